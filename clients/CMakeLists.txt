@@ -1,0 +1,5 @@
+add_subdirectory(cpp)
+add_subdirectory(cli)
+if(CAROM_VIEWER)
+  add_subdirectory(viewer)
+endif()

@@ -1,0 +1,31 @@
+# Compiler and linker settings for every target.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+# A fused multiply-add rounds differently, so runs would differ between machines.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CAROM_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+if(CAROM_SANITIZE)
+  add_compile_options(-fsanitize=${CAROM_SANITIZE} -fno-sanitize-recover=all -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CAROM_SANITIZE})
+endif()
+
+find_program(CAROM_CCACHE ccache)
+if(CAROM_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CAROM_CCACHE})
+endif()
+find_program(CAROM_LLD ld.lld)
+if(CAROM_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()

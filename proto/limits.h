@@ -1,0 +1,17 @@
+// Limits that clients and the server both need to know.
+#pragma once
+
+#include <cstddef>
+
+namespace carom {
+
+// The largest request that the server takes.
+inline constexpr std::size_t kMaxRequestBytes = std::size_t{16} << 20;
+
+// Streams are cut into messages of about this size, well under the 4 MiB that gRPC clients accept.
+inline constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+
+inline constexpr std::size_t kMaxMeshTriangles = 5'000'000;
+inline constexpr std::size_t kMaxMeshVertices = 3 * kMaxMeshTriangles;
+
+}  // namespace carom

@@ -1,0 +1,32 @@
+// Where a shape stands in the world.
+#pragma once
+
+#include <glm/mat3x3.hpp>
+
+#include "server/geometry/vector.h"
+
+namespace carom::geometry {
+
+class Pose {
+ public:
+  Pose() = default;
+
+  // Turns about the fixed x, then y, then z axis. Multiples of 90 degrees are exact.
+  Pose(const Vec3& position, const Vec3& rotation_degrees);
+
+  [[nodiscard]] Vec3 DirectionToWorld(const Vec3& v) const { return turned_ ? rotation_ * v : v; }
+  [[nodiscard]] Vec3 DirectionToLocal(const Vec3& v) const { return turned_ ? v * rotation_ : v; }
+  [[nodiscard]] Vec3 PointToWorld(const Vec3& p) const { return DirectionToWorld(p) + position_; }
+  [[nodiscard]] Vec3 PointToLocal(const Vec3& p) const { return DirectionToLocal(p - position_); }
+  [[nodiscard]] Arc ToLocal(const Arc& arc) const {
+    return {PointToLocal(arc.position), DirectionToLocal(arc.velocity), DirectionToLocal(arc.acceleration)};
+  }
+  [[nodiscard]] Bounds ToWorld(const Bounds& bounds) const;
+
+ private:
+  Vec3 position_{0};
+  bool turned_ = false;
+  glm::dmat3 rotation_{1};
+};
+
+}  // namespace carom::geometry

@@ -1,0 +1,32 @@
+// The ranges within which the simulation keeps its promises. Callers check their input against them.
+#pragma once
+
+#include <cstddef>
+
+namespace carom::physics {
+
+// Metres, on each axis; also the largest size of a shape. Rounding at this distance is still far
+// below the smallest radius. A particle that flies beyond it is removed.
+inline constexpr double kMaxCoordinate = 1e7;
+inline constexpr double kMinRadius = 1e-6;  // Metres; also the smallest size of a primitive.
+inline constexpr double kMaxRadius = 1e6;
+inline constexpr double kMinMass = 1e-30;  // Kilograms.
+inline constexpr double kMaxMass = 1e30;
+// Metres a second, for particles and the wind. A bounce or an impulse that would exceed it is capped.
+inline constexpr double kMaxSpeed = 1e6;
+inline constexpr double kMaxSpin = 1e9;     // Radians a second.
+inline constexpr double kMaxGravity = 1e6;  // Metres a second squared.
+inline constexpr double kMaxDrag = 1e4;     // Per second.
+inline constexpr double kMaxRestitution = 100;
+inline constexpr double kMaxLifetime = 1e9;  // Seconds.
+inline constexpr double kMinTickRate = 1;
+inline constexpr double kMaxTickRate = 10'000;
+
+inline constexpr std::size_t kMaxParticles = 10'000'000;
+inline constexpr std::size_t kMaxColliders = 100'000;
+inline constexpr std::size_t kMaxGroups = 256;
+
+// The most events that one tick reports; the rest are counted as dropped.
+inline constexpr std::size_t kMaxEventsPerTick = 2'000'000;
+
+}  // namespace carom::physics

@@ -1,0 +1,91 @@
+// The simulation: particles, colliders and the tick. It knows nothing of clocks, sockets or files.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/physics/path.h"
+#include "server/physics/types.h"
+
+namespace carom::physics {
+
+struct StepOptions {
+  // Which events to report; none without it. Keep it the same while a tick is unfinished.
+  std::optional<EventFilter> events;
+  // If set, it is asked every millisecond or so of work, from any thread, whether to stop for now.
+  std::function<bool()> should_yield;
+};
+
+struct TickEvents {
+  std::vector<Impact> impacts;  // In time order.
+  std::uint64_t dropped = 0;    // Those past kMaxEventsPerTick.
+};
+
+// One thread at a time may change a world; any number may read it in between. Arguments must be within
+// limits.h, and ids and slots must exist: no method here can fail, so a checked batch applies whole.
+// The same calls give the same bits, whatever the threads, the vector width and the reads between them.
+class World {
+ public:
+  explicit World(double tick_rate = 60, std::uint64_t seed = 0);
+  World(World&& other) noexcept;
+  World& operator=(World&& other) noexcept;
+  ~World();
+
+  // Computes one tick, on the threads of the caller's oneTBB arena. Returns false if it yielded first:
+  // call it again, and nothing else, until it returns true. Yielding has no effect on the result.
+  bool Step(const StepOptions& options = {});
+
+  // The events of the latest tick.
+  [[nodiscard]] const TickEvents& events() const;
+
+  // Replaces `slots` with those whose particle appeared, left or took a new path since the last call,
+  // in ascending order. Every other particle is still on the path that it had.
+  void TakeChangedSlots(std::vector<Slot>& slots);
+
+  // Particles. A spawn returns the first of its consecutive ids.
+  ParticleId Spawn(const ParticleSpec& spec);
+  ParticleId Spawn(const ParticleSpec& spec, const Cloud& cloud);
+  void Remove(Slot slot);
+  // Both of these free a stuck particle.
+  void SetState(Slot slot, const State& state);
+  void ApplyImpulse(Slot slot, const Vec3& impulse);
+
+  // Colliders. Particles that a new or changed one overlaps are moved clear of it in the next tick.
+  ColliderId AddCollider(const Collider& collider);
+  void ReplaceCollider(ColliderId id, const Collider& collider);
+  void RemoveCollider(ColliderId id);
+
+  // Takes time in proportion to the particles, unless nothing changes.
+  void SetEnvironment(const Environment& environment);
+  void SetPairRule(Group first, Group second, const PairRule& rule);
+
+  [[nodiscard]] Tick tick() const;
+  [[nodiscard]] double tick_rate() const;
+  [[nodiscard]] const Flight& flight() const;
+  [[nodiscard]] const Counters& counters() const;
+  [[nodiscard]] ParticleId next_particle_id() const;
+  [[nodiscard]] ColliderId next_collider_id() const;
+  [[nodiscard]] std::size_t particle_count() const;
+
+  // Every slot in use is below this number, which never falls.
+  [[nodiscard]] Slot slot_count() const;
+  [[nodiscard]] bool IsOccupied(Slot slot) const;
+  [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
+  [[nodiscard]] ParticleId IdOf(Slot slot) const;
+  [[nodiscard]] const Body& BodyOf(Slot slot) const;
+  [[nodiscard]] const Path& PathOf(Slot slot) const;
+  // At the present tick.
+  [[nodiscard]] State StateOf(Slot slot) const;
+
+  // A digest of the tick, the environment and every particle; takes time in proportion to them.
+  [[nodiscard]] std::uint64_t Hash() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace carom::physics

@@ -1,0 +1,3 @@
+add_subdirectory(server)
+add_subdirectory(stream)
+add_subdirectory(cli)
