@@ -1,0 +1,7 @@
+find_package(nlohmann_json REQUIRED)
+
+# A test that starts a program also names it in add_dependencies.
+add_library(carom_test_support STATIC process.cpp server.cpp temp_folder.cpp)
+target_compile_definitions(carom_test_support PRIVATE CAROM_PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_options(carom_test_support PRIVATE -O0)
+target_link_libraries(carom_test_support PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,53 @@
+// A real caromd for a test to talk to.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/support/process.h"
+
+namespace carom::test {
+
+// Listens on free loopback ports, answers once constructed, and is killed on destruction.
+class Server {
+ public:
+  // Throws, with the log, if the server does not come up.
+  explicit Server(std::vector<std::string> flags = {});
+
+  // Each is HOST:PORT.
+  [[nodiscard]] const std::string& address() const { return address_; }
+  [[nodiscard]] const std::string& http_address() const { return http_address_; }
+
+  [[nodiscard]] Process& process() { return *process_; }
+  [[nodiscard]] std::string Log() const { return process_->Err(); }
+
+  // Sends SIGTERM, and waits for the end.
+  Outcome Stop();
+  // Kills the server if it runs, and starts an empty one on the same addresses.
+  void Restart();
+
+ private:
+  std::vector<std::string> flags_;
+  std::string address_ = "127.0.0.1:0";
+  std::string http_address_ = "127.0.0.1:0";
+  TempFolder data_;
+  std::optional<Process> process_;
+};
+
+// A loopback address that refuses connections, and that no other program can take meanwhile.
+class DeadAddress {
+ public:
+  DeadAddress();
+  DeadAddress(const DeadAddress&) = delete;
+  DeadAddress& operator=(const DeadAddress&) = delete;
+  ~DeadAddress();
+
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+ private:
+  int socket_;
+  std::string address_;
+};
+
+}  // namespace carom::test
