@@ -1,0 +1,86 @@
+// Calls to one server.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "carom/v1/meshes.pb.h"
+#include "carom/v1/sessions.pb.h"
+#include "carom/v1/streams.pb.h"
+#include "clients/cpp/error.h"
+
+namespace carom::client {
+
+inline constexpr const char* kDefaultAddress = "127.0.0.1:7450";
+
+struct ConnectionOptions {
+  // For each call with its retries. Step and Watch have none: they run until they end or are stopped.
+  std::chrono::milliseconds deadline = std::chrono::minutes(2);
+  // How long to wait for an address that does not answer. One that refuses fails at once.
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
+  // How long to keep repeating a call after its connection broke.
+  std::chrono::milliseconds retry_for = std::chrono::seconds(3);
+};
+
+class Channel;
+
+// Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
+// nothing listens there. Safe on any number of threads; copies share one socket.
+//
+// A call whose connection breaks is repeated where that is harmless. CreateSession and Apply get a
+// random request id if they have none, and keep it, so they take effect once.
+class Connection {
+ public:
+  // Takes HOST:PORT, and connects at the first call. A loopback address never goes through a proxy.
+  explicit Connection(const std::string& address = kDefaultAddress, const ConnectionOptions& options = {});
+
+  [[nodiscard]] const std::string& address() const;
+
+  // Both of these first upload any meshes given as arrays, and send their hashes instead.
+  v1::SessionInfo CreateSession(v1::CreateSessionRequest request) const;
+  v1::ApplyResponse Apply(v1::ApplyRequest request) const;
+
+  v1::SessionInfo CreateSession(const std::string& session, v1::Scene scene, bool paused = false) const;
+  v1::ApplyResponse Apply(const std::string& session, v1::Command command) const;
+
+  [[nodiscard]] std::vector<v1::SessionInfo> ListSessions() const;
+  [[nodiscard]] v1::GetSessionResponse GetSession(const std::string& session) const;
+  void DeleteSession(const std::string& session) const;
+
+  // Passes each response to `on_response`, and returns the last. A stop request cancels the call,
+  // which then throws with kCancelled; so does an exception from `on_response`, which is passed on.
+  v1::StepResponse Step(const v1::StepRequest& request,
+                        const std::function<void(const v1::StepResponse&)>& on_response = {},
+                        const std::stop_token& stop = {}) const;
+  v1::StepResponse Step(const std::string& session, std::uint64_t ticks) const;
+
+  // The whole state in one message, or chunk by chunk.
+  [[nodiscard]] v1::GetStateResponse GetState(const std::string& session) const;
+  void GetState(const std::string& session,
+                const std::function<void(const v1::GetStateResponse&)>& on_chunk) const;
+
+  // Reads the plain stream until `on_response` returns false or a stop is requested.
+  void Watch(const v1::WatchRequest& request,
+             const std::function<bool(const v1::WatchResponse&)>& on_response,
+             const std::stop_token& stop = {}) const;
+
+  // Sends the mesh in chunks, unless the server holds it already.
+  v1::MeshInfo UploadMesh(std::span<const double> vertices, std::span<const std::uint32_t> triangles) const;
+  [[nodiscard]] std::optional<v1::MeshInfo> FindMesh(const std::string& hash) const;
+  // Fills in the vertices and triangles, which are checked against the hash and for indices out of range.
+  [[nodiscard]] v1::Mesh GetMesh(const std::string& hash, const std::stop_token& stop = {}) const;
+
+ private:
+  friend class Follower;
+
+  std::shared_ptr<Channel> channel_;
+};
+
+}  // namespace carom::client

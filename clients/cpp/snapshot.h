@@ -1,0 +1,33 @@
+// The particles of a replica at one instant.
+#pragma once
+
+#include <cstdint>
+#include <glm/vec3.hpp>
+#include <vector>
+
+namespace carom::client {
+
+using Vec3 = glm::dvec3;
+
+// The scene leaves the choice to the viewer.
+inline constexpr std::uint32_t kNoColor = 0xFF000000;
+
+struct Particle {
+  std::uint64_t id = 0;
+  Vec3 position{0};
+  Vec3 velocity{0};
+  double radius = 0;
+  std::uint32_t color = kNoColor;  // 0xRRGGBB.
+  std::uint32_t group = 0;         // An index into the stream's list of group names.
+};
+
+// Keep one and sample into it again and again: it holds on to its memory.
+struct Snapshot {
+  std::uint64_t epoch = 0;
+  double tick = 0;  // Has a fraction between two ticks.
+  double time = 0;  // Simulated seconds, as in events.
+  // In no particular order, but one that changes only as particles come and go.
+  std::vector<Particle> particles;
+};
+
+}  // namespace carom::client

@@ -1,0 +1,65 @@
+// Turns a world into the packed particles of the live stream, for any number of viewers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/physics/world.h"
+
+namespace carom::replication {
+
+// The range of a session's precision, in metres. Below it, rounding at the edge of the world would show.
+inline constexpr double kMinPrecision = 1e-6;
+inline constexpr double kMaxPrecision = 1e3;
+
+// Counts the states that have been published. Commands can raise it while the tick stands still.
+using Version = std::uint64_t;
+
+// What a viewer holds before its first frame.
+inline constexpr Version kNoVersion = 0;
+
+// Takes a viewer from one version to a later one.
+struct Packet {
+  Version version = kNoVersion;  // What the viewer holds afterwards.
+  physics::Tick tick = 0;
+  bool keyframe = false;
+  // One for each Frame message, in order: at least one, each under kChunkBytes.
+  std::vector<std::string> chunks;
+};
+
+// Keeps one published path for each particle, and replaces it when the particle changes course or the
+// viewers' copy would drift past the precision. It never affects the simulation.
+//
+// Call it from one thread at a time, and only between ticks. Packets may go to any thread.
+class Publisher {
+ public:
+  // Takes time in proportion to the particles. From here on, nothing else may take the world's
+  // changed slots.
+  Publisher(physics::World& world, double precision);
+  Publisher(Publisher&& other) noexcept;
+  Publisher& operator=(Publisher&& other) noexcept;
+  ~Publisher();
+
+  // Catches up with any number of ticks and commands, in time proportional to the changes. Calling it
+  // after every tick lets viewers see each bounce at its true time. The version rises if the tick
+  // moved or there is something to send.
+  void Update(physics::World& world, double precision);
+
+  // Starts over on another world. Every earlier version now leads to a keyframe.
+  void Restart(physics::World& world, double precision);
+
+  [[nodiscard]] Version version() const;
+
+  // Everything that a viewer holding version `held` lacks. Viewers that hold the same version share
+  // one packet. The world must not have changed since the last update.
+  [[nodiscard]] std::shared_ptr<const Packet> Since(Version held, const physics::World& world);
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace carom::replication
