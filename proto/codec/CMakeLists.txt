@@ -1,0 +1,1 @@
+add_library(carom_codec STATIC decoder.cpp encoder.cpp trajectory.cpp)

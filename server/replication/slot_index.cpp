@@ -1,0 +1,78 @@
+#include "server/replication/slot_index.h"
+
+#include <algorithm>
+
+namespace carom::replication {
+namespace {
+
+using physics::Slot;
+using physics::Tick;
+
+std::size_t PagesFor(Slot slot_count) {
+  return (std::size_t{slot_count} + kSlotsPerPage - 1) / kSlotsPerPage;
+}
+
+}  // namespace
+
+void Stamps::Resize(Slot slot_count) {
+  stamps_.resize(slot_count);
+  latest_in_page_.resize(PagesFor(slot_count));
+}
+
+std::vector<Slot> Stamps::After(std::uint64_t since, std::uint64_t now) const {
+  std::vector<Slot> slots;
+  for (std::size_t page = 0; page < latest_in_page_.size(); ++page) {
+    if (latest_in_page_[page] <= since) continue;
+    const std::size_t end = std::min((page + 1) * kSlotsPerPage, stamps_.size());
+    for (Slot slot = page * kSlotsPerPage; slot < end; ++slot) {
+      if (static_cast<std::uint32_t>(now - stamps_[slot]) < now - since) slots.push_back(slot);
+    }
+  }
+  return slots;
+}
+
+void Schedule::Resize(Slot slot_count) {
+  due_.resize(slot_count);
+  earliest_in_page_.resize(PagesFor(slot_count), kNever);
+}
+
+void Schedule::Set(Slot slot, std::optional<Tick> tick) {
+  if (!tick) {
+    due_[slot] = 0;
+    return;
+  }
+  // A tick whose low bits would read as none is taken one early.
+  const Tick due = static_cast<std::uint32_t>(*tick) == 0 ? *tick - 1 : *tick;
+  due_[slot] = static_cast<std::uint32_t>(due);
+  Tick& in_page = earliest_in_page_[slot / kSlotsPerPage];
+  in_page = std::min(in_page, due);
+  earliest_ = std::min(earliest_, due);
+}
+
+void Schedule::TakeDue(Tick now, std::vector<Slot>& slots) {
+  slots.clear();
+  if (earliest_ > now) return;
+  Tick earliest = kNever;
+  for (std::size_t page = 0; page < earliest_in_page_.size(); ++page) {
+    if (earliest_in_page_[page] <= now) TakeFromPage(page, now, slots);
+    earliest = std::min(earliest, earliest_in_page_[page]);
+  }
+  earliest_ = earliest;
+}
+
+void Schedule::TakeFromPage(std::size_t page, Tick now, std::vector<Slot>& slots) {
+  Tick earliest = kNever;
+  const std::size_t end = std::min((page + 1) * kSlotsPerPage, due_.size());
+  for (Slot slot = page * kSlotsPerPage; slot < end; ++slot) {
+    if (due_[slot] == 0) continue;
+    if (const auto wait = static_cast<std::int32_t>(due_[slot] - now); wait > 0) {
+      earliest = std::min(earliest, now + wait);
+    } else {
+      due_[slot] = 0;
+      slots.push_back(slot);
+    }
+  }
+  earliest_in_page_[page] = earliest;
+}
+
+}  // namespace carom::replication

@@ -1,0 +1,68 @@
+// Two ways to find a few slots among many without visiting them all. Each keeps the low 32 bits of a
+// number for every slot, and a full summary for every page of slots.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "server/physics/types.h"
+
+namespace carom::replication {
+
+inline constexpr physics::Slot kSlotsPerPage = 64;
+
+// The version at which something last happened to each slot.
+class Stamps {
+ public:
+  // The furthest back that a question may reach. A stamp that is older still may be taken for a recent
+  // one, which costs a needless update and nothing else.
+  static constexpr std::uint64_t kMaxSpan = std::uint64_t{1} << 31;
+
+  void Resize(physics::Slot slot_count);
+  void Prefetch(physics::Slot slot) const { __builtin_prefetch(&stamps_[slot]); }
+
+  // Versions must not fall.
+  void Set(physics::Slot slot, std::uint64_t version) {
+    stamps_[slot] = static_cast<std::uint32_t>(version);
+    latest_in_page_[slot / kSlotsPerPage] = version;
+  }
+
+  // Whether the slot's stamp is after `since`, with `now` the latest version.
+  [[nodiscard]] bool IsAfter(physics::Slot slot, std::uint64_t since, std::uint64_t now) const {
+    return latest_in_page_[slot / kSlotsPerPage] > since &&
+           static_cast<std::uint32_t>(now - stamps_[slot]) < now - since;
+  }
+
+  // Every such slot, in ascending order.
+  [[nodiscard]] std::vector<physics::Slot> After(std::uint64_t since, std::uint64_t now) const;
+
+ private:
+  std::vector<std::uint32_t> stamps_;
+  std::vector<std::uint64_t> latest_in_page_;
+};
+
+// The tick at which each slot next needs a look. It must be within 2^31 ticks of the present.
+class Schedule {
+ public:
+  void Resize(physics::Slot slot_count);
+  void Prefetch(physics::Slot slot) const { __builtin_prefetch(&due_[slot]); }
+
+  // Replaces the slot's tick.
+  void Set(physics::Slot slot, std::optional<physics::Tick> tick);
+
+  // Replaces `slots` with those that are due by `now`, in ascending order, and clears their ticks.
+  void TakeDue(physics::Tick now, std::vector<physics::Slot>& slots);
+
+ private:
+  static constexpr physics::Tick kNever = ~physics::Tick{0};
+
+  void TakeFromPage(std::size_t page, physics::Tick now, std::vector<physics::Slot>& slots);
+
+  std::vector<std::uint32_t> due_;  // Zero for none.
+  // These may be early, since a tick that is replaced does not raise them.
+  std::vector<physics::Tick> earliest_in_page_;
+  physics::Tick earliest_ = kNever;
+};
+
+}  // namespace carom::replication
