@@ -1,0 +1,14 @@
+find_package(glm REQUIRED)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+
+add_library(carom_geometry STATIC
+  bvh_build.cpp
+  bvh_walk.cpp
+  concave_sweep.cpp
+  elementary.cpp
+  mesh.cpp
+  plane.cpp
+  pose.cpp
+  primitives.cpp
+  triangle.cpp)
+target_link_libraries(carom_geometry PUBLIC glm::glm Boost::headers PRIVATE PkgConfig::HIGHWAY)

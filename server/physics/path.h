@@ -29,6 +29,12 @@ struct Path {
   Motion motion = Motion::kFree;
 };
 
+// Shortens a velocity to kMaxSpeed if it is longer.
+[[nodiscard]] inline Vec3 CapSpeed(const Vec3& velocity) {
+  if (geometry::SquaredLength(velocity) <= kMaxSpeed * kMaxSpeed) return velocity;
+  return kMaxSpeed * glm::normalize(velocity / geometry::LargestMagnitude(velocity));
+}
+
 // Free flight in one environment at one tick rate.
 class Flight {
  public:

@@ -1,0 +1,106 @@
+// Walks the tree along a parabola, as a few chords that are each fattened to hold their stretch of it.
+// Highway compiles this file once for each instruction set, and picks one at run time.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/geometry/bvh_walk.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <bit>
+
+#include "server/geometry/bvh.h"
+#include "server/geometry/chord.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace carom::geometry::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Returns a bit for each child whose box the chord is in before `end`, and stores when it enters.
+HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, float end, float* entries) {
+  const hn::CappedTag<float, Bvh::kWidth> tag;
+  unsigned children = 0;
+  for (std::size_t first = 0; first < Bvh::kWidth; first += hn::Lanes(tag)) {
+    auto entry = hn::Zero(tag);
+    auto exit = hn::Set(tag, end);
+    HWY_UNROLL(3)
+    for (int axis = 0; axis < 3; ++axis) {
+      const Chord::Axis& ray = chord.axes[axis];
+      const auto near = hn::Load(tag, node.planes[ray.near_plane].data() + first);
+      const auto far = hn::Load(tag, node.planes[ray.far_plane].data() + first);
+      const auto slowness = hn::Set(tag, ray.slowness);
+      entry = hn::Max(entry, hn::Mul(hn::Sub(near, hn::Set(tag, ray.front)), slowness));
+      exit = hn::Min(exit, hn::Mul(hn::Sub(far, hn::Set(tag, ray.back)), slowness));
+    }
+    hn::StoreU(entry, tag, entries + first);
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(tag, hn::Le(entry, exit), bits.data());
+    children |= unsigned{bits[0]} << first;
+  }
+  return children;
+}
+
+void WalkChord(const Bvh::Node* nodes, const Chord& chord, const double& limit, Bvh::Visitor visit) {
+  struct Pending {
+    std::uint32_t child;
+    float entry;
+  };
+  std::array<Pending, Bvh::kMaxDepth * Bvh::kWidth> stack;
+  stack[0] = {0, 0};
+  int size = 1;
+  float end = chord.EndBefore(limit);
+  while (size > 0) {
+    const Pending next = stack[--size];
+    if (next.entry > end) continue;
+    if ((next.child & Bvh::kItemBit) != 0) {
+      visit(next.child & ~Bvh::kItemBit, chord.start + next.entry);
+      end = chord.EndBefore(limit);
+      continue;
+    }
+
+    // The children go on the stack with the nearest on top.
+    const Bvh::Node& node = nodes[next.child];
+    std::array<float, Bvh::kWidth> entries;
+    const int base = size;
+    for (unsigned met = TestChildren(node, chord, end, entries.data()); met != 0; met &= met - 1) {
+      const int child = std::countr_zero(met);
+      int place = size++;
+      for (; place > base && stack[place - 1].entry <= entries[child]; --place)
+        stack[place] = stack[place - 1];
+      stack[place] = {node.children[child], entries[child]};
+    }
+  }
+}
+
+}  // namespace carom::geometry::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace carom::geometry {
+namespace {
+
+// A chord may stray from its arc by this share of an item's size. More means fewer walks from the root,
+// but more items that only the fattened chord meets.
+constexpr double kStrayShare = 0.25;
+constexpr double kMaxChords = 32;
+
+}  // namespace
+
+HWY_EXPORT(WalkChord);
+
+void Bvh::Walk(const Arc& arc, double radius, const double& limit, Visitor visit) const {
+  if (nodes_.empty()) return;
+  const double pull = LargestMagnitude(arc.acceleration);
+  const double stray = kStrayShare * (mean_item_size_ + radius);
+  const double chord_seconds = pull == 0 ? limit : std::max(4 * std::sqrt(stray / pull), limit / kMaxChords);
+  const double reach = bounds_.Reach();
+  double start = 0;
+  do {
+    const double end = std::min(start + chord_seconds, limit);
+    HWY_DYNAMIC_DISPATCH(WalkChord)(nodes_.data(), Chord(arc, start, end, radius, reach), limit, visit);
+    start = end;
+  } while (start < limit);
+}
+
+}  // namespace carom::geometry
+#endif

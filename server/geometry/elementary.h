@@ -1,0 +1,18 @@
+// Elementary functions built from the four operations. The platform's differ in their last bit from one
+// C library to the next, which a bouncing ball soon makes visible.
+#pragma once
+
+namespace carom::geometry {
+
+struct SineCosine {
+  double sine;
+  double cosine;
+};
+
+// Exact at multiples of 90 degrees.
+[[nodiscard]] SineCosine SineCosineOfDegrees(double degrees);
+
+// (1 - exp(-x)) / x for x >= 0, and 1 at zero: the mean of a decay that starts at 1.
+[[nodiscard]] double MeanDecay(double x);
+
+}  // namespace carom::geometry

@@ -1,0 +1,34 @@
+// A sphere and one two-sided triangle.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "server/geometry/shape.h"
+
+namespace carom::geometry {
+
+class Triangle {
+ public:
+  Triangle(const Vec3& a, const Vec3& b, const Vec3& c);
+
+  [[nodiscard]] Bounds Extent() const;
+
+  // These are the methods of Shape, for one piece.
+  [[nodiscard]] Touch Measure(const Sphere& sphere) const;
+  // There must be no hit before `time`.
+  void Sweep(const MovingSphere& sphere, double time, std::uint32_t piece, FirstHit& hit) const;
+  [[nodiscard]] double TimeOnFace(const MovingSphere& sphere) const;
+
+ private:
+  [[nodiscard]] bool HasFace() const { return normal_ != Vec3{0}; }
+  // Whether `point` is on the inner side of the edge that starts at `corner`.
+  [[nodiscard]] bool IsWithinEdge(int corner, const Vec3& point) const;
+  [[nodiscard]] bool IsOverFace(const Vec3& point) const;
+  [[nodiscard]] Touch MeasureFace(const Sphere& sphere) const;
+
+  std::array<Vec3, 3> corners_;  // The longest edge is the first.
+  Vec3 normal_{0};               // Zero if the triangle is degenerate.
+};
+
+}  // namespace carom::geometry

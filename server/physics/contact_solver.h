@@ -1,0 +1,48 @@
+// What the surfaces that a sphere touches at one instant do to it. Everything is per unit of mass.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/physics/projection.h"
+#include "server/physics/scenery.h"
+
+namespace carom::physics {
+
+// A contact that would be pressed shut again within this many seconds is a lasting one.
+[[nodiscard]] double LastingSeconds(double restitution);
+
+// Holds scratch space, so each thread has its own. The tag of each Push is an index into the contacts.
+class ContactSolver {
+ public:
+  // Returns the velocity once no contact is closing. Contacts that close together are solved together,
+  // and those that this makes close are the next wave.
+  [[nodiscard]] Vec3 Bounce(std::span<const Contact> contacts, const Vec3& velocity);
+
+  // What each contact gave in the latest Bounce.
+  [[nodiscard]] std::span<const double> impulses() const { return impulses_; }
+
+  // Returns the velocity without the hops that are too short to follow. Elastic contacts turn the
+  // velocity rather than shorten it.
+  [[nodiscard]] Vec3 Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull);
+
+  // The acceleration under `pull` and the contacts that the sphere moves along. No pushes: it is free.
+  [[nodiscard]] Projection Support(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull);
+
+  // The shortest move that ends every overlap.
+  [[nodiscard]] Projection Separate(std::span<const Contact> contacts);
+
+  // The half-spaces that it has looked at since the last call.
+  [[nodiscard]] std::uint64_t TakeWork();
+
+ private:
+  // Projects onto a half-space for each visible contact for which `least` gives a bound.
+  template <class Least>
+  Projection Solve(std::span<const Contact> contacts, const Vec3& start, Least least);
+
+  std::vector<HalfSpace> half_spaces_;
+  std::vector<double> impulses_;
+  std::uint64_t work_ = 0;
+};
+
+}  // namespace carom::physics

@@ -1,0 +1,14 @@
+// A vectorised search for a value.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace carom::physics {
+
+// Replaces `indices` with those of the values that equal `wanted`, in ascending order.
+void FindEqual(std::span<const std::uint16_t> values, std::uint16_t wanted,
+               std::vector<std::uint32_t>& indices);
+
+}  // namespace carom::physics

@@ -1,0 +1,53 @@
+// The particles of a world, by slot and by id, and when each is next due.
+#pragma once
+
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/physics/particle.h"
+
+namespace carom::physics {
+
+class ParticleStore {
+ public:
+  // The particle is due at the tick where its path starts.
+  void Add(const Particle& particle);
+  void Remove(Slot slot);
+
+  [[nodiscard]] Particle& operator[](Slot slot) { return (*pages_[slot / kPageSize])[slot % kPageSize]; }
+  [[nodiscard]] const Particle& operator[](Slot slot) const {
+    return (*pages_[slot / kPageSize])[slot % kPageSize];
+  }
+
+  [[nodiscard]] std::size_t size() const { return slot_of_id_.size(); }
+  [[nodiscard]] Slot slot_count() const { return slot_count_; }
+  [[nodiscard]] bool IsOccupied(Slot slot) const { return (*this)[slot].id != ParticleId{}; }
+  [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
+
+  // Threads may do this for different slots at once.
+  void SetDue(Slot slot, Tick tick) { due_[slot] = static_cast<std::uint16_t>(tick); }
+
+  // Replaces `slots` with those that are due at `tick`, in ascending order. Only the low bits of ticks are
+  // compared, so that the search reads two bytes a particle: now and then it names a slot too many.
+  void FindDue(Tick tick, std::vector<Slot>& slots) const;
+
+  void MarkChanged(Slot slot) { changed_[slot / 64] |= std::uint64_t{1} << (slot % 64); }
+  void TakeChanged(std::vector<Slot>& slots);
+
+ private:
+  // Growing by pages never copies the particles, nor holds twice their memory.
+  static constexpr Slot kPageSize = 256;
+
+  std::vector<std::unique_ptr<std::array<Particle, kPageSize>>> pages_;
+  std::vector<std::uint16_t> due_;
+  std::vector<std::uint64_t> changed_;
+  std::vector<Slot> free_slots_;
+  boost::unordered_flat_map<ParticleId, Slot> slot_of_id_;
+  Slot slot_count_ = 0;
+};
+
+}  // namespace carom::physics

@@ -1,0 +1,107 @@
+// The dual active-set method of Goldfarb and Idnani (1983), in three dimensions: add the most violated
+// half-space, and drop any push that would have to become a pull.
+
+#include "server/physics/projection.h"
+
+#include <array>
+
+namespace carom::physics {
+namespace {
+
+// A violation below this share of the magnitudes in play is rounding.
+constexpr double kRoundingShare = 1e-14;
+
+// A normal within this angle of the span of the pushes lies in it. Less lets two opposed walls whose
+// normals differ by rounding squeeze a sphere out sideways.
+constexpr double kDependentAngle = 1e-9;
+
+// Each round raises the distance from the start, so none repeats; a few suffice in practice.
+constexpr int kMaxRounds = 64;
+
+// normal = rest + the sum of weights[i] * pushes[i].normal, with `rest` perpendicular to the pushes.
+struct Decomposition {
+  std::array<double, 3> weights{};
+  Vec3 rest{0};
+};
+
+Decomposition Decompose(const Vec3& normal, const Pushes& pushes) {
+  std::array<Vec3, 3> basis{};
+  Decomposition parts{.rest = normal};
+  const auto remove_span = [&](Vec3& v, std::size_t count) {
+    // Twice, since nearly parallel normals leave a remainder that is mostly rounding.
+    for (int pass = 0; pass < 2; ++pass) {
+      for (std::size_t i = 0; i < count; ++i) v = geometry::Across(v, basis[i]);
+    }
+  };
+  for (std::size_t i = 0; i < pushes.size(); ++i) {
+    basis[i] = pushes[i].normal;
+    remove_span(basis[i], i);
+    basis[i] = glm::normalize(basis[i]);
+  }
+  remove_span(parts.rest, pushes.size());
+
+  Vec3 spanned = normal;
+  for (std::size_t i = pushes.size(); i-- > 0;) {
+    parts.weights[i] = glm::dot(spanned, basis[i]) / glm::dot(pushes[i].normal, basis[i]);
+    spanned -= parts.weights[i] * pushes[i].normal;
+  }
+  return parts;
+}
+
+// Returns false if `added` contradicts the pushes in force.
+bool Enforce(const HalfSpace& added, Projection& projection) {
+  Pushes& pushes = projection.pushes;
+  double amount = 0;
+  while (true) {
+    const Decomposition parts = Decompose(added.normal, pushes);
+    const double freedom = geometry::SquaredLength(parts.rest);
+    const bool independent = pushes.size() < 3 && freedom > kDependentAngle * kDependentAngle;
+    const double violation = std::max(added.least - glm::dot(added.normal, projection.nearest), 0.0);
+
+    double step = independent ? violation / freedom : geometry::kInfinity;
+    std::size_t dropped = pushes.size();
+    for (std::size_t i = 0; i < pushes.size(); ++i) {
+      if (parts.weights[i] > kDependentAngle && pushes[i].amount < step * parts.weights[i]) {
+        step = pushes[i].amount / parts.weights[i];
+        dropped = i;
+      }
+    }
+    if (step == geometry::kInfinity) return false;
+
+    if (independent) projection.nearest += step * parts.rest;
+    amount += step;
+    for (std::size_t i = 0; i < pushes.size(); ++i) {
+      pushes[i].amount = std::max(pushes[i].amount - step * parts.weights[i], 0.0);
+    }
+    if (dropped == pushes.size()) {
+      pushes.push_back({added.normal, amount, added.tag});
+      return true;
+    }
+    pushes.erase(pushes.begin() + static_cast<std::ptrdiff_t>(dropped));
+  }
+}
+
+}  // namespace
+
+Projection Project(const Vec3& start, std::span<const HalfSpace> half_spaces) {
+  Projection projection{.nearest = start};
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const double rounding =
+        kRoundingShare * (geometry::LargestMagnitude(start) + geometry::LargestMagnitude(projection.nearest));
+    const HalfSpace* worst = nullptr;
+    double worst_violation = 0;
+    for (const HalfSpace& half_space : half_spaces) {
+      const double violation = half_space.least - glm::dot(half_space.normal, projection.nearest);
+      if (violation > worst_violation + rounding) {
+        worst = &half_space;
+        worst_violation = violation;
+      }
+    }
+    if (worst == nullptr) return projection;
+    if (!Enforce(*worst, projection)) break;
+  }
+  projection.feasible = false;
+  return projection;
+}
+
+}  // namespace carom::physics

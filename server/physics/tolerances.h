@@ -1,0 +1,57 @@
+// Every tolerance and budget of the step, with what goes wrong on either side of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "server/physics/types.h"
+
+namespace carom::physics {
+
+// Surfaces touch within this many metres, plus a share of the coordinates for their rounding. With less,
+// rounding opens and closes contacts; more is felt by the smallest spheres.
+inline constexpr double kTouchMetres = 1e-9;
+inline constexpr double kTouchShareOfCoordinates = 2e-15;
+
+// A sphere that has sunk into a surface by more than this share of the tolerance is moved out. It lies
+// between the error of a hit, which needs no correction, and the depth that a sweep notices.
+inline constexpr double kSunkShare = 0.05;
+
+// A contact closes if the velocity points into it by more than this angle, in radians. It must be below
+// geometry::kParallelAngle, or a sweep would report hits that nothing resolves.
+inline constexpr double kClosingAngle = 1e-12;
+
+// A contact may bear load if the velocity leaves it by less than this angle. Less lets rounding lift a
+// sliding sphere off.
+inline constexpr double kTangentAngle = 1e-9;
+
+// Bouncing gives way to lasting contact once the bounces to come would take less than this many seconds
+// in all, or each less than kShortestHop. More cuts off bounces that can be seen; less spends the budget
+// on ones that cannot.
+inline constexpr double kSettlingSeconds = 0.01;
+inline constexpr double kShortestHop = 1e-4;
+
+// A sphere rests below this speed, in m/s, if its supports leave less than this share of the force.
+inline constexpr double kStillSpeed = 1e-9;
+inline constexpr double kBalancedShare = 1e-9;
+
+// On a curved surface, one substep turns the normal by at most this many radians. The error in position
+// grows with its square, and the cost with its inverse.
+inline constexpr double kMaxTurn = 0.01;
+
+// Rounds of simultaneous impacts at one instant. An elastic ball needs 180 / n of them to leave the apex
+// of an n-degree wedge; one that is jammed loses its closing velocity when they run out.
+inline constexpr int kMaxWaves = 512;
+
+// The most contacts that are solved together: the closest ones. The others still stop the sphere.
+inline constexpr std::size_t kMaxContacts = 256;
+
+// A particle's budget for one tick: stretches of path, and tests against pieces of shapes. When either
+// runs out, it waits where it is until the next tick.
+inline constexpr int kMaxLegsPerTick = 16'384;
+inline constexpr std::uint64_t kMaxWorkPerTick = 2'000'000;
+
+// How far ahead a sweep looks. Further wastes work whenever the world changes.
+inline constexpr Tick kHorizonTicks = 256;
+
+}  // namespace carom::physics
