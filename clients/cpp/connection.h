@@ -21,15 +21,13 @@ namespace carom::client {
 inline constexpr const char* kDefaultAddress = "127.0.0.1:7450";
 
 struct ConnectionOptions {
-  // For each call with its retries. Step and Watch have none: they run until they end or are stopped.
+  // For each call with its retries. Step, Watch and Follow have none: they run until they end or are stopped.
   std::chrono::milliseconds deadline = std::chrono::minutes(2);
   // How long to wait for an address that does not answer. One that refuses fails at once.
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
   // How long to keep repeating a call after its connection broke.
   std::chrono::milliseconds retry_for = std::chrono::seconds(3);
 };
-
-class Channel;
 
 // Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
 // nothing listens there. Safe on any number of threads; copies share one socket.
@@ -38,7 +36,8 @@ class Channel;
 // random request id if they have none, and keep it, so they take effect once.
 class Connection {
  public:
-  // Takes HOST:PORT, and connects at the first call. A loopback address never goes through a proxy.
+  // Takes HOST:PORT, and throws with kInvalidArgument for anything else. It connects at the first call.
+  // A loopback address never goes through a proxy.
   explicit Connection(const std::string& address = kDefaultAddress, const ConnectionOptions& options = {});
 
   [[nodiscard]] const std::string& address() const;
@@ -55,7 +54,7 @@ class Connection {
   void DeleteSession(const std::string& session) const;
 
   // Passes each response to `on_response`, and returns the last. A stop request cancels the call,
-  // which then throws with kCancelled; so does an exception from `on_response`, which is passed on.
+  // which then throws with kCancelled. An exception from `on_response` cancels it too, and is passed on.
   v1::StepResponse Step(const v1::StepRequest& request,
                         const std::function<void(const v1::StepResponse&)>& on_response = {},
                         const std::stop_token& stop = {}) const;
@@ -71,6 +70,12 @@ class Connection {
              const std::function<bool(const v1::WatchResponse&)>& on_response,
              const std::stop_token& stop = {}) const;
 
+  // Reads the live stream, undecoded, until it ends or a stop is requested. `on_frame` returns how many
+  // credits to give back. Follower does all of this for you.
+  void Follow(const v1::FollowRequest& request,
+              const std::function<std::uint32_t(const v1::Frame&)>& on_frame,
+              const std::stop_token& stop = {}) const;
+
   // Sends the mesh in chunks, unless the server holds it already.
   v1::MeshInfo UploadMesh(std::span<const double> vertices, std::span<const std::uint32_t> triangles) const;
   [[nodiscard]] std::optional<v1::MeshInfo> FindMesh(const std::string& hash) const;
@@ -78,8 +83,7 @@ class Connection {
   [[nodiscard]] v1::Mesh GetMesh(const std::string& hash, const std::stop_token& stop = {}) const;
 
  private:
-  friend class Follower;
-
+  class Channel;
   std::shared_ptr<Channel> channel_;
 };
 

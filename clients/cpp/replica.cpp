@@ -1,0 +1,255 @@
+// Each slot has its present segment in one dense array. A segment that is replaced moves to a ring and
+// stays linked from its successor, so sampling a little in the past visits the ring only for the few
+// particles that have changed since.
+#include "clients/cpp/replica.h"
+
+#include <algorithm>
+#include <boost/circular_buffer.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
+#include <glm/geometric.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "proto/codec/layout.h"
+#include "proto/codec/trajectory.h"
+
+namespace carom::client {
+namespace {
+
+// Two paths that meet are apart by no more than their two errors, which this many steps cover.
+constexpr double kMeetingSteps = 4;
+
+// A stretch of time in one slot. Times are in ticks.
+struct Segment {
+  double start = 0;
+  double anchor = 0;
+  codec::Trajectory trajectory;
+  std::uint64_t id = 0;  // Zero while the slot is empty.
+  double radius = 0;
+  std::uint32_t color = kNoColor;
+  std::uint32_t group = 0;
+  std::uint64_t previous = 0;  // Which of all the segments ever replaced, counting from 1; zero for none.
+};
+
+struct PastSegment {
+  Segment segment;
+  double end = 0;
+};
+
+// Weights under drag cost several exponentials, and many particles share an anchor.
+class WeightCache {
+ public:
+  WeightCache(double tick, double tick_seconds) : tick_(tick), tick_seconds_(tick_seconds) {}
+
+  codec::Weights For(const Segment& segment) {
+    const double ticks = tick_ - segment.anchor;
+    const double drag = segment.trajectory.drag;
+    if (drag == 0) return codec::WeightsWithoutDrag(ticks * tick_seconds_);
+    entries_.resize(kSize);
+    Entry& entry = entries_[static_cast<std::uint64_t>(std::abs(ticks)) % kSize];
+    if (entry.ticks != ticks || entry.drag != drag)
+      entry = {ticks, drag, codec::WeightsAfter(ticks, tick_seconds_, drag)};
+    return entry.weights;
+  }
+
+ private:
+  static constexpr std::size_t kSize = 2048;
+
+  struct Entry {
+    double ticks = 0;
+    double drag = 0;
+    codec::Weights weights;
+  };
+
+  double tick_;
+  double tick_seconds_;
+  std::vector<Entry> entries_;
+};
+
+[[noreturn]] void Fail(const std::string& reason) { throw codec::DecodeError("live stream: " + reason); }
+
+}  // namespace
+
+class Replica::Parts {
+ public:
+  void Apply(const FrameHeader& header, const codec::Changes& changes) {
+    const bool was_whole = std::exchange(whole_, false);
+    if (header.keyframe) {
+      if (!changes.rules) Fail("a keyframe has no rules");
+      Clear(header, changes.updates.size());
+    } else if (!was_whole || header.epoch != epoch_) {
+      Fail("a keyframe is missing");
+    } else if (header.tick < latest_) {
+      Fail("tick " + std::to_string(header.tick) + " came after tick " + std::to_string(latest_));
+    }
+    if (changes.rules) rules_ = *changes.rules;
+    for (const codec::Update& update : changes.updates) Take(update, static_cast<double>(header.tick));
+    latest_ = header.tick;
+    whole_ = true;
+  }
+
+  void Sample(double tick, Snapshot& snapshot) const {
+    const auto latest = static_cast<double>(latest_);
+    tick = tick < latest ? std::min(std::max(tick, earliest_), latest) : latest;
+    snapshot.epoch = epoch_;
+    snapshot.tick = tick;
+    snapshot.time = tick / rules_.tick_rate;
+    snapshot.particles.resize(present_.size());
+
+    WeightCache cache(tick, 1 / rules_.tick_rate);
+    std::size_t count = 0;
+    for (const Segment& present : present_) {
+      const Segment* segment = &present;
+      while (segment != nullptr && segment->start > tick) segment = Before(*segment);
+      if (segment == nullptr || segment->id == 0) continue;
+      const codec::Weights weights = cache.For(*segment);
+      snapshot.particles[count++] = {segment->id,
+                                     segment->trajectory.PositionAt(weights),
+                                     segment->trajectory.VelocityAt(weights),
+                                     segment->radius,
+                                     segment->color,
+                                     segment->group};
+    }
+    snapshot.particles.resize(count);
+  }
+
+  [[nodiscard]] double earliest_tick() const { return earliest_; }
+  [[nodiscard]] std::uint64_t latest_tick() const { return latest_; }
+  [[nodiscard]] std::size_t particle_count() const { return particle_count_; }
+
+ private:
+  void Clear(const FrameHeader& header, std::size_t expected_count) {
+    *this = {};
+    epoch_ = header.epoch;
+    latest_ = header.tick;
+    earliest_ = static_cast<double>(header.tick);
+    present_.reserve(expected_count);
+    index_of_slot_.reserve(expected_count);
+  }
+
+  [[nodiscard]] const Segment* Before(const Segment& segment) const {
+    return segment.previous > forgotten_ ? &history_[segment.previous - forgotten_ - 1].segment : nullptr;
+  }
+
+  // While a frame is being applied, latest_ is still the tick of the one before.
+  void Take(const codec::Update& update, double tick) {
+    const auto found = index_of_slot_.find(update.slot);
+    Segment* const present = found == index_of_slot_.end() ? nullptr : &present_[found->second];
+    const bool occupied = present != nullptr && present->id != 0;
+    // What became of the particle since the frame before is unknown, so it leaves at once.
+    const double just_after = std::nextafter(static_cast<double>(latest_), tick);
+
+    if (update.motion == codec::Motion::kRemoved) {
+      if (occupied) Replace(*present, {.start = just_after});
+      return;
+    }
+    if (!occupied && !update.identity)
+      Fail("slot " + std::to_string(update.slot) + " has a path but no particle");
+
+    const Segment next = SegmentOf(update, tick, present);
+    if (present == nullptr) return Add(update.slot, next);
+    if (occupied && next.start > just_after) {
+      if (next.id != present->id) {
+        Replace(*present, {.start = just_after});
+      } else {
+        BridgeAnyGap(*present, just_after, next);
+      }
+    }
+    Replace(*present, next);
+  }
+
+  [[nodiscard]] Segment SegmentOf(const codec::Update& update, double tick, const Segment* present) const {
+    Segment segment = present != nullptr ? *present : Segment();
+    segment.anchor = tick - update.age;
+    segment.start = std::max(segment.anchor - update.lead / double{codec::kLeadStepsPerTick},
+                             static_cast<double>(latest_));
+    segment.trajectory = codec::TrajectoryOf(update, rules_);
+    if (const auto& identity = update.identity) {
+      segment.id = identity->id;
+      segment.radius = identity->radius;
+      segment.color = identity->color.value_or(kNoColor);
+      segment.group = identity->group;
+    }
+    return segment;
+  }
+
+  [[nodiscard]] Vec3 PositionAt(const Segment& segment, double tick) const {
+    const codec::Trajectory& trajectory = segment.trajectory;
+    return trajectory.PositionAt(
+        codec::WeightsAfter(tick - segment.anchor, 1 / rules_.tick_rate, trajectory.drag));
+  }
+
+  // A frame holds only a particle's last path. If there were others before it, the old one would carry
+  // the particle through the wall that ended it.
+  void BridgeAnyGap(Segment& present, double from, const Segment& next) {
+    const Vec3 goal = PositionAt(next, next.start);
+    const double speeds = glm::length(present.trajectory.velocity) + glm::length(next.trajectory.velocity);
+    const double slack =
+        kMeetingSteps * rules_.position_step + speeds / (rules_.tick_rate * codec::kLeadStepsPerTick);
+    if (glm::distance(PositionAt(present, next.start), goal) <= slack) return;
+
+    Segment bridge = present;
+    bridge.start = bridge.anchor = from;
+    const Vec3 origin = PositionAt(present, from);
+    bridge.trajectory = {.position = origin,
+                         .velocity = (goal - origin) * (rules_.tick_rate / (next.start - from))};
+    Replace(present, bridge);
+  }
+
+  void Add(std::uint32_t slot, const Segment& segment) {
+    if (present_.size() == codec::kMaxFrameUpdates) Fail("there are too many particles");
+    index_of_slot_.emplace(slot, static_cast<std::uint32_t>(present_.size()));
+    present_.push_back(segment);
+    ++particle_count_;
+  }
+
+  void Replace(Segment& present, const Segment& next) {
+    if (history_.full()) MakeRoom();
+    history_.push_back({present, next.start});
+    if (present.id != 0) --particle_count_;
+    if (next.id != 0) ++particle_count_;
+    present = next;
+    present.previous = forgotten_ + history_.size();
+  }
+
+  void MakeRoom() {
+    if (const std::size_t wanted = std::max(kMinHistory, 2 * present_.size()); history_.capacity() < wanted) {
+      // By at least half, so that a slowly growing session does not copy the ring again and again.
+      history_.set_capacity(std::max(wanted, history_.capacity() * 3 / 2));
+      return;
+    }
+    earliest_ = std::max(earliest_, history_.front().end);
+    history_.pop_front();
+    ++forgotten_;
+  }
+
+  bool whole_ = false;
+  std::uint64_t epoch_ = 0;
+  std::uint64_t latest_ = 0;
+  double earliest_ = 0;
+  std::size_t particle_count_ = 0;
+  codec::Rules rules_;
+
+  // A map, so that memory follows the number of particles and not the highest slot that a frame names.
+  boost::unordered_flat_map<std::uint32_t, std::uint32_t> index_of_slot_;
+  std::vector<Segment> present_;
+  boost::circular_buffer<PastSegment> history_;
+  std::uint64_t forgotten_ = 0;
+};
+
+Replica::Replica() : parts_(std::make_unique<Parts>()) {}
+Replica::Replica(Replica&& other) noexcept = default;
+Replica& Replica::operator=(Replica&& other) noexcept = default;
+Replica::~Replica() = default;
+
+void Replica::Apply(const FrameHeader& header, const codec::Changes& changes) {
+  parts_->Apply(header, changes);
+}
+void Replica::Sample(double tick, Snapshot& snapshot) const { parts_->Sample(tick, snapshot); }
+double Replica::earliest_tick() const { return parts_->earliest_tick(); }
+std::uint64_t Replica::latest_tick() const { return parts_->latest_tick(); }
+std::size_t Replica::particle_count() const { return parts_->particle_count(); }
+
+}  // namespace carom::client

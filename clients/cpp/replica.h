@@ -1,0 +1,49 @@
+// A copy of a session's particles, built from the live stream.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "clients/cpp/snapshot.h"
+#include "proto/codec/decoder.h"
+
+namespace carom::client {
+
+// A replica remembers this many replaced paths, or twice as many as it has particles if that is more.
+inline constexpr std::size_t kMinHistory = 65'536;
+
+struct FrameHeader {
+  std::uint64_t epoch = 0;
+  std::uint64_t tick = 0;
+  bool keyframe = false;
+};
+
+// One thread at a time may apply frames; any number may sample in between.
+class Replica {
+ public:
+  Replica();
+  Replica(Replica&& other) noexcept;
+  Replica& operator=(Replica&& other) noexcept;
+  ~Replica();
+
+  // Takes one whole frame. Throws codec::DecodeError if it cannot follow the frames before it; only a
+  // keyframe is taken after that.
+  void Apply(const FrameHeader& header, const codec::Changes& changes);
+
+  // The particles at `tick`, which is clamped to the range below. At the tick of a frame, each is within
+  // the session's precision. Between two frames it stays on its old path until the new one starts; if
+  // the two do not meet, because it bounced more than once, it goes straight from one to the other.
+  void Sample(double tick, Snapshot& snapshot) const;
+
+  [[nodiscard]] double earliest_tick() const;
+  [[nodiscard]] std::uint64_t latest_tick() const;
+  // At the latest tick.
+  [[nodiscard]] std::size_t particle_count() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace carom::client
