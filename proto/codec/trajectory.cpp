@@ -17,7 +17,7 @@ double Phi1(double x) { return x == 0 ? 1 : -std::expm1(-x) / x; }
 double Phi2(double x) {
   if (x >= 0.5) return (1 - Phi1(x)) / x;
   double sum = 1;
-  for (int term = 16; term >= 3; --term) sum = 1 - x * sum / term;
+  for (int term = 16; term >= 3; --term) sum = 1 - x / term * sum;
   return sum / 2;
 }
 

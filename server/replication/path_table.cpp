@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "proto/codec/trajectory.h"
 
@@ -11,20 +12,23 @@ namespace {
 using geometry::Arc;
 using geometry::Vec3;
 
-// The share of the precision that drift may use. The rest covers rounding, which differs between the
-// server's arithmetic and a viewer's by some 1e-8 m at the edge of the world.
+// The share of the precision that drift may use. The rest covers rounding.
 constexpr double kToleranceShare = 0.9;
+
+// The simulation may restate a path from a rounded position in every tick without reporting it. This
+// bounds what a tick adds, as a share of the distance from the origin.
+constexpr double kRoundingPerTick = 2 * std::numeric_limits<double>::epsilon();
 
 // As a share of the precision. Rounding to it uses at most 0.44 of the precision, and leaves the rest
 // for drift.
 constexpr double kPositionStep = 0.5;
 
 // An error of one velocity step adds up to one position step in this many seconds, so a flight stays
-// good for about ten. Doubling it costs three bits an update and halves the rate of expiries.
+// good for about fifteen. Doubling it costs three bits an update and halves the rate of expiries.
 constexpr double kHorizonSeconds = 4;
 
-// A path is kept only while its velocity is off by less than this many tolerances a tick. Steady drift
-// stays below it, and a blow shows at once, even in a paused session.
+// A sliding path is kept only while its velocity is off by less than this many tolerances a tick. Steady
+// drift stays below it, and a blow shows at once, even in a paused session.
 constexpr double kVelocityTolerances = 2;
 
 constexpr double kMaxSteps = 0x1p47 - 1;
@@ -40,11 +44,6 @@ codec::Motion MotionOf(physics::Motion motion) {
   return motion == physics::Motion::kSliding ? codec::Motion::kAccelerating : codec::Motion::kStill;
 }
 
-physics::Tick ExpiryAfter(double good_ticks, physics::Tick now, physics::Tick age) {
-  const physics::Tick left = kMaxAge - age;
-  return now + (good_ticks < static_cast<double>(left) ? static_cast<physics::Tick>(good_ticks) + 1 : left);
-}
-
 }  // namespace
 
 Course CourseOf(const physics::Path& path, const physics::Flight& flight, physics::Tick now) {
@@ -52,6 +51,7 @@ Course CourseOf(const physics::Path& path, const physics::Flight& flight, physic
   if (path.tick + 1 == now) {
     const auto lead = std::lrint((1 - path.offset / flight.tick_seconds()) * codec::kLeadStepsPerTick);
     course.lead = std::clamp<long>(lead, 0, codec::kLeadStepsPerTick - 1);
+    course.began_mid_tick = path.offset > 0;
   }
   return course;
 }
@@ -87,6 +87,7 @@ bool PathTable::SetRules(const physics::Flight& flight, double tick_rate, double
   if (rules == rules_) return false;
   rules_ = rules;
   tolerance_ = kToleranceShare * precision;
+  rounding_room_ = precision - tolerance_;
   const double half_tick = 0.5 / tick_rate;
   drag_reach_ = rules.drag > 0 ? half_tick / std::tanh(rules.drag * half_tick) : geometry::kInfinity;
   return true;
@@ -108,23 +109,24 @@ Expiry PathTable::Publish(physics::Slot slot, const Course& course, physics::Tic
   entry.velocity.Set(velocity);
   Arc error{codec::Scale(position, rules_.position_step) - course.arc.position,
             codec::Scale(velocity, rules_.velocity_step) - course.arc.velocity};
-  if (course.motion == codec::Motion::kFlying) return ExpiryAfter(TicksOfFlight(error), now, 0);
+  if (course.motion == codec::Motion::kFlying) return ExpiryOf(course, error, now, 0);
 
   const codec::Steps acceleration = Quantize(course.arc.acceleration, rules_.acceleration_step);
   if (slot >= accelerations_.size()) accelerations_.resize(slot + 1);
   accelerations_[slot].Set(acceleration);
   error.acceleration = codec::Scale(acceleration, rules_.acceleration_step) - course.arc.acceleration;
-  return ExpiryAfter(TicksOfAcceleration(error), now, 0);
+  return ExpiryOf(course, error, now, 0);
 }
 
 bool PathTable::StillServes(physics::Slot slot, const Course& course, physics::Tick now,
                             Expiry& expiry) const {
-  // A flight is looked at only when it has bounced or expired, so comparing it would be wasted.
-  if (course.motion == codec::Motion::kFlying || course.motion != entries_[slot].motion) return false;
+  const bool flying = course.motion == codec::Motion::kFlying;
+  // Most changes are bounces, which are not worth comparing.
+  if ((flying && course.began_mid_tick) || course.motion != entries_[slot].motion) return false;
 
   const codec::Update update = UpdateOf(slot, now);
   const codec::Trajectory copy = codec::TrajectoryOf(update, rules_);
-  const codec::Weights weights = codec::WeightsWithoutDrag(update.age / rules_.tick_rate);
+  const codec::Weights weights = codec::WeightsAfter(update.age, 1 / rules_.tick_rate, copy.drag);
   const Arc error{copy.PositionAt(weights) - course.arc.position,
                   copy.VelocityAt(weights) - course.arc.velocity,
                   copy.acceleration - course.arc.acceleration};
@@ -134,8 +136,10 @@ bool PathTable::StillServes(physics::Slot slot, const Course& course, physics::T
     return true;
   }
   if (update.age >= kMaxAge) return false;
-  if (glm::length(error.velocity) > kVelocityTolerances * tolerance_ * rules_.tick_rate) return false;
-  expiry = ExpiryAfter(TicksOfAcceleration(error), now, update.age);
+  const double velocity_tolerance =
+      flying ? rules_.velocity_step : kVelocityTolerances * tolerance_ * rules_.tick_rate;
+  if (glm::length(error.velocity) > velocity_tolerance) return false;
+  expiry = ExpiryOf(course, error, now, update.age);
   return true;
 }
 
@@ -152,6 +156,21 @@ codec::Update PathTable::UpdateOf(physics::Slot slot, physics::Tick now) const {
       .acceleration =
           entry.motion == codec::Motion::kAccelerating ? accelerations_[slot].Get() : codec::Steps{},
   };
+}
+
+physics::Tick PathTable::ExpiryOf(const Course& course, const Arc& error, physics::Tick now,
+                                  physics::Tick age) const {
+  const double drift_ticks =
+      course.motion == codec::Motion::kFlying ? TicksOfFlight(error) : TicksOfAcceleration(error);
+  const double good_ticks = std::min(drift_ticks, static_cast<double>(kMaxAge - age - 1));
+
+  const double seconds = good_ticks / rules_.tick_rate;
+  const Arc outward{glm::abs(course.arc.position), glm::abs(course.arc.velocity),
+                    glm::abs(course.arc.acceleration)};
+  const double farthest =
+      std::clamp(geometry::LargestMagnitude(outward.PositionAt(seconds)), 1.0, physics::kMaxCoordinate);
+  return now + 1 +
+         static_cast<physics::Tick>(std::min(good_ticks, rounding_room_ / (kRoundingPerTick * farthest)));
 }
 
 // Both sides obey the same linear law, so the error moves along a straight line: at a steady speed

@@ -22,6 +22,7 @@ struct Course {
   geometry::Arc arc;
   codec::Motion motion = codec::Motion::kFlying;
   std::uint8_t lead = 0;
+  bool began_mid_tick = false;  // As a path does after a bounce.
 };
 
 [[nodiscard]] Course CourseOf(const physics::Path& path, const physics::Flight& flight, physics::Tick now);
@@ -68,12 +69,15 @@ class PathTable {
     codec::Motion motion = codec::Motion::kRemoved;
   };
 
+  [[nodiscard]] physics::Tick ExpiryOf(const Course& course, const geometry::Arc& error, physics::Tick now,
+                                       physics::Tick age) const;
   [[nodiscard]] double TicksOfFlight(const geometry::Arc& error) const;
   [[nodiscard]] double TicksOfAcceleration(const geometry::Arc& error) const;
 
   codec::Rules rules_;
-  double tolerance_ = 0;   // Metres.
-  double drag_reach_ = 0;  // Seconds: how far drag lets an error in velocity carry, for each m/s.
+  double tolerance_ = 0;      // Metres, for drift.
+  double rounding_room_ = 0;  // Metres: the rest of the precision.
+  double drag_reach_ = 0;     // Seconds: how far drag lets an error in velocity carry, for each m/s.
   std::vector<Entry> entries_;
   std::vector<PackedSteps> accelerations_;  // Only as far as the last slot that has slid.
 };

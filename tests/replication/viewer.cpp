@@ -1,0 +1,68 @@
+#include "tests/replication/viewer.h"
+
+namespace carom::replication {
+
+codec::Changes Viewer::CatchUp(Publisher& publisher, const physics::World& world) {
+  const auto packet = publisher.Since(version_, world);
+  version_ = packet->version;
+  tick_ = packet->tick;
+  if (packet->keyframe) {
+    copies_.clear();
+    ++keyframes_;
+  }
+
+  codec::Changes changes;
+  for (const std::string& chunk : packet->chunks) {
+    codec::Decode(chunk, changes);
+    bytes_ += chunk.size();
+  }
+  if (changes.rules) rules_ = *changes.rules;
+  for (const codec::Update& update : changes.updates) {
+    if (update.motion == codec::Motion::kRemoved) {
+      copies_.erase(update.slot);
+      continue;
+    }
+    Copy& copy = copies_[update.slot];
+    if (update.identity) copy.identity = *update.identity;
+    copy.trajectory = codec::TrajectoryOf(update, rules_);
+    copy.anchor = tick_ - update.age;
+  }
+  return changes;
+}
+
+testing::AssertionResult Viewer::Matches(const physics::World& world, double precision) const {
+  const auto failure = [&] { return testing::AssertionFailure() << "at tick " << world.tick() << ", "; };
+  if (tick_ != world.tick()) return failure() << "the viewer is at tick " << tick_;
+  if (copies_.size() != world.particle_count()) {
+    return failure() << "it holds " << copies_.size() << " of " << world.particle_count() << " particles";
+  }
+  for (const auto& [slot, copy] : copies_) {
+    if (!world.IsOccupied(slot) || physics::ParticleId{copy.identity.id} != world.IdOf(slot)) {
+      return failure() << "slot " << slot << " does not hold particle " << copy.identity.id;
+    }
+    const physics::Body& body = world.BodyOf(slot);
+    if (copy.identity.radius != body.radius || copy.identity.group != body.group ||
+        copy.identity.color.value_or(physics::kNoColor) != body.color) {
+      return failure() << "slot " << slot << " has the wrong radius, group or color";
+    }
+    const double error =
+        glm::distance(copy.trajectory.PositionAt(WeightsOf(copy)), world.StateOf(slot).position);
+    if (!(error <= precision)) {
+      return failure() << "slot " << slot << " is off by " << error << " m, " << tick_ - copy.anchor
+                       << " ticks after its anchor";
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+codec::Vec3 Viewer::VelocityOf(physics::Slot slot) const {
+  const Copy& copy = copies_.at(slot);
+  return copy.trajectory.VelocityAt(WeightsOf(copy));
+}
+
+codec::Weights Viewer::WeightsOf(const Copy& copy) const {
+  return codec::WeightsAfter(static_cast<double>(tick_ - copy.anchor), 1 / rules_.tick_rate,
+                             copy.trajectory.drag);
+}
+
+}  // namespace carom::replication

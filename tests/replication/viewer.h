@@ -1,0 +1,45 @@
+// The plainest possible reader of the live stream, to hold against the world itself.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+#include "proto/codec/decoder.h"
+#include "proto/codec/trajectory.h"
+#include "server/replication/publisher.h"
+
+namespace carom::replication {
+
+class Viewer {
+ public:
+  // Takes whatever it lacks, and returns that.
+  codec::Changes CatchUp(Publisher& publisher, const physics::World& world);
+
+  // Whether it holds exactly the world's particles, each within `precision` of its place.
+  [[nodiscard]] testing::AssertionResult Matches(const physics::World& world, double precision) const;
+
+  [[nodiscard]] codec::Vec3 VelocityOf(physics::Slot slot) const;
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t keyframes() const { return keyframes_; }
+
+ private:
+  struct Copy {
+    codec::Identity identity;
+    codec::Trajectory trajectory;
+    physics::Tick anchor = 0;
+  };
+
+  [[nodiscard]] codec::Weights WeightsOf(const Copy& copy) const;
+
+  Version version_ = kNoVersion;
+  physics::Tick tick_ = 0;
+  codec::Rules rules_;
+  std::map<physics::Slot, Copy> copies_;
+  std::size_t bytes_ = 0;
+  std::size_t keyframes_ = 0;
+};
+
+}  // namespace carom::replication
