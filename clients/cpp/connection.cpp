@@ -123,6 +123,12 @@ class Connection::Channel {
   }
 
  private:
+  void ThrowIfStopped(const std::stop_token& stop) const {
+    if (stop.stop_requested() || options_.stop.stop_requested()) {
+      throw Error(StatusCode::kCancelled, "the call was cancelled");
+    }
+  }
+
   [[nodiscard]] Link NewLink() const {
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
@@ -146,7 +152,7 @@ class Connection::Channel {
     const auto give_up =
         std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + options_.connect_timeout);
     for (auto state = link->GetState(true); state != GRPC_CHANNEL_READY; state = link->GetState(true)) {
-      if (stop.stop_requested()) throw Error(StatusCode::kCancelled, "the call was cancelled");
+      ThrowIfStopped(stop);
       if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || Clock::now() >= give_up) {
         throw Error(StatusCode::kUnavailable, "no server at " + address_);
       }
@@ -157,14 +163,17 @@ class Connection::Channel {
 
   void Run(const Link& link, const Attempt& attempt, std::optional<Clock::time_point> deadline,
            const std::stop_token& stop) const {
+    ThrowIfStopped(stop);
     grpc::ClientContext context;
     if (deadline) context.set_deadline(std::chrono::system_clock::now() + (*deadline - Clock::now()));
-    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+    const auto cancel = [&] { context.TryCancel(); };
+    const std::stop_callback on_stop(stop, cancel);
+    const std::stop_callback on_stop_of_all(options_.stop, cancel);
     const grpc::Status status = attempt(link, context);
     if (status.ok()) return;
 
     const auto code = static_cast<StatusCode>(status.error_code());
-    if (stop.stop_requested()) throw Error(StatusCode::kCancelled, "the call was cancelled");
+    ThrowIfStopped(stop);
     // A server that is stopping cancels its calls.
     if (code == StatusCode::kUnavailable || code == StatusCode::kCancelled) {
       throw Error(StatusCode::kUnavailable, "lost the server at " + address_ + ": " + status.error_message());

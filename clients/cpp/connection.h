@@ -27,6 +27,8 @@ struct ConnectionOptions {
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
   // How long to keep repeating a call after its connection broke.
   std::chrono::milliseconds retry_for = std::chrono::seconds(3);
+  // A stop request here fails every call, present and future, with kCancelled.
+  std::stop_token stop;
 };
 
 // Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
