@@ -1,0 +1,21 @@
+// What the readers refuse. The limits on a mesh's triangles and vertices are in proto/limits.h.
+#pragma once
+
+#include <cstddef>
+
+namespace carom::files {
+
+// Room for the largest mesh as ASCII STL, the wordiest of the formats.
+inline constexpr std::size_t kMaxMeshFileBytes = std::size_t{2} << 30;
+// Keeps areas and cross products finite.
+inline constexpr double kMaxMeshCoordinate = 1e30;
+// Cutting up a concave polygon can take time in the square of its corners.
+inline constexpr std::size_t kMaxPolygonCorners = 20'000;
+
+inline constexpr std::size_t kMaxDocumentBytes = std::size_t{32} << 20;
+inline constexpr std::size_t kMaxDocumentDepth = 32;
+// These two count what each alias stands for, as does the limit on bytes. The first holds for glTF too.
+inline constexpr std::size_t kMaxDocumentValues = 10'000'000;
+inline constexpr std::size_t kMaxDocumentMappings = 1'000'000;
+
+}  // namespace carom::files

@@ -1,0 +1,102 @@
+#include "clients/cpp/files/text.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <system_error>
+
+#include "clients/cpp/files/file_error.h"
+
+namespace carom::files {
+namespace {
+
+constexpr std::size_t kMaxQuotedBytes = 60;
+// Above this, a number with a point or an exponent may not be the whole number that it looks like.
+constexpr double kMaxExactCount = 0x1p53;
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// Drops what people write but std::from_chars refuses.
+std::string WithoutPlusOrUnderscores(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool between_digits = i > 0 && i + 1 < text.size() && IsDigit(text[i - 1]) && IsDigit(text[i + 1]);
+    if (text[i] != '_' || !between_digits) plain += text[i];
+  }
+  return plain;
+}
+
+template <typename Number, typename... Base>
+std::errc ParseAll(std::string_view text, Number& number, Base... base) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return end == text.data() + text.size() ? error : std::errc::invalid_argument;
+}
+
+}  // namespace
+
+std::string ReadBytes(const std::filesystem::path& path, std::size_t max_bytes) {
+  const auto check_size = [&](std::uintmax_t size) {
+    if (size > max_bytes) throw BadValue(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
+  };
+  std::string bytes;
+  std::error_code size_unknown;
+  if (const auto size = std::filesystem::file_size(path, size_unknown); !size_unknown) {
+    check_size(size);
+    bytes.reserve(size);
+  }
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 1 << 16> block;
+  while (file) {
+    file.read(block.data(), block.size());
+    check_size(bytes.size() + file.gcount());
+    bytes.append(block.data(), file.gcount());
+  }
+  if (!file.eof()) throw BadValue("cannot be read: " + std::generic_category().message(errno));
+  return bytes;
+}
+
+std::string Quote(std::string_view text) {
+  return fmt::format("{:?}{}", text.substr(0, kMaxQuotedBytes), text.size() > kMaxQuotedBytes ? "..." : "");
+}
+
+std::string Lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return lower;
+}
+
+double ParseNumber(std::string_view text) {
+  double number = 0;
+  std::errc error = ParseAll(text, number);
+  if (error == std::errc::invalid_argument) error = ParseAll(WithoutPlusOrUnderscores(text), number);
+  if (error == std::errc() && std::isfinite(number)) return number;
+  if (error == std::errc::result_out_of_range)
+    throw BadValue(Quote(text) + " is beyond the range of a double");
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  throw BadValue(fmt::format("expected a finite number, found {}{}", Quote(text),
+                             has_comma ? " (write numbers as 1234.5, with no comma)" : ""));
+}
+
+std::uint64_t ParseCount(std::string_view text, std::uint64_t max) {
+  const std::string plain = WithoutPlusOrUnderscores(text);
+  std::uint64_t count = 0;
+  bool whole = (plain.starts_with("0x") ? ParseAll(plain.substr(2), count, 16) : ParseAll(plain, count)) ==
+               std::errc();
+  if (double number = 0; !whole && ParseAll(plain, number) == std::errc()) {
+    whole = number >= 0 && number < kMaxExactCount && number == std::floor(number);
+    if (whole) count = static_cast<std::uint64_t>(number);
+  }
+  if (whole && count <= max) return count;
+  const std::string range =
+      max == UINT64_MAX ? "that is not negative and fits 64 bits" : fmt::format("from 0 to {}", max);
+  throw BadValue(fmt::format("expected a whole number {}, found {}", range, Quote(text)));
+}
+
+}  // namespace carom::files
