@@ -1,0 +1,104 @@
+#include "clients/viewer/camera.h"
+
+#include <algorithm>
+#include <cmath>
+#include <glm/ext/matrix_clip_space.hpp>
+#include <numbers>
+
+namespace carom::viewer {
+namespace {
+
+constexpr double kMaxPitch = std::numbers::pi / 2;
+constexpr double kMinDistance = 1e-6;  // The smallest radius that a particle has.
+constexpr double kMaxDistance = 1e9;   // Well outside the largest world.
+constexpr double kZoomPerStep = 1.12;
+constexpr double kMargin = 1.08;     // Leaves some room around what is framed.
+constexpr double kWidestLens = 1.2;  // 100 degrees; beyond it, spheres near the edge look like eggs.
+// Of the distance to the target. Nearer costs depth resolution; farther cuts into walls when inside.
+constexpr double kNearShare = 0.01;
+
+// The free part of the viewport's width, over its height.
+double Aspect(const Viewport& viewport) {
+  return std::max(viewport.width - viewport.left_inset, 1.0) / viewport.height;
+}
+
+// How far from the line of sight a point is, in camera axes, with the width scaled to the height.
+double Offset(const Vec3& point, const Viewport& viewport) {
+  return kMargin * std::max(std::abs(point.x) / Aspect(viewport), std::abs(point.y));
+}
+
+}  // namespace
+
+Camera Camera::Framing(const Bounds& bounds, const Viewport& viewport) {
+  Camera camera;
+  camera.target_ = bounds.centre();
+  camera.distance_ = kMinDistance;
+  for (int i = 0; i < Bounds::kCorners; ++i) {
+    const Vec3 corner = (bounds.Corner(i) - camera.target_) * camera.Axes();
+    camera.distance_ = std::max(camera.distance_, corner.z + Offset(corner, viewport) / camera.lens_);
+  }
+  return camera;
+}
+
+Camera Camera::LookingAt(const Vec3& eye, const Vec3& target, const Bounds& bounds,
+                         const Viewport& viewport) {
+  Camera camera;
+  const Vec3 back = eye - target;
+  camera.target_ = target;
+  camera.distance_ = std::max(glm::length(back), kMinDistance);
+  camera.yaw_ = std::atan2(back.x, back.z);
+  camera.pitch_ = std::atan2(back.y, std::hypot(back.x, back.z));
+  const double needed = bounds.empty() ? 0 : camera.LensToShow(bounds, viewport);
+  if (needed <= kWidestLens) camera.lens_ = std::max(camera.lens_, needed);
+  return camera;
+}
+
+double Camera::LensToShow(const Bounds& bounds, const Viewport& viewport) const {
+  double lens = 0;
+  for (int i = 0; i < Bounds::kCorners; ++i) {
+    const Vec3 corner = (bounds.Corner(i) - eye()) * Axes();
+    if (corner.z >= 0) return kInfinity;
+    lens = std::max(lens, Offset(corner, viewport) / -corner.z);
+  }
+  return lens;
+}
+
+void Camera::Orbit(const glm::dvec2& pixels, const Viewport& viewport) {
+  const glm::dvec2 turn = pixels * std::numbers::pi / viewport.height;
+  yaw_ -= turn.x;
+  pitch_ = std::clamp(pitch_ + turn.y, -kMaxPitch, kMaxPitch);
+}
+
+void Camera::Pan(const glm::dvec2& pixels, const Viewport& viewport) {
+  target_ += Axes() * Vec3{-pixels.x, pixels.y, 0} * (distance_ / FocalLength(viewport));
+}
+
+void Camera::Zoom(double steps) {
+  distance_ = std::clamp(distance_ * std::pow(kZoomPerStep, -steps), kMinDistance, kMaxDistance);
+}
+
+glm::dmat3 Camera::Axes() const {
+  const Vec3 right{std::cos(yaw_), 0, -std::sin(yaw_)};
+  const Vec3 back{std::sin(yaw_) * std::cos(pitch_), std::sin(pitch_), std::cos(yaw_) * std::cos(pitch_)};
+  return {right, glm::cross(back, right), back};
+}
+
+double Camera::FocalLength(const Viewport& viewport) const { return viewport.height / (2 * lens_); }
+
+glm::dmat4 Camera::ViewProjection(const Viewport& viewport, double reach) const {
+  const double near = kNearShare * distance_;
+  const double pixel = near / FocalLength(viewport);
+  const double left = (viewport.width + viewport.left_inset) / 2;
+  const double top = pixel * viewport.height / 2;
+  return glm::frustum(-left * pixel, (viewport.width - left) * pixel, -top, top, near,
+                      std::max(reach, 2 * distance_)) *
+         glm::dmat4{glm::transpose(Axes())};
+}
+
+Ray Camera::RayThrough(const glm::dvec2& pixel, const Viewport& viewport) const {
+  const Vec3 direction{pixel.x - (viewport.width + viewport.left_inset) / 2, viewport.height / 2 - pixel.y,
+                       -FocalLength(viewport)};
+  return {eye(), Axes() * glm::normalize(direction)};
+}
+
+}  // namespace carom::viewer

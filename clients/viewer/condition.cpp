@@ -1,0 +1,26 @@
+#include "clients/viewer/condition.h"
+
+#include <fmt/core.h>
+
+namespace carom::viewer {
+
+Condition Describe(const client::FollowStatus& status) {
+  using Tone = Condition::Tone;
+  using client::FollowState;
+  const v1::SessionInfo& info = status.info;
+  if (status.state == FollowState::kLive) {
+    if (info.paused()) return {"Paused", Tone::kQuiet};
+    if (!info.overloaded()) return {"Live", Tone::kGood};
+    return {"Overloaded", Tone::kWarning,
+            fmt::format("The server manages {:.0f} of {:.0f} ticks a second, so time runs slow.",
+                        info.measured_tick_rate(), info.tick_rate() * info.time_scale())};
+  }
+  if (status.state == FollowState::kEnded || status.code == client::StatusCode::kNotFound) {
+    return {"No such session", Tone::kBad, "It opens as soon as it is created. Or pick another."};
+  }
+  if (status.state == FollowState::kRefused) return {"Refused", Tone::kBad, status.message};
+  return {status.state == FollowState::kConnecting ? "Connecting" : "Reconnecting", Tone::kWarning,
+          status.message};
+}
+
+}  // namespace carom::viewer

@@ -1,0 +1,21 @@
+// How things stand with a session, in the user's words.
+#pragma once
+
+#include <string>
+
+#include "clients/cpp/follower.h"
+
+namespace carom::viewer {
+
+struct Condition {
+  enum class Tone : std::uint8_t { kGood, kQuiet, kWarning, kBad };
+
+  std::string title;
+  Tone tone = Tone::kQuiet;
+  // Empty unless something is amiss. It may hold a server's or a user's words, so show it only as text.
+  std::string detail;
+};
+
+[[nodiscard]] Condition Describe(const client::FollowStatus& status);
+
+}  // namespace carom::viewer

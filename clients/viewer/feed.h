@@ -1,0 +1,54 @@
+// One session's live stream, turned into what the viewer draws and reports.
+#pragma once
+
+#include <chrono>
+
+#include "clients/cpp/follower.h"
+#include "clients/viewer/contacts.h"
+#include "clients/viewer/trails.h"
+
+namespace carom::viewer {
+
+// Averages over the last second or so.
+struct Traffic {
+  double bytes_per_second = 0;
+  double frames_per_second = 0;
+};
+
+class Feed {
+ public:
+  // Waits for the session for as long as it does not exist.
+  Feed(const client::Connection& connection, std::string session);
+
+  // Moves on to the instant that should be drawn now. Trails keep `trail_seconds` of simulated time.
+  void Update(double trail_seconds);
+
+  [[nodiscard]] const std::string& session() const { return session_; }
+  [[nodiscard]] const client::FollowStatus& status() const { return status_; }
+  [[nodiscard]] const Traffic& traffic() const { return traffic_; }
+  [[nodiscard]] double time() const { return snapshot_.time; }
+  [[nodiscard]] const std::vector<Ball>& balls() const { return balls_; }
+  [[nodiscard]] const Trails& trails() const { return trails_; }
+  [[nodiscard]] const Contacts& contacts() const { return contacts_; }
+
+  // The group of the particle at `index` in balls(), or empty if it is not known.
+  [[nodiscard]] std::string GroupOf(std::size_t index) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void MeasureTraffic();
+
+  std::string session_;
+  client::Follower follower_;
+  client::FollowStatus status_;
+  client::Snapshot snapshot_;
+  std::vector<Ball> balls_;
+  Trails trails_;
+  Contacts contacts_;
+  Traffic traffic_;
+  client::FollowStatus measured_;
+  Clock::time_point measured_at_ = Clock::now();
+};
+
+}  // namespace carom::viewer

@@ -1,0 +1,38 @@
+#include "clients/viewer/gestures.h"
+
+#include <utility>
+
+namespace carom::viewer {
+namespace {
+
+constexpr double kClickSlack = 4;  // Pixels that a hand may slip during a click.
+
+}  // namespace
+
+void GestureReader::Move(const glm::dvec2& position) {
+  position_ = position;
+  if (!drag_ || (!moved_ && glm::distance(position, anchor_) <= kClickSlack)) return;
+  (*drag_ == Drag::kOrbit ? gestures_.orbit : gestures_.pan) += position - anchor_;
+  anchor_ = position;
+  moved_ = true;
+}
+
+void GestureReader::Press(Drag drag) {
+  if (position_.x < covered_width_) return;
+  drag_ = drag;
+  anchor_ = position_;
+  moved_ = false;
+}
+
+void GestureReader::Release() {
+  if (drag_ == Drag::kOrbit && !moved_) gestures_.clicks.push_back(anchor_);
+  drag_.reset();
+}
+
+void GestureReader::Scroll(double steps) {
+  if (position_.x >= covered_width_) gestures_.zoom_steps += steps;
+}
+
+Gestures GestureReader::Take() { return std::exchange(gestures_, {}); }
+
+}  // namespace carom::viewer

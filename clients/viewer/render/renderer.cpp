@@ -1,0 +1,104 @@
+#include "clients/viewer/render/renderer.h"
+
+#include <algorithm>
+#include <glm/ext/matrix_clip_space.hpp>
+#include <glm/ext/matrix_transform.hpp>
+
+namespace carom::viewer {
+namespace {
+
+constexpr int kShadowMapSize = 2048;
+// Past this, the balls' shadows merge into noise and double the cost of drawing them.
+constexpr std::size_t kMaxBallsWithShadows = 20'000;
+constexpr glm::vec3 kBackdrop{0.063F, 0.069F, 0.086F};
+constexpr Vec3 kLight{-0.36, 0.8, 0.48};  // Of unit length: from above, the left and the front.
+// In distances to the camera's target. Balls that fly off into the open stay in view this far.
+constexpr double kLeastReach = 100;
+
+// Mirrors the block in common.glsl.
+struct FrameUniforms {
+  glm::mat4 to_clip;
+  glm::mat4 to_light;
+  glm::vec3 light;
+  float pixel;
+  glm::vec3 backdrop;
+  float shadow_texel;
+};
+
+}  // namespace
+
+Renderer::Renderer() {
+  glBindTexture(GL_TEXTURE_2D, shadow_map_.id());
+  glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT16, kShadowMapSize, kShadowMapSize, 0, GL_DEPTH_COMPONENT,
+               GL_FLOAT, nullptr);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_LINEAR);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
+  glBindFramebuffer(GL_FRAMEBUFFER, shadow_framebuffer_.id());
+  glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, shadow_map_.id(), 0);
+  glDrawBuffer(GL_NONE);
+  glReadBuffer(GL_NONE);
+}
+
+void Renderer::Draw(const Picture& picture, const Canvas& canvas) {
+  props_.ForgetUnused();
+  SetFrameUniforms(picture);
+  balls_.Upload(picture.balls, picture.camera.eye());
+  glEnable(GL_DEPTH_TEST);
+  if (picture.shadows) DrawShadowMap(picture);
+
+  canvas.Bind();
+  glBindTexture(GL_TEXTURE_2D, shadow_map_.id());
+  glClearColor(kBackdrop.r, kBackdrop.g, kBackdrop.b, 1);
+  glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+  // The canvas stays opaque whatever alpha a shader gives, or a compositor would see through the window.
+  glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_FALSE);
+  props_.DrawSolids(picture.scenery, picture.cutaway, picture.camera);
+  balls_.Draw();
+
+  glEnable(GL_BLEND);
+  glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+  glDepthMask(GL_FALSE);
+  streaks_.Draw(picture.streaks, picture.camera.eye());
+  props_.DrawGlass(picture.scenery, picture.cutaway, picture.camera);
+  glDepthMask(GL_TRUE);
+  glDisable(GL_BLEND);
+  glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+}
+
+void Renderer::SetFrameUniforms(const Picture& picture) {
+  const Camera& camera = picture.camera;
+  const Bounds& bounds = picture.scenery.bounds;
+  double reach = kLeastReach * camera.distance();
+  if (!bounds.empty())
+    reach = std::max(reach, glm::distance(camera.eye(), bounds.centre()) + bounds.radius());
+
+  // The shadow map covers what is around the target, so its detail follows the zoom.
+  const double span = camera.distance();
+  const Vec3 target = camera.target() - camera.eye();
+  const glm::dmat4 to_light = glm::ortho(-span, span, -span, span, -2 * span, 2 * span) *
+                              glm::lookAt(target, target - span * kLight, Vec3{0, 1, 0});
+
+  const FrameUniforms uniforms{
+      .to_clip = glm::mat4{camera.ViewProjection(picture.viewport, reach)},
+      .to_light = glm::mat4{to_light},
+      .light = kLight,
+      .pixel = static_cast<float>(1 / camera.FocalLength(picture.viewport)),
+      .backdrop = kBackdrop,
+      .shadow_texel = picture.shadows ? static_cast<float>(2 * span / kShadowMapSize) : 0};
+  gl::Upload(GL_UNIFORM_BUFFER, frame_uniforms_, std::span{&uniforms, 1}, GL_STREAM_DRAW);
+  glBindBufferBase(GL_UNIFORM_BUFFER, 0, frame_uniforms_.id());
+}
+
+void Renderer::DrawShadowMap(const Picture& picture) {
+  glBindTexture(GL_TEXTURE_2D, 0);
+  glBindFramebuffer(GL_FRAMEBUFFER, shadow_framebuffer_.id());
+  glViewport(0, 0, kShadowMapSize, kShadowMapSize);
+  glClear(GL_DEPTH_BUFFER_BIT);
+  glEnable(GL_DEPTH_CLAMP);  // Whatever lies between the map and the light still casts its shadow.
+  props_.DrawShadows(picture.scenery, picture.cutaway, picture.camera, kLight);
+  if (picture.balls.size() <= kMaxBallsWithShadows) balls_.DrawShadows();
+  glDisable(GL_DEPTH_CLAMP);
+}
+
+}  // namespace carom::viewer

@@ -1,0 +1,84 @@
+// A ball is a square that faces the eye, in which each pixel casts its ray at the true sphere.
+// With SHADOW defined, it is a disc that faces the light.
+
+#ifdef VERTEX
+layout(location = 0) in vec4 centre_and_radius;
+layout(location = 1) in vec3 ball_heading;
+layout(location = 2) in vec3 ball_color;
+out vec2 corner;
+flat out vec4 sphere;
+flat out vec3 heading;
+flat out vec3 color;
+out vec3 offset;  // From the centre, in radii.
+
+const float kMinPixels = 1.4;  // The radius that even the tiniest ball is drawn with.
+
+void main() {
+  vec3 centre = centre_and_radius.xyz;
+  corner = vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1) * 2.0 - 1.0;
+#ifdef SHADOW
+  vec3 right = Across(light);
+  vec3 point = centre + centre_and_radius.w * (corner.x * right + corner.y * cross(light, right));
+  gl_Position = to_light * vec4(point, 1);
+#else
+  float range = length(centre);
+  float radius = max(centre_and_radius.w, kMinPixels * pixel * range);
+  vec3 back = -centre / range;
+  vec3 right = Across(back);
+  // The cone from the eye that touches the sphere is wider than the sphere where it passes the centre.
+  float sine = radius / range;
+  float reach = inversesqrt(max(1.0 - sine * sine, 1e-4)) + 0.5 * pixel / sine;
+  offset = reach * (corner.x * right + corner.y * cross(back, right));
+  sphere = vec4(centre, radius);
+  heading = ball_heading;
+  color = ball_color;
+  gl_Position = sine < 1.0 ? to_clip * vec4(centre + radius * offset, 1) : vec4(0, 0, 2, 1);
+#endif
+}
+
+#elif defined(SHADOW)
+in vec2 corner;
+
+void main() {
+  if (dot(corner, corner) > 1.0) discard;
+}
+
+#else
+flat in vec4 sphere;
+flat in vec3 heading;
+flat in vec3 color;
+in vec3 offset;
+out vec4 fragment;
+
+// A cap on the nose, and a chevron that points at it from whichever side the eye sees.
+float Marking(vec3 normal, vec3 ray, float blur) {
+  vec3 sideways = cross(heading, ray);
+  float side_on = length(sideways);
+  float ahead = dot(normal, heading);
+  float aside = abs(dot(normal, sideways)) / max(side_on, 1e-3);
+  float inside_chevron = min(0.11 - 0.7 * abs(ahead + aside - 0.5), 0.58 - aside);
+  float chevron = smoothstep(-blur, blur, inside_chevron) * smoothstep(0.1, 0.3, side_on);
+  return max(chevron, smoothstep(-blur, blur, 2.5 * (ahead - 0.93)));
+}
+
+void main() {
+  vec3 ray = normalize(sphere.xyz + sphere.w * offset);
+  vec3 nearest = offset - dot(offset, ray) * ray;  // The ray's closest approach to the centre.
+  float miss = length(nearest);
+  float radii_per_pixel = pixel * length(sphere.xyz) / sphere.w;
+  float coverage = clamp(0.5 + (1.0 - miss) / radii_per_pixel, 0.0, 1.0);
+  if (coverage < 0.25) discard;
+
+  vec3 normal = normalize(nearest - sqrt(max(1.0 - miss * miss, 0.0)) * ray);
+  vec3 point = sphere.xyz + sphere.w * normal;
+  vec4 clip = to_clip * vec4(point, 1);
+  gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
+
+  // A ball of a few pixels has no room for detail, and needs its full colour to be seen.
+  float detail = 1.0 - smoothstep(0.2, 0.45, radii_per_pixel);
+  vec3 albedo = mix(ToLinear(color), vec3(1), 0.9 * detail * Marking(normal, ray, 0.6 * radii_per_pixel));
+  float sunlit = Sunlit(sphere.xyz + sphere.w * light, light);
+  vec3 shaded = Shade(albedo, normal, -ray, sunlit, 0.6) + (0.3 - 0.2 * detail) * albedo;
+  fragment = vec4(ToDisplay(shaded), coverage);
+}
+#endif

@@ -1,0 +1,39 @@
+// Shared by every shader. Points are relative to the eye, along the world's axes.
+
+// Mirrors FrameUniforms in renderer.cpp.
+layout(std140) uniform Frame {
+  mat4 to_clip;
+  mat4 to_light;  // The shadow map's clip space.
+  vec3 light;     // Towards the light.
+  float pixel;    // The size of a pixel, one metre away.
+  vec3 backdrop;
+  float shadow_texel;  // Metres; zero when shadows are off.
+};
+
+// A gamma of 2 is close enough to sRGB's for shading, and much cheaper without a graphics card.
+vec3 ToLinear(vec3 color) { return color * color; }
+vec3 ToDisplay(vec3 color) { return sqrt(color); }
+
+// Some unit vector at right angles to a unit vector.
+vec3 Across(vec3 v) { return normalize(cross(v, abs(v.y) < 0.9 ? vec3(0, 1, 0) : vec3(1, 0, 0))); }
+
+#ifndef VERTEX
+uniform sampler2DShadow shadow_map;
+
+// 1 in the light and 0 in shadow.
+float Sunlit(vec3 point, vec3 normal) {
+  if (shadow_texel == 0.0) return 1.0;
+  vec3 at = (to_light * vec4(point + 2.0 * shadow_texel * normal, 1)).xyz;
+  float beyond_map = smoothstep(0.85, 1.0, max(abs(at.x), max(abs(at.y), abs(at.z))));
+  return max(texture(shadow_map, 0.5 * at + 0.5), beyond_map);
+}
+
+// A sky, a lamp at the eye and the angled light, all of them white.
+vec3 Shade(vec3 albedo, vec3 normal, vec3 to_eye, float sunlit, float gloss) {
+  float facing = dot(normal, light);
+  float sun = max(facing, 0.0) * sunlit;
+  float ambient = 0.2 + 0.05 * normal.y + 0.06 * facing + 0.2 * max(dot(normal, to_eye), 0.0);
+  float highlight = pow(max(dot(normal, normalize(light + to_eye)), 0.0), 64.0);
+  return albedo * (ambient + 0.7 * sun) + gloss * highlight * sun;
+}
+#endif

@@ -1,0 +1,54 @@
+// Draws balls and streaks, each as one instance of a square that its shader shapes.
+#pragma once
+
+#include <vector>
+
+#include "clients/viewer/render/gl.h"
+#include "clients/viewer/streak.h"
+
+namespace carom::viewer {
+
+class BallPass {
+ public:
+  BallPass();
+
+  void Upload(std::span<const Ball> balls, const Vec3& eye);
+  void DrawShadows() const;
+  void Draw() const;
+
+ private:
+  struct Instance {
+    glm::vec4 centre_and_radius;
+    glm::vec3 heading;  // Of unit length, or zero at rest.
+    Color color;
+  };
+
+  gl::Program shadow_;
+  gl::Program lit_;
+  gl::VertexArray layout_;
+  gl::Buffer buffer_;
+  std::vector<Instance> instances_;
+};
+
+class StreakPass {
+ public:
+  StreakPass();
+
+  // Needs blending to be on.
+  void Draw(std::span<const Streak> streaks, const Vec3& eye);
+
+ private:
+  struct Instance {
+    glm::vec4 from;
+    glm::vec4 to;
+    glm::vec2 opacities;
+    Color color;
+  };
+
+  gl::Program program_;
+  gl::VertexArray layout_;
+  gl::Buffer buffer_;
+  std::vector<Instance> instances_;
+};
+
+}  // namespace carom::viewer

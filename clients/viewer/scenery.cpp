@@ -1,0 +1,93 @@
+#include "clients/viewer/scenery.h"
+
+#include <fmt/core.h>
+
+#include <glm/gtc/quaternion.hpp>
+
+#include "carom/v1/state.pb.h"
+#include "clients/viewer/tessellation.h"
+#include "clients/viewer/wire.h"
+
+namespace carom::viewer {
+namespace {
+
+constexpr Vec3 kUp{0, 1, 0};
+constexpr std::uint32_t kPlaneColor = 0x585c64;
+constexpr std::uint32_t kShapeColor = 0xb4b4b4;
+
+}  // namespace
+
+Scenery SceneryBuilder::Build(const v1::Setting& setting) {
+  std::erase_if(surfaces_, [](const auto& entry) { return entry.second.expired(); });
+  Scenery scenery;
+  for (const v1::PlacedCollider& placed : setting.colliders()) {
+    const v1::Collider& collider = placed.collider();
+    Prop prop{.id = placed.id(),
+              .hollow = collider.hollow(),
+              .color = FromWire(collider.color(), Rgb(collider.has_plane() ? kPlaneColor : kShapeColor)),
+              .rotation = glm::mat3_cast(glm::dquat{glm::radians(FromWire(collider.rotation()))}),
+              .position = FromWire(collider.position())};
+    SetShape(collider, prop);
+    if (prop.surface == nullptr || prop.surface->bounds.empty()) continue;
+    for (int i = 0; i < Bounds::kCorners && prop.kind != Prop::Kind::kPlane; ++i) {
+      prop.bounds.Add(prop.PointToWorld(prop.surface->bounds.Corner(i)));
+    }
+    scenery.bounds.Add(prop.bounds);
+    scenery.props.push_back(std::move(prop));
+  }
+  return scenery;
+}
+
+void SceneryBuilder::SetShape(const v1::Collider& collider, Prop& prop) {
+  const auto set_capsule = [&](double radius, double half_height) {
+    const double ratio = half_height / radius;
+    prop.kind = Prop::Kind::kRound;
+    prop.scale = Vec3{radius};
+    prop.surface = Share(fmt::format("capsule {}", ratio), [&] { return TessellateCapsule(ratio); });
+  };
+  switch (collider.shape_case()) {
+    case v1::Collider::kPlane:
+      prop.kind = Prop::Kind::kPlane;
+      prop.rotation *=
+          glm::mat3_cast(glm::dquat{kUp, glm::normalize(FromWire(collider.plane().normal(), kUp))});
+      prop.surface = Share("square", TessellateSquare);
+      break;
+    case v1::Collider::kBox:
+      prop.kind = Prop::Kind::kBox;
+      prop.scale = FromWire(collider.box().half_extents());
+      prop.surface = Share("cube", TessellateCube);
+      break;
+    case v1::Collider::kSphere:
+      set_capsule(collider.sphere().radius(), 0);
+      break;
+    case v1::Collider::kCapsule:
+      set_capsule(collider.capsule().radius(), collider.capsule().half_height());
+      break;
+    case v1::Collider::kCylinder:
+      prop.kind = Prop::Kind::kRound;
+      prop.scale = {collider.cylinder().radius(), collider.cylinder().half_height(),
+                    collider.cylinder().radius()};
+      prop.surface = Share("cylinder", TessellateCylinder);
+      break;
+    case v1::Collider::kMesh:
+      prop.kind = Prop::Kind::kMesh;
+      prop.scale = FromWire(collider.scale(), Vec3{1});
+      prop.surface =
+          Share("mesh " + collider.mesh().hash(), [&] { return fetch_mesh_(collider.mesh().hash()); });
+      break;
+    case v1::Collider::SHAPE_NOT_SET:  // A shape that only a newer server knows.
+      break;
+  }
+}
+
+std::shared_ptr<const Surface> SceneryBuilder::Share(const std::string& key,
+                                                     const std::function<Surface()>& make) {
+  std::shared_ptr<const Surface> surface = surfaces_[key].lock();
+  if (surface == nullptr) {
+    surface = std::make_shared<const Surface>(make());
+    surfaces_[key] = surface;
+  }
+  return surface;
+}
+
+}  // namespace carom::viewer

@@ -1,0 +1,28 @@
+// Dear ImGui, set up for a window in Carom's colours.
+#pragma once
+
+#include "clients/viewer/ui/window.h"
+
+namespace carom::viewer {
+
+class Gui {
+ public:
+  explicit Gui(const Window& window);
+  Gui(const Gui&) = delete;
+  Gui& operator=(const Gui&) = delete;
+  ~Gui();
+
+  // Widgets go between these two. The second draws them into the bound framebuffer.
+  void BeginFrame();
+  void EndFrame();
+
+  // While one of these holds, keys or clicks belong to a widget.
+  [[nodiscard]] bool is_typing() const { return is_typing_; }
+  [[nodiscard]] bool has_open_list() const { return has_open_list_; }
+
+ private:
+  bool is_typing_ = false;
+  bool has_open_list_ = false;
+};
+
+}  // namespace carom::viewer

@@ -1,0 +1,47 @@
+// The controls and figures beside the scene, and the banner over it. Call these inside a Gui frame.
+#pragma once
+
+#include <optional>
+
+#include "clients/viewer/commands.h"
+#include "clients/viewer/condition.h"
+#include "clients/viewer/feed.h"
+
+namespace carom::viewer {
+
+// How the scene is drawn. None of it reaches the server.
+struct Look {
+  bool trails = true;
+  bool contacts = true;
+  bool shadows = true;
+  bool smooth_edges = true;
+  double trail_seconds = 0.8;
+  WallStyle walls = WallStyle::kAutomatic;
+};
+
+class Panel {
+ public:
+  // In pixels. This alone may be called between frames.
+  [[nodiscard]] static float Width();
+
+  // `feed` is null while no session is open. Returns the session that the user picked, if any.
+  [[nodiscard]] std::optional<std::string> Draw(const Feed* feed, const Condition& condition, Remote& remote,
+                                                Look& look, SpawnSettings& spawn);
+
+ private:
+  void DrawClock(const v1::SessionInfo& info, const Commands& commands);
+  void DrawForces(const Commands& commands);
+  void FollowServer(const client::FollowStatus& status);
+
+  // What the sliders show: the server's values, but the user's during an edit and just after it.
+  Vec3 gravity_{0};
+  Vec3 wind_{0};
+  double drag_ = 0;
+  double time_scale_ = 1;
+  double held_until_ = 0;  // On ImGui's clock.
+};
+
+// Shows the condition's detail, if it has one, and any notice, over the scene to the right of `left`.
+void DrawBanners(const Condition& condition, const std::string& notice, float left);
+
+}  // namespace carom::viewer

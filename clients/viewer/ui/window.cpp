@@ -1,0 +1,90 @@
+#include "clients/viewer/ui/window.h"
+
+#include <GLFW/glfw3.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace carom::viewer {
+namespace {
+
+[[noreturn]] void Fail(const std::string& problem) {
+  const char* cause = nullptr;
+  glfwGetError(&cause);
+  throw std::runtime_error(problem + (cause == nullptr ? "" : std::string(" (") + cause + ")"));
+}
+
+Window& OwnerOf(GLFWwindow* window) { return *static_cast<Window*>(glfwGetWindowUserPointer(window)); }
+
+}  // namespace
+
+Window::Library::Library() {
+  if (glfwInit() == GLFW_FALSE) Fail("no display: set DISPLAY, or run under xvfb-run");
+}
+
+Window::Library::~Library() { glfwTerminate(); }
+
+Window::Window(const glm::ivec2& size, bool visible) : window_(nullptr, glfwDestroyWindow) {
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+  glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+  glfwWindowHint(GLFW_DEPTH_BITS, 0);  // The canvas has its own.
+  glfwWindowHint(GLFW_STENCIL_BITS, 0);
+  glfwWindowHint(GLFW_VISIBLE, visible ? GLFW_TRUE : GLFW_FALSE);
+  glfwWindowHint(GLFW_SCALE_TO_MONITOR, visible ? GLFW_TRUE : GLFW_FALSE);
+  window_.reset(glfwCreateWindow(size.x, size.y, "Carom", nullptr, nullptr));
+  if (window_ == nullptr) Fail("cannot open a window with OpenGL 3.3");
+  glfwMakeContextCurrent(handle());
+  glfwSwapInterval(1);
+  InstallCallbacks();
+}
+
+void Window::InstallCallbacks() {
+  glfwSetWindowUserPointer(handle(), this);
+  glm::dvec2 pointer;
+  glfwGetCursorPos(handle(), &pointer.x, &pointer.y);
+  gestures_.Move(pointer);
+  glfwSetCursorPosCallback(handle(), [](GLFWwindow* window, double x, double y) {
+    OwnerOf(window).gestures_.Move({x, y});
+  });
+  glfwSetScrollCallback(handle(),
+                        [](GLFWwindow* window, double, double y) { OwnerOf(window).gestures_.Scroll(y); });
+  glfwSetMouseButtonCallback(handle(), [](GLFWwindow* window, int button, int action, int modifiers) {
+    GestureReader& gestures = OwnerOf(window).gestures_;
+    const bool orbit = button == GLFW_MOUSE_BUTTON_LEFT && (modifiers & GLFW_MOD_SHIFT) == 0;
+    if (action == GLFW_PRESS) {
+      gestures.Press(orbit ? GestureReader::Drag::kOrbit : GestureReader::Drag::kPan);
+    } else {
+      gestures.Release();
+    }
+  });
+  glfwSetKeyCallback(handle(), [](GLFWwindow* window, int key, int, int action, int) {
+    if (action == GLFW_PRESS) OwnerOf(window).keys_.push_back(key);
+  });
+}
+
+void Window::ReadEvents() { glfwPollEvents(); }
+
+std::vector<int> Window::TakeKeys() { return std::exchange(keys_, {}); }
+
+void Window::SetTitle(const std::string& title) { glfwSetWindowTitle(handle(), title.c_str()); }
+
+void Window::SwapBuffers() { glfwSwapBuffers(handle()); }
+
+glm::ivec2 Window::size() const {
+  glm::ivec2 size;
+  glfwGetFramebufferSize(handle(), &size.x, &size.y);
+  return glm::max(size, 1);
+}
+
+float Window::content_scale() const {
+  float scale = 1;
+  glfwGetWindowContentScale(handle(), &scale, nullptr);
+  return scale;
+}
+
+bool Window::minimized() const { return glfwGetWindowAttrib(handle(), GLFW_ICONIFIED) == GLFW_TRUE; }
+
+bool Window::close_requested() const { return glfwWindowShouldClose(handle()) == GLFW_TRUE; }
+
+}  // namespace carom::viewer

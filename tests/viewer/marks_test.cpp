@@ -1,0 +1,116 @@
+// Trails, contact marks, and the words for a session's condition.
+#include "clients/viewer/condition.h"
+#include "clients/viewer/contacts.h"
+#include "clients/viewer/trails.h"
+#include "tests/viewer/matchers.h"
+
+namespace carom::viewer {
+namespace {
+
+using testing::IsEmpty;
+
+std::vector<Streak> StreaksOf(const Trails& trails) {
+  std::vector<Streak> streaks;
+  trails.AppendStreaks(streaks);
+  return streaks;
+}
+
+void Record(Trails& trails, const Vec3& position, const Vec3& velocity, double time) {
+  trails.Record(std::vector<Ball>{{1, position, velocity, 0.1}}, time, 1);
+}
+
+TEST(Trails, TouchTheWallBetweenTwoFrames) {
+  Trails trails;
+  Record(trails, {0, 1, 0}, {10, -10, 0}, 0);
+  Record(trails, {4, 1.5, 0}, {10, 5, 0}, 0.4);
+  const std::vector<Streak> streaks = StreaksOf(trails);
+  ASSERT_EQ(streaks.size(), 2);
+  EXPECT_THAT(streaks[0].to.position, IsAt(1, 0, 0));
+  EXPECT_THAT(streaks[1].to.position, IsAt(4, 1.5, 0));
+}
+
+TEST(Trails, HaveTheSameLengthAtAnyFrameRate) {
+  for (const int rate : {20, 60, 1000}) {
+    Trails trails;
+    for (int frame = 0; frame <= 5 * rate; ++frame)
+      Record(trails, {1.0 * frame / rate, 0, 0}, {1, 0, 0}, 1.0 * frame / rate);
+    const std::vector<Streak> streaks = StreaksOf(trails);
+    EXPECT_NEAR(streaks.front().from.position.x, 4, 0.11) << rate;
+    EXPECT_NEAR(streaks.front().from.opacity, 0, 1e-6) << rate;
+    EXPECT_THAT(streaks.back().to.position, IsAt(5, 0, 0));
+  }
+}
+
+TEST(Trails, DoNotFollowAJumpInSpaceOrTime) {
+  Trails trails;
+  Record(trails, {0, 0, 0}, {1, 0, 0}, 5);
+  Record(trails, {50, 0, 0}, {1, 0, 0}, 5.1);
+  EXPECT_THAT(StreaksOf(trails), IsEmpty());
+  Record(trails, {50.1, 0, 0}, {1, 0, 0}, 5.2);
+  EXPECT_EQ(StreaksOf(trails).size(), 1);
+  Record(trails, {50, 0, 0}, {1, 0, 0}, 0);
+  EXPECT_THAT(StreaksOf(trails), IsEmpty());
+}
+
+TEST(Trails, AreBoundedAndSpreadOverACrowd) {
+  Trails trails;
+  std::vector<Ball> balls(10'000);
+  for (const double time : {0.0, 0.01}) {
+    for (std::size_t i = 0; i < balls.size(); ++i) balls[i] = {i + 1, {time, i, 0}, {1, 0, 0}, 0.1};
+    trails.Record(balls, time, 1);
+  }
+  const std::vector<Streak> streaks = StreaksOf(trails);
+  EXPECT_THAT(streaks.size(),
+              testing::AllOf(testing::Gt(Trails::kMaxTrails / 2), testing::Le(Trails::kMaxTrails)));
+  EXPECT_GT(streaks.back().to.position.y, 9900);
+}
+
+std::vector<Streak> StreaksAt(const Contacts& contacts, double time) {
+  std::vector<Streak> streaks;
+  contacts.AppendStreaks(time, 2, streaks);
+  return streaks;
+}
+
+TEST(Contacts, ShowTheNormalFromTheInstantOfImpact) {
+  Contacts contacts;
+  contacts.Add({3, {1, 2, 3}, {0, 0, -1}});
+  EXPECT_THAT(StreaksAt(contacts, 2.99), IsEmpty());
+  EXPECT_THAT(StreaksAt(contacts, 3.01 + Contacts::kLifetime), IsEmpty());
+  const std::vector<Streak> streaks = StreaksAt(contacts, 3);
+  ASSERT_GE(streaks.size(), 2);
+  EXPECT_THAT(streaks[0].from.position, IsAt(1, 2, 3));
+  EXPECT_THAT(streaks[1].to.position, IsAt(1, 2, 1));
+}
+
+TEST(Contacts, AreBoundedInAFlood) {
+  Contacts contacts;
+  contacts.Add({});
+  const double streaks_each = StreaksAt(contacts, 0).size();
+  for (int i = 1; i <= 30'000; ++i) contacts.Add({.time = i * 1e-4});
+  EXPECT_NEAR(StreaksAt(contacts, 3).size() / streaks_each, Contacts::kMaxShown, 4);
+}
+
+TEST(Condition, NamesEachStateOfTheStream) {
+  client::FollowStatus status;
+  EXPECT_EQ(Describe(status).title, "Connecting");
+  status.code = client::StatusCode::kNotFound;
+  EXPECT_EQ(Describe(status).title, "No such session");
+
+  status = {.state = client::FollowState::kReconnecting, .message = "the cause"};
+  EXPECT_EQ(Describe(status).title, "Reconnecting");
+  EXPECT_EQ(Describe(status).detail, "the cause");
+
+  status = {.state = client::FollowState::kLive};
+  EXPECT_EQ(Describe(status).title, "Live");
+  status.info.set_overloaded(true);
+  status.info.set_tick_rate(60);
+  status.info.set_time_scale(2);
+  status.info.set_measured_tick_rate(45);
+  EXPECT_EQ(Describe(status).title, "Overloaded");
+  EXPECT_THAT(Describe(status).detail, testing::HasSubstr("45 of 120 ticks"));
+  status.info.set_paused(true);
+  EXPECT_EQ(Describe(status).title, "Paused");
+}
+
+}  // namespace
+}  // namespace carom::viewer

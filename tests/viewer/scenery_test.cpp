@@ -1,0 +1,144 @@
+// Placing colliders, cutting them away, and pointing at them.
+#include "clients/viewer/scenery.h"
+
+#include <google/protobuf/text_format.h>
+
+#include "carom/v1/state.pb.h"
+#include "clients/viewer/framing.h"
+#include "clients/viewer/picking.h"
+#include "clients/viewer/tessellation.h"
+#include "tests/viewer/matchers.h"
+
+namespace carom::viewer {
+namespace {
+
+v1::Setting SettingOf(const std::vector<std::string>& colliders) {
+  v1::Setting setting;
+  for (const std::string& text : colliders) {
+    v1::PlacedCollider& placed = *setting.add_colliders();
+    placed.set_id(setting.colliders_size());
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, placed.mutable_collider()));
+  }
+  return setting;
+}
+
+// Every mesh is a cube of half-extent 1.
+Scenery SceneryOf(const std::vector<std::string>& colliders) {
+  return SceneryBuilder([](const std::string&) { return TessellateCube(); }).Build(SettingOf(colliders));
+}
+
+std::vector<Ball> BallsAt(const std::vector<Vec3>& positions) {
+  std::vector<Ball> balls;
+  balls.reserve(positions.size());
+  for (const Vec3& position : positions) balls.push_back({.position = position, .radius = 0.1});
+  return balls;
+}
+
+TEST(Scenery, ScalesThenTurnsAboutXThenYThenZThenMoves) {
+  const Scenery scenery =
+      SceneryOf({"mesh {hash: 'a'} scale: [-2, 3, 4] rotation: [90, 90, 180] position: [10, 0, 0]"});
+  // (1, 1, 1) -> (-2, 3, 4) -> (-2, -4, 3) -> (3, -4, 2) -> (-3, 4, 2).
+  EXPECT_THAT(scenery.props[0].PointToWorld(Vec3{1}), IsAt(7, 4, 2));
+  EXPECT_THAT(scenery.props[0].PointToLocal({7, 4, 2}), IsAt(1, 1, 1));
+  EXPECT_THAT(scenery.bounds.min, IsAt(7, -4, -2));
+}
+
+TEST(Scenery, SizesEachPrimitive) {
+  EXPECT_THAT(SceneryOf({"box {half_extents: [1, 2, 3]}"}).bounds.max, IsAt(1, 2, 3));
+  EXPECT_THAT(SceneryOf({"sphere {radius: 2}"}).bounds.max, IsAt(2, 2, 2));
+  EXPECT_THAT(SceneryOf({"capsule {radius: 2 half_height: 3}"}).bounds.max, IsAt(2, 5, 2));
+  EXPECT_THAT(SceneryOf({"cylinder {radius: 2 half_height: 3}"}).bounds.max, IsAt(2, 3, 2));
+}
+
+TEST(Scenery, TurnsAPlanesNormal) {
+  EXPECT_THAT(SceneryOf({"plane {normal: [0, -5, 0]}"}).props[0].rotation[1], IsAt(0, -1, 0));
+  EXPECT_THAT(SceneryOf({"plane {normal: [3, 0, 4]} rotation: [0, 0, 90]"}).props[0].rotation[1],
+              IsAt(0, 0.6, 0.8));
+}
+
+TEST(Scenery, FetchesAMeshOnceWhileItIsInUse) {
+  int fetches = 0;
+  SceneryBuilder builder([&](const std::string&) {
+    ++fetches;
+    return TessellateCube();
+  });
+  const v1::Setting setting = SettingOf({"mesh {hash: 'a'}", "mesh {hash: 'a'}", "mesh {hash: 'b'}"});
+  Scenery scenery = builder.Build(setting);
+  scenery = builder.Build(setting);
+  EXPECT_EQ(fetches, 2);
+  const std::weak_ptr<const Surface> surface = scenery.props[0].surface;
+  scenery = {};
+  EXPECT_TRUE(surface.expired());
+}
+
+TEST(Cutaway, OpensACaveButNotAStatue) {
+  const Scenery scenery = SceneryOf({"mesh {hash: 'a'} scale: [-10, 10, 10]", "mesh {hash: 'a'}"});
+  const Vec3 eye{0, 0, 50};
+  Cutaway cutaway;
+  cutaway.Survey(scenery, BallsAt({{5, 0, 0}, {0, 1.1, 0}, {0, 99, 0}, {0, 98, 0}, {0, 97, 0}}));
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[0], eye), Faces::kFront);
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[1], eye), Faces::kNone);
+
+  cutaway.Survey(scenery, BallsAt({{0, 99, 0}}));
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[0], eye), Faces::kFront);
+  cutaway.style = WallStyle::kSolid;
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[0], eye), Faces::kNone);
+  cutaway.style = WallStyle::kCutAway;
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[1], eye), Faces::kFront);
+}
+
+TEST(Cutaway, AFlatWallIsGlassOnlyBetweenTheEyeAndTheBalls) {
+  const Scenery scenery =
+      SceneryOf({"plane {}", "box {half_extents: [9, 1, 9]}", "box {half_extents: [1, 1, 1]}"});
+  Cutaway cutaway;
+  const auto glass = [&](double eye_height) {
+    std::vector<bool> found;
+    found.reserve(scenery.props.size());
+    for (const Prop& prop : scenery.props)
+      found.push_back(cutaway.GlassFaces(prop, {0, eye_height, 30}) == Faces::kBoth);
+    return found;
+  };
+  cutaway.Survey(scenery, BallsAt({{0, 3, 0}, {1, 4, 0}}));
+  EXPECT_THAT(glass(20), testing::ElementsAre(false, false, false));
+  EXPECT_THAT(glass(-20), testing::ElementsAre(true, true, false));
+  cutaway.Survey(scenery, BallsAt({{0, 3, 0}, {1, -4, 0}}));
+  EXPECT_THAT(glass(-20), testing::ElementsAre(false, false, false));
+}
+
+Vec3 Place(const std::vector<std::string>& colliders, double depth, double radius = 0.5) {
+  return PlaceAlong({{0, 0, 50}, {0, 0, -1}}, depth, radius, SceneryOf(colliders), {});
+}
+
+TEST(Picking, KeepsItsDepthInTheOpen) {
+  EXPECT_THAT(Place({"sphere {radius: 1} position: [5, 0, 0]"}, 48), IsAt(0, 0, 2));
+}
+
+TEST(Picking, StopsThreeRadiiBeforeAnOpaqueWall) {
+  EXPECT_THAT(Place({"box {half_extents: [4, 4, 4]}"}, 50), IsAt(0, 0, 5.5));
+  EXPECT_THAT(Place({"mesh {hash: 'a'} scale: [-2, 3, 7]"}, 50), IsAt(0, 0, 8.5));
+  EXPECT_THAT(Place({"plane {normal: [0, 4, 3]}"}, 80), IsAt(0, 0, 1.5 / 0.6));
+}
+
+TEST(Picking, GoesThroughGlassIntoAContainer) {
+  const std::string room = "box {half_extents: [4, 4, 4]} hollow: true";
+  EXPECT_THAT(Place({room}, 10), IsAt(0, 0, 2.5));
+  EXPECT_THAT(Place({room}, 49), IsAt(0, 0, 1));
+  EXPECT_THAT(Place({room}, 90), IsAt(0, 0, -2.5));
+  EXPECT_THAT(Place({room}, 90, 3), IsAt(0, 0, 0));
+}
+
+TEST(Framing, TakesInNearbyBallsButNotStrays) {
+  const Bounds subject = Subject(SceneryOf({"sphere {radius: 1}"}), BallsAt({{0, 3, 0}, {0, -1e4, 0}}));
+  EXPECT_THAT(subject.min, IsAt(-1, -1, -1));
+  EXPECT_THAT(subject.max, IsAt(1, 3.1, 1));
+}
+
+TEST(Framing, ShowsTheGroundUnderABallAndSomethingOfNothing) {
+  const Bounds subject = Subject(SceneryOf({"plane {}"}), BallsAt({{100, 10, 0}}));
+  EXPECT_THAT(subject.min, IsAt(99.2, 0, -0.8));
+  EXPECT_THAT(subject.max, IsAt(100.8, 10.8, 0.8));
+  EXPECT_GT(Subject({}, {}).radius(), 0);
+}
+
+}  // namespace
+}  // namespace carom::viewer
