@@ -1,0 +1,6 @@
+carom_add_test(client_test
+  SOURCES address_test.cpp playback_clock_test.cpp replica_test.cpp
+  LIBRARIES carom_client carom_replication)
+
+add_executable(carom-stream-bench stream_bench.cpp)
+target_link_libraries(carom-stream-bench PRIVATE carom_client carom_replication)

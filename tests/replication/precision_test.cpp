@@ -120,7 +120,6 @@ TEST_P(AtPrecision, AtTheEdgeOfTheWorld) {
   }
 }
 
-// Beside a wall the server works out each tick anew, and at a steady speed it rounds the same way each time.
 TEST_P(AtPrecision, DriftingBesideAWallAtTheEdgeOfTheWorld) {
   const Vec3 corner = Vec3{1, -1, 1} * (physics::kMaxCoordinate - 1000);
   World world;
