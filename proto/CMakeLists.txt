@@ -4,7 +4,7 @@ if(CAROM_CORE_ONLY)
 endif()
 
 find_package(Protobuf REQUIRED)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(CAROM_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 
 set(CAROM_GENERATED ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")

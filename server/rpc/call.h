@@ -1,0 +1,62 @@
+// Carries one gRPC call's bytes to its receiver, and back from its outbox. Private to this folder.
+#pragma once
+
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/async_stream.h>
+#include <grpcpp/support/byte_buffer.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "server/rpc/event_loop.h"
+#include "server/rpc/methods.h"
+#include "server/session/budget.h"
+
+namespace carom::rpc {
+
+inline constexpr std::size_t kMaxOpenCalls = 8192;
+
+// On the wire every kind of call is a pair of streams, so this one class serves them all.
+using ByteStream = grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
+
+// Where the calls of one method arrive on one loop.
+struct Entrance {
+  session::Host& host;
+  const Method& method;
+  std::shared_ptr<EventLoop> loop;
+  // Asks gRPC for the next call.
+  std::function<void(grpc::ServerContext*, ByteStream*, void* tag)> request;
+};
+
+// Lives on its loop's thread, for as long as one of its operations is in flight.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  // Serves call after call, until the server shuts down. `entrance` must last until then.
+  static void Accept(const Entrance& entrance);
+
+  explicit Call(const Entrance& entrance);
+
+ private:
+  void Begin();
+  void Read();
+  void Deliver();
+  void Write();
+  void Finish(const session::Status& status);
+  void End();
+  // Returns a function that any thread may call to have the loop run `step`, if the call still exists.
+  std::function<void()> Later(void (Call::*step)());
+
+  const Entrance& entrance_;
+  grpc::ServerContext context_;
+  ByteStream stream_{&context_};
+  grpc::ByteBuffer incoming_;
+  session::OutboxPtr outbox_ = std::make_shared<session::Outbox>();
+  std::shared_ptr<Receiver> receiver_;
+  session::Lease outgoing_;
+  session::Code code_ = session::Code::kCancelled;
+  bool writing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace carom::rpc

@@ -1,0 +1,112 @@
+#include "server/rpc/methods.h"
+
+#include <type_traits>
+#include <utility>
+
+#include "server/rpc/parse.h"
+#include "server/session/convert.h"
+#include "server/session/host.h"
+
+namespace carom::rpc {
+namespace {
+
+using session::Host;
+using session::OutboxPtr;
+
+[[noreturn]] void RefuseNoRequest() {
+  throw session::Refusal(session::Code::kInvalidArgument, "the call ended without a request");
+}
+
+class OneRequest : public Receiver {
+ public:
+  explicit OneRequest(std::function<void(std::string_view)> serve) : serve_(std::move(serve)) {}
+
+  bool Receive(std::string_view bytes) override {
+    serve_(bytes);
+    return false;
+  }
+  void End() override { RefuseNoRequest(); }
+
+ private:
+  std::function<void(std::string_view)> serve_;
+};
+
+class FollowRequests : public Receiver {
+ public:
+  FollowRequests(Host& host, OutboxPtr caller) : host_(host), caller_(std::move(caller)) {}
+
+  bool Receive(std::string_view bytes) override {
+    const auto request = Parse<v1::FollowRequest>(bytes);
+    if (std::exchange(following_, true)) {
+      caller_->Grant(request.credits());
+    } else {
+      host_.Follow(request, caller_);
+    }
+    return true;
+  }
+  void End() override {
+    if (!following_) RefuseNoRequest();
+    caller_->EndGrants();
+  }
+
+ private:
+  Host& host_;
+  OutboxPtr caller_;
+  bool following_ = false;
+};
+
+class MeshChunks : public Receiver {
+ public:
+  MeshChunks(Host& host, OutboxPtr caller)
+      : host_(host),
+        caller_(std::move(caller)),
+        upload_(std::make_shared<session::MeshUpload>(host.resources().held)) {}
+
+  bool Receive(std::string_view bytes) override {
+    const auto chunk = Parse<v1::MeshChunk>(bytes);
+    upload_->Append(session::SpanOf(chunk.vertices()), session::SpanOf(chunk.triangles()));
+    return true;
+  }
+  void End() override { host_.FinishUpload(std::exchange(upload_, nullptr), caller_); }
+
+ private:
+  Host& host_;
+  OutboxPtr caller_;
+  std::shared_ptr<session::MeshUpload> upload_;
+};
+
+template <typename Request>
+auto Single(void (Host::*serve)(Request, const OutboxPtr&)) {
+  return [serve](Host& host, const OutboxPtr& caller) {
+    return std::make_shared<OneRequest>([serve, &host, caller](std::string_view bytes) {
+      (host.*serve)(Parse<std::remove_cvref_t<Request>>(bytes), caller);
+    });
+  };
+}
+
+template <typename StreamReceiver>
+std::shared_ptr<Receiver> Streamed(Host& host, const OutboxPtr& caller) {
+  return std::make_shared<StreamReceiver>(host, caller);
+}
+
+}  // namespace
+
+const std::vector<Method>& Methods() {
+  static const std::vector<Method> methods{
+      {"carom.v1.Sessions", "CreateSession", Single(&Host::CreateSession)},
+      {"carom.v1.Sessions", "ListSessions", Single(&Host::ListSessions)},
+      {"carom.v1.Sessions", "GetSession", Single(&Host::GetSession)},
+      {"carom.v1.Sessions", "DeleteSession", Single(&Host::DeleteSession)},
+      {"carom.v1.Sessions", "Apply", Single(&Host::Apply)},
+      {"carom.v1.Sessions", "Step", Single(&Host::Step)},
+      {"carom.v1.Sessions", "GetState", Single(&Host::GetState)},
+      {"carom.v1.Meshes", "UploadMesh", Streamed<MeshChunks>},
+      {"carom.v1.Meshes", "FindMesh", Single(&Host::FindMesh)},
+      {"carom.v1.Meshes", "GetMesh", Single(&Host::GetMesh)},
+      {"carom.v1.Streams", "Follow", Streamed<FollowRequests>},
+      {"carom.v1.Streams", "Watch", Single(&Host::Watch)},
+  };
+  return methods;
+}
+
+}  // namespace carom::rpc

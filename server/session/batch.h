@@ -1,0 +1,56 @@
+// Commands that have passed the checks at the edge, and apply whole or not at all.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "carom/v1/sessions.pb.h"
+#include "server/session/checker.h"
+#include "server/session/mesh.h"
+
+namespace carom::session {
+
+struct Resources;
+
+// Tells a retry from a different request that reuses an id.
+struct RequestKey {
+  std::string id;  // Empty if the request has none.
+  std::size_t fingerprint = 0;
+};
+
+struct Batch {
+  // Stands at the message within command `index`, by the path that the client knows it under.
+  [[nodiscard]] Checker CheckerFor(int index) const;
+
+  Lease lease;
+  // Every mesh in them is named by its hash.
+  google::protobuf::RepeatedPtrField<v1::Command> commands;
+  RequestKey key;
+  std::optional<std::uint64_t> at_tick;
+  // Set in a scene, whose commands are its parameters, then this many colliders, then its particles.
+  std::optional<int> scene_colliders;
+  // It brings or rescales a mesh, and nobody has yet looked for the shapes that this takes.
+  bool needs_shapes = false;
+  // Held so that they are still there when the batch is applied.
+  std::vector<MeshPtr> meshes;
+  std::vector<geometry::ShapePtr> shapes;
+};
+
+using BatchPtr = std::shared_ptr<Batch>;
+
+// What a session starts from, and returns to on a reset.
+struct Scene {
+  double tick_rate = 0;
+  std::uint64_t seed = 0;
+  std::optional<v1::Camera> camera;
+  BatchPtr batch;
+};
+
+// Both throw a Refusal at a bad request, and move its meshes into the library.
+[[nodiscard]] BatchPtr MakeBatch(v1::ApplyRequest request, Resources& resources);
+[[nodiscard]] Scene MakeScene(v1::CreateSessionRequest request, Resources& resources);
+
+}  // namespace carom::session

@@ -1,0 +1,57 @@
+// Accounts for the memory that clients can make the server use, so that it refuses before it runs out.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace carom::session {
+
+// Safe on any thread, and must outlive its leases. The last eighth goes only to small requests, so
+// that the calls which would free memory still work when large ones have taken all they can.
+class Budget {
+ public:
+  // `purpose` completes "memory for ..." in refusals.
+  Budget(std::string purpose, std::size_t capacity) : purpose_(std::move(purpose)), capacity_(capacity) {}
+
+  // `reclaim` is called when memory is short, and returns false once it has nothing more to free.
+  // Set it before the first lease.
+  void set_reclaim(std::function<bool()> reclaim) { reclaim_ = std::move(reclaim); }
+
+  [[nodiscard]] std::size_t used() const { return used_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+
+ private:
+  friend class Lease;
+  void Take(std::size_t bytes, std::string_view what);
+
+  std::string purpose_;
+  std::size_t capacity_;
+  std::atomic<std::size_t> used_ = 0;
+  std::function<bool()> reclaim_;
+};
+
+// A share of a budget, returned on destruction.
+class Lease {
+ public:
+  explicit Lease(Budget& budget) : budget_(&budget) {}
+  Lease(Budget& budget, std::size_t bytes, std::string_view what) : Lease(budget) { Reserve(bytes, what); }
+  Lease(Lease&& other) noexcept;
+  Lease& operator=(Lease&& other) noexcept;
+  ~Lease() { Settle(0); }
+
+  // Grows to at least `bytes`, or throws a Refusal that names `what`.
+  void Reserve(std::size_t bytes, std::string_view what);
+  // Records what is in use already, even past the capacity.
+  void Settle(std::size_t bytes) noexcept;
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  Budget* budget_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace carom::session

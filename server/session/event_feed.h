@@ -1,0 +1,57 @@
+// The events that one client asked for, gathered until they are sent.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "carom/v1/state.pb.h"
+#include "server/session/simulation.h"
+
+namespace carom::session {
+
+struct EventLog {
+  struct Entry {
+    physics::Impact impact;
+    physics::Tick tick;
+  };
+
+  // Appends those of the entries from `first` to `first + count` that exist.
+  void CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std::size_t first = 0,
+              std::size_t count = std::numeric_limits<std::uint32_t>::max()) const;
+
+  Lease lease;
+  std::vector<Entry> entries;  // In time order.
+  std::uint64_t dropped = 0;
+};
+
+// For one thread at a time.
+class EventFeed {
+ public:
+  // Without a filter it gathers nothing. Events past `capacity` count as dropped.
+  EventFeed(std::optional<v1::EventFilter> filter, std::size_t capacity, Budget& budget);
+
+  // Call it before each tick: widens `wanted` to cover this feed's events.
+  void Request(const Simulation& simulation, std::optional<physics::EventFilter>& wanted);
+  // Call it after each such tick. Throws a Refusal if the events do not fit the budget.
+  void Gather(const physics::World& world);
+  // Counts what has been gathered as dropped.
+  void Drop();
+  // Returns what has been gathered, and starts over.
+  [[nodiscard]] std::shared_ptr<const EventLog> Take();
+
+  [[nodiscard]] std::size_t size() const { return log_.entries.size(); }
+
+ private:
+  std::optional<v1::EventFilter> filter_;
+  std::size_t capacity_;
+  Budget* budget_;
+  // The filter names groups, and one of them may come into being at any time.
+  GroupNames resolved_for_;
+  physics::EventFilter resolved_;
+  EventLog log_;
+};
+
+}  // namespace carom::session

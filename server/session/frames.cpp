@@ -1,0 +1,84 @@
+#include "server/session/frames.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "proto/limits.h"
+
+namespace carom::session {
+namespace {
+
+using google::protobuf::Arena;
+
+// A large setting gets a message to itself, so that no message nears what gRPC clients accept.
+std::size_t LeadingPages(const SharedBytes& setting) {
+  return setting && setting->size() > kChunkBytes ? 1 : 0;
+}
+
+// The setting goes in the first message of a frame, and the events in the last.
+template <typename Response>
+Message Finish(Response& response, std::size_t page, std::size_t pages, const SharedBytes& setting,
+               const EventLog& events) {
+  response.set_more(page + 1 < pages);
+  if (!response.more()) {
+    events.CopyTo(*response.mutable_events());
+    response.set_events_dropped(events.dropped);
+  }
+  Message message(response);
+  if (page == 0 && setting) message.Share(Response::kSettingFieldNumber, setting);
+  return message;
+}
+
+}  // namespace
+
+Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const replication::Packet> packet,
+                std::shared_ptr<const EventLog> events) {
+  const std::size_t lead = LeadingPages(setting);
+  const std::size_t pages = lead + packet->chunks.size();
+  return {pages, [lead, pages, header = std::move(header), setting = std::move(setting),
+                  packet = std::move(packet), events = std::move(events)](std::size_t page) {
+            Arena arena;
+            auto& frame = *Arena::CreateMessage<v1::Frame>(&arena);
+            if (page == 0) frame = header;
+            frame.set_epoch(header.epoch());
+            frame.set_tick(header.tick());
+            frame.set_completed_unix_micros(header.completed_unix_micros());
+            Message message = Finish(frame, page, pages, setting, *events);
+            if (page >= lead && !packet->chunks[page - lead].empty()) {
+              message.Share(v1::Frame::kParticlesFieldNumber,
+                            SharedBytes(packet, &packet->chunks[page - lead]));
+            }
+            return message;
+          }};
+}
+
+Pages PlainFrame(SharedBytes setting, std::shared_ptr<const Snapshot> snapshot,
+                 std::shared_ptr<const EventLog> events) {
+  const std::size_t lead = LeadingPages(setting);
+  const std::size_t pages = lead + snapshot->page_count();
+  return {pages, [lead, pages, setting = std::move(setting), snapshot = std::move(snapshot),
+                  events = std::move(events)](std::size_t page) {
+            Arena arena;
+            auto& response = *Arena::CreateMessage<v1::WatchResponse>(&arena);
+            if (page < lead) {
+              snapshot->FillTime(response);
+            } else {
+              snapshot->FillPage(page - lead, response);
+            }
+            return Finish(response, page, pages, setting, *events);
+          }};
+}
+
+Pages StatePages(std::shared_ptr<const Snapshot> snapshot, std::uint64_t hash) {
+  const std::size_t pages = snapshot->page_count();
+  return {pages, [hash, snapshot = std::move(snapshot)](std::size_t page) {
+            Arena arena;
+            auto& response = *Arena::CreateMessage<v1::GetStateResponse>(&arena);
+            snapshot->FillPage(page, response);
+            response.set_hash(fmt::format("{:016x}", hash));
+            return Message(response);
+          }};
+}
+
+}  // namespace carom::session

@@ -1,0 +1,25 @@
+// Lays out what a viewer is sent for one tick as messages. They are built later, on another thread.
+#pragma once
+
+#include <memory>
+
+#include "carom/v1/streams.pb.h"
+#include "server/replication/publisher.h"
+#include "server/session/event_feed.h"
+#include "server/session/outbox.h"
+#include "server/session/snapshot.h"
+
+namespace carom::session {
+
+// `header` has the fields of the first message. `setting` may be null.
+[[nodiscard]] Pages LiveFrame(v1::Frame header, SharedBytes setting,
+                              std::shared_ptr<const replication::Packet> packet,
+                              std::shared_ptr<const EventLog> events);
+
+[[nodiscard]] Pages PlainFrame(SharedBytes setting, std::shared_ptr<const Snapshot> snapshot,
+                               std::shared_ptr<const EventLog> events);
+
+// The reply to GetState.
+[[nodiscard]] Pages StatePages(std::shared_ptr<const Snapshot> snapshot, std::uint64_t hash);
+
+}  // namespace carom::session

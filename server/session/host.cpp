@@ -1,0 +1,203 @@
+#include "server/session/host.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/limits.h"
+#include "server/session/log.h"
+#include "server/session/session.h"
+#include "server/session/validate.h"
+
+namespace carom::session {
+namespace {
+
+// Numbers of each array in one MeshChunk.
+constexpr std::size_t kNumbersPerChunk = std::size_t{3} << 13;
+
+constexpr const char* kStopping = "the server is shutting down";
+
+void ReplyCreated(const Session& session, Outbox& caller) {
+  v1::CreateSessionResponse response;
+  *response.mutable_info() = session.Info();
+  caller.Reply(Message(response));
+}
+
+Message Describe(const Mesh& mesh) {
+  v1::MeshInfo info;
+  info.set_hash(mesh.hash());
+  info.set_vertex_count(mesh.vertices().size() / 3);
+  info.set_triangle_count(mesh.triangles().size() / 3);
+  return Message(info);
+}
+
+template <typename T>
+void AddChunk(std::span<const T> all, std::size_t index, google::protobuf::RepeatedField<T>& chunk) {
+  chunk.Add(all.begin() + std::min(all.size(), index * kNumbersPerChunk),
+            all.begin() + std::min(all.size(), (index + 1) * kNumbersPerChunk));
+}
+
+void Subscribe(Session& session, Subscription subscription, const OutboxPtr& caller) {
+  session.WakeOnRoom(*caller);
+  session.Post(caller,
+               [caller, wish = std::move(subscription)](Runner& runner) { runner.Subscribe(wish, caller); });
+}
+
+}  // namespace
+
+Host::~Host() {
+  Stop();
+  resources_.Stop();
+}
+
+void Host::CreateSession(v1::CreateSessionRequest request, const OutboxPtr& caller) {
+  ValidateSessionName(request.session());
+  const std::string name = request.session();
+  const bool paused = request.paused();
+  const Scene scene = MakeScene(std::move(request), resources_);
+  resources_.loaders.Post([this, name, scene, paused, caller] {
+    if (caller->is_open()) caller->Guard([&] { Load(name, scene, paused, *caller); });
+  });
+}
+
+void Host::ListSessions(const v1::ListSessionsRequest& /*request*/, const OutboxPtr& caller) {
+  v1::ListSessionsResponse response;
+  for (v1::SessionInfo& info : SessionInfos()) *response.add_sessions() = std::move(info);
+  caller->Reply(Message(response));
+}
+
+void Host::GetSession(const v1::GetSessionRequest& request, const OutboxPtr& caller) {
+  Find(request.session())->Post(caller, [caller](Runner& runner) { runner.Describe(*caller); });
+}
+
+void Host::DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Session> session = FindLocked(request.session());
+  sessions_.erase(request.session());
+  lock.unlock();
+  Log(Level::kInfo, "session deleted", {{"session", request.session()}});
+  session->Close({Code::kNotFound, "session " + Quote(request.session()) + " was deleted"},
+                 [caller] { caller->Reply(Message(v1::DeleteSessionResponse())); });
+}
+
+void Host::Apply(v1::ApplyRequest request, const OutboxPtr& caller) {
+  const std::shared_ptr<Session> session = Find(request.session());
+  session->Apply(MakeBatch(std::move(request), resources_), caller);
+}
+
+void Host::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
+  Checker().Count("ticks", request.ticks(), 0, kMaxStepTicks);
+  ValidateEventFilter(request.events());
+  const std::shared_ptr<Session> session = Find(request.session());
+  session->WakeOnRoom(*caller);
+  session->Post(caller, [request, caller](Runner& runner) { runner.Step(request, caller); });
+}
+
+void Host::GetState(const v1::GetStateRequest& request, const OutboxPtr& caller) {
+  Find(request.session())->Post(caller, [caller](Runner& runner) { runner.GetState(*caller); });
+}
+
+void Host::Follow(const v1::FollowRequest& request, const OutboxPtr& caller) {
+  caller->Grant(request.credits());
+  Subscribe(*Find(request.session()), ToSubscription(request), caller);
+}
+
+void Host::Watch(const v1::WatchRequest& request, const OutboxPtr& caller) {
+  Subscribe(*Find(request.session()), ToSubscription(request), caller);
+}
+
+void Host::FinishUpload(const std::shared_ptr<const MeshUpload>& upload, const OutboxPtr& caller) {
+  resources_.loaders.Post([this, upload, caller] {
+    if (caller->is_open())
+      caller->Guard([&] { caller->Reply(Describe(*upload->Finish(resources_.meshes))); });
+  });
+}
+
+void Host::FindMesh(const v1::MeshRequest& request, const OutboxPtr& caller) {
+  caller->Reply(Describe(*resources_.meshes.Get(request.hash(), Checker())));
+}
+
+void Host::GetMesh(const v1::MeshRequest& request, const OutboxPtr& caller) {
+  const MeshPtr mesh = resources_.meshes.Get(request.hash(), Checker());
+  const std::size_t numbers = std::max(mesh->vertices().size(), mesh->triangles().size());
+  caller->Send({(numbers + kNumbersPerChunk - 1) / kNumbersPerChunk, [mesh](std::size_t index) {
+                  v1::MeshChunk chunk;
+                  AddChunk(mesh->vertices(), index, *chunk.mutable_vertices());
+                  AddChunk(mesh->triangles(), index, *chunk.mutable_triangles());
+                  return Message(chunk);
+                }});
+  caller->Close();
+}
+
+void Host::Stop() {
+  std::unique_lock lock(mutex_);
+  stopped_ = true;
+  const auto sessions = std::exchange(sessions_, {});
+  lock.unlock();
+  for (const auto& [name, session] : sessions) session->Close({Code::kUnavailable, kStopping}, nullptr);
+}
+
+std::vector<v1::SessionInfo> Host::SessionInfos() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<v1::SessionInfo> infos;
+  infos.reserve(sessions_.size());
+  for (const auto& [name, session] : sessions_) infos.push_back(session->Info());
+  return infos;
+}
+
+// The name is checked before the load, which may be long, and again after it.
+void Host::Load(const std::string& name, const Scene& scene, bool paused, Outbox& caller) {
+  std::unique_lock lock(mutex_);
+  if (const auto created = FindCreated(name, scene.batch->key)) return ReplyCreated(*created, caller);
+  lock.unlock();
+  const auto session = std::make_shared<Session>(name, scene, paused, resources_);
+  {
+    const std::lock_guard relock(mutex_);
+    if (const auto created = FindCreated(name, scene.batch->key)) return ReplyCreated(*created, caller);
+    // A caller that gave up meanwhile takes the call to have failed.
+    if (!caller.is_open()) return;
+    sessions_.emplace(name, session);
+  }
+  const v1::SessionInfo info = session->Info();
+  Log(Level::kInfo, "session created",
+      {{"session", name},
+       {"particles", info.particle_count()},
+       {"colliders", std::uint64_t{info.collider_count()}}});
+  ReplyCreated(*session, caller);
+  session->Wake();
+}
+
+// Returns the session that this very request made before, or null if it is free to make one.
+std::shared_ptr<Session> Host::FindCreated(const std::string& name, const RequestKey& key) const {
+  RequireRunning();
+  if (const auto entry = sessions_.find(name); entry != sessions_.end()) {
+    const RequestKey& first = entry->second->key();
+    if (!key.id.empty() && key.id == first.id && key.fingerprint == first.fingerprint) return entry->second;
+    Checker().Refuse("session", Quote(name) + " exists already", Code::kAlreadyExists);
+  }
+  if (sessions_.size() == kMaxSessions) {
+    throw Refusal(Code::kResourceExhausted,
+                  fmt::format("the server has its limit of {} sessions", kMaxSessions));
+  }
+  return nullptr;
+}
+
+std::shared_ptr<Session> Host::FindLocked(const std::string& name) const {
+  RequireRunning();
+  const auto entry = sessions_.find(name);
+  if (entry == sessions_.end())
+    Checker().Refuse("session", "there is no session named " + Quote(name), Code::kNotFound);
+  return entry->second;
+}
+
+void Host::RequireRunning() const {
+  if (stopped_) throw Refusal(Code::kUnavailable, kStopping);
+}
+
+std::shared_ptr<Session> Host::Find(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return FindLocked(name);
+}
+
+}  // namespace carom::session

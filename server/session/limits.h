@@ -1,0 +1,50 @@
+// What the server takes from its clients, beyond the simulation's own limits. docs/api.md lists them all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace carom::session {
+
+inline constexpr std::size_t kMaxSessions = 4096;
+inline constexpr std::size_t kMaxNameBytes = 64;
+inline constexpr std::size_t kMaxRequestIdBytes = 128;
+
+// A Setting travels whole, and at these counts the largest still fits gRPC's default 4 MiB.
+inline constexpr std::size_t kMaxColliders = 10'000;
+inline constexpr std::size_t kMaxPairs = 4096;
+
+inline constexpr std::size_t kMaxCommandsPerBatch = 100'000;
+// Removals of a group, or of all particles: each looks at every particle.
+inline constexpr std::size_t kMaxSweepsPerBatch = 256;
+// These four hold for each session.
+inline constexpr std::size_t kMaxWaitingRequests = 4096;
+inline constexpr std::size_t kMaxScheduledBatches = 4096;
+inline constexpr std::size_t kMaxReceipts = 4096;
+inline constexpr std::size_t kMaxReceiptBytes = std::size_t{16} << 20;
+
+inline constexpr std::uint64_t kMaxStepTicks = 1'000'000'000'000;
+inline constexpr double kMinTimeScale = 1e-3;
+inline constexpr double kMaxTimeScale = 1e3;
+
+inline constexpr double kMaxRotationDegrees = 1e6;
+inline constexpr double kMinScale = 1e-9;
+inline constexpr double kMaxScale = 1e9;
+// As stored. Once scaled, a mesh must lie within the simulation's extent.
+inline constexpr double kMaxMeshCoordinate = 1e12;
+
+inline constexpr double kMinFrameRate = 1e-3;
+inline constexpr double kMaxFrameRate = 1e4;
+inline constexpr std::uint32_t kMaxEventsPerFrame = 10'000;
+// Past this many unsent frames a viewer is skipped, and later gets one frame for all that it missed.
+inline constexpr std::size_t kMaxQueuedFrames = 4;
+
+// What things count for in the memory budget: generous estimates, in bytes.
+inline constexpr std::size_t kSessionBytes = std::size_t{128} << 10;
+inline constexpr std::size_t kParticleBytes = 512;
+inline constexpr std::size_t kColliderBytes = 2048;
+inline constexpr std::size_t kPairBytes = 512;
+inline constexpr std::size_t kShapeBytesPerTriangle = 256;
+inline constexpr std::size_t kRecordBytes = 512;  // The bookkeeping around a mesh, a shape or a receipt.
+
+}  // namespace carom::session

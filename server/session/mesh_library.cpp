@@ -1,0 +1,80 @@
+#include "server/session/mesh_library.h"
+
+#include <utility>
+
+#include "proto/mesh_hash.h"
+#include "server/session/limits.h"
+#include "server/session/validate.h"
+#include "server/session/worker_pool.h"
+
+namespace carom::session {
+
+MeshLibrary::MeshLibrary(Budget& budget) : budget_(budget) {
+  budget.set_reclaim([this] { return EvictOne(); });
+}
+
+MeshPtr MeshLibrary::Add(std::span<const double> vertices, std::span<const std::uint32_t> triangles) {
+  const std::string hash = MeshHash(vertices, triangles);
+  if (MeshPtr known = Find(hash)) return known;
+
+  Lease lease(budget_, kRecordBytes + vertices.size_bytes() + triangles.size_bytes(), "the mesh");
+  auto mesh =
+      std::make_shared<const Mesh>(std::vector(vertices.begin(), vertices.end()),
+                                   std::vector(triangles.begin(), triangles.end()), hash, std::move(lease));
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = by_hash_.try_emplace(hash);
+  if (is_new) entry->second = by_last_use_.insert(by_last_use_.end(), std::move(mesh));
+  return *entry->second;
+}
+
+MeshPtr MeshLibrary::Get(const std::string& hash, const Checker& checker) {
+  MeshPtr mesh = Find(hash);
+  if (!mesh)
+    checker.Refuse("hash", "the server holds no mesh " + Quote(hash) + "; upload it first", Code::kNotFound);
+  return mesh;
+}
+
+std::size_t MeshLibrary::size() const {
+  const std::lock_guard lock(mutex_);
+  return by_hash_.size();
+}
+
+MeshPtr MeshLibrary::Find(const std::string& hash) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = by_hash_.find(hash);
+  if (entry == by_hash_.end()) return nullptr;
+  by_last_use_.splice(by_last_use_.end(), by_last_use_, entry->second);
+  return *entry->second;
+}
+
+bool MeshLibrary::EvictOne() {
+  MeshPtr evicted;  // Freed after the lock.
+  const std::lock_guard lock(mutex_);
+  for (std::size_t unseen = by_last_use_.size(); unseen > 0; --unseen) {
+    // A sole owner stays one: others get a mesh only from the library, under this lock.
+    if (by_last_use_.front().use_count() == 1) {
+      evicted = std::move(by_last_use_.front());
+      by_last_use_.pop_front();
+      by_hash_.erase(evicted->hash());
+      return true;
+    }
+    by_last_use_.splice(by_last_use_.end(), by_last_use_, by_last_use_.begin());
+  }
+  return false;
+}
+
+void MeshUpload::Append(std::span<const double> vertices, std::span<const std::uint32_t> triangles) {
+  ValidateMeshSize(vertices_.size() + vertices.size(), triangles_.size() + triangles.size(), Checker());
+  // Twice the size, since that is how vectors grow.
+  lease_.Reserve(lease_.bytes() + 2 * (vertices.size_bytes() + triangles.size_bytes()), "the upload");
+  vertices_.insert(vertices_.end(), vertices.begin(), vertices.end());
+  triangles_.insert(triangles_.end(), triangles.begin(), triangles.end());
+}
+
+MeshPtr MeshUpload::Finish(MeshLibrary& library) const {
+  const LongWork long_work(vertices_.size() + triangles_.size());
+  ValidateMeshArrays(vertices_, triangles_, Checker());
+  return library.Add(vertices_, triangles_);
+}
+
+}  // namespace carom::session

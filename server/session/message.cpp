@@ -1,0 +1,32 @@
+#include "server/session/message.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/wire_format_lite.h>
+
+namespace carom::session {
+namespace {
+
+std::string FieldHeader(int field_number, std::size_t size) {
+  using google::protobuf::internal::WireFormatLite;
+  std::string header;
+  {
+    google::protobuf::io::StringOutputStream sink(&header);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.WriteTag(WireFormatLite::MakeTag(field_number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED));
+    stream.WriteVarint64(size);
+  }
+  return header;
+}
+
+}  // namespace
+
+Message::Message(const google::protobuf::MessageLite& fields)
+    : pieces_{std::make_shared<const std::string>(fields.SerializeAsString())} {}
+
+void Message::Share(int field_number, SharedBytes value) {
+  pieces_.push_back(std::make_shared<const std::string>(FieldHeader(field_number, value->size())));
+  pieces_.push_back(std::move(value));
+}
+
+}  // namespace carom::session

@@ -1,0 +1,31 @@
+// Replies on their way to a client.
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace carom::session {
+
+using SharedBytes = std::shared_ptr<const std::string>;
+
+// One serialised protobuf message, in pieces, so that many clients can be sent the same bytes.
+class Message {
+ public:
+  explicit Message(const google::protobuf::MessageLite& fields);
+
+  // Adds a field of type bytes, or of a message type, without copying it.
+  void Share(int field_number, SharedBytes value);
+
+  [[nodiscard]] const std::vector<SharedBytes>& pieces() const { return pieces_; }
+  // The bytes that belong to this message alone.
+  [[nodiscard]] std::size_t own_size() const { return pieces_.front()->size(); }
+
+ private:
+  std::vector<SharedBytes> pieces_;
+};
+
+}  // namespace carom::session

@@ -1,0 +1,35 @@
+#include "server/session/metrics.h"
+
+namespace carom::session {
+namespace {
+
+prometheus::Histogram& AddSeconds(prometheus::Registry& registry, const char* name, const char* help) {
+  const prometheus::Histogram::BucketBoundaries buckets{1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
+                                                        0.02, 0.05,   0.1,  0.25, 1,      10};
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add({}, buckets);
+}
+
+prometheus::Family<prometheus::Counter>& AddCounters(prometheus::Registry& registry, const char* name,
+                                                     const char* help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+}  // namespace
+
+Metrics::Metrics()
+    : tick_seconds(AddSeconds(registry, "carom_tick_seconds", "Time spent computing a tick.")),
+      tick_lateness_seconds(
+          AddSeconds(registry, "carom_tick_lateness_seconds", "How long after its deadline a tick began.")),
+      commands(AddCounters(registry, "carom_commands_total", "Commands applied.").Add({})),
+      frames(AddCounters(registry, "carom_frames_total", "Frames and states queued for viewers.").Add({})),
+      events_dropped(
+          AddCounters(registry, "carom_events_dropped_total", "Events left out of viewers' frames.").Add({})),
+      sent_bytes(AddCounters(registry, "carom_sent_bytes_total", "Bytes of messages sent.").Add({})),
+      open_calls(prometheus::BuildGauge()
+                     .Name("carom_open_calls")
+                     .Help("Calls in progress.")
+                     .Register(registry)
+                     .Add({})),
+      calls(AddCounters(registry, "carom_calls_total", "Calls ended.")) {}
+
+}  // namespace carom::session

@@ -1,0 +1,26 @@
+// The server's running totals, for Prometheus.
+#pragma once
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+namespace carom::session {
+
+// Every member is safe on any thread.
+struct Metrics {
+  Metrics();
+
+  prometheus::Registry registry;
+  prometheus::Histogram& tick_seconds;
+  prometheus::Histogram& tick_lateness_seconds;
+  prometheus::Counter& commands;
+  prometheus::Counter& frames;
+  prometheus::Counter& events_dropped;
+  prometheus::Counter& sent_bytes;
+  prometheus::Gauge& open_calls;
+  prometheus::Family<prometheus::Counter>& calls;  // By method and code.
+};
+
+}  // namespace carom::session

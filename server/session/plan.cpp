@@ -1,0 +1,300 @@
+#include "server/session/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "server/session/convert.h"
+#include "server/session/limits.h"
+
+namespace carom::session {
+namespace {
+
+using physics::World;
+
+physics::Slot SlotOf(const World& world, std::uint64_t id) { return *world.Find(physics::ParticleId{id}); }
+
+void RemoveParticles(World& world, std::optional<physics::Group> group) {
+  for (physics::Slot slot = 0; slot < world.slot_count(); ++slot) {
+    if (world.IsOccupied(slot) && (!group || world.BodyOf(slot).group == *group)) world.Remove(slot);
+  }
+}
+
+void SpawnColumns(World& world, const v1::SpawnBatch& batch, physics::Group group) {
+  physics::ParticleSpec spec = ToParticleSpec(batch.shared(), group);
+  for (int i = 0; i < batch.positions_size() / 3; ++i) {
+    spec.state.position = Vec3At(batch.positions(), i);
+    if (!batch.velocities().empty()) spec.state.velocity = Vec3At(batch.velocities(), i);
+    if (!batch.radii().empty()) spec.body.radius = batch.radii(i);
+    if (!batch.masses().empty()) spec.body.mass = batch.masses(i);
+    world.Spawn(spec);
+  }
+}
+
+[[noreturn]] void RefuseMore(std::string_view things, std::size_t limit, const Checker& checker) {
+  checker.Refuse("", fmt::format("the session would have more than its limit of {} {}", limit, things),
+                 Code::kResourceExhausted);
+}
+
+}  // namespace
+
+Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene, MeshLibrary& meshes)
+    : scene_(scene),
+      meshes_(meshes),
+      census_(world),
+      next_collider_(static_cast<std::uint32_t>(world.next_collider_id())),
+      plan_{.catalog = CatalogDraft(catalog)} {}
+
+Plan Planner::Make(const Batch& batch) && {
+  for (int i = 0; i < batch.commands.size(); ++i) {
+    *plan_.outcome.results.Add() = Add(batch.commands[i], batch.CheckerFor(i));
+  }
+  // No time passes within a batch, so only its last environment matters. Setting one visits every
+  // particle, and is cheapest before any spawn.
+  plan_.actions.insert(plan_.actions.begin() + (plan_.outcome.reset ? 1 : 0),
+                       [environment = plan_.catalog.parameters.environment](World& world) {
+                         world.SetEnvironment(environment);
+                       });
+  return std::move(plan_);
+}
+
+v1::CommandResult Planner::Add(const v1::Command& command, const Checker& checker) {
+  v1::CommandResult result;
+  switch (command.kind_case()) {
+    case v1::Command::kSpawn:
+      return Spawn(command.spawn(), checker);
+    case v1::Command::kSpawnBatch:
+      return SpawnBatch(command.spawn_batch(), checker);
+    case v1::Command::kRemove:
+      return Remove(command.remove(), checker);
+    case v1::Command::kSetState:
+      SetState(command.set_state(), checker);
+      break;
+    case v1::Command::kImpulse:
+      ApplyImpulse(command.impulse(), checker);
+      break;
+    case v1::Command::kSetParameters:
+      SetParameters(command.set_parameters(), checker);
+      break;
+    case v1::Command::kAddCollider:
+      result.set_collider(AddCollider(command.add_collider(), checker));
+      break;
+    case v1::Command::kChangeCollider:
+      result.set_collider(ChangeCollider(command.change_collider(), checker));
+      break;
+    case v1::Command::kRemoveCollider:
+      result.set_collider(RemoveCollider(command.remove_collider(), checker));
+      break;
+    case v1::Command::kReset:
+      Reset(checker);
+      break;
+    case v1::Command::kSetClock:
+      plan_.outcome.clock.MergeFrom(command.set_clock());
+      break;
+    case v1::Command::KIND_NOT_SET:
+      break;
+  }
+  return result;
+}
+
+v1::CommandResult Planner::Spawn(const v1::Spawn& spawn, const Checker& checker) {
+  const physics::Group group = UseGroup(spawn.group(), checker);
+  const std::uint64_t count = ToCloud(spawn).count;
+  if (!IsCloud(spawn)) {
+    plan_.actions.emplace_back([&spawn, group](World& world) { world.Spawn(ToParticleSpec(spawn, group)); });
+  } else if (count > 0) {
+    plan_.actions.emplace_back(
+        [&spawn, group](World& world) { world.Spawn(ToParticleSpec(spawn, group), ToCloud(spawn)); });
+  }
+  return CountSpawn(count, group, spawn.has_count() ? checker.In("count") : checker);
+}
+
+v1::CommandResult Planner::SpawnBatch(const v1::SpawnBatch& batch, const Checker& checker) {
+  const physics::Group group = UseGroup(batch.shared().group(), checker);
+  plan_.actions.emplace_back([&batch, group](World& world) { SpawnColumns(world, batch, group); });
+  return CountSpawn(batch.positions_size() / 3, group, checker);
+}
+
+v1::CommandResult Planner::Remove(const v1::RemoveParticles& remove, const Checker& checker) {
+  std::size_t count = remove.ids_size();
+  std::optional<physics::Group> group;
+  if (remove.all()) {
+    count = census_.RemoveAll();
+  } else if (const physics::Group* known = plan_.catalog.groups.Find(remove.group())) {
+    group = *known;
+    count = census_.RemoveGroup(*known);
+  }
+  const Checker ids = checker.In("ids");
+  for (const std::uint64_t id : remove.ids()) {
+    RequireParticle(id, ids);
+    census_.Remove(id);
+  }
+
+  if (!remove.ids().empty()) {
+    plan_.actions.emplace_back([&remove](World& world) {
+      for (const std::uint64_t id : remove.ids()) world.Remove(SlotOf(world, id));
+    });
+  } else if (count > 0) {
+    if (++sweeps_ > kMaxSweepsPerBatch) {
+      checker.Refuse("",
+                     fmt::format("a batch may remove a group, or all, at most {} times", kMaxSweepsPerBatch));
+    }
+    plan_.actions.emplace_back([group](World& world) { RemoveParticles(world, group); });
+  }
+  v1::CommandResult result;
+  result.set_particle_count(count);
+  return result;
+}
+
+void Planner::SetState(const v1::SetState& change, const Checker& checker) {
+  RequireParticle(change.id(), checker.In("id"));
+  plan_.actions.emplace_back([&change](World& world) {
+    const physics::Slot slot = SlotOf(world, change.id());
+    const physics::State now = world.StateOf(slot);
+    world.SetState(slot, {ToVec3(change.position(), now.position), ToVec3(change.velocity(), now.velocity),
+                          ToVec3(change.spin(), now.spin)});
+  });
+}
+
+void Planner::ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& checker) {
+  RequireParticle(impulse.id(), checker.In("id"));
+  plan_.actions.emplace_back([&impulse](World& world) {
+    world.ApplyImpulse(SlotOf(world, impulse.id()), ToVec3(impulse.impulse()));
+  });
+}
+
+void Planner::SetParameters(const v1::SetParameters& parameters, const Checker& checker) {
+  physics::Environment& environment = plan_.catalog.parameters.environment;
+  environment.gravity = ToVec3(parameters.gravity(), environment.gravity);
+  environment.wind = ToVec3(parameters.wind(), environment.wind);
+  if (parameters.has_drag()) environment.drag = parameters.drag();
+  if (parameters.has_precision()) plan_.catalog.parameters.precision = parameters.precision();
+  for (int i = 0; i < parameters.pairs_size(); ++i) SetPair(parameters.pairs(i), checker.In("pairs", i));
+}
+
+void Planner::SetPair(v1::Pair pair, const Checker& checker) {
+  for (std::string& name : *pair.mutable_groups()) name = GroupName(name);
+  const physics::Group first = UseGroup(pair.groups(0), checker);
+  const physics::Group second = UseGroup(pair.groups(1), checker);
+  plan_.actions.emplace_back(
+      [first, second, rule = ToPairRule(pair)](World& world) { world.SetPairRule(first, second, rule); });
+  plan_.catalog.pairs.Set(std::minmax(first, second), std::move(pair));
+  if (plan_.catalog.pairs.size() > kMaxPairs) RefuseMore("pairs", kMaxPairs, checker);
+}
+
+std::uint32_t Planner::AddCollider(const v1::Collider& collider, const Checker& checker) {
+  if (plan_.catalog.colliders.size() == kMaxColliders) RefuseMore("colliders", kMaxColliders, checker);
+  if (next_collider_ == std::numeric_limits<std::uint32_t>::max()) {
+    checker.Refuse("", "the session has used up its collider ids; reset it", Code::kResourceExhausted);
+  }
+  const std::uint32_t id = next_collider_++;
+  plan_.actions.emplace_back(
+      [placed = PlaceCollider(id, collider, checker)](World& world) { world.AddCollider(placed); });
+  plan_.peak_colliders = std::max(plan_.peak_colliders, plan_.catalog.colliders.size());
+  return id;
+}
+
+std::uint32_t Planner::ChangeCollider(const v1::ChangeCollider& change, const Checker& checker) {
+  const std::uint32_t id = FindCollider(change.collider(), checker.In("collider"));
+  const v1::Collider& before = *plan_.catalog.colliders.Find(id);
+  plan_.catalog.collider_names.Erase(before.name());
+  plan_.actions.emplace_back(
+      [id, placed = PlaceCollider(id, WithChanges(before, change.changes()), checker.In("changes"))](
+          World& world) { world.ReplaceCollider(physics::ColliderId{id}, placed); });
+  return id;
+}
+
+std::uint32_t Planner::RemoveCollider(const v1::ColliderRef& ref, const Checker& checker) {
+  const std::uint32_t id = FindCollider(ref, checker);
+  plan_.catalog.collider_names.Erase(plan_.catalog.colliders.Find(id)->name());
+  plan_.catalog.colliders.Erase(id);
+  plan_.actions.emplace_back([id](World& world) { world.RemoveCollider(physics::ColliderId{id}); });
+  return id;
+}
+
+void Planner::Reset(const Checker& checker) {
+  // Each one multiplies the work of the batch by that of the scene, and a second undoes the first.
+  if (std::exchange(plan_.outcome.reset, true)) checker.Refuse("", "a batch may reset only once");
+  plan_.catalog.Clear();
+  census_ = Census();
+  next_collider_ = 1;
+  spawned_ = 0;
+  // Nothing that came before leaves a trace.
+  plan_.actions.clear();
+  plan_.actions.emplace_back([&scene = scene_](World& world) { world = World(scene.tick_rate, scene.seed); });
+  const Batch& batch = *scene_.batch;
+  for (int i = 0; i < batch.commands.size(); ++i) Add(batch.commands[i], batch.CheckerFor(i));
+}
+
+v1::CommandResult Planner::CountSpawn(std::uint64_t count, physics::Group group, const Checker& checker) {
+  v1::CommandResult result;
+  result.set_first_particle(census_.Spawn(count, group));
+  result.set_particle_count(count);
+  if (census_.count() > physics::kMaxParticles) RefuseMore("particles", physics::kMaxParticles, checker);
+  spawned_ += count;
+  if (spawned_ > physics::kMaxParticles) {
+    checker.Refuse("", fmt::format("a batch may spawn at most {} particles", physics::kMaxParticles));
+  }
+  plan_.peak_particles = std::max(plan_.peak_particles, census_.count());
+  return result;
+}
+
+void Planner::RequireParticle(std::uint64_t id, const Checker& checker) const {
+  if (!census_.Exists(id)) checker.Refuse("", fmt::format("there is no particle {}", id), Code::kNotFound);
+}
+
+physics::Group Planner::UseGroup(const std::string& given, const Checker& checker) {
+  auto& groups = plan_.catalog.groups;
+  const std::string name = GroupName(given);
+  if (const physics::Group* known = groups.Find(name)) return *known;
+  if (groups.size() == physics::kMaxGroups) RefuseMore("groups", physics::kMaxGroups, checker);
+  const auto group = static_cast<physics::Group>(groups.size());
+  groups.Set(name, group);
+  return group;
+}
+
+std::uint32_t Planner::FindCollider(const v1::ColliderRef& ref, const Checker& checker) const {
+  if (ref.has_id()) {
+    if (plan_.catalog.colliders.Find(ref.id()) != nullptr) return ref.id();
+    checker.Refuse("id", fmt::format("there is no collider {}", ref.id()), Code::kNotFound);
+  }
+  if (const std::uint32_t* id = plan_.catalog.collider_names.Find(ref.name())) return *id;
+  checker.Refuse("name", "there is no collider named " + Quote(ref.name()), Code::kNotFound);
+}
+
+physics::Collider Planner::PlaceCollider(std::uint32_t id, v1::Collider collider, const Checker& checker) {
+  FillDefaults(collider);
+  if (!collider.name().empty()) {
+    if (plan_.catalog.collider_names.Find(collider.name()) != nullptr) {
+      checker.Refuse("name", "another collider is named " + Quote(collider.name()), Code::kAlreadyExists);
+    }
+    plan_.catalog.collider_names.Set(collider.name(), id);
+  }
+  physics::Collider placed{.shape = ShapeOf(collider, checker),
+                           .pose = geometry::Pose(ToVec3(collider.position()), ToVec3(collider.rotation())),
+                           .material = ToMaterial(collider.material()),
+                           .group = UseGroup(collider.group(), checker)};
+  plan_.catalog.colliders.Set(id, std::move(collider));
+  return placed;
+}
+
+geometry::ShapePtr Planner::ShapeOf(const v1::Collider& collider, const Checker& checker) {
+  const Vec3 scale = ToVec3(collider.scale());
+  if (!collider.has_mesh()) {
+    if (scale != Vec3{1}) checker.Refuse("scale", "only a mesh can be scaled; give this shape its own size");
+    return ToPrimitive(collider);
+  }
+  MeshPtr mesh = meshes_.Get(collider.mesh().hash(), checker.In("mesh"));
+  const double reach = geometry::LargestMagnitude(mesh->reach() * scale);
+  if (reach > physics::kMaxCoordinate) {
+    checker.Refuse("mesh",
+                   "once scaled, its largest coordinate " + OutsideRange(reach, 0, physics::kMaxCoordinate));
+  }
+  geometry::ShapePtr shape = mesh->FindShape(scale);
+  if (!shape) plan_.missing_shapes.push_back({std::move(mesh), scale});
+  return shape;
+}
+
+}  // namespace carom::session

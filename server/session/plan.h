@@ -1,0 +1,77 @@
+// Checks a batch against a session's state, and works out what it will do.
+//
+// Each command is checked against what the ones before it would have done. Nothing changes until the
+// whole plan stands, and no action of a plan can fail: that is what makes a batch atomic.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "carom/v1/sessions.pb.h"
+#include "server/physics/world.h"
+#include "server/session/batch.h"
+#include "server/session/catalog.h"
+#include "server/session/census.h"
+#include "server/session/mesh_library.h"
+
+namespace carom::session {
+
+// What a batch means for the session around the simulation.
+struct Outcome {
+  google::protobuf::RepeatedPtrField<v1::CommandResult> results;
+  bool reset = false;
+  v1::SetClock clock;
+};
+
+// Refers to its batch and its scene, which must outlive it.
+struct Plan {
+  CatalogDraft catalog;
+  std::vector<std::function<void(physics::World&)>> actions;
+  Outcome outcome;
+  // The most that the session holds at any point.
+  std::size_t peak_particles = 0;
+  std::size_t peak_colliders = 0;
+  // If there are any, the actions must not be run: build these, and plan again.
+  std::vector<ShapeOrder> missing_shapes;
+};
+
+// Makes one plan.
+class Planner {
+ public:
+  Planner(const physics::World& world, const Catalog& catalog, const Scene& scene, MeshLibrary& meshes);
+
+  // Throws a Refusal that names the command at fault.
+  [[nodiscard]] Plan Make(const Batch& batch) &&;
+
+ private:
+  v1::CommandResult Add(const v1::Command& command, const Checker& checker);
+  v1::CommandResult Spawn(const v1::Spawn& spawn, const Checker& checker);
+  v1::CommandResult SpawnBatch(const v1::SpawnBatch& batch, const Checker& checker);
+  v1::CommandResult Remove(const v1::RemoveParticles& remove, const Checker& checker);
+  void SetState(const v1::SetState& change, const Checker& checker);
+  void ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& checker);
+  void SetParameters(const v1::SetParameters& parameters, const Checker& checker);
+  void SetPair(v1::Pair pair, const Checker& checker);
+  std::uint32_t AddCollider(const v1::Collider& collider, const Checker& checker);
+  std::uint32_t ChangeCollider(const v1::ChangeCollider& change, const Checker& checker);
+  std::uint32_t RemoveCollider(const v1::ColliderRef& ref, const Checker& checker);
+  void Reset(const Checker& checker);
+
+  v1::CommandResult CountSpawn(std::uint64_t count, physics::Group group, const Checker& checker);
+  void RequireParticle(std::uint64_t id, const Checker& checker) const;
+  physics::Group UseGroup(const std::string& given, const Checker& checker);
+  [[nodiscard]] std::uint32_t FindCollider(const v1::ColliderRef& ref, const Checker& checker) const;
+  physics::Collider PlaceCollider(std::uint32_t id, v1::Collider collider, const Checker& checker);
+  geometry::ShapePtr ShapeOf(const v1::Collider& collider, const Checker& checker);
+
+  const Scene& scene_;
+  MeshLibrary& meshes_;
+  Census census_;
+  std::uint32_t next_collider_;
+  std::uint64_t spawned_ = 0;
+  std::size_t sweeps_ = 0;
+  Plan plan_;
+};
+
+}  // namespace carom::session

@@ -1,0 +1,255 @@
+#include "server/session/runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/frames.h"
+#include "server/session/limits.h"
+#include "server/session/log.h"
+#include "server/session/resources.h"
+
+namespace carom::session {
+namespace {
+
+// A change that is this close to the next tick travels in that tick's frame.
+constexpr std::chrono::milliseconds kMaxFrameDelay{50};
+
+}  // namespace
+
+Runner::Runner(const std::string& name, Scene scene, bool paused, Resources& resources, InfoSink info_sink)
+    : resources_(resources),
+      info_sink_(std::move(info_sink)),
+      simulation_(std::move(scene), resources),
+      pacer_(simulation_.world().tick_rate()),
+      receipts_(resources.held),
+      stepper_(resources.transit),
+      audience_(simulation_, resources) {
+  info_.set_name(name);
+  info_.set_tick_rate(simulation_.world().tick_rate());
+  v1::SetClock clock;
+  clock.set_paused(paused);
+  SetClock(clock);
+  RefreshInfo();
+}
+
+std::vector<ShapeOrder> Runner::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
+  if (receipts_.Repeat(batch->key, *caller)) return {};
+  const physics::Tick now = simulation_.world().tick();
+  const physics::Tick due = batch->at_tick.value_or(now);
+  if (due < now) {
+    Checker().Refuse("at_tick", fmt::format("{} has passed: the session is at tick {}", due, now),
+                     Code::kFailedPrecondition);
+  }
+  if (std::exchange(batch->needs_shapes, false)) {
+    if (auto missing = simulation_.MissingShapes(*batch); !missing.empty()) return missing;
+  }
+  if (due > now) {
+    Schedule(batch, *caller);
+  } else {
+    BeginBatch(batch, caller);
+  }
+  return {};
+}
+
+void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
+  if (!pacer_.paused()) {
+    throw Refusal(Code::kFailedPrecondition,
+                  "session " + Quote(info_.name()) + " is running: pause it to step it");
+  }
+  if (stepper_.empty()) meter_.Restart(Clock::now());
+  stepper_.Add(request, caller);
+}
+
+void Runner::GetState(Outbox& caller) {
+  const LongWork long_work(simulation_.world().slot_count());
+  auto snapshot = std::make_shared<const Snapshot>(simulation_, resources_.transit);
+  caller.Send(StatePages(std::move(snapshot), simulation_.world().Hash()));
+  caller.Close();
+}
+
+void Runner::Describe(Outbox& caller) {
+  RefreshInfo();
+  v1::GetSessionResponse response;
+  *response.mutable_info() = info_;
+  Message message(response);
+  message.Share(v1::GetSessionResponse::kSettingFieldNumber, simulation_.Setting());
+  caller.Reply(std::move(message));
+}
+
+void Runner::Subscribe(const Subscription& subscription, const OutboxPtr& caller) {
+  audience_.Add(subscription, caller);
+}
+
+void Runner::Continue(const ShouldYield& should_yield) {
+  if (application_) {
+    if (auto outcome = simulation_.ContinueBatch(should_yield)) EndBatch(std::move(*outcome));
+  } else if (tick_) {
+    ContinueTick(should_yield);
+  } else if (scheduled_.contains(simulation_.world().tick())) {
+    BeginScheduledBatch();
+  } else {
+    ReportTick();
+  }
+}
+
+bool Runner::BeginTick() {
+  const TimePoint now = Clock::now();
+  Tick tick{.stepped = pacer_.paused()};
+  if (tick.stepped) {
+    if (!stepper_.BeginTick(simulation_, tick.events)) return false;
+    unreported_ = now;
+  } else {
+    if (!pacer_.IsDue(now)) return false;
+    resources_.metrics.tick_lateness_seconds.Observe(Seconds(now - pacer_.deadline()).count());
+    pacer_.Observe(now);
+    // The deadline has no jitter, so a viewer at a fraction of the tick rate gets evenly spaced ticks.
+    unreported_ = pacer_.deadline();
+    pacer_.BeginTick();
+  }
+  audience_.RequestEvents(tick.events);
+  tick_ = tick;
+  return true;
+}
+
+std::optional<TimePoint> Runner::Rest() {
+  const TimePoint now = Clock::now();
+  if (pacer_.paused() && stepper_.empty()) meter_.Restart(now);
+  RefreshInfo();
+  if (pacer_.paused()) return audience_.Publish(info_, now);
+  const TimePoint deadline = pacer_.deadline();
+  if (deadline - now < kMaxFrameDelay) return deadline;
+  return std::min(deadline, audience_.Publish(info_, now).value_or(deadline));
+}
+
+void Runner::Abandon(const Status& status) {
+  if (application_ && application_->caller) application_->caller->Close(status);
+  stepper_.Abort(status);
+  audience_.CloseAll(status);
+}
+
+void Runner::Schedule(const BatchPtr& batch, Outbox& caller) {
+  if (scheduled_.size() == kMaxScheduledBatches) {
+    Checker().Refuse("at_tick",
+                     fmt::format("the session has its limit of {} scheduled batches", kMaxScheduledBatches),
+                     Code::kResourceExhausted);
+  }
+  v1::ApplyResponse response = ResponseAt(*batch->at_tick);
+  response.set_scheduled(true);
+  receipts_.Record(batch->key, response, receipts_.Reserve(*batch));
+  scheduled_.emplace(*batch->at_tick, batch);
+  caller.Reply(Message(response));
+}
+
+void Runner::BeginBatch(const BatchPtr& batch, OutboxPtr caller) {
+  Lease receipt = receipts_.Reserve(*batch);
+  simulation_.BeginBatch(batch);
+  application_ = Application{batch, std::move(caller), std::move(receipt)};
+}
+
+void Runner::BeginScheduledBatch() {
+  const BatchPtr batch = std::move(scheduled_.extract(scheduled_.begin()).mapped());
+  try {
+    BeginBatch(batch, nullptr);
+  } catch (const Refusal& refusal) {
+    FailScheduled(*batch, StatusOf(refusal));
+  }
+}
+
+void Runner::EndBatch(Outcome outcome) {
+  Application done = std::move(*application_);
+  application_.reset();
+  if (outcome.reset) {
+    stepper_.Abort({Code::kAborted, "the session was reset during the step"});
+    audience_.NoteReset();
+    for (const auto& [tick, batch] : std::exchange(scheduled_, {})) {
+      FailScheduled(*batch, {Code::kAborted, fmt::format("the session was reset before tick {}", tick)});
+    }
+  }
+  SetClock(outcome.clock);
+  RefreshInfo();
+  resources_.metrics.commands.Increment(outcome.results.size());
+
+  v1::ApplyResponse response = ResponseAt(simulation_.world().tick());
+  response.mutable_results()->Swap(&outcome.results);
+  receipts_.Record(done.batch->key, response, std::move(done.receipt));
+  if (done.caller) done.caller->Reply(Message(response));
+}
+
+void Runner::FailScheduled(const Batch& batch, const Status& status) {
+  Log(Level::kWarning, "scheduled batch not applied",
+      {{"session", info_.name()}, {"tick", *batch.at_tick}, {"error", status.message}});
+  receipts_.RecordFailure(batch.key, status);
+}
+
+void Runner::SetClock(const v1::SetClock& clock) {
+  const TimePoint now = Clock::now();
+  if (clock.has_time_scale()) pacer_.SetTimeScale(clock.time_scale(), now);
+  if (!clock.has_paused() || clock.paused() == pacer_.paused()) return;
+  pacer_.SetPaused(clock.paused(), now);
+  meter_.Restart(now);
+  stepper_.Abort({Code::kAborted, "the session was resumed during the step"});
+}
+
+void Runner::ContinueTick(const ShouldYield& should_yield) {
+  const TimePoint start = Clock::now();
+  const bool complete = simulation_.ContinueTick({tick_->events, should_yield});
+  const TimePoint end = Clock::now();
+  meter_.AddWork(end - start);
+  pacer_.Observe(end);
+  if (!complete) return RefreshClockInfo();
+
+  resources_.metrics.tick_seconds.Observe(meter_.EndTick(end).count());
+  if (tick_->stepped) {
+    const LongWork long_work(simulation_.world().events().impacts.size());
+    stepper_.EndTick(simulation_);
+  }
+  if (tick_->events) audience_.GatherEvents();
+  tick_.reset();
+}
+
+void Runner::ReportTick() {
+  const TimePoint moment = *std::exchange(unreported_, std::nullopt);
+  RefreshInfo();
+  audience_.Publish(info_, moment);
+  stepper_.Report(moment);
+}
+
+void Runner::RefreshInfo() {
+  const physics::World& world = simulation_.world();
+  audience_.Prune();
+  info_.set_epoch(simulation_.epoch());
+  info_.set_tick(world.tick());
+  info_.set_particle_count(world.particle_count());
+  info_.set_collider_count(simulation_.catalog().colliders.size());
+  info_.set_impacts(world.counters().impacts);
+  info_.set_cut_short(world.counters().cut_short);
+  info_.set_lost(world.counters().lost);
+  info_.set_viewer_count(audience_.size());
+  RefreshClockInfo();
+}
+
+// Reads nothing of the world, and so is safe in the middle of a tick.
+void Runner::RefreshClockInfo() {
+  if (pacer_.overloaded() != info_.overloaded()) {
+    Log(pacer_.overloaded() ? Level::kWarning : Level::kInfo,
+        pacer_.overloaded() ? "session overloaded" : "session no longer overloaded",
+        {{"session", info_.name()}, {"tick", info_.tick()}, {"tick_seconds", meter_.cost().count()}});
+  }
+  info_.set_paused(pacer_.paused());
+  info_.set_time_scale(pacer_.time_scale());
+  info_.set_overloaded(pacer_.overloaded());
+  info_.set_measured_tick_rate(meter_.rate());
+  info_.set_tick_seconds(meter_.cost().count());
+  info_sink_(info_);
+}
+
+v1::ApplyResponse Runner::ResponseAt(physics::Tick tick) const {
+  v1::ApplyResponse response;
+  response.set_epoch(simulation_.epoch());
+  response.set_tick(tick);
+  return response;
+}
+
+}  // namespace carom::session

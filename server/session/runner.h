@@ -1,0 +1,86 @@
+// A session's life: batches, ticks and frames in their order. session.h gives it a thread to run on.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/session/audience.h"
+#include "server/session/pacer.h"
+#include "server/session/receipts.h"
+#include "server/session/simulation.h"
+#include "server/session/stepper.h"
+#include "server/session/tick_meter.h"
+
+namespace carom::session {
+
+// For one thread at a time. While it is busy, call only Continue and Abandon.
+class Runner {
+ public:
+  // Called with the session's figures whenever they change, and before any reply that follows from that.
+  using InfoSink = std::function<void(const v1::SessionInfo&)>;
+
+  // Loads the scene, which may take seconds. Throws a Refusal.
+  Runner(const std::string& name, Scene scene, bool paused, Resources& resources, InfoSink info_sink);
+
+  // Requests. Each throws a Refusal, or answers `caller` now or later.
+  // If the batch needs shapes, Apply only returns them: add them to it, and call again.
+  [[nodiscard]] std::vector<ShapeOrder> Apply(const BatchPtr& batch, const OutboxPtr& caller);
+  void Step(const v1::StepRequest& request, const OutboxPtr& caller);
+  void GetState(Outbox& caller);
+  void Describe(Outbox& caller);
+  void Subscribe(const Subscription& subscription, const OutboxPtr& caller);
+
+  // A batch or a tick is unfinished, or what follows from one.
+  [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_; }
+  void Continue(const ShouldYield& should_yield);
+  // Begins a tick, if one is due.
+  [[nodiscard]] bool BeginTick();
+  // Call it when there is nothing to do. Returns when there will be, unless a caller brings it first.
+  [[nodiscard]] std::optional<TimePoint> Rest();
+  // Ends every call. Nothing but destruction may follow.
+  void Abandon(const Status& status);
+
+ private:
+  struct Application {
+    BatchPtr batch;
+    OutboxPtr caller;  // Null for a scheduled batch.
+    Lease receipt;
+  };
+  struct Tick {
+    std::optional<physics::EventFilter> events;
+    bool stepped = false;
+  };
+
+  void Schedule(const BatchPtr& batch, Outbox& caller);
+  void BeginBatch(const BatchPtr& batch, OutboxPtr caller);
+  void BeginScheduledBatch();
+  void EndBatch(Outcome outcome);
+  void FailScheduled(const Batch& batch, const Status& status);
+  void SetClock(const v1::SetClock& clock);
+  void ContinueTick(const ShouldYield& should_yield);
+  void ReportTick();
+  void RefreshInfo();
+  void RefreshClockInfo();
+  [[nodiscard]] v1::ApplyResponse ResponseAt(physics::Tick tick) const;
+
+  Resources& resources_;
+  InfoSink info_sink_;
+  v1::SessionInfo info_;
+  Simulation simulation_;
+  Pacer pacer_;
+  TickMeter meter_;
+  Receipts receipts_;
+  Stepper stepper_;
+  Audience audience_;
+  std::multimap<physics::Tick, BatchPtr> scheduled_;  // Equal ticks stay in the order of arrival.
+
+  std::optional<Application> application_;
+  std::optional<Tick> tick_;
+  // Set from a tick's start until it is reported: the time that it stands for.
+  std::optional<TimePoint> unreported_;
+};
+
+}  // namespace carom::session

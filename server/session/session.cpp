@@ -1,0 +1,162 @@
+#include "server/session/session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/limits.h"
+#include "server/session/resources.h"
+
+namespace carom::session {
+namespace {
+
+// How long a session keeps a worker that another is waiting for.
+constexpr std::chrono::milliseconds kSlice{2};
+// With nobody waiting it still stops this often, to report how a long tick is going.
+constexpr std::chrono::milliseconds kLongestSlice{100};
+// Timers are never cancelled, so none may stay for long.
+constexpr std::chrono::seconds kLongestSleep{1};
+
+}  // namespace
+
+Session::Session(const std::string& name, Scene scene, bool paused, Resources& resources)
+    : resources_(resources), key_(scene.batch->key) {
+  runner_ = std::make_unique<Runner>(name, std::move(scene), paused, resources, [this](const auto& info) {
+    const std::lock_guard lock(mutex_);
+    info_ = info;
+  });
+}
+
+void Session::Post(OutboxPtr caller, Request request) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (closed_) throw Refusal(closing_status_.code, closing_status_.message);
+    if (mailbox_.size() == kMaxWaitingRequests) {
+      throw Refusal(Code::kResourceExhausted, fmt::format("session {} has its limit of {} waiting requests",
+                                                          Quote(info_.name()), kMaxWaitingRequests));
+    }
+    mailbox_.push_back({std::move(caller), std::move(request)});
+  }
+  Wake();
+}
+
+void Session::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
+  Post(caller, [this, batch, caller](Runner& runner) {
+    std::vector<ShapeOrder> missing = runner.Apply(batch, caller);
+    if (missing.empty()) return;
+    resources_.loaders.Post([self = shared_from_this(), batch, caller, orders = std::move(missing)] {
+      if (!caller->is_open()) return;
+      caller->Guard([&] {
+        batch->shapes = BuildShapes(orders, self->resources_.held);
+        self->Apply(batch, caller);
+      });
+    });
+  });
+}
+
+void Session::WakeOnRoom(Outbox& caller) { caller.OnRoom(Waker()); }
+
+void Session::Wake() {
+  {
+    const std::lock_guard lock(mutex_);
+    woken_ = true;
+    if (std::exchange(active_, true)) return;
+  }
+  resources_.workers.Post([self = shared_from_this()] { self->RunSlice(); });
+}
+
+void Session::Close(Status status, std::function<void()> done) {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_status_ = std::move(status);
+    if (done) on_closed_ = std::move(done);
+    closed_ = true;
+  }
+  Wake();
+}
+
+v1::SessionInfo Session::Info() const {
+  const std::lock_guard lock(mutex_);
+  return info_;
+}
+
+void Session::RunSlice() {
+  const TimePoint start = Clock::now();
+  const ShouldYield should_yield = [this, start] {
+    return closed_ || Clock::now() - start > (resources_.workers.has_waiting_jobs() ? kSlice : kLongestSlice);
+  };
+  do {
+    if (!Advance(should_yield) && TryToSleep()) return;
+  } while (!should_yield());
+  resources_.workers.Post([self = shared_from_this()] { self->RunSlice(); });
+}
+
+// Does one thing, or returns false if there is none. The mail is taken once between two ticks, so that a
+// flood of requests cannot stop the clock.
+bool Session::Advance(const ShouldYield& should_yield) try {
+  if (closed_) {
+    ShutDown();
+    return false;
+  }
+  if (runner_->is_busy()) {
+    runner_->Continue(should_yield);
+    return true;
+  }
+  if (!std::exchange(mail_taken_, true)) {
+    const std::lock_guard lock(mutex_);
+    inbox_.swap(mailbox_);
+    woken_ = closed_;
+  }
+  if (!inbox_.empty()) {
+    const Mail mail = std::move(inbox_.front());
+    inbox_.pop_front();
+    if (mail.caller->is_open()) mail.caller->Guard([&] { mail.request(*runner_); });
+    return true;
+  }
+  mail_taken_ = false;
+  if (runner_->BeginTick()) return true;
+  if (const std::optional<TimePoint> time = runner_->Rest()) WakeAt(*time);
+  return false;
+} catch (const std::exception& error) {
+  // The world may be half changed, so this session ends; the others go on.
+  Close(StatusOf(error), nullptr);
+  return true;
+}
+
+bool Session::TryToSleep() {
+  const std::lock_guard lock(mutex_);
+  active_ = woken_;
+  return !active_;
+}
+
+void Session::WakeAt(TimePoint time) {
+  const TimePoint now = Clock::now();
+  time = std::min(time, now + kLongestSleep);
+  if (now < alarm_ && alarm_ <= time) return;
+  alarm_ = time;
+  resources_.timers.At(time, Waker());
+}
+
+void Session::ShutDown() {
+  std::unique_lock lock(mutex_);
+  const Status status = closing_status_;
+  const std::function<void()> done = std::exchange(on_closed_, nullptr);
+  const std::deque<Mail> unread = std::exchange(mailbox_, {});
+  const LongWork long_work(info_.particle_count());
+  woken_ = false;
+  lock.unlock();
+
+  for (const Mail& mail : std::exchange(inbox_, {})) mail.caller->Close(status);
+  for (const Mail& mail : unread) mail.caller->Close(status);
+  if (const std::unique_ptr<Runner> runner = std::move(runner_)) runner->Abandon(status);
+  if (done) done();
+}
+
+std::function<void()> Session::Waker() {
+  return [weak = weak_from_this()] {
+    if (const std::shared_ptr<Session> self = weak.lock()) self->Wake();
+  };
+}
+
+}  // namespace carom::session

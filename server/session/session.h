@@ -1,0 +1,69 @@
+// One named simulation, which takes requests from any thread and runs in slices on the worker pool.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "server/session/runner.h"
+
+namespace carom::session {
+
+// Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  // Loads the scene, which may take seconds. Throws a Refusal. Call Wake to start it.
+  Session(const std::string& name, Scene scene, bool paused, Resources& resources);
+
+  // Has `request` run between two ticks, unless `caller` has gone by then. What it throws ends that call.
+  using Request = std::function<void(Runner&)>;
+  void Post(OutboxPtr caller, Request request);
+  // Posts a batch. The session goes on ticking while any shapes for it are built.
+  void Apply(const BatchPtr& batch, const OutboxPtr& caller);
+  // Wakes the session whenever `caller` has room for more, or has gone.
+  void WakeOnRoom(Outbox& caller);
+  void Wake();
+  // Stops even in the middle of a tick, ends every call with `status`, frees the world, and calls `done`.
+  void Close(Status status, std::function<void()> done);
+
+  [[nodiscard]] v1::SessionInfo Info() const;
+  // Of the request that created it.
+  [[nodiscard]] const RequestKey& key() const { return key_; }
+
+ private:
+  struct Mail {
+    OutboxPtr caller;
+    Request request;
+  };
+
+  void RunSlice();
+  bool Advance(const ShouldYield& should_yield);
+  bool TryToSleep();
+  void WakeAt(TimePoint time);
+  void ShutDown();
+  std::function<void()> Waker();
+
+  Resources& resources_;
+  RequestKey key_;
+
+  mutable std::mutex mutex_;  // Guards this group.
+  v1::SessionInfo info_;
+  std::deque<Mail> mailbox_;
+  bool active_ = false;  // A slice is running, or waiting in the pool.
+  bool woken_ = false;   // Something has happened since the mail was last taken.
+  std::atomic<bool> closed_ = false;
+  Status closing_status_;
+  std::function<void()> on_closed_;
+
+  // Only the running slice touches these.
+  std::unique_ptr<Runner> runner_;
+  std::deque<Mail> inbox_;
+  bool mail_taken_ = false;
+  TimePoint alarm_;
+};
+
+}  // namespace carom::session

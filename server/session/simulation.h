@@ -1,0 +1,79 @@
+// A world, its names and its scene, with the one way to change them.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/physics/world.h"
+#include "server/session/batch.h"
+#include "server/session/catalog.h"
+#include "server/session/message.h"
+#include "server/session/plan.h"
+
+namespace carom::session {
+
+using ShouldYield = std::function<bool()>;
+
+// By number. A new list replaces the old one whenever a group is added.
+using GroupNames = std::shared_ptr<const std::vector<std::string>>;
+
+// For one thread at a time. While a batch or a tick is unfinished, call nothing but what continues it.
+class Simulation {
+ public:
+  // Applies the scene's batch to an empty world, which may take seconds. Throws a Refusal.
+  Simulation(Scene scene, Resources& resources);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  // The shapes that `batch` would need if it began now, so that they can be built elsewhere.
+  [[nodiscard]] std::vector<ShapeOrder> MissingShapes(const Batch& batch) const;
+  // Throws a Refusal and changes nothing, or commits to the whole batch. Builds any missing shapes.
+  void BeginBatch(BatchPtr batch);
+  // Returns nothing if it yielded before the end.
+  [[nodiscard]] std::optional<Outcome> ContinueBatch(const ShouldYield& should_yield);
+  // As World::Step.
+  [[nodiscard]] bool ContinueTick(const physics::StepOptions& options);
+
+  [[nodiscard]] const physics::World& world() const { return world_; }
+  // Only for taking the changed slots.
+  [[nodiscard]] physics::World& world_to_publish() { return world_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const GroupNames& group_names() const { return group_names_; }
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+  // Rises with every tick and every batch.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  [[nodiscard]] std::chrono::system_clock::time_point changed_at() const { return changed_at_; }
+  // Rises whenever the Setting changes.
+  [[nodiscard]] std::uint64_t setting_revision() const { return setting_revision_; }
+  // The serialised Setting.
+  [[nodiscard]] SharedBytes Setting();
+
+ private:
+  [[nodiscard]] Plan MakePlan(const Batch& batch) const;
+  void CommitCatalog(CatalogDraft draft);
+  void NoteChange();
+
+  Resources& resources_;
+  Scene scene_;
+  Lease lease_;
+  Lease events_lease_;
+  physics::World world_;
+  Catalog catalog_;
+  GroupNames group_names_ = std::make_shared<const std::vector<std::string>>();
+  std::uint64_t epoch_;
+  std::uint64_t revision_ = 0;
+  std::chrono::system_clock::time_point changed_at_;
+  std::uint64_t setting_revision_ = 1;
+  SharedBytes setting_;  // Null until someone asks.
+
+  BatchPtr batch_;
+  std::optional<Plan> plan_;
+  std::size_t next_action_ = 0;
+};
+
+}  // namespace carom::session

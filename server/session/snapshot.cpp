@@ -1,0 +1,73 @@
+#include "server/session/snapshot.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/session/worker_pool.h"
+
+namespace carom::session {
+namespace {
+
+// About a millisecond of a network thread's time, which other calls on that thread must wait for.
+constexpr std::size_t kParticlesPerPage = 2048;
+
+v1::Particle::Motion ToMessage(physics::Motion motion) {
+  switch (motion) {
+    case physics::Motion::kSliding:
+      return v1::Particle::SLIDING;
+    case physics::Motion::kResting:
+      return v1::Particle::RESTING;
+    case physics::Motion::kStuck:
+      return v1::Particle::STUCK;
+    case physics::Motion::kFree:
+      break;
+  }
+  return v1::Particle::FREE;
+}
+
+}  // namespace
+
+Snapshot::Snapshot(const Simulation& simulation, Budget& budget)
+    : lease_(budget, simulation.world().particle_count() * sizeof(Row), "a copy of the state"),
+      epoch_(simulation.epoch()),
+      tick_(simulation.world().tick()),
+      time_(static_cast<double>(tick_) / simulation.world().tick_rate()),
+      group_names_(simulation.group_names()) {
+  const physics::World& world = simulation.world();
+  const physics::Slot slots = world.slot_count();
+  const LongWork long_work(slots);
+  rows_.reserve(world.particle_count());
+  for (physics::Slot slot = 0; slot < slots; ++slot) {
+    if (!world.IsOccupied(slot)) continue;
+    const physics::Body& body = world.BodyOf(slot);
+    rows_.push_back({world.IdOf(slot), world.StateOf(slot), body.radius, body.mass, body.color, body.group,
+                     world.PathOf(slot).motion});
+  }
+  // They are in order already unless a slot has been used again.
+  if (!std::ranges::is_sorted(rows_, {}, &Row::id)) std::ranges::sort(rows_, {}, &Row::id);
+}
+
+std::size_t Snapshot::page_count() const {
+  return std::max<std::size_t>(1, (rows_.size() + kParticlesPerPage - 1) / kParticlesPerPage);
+}
+
+void Snapshot::AddParticles(std::size_t page,
+                            google::protobuf::RepeatedPtrField<v1::Particle>& particles) const {
+  const std::size_t end = std::min(rows_.size(), (page + 1) * kParticlesPerPage);
+  for (std::size_t i = page * kParticlesPerPage; i < end; ++i) {
+    const Row& row = rows_[i];
+    v1::Particle& particle = *particles.Add();
+    particle.set_id(static_cast<std::uint64_t>(row.id));
+    SetVector(*particle.mutable_position(), row.state.position);
+    SetVector(*particle.mutable_velocity(), row.state.velocity);
+    SetVector(*particle.mutable_spin(), row.state.spin);
+    particle.set_radius(row.radius);
+    particle.set_mass(row.mass);
+    particle.set_group((*group_names_)[row.group]);
+    if (row.color != physics::kNoColor) particle.set_color(fmt::format("#{:06x}", row.color));
+    particle.set_motion(ToMessage(row.motion));
+  }
+}
+
+}  // namespace carom::session

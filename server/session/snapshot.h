@@ -1,0 +1,55 @@
+// Every particle at one tick, copied so that it can be sent at the reader's pace.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "carom/v1/state.pb.h"
+#include "server/session/simulation.h"
+
+namespace carom::session {
+
+// Immutable, and so safe on any thread.
+class Snapshot {
+ public:
+  // Throws a Refusal if the copy does not fit the budget.
+  Snapshot(const Simulation& simulation, Budget& budget);
+
+  // At least one.
+  [[nodiscard]] std::size_t page_count() const;
+
+  // Fills in the epoch, tick, time and particles of a GetStateResponse or a WatchResponse.
+  template <typename Response>
+  void FillPage(std::size_t page, Response& response) const {
+    FillTime(response);
+    AddParticles(page, *response.mutable_particles());
+  }
+  template <typename Response>
+  void FillTime(Response& response) const {
+    response.set_epoch(epoch_);
+    response.set_tick(tick_);
+    response.set_time(time_);
+  }
+
+ private:
+  struct Row {
+    physics::ParticleId id;
+    physics::State state;
+    double radius;
+    double mass;
+    physics::Color color;
+    physics::Group group;
+    physics::Motion motion;
+  };
+
+  void AddParticles(std::size_t page, google::protobuf::RepeatedPtrField<v1::Particle>& particles) const;
+
+  Lease lease_;
+  std::uint64_t epoch_;
+  physics::Tick tick_;
+  double time_;
+  GroupNames group_names_;
+  std::vector<Row> rows_;  // In the order of their ids.
+};
+
+}  // namespace carom::session

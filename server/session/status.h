@@ -1,0 +1,52 @@
+// How a request ends.
+#pragma once
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace carom::session {
+
+// The numbers and meanings are those of gRPC's status codes.
+enum class Code {
+  kOk = 0,
+  kCancelled = 1,
+  kInvalidArgument = 3,
+  kNotFound = 5,
+  kAlreadyExists = 6,
+  kResourceExhausted = 8,
+  kFailedPrecondition = 9,
+  kAborted = 10,
+  kInternal = 13,
+  kUnavailable = 14,
+};
+
+// Such as "NOT_FOUND".
+[[nodiscard]] std::string_view NameOf(Code code);
+
+struct Status {
+  Code code = Code::kOk;
+  std::string message;
+
+  [[nodiscard]] bool ok() const { return code == Code::kOk; }
+};
+
+// Thrown at a request that cannot be served, always before it has changed anything.
+class Refusal : public std::runtime_error {
+ public:
+  Refusal(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] Code code() const { return code_; }
+
+ private:
+  Code code_;
+};
+
+// Any exception but a Refusal is the server's own fault, and is logged.
+[[nodiscard]] Status StatusOf(const std::exception& error);
+
+// A client's text as it appears in a message: quoted, escaped and of bounded length.
+[[nodiscard]] std::string Quote(std::string_view text);
+
+}  // namespace carom::session

@@ -1,0 +1,49 @@
+// The Step calls on a paused session, served one after another.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "carom/v1/sessions.pb.h"
+#include "server/session/clock.h"
+#include "server/session/event_feed.h"
+#include "server/session/outbox.h"
+
+namespace carom::session {
+
+// For one thread at a time, between ticks.
+class Stepper {
+ public:
+  explicit Stepper(Budget& budget) : budget_(budget) {}
+
+  void Add(const v1::StepRequest& request, OutboxPtr caller);
+  [[nodiscard]] bool empty() const { return calls_.empty(); }
+
+  // Whether to compute a tick now; if so, widens `wanted` to the events of the call that it is for.
+  // It is false while the caller is behind with reading, so events cannot pile up.
+  [[nodiscard]] bool BeginTick(const Simulation& simulation, std::optional<physics::EventFilter>& wanted);
+  void EndTick(const Simulation& simulation);
+  // Sends the events and the progress if they are due, and ends the call if it is complete.
+  void Report(TimePoint now);
+  // Ends every call, after reporting how far it got.
+  void Abort(const Status& status);
+
+ private:
+  struct Call {
+    OutboxPtr caller;
+    std::uint64_t ticks;
+    EventFeed events;
+    v1::StepResponse progress;
+    TimePoint reported_at;
+
+    [[nodiscard]] bool is_complete() const { return progress.ticks_done() == ticks; }
+    void SendProgress();
+    void NoteTick(const Simulation& simulation);
+  };
+
+  Budget& budget_;
+  std::deque<Call> calls_;
+};
+
+}  // namespace carom::session

@@ -1,0 +1,59 @@
+// Threads that take jobs in turn.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace carom::session {
+
+// Runs `width` jobs at once, first come first served, each in a oneTBB arena of that many threads.
+// Safe on any thread. Jobs must not throw.
+class WorkerPool {
+ public:
+  explicit WorkerPool(std::size_t width);
+  ~WorkerPool() { Stop(); }
+
+  void Post(std::function<void()> job);
+  // A job that can stop and post itself again should do so while this holds.
+  [[nodiscard]] bool has_waiting_jobs() const { return waiting_ > 0; }
+  // Waits for the jobs that have begun, and drops all others.
+  void Stop();
+
+ private:
+  friend class LongWork;
+  void Work();
+
+  std::size_t width_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::function<void()>> jobs_;
+  std::atomic<std::size_t> waiting_ = 0;
+  std::size_t running_ = 0;  // Not counting jobs in long work.
+  bool stopped_ = false;
+  std::vector<std::thread> threads_;
+};
+
+// Marks a stretch of a job that cannot be cut into slices, such as copying a million particles. A spare
+// thread takes its place in the pool meanwhile, so the jobs behind it do not wait for its end.
+class LongWork {
+ public:
+  // Work on this many particles, commands or triangles takes milliseconds.
+  static constexpr std::size_t kLeastItems = 20'000;
+
+  // Does nothing for fewer items, or outside a pool.
+  explicit LongWork(std::size_t items);
+  LongWork(const LongWork&) = delete;
+  LongWork& operator=(const LongWork&) = delete;
+  ~LongWork();
+
+ private:
+  WorkerPool* pool_ = nullptr;
+};
+
+}  // namespace carom::session
