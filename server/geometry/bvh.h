@@ -26,6 +26,12 @@ class Bvh {
     std::array<std::uint32_t, kWidth> children;
   };
 
+  // Where the items are stored, if the visitor reads them: the walk then fetches them ahead of it.
+  struct Storage {
+    const void* first = nullptr;
+    std::size_t item_bytes = 0;
+  };
+
   // A reference to a callable that takes an item and a time, without std::function's cost.
   class Visitor {
    public:
@@ -42,7 +48,8 @@ class Bvh {
   };
 
   Bvh() = default;
-  Bvh(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of);
+  Bvh(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of,
+      Storage storage = {nullptr, 0});
 
   [[nodiscard]] const Bounds& bounds() const { return bounds_; }
 
@@ -64,6 +71,7 @@ class Bvh {
   void Walk(const Arc& arc, double radius, const double& limit, Visitor visit) const;
 
   std::vector<Node> nodes_;
+  Storage storage_;
   Bounds bounds_;
   double mean_item_size_ = 0;
 };

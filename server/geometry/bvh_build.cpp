@@ -163,7 +163,8 @@ std::uint32_t AddNode(std::vector<Bvh::Node>& nodes, const Part& whole, int dept
 
 }  // namespace
 
-Bvh::Bvh(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of) {
+Bvh::Bvh(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of, Storage storage)
+    : storage_(storage) {
   if (item_count == 0) return;
   std::vector<Item> items;
   items.reserve(item_count);

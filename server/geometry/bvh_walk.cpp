@@ -33,14 +33,45 @@ HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, floa
       exit = hn::Min(exit, hn::Mul(hn::Sub(far, hn::Set(tag, ray.back)), slowness));
     }
     hn::StoreU(entry, tag, entries + first);
+    auto met = hn::Le(entry, exit);
+
+    // A large, slow sphere would otherwise meet the many boxes in the corners of its own.
+    if (const float travel = chord.speed * end; travel < chord.fat_radius) {
+      auto distance_squared = hn::Zero(tag);
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto origin = hn::Set(tag, chord.axes[axis].origin);
+        const auto below = hn::Sub(hn::Load(tag, node.planes[axis].data() + first), origin);
+        const auto above = hn::Sub(origin, hn::Load(tag, node.planes[axis + 3].data() + first));
+        const auto apart = hn::Max(hn::Max(below, above), hn::Zero(tag));
+        distance_squared = hn::Add(distance_squared, hn::Mul(apart, apart));
+      }
+      const float reach = chord.fat_radius + travel;
+      met = hn::And(met, hn::Le(distance_squared, hn::Set(tag, reach * reach)));
+    }
     std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(tag, hn::Le(entry, exit), bits.data());
+    hn::StoreMaskBits(tag, met, bits.data());
     children |= unsigned{bits[0]} << first;
   }
   return children;
 }
 
-void WalkChord(const Bvh::Node* nodes, const Chord& chord, const double& limit, Bvh::Visitor visit) {
+// A large mesh does not fit in the cache, and waiting for memory would take most of the walk's time.
+HWY_INLINE void Prefetch(const Bvh::Node* nodes, const Bvh::Storage& items, std::uint32_t child) {
+  constexpr std::size_t kCacheLine = 64;
+  if ((child & Bvh::kItemBit) == 0) {
+    const auto* node = reinterpret_cast<const char*>(nodes + child);
+    HWY_UNROLL(4)
+    for (std::size_t offset = 0; offset < sizeof(Bvh::Node); offset += kCacheLine)
+      __builtin_prefetch(node + offset);
+  } else if (items.first != nullptr) {
+    const char* item = static_cast<const char*>(items.first) + (child & ~Bvh::kItemBit) * items.item_bytes;
+    __builtin_prefetch(item);
+    __builtin_prefetch(item + items.item_bytes - 1);
+  }
+}
+
+void WalkChord(const Bvh::Node* nodes, const Bvh::Storage& items, const Chord& chord, const double& limit,
+               Bvh::Visitor visit) {
   struct Pending {
     std::uint32_t child;
     float entry;
@@ -64,6 +95,7 @@ void WalkChord(const Bvh::Node* nodes, const Chord& chord, const double& limit, 
     const int base = size;
     for (unsigned met = TestChildren(node, chord, end, entries.data()); met != 0; met &= met - 1) {
       const int child = std::countr_zero(met);
+      Prefetch(nodes, items, node.children[child]);
       int place = size++;
       for (; place > base && stack[place - 1].entry <= entries[child]; --place)
         stack[place] = stack[place - 1];
@@ -97,7 +129,8 @@ void Bvh::Walk(const Arc& arc, double radius, const double& limit, Visitor visit
   double start = 0;
   do {
     const double end = std::min(start + chord_seconds, limit);
-    HWY_DYNAMIC_DISPATCH(WalkChord)(nodes_.data(), Chord(arc, start, end, radius, reach), limit, visit);
+    HWY_DYNAMIC_DISPATCH(WalkChord)
+    (nodes_.data(), storage_, Chord(arc, start, end, radius, reach), limit, visit);
     start = end;
   } while (start < limit);
 }

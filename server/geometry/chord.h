@@ -19,6 +19,7 @@ struct Chord {
     float slowness;  // One over the velocity.
     int near_plane;  // Of Bvh::Node::planes, the one that the front meets.
     int far_plane;
+    float origin;
   };
 
   // `reach` is the largest coordinate of the boxes that it will be tested against.
@@ -33,13 +34,16 @@ struct Chord {
     for (int axis = 0; axis < 3; ++axis) {
       const int backwards = std::signbit(velocity[axis]) ? 1 : 0;
       const double half_size = std::copysign(padding + std::abs(stray[axis]), velocity[axis]);
-      const double speed = std::max(std::abs(velocity[axis]), kSlowest);
+      const double pace = std::max(std::abs(velocity[axis]), kSlowest);
       axes[axis] = {.front = static_cast<float>(origin[axis] + half_size),
                     .back = static_cast<float>(origin[axis] - half_size),
-                    .slowness = 1 / static_cast<float>(std::copysign(speed, velocity[axis])),
+                    .slowness = 1 / static_cast<float>(std::copysign(pace, velocity[axis])),
                     .near_plane = axis + 3 * backwards,
-                    .far_plane = axis + 3 - 3 * backwards};
+                    .far_plane = axis + 3 - 3 * backwards,
+                    .origin = static_cast<float>(origin[axis])};
     }
+    fat_radius = static_cast<float>(padding + glm::length(stray));
+    speed = static_cast<float>(glm::length(velocity) * (1 + kRoundingShare));
   }
 
   // Seconds from the chord's start to its end, or to the arc's time `limit` if that is sooner.
@@ -50,6 +54,9 @@ struct Chord {
   double start;
   double duration;
   std::array<Axis, 3> axes;
+  // Until t seconds from its start, all of the sphere is within fat_radius + speed * t of the origin.
+  float fat_radius;
+  float speed;
 };
 
 }  // namespace carom::geometry

@@ -12,7 +12,8 @@ class Mesh final : public Shape {
   explicit Mesh(std::vector<Triangle> triangles)
       : triangles_(std::move(triangles)),
         tree_(static_cast<std::uint32_t>(triangles_.size()),
-              [this](std::uint32_t index) { return triangles_[index].Extent(); }) {}
+              [this](std::uint32_t index) { return triangles_[index].Extent(); },
+              {triangles_.data(), sizeof(Triangle)}) {}
 
   [[nodiscard]] std::optional<Bounds> Extent() const override { return tree_.bounds(); }
   [[nodiscard]] bool IsMesh() const override { return true; }

@@ -74,7 +74,7 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
   return {.gap = std::abs(height) - sphere.radius, .normal = height < 0 ? -normal_ : normal_};
 }
 
-Touch Triangle::Measure(const Sphere& sphere) const {
+[[gnu::flatten]] Touch Triangle::Measure(const Sphere& sphere) const {
   if (HasFace() && IsOverFace(sphere.centre)) return MeasureFace(sphere);
 
   NearestOnEdge nearest;
@@ -89,7 +89,8 @@ Touch Triangle::Measure(const Sphere& sphere) const {
   return MeasureEdge(nearest, sphere.radius);
 }
 
-void Triangle::Sweep(const MovingSphere& sphere, double time, std::uint32_t piece, FirstHit& hit) const {
+[[gnu::flatten]] void Triangle::Sweep(const MovingSphere& sphere, double time, std::uint32_t piece,
+                                      FirstHit& hit) const {
   const Arc& arc = sphere.arc;
   hit.CountWork(1);
 

@@ -8,7 +8,8 @@
 
 namespace carom::geometry {
 
-class Triangle {
+// Aligned so that it never spans a third cache line.
+class alignas(32) Triangle {
  public:
   Triangle(const Vec3& a, const Vec3& b, const Vec3& c);
 

@@ -18,9 +18,11 @@ Vec3 WithoutResidue(const Vec3& velocity, double speed_before) {
 
 }  // namespace
 
-double LastingSeconds(double restitution) {
+double LastingSeconds(double restitution, double pressing, double tolerance) {
   // A hop takes twice the time in which the pull cancels its speed, and all hops 1 / (1 - e) times that.
-  return 0.5 * std::max(kShortestHop, kSettlingSeconds * (1 - restitution));
+  const double by_time = 0.5 * std::max(kShortestHop, kSettlingSeconds * (1 - restitution));
+  // Nor does a hop count that stays within the tolerance.
+  return std::max(by_time, 2 * std::sqrt(tolerance / pressing));
 }
 
 template <class Least>
@@ -65,9 +67,16 @@ Vec3 ContactSolver::Bounce(std::span<const Contact> contacts, const Vec3& veloci
   return current;
 }
 
-Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull) {
-  double seconds = kSettlingSeconds;
-  for (const Contact& contact : contacts) seconds = std::min(seconds, LastingSeconds(contact.restitution));
+Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull,
+                           double tolerance) {
+  double liveliest = 0;
+  double pressing = 0;
+  for (const Contact& contact : contacts) {
+    liveliest = std::max(liveliest, contact.restitution);
+    pressing = std::max(pressing, MostPressing(contact.touch, velocity, pull));
+  }
+  if (pressing == 0) return velocity;
+  const double seconds = LastingSeconds(liveliest, pressing, tolerance);
 
   // Asking which contacts would bear the sphere a moment from now, rather than which it leaves slowly,
   // lets it go from one facet to a nearly parallel one without being held by both.

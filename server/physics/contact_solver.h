@@ -9,8 +9,15 @@
 
 namespace carom::physics {
 
-// A contact that would be pressed shut again within this many seconds is a lasting one.
-[[nodiscard]] double LastingSeconds(double restitution);
+// A contact is a lasting one if the acceleration that presses on it, which must be positive, would cancel
+// its rebound within this many seconds.
+[[nodiscard]] double LastingSeconds(double restitution, double pressing, double tolerance);
+
+// An upper bound on that acceleration: the whole pull, and the curve of a concave surface.
+[[nodiscard]] inline double MostPressing(const geometry::Touch& touch, const Vec3& velocity,
+                                         const Vec3& pull) {
+  return glm::length(pull) + std::max(-touch.FallingAway(velocity), 0.0);
+}
 
 // Holds scratch space, so each thread has its own. The tag of each Push is an index into the contacts.
 class ContactSolver {
@@ -24,7 +31,8 @@ class ContactSolver {
 
   // Returns the velocity without the hops that are too short to follow. Elastic contacts turn the
   // velocity rather than shorten it.
-  [[nodiscard]] Vec3 Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull);
+  [[nodiscard]] Vec3 Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull,
+                            double tolerance);
 
   // The acceleration under `pull` and the contacts that the sphere moves along. No pushes: it is free.
   [[nodiscard]] Projection Support(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull);

@@ -8,6 +8,7 @@
 namespace carom::physics {
 namespace {
 
+using geometry::SquaredLength;
 using geometry::Touch;
 
 // Below this turn, in radians, the forces at the start already end the parabola on the surface, and
@@ -33,8 +34,10 @@ void CurvedSlide::Plan(const geometry::Sphere& sphere, const Vec3& velocity,
   double turn_rate = 0;
   double turn_acceleration = 0;
   double curvature = 0;
+  Vec3 jerk{0};
   for (const Push& push : support.pushes) {
     const Touch& touch = contacts[push.tag].touch;
+    jerk += push.amount * touch.Turn(velocity);
     turn_rate = std::max(turn_rate, glm::length(touch.Turn(velocity)));
     turn_acceleration = std::max(turn_acceleration, glm::length(touch.Turn(support.nearest)));
     curvature = std::max(curvature, touch.curvature.Largest());
@@ -49,8 +52,11 @@ void CurvedSlide::Plan(const geometry::Sphere& sphere, const Vec3& velocity,
     sphere_ = {{sphere.centre, velocity, support.nearest}, sphere.radius, sphere.tolerance, sphere.tolerance};
     supports_.clear();
     for (const Push& push : support.pushes) supports_.push_back(contacts[push.tag]);
-    if ((turn_rate + 0.5 * turn_acceleration * duration_) * duration_ >= kLeastAimedTurn)
+    lean_ = Vec3{0};
+    if ((turn_rate + 0.5 * turn_acceleration * duration_) * duration_ >= kLeastAimedTurn) {
+      lean_ = jerk * (duration_ / 3);
       AimAtSurface(contacts);
+    }
 
     const double dip = FindDip(contacts);
     if (dip <= std::max(allowed_dip, sphere.tolerance / 4) || halving == kMaxHalvings) {
@@ -76,7 +82,7 @@ void CurvedSlide::AimAtSurface(std::span<const Contact> contacts) {
           glm::dot(start.normal, sphere_.arc.acceleration) + 2 * shortfall / (duration_ * duration_);
       half_spaces_.push_back({start.normal, least, index});
     }
-    const Projection aimed = Project(pull_, half_spaces_);
+    const Projection aimed = Project(pull_ + lean_, half_spaces_);
     if (!aimed.feasible) return;
     sphere_.arc.acceleration = aimed.nearest;
     supports_.clear();
@@ -128,14 +134,26 @@ geometry::Arc CurvedSlide::Finish(double time, const Body& body) {
   if (move.feasible && glm::length(move.nearest) <= sphere_.radius / 8) end.position += move.nearest;
 
   for (HalfSpace& half_space : half_spaces_) half_space.least = 0;
-  end.velocity = Project(start.velocity + (pull_ + start.acceleration) * (time / 2), half_spaces_).nearest;
-
-  // Near a standstill the ratio is mostly rounding, and so is the energy at stake.
-  const double gained = 2 * glm::dot(pull_, end.position - start.position);
-  const double ratio =
-      (geometry::SquaredLength(start.velocity) + gained) / geometry::SquaredLength(end.velocity);
-  if (ratio > 0.5 && ratio < 2) end.velocity *= std::sqrt(ratio);
+  end.velocity =
+      Project(start.velocity + (pull_ + start.acceleration - lean_) * (time / 2), half_spaces_).nearest;
+  RestoreEnergy(end, Project(pull_, half_spaces_).nearest, time);
   return end;
+}
+
+// The speed makes up the difference, except near a standstill: there the height does.
+void CurvedSlide::RestoreEnergy(geometry::Arc& end, const Vec3& downhill, double time) const {
+  const geometry::Arc& start = sphere_.arc;
+  const auto due_speed_squared = [&] {
+    return SquaredLength(start.velocity) + 2 * glm::dot(pull_, end.position - start.position);
+  };
+  const double speed_squared = SquaredLength(end.velocity);
+  const double weight = speed_squared + SquaredLength(downhill * time);
+  if (weight == 0) return;
+  const Vec3 move = downhill * (time * time * (speed_squared - due_speed_squared()) / (2 * weight));
+  if (glm::length(move) <= sphere_.radius / 8) end.position += move;
+
+  const double ratio = due_speed_squared() / speed_squared;
+  if (ratio > 0.5 && ratio < 2) end.velocity *= std::sqrt(ratio);
 }
 
 std::uint64_t CurvedSlide::TakeWork() { return std::exchange(work_, 0); }

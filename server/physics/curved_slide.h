@@ -37,11 +37,13 @@ class CurvedSlide {
   void AimAtSurface(std::span<const Contact> contacts);
   [[nodiscard]] double FindDip(std::span<const Contact> contacts);
   [[nodiscard]] geometry::Touch FindSuccessor(const geometry::Touch& support) const;
+  void RestoreEnergy(geometry::Arc& end, const Vec3& downhill, double time) const;
 
   const Scenery& scenery_;
   const Flight& flight_;
   geometry::MovingSphere sphere_;
   Vec3 pull_{0};
+  Vec3 lean_{0};  // The contact forces turn with the surface: this is their share in the parabola.
   double duration_ = 0;
   boost::container::static_vector<Contact, 3> supports_;
   std::vector<Contact> touched_;

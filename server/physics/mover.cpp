@@ -85,6 +85,14 @@ void Mover::WaitForNextTick(Ending ending) {
   particle_->leg = {.ending = ending};
 }
 
+// A speed along the normal that is less than this may be part of a lasting contact.
+double Mover::LastingSpeed(const geometry::Touch& touch, double restitution) const {
+  const double rounding = kTangentAngle * geometry::LargestMagnitude(velocity_);
+  const double pressing = MostPressing(touch, velocity_, flight_.Acceleration(velocity_, 0));
+  return pressing == 0 ? rounding
+                       : rounding + pressing * LastingSeconds(restitution, pressing, sphere_.tolerance);
+}
+
 // Nearly every impact is with one piece, and leaves it briskly: that needs no search and no solver.
 bool Mover::TryLoneBounce() {
   const Leg& leg = particle_->leg;
@@ -96,10 +104,7 @@ bool Mover::TryLoneBounce() {
     return false;
 
   const double closing = -glm::dot(velocity_, touch.normal);
-  const double pressing =
-      -glm::dot(flight_.Acceleration(velocity_, 0), touch.normal) - touch.FallingAway(velocity_);
-  if (contact.restitution * closing <= 2 * std::max(pressing, 0.0) * LastingSeconds(contact.restitution))
-    return false;
+  if (contact.restitution * closing <= 2 * LastingSpeed(touch, contact.restitution)) return false;
 
   const double change = (1 + contact.restitution) * closing;
   velocity_ = CapSpeed(velocity_ + change * touch.normal);
@@ -112,14 +117,12 @@ void Mover::MeetContacts() {
   LeaveOverlaps();
   if (TryCapture()) return;
 
-  // An impulse that the pull delivers within the shortest hop is part of a lasting contact.
-  const double faintest =
-      glm::length(flight_.Acceleration(velocity_, 0)) * kShortestHop + glm::length(velocity_) * kTangentAngle;
-  velocity_ = solver_.Bounce(contacts_, velocity_);
+  const Vec3 rebound = solver_.Bounce(contacts_, velocity_);
   for (std::size_t index = 0; index < contacts_.size(); ++index) {
-    if (solver_.impulses()[index] > faintest) Report(contacts_[index], solver_.impulses()[index]);
+    const double change = solver_.impulses()[index];
+    if (change > 2 * LastingSpeed(contacts_[index].touch, 1)) Report(contacts_[index], change);
   }
-  velocity_ = solver_.Settle(contacts_, velocity_, flight_.Acceleration(velocity_, 0));
+  velocity_ = solver_.Settle(contacts_, rebound, flight_.Acceleration(rebound, 0), sphere_.tolerance);
   if (TryCapture()) return;
 
   const Vec3 pull = flight_.Acceleration(velocity_, seconds_left_);

@@ -37,6 +37,7 @@ class Mover {
   [[nodiscard]] double SecondsLeftAfterLeg() const;
   void Arrive();
   void WaitForNextTick(Ending ending);
+  [[nodiscard]] double LastingSpeed(const geometry::Touch& touch, double restitution) const;
   [[nodiscard]] bool TryLoneBounce();
   void MeetContacts();
   void LeaveOverlaps();

@@ -85,11 +85,12 @@ bool Enforce(const HalfSpace& added, Projection& projection) {
 
 Projection Project(const Vec3& start, std::span<const HalfSpace> half_spaces) {
   Projection projection{.nearest = start};
+  double forgiven = 0;
   for (int round = 0; round < kMaxRounds; ++round) {
     const double rounding =
         kRoundingShare * (geometry::LargestMagnitude(start) + geometry::LargestMagnitude(projection.nearest));
     const HalfSpace* worst = nullptr;
-    double worst_violation = 0;
+    double worst_violation = forgiven;
     for (const HalfSpace& half_space : half_spaces) {
       const double violation = half_space.least - glm::dot(half_space.normal, projection.nearest);
       if (violation > worst_violation + rounding) {
@@ -98,7 +99,14 @@ Projection Project(const Vec3& start, std::span<const HalfSpace> half_spaces) {
       }
     }
     if (worst == nullptr) return projection;
-    if (!Enforce(*worst, projection)) break;
+
+    // A half-space that the pushes already decide inherits their rounding, magnified by its weights.
+    const auto [a, b, c] = Decompose(worst->normal, projection.pushes).weights;
+    if (worst_violation <= rounding * (std::abs(a) + std::abs(b) + std::abs(c))) {
+      forgiven = worst_violation;
+    } else if (!Enforce(*worst, projection)) {
+      break;
+    }
   }
   projection.feasible = false;
   return projection;

@@ -49,7 +49,7 @@ inline constexpr std::size_t kMaxContacts = 256;
 // A particle's budget for one tick: stretches of path, and tests against pieces of shapes. When either
 // runs out, it waits where it is until the next tick.
 inline constexpr int kMaxLegsPerTick = 16'384;
-inline constexpr std::uint64_t kMaxWorkPerTick = 2'000'000;
+inline constexpr std::uint64_t kMaxWorkPerTick = 8'000'000;
 
 // How far ahead a sweep looks. Further wastes work whenever the world changes.
 inline constexpr Tick kHorizonTicks = 256;

@@ -1,0 +1,3 @@
+add_executable(step_bench EXCLUDE_FROM_ALL step_bench.cpp)
+target_link_libraries(step_bench PRIVATE carom_test_scenes)
+set_target_properties(step_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
