@@ -1,3 +1,15 @@
+add_library(carom_bench_scenes STATIC EXCLUDE_FROM_ALL scenes.cpp)
+target_link_libraries(carom_bench_scenes PUBLIC carom_test_scenes)
+
 add_executable(step_bench EXCLUDE_FROM_ALL step_bench.cpp)
-target_link_libraries(step_bench PRIVATE carom_test_scenes)
-set_target_properties(step_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(step_bench PRIVATE carom_bench_scenes)
+
+add_executable(live_bench EXCLUDE_FROM_ALL live_bench.cpp)
+target_link_libraries(live_bench PRIVATE carom_bench_scenes carom_client carom_test_support)
+add_dependencies(live_bench caromd carom)
+
+set_target_properties(step_bench live_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+# What is timed lives in the libraries.
+target_compile_options(step_bench PRIVATE -O0)
+target_compile_options(live_bench PRIVATE -O0)
+add_custom_target(benchmarks DEPENDS step_bench live_bench)

@@ -8,53 +8,27 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "server/physics/random.h"
-#include "tests/physics/scenes.h"
+#include "tests/bench/scenes.h"
 
-namespace carom::physics {
+namespace carom::bench {
 namespace {
 
-struct Scene {
-  World world;
-  int untimed_ticks = 0;
-  double floor_height = 0;
-  std::function<bool(const Vec3&)> contains;
-};
+using physics::Slot;
+using physics::World;
 
-Scene CubeScene(int count) {
-  Scene scene{.world = MakeWorld({}, {Place(Cube(60).Shape())}, {}),
-              .floor_height = -60,
-              .contains = [](const Vec3& position) { return geometry::LargestMagnitude(position) < 60; }};
-  scene.world.Spawn(Ball(Vec3{0}, Vec3{0}, 3),
-                    {.count = static_cast<std::uint64_t>(count), .spread = Vec3{57}, .speed = 120});
-  return scene;
-}
-
-Scene CaveScene(int count) {
-  Scene scene{.world = MakeWorld(kEarth, {Place(Cave(6).Shape())}, {}),
-              .untimed_ticks = 120,
-              .floor_height = -12.5,
-              .contains = [](const Vec3& position) {
-                return glm::length(position) < CaveRadius(glm::normalize(position));
-              }};
-  Random random(1);
-  for (int i = 0; i < count; ++i) {
-    const Vec3 position = random.InBall() * 6.95;
-    scene.world.Spawn(Ball(position, random.Direction() * 10.0));
-  }
-  return scene;
-}
-
-double TotalEnergy(const Scene& scene) {
-  const double lift = scene.world.flight().environment().gravity.y * scene.floor_height;
+// With no potential energy at the container's lowest point.
+double TotalEnergy(const World& world, const Scene& scene) {
+  const double floor = std::ranges::min(scene.container.vertices, {}, [](const auto& v) { return v.y; }).y;
   double total = 0;
-  for (Slot slot = 0; slot < scene.world.slot_count(); ++slot) total += Energy(scene.world, slot) + lift;
+  for (Slot slot = 0; slot < world.slot_count(); ++slot) {
+    total += physics::Energy(world, slot) + scene.environment.gravity.y * floor;
+  }
   return total;
 }
 
-nlohmann::ordered_json Measure(Scene scene, int ticks) {
-  World& world = scene.world;
-  const double energy = TotalEnergy(scene);
+nlohmann::ordered_json Measure(const Scene& scene, int ticks) {
+  World world = MakeWorld(scene.environment, {physics::Place(scene.container.Shape())}, scene.particles);
+  const double energy = TotalEnergy(world, scene);
   for (int tick = 0; tick < scene.untimed_ticks; ++tick) world.Step();
 
   const std::uint64_t impacts_before = world.counters().impacts;
@@ -80,7 +54,7 @@ nlohmann::ordered_json Measure(Scene scene, int ticks) {
           {"cpu_ns_per_impact", 1e9 * cpu_seconds / impacts},
           {"impacts_per_particle_tick", impacts / ticks / world.slot_count()},
           {"escaped", escaped},
-          {"energy_change", TotalEnergy(scene) / energy - 1}};
+          {"energy_change", TotalEnergy(world, scene) / energy - 1}};
 }
 
 int Main(int argc, char** argv) {
@@ -90,7 +64,9 @@ int Main(int argc, char** argv) {
   int threads = 2;
   CLI::App app("Times the simulation's step on a benchmark scene.");
   app.add_option("scene", scene, "The scene")->required()->check(CLI::IsMember({"cube", "cave"}));
-  app.add_option("count", count, "Particles")->required()->check(CLI::Range(std::size_t{1}, kMaxParticles));
+  app.add_option("count", count, "Particles")
+      ->required()
+      ->check(CLI::Range(std::size_t{1}, physics::kMaxParticles));
   app.add_option("--ticks", ticks, "Timed ticks")->check(CLI::PositiveNumber)->capture_default_str();
   app.add_option("--threads", threads, "Threads")->check(CLI::PositiveNumber)->capture_default_str();
   CLI11_PARSE(app, argc, argv);
@@ -103,11 +79,11 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace carom::physics
+}  // namespace carom::bench
 
 int main(int argc, char** argv) {
   try {
-    return carom::physics::Main(argc, argv);
+    return carom::bench::Main(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "step_bench: " << error.what() << '\n';
     return 1;

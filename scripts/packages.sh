@@ -1,0 +1,42 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that Carom needs, for ./run.
+
+build_packages=(
+  g++ cmake ninja-build pkgconf ccache lld
+  # The simulation.
+  libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
+  # The server and the protocol.
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev
+  libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
+  # Scene and mesh files.
+  libyaml-dev libtinygltf-dev
+  # The viewer.
+  libglfw3-dev libepoxy-dev libimgui-dev libstb-dev fonts-dejavu-core libgl1 libgl1-mesa-dri
+  libgtest-dev libgmock-dev
+)
+test_packages=(xvfb xdotool)
+lint_packages=(clang-format-14 clang-tidy-14 shellcheck)
+
+# install_missing PACKAGE...
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    say "This is not Debian, so nothing is installed for you. Carom needs the equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "Installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      fail "there is no sudo. As root, run: apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2 || say "Some package lists could not be updated; trying the install anyway"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
