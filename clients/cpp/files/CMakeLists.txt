@@ -1,12 +1,12 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED)
+pkg_check_modules(TINYGLTF REQUIRED IMPORTED_TARGET tinygltf)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(carom_files STATIC
   document.cpp
   fields.cpp
-  gltf_asset.cpp
+  gltf_model.cpp
   gltf_reader.cpp
   mesh_builder.cpp
   mesh_file.cpp
@@ -20,4 +20,4 @@ add_library(carom_files STATIC
   triangulate.cpp)
 target_link_libraries(carom_files
   PUBLIC carom_messages
-  PRIVATE carom_mesh_hash Boost::headers fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::YAML)
+  PRIVATE carom_mesh_hash Boost::headers fmt::fmt nlohmann_json::nlohmann_json PkgConfig::TINYGLTF PkgConfig::YAML)

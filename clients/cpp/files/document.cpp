@@ -65,17 +65,16 @@ class Parser {
     const std::size_t start = parser_.context_mark.line + 1;
     throw FileError(path_, line,
                     fmt::format("{} {} that starts on line {}{}", parser_.problem, parser_.context, start,
-                                Hint(start, line)));
+                                Hint(line)));
   }
 
-  // Names the usual causes of a syntax error, if the lines in question show one.
-  [[nodiscard]] std::string Hint(std::size_t first_line, std::size_t last_line) const {
+  // Names the usual causes of a syntax error, if the lines up to it show one.
+  [[nodiscard]] std::string Hint(std::size_t last_line) const {
     if (std::string_view(parser_.problem) == "found unexpected ':'")
       return " (put a space or a value after it)";
     if (*parser_.buffer.pointer == '\t') return " (indent with spaces, not tabs)";
     for (TextScanner text(bytes_); text.NextLine() && text.line() <= last_line;) {
-      if (text.line() < first_line) continue;
-      for (auto word = text.Word(); !word.empty(); word = text.Word()) {
+      for (auto word = text.Word(); !word.empty() && word[0] != '#'; word = text.Word()) {
         if (word.ends_with("color:") && text.Word().starts_with('#')) {
           return fmt::format(" (put the color on line {} in quotes: a bare # starts a comment)", text.line());
         }

@@ -6,201 +6,144 @@
 #include <glm/gtc/matrix_transform.hpp>
 #include <glm/gtc/quaternion.hpp>
 #include <glm/gtc/type_ptr.hpp>
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
-#include "clients/cpp/files/file_error.h"
-#include "clients/cpp/files/gltf_asset.h"
+#include "clients/cpp/files/gltf_model.h"
 #include "clients/cpp/files/mesh_formats.h"
-#include "clients/cpp/files/text.h"
 
 namespace carom::files {
 namespace {
 
-using nlohmann::json;
+// A node or a mesh, and where it is.
+struct Placement {
+  int index;
+  glm::dmat4 transform;
+};
 
-// Lower modes draw points and lines.
-constexpr std::size_t kTriangles = 4;
-constexpr std::size_t kTriangleStrip = 5;
-constexpr std::size_t kTriangleFan = 6;
-
-constexpr std::size_t kMaxJsonMessageBytes = 200;
-
-void CheckExtensions(const json& root) {
-  // These change only how a surface looks, or are understood.
-  constexpr std::array<std::string_view, 4> kHarmless = {"_materials_", "_texture_", "_lights_",
-                                                         "KHR_mesh_quantization"};
-  for (const json& entry : GltfList(root, "extensionsRequired")) {
-    const auto& name = entry.get_ref<const std::string&>();
-    if (std::ranges::none_of(kHarmless, [&](auto part) { return name.find(part) != std::string::npos; })) {
-      throw BadValue(
-          fmt::format("needs the extension {}, which is not supported: export the model without "
-                      "compression or other extensions to its geometry",
-                      Quote(name)));
-    }
-  }
+std::vector<double> OrDefault(const std::vector<double>& given, const std::vector<double>& fallback) {
+  if (given.empty()) return fallback;
+  if (given.size() != fallback.size()) throw BadValue("a node's transform has the wrong number of values");
+  return given;
 }
 
-template <std::size_t kSize>
-std::array<double, kSize> Numbers(const json& node, const char* key, std::array<double, kSize> numbers) {
-  if (!node.contains(key)) return numbers;
-  const json::array_t& list = GltfList(node, key);
-  if (list.size() != kSize) throw BadValue(fmt::format("a node's {} must have {} numbers", key, kSize));
-  std::ranges::transform(list, numbers.begin(), [](const json& number) { return number.get<double>(); });
-  return numbers;
-}
-
-glm::dmat4 LocalTransform(const json& node) {
-  if (node.contains("matrix")) return glm::make_mat4(Numbers<16>(node, "matrix", {}).data());
-  const auto move = Numbers<3>(node, "translation", {0, 0, 0});
-  const auto turn = Numbers<4>(node, "rotation", {0, 0, 0, 1});
-  const auto scale = Numbers<3>(node, "scale", {1, 1, 1});
+glm::dmat4 LocalTransform(const tinygltf::Node& node) {
+  if (!node.matrix.empty()) return glm::make_mat4(OrDefault(node.matrix, std::vector<double>(16)).data());
+  const auto move = OrDefault(node.translation, {0, 0, 0});
+  const auto turn = OrDefault(node.rotation, {0, 0, 0, 1});
+  const auto scale = OrDefault(node.scale, {1, 1, 1});
   const glm::dmat4 identity(1);
   return glm::translate(identity, glm::dvec3(move[0], move[1], move[2])) *
          glm::mat4_cast(glm::normalize(glm::dquat(turn[3], turn[0], turn[1], turn[2]))) *
          glm::scale(identity, glm::dvec3(scale[0], scale[1], scale[2]));
 }
 
+// The nodes of the default scene or, in a file with no scenes, those that are nobody's child.
+std::vector<int> FindRoots(const tinygltf::Model& model) {
+  if (!model.scenes.empty()) return GltfEntry(model.scenes, std::max(model.defaultScene, 0), "scenes").nodes;
+  std::set<int> children;
+  for (const tinygltf::Node& node : model.nodes) children.insert(node.children.begin(), node.children.end());
+  std::vector<int> roots;
+  for (int i = 0; i < std::ssize(model.nodes); ++i) {
+    if (!children.contains(i)) roots.push_back(i);
+  }
+  return roots;
+}
+
+std::vector<Placement> PlaceMeshes(const tinygltf::Model& model) {
+  std::vector<Placement> meshes;
+  for (int i = 0; model.nodes.empty() && i < std::ssize(model.meshes); ++i)
+    meshes.push_back({i, glm::dmat4(1)});
+  std::vector<Placement> nodes;
+  std::set<int> seen;
+  const auto enqueue = [&](int index, const glm::dmat4& parent) {
+    if (!seen.insert(index).second) throw BadValue("a node has two parents or is its own ancestor");
+    nodes.push_back({index, parent * LocalTransform(GltfEntry(model.nodes, index, "nodes"))});
+  };
+  for (const int root : FindRoots(model)) enqueue(root, glm::dmat4(1));
+  for (std::size_t done = 0; done < nodes.size();) {
+    const auto [index, transform] = nodes[done++];
+    const tinygltf::Node& node = model.nodes[index];
+    if (node.extensions.contains("EXT_mesh_gpu_instancing")) {
+      throw BadValue("uses EXT_mesh_gpu_instancing, which is not supported: export the instances as nodes");
+    }
+    if (node.mesh >= 0) meshes.push_back({node.mesh, transform});
+    for (const int child : node.children) enqueue(child, transform);
+  }
+  return meshes;
+}
+
 // Where a triangle's corners are in its primitive's list of indices.
-std::array<std::size_t, 3> CornersOf(std::size_t triangle, std::size_t mode) {
-  if (mode == kTriangleStrip) return {triangle, triangle + 1 + triangle % 2, triangle + 2 - triangle % 2};
-  if (mode == kTriangleFan) return {0, triangle + 1, triangle + 2};
+std::array<std::size_t, 3> CornersOf(std::size_t triangle, int mode) {
+  if (mode == TINYGLTF_MODE_TRIANGLE_STRIP)
+    return {triangle, triangle + 1 + triangle % 2, triangle + 2 - triangle % 2};
+  if (mode == TINYGLTF_MODE_TRIANGLE_FAN) return {0, triangle + 1, triangle + 2};
   return {3 * triangle, 3 * triangle + 1, 3 * triangle + 2};
 }
 
-class GltfReader {
- public:
-  GltfReader(const MeshSource& source, MeshBuilder& mesh)
-      : asset_(source.bytes, source.path.parent_path()), mesh_(mesh) {}
-
-  void Read() {
-    CheckExtensions(asset_.root());
-    const std::vector<Placement> placements = FindPlacements();
-    // One mesh used by many nodes makes a small file large, so count before copying.
-    std::uint64_t vertices = 0;
-    std::uint64_t triangles = 0;
-    for (const Placement& placement : placements) {
-      const TriangleMesh& part = Decode(*placement.entry);
-      CheckMeshSize(vertices += part.vertex_count(), triangles += part.triangle_count());
-    }
-    for (const Placement& placement : placements) Place(Decode(*placement.entry), placement.transform);
+void Decode(const tinygltf::Model& model, const tinygltf::Primitive& primitive, TriangleMesh& part) {
+  const int mode = primitive.mode;
+  if (mode < TINYGLTF_MODE_TRIANGLES) return;  // Points and lines.
+  if (mode > TINYGLTF_MODE_TRIANGLE_FAN) throw BadValue(fmt::format("unknown primitive mode {}", mode));
+  if (!primitive.attributes.contains("POSITION")) throw BadValue("a primitive has no POSITION");
+  const GltfAccessor positions(model, primitive.attributes.at("POSITION"), TINYGLTF_TYPE_VEC3);
+  const bool indexed = primitive.indices >= 0;
+  const GltfAccessor indices =
+      indexed ? GltfAccessor(model, primitive.indices, TINYGLTF_TYPE_SCALAR) : GltfAccessor();
+  const std::size_t count = indexed ? indices.count() : positions.count();
+  const bool separate = mode == TINYGLTF_MODE_TRIANGLES;
+  if (separate && count % 3 != 0) {
+    throw BadValue(fmt::format("a primitive has {} corners, which do not make whole triangles", count));
   }
+  const std::size_t triangles = separate ? count / 3 : std::max<std::size_t>(count, 2) - 2;
+  CheckMeshSize(0, triangles);
+  CheckMeshSize(0, part.triangle_count() + triangles);
 
- private:
-  struct Placement {
-    const json* entry;  // A node or a mesh.
-    glm::dmat4 transform;
-  };
-
-  // The nodes of the default scene or, in a file with no scenes, those that are nobody's child.
-  [[nodiscard]] std::vector<const json*> FindRoots() const {
-    const json& root = asset_.root();
-    std::vector<const json*> roots;
-    if (!GltfList(root, "scenes").empty()) {
-      const json& scene = asset_.Entry("scenes", GltfNumber(root, "scene", 0));
-      for (const json& index : GltfList(scene, "nodes")) roots.push_back(&asset_.Entry("nodes", index));
-      return roots;
-    }
-    std::unordered_set<const json*> children;
-    for (const json& node : GltfList(root, "nodes")) {
-      for (const json& index : GltfList(node, "children")) children.insert(&asset_.Entry("nodes", index));
-    }
-    for (const json& node : GltfList(root, "nodes")) {
-      if (!children.contains(&node)) roots.push_back(&node);
-    }
-    return roots;
-  }
-
-  [[nodiscard]] std::vector<Placement> FindPlacements() const {
-    std::vector<Placement> meshes;
-    if (GltfList(asset_.root(), "nodes").empty()) {
-      for (const json& mesh : GltfList(asset_.root(), "meshes")) meshes.push_back({&mesh, glm::dmat4(1)});
-    }
-    std::vector<Placement> nodes;
-    std::unordered_set<const json*> seen;
-    const auto enqueue = [&](const json& node, const glm::dmat4& parent) {
-      if (!seen.insert(&node).second) throw BadValue("a node has two parents or is its own ancestor");
-      nodes.push_back({&node, parent * LocalTransform(node)});
-    };
-    for (const json* root : FindRoots()) enqueue(*root, glm::dmat4(1));
-    for (std::size_t done = 0; done < nodes.size();) {
-      const auto [node, transform] = nodes[done++];
-      if (node->contains("extensions") && node->at("extensions").contains("EXT_mesh_gpu_instancing")) {
-        throw BadValue("uses EXT_mesh_gpu_instancing, which is not supported: export the instances as nodes");
+  // Primitives often share one long list of positions, so each takes only those that it uses.
+  std::unordered_map<std::size_t, std::uint32_t> taken;
+  for (std::size_t triangle = 0; triangle < triangles; ++triangle) {
+    for (const std::size_t corner : CornersOf(triangle, mode)) {
+      const double index = indexed ? indices.At(corner, 0) : static_cast<double>(corner);
+      if (!(index >= 0 && index < static_cast<double>(positions.count()))) {
+        throw BadValue(
+            fmt::format("a triangle uses vertex {}, but its primitive has {}", index, positions.count()));
       }
-      if (node->contains("mesh")) meshes.push_back({&asset_.Entry("meshes", node->at("mesh")), transform});
-      for (const json& child : GltfList(*node, "children")) enqueue(asset_.Entry("nodes", child), transform);
-    }
-    return meshes;
-  }
-
-  const TriangleMesh& Decode(const json& mesh) {
-    const auto [decoded, is_new] = decoded_.try_emplace(&mesh);
-    if (is_new) {
-      for (const json& primitive : mesh.at("primitives")) DecodePrimitive(primitive, decoded->second);
-    }
-    return decoded->second;
-  }
-
-  void DecodePrimitive(const json& primitive, TriangleMesh& part) {
-    const std::size_t mode = GltfNumber(primitive, "mode", kTriangles);
-    if (mode < kTriangles) return;
-    if (mode > kTriangleFan) throw BadValue(fmt::format("unknown primitive mode {}", mode));
-    const GltfAccessor positions = asset_.Accessor(primitive.at("attributes").at("POSITION"), 3);
-    const bool indexed = primitive.contains("indices");
-    const GltfAccessor indices = indexed ? asset_.Accessor(primitive.at("indices"), 1) : GltfAccessor();
-    const std::size_t count = indexed ? indices.count : positions.count;
-    if (mode == kTriangles && count % 3 != 0) {
-      throw BadValue(fmt::format("a primitive has {} corners, which do not make whole triangles", count));
-    }
-    const std::size_t triangles = mode == kTriangles ? count / 3 : std::max<std::size_t>(count, 2) - 2;
-    CheckMeshSize(0, part.triangle_count() + triangles);
-
-    // Primitives often share one long list of positions, so each takes only those that it uses.
-    std::unordered_map<std::size_t, std::uint32_t> taken;
-    for (std::size_t triangle = 0; triangle < triangles; ++triangle) {
-      for (const std::size_t corner : CornersOf(triangle, mode)) {
-        const double index = indexed ? indices.At(corner, 0) : static_cast<double>(corner);
-        if (!(index >= 0 && index < static_cast<double>(positions.count))) {
-          throw BadValue(
-              fmt::format("a triangle uses vertex {}, but its primitive has {}", index, positions.count));
-        }
-        const auto [vertex, is_new] = taken.try_emplace(static_cast<std::size_t>(index), part.vertex_count());
-        for (int axis = 0; is_new && axis < 3; ++axis)
-          part.vertices.push_back(positions.At(vertex->first, axis));
-        part.triangles.push_back(vertex->second);
-      }
+      const auto [vertex, is_new] = taken.try_emplace(static_cast<std::size_t>(index), part.vertex_count());
+      for (int axis = 0; is_new && axis < 3; ++axis)
+        part.vertices.push_back(positions.At(vertex->first, axis));
+      part.triangles.push_back(vertex->second);
     }
   }
+}
 
-  void Place(const TriangleMesh& part, const glm::dmat4& transform) {
-    const auto first = static_cast<std::uint32_t>(mesh_.vertex_count());
-    for (std::size_t i = 0; i < part.vertex_count(); ++i) {
-      mesh_.AddVertex(glm::dvec3(transform * glm::dvec4(VertexAt(part, i), 1)));
-    }
-    const std::vector<std::uint32_t>& corners = part.triangles;
-    for (std::size_t i = 0; i < corners.size(); i += 3) {
-      mesh_.AddPolygon(std::array{first + corners[i], first + corners[i + 1], first + corners[i + 2]});
-    }
+void Append(const TriangleMesh& part, const glm::dmat4& transform, MeshBuilder& mesh) {
+  const auto first = static_cast<std::uint32_t>(mesh.vertex_count());
+  for (std::size_t i = 0; i < part.vertex_count(); ++i)
+    mesh.AddVertex(glm::dvec3(transform * glm::dvec4(VertexAt(part, i), 1)));
+  const std::vector<std::uint32_t>& corners = part.triangles;
+  for (std::size_t i = 0; i < corners.size(); i += 3) {
+    mesh.AddPolygon(std::array{first + corners[i], first + corners[i + 1], first + corners[i + 2]});
   }
-
-  GltfAsset asset_;
-  MeshBuilder& mesh_;
-  std::unordered_map<const json*, TriangleMesh> decoded_;
-};
+}
 
 }  // namespace
 
 void ReadGltf(MeshSource& source, MeshBuilder& mesh) {
-  try {
-    GltfReader(source, mesh).Read();
-  } catch (const json::exception& fault) {
-    // The library's messages start with a code in brackets, and may end with a whole buffer in base64.
-    const std::string_view message = fault.what();
-    throw BadValue(
-        fmt::format("is not valid glTF: {}", message.substr(message.find("] ") + 2, kMaxJsonMessageBytes)));
+  const tinygltf::Model model = LoadGltf(source.bytes, source.path.parent_path());
+  const std::vector<Placement> placements = PlaceMeshes(model);
+
+  // One mesh used by many nodes makes a small file large, so count before copying.
+  std::unordered_map<int, TriangleMesh> parts;
+  std::uint64_t vertices = 0;
+  std::uint64_t triangles = 0;
+  for (const Placement& placement : placements) {
+    const auto& primitives = GltfEntry(model.meshes, placement.index, "meshes").primitives;
+    const auto [part, is_new] = parts.try_emplace(placement.index);
+    for (std::size_t i = 0; is_new && i < primitives.size(); ++i) Decode(model, primitives[i], part->second);
+    CheckMeshSize(vertices += part->second.vertex_count(), triangles += part->second.triangle_count());
   }
+  for (const Placement& placement : placements) Append(parts.at(placement.index), placement.transform, mesh);
 }
 
 }  // namespace carom::files

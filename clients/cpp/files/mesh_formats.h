@@ -1,8 +1,5 @@
 // One reader for each mesh format. Each throws BadValue, to which ReadMeshFile adds the file's name and
 // the line that `text` has reached.
-//
-// They are written here because the libraries for these formats guess: they read a bad number as zero or
-// skip a damaged part. In a renderer that is a blemish; in a collider it is a hole that nobody reports.
 #pragma once
 
 #include <filesystem>

@@ -217,8 +217,11 @@ std::size_t LineOf(const Document& document, const Descriptor* type, std::string
     if (name == step) continue;
     std::size_t index = SIZE_MAX;
     std::from_chars(step.data() + name.size() + 1, step.data() + step.size(), index);
-    if (index >= document.Items(node).size()) break;
-    node = document.Items(node)[index];
+    const auto items = document.Items(node);
+    // The server counts numbers, not rows.
+    if (ShapeOf(*field) == ListShape::kRows && !items.empty() && items[0].kind == Kind::kList) index /= 3;
+    if (index >= items.size()) break;
+    node = items[index];
     line = node.line;
   }
   return line;

@@ -1,4 +1,8 @@
 // Wavefront OBJ: vertices and faces. Materials, normals, groups, lines and points are passed over.
+//
+// No library at hand reads it safely. tinyobjloader 2.0, Assimp 5.2 and OpenMesh 9 all lose the first vertex
+// behind a byte-order mark. tinyobjloader refuses continued lines and reads "nan" as 0 and "1,5" as 1, which
+// only a second parser could notice; the other two round to single precision.
 #include <fmt/core.h>
 
 #include <algorithm>

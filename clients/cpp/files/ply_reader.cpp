@@ -1,4 +1,7 @@
 // PLY, ASCII or binary in either byte order: the positions of "vertex" and the corners of "face".
+//
+// No library at hand reads it safely. Assimp 5.2 and OpenMesh 9 round ASCII doubles to single precision and
+// accept a cut-off ASCII file, and Assimp misreads binary data that starts with a line feed.
 #include <fmt/core.h>
 
 #include <algorithm>
