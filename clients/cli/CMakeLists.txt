@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(carom
+  change.cpp
+  command_line.cpp
+  commands.cpp
+  interruption.cpp
+  json.cpp
+  main.cpp
+  meshes.cpp
+  output.cpp
+  sessions.cpp
+  state.cpp
+  step.cpp
+  subcommand.cpp
+  watch.cpp)
+target_link_libraries(carom PRIVATE carom_client carom_files CLI11::CLI11 fmt::fmt Threads::Threads)
+target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")

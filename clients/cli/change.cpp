@@ -1,0 +1,94 @@
+#include "clients/cli/change.h"
+
+#include <fmt/core.h>
+
+#include "clients/cli/json.h"
+#include "clients/cli/output.h"
+
+namespace carom::cli {
+namespace {
+
+std::string Describe(const v1::Command& command, const v1::CommandResult& result) {
+  const std::string particles = Count(result.particle_count(), "particle");
+  switch (command.kind_case()) {
+    case v1::Command::kSpawn:
+    case v1::Command::kSpawnBatch:
+      if (result.particle_count() == 0) return "spawned " + particles;
+      if (result.particle_count() == 1) return fmt::format("spawned particle {}", result.first_particle());
+      return fmt::format("spawned {}, ids {} to {}", particles, result.first_particle(),
+                         result.first_particle() + result.particle_count() - 1);
+    case v1::Command::kRemove:
+      return "removed " + particles;
+    case v1::Command::kSetState:
+      return fmt::format("set the state of particle {}", command.set_state().id());
+    case v1::Command::kImpulse:
+      return fmt::format("struck particle {}", command.impulse().id());
+    case v1::Command::kSetParameters:
+      return "set the parameters";
+    case v1::Command::kAddCollider:
+      return fmt::format("added collider {}", result.collider());
+    case v1::Command::kChangeCollider:
+      return fmt::format("changed collider {}", result.collider());
+    case v1::Command::kRemoveCollider:
+      return fmt::format("removed collider {}", result.collider());
+    case v1::Command::kReset:
+      return "reset";
+    case v1::Command::kSetClock:
+      if (!command.set_clock().has_paused()) return "set the time scale";
+      return command.set_clock().paused() ? "paused" : "resumed";
+    default:
+      return "applied";
+  }
+}
+
+void PrintOutcome(const v1::ApplyRequest& request, const v1::ApplyResponse& response) {
+  if (response.scheduled()) PrintLine(fmt::format("scheduled for tick {}", response.tick()));
+  for (int i = 0; i < response.results_size() && i < request.commands_size(); ++i) {
+    PrintLine(
+        fmt::format("tick {}: {}", response.tick(), Describe(request.commands(i), response.results(i))));
+  }
+}
+
+// Whoever gave one command never wrote the "commands[0].spawn." that the server's error starts with.
+std::string_view WithinCommand(std::string_view error) {
+  constexpr std::string_view kPrefix = "commands[0].";
+  if (!error.starts_with(kPrefix)) return error;
+  const std::size_t rest = error.find_first_not_of(".: ", error.find_first_of(".:", kPrefix.size()));
+  return rest == std::string_view::npos ? error : error.substr(rest);
+}
+
+void Apply(const std::string& server, Change& change) {
+  change.prepare();
+  const bool single = change.command.kind_case() != v1::Command::KIND_NOT_SET;
+  if (single) *change.request.add_commands() = std::move(change.command);
+  const client::Connection connection(server);
+  UploadMeshes(connection, change.meshes);
+  try {
+    const v1::ApplyResponse response = connection.Apply(change.request);
+    if (change.json) return PrintLine(ToJson(response));
+    PrintOutcome(change.request, response);
+  } catch (const client::Error& error) {
+    const std::string_view problem = single ? WithinCommand(error.what()) : error.what();
+    if (const auto located = change.file ? change.file->Locate(problem) : std::nullopt)
+      throw files::FileError(*located);
+    throw client::Error(error.code(), std::string(problem));
+  }
+}
+
+}  // namespace
+
+Change& AddChange(Subcommands& all, Subcommand subcommand) {
+  Subcommand& added = all.emplace_back(std::move(subcommand));
+  auto& change = added.Keep<Change>();
+  change.subcommand = &added;
+  AddSessionName(added, change.request);
+  added.Field("--request-id", change.request, "request_id",
+              "Make it harmless to repeat this call with the same id", "ID");
+  added.Field("--at-tick", change.request, "at_tick", "Apply it when the session reaches this tick", "TICK");
+  added.Flag("--json", change.json, "Print {epoch, tick, results, scheduled}");
+  for (Parameter& parameter : added.parameters) parameter.section = "As with every change";
+  added.run = [&change](const std::string& server) { Apply(server, change); };
+  return change;
+}
+
+}  // namespace carom::cli

@@ -1,0 +1,125 @@
+#include "clients/cli/command_line.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdlib>
+
+#include "clients/cli/output.h"
+#include "clients/cpp/connection.h"
+#include "clients/cpp/files/file_error.h"
+#include "clients/cpp/files/text.h"
+
+namespace carom::cli {
+namespace {
+
+constexpr std::size_t kHelpColumn = 28;
+
+constexpr const char* kNotes = R"(Examples:
+  carom create demo scene.yaml --paused
+  carom spawn demo --count 1000 --position 0,5,0 --spread 2,2,2 --speed 3
+  carom step demo 600 --events
+  carom state demo --json
+
+"carom SUBCOMMAND --help" says more. The exit status is 1 on failure and 2 on bad usage.)";
+
+// Shows each parameter's value as it is typed, without CLI11's counts and types.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(kHelpColumn); }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool has_value = option->nonpositional() && option->get_items_expected_max() > 0;
+    return has_value ? " " + option->get_type_name() : "";
+  }
+
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_required() ? option->get_name() : "[" + option->get_name() + "...]";
+  }
+};
+
+// Lets a vector be pasted from a scene or from JSON output, as "[1, 2, 3]".
+std::vector<std::string> WithoutBrackets(std::vector<std::string> values) {
+  for (std::string& value : values) CLI::detail::trim(value, " []");
+  return values;
+}
+
+void AddParameter(CLI::App& app, const Parameter& parameter) {
+  if (parameter.value_count == 0) {
+    app.add_flag_callback(
+           parameter.name, [&parameter] { parameter.store({"true"}); }, parameter.help)
+        ->group(parameter.section);
+    return;
+  }
+  const auto store = [&parameter](const CLI::results_t& values) {
+    try {
+      parameter.store(parameter.value_count > 1 ? WithoutBrackets(values) : values);
+    } catch (const files::BadValue& fault) {
+      const std::string form = parameter.value_count > 1 ? " " + parameter.value_name : "";
+      throw CLI::ValidationError(parameter.name + form, fault.what());
+    }
+    return true;
+  };
+  CLI::Option* option =
+      app.add_option(parameter.name, store, parameter.help)->type_name(parameter.value_name);
+  option->group(parameter.section);
+  if (parameter.value_count != 1) option->delimiter(',');
+  if (parameter.value_count == Parameter::kAnyNumber) {
+    option->take_all()->allow_extra_args(option->get_positional());
+  } else {
+    option->expected(parameter.value_count)->required(option->get_positional());
+  }
+}
+
+void AddServerOption(CLI::App& app, std::string& server) {
+  const std::string help =
+      std::string("The server. Default: $CAROM_SERVER, or else ") + client::kDefaultAddress;
+  app.add_option("--server", server, help)->type_name("HOST:PORT");
+}
+
+[[noreturn]] void Refuse(const CLI::App& app, const std::string& problem) {
+  const auto chosen = app.get_subcommands();
+  const std::string name = chosen.empty() ? "" : chosen[0]->get_name() + " ";
+  throw UsageError(problem + " (see \"carom " + name + "--help\")");
+}
+
+}  // namespace
+
+Invocation ParseCommandLine(const Subcommands& subcommands, int argc, const char* const* argv) {
+  const char* from_environment = std::getenv("CAROM_SERVER");
+  const bool is_set = from_environment != nullptr && *from_environment != '\0';
+  Invocation invocation{.server = is_set ? from_environment : client::kDefaultAddress};
+
+  CLI::App app("Creates, drives and inspects sessions on a Carom server.", "carom");
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.require_subcommand(0, 1)->footer(kNotes);
+  app.set_help_flag("-h,--help", "Print this help");
+  app.set_version_flag("--version", "carom " CAROM_VERSION, "Print the version");
+  AddServerOption(app, invocation.server);
+  for (const Subcommand& subcommand : subcommands) {
+    CLI::App& parser = *app.add_subcommand(subcommand.name, subcommand.summary);
+    parser.group(subcommand.section)->footer(subcommand.notes);
+    parser.callback([&] { invocation.subcommand = &subcommand; });
+    for (const Parameter& parameter : subcommand.parameters) AddParameter(parser, parameter);
+    AddServerOption(parser, invocation.server);
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    Print(app.help());
+    return {};
+  } catch (const CLI::CallForVersion& version) {
+    PrintLine(version.what());
+    return {};
+  } catch (const CLI::ParseError& fault) {
+    const std::vector<std::string> unknown = app.remaining();
+    const bool bad_subcommand =
+        app.get_subcommands().empty() && !unknown.empty() && !unknown[0].starts_with('-');
+    Refuse(app, bad_subcommand ? "unknown subcommand " + files::Quote(unknown[0]) : fault.what());
+  }
+  if (invocation.subcommand == nullptr) Refuse(app, "give a subcommand");
+  return invocation;
+}
+
+}  // namespace carom::cli

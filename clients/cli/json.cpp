@@ -1,0 +1,114 @@
+#include "clients/cli/json.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <stdexcept>
+
+#include "clients/cpp/files/fields.h"
+#include "clients/cpp/files/text.h"
+
+namespace carom::cli {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Reflection;
+
+template <typename Number>
+void AppendNumber(Number number, std::string& out) {
+  std::array<char, 32> digits;
+  out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+}
+
+void AppendString(std::string_view text, std::string& out) {
+  out += '"';
+  for (const char c : text) {
+    if (c == '"' || c == '\\') out += '\\';
+    if (static_cast<unsigned char>(c) < 0x20) {
+      out += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      out += c;
+    }
+  }
+  out += '"';
+}
+
+// `index` is read only if the field is repeated.
+void AppendValue(const Message& message, const FieldDescriptor& field, int index, std::string& out) {
+  const Reflection* reflection = message.GetReflection();
+  const auto get = [&](auto single, auto repeated) {
+    return field.is_repeated() ? (reflection->*repeated)(message, &field, index)
+                               : (reflection->*single)(message, &field);
+  };
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_DOUBLE: {
+      const double number = get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble);
+      return std::isfinite(number) ? AppendNumber(number, out) : void(out += "null");
+    }
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return AppendNumber(get(&Reflection::GetUInt32, &Reflection::GetRepeatedUInt32), out);
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return AppendNumber(get(&Reflection::GetUInt64, &Reflection::GetRepeatedUInt64), out);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      out += get(&Reflection::GetBool, &Reflection::GetRepeatedBool) ? "true" : "false";
+      return;
+    case FieldDescriptor::CPPTYPE_STRING:
+      return AppendString(get(&Reflection::GetString, &Reflection::GetRepeatedString), out);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return AppendString(files::Lower(get(&Reflection::GetEnum, &Reflection::GetRepeatedEnum)->name()), out);
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      return AppendJson(field.is_repeated() ? reflection->GetRepeatedMessage(message, &field, index)
+                                            : reflection->GetMessage(message, &field),
+                        out);
+    default:
+      throw std::logic_error(fmt::format("no JSON form for a field of type {}", field.type_name()));
+  }
+}
+
+void AppendList(const Message& message, const FieldDescriptor& field, std::string& out) {
+  const int size = message.GetReflection()->FieldSize(message, &field);
+  out += '[';
+  // The protocol may leave a vector empty to mean its default.
+  if (size == 0 && files::ShapeOf(field) == files::ListShape::kVector)
+    out += field.name() == "scale" ? "1,1,1" : "0,0,0";
+  for (int i = 0; i < size; ++i) {
+    if (i > 0) out += ',';
+    AppendValue(message, field, i, out);
+  }
+  out += ']';
+}
+
+}  // namespace
+
+void AppendJson(const Message& message, std::string& out) {
+  const auto& type = *message.GetDescriptor();
+  out += '{';
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor& field = *type.field(i);
+    if (field.has_presence() && !message.GetReflection()->HasField(message, &field)) continue;
+    out.append(out.back() == '{' ? "\"" : ",\"").append(field.name()).append("\":");
+    if (field.is_repeated()) {
+      AppendList(message, field, out);
+    } else {
+      AppendValue(message, field, 0, out);
+    }
+  }
+  out += '}';
+}
+
+std::string ToJson(const Message& message) {
+  std::string json;
+  AppendJson(message, json);
+  return json;
+}
+
+std::string ToJson(std::string_view text) {
+  std::string json;
+  AppendString(text, json);
+  return json;
+}
+
+}  // namespace carom::cli

@@ -1,0 +1,50 @@
+// carom: the command line of a Carom server. See docs/command-line.md.
+#include <exception>
+#include <string>
+
+#include "clients/cli/command_line.h"
+#include "clients/cli/output.h"
+#include "clients/cli/subcommands.h"
+
+namespace carom::cli {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+void Run(int argc, const char* const* argv) {
+  Subcommands all;
+  AddSessionSubcommands(all);
+  AddStateSubcommand(all);
+  AddWatchSubcommand(all);
+  AddStepSubcommand(all);
+  AddChangeSubcommands(all);
+  AddMeshSubcommands(all);
+  const auto [subcommand, server] = ParseCommandLine(all, argc, argv);
+  try {
+    if (subcommand != nullptr) subcommand->run(server);
+  } catch (const client::Error& error) {
+    throw client::Error(error.code(), subcommand->NameParameterIn(error.what()));
+  }
+  Flush();
+}
+
+int Fail(const std::exception& error, int status) {
+  Note(std::string("carom: ") + error.what());
+  return status;
+}
+
+}  // namespace
+}  // namespace carom::cli
+
+int main(int argc, char** argv) {
+  using namespace carom::cli;
+  try {
+    Run(argc, argv);
+    return 0;
+  } catch (const UsageError& error) {
+    return Fail(error, kExitUsage);
+  } catch (const std::exception& error) {
+    return Fail(error, kExitFailure);
+  }
+}

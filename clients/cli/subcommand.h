@@ -1,0 +1,69 @@
+// Subcommands as plain data, so that only command_line.cpp sees CLI11, which is slow to compile.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace carom::cli {
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Parameter {
+  static constexpr int kAnyNumber = -1;
+
+  // "--flag", or "NAME" for one given by position. Those are required, unless they take any number of values.
+  std::string name;
+  std::string value_name;
+  std::string help;
+  // Several values may be joined with commas.
+  int value_count = 1;
+  // Takes all the values at once, and throws files::BadValue to refuse them.
+  std::function<void(const std::vector<std::string>&)> store;
+  // The path by which the server's errors know this parameter, if any.
+  std::string field_path;
+  // The heading that it stands under in the help.
+  std::string section = "Options";
+};
+
+struct Subcommand {
+  std::string name;
+  std::string section;
+  std::string summary;
+  std::string notes;  // Examples, at the end of its help.
+  std::vector<Parameter> parameters;
+  // Takes the server's address, and throws on failure.
+  std::function<void(const std::string&)> run;
+
+  // Makes an object that lasts as long as the subcommand, for its parameters to fill in.
+  template <typename State>
+  State& Keep() {
+    const auto state = std::make_shared<State>();
+    kept.push_back(state);
+    return *state;
+  }
+
+  void Flag(std::string flag, bool& value, std::string help);
+  void Text(std::string parameter, std::string& value, std::string help, std::string value_name = "");
+  // Fills the field at `path`, such as "material.restitution", and takes its values as a scene file does.
+  void Field(std::string parameter, google::protobuf::Message& root, const std::string& path,
+             std::string help, std::string value_name = "");
+
+  // Rewrites the server's "radius: ..." as "--radius: ...".
+  [[nodiscard]] std::string NameParameterIn(std::string_view error) const;
+
+  std::vector<std::shared_ptr<void>> kept;
+};
+
+using Subcommands = std::deque<Subcommand>;
+
+}  // namespace carom::cli

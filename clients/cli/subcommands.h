@@ -1,0 +1,34 @@
+// Every subcommand of carom, by the file that defines it.
+#pragma once
+
+#include "clients/cli/subcommand.h"
+#include "clients/cpp/connection.h"
+#include "clients/cpp/files/message_file.h"
+
+namespace carom::cli {
+
+void AddSessionSubcommands(Subcommands& all);
+void AddStateSubcommand(Subcommands& all);
+void AddWatchSubcommand(Subcommands& all);
+void AddStepSubcommand(Subcommands& all);
+void AddChangeSubcommands(Subcommands& all);
+void AddMeshSubcommands(Subcommands& all);
+
+// Adds the NAME that most subcommands start with, to a request that has a `session` field.
+void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request);
+
+// Adds --events and its filters, to a request that has an `events` field.
+template <typename Request>
+void AddEventOptions(Subcommand& subcommand, Request& request) {
+  subcommand.parameters.push_back({"--events", "", "Print every event as a line of JSON, in time order", 0,
+                                   [&request](const auto&) { request.mutable_events(); }});
+  subcommand.Field("--group", request, "events.groups",
+                   "Print only the events of particles or colliders in these groups", "GROUP,...");
+  subcommand.Field("--min-impulse", request, "events.min_impulse",
+                   "Print only the events of at least this impulse, in N s", "IMPULSE");
+}
+
+// An error names the file that the server refused.
+void UploadMeshes(const client::Connection& connection, const files::MeshFiles& meshes);
+
+}  // namespace carom::cli

@@ -1,0 +1,199 @@
+// watch: follows the live stream as a viewer does, and measures it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include "clients/cli/interruption.h"
+#include "clients/cli/json.h"
+#include "clients/cli/output.h"
+#include "clients/cli/subcommands.h"
+#include "clients/cpp/files/text.h"
+#include "clients/cpp/follower.h"
+
+namespace carom::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using client::FollowState;
+using client::FollowStatus;
+
+// How long a quiet stream may keep Ctrl-C or the end of the watch waiting.
+constexpr std::chrono::milliseconds kPollInterval{20};
+constexpr std::chrono::minutes kFirstFrameTimeout{2};
+
+struct WatchOptions {
+  v1::FollowRequest request;
+  double seconds = std::numeric_limits<double>::infinity();
+  bool json = false;
+};
+
+double Ratio(double amount, double per) { return per > 0 ? amount / per : 0; }
+
+// The stream's figures from one moment on.
+class Meter {
+ public:
+  explicit Meter(const FollowStatus& status) : first_(status), last_(status) {}
+
+  void Take(const FollowStatus& status) {
+    // Ticks of different epochs cannot be compared.
+    if (status.info.epoch() == last_.info.epoch() && status.info.tick() > last_.info.tick()) {
+      ticks_ += status.info.tick() - last_.info.tick();
+      lag_sum_ += status.lag.count();
+      lag_max_ = std::max(lag_max_, status.lag.count());
+      ++lag_samples_;
+    }
+    overloaded_ = overloaded_ || status.info.overloaded();
+    last_ = status;
+    seconds_ = std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+  [[nodiscard]] std::string Line() const {
+    const v1::SessionInfo& info = last_.info;
+    std::string remark = info.paused() ? "  paused" : (overloaded_ ? "  overloaded" : "");
+    if (last_.state != FollowState::kLive) remark = fmt::format("  {}", NameOf(last_.state));
+    return fmt::format("tick {:<8} {:6.1f} ticks/s  {}  {:.2f} kB/s  {:.3f} B/particle-tick  lag {:.1f} ms{}",
+                       info.tick(), PerSecond(ticks_), Count(info.particle_count(), "particle"),
+                       PerSecond(SteadyBytes()) / 1000, BytesPerParticleTick(), 1000 * MeanLag(), remark);
+  }
+
+  [[nodiscard]] std::string Summary() const {
+    return fmt::format(
+        "in {:.1f} s: {} ({:.1f}/s), {}, {:.2f} kB/s, {:.3f} B/particle-tick, {:.1f} kB of keyframes, "
+        "lag {:.1f} ms on average and {:.1f} ms at most",
+        seconds_, Count(ticks_, "tick"), PerSecond(ticks_), Count(Frames(), "frame"),
+        PerSecond(SteadyBytes()) / 1000, BytesPerParticleTick(),
+        static_cast<double>(last_.keyframe_bytes) / 1000, 1000 * MeanLag(), 1000 * lag_max_);
+  }
+
+  [[nodiscard]] std::string Json() const {
+    std::string json;
+    const auto add = [&](std::string_view key, const auto& value) {
+      json += fmt::format("{}\"{}\":{}", json.empty() ? '{' : ',', key, value);
+    };
+    add("session", ToJson(last_.info.name()));
+    add("seconds", seconds_);
+    add("tick", last_.info.tick());
+    add("particles", last_.info.particle_count());
+    add("ticks", ticks_);
+    add("ticks_per_second", PerSecond(ticks_));
+    add("overloaded", overloaded_);
+    add("frames", Frames());
+    add("frames_per_second", PerSecond(Frames()));
+    add("bytes", SteadyBytes());
+    add("bytes_per_second", PerSecond(SteadyBytes()));
+    add("bytes_per_particle_tick", BytesPerParticleTick());
+    add("keyframes", last_.keyframes);
+    add("keyframe_bytes", last_.keyframe_bytes);
+    add("mean_lag_seconds", MeanLag());
+    add("max_lag_seconds", lag_max_);
+    add("events_dropped", last_.events_dropped);
+    add("reconnects", last_.reconnects);
+    return json + "}";
+  }
+
+ private:
+  [[nodiscard]] double PerSecond(std::uint64_t amount) const {
+    return Ratio(static_cast<double>(amount), seconds_);
+  }
+  [[nodiscard]] double MeanLag() const { return Ratio(lag_sum_, lag_samples_); }
+  [[nodiscard]] std::uint64_t Frames() const { return last_.frames - first_.frames; }
+
+  // Keyframes are a cost of joining, and are reported apart.
+  [[nodiscard]] std::uint64_t SteadyBytes() const {
+    return (last_.bytes - last_.keyframe_bytes) - (first_.bytes - first_.keyframe_bytes);
+  }
+
+  [[nodiscard]] double BytesPerParticleTick() const {
+    return Ratio(static_cast<double>(SteadyBytes()),
+                 static_cast<double>(last_.particle_ticks - first_.particle_ticks));
+  }
+
+  FollowStatus first_;
+  FollowStatus last_;
+  Clock::time_point start_ = Clock::now();
+  double seconds_ = 0;
+  std::uint64_t ticks_ = 0;
+  double lag_sum_ = 0;
+  double lag_max_ = 0;
+  double lag_samples_ = 0;
+  bool overloaded_ = false;
+};
+
+FollowStatus AwaitFirstFrame(const client::Follower& follower) {
+  follower.WaitUntil([](const FollowStatus& status) { return status.frames > 0 || !status.message.empty(); },
+                     kFirstFrameTimeout);
+  FollowStatus status = follower.status();
+  if (status.frames > 0) return status;
+  throw client::Error(status.code, status.message.empty() ? "the server sent no frame" : status.message);
+}
+
+void Watch(const client::Connection& connection, const WatchOptions& options) {
+  const v1::FollowRequest& request = options.request;
+  client::FollowOptions follow{.max_rate = request.max_rate()};
+  if (request.has_events()) follow.events = request.events();
+  client::Follower follower(connection, request.session(), follow);
+  FollowStatus status = AwaitFirstFrame(follower);
+
+  // Events keep standard output to themselves.
+  const auto report = request.has_events() ? Note : PrintLine;
+  const Interruption interruption;
+  Meter whole(status);
+  Meter this_second(status);
+  for (double next_line = 1;
+       whole.seconds() < options.seconds && !status.finished() && !interruption.token().stop_requested();) {
+    follower.WaitUntil([&](const FollowStatus& now) { return now.frames != status.frames; }, kPollInterval);
+    status = follower.status();
+    whole.Take(status);
+    this_second.Take(status);
+    Print(ToJsonLines(follower.TakeEvents()));
+    if (whole.seconds() >= next_line) {
+      if (!options.json) report(this_second.Line());
+      this_second = Meter(status);
+      next_line = std::floor(whole.seconds()) + 1;
+    }
+    Flush();
+  }
+  if (options.json) {
+    PrintLine(whole.Json());
+  } else {
+    report(whole.Summary());
+  }
+  Flush();
+  if (status.events_dropped > 0)
+    Note(fmt::format("carom: the stream left out {}", Count(status.events_dropped, "event")));
+  if (status.state != FollowState::kLive && !interruption.token().stop_requested())
+    throw client::Error(status.code, status.message);
+}
+
+}  // namespace
+
+void AddWatchSubcommand(Subcommands& all) {
+  Subcommand& watch = all.emplace_back(
+      Subcommand{"watch", "Sessions", "Follow the live stream, and print its rate, size and lag",
+                 R"(It prints a line each second, and a summary at the end or on Ctrl-C.
+With events on standard output, those lines go to standard error.
+
+Examples:
+  carom watch demo
+  carom watch demo --seconds 10 --json
+  carom watch demo --events --min-impulse 2)"});
+  auto& options = watch.Keep<WatchOptions>();
+  AddSessionName(watch, options.request);
+  watch.parameters.push_back(
+      {"--seconds", "SECONDS", "Stop after this long. Default: at Ctrl-C", 1, [&options](const auto& texts) {
+         options.seconds = files::ParseNumber(texts[0]);
+         if (options.seconds <= 0) throw files::BadValue("must be above 0");
+       }});
+  watch.Field("--rate", options.request, "max_rate",
+              "Ask for at most this many frames a second. Default: one a tick", "HZ");
+  AddEventOptions(watch, options.request);
+  watch.Flag("--json", options.json, "Print only the summary, as JSON");
+  watch.run = [&](const std::string& server) { Watch(client::Connection(server), options); };
+}
+
+}  // namespace carom::cli
