@@ -22,7 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// The setting of a session with the most colliders cannot be cut into chunks.
+// A setting or a list of sessions is not cut into chunks, and may outgrow gRPC's default of 4 MiB.
 constexpr int kMaxResponseBytes = 64 << 20;
 // Together, how long a dead link takes to notice.
 constexpr std::chrono::milliseconds kKeepaliveInterval = 10s;

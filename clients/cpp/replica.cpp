@@ -8,6 +8,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <glm/geometric.hpp>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,8 +22,11 @@ namespace {
 // Two paths that meet are apart by no more than their two errors, which this many steps cover.
 constexpr double kMeetingSteps = 4;
 
+// Changed slots lie far apart in memory. This many are fetched ahead of their use.
+constexpr std::size_t kBatchSize = 32;
+
 // A stretch of time in one slot. Times are in ticks.
-struct Segment {
+struct alignas(64) Segment {
   double start = 0;
   double anchor = 0;
   codec::Trajectory trajectory;
@@ -31,11 +35,6 @@ struct Segment {
   std::uint32_t color = kNoColor;
   std::uint32_t group = 0;
   std::uint64_t previous = 0;  // Which of all the segments ever replaced, counting from 1; zero for none.
-};
-
-struct PastSegment {
-  Segment segment;
-  double end = 0;
 };
 
 // Weights under drag cost several exponentials, and many particles share an anchor.
@@ -85,7 +84,12 @@ class Replica::Parts {
       Fail("tick " + std::to_string(header.tick) + " came after tick " + std::to_string(latest_));
     }
     if (changes.rules) rules_ = *changes.rules;
-    for (const codec::Update& update : changes.updates) Take(update, static_cast<double>(header.tick));
+    for (std::span<const codec::Update> rest = changes.updates; !rest.empty();) {
+      const auto batch = rest.first(std::min(rest.size(), kBatchSize));
+      rest = rest.subspan(batch.size());
+      if (!header.keyframe) Prefetch(batch);
+      for (const codec::Update& update : batch) Take(update, static_cast<double>(header.tick));
+    }
     latest_ = header.tick;
     whole_ = true;
   }
@@ -130,7 +134,16 @@ class Replica::Parts {
   }
 
   [[nodiscard]] const Segment* Before(const Segment& segment) const {
-    return segment.previous > forgotten_ ? &history_[segment.previous - forgotten_ - 1].segment : nullptr;
+    return segment.previous > forgotten_ ? &history_[segment.previous - forgotten_ - 1] : nullptr;
+  }
+
+  void Prefetch(std::span<const codec::Update> batch) const {
+    for (const codec::Update& update : batch) {
+      const auto found = index_of_slot_.find(update.slot);
+      if (found == index_of_slot_.end()) continue;
+      __builtin_prefetch(&present_[found->second].start);
+      __builtin_prefetch(&present_[found->second].previous);
+    }
   }
 
   // While a frame is being applied, latest_ is still the tick of the one before.
@@ -207,7 +220,8 @@ class Replica::Parts {
 
   void Replace(Segment& present, const Segment& next) {
     if (history_.full()) MakeRoom();
-    history_.push_back({present, next.start});
+    history_.push_back(present);
+    ends_.push_back(next.start);
     if (present.id != 0) --particle_count_;
     if (next.id != 0) ++particle_count_;
     present = next;
@@ -218,9 +232,11 @@ class Replica::Parts {
     if (const std::size_t wanted = std::max(kMinHistory, 2 * present_.size()); history_.capacity() < wanted) {
       // By at least half, so that a slowly growing session does not copy the ring again and again.
       history_.set_capacity(std::max(wanted, history_.capacity() * 3 / 2));
+      ends_.set_capacity(history_.capacity());
       return;
     }
-    earliest_ = std::max(earliest_, history_.front().end);
+    earliest_ = std::max(earliest_, ends_.front());
+    ends_.pop_front();
     history_.pop_front();
     ++forgotten_;
   }
@@ -235,7 +251,8 @@ class Replica::Parts {
   // A map, so that memory follows the number of particles and not the highest slot that a frame names.
   boost::unordered_flat_map<std::uint32_t, std::uint32_t> index_of_slot_;
   std::vector<Segment> present_;
-  boost::circular_buffer<PastSegment> history_;
+  boost::circular_buffer<Segment> history_;
+  boost::circular_buffer<double> ends_;  // When each of those was replaced.
   std::uint64_t forgotten_ = 0;
 };
 

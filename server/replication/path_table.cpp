@@ -102,7 +102,7 @@ Expiry PathTable::Publish(physics::Slot slot, const Course& course, physics::Tic
   entry.position.Set(position);
   if (course.motion == codec::Motion::kStill) {
     entry.velocity = {};
-    return std::nullopt;
+    return kNever;
   }
 
   const codec::Steps velocity = Quantize(course.arc.velocity, rules_.velocity_step);
@@ -132,7 +132,7 @@ bool PathTable::StillServes(physics::Slot slot, const Course& course, physics::T
                   copy.acceleration - course.arc.acceleration};
   if (glm::length(error.position) >= tolerance_) return false;
   if (course.motion == codec::Motion::kStill) {
-    expiry = std::nullopt;
+    expiry = kNever;
     return true;
   }
   if (update.age >= kMaxAge) return false;
@@ -158,8 +158,8 @@ codec::Update PathTable::UpdateOf(physics::Slot slot, physics::Tick now) const {
   };
 }
 
-physics::Tick PathTable::ExpiryOf(const Course& course, const Arc& error, physics::Tick now,
-                                  physics::Tick age) const {
+Expiry PathTable::ExpiryOf(const Course& course, const Arc& error, physics::Tick now,
+                           physics::Tick age) const {
   const double drift_ticks =
       course.motion == codec::Motion::kFlying ? TicksOfFlight(error) : TicksOfAcceleration(error);
   const double good_ticks = std::min(drift_ticks, static_cast<double>(kMaxAge - age - 1));

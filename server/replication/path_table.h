@@ -3,19 +3,20 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+
 #include <vector>
 
 #include "proto/codec/update.h"
 #include "server/physics/path.h"
+#include "server/replication/slot_index.h"
 
 namespace carom::replication {
 
 // A moving particle is published again at this age, so that 16 bits can hold its anchor.
 inline constexpr physics::Tick kMaxAge = 30'000;
 
-// The first tick at which a published path may be too far from the true one; none for a still particle.
-using Expiry = std::optional<physics::Tick>;
+// The first tick at which a published path may be too far from the true one; kNever for a still particle.
+using Expiry = physics::Tick;
 
 // A particle's true path, seen from the present tick.
 struct Course {
@@ -35,7 +36,10 @@ class PathTable {
 
   // New slots are empty.
   void Resize(physics::Slot slot_count) { entries_.resize(slot_count); }
-  void Prefetch(physics::Slot slot) const { __builtin_prefetch(&entries_[slot]); }
+  void Prefetch(physics::Slot slot) const {
+    __builtin_prefetch(&entries_[slot].position);
+    __builtin_prefetch(&entries_[slot].motion);
+  }
   [[nodiscard]] bool IsEmpty(physics::Slot slot) const {
     return entries_[slot].motion == codec::Motion::kRemoved;
   }
@@ -69,8 +73,8 @@ class PathTable {
     codec::Motion motion = codec::Motion::kRemoved;
   };
 
-  [[nodiscard]] physics::Tick ExpiryOf(const Course& course, const geometry::Arc& error, physics::Tick now,
-                                       physics::Tick age) const;
+  [[nodiscard]] Expiry ExpiryOf(const Course& course, const geometry::Arc& error, physics::Tick now,
+                                physics::Tick age) const;
   [[nodiscard]] double TicksOfFlight(const geometry::Arc& error) const;
   [[nodiscard]] double TicksOfAcceleration(const geometry::Arc& error) const;
 

@@ -4,6 +4,7 @@
 #include "server/replication/publisher.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <map>
 #include <span>
@@ -21,8 +22,8 @@ using physics::World;
 // Viewers at one rate hold the same version, so there are few. Past this, a packet is not kept.
 constexpr std::size_t kMaxSharedPackets = 32;
 
-// Changed slots lie far apart in memory. This many are fetched ahead of the one in hand.
-constexpr std::size_t kPrefetchDistance = 8;
+// Changed slots lie far apart in memory. This many are fetched ahead of their use.
+constexpr std::size_t kBatchSize = 32;
 
 codec::Identity IdentityOf(const World& world, Slot slot) {
   const physics::Body& body = world.BodyOf(slot);
@@ -93,26 +94,36 @@ class Publisher::Parts {
   }
 
   void ReviewCandidates(const World& world) {
-    for (std::size_t i = 0; i < candidates_.size(); ++i) {
-      if (i + kPrefetchDistance < candidates_.size()) Prefetch(world, candidates_[i + kPrefetchDistance]);
-      Review(world, candidates_[i], /*may_keep=*/true);
+    std::span<const Slot> rest = candidates_;
+    std::span<const Slot> fetched;
+    while (!rest.empty() || !fetched.empty()) {
+      const std::span<const Slot> next = rest.first(std::min(rest.size(), kBatchSize));
+      rest = rest.subspan(next.size());
+      Prefetch(world, next);
+      for (const Slot slot : fetched) Review(world, slot, /*may_keep=*/true);
+      fetched = next;
     }
   }
 
-  void Prefetch(const World& world, Slot slot) const {
-    if (world.IsOccupied(slot)) {
-      const physics::Path& path = world.PathOf(slot);
-      __builtin_prefetch(&path.arc);
-      __builtin_prefetch(&path.motion);
+  void Prefetch(const World& world, std::span<const Slot> batch) const {
+    // No branch depends on these loads, so they wait for memory together.
+    std::array<bool, kBatchSize> occupied{};
+    for (std::size_t i = 0; i < batch.size(); ++i) occupied[i] = world.IsOccupied(batch[i]);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (occupied[i]) {
+        const physics::Path& path = world.PathOf(batch[i]);
+        __builtin_prefetch(&path.arc);
+        __builtin_prefetch(&path.motion);
+      }
+      paths_.Prefetch(batch[i]);
+      changes_.Prefetch(batch[i]);
+      expiries_.Prefetch(batch[i]);
     }
-    paths_.Prefetch(slot);
-    changes_.Prefetch(slot);
-    expiries_.Prefetch(slot);
   }
 
   // Brings one slot's published path and expiry up to date.
   void Review(const World& world, Slot slot, bool may_keep) {
-    Expiry expiry;
+    Expiry expiry = kNever;
     if (world.IsOccupied(slot)) {
       const bool arrived =
           world.next_particle_id() != first_unseen_id_ && world.IdOf(slot) >= first_unseen_id_;
@@ -152,7 +163,7 @@ class Publisher::Parts {
 
     codec::Encoder encoder(rules_version_ > held ? std::optional(paths_.rules()) : std::nullopt);
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      if (i + kPrefetchDistance < slots.size()) paths_.Prefetch(slots[i + kPrefetchDistance]);
+      if (i + kBatchSize < slots.size()) paths_.Prefetch(slots[i + kBatchSize]);
       const Slot slot = slots[i];
       codec::Update update = paths_.UpdateOf(slot, tick_);
       if (!paths_.IsEmpty(slot) && arrivals_.IsAfter(slot, held, version_))

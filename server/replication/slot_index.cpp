@@ -36,13 +36,13 @@ void Schedule::Resize(Slot slot_count) {
   earliest_in_page_.resize(PagesFor(slot_count), kNever);
 }
 
-void Schedule::Set(Slot slot, std::optional<Tick> tick) {
-  if (!tick) {
+void Schedule::Set(Slot slot, Tick tick) {
+  if (tick == kNever) {
     due_[slot] = 0;
     return;
   }
-  // A tick whose low bits would read as none is taken one early.
-  const Tick due = static_cast<std::uint32_t>(*tick) == 0 ? *tick - 1 : *tick;
+  // A tick whose low bits would read as never is taken one early.
+  const Tick due = static_cast<std::uint32_t>(tick) == 0 ? tick - 1 : tick;
   due_[slot] = static_cast<std::uint32_t>(due);
   Tick& in_page = earliest_in_page_[slot / kSlotsPerPage];
   in_page = std::min(in_page, due);

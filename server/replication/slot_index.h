@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+
 #include <vector>
 
 #include "server/physics/types.h"
@@ -11,6 +11,7 @@
 namespace carom::replication {
 
 inline constexpr physics::Slot kSlotsPerPage = 64;
+inline constexpr physics::Tick kNever = ~physics::Tick{0};
 
 // The version at which something last happened to each slot.
 class Stamps {
@@ -48,18 +49,16 @@ class Schedule {
   void Resize(physics::Slot slot_count);
   void Prefetch(physics::Slot slot) const { __builtin_prefetch(&due_[slot]); }
 
-  // Replaces the slot's tick.
-  void Set(physics::Slot slot, std::optional<physics::Tick> tick);
+  // Replaces the slot's tick, which may be kNever.
+  void Set(physics::Slot slot, physics::Tick tick);
 
   // Replaces `slots` with those that are due by `now`, in ascending order, and clears their ticks.
   void TakeDue(physics::Tick now, std::vector<physics::Slot>& slots);
 
  private:
-  static constexpr physics::Tick kNever = ~physics::Tick{0};
-
   void TakeFromPage(std::size_t page, physics::Tick now, std::vector<physics::Slot>& slots);
 
-  std::vector<std::uint32_t> due_;  // Zero for none.
+  std::vector<std::uint32_t> due_;  // Zero for never.
   // These may be early, since a tick that is replaced does not raise them.
   std::vector<physics::Tick> earliest_in_page_;
   physics::Tick earliest_ = kNever;

@@ -2,9 +2,9 @@
 //
 //   carom-stream-bench [PARTICLES [DRAG]]
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,14 +18,20 @@ namespace {
 constexpr double kPrecision = 1e-3;
 constexpr int kTicks = 300;
 
+// Processor time, which other programs disturb less than they do the wall clock.
+double ThreadMilliseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return 1e3 * static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_nsec);
+}
+
 class Timings {
  public:
   template <typename Work>
   void Time(const std::string& stage, Work work) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = ThreadMilliseconds();
     work();
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    milliseconds_[stage].push_back(taken.count());
+    milliseconds_[stage].push_back(ThreadMilliseconds() - start);
   }
 
   void PrintMedians() {

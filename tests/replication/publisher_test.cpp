@@ -198,7 +198,7 @@ TEST(Schedule, IsNeverLateAcrossTheWrapOfItsLowBits) {
   schedule.Set(1, kWrap - 3);
   schedule.Set(1, kWrap + 5);
   schedule.Set(2, kWrap - 3);
-  schedule.Set(2, std::nullopt);
+  schedule.Set(2, kNever);
   schedule.Set(150, kWrap);
   std::vector<physics::Slot> due;
   schedule.TakeDue(kWrap - 2, due);

@@ -1,0 +1,49 @@
+// What the tests of the client library against a real server share.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <google/protobuf/text_format.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "clients/cpp/connection.h"
+#include "tests/support/server.h"
+
+namespace carom::client {
+
+template <typename Message>
+Message Parse(const std::string& text) {
+  Message message;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
+  return message;
+}
+
+// Balls that bounce for ever in a hollow sphere.
+inline v1::Scene Room(int count, double radius = 3) {
+  auto scene = Parse<v1::Scene>(R"(
+      gravity: [0, -9.81, 0]
+      colliders { name: "room" sphere {} hollow: true }
+      particles { spread: [1, 1, 1] speed: 10 color: "#102030" group: "balls" })");
+  scene.mutable_colliders(0)->mutable_sphere()->set_radius(radius);
+  scene.mutable_particles(0)->set_count(count);
+  return scene;
+}
+
+// Matches a call that throws.
+inline auto FailsWith(StatusCode code, const std::string& text) {
+  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::code, code),
+                                               testing::Property(&Error::what, testing::HasSubstr(text))));
+}
+
+class WithServer : public testing::Test {
+ protected:
+  v1::ApplyResponse Apply(const std::string& command) {
+    return connection_.Apply("s", Parse<v1::Command>(command));
+  }
+
+  test::Server server_;
+  Connection connection_{server_.address()};
+};
+
+}  // namespace carom::client

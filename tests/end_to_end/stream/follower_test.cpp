@@ -1,0 +1,282 @@
+#include "clients/cpp/follower.h"
+
+#include <algorithm>
+#include <glm/geometric.hpp>
+
+#include "clients/cpp/replica.h"
+#include "tests/end_to_end/stream/fixture.h"
+#include "tests/end_to_end/stream/relay.h"
+
+namespace carom::client {
+namespace {
+
+using test::kPatience;
+
+constexpr double kDefaultPrecision = 1e-3;
+
+testing::AssertionResult Agree(Snapshot snapshot, const v1::GetStateResponse& state, double precision) {
+  if (snapshot.epoch != state.epoch() || snapshot.tick != static_cast<double>(state.tick()) ||
+      std::ssize(snapshot.particles) != state.particles_size()) {
+    return testing::AssertionFailure() << snapshot.particles.size() << " particles at tick " << snapshot.tick
+                                       << " for " << state.particles_size() << " at tick " << state.tick();
+  }
+  std::ranges::sort(snapshot.particles, {}, &Particle::id);
+  for (int i = 0; i < state.particles_size(); ++i) {
+    const v1::Particle& truth = state.particles(i);
+    const Particle& copy = snapshot.particles[i];
+    const double error =
+        glm::distance(copy.position, {truth.position(0), truth.position(1), truth.position(2)});
+    if (copy.id != truth.id() || copy.radius != truth.radius() || !(error <= precision)) {
+      return testing::AssertionFailure()
+             << "particle " << copy.id << " for " << truth.id() << " is off by " << error;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+bool Reaches(const Follower& follower, FollowState state) {
+  return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; }, kPatience);
+}
+
+class Following : public WithServer {
+ protected:
+  // Steps the paused session, so that a frame at the new tick is sure to hold every earlier command.
+  testing::AssertionResult AgreesAfter(int ticks, const Follower& follower,
+                                       double precision = kDefaultPrecision) {
+    connection_.Step("s", ticks);
+    const v1::GetStateResponse state = connection_.GetState("s");
+    const auto caught_up = [&](const FollowStatus& status) {
+      return status.info.epoch() == state.epoch() && status.info.tick() == state.tick();
+    };
+    if (!follower.WaitUntil(caught_up, kPatience))
+      return testing::AssertionFailure() << "no frame: " << follower.status().message;
+    Snapshot snapshot;
+    follower.SampleLatest(snapshot);
+    return Agree(snapshot, state, precision);
+  }
+};
+
+TEST_F(Following, StaysWithinThePrecisionThroughTicksAndCommands) {
+  connection_.CreateSession("s", Room(200), true);
+  const Follower follower(connection_, "s");
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  for (const char* command : {
+           "set_parameters { wind: [3, 0, 0] drag: 0.4 }",
+           "spawn { count: 50 speed: 3 radius: 0.2 lifetime: 2 material { restitution: 0 } }",
+           "remove { ids: [1, 5, 9] }",
+           "impulse { id: 2 impulse: [0, 9, 0] }",
+           "set_state { id: 3 position: [0, 1, 0] }",
+           "spawn { count: 70 speed: 1 }",
+           "set_parameters { gravity: [4, 0, 0] drag: 0 }",
+       }) {
+    Apply(command);
+    for (const int ticks : {1, 1, 2, 40}) ASSERT_TRUE(AgreesAfter(ticks, follower)) << command;
+  }
+  Apply("set_parameters { precision: 1e-6 }");
+  for (const int ticks : {1, 1, 900}) ASSERT_TRUE(AgreesAfter(ticks, follower, 1e-6));
+  EXPECT_EQ(follower.status().keyframes, 1);
+}
+
+TEST_F(Following, FramesOfARunningSessionMatchAPausedTwin) {
+  connection_.CreateSession("s", Room(100));
+  connection_.CreateSession("twin", Room(100), true);
+  const Follower follower(connection_, "s", {.max_rate = 20});
+  std::uint64_t twin_tick = 0;
+  for (int check = 0; check < 10; ++check) {
+    ASSERT_TRUE(follower.WaitUntil([&](const FollowStatus& status) { return status.info.tick() > twin_tick; },
+                                   kPatience));
+    Snapshot snapshot;
+    follower.SampleLatest(snapshot);
+    twin_tick = connection_.Step("twin", static_cast<std::uint64_t>(snapshot.tick) - twin_tick).tick();
+    const v1::GetStateResponse state = connection_.GetState("twin");
+    snapshot.epoch = state.epoch();
+    ASSERT_TRUE(Agree(snapshot, state, kDefaultPrecision));
+  }
+}
+
+TEST_F(Following, ALateJoinerGetsTheGeometryAndTheState) {
+  // Enough for a keyframe of several messages, which is more than the window.
+  v1::Scene scene = Room(70'000);
+  const auto mesh = Parse<v1::Mesh>("vertices: [0, -2, 0, 1, -2, 0, 0, -2, 1] triangles: [0, 1, 2]");
+  *scene.add_colliders()->mutable_mesh() = mesh;
+  connection_.CreateSession("s", scene, true);
+  connection_.Step("s", 30);
+
+  const Follower follower(connection_, "s", {.window = 1});
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  Snapshot snapshot;
+  follower.SampleLatest(snapshot);
+  ASSERT_TRUE(Agree(snapshot, connection_.GetState("s"), kDefaultPrecision));
+  const FollowStatus status = follower.status();
+  EXPECT_EQ(status.groups->at(snapshot.particles[0].group), "balls");
+  EXPECT_EQ(snapshot.particles[0].color, 0x102030);
+  ASSERT_EQ(status.setting->colliders_size(), 2);
+  EXPECT_EQ(connection_.GetMesh(status.setting->colliders(1).collider().mesh().hash()).DebugString(),
+            mesh.DebugString());
+}
+
+TEST_F(Following, CommandsToAPausedSessionShowWithoutATick) {
+  connection_.CreateSession("s", Room(1), true);
+  Follower follower(connection_, "s");
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  Apply("spawn { group: 'late' }");
+  Apply("add_collider { plane {} position: [0, -2, 0] }");
+  ASSERT_TRUE(follower.WaitUntil(
+      [](const FollowStatus& status) { return status.setting->colliders_size() == 2; }, kPatience));
+  Snapshot snapshot;
+  follower.SampleForDisplay(snapshot);
+  ASSERT_TRUE(Agree(snapshot, connection_.GetState("s"), kDefaultPrecision));
+  EXPECT_EQ(follower.status().groups->at(snapshot.particles[1].group), "late");
+}
+
+TEST_F(Following, AViewerThatWithholdsCreditsCatchesUpInOneFrame) {
+  connection_.CreateSession("s", Room(100), true);
+  Replica replica;
+  std::vector<std::uint64_t> ticks;
+  std::stop_source stop;
+  const auto on_frame = [&](const v1::Frame& frame) {
+    codec::Changes changes;
+    codec::Decode(frame.particles(), changes);
+    replica.Apply({frame.epoch(), frame.tick(), frame.keyframe()}, changes);
+    ticks.push_back(frame.tick());
+    EXPECT_EQ(frame.keyframe(), ticks.size() == 1);
+    if (frame.tick() == 300) stop.request_stop();
+    for (int round = 0; frame.keyframe() && round < 30; ++round) {
+      Apply("spawn { speed: 5 lifetime: 1 }");
+      connection_.Step("s", 10);
+    }
+    return 1U;
+  };
+  connection_.Follow(Parse<v1::FollowRequest>("session: 's' credits: 1"), on_frame, stop.get_token());
+
+  // The server may have had one frame ready before it ran out of credits.
+  EXPECT_LE(ticks.size(), 3);
+  Snapshot snapshot;
+  replica.Sample(300, snapshot);
+  EXPECT_TRUE(Agree(snapshot, connection_.GetState("s"), kDefaultPrecision));
+}
+
+TEST_F(Following, AResetStartsANewEpochWithAKeyframe) {
+  const std::uint64_t first_epoch = connection_.CreateSession("s", Room(20), true).epoch();
+  const Follower follower(connection_, "s");
+  Apply("spawn { count: 5 }");
+  ASSERT_TRUE(AgreesAfter(50, follower));
+  EXPECT_GT(Apply("reset {}").epoch(), first_epoch);
+  ASSERT_TRUE(AgreesAfter(1, follower));
+  EXPECT_EQ(follower.status().keyframes, 2);
+  EXPECT_EQ(follower.status().info.particle_count(), 20);
+}
+
+TEST_F(Following, EventsArriveInOrder) {
+  connection_.CreateSession("s", Room(20), true);
+  Follower follower(connection_, "s", {.events = v1::EventFilter()});
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  ASSERT_TRUE(AgreesAfter(120, follower));
+  const std::vector<v1::Event> events = follower.TakeEvents();
+  EXPECT_GT(events.size(), 20);
+  EXPECT_EQ(events.size(), connection_.GetSession("s").info().impacts());
+  EXPECT_TRUE(std::ranges::is_sorted(events, {}, &v1::Event::time));
+  EXPECT_THAT(follower.TakeEvents(), testing::IsEmpty());
+}
+
+TEST_F(Following, EventsThatNobodyTakesAreBoundedAndCounted) {
+  v1::Scene scene = Room(300, 2);
+  scene.mutable_particles(0)->set_speed(2000);
+  connection_.CreateSession("s", scene, true);
+  Follower follower(connection_, "s", {.events = v1::EventFilter()});
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  for (int tick = 0; tick < 45; ++tick) ASSERT_TRUE(AgreesAfter(1, follower));
+  EXPECT_EQ(follower.TakeEvents().size(), kMaxQueuedEvents);
+  EXPECT_EQ(follower.status().events_dropped + kMaxQueuedEvents,
+            connection_.GetSession("s").info().impacts());
+}
+
+TEST_F(Following, ReconnectsAfterABrokenConnection) {
+  connection_.CreateSession("s", Room(20), true);
+  test::Relay relay(server_.address());
+  const Follower follower(Connection(relay.address()), "s");
+  ASSERT_TRUE(AgreesAfter(5, follower));
+  relay.CutAt("unlucky");
+  Apply("spawn { group: 'unlucky' }");
+  ASSERT_TRUE(AgreesAfter(5, follower));
+  EXPECT_EQ(follower.status().reconnects, 1);
+  EXPECT_EQ(follower.status().state, FollowState::kLive);
+}
+
+TEST_F(Following, AfterARestartItWaitsForTheSessionOrEnds) {
+  connection_.CreateSession("s", Room(20), true);
+  const Follower waiting(connection_, "s", {.wait_for_session = true});
+  const Follower ending(connection_, "s");
+  ASSERT_TRUE(AgreesAfter(5, waiting));
+  ASSERT_TRUE(AgreesAfter(5, ending));
+
+  server_.Stop();
+  ASSERT_TRUE(Reaches(waiting, FollowState::kReconnecting));
+  ASSERT_TRUE(Reaches(ending, FollowState::kReconnecting));
+  Snapshot snapshot;
+  waiting.SampleLatest(snapshot);
+  EXPECT_EQ(snapshot.particles.size(), 20);
+
+  server_.Restart();
+  ASSERT_TRUE(Reaches(ending, FollowState::kEnded));
+  connection_.CreateSession("s", Room(7), true);
+  EXPECT_TRUE(AgreesAfter(3, waiting));
+  EXPECT_EQ(waiting.status().reconnects, 1);
+}
+
+TEST_F(Following, EndsWithItsSession) {
+  connection_.CreateSession("s", Room(1));
+  const Follower follower(connection_, "s");
+  ASSERT_TRUE(Reaches(follower, FollowState::kLive));
+  connection_.DeleteSession("s");
+  EXPECT_TRUE(Reaches(follower, FollowState::kEnded));
+}
+
+TEST_F(Following, IsRefusedWithTheServersReason) {
+  connection_.CreateSession("s", Room(1));
+  const Follower of_nothing(connection_, "absent");
+  const Follower backwards(connection_, "s", {.max_rate = -1});
+  ASSERT_TRUE(Reaches(of_nothing, FollowState::kRefused));
+  EXPECT_EQ(of_nothing.status().code, StatusCode::kNotFound);
+  ASSERT_TRUE(Reaches(backwards, FollowState::kRefused));
+  EXPECT_THAT(backwards.status().message, testing::HasSubstr("max_rate"));
+}
+
+TEST(FollowingNoServer, KeepsConnectingAndSaysWhy) {
+  const test::DeadAddress dead;
+  const Follower follower(Connection(dead.address()), "s");
+  ASSERT_TRUE(
+      follower.WaitUntil([](const FollowStatus& status) { return !status.message.empty(); }, kPatience));
+  EXPECT_EQ(follower.status().state, FollowState::kConnecting);
+  EXPECT_EQ(follower.status().message, "no server at " + dead.address());
+}
+
+// About 2% bounce in a tick, as in the benchmark's cave. A frame for every tick is the dearest case.
+TEST_F(Following, CostsUnderFourTenthsOfAByteAParticleTickOnTheSocket) {
+  constexpr int kParticles = 10'000;
+  constexpr int kTicks = 120;
+  v1::Scene scene = Room(kParticles, 10);
+  scene.mutable_particles(0)->set_speed(22);
+  connection_.CreateSession("s", scene, true);
+  connection_.Step("s", 600);
+  test::Relay relay(server_.address());
+  const Follower follower(Connection(relay.address()), "s");
+  ASSERT_TRUE(AgreesAfter(1, follower));
+
+  const FollowStatus before = follower.status();
+  const std::uint64_t socket_before = relay.bytes_to_client();
+  for (int tick = 0; tick < kTicks; ++tick) {
+    const std::uint64_t reached = connection_.Step("s", 1).tick();
+    ASSERT_TRUE(follower.WaitUntil([&](const FollowStatus& status) { return status.info.tick() == reached; },
+                                   kPatience));
+  }
+  const FollowStatus after = follower.status();
+  const auto on_socket = static_cast<double>(relay.bytes_to_client() - socket_before);
+  EXPECT_EQ(after.particle_ticks - before.particle_ticks, kParticles * kTicks);
+  EXPECT_GT(after.updates - before.updates, 0.015 * kParticles * kTicks);
+  EXPECT_LT(on_socket, 0.4 * kParticles * kTicks);
+  EXPECT_NEAR(after.bytes - before.bytes, on_socket, 0.02 * on_socket);
+}
+
+}  // namespace
+}  // namespace carom::client
