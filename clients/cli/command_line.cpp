@@ -77,6 +77,16 @@ void AddServerOption(CLI::App& app, std::string& server) {
   app.add_option("--server", server, help)->type_name("HOST:PORT");
 }
 
+// CLI11 wants them last first, and knows -0.5 for a number but would take -.5 for an option.
+std::vector<std::string> ArgumentsForParser(int argc, const char* const* argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string& argument = arguments.emplace_back(argv[i]);
+    if (argument.starts_with("-.") && argument[2] >= '0' && argument[2] <= '9') argument.insert(1, "0");
+  }
+  return arguments;
+}
+
 [[noreturn]] void Refuse(const CLI::App& app, const std::string& problem) {
   const auto chosen = app.get_subcommands();
   const std::string name = chosen.empty() ? "" : chosen[0]->get_name() + " ";
@@ -105,7 +115,7 @@ Invocation ParseCommandLine(const Subcommands& subcommands, int argc, const char
   }
 
   try {
-    app.parse(argc, argv);
+    app.parse(ArgumentsForParser(argc, argv));
   } catch (const CLI::CallForHelp&) {
     Print(app.help());
     return {};

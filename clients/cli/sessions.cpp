@@ -53,6 +53,17 @@ void AddList(Subcommands& all) {
   };
 }
 
+files::MessageFile ReadScene(const std::filesystem::path& path, v1::Scene& scene, files::MeshFiles& meshes) {
+  try {
+    return {path, scene, meshes};
+  } catch (const files::FileError& error) {
+    const std::string extension = files::Lower(path.extension().string());
+    if (extension.empty() || extension == ".yaml" || extension == ".yml" || extension == ".json") throw;
+    throw std::runtime_error(
+        fmt::format("{} (it was read as a scene; a model must be OBJ, STL, PLY, glTF or GLB)", error.what()));
+  }
+}
+
 v1::SessionInfo Create(const std::string& server, v1::CreateSessionRequest request, const std::string& path) {
   files::MeshFiles meshes;
   std::optional<files::MessageFile> file;
@@ -60,7 +71,7 @@ v1::SessionInfo Create(const std::string& server, v1::CreateSessionRequest reque
     const auto& [hash, mesh] = meshes.Load(path);
     *request.mutable_scene() = files::ShowerScene(hash, files::BoundsOf(mesh));
   } else {
-    file.emplace(path, *request.mutable_scene(), meshes);
+    file = ReadScene(path, *request.mutable_scene(), meshes);
   }
   const client::Connection connection(server);
   UploadMeshes(connection, meshes);

@@ -122,6 +122,10 @@ TEST_F(SceneFile, ReadsProtobufsOwnJsonCompactOrWithTabs) {
   }
 }
 
+TEST_F(SceneFile, ReadsJsonEscapes) {
+  EXPECT_EQ(Read(R"({"colliders": [{"name": "\u00e9\/\ud83c\uDFB1"}]})").colliders(0).name(), "é/🎱");
+}
+
 TEST_F(SceneFile, ExpandsAliasesAndMerges) {
   ExpectReadAs("particles:\n- &ball {radius: 2, mass: 3}\n- *ball\n- {<<: *ball, mass: 4}\n",
                "particles {radius: 2 mass: 3} particles {radius: 2 mass: 3} particles {radius: 2 mass: 4}");
@@ -199,6 +203,9 @@ TEST_F(SceneFile, ExplainsBrokenFiles) {
                   {"camera: *absent", "1: the alias \"absent\" has no complete anchor"},
                   {"camera: &self {target: *self}", "1: the alias \"self\" has no complete anchor"},
                   {"camera: !include a.yaml", "1: the tag \"!include\" is not supported"}});
+  EXPECT_THAT(Refusal("// note\n{\n\"seed\": 1}"), HasSubstr("start the comment on line 1 with #"));
+  EXPECT_THAT(Refusal("```yaml\nseed: 1\n```"), HasSubstr("remove the backticks on line 1"));
+  EXPECT_THAT(Refusal("seed:\u00A01\ndrag: 2"), HasSubstr("line 1 has a no-break space"));
   EXPECT_THAT(Refusal("camera:\n\ttarget: [0, 0, 0]"), HasSubstr("indent with spaces, not tabs"));
   EXPECT_THAT(Refusal("particles:\n- {color: #ff0000}\n- {}"),
               HasSubstr("put the color on line 2 in quotes"));

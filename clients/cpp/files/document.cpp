@@ -5,8 +5,10 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <new>
+#include <optional>
 
 #include "clients/cpp/files/file_error.h"
 #include "clients/cpp/files/limits.h"
@@ -30,6 +32,28 @@ void UntabEmptyLines(std::string& bytes) {
     }
     start = std::min(bytes.find('\n', content), bytes.size()) + 1;
   }
+}
+
+// JSON escapes a character beyond U+FFFF as two halves, which libyaml refuses. It takes one \U escape.
+std::string JoinSurrogateEscapes(std::string_view bytes) {
+  constexpr std::size_t kEscapeBytes = 6;
+  const auto half_at = [&](std::size_t at, unsigned first) -> std::optional<unsigned> {
+    unsigned code = 0;
+    if (at + kEscapeBytes > bytes.size() || bytes.substr(at, 2) != "\\u") return std::nullopt;
+    std::from_chars(&bytes[at + 2], &bytes[at] + kEscapeBytes, code, 16);
+    return code - first < 0x400 ? std::optional(code - first) : std::nullopt;
+  };
+  std::string joined;
+  for (std::size_t at = 0; at < bytes.size();) {
+    const auto high = bytes[at] == '\\' ? half_at(at, 0xD800) : std::nullopt;
+    if (const auto low = high ? half_at(at + kEscapeBytes, 0xDC00) : std::nullopt) {
+      joined += fmt::format("\\U{:08X}", 0x10000 + (*high << 10) + *low);
+      at += 2 * kEscapeBytes;
+    } else {
+      joined += bytes[at++];
+    }
+  }
+  return joined;
 }
 
 class Parser {
@@ -61,11 +85,11 @@ class Parser {
       throw FileError(path_, line, fmt::format("{}: save the file as UTF-8 text", parser_.problem));
     }
     const std::size_t line = parser_.problem_mark.line + 1;
-    if (parser_.context == nullptr) throw FileError(path_, line, parser_.problem);
+    if (parser_.context == nullptr) throw FileError(path_, line, parser_.problem + Hint(line));
     const std::size_t start = parser_.context_mark.line + 1;
-    throw FileError(path_, line,
-                    fmt::format("{} {} that starts on line {}{}", parser_.problem, parser_.context, start,
-                                Hint(line)));
+    throw FileError(
+        path_, line,
+        fmt::format("{} {} that starts on line {}{}", parser_.problem, parser_.context, start, Hint(line)));
   }
 
   // Names the usual causes of a syntax error, if the lines up to it show one.
@@ -75,6 +99,10 @@ class Parser {
     if (*parser_.buffer.pointer == '\t') return " (indent with spaces, not tabs)";
     for (TextScanner text(bytes_); text.NextLine() && text.line() <= last_line;) {
       for (auto word = text.Word(); !word.empty() && word[0] != '#'; word = text.Word()) {
+        if (word.starts_with("//")) return fmt::format(" (start the comment on line {} with #)", text.line());
+        if (word.starts_with("```")) return fmt::format(" (remove the backticks on line {})", text.line());
+        if (word.find("\xC2\xA0") != std::string_view::npos)
+          return fmt::format(" (line {} has a no-break space)", text.line());
         if (word.ends_with("color:") && text.Word().starts_with('#')) {
           return fmt::format(" (put the color on line {} in quotes: a bare # starts a comment)", text.line());
         }
@@ -233,7 +261,7 @@ class Document::Builder {
 
 Document::Document(std::filesystem::path path, std::string bytes) : path_(std::move(path)) {
   UntabEmptyLines(bytes);
-  Builder(*this).Build(bytes);
+  Builder(*this).Build(JoinSurrogateEscapes(bytes));
 }
 
 std::string_view Document::Text(const Node& node) const {
