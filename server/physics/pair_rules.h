@@ -17,12 +17,20 @@ class PairRules {
   }
 
   [[nodiscard]] const PairRule& Between(Group first, Group second) const {
-    static constexpr PairRule kBounce;
     const std::size_t index = IndexOf(first, second);
     return index < rules_.size() ? rules_[index] : kBounce;
   }
 
+  // Letting ungrouped particles pass each other is common, and must not take away an ungrouped floor.
+  [[nodiscard]] const PairRule& AgainstCollider(Group particle, Group collider) const {
+    const PairRule& rule = Between(particle, collider);
+    const bool ungrouped = particle == kDefaultGroup && collider == kDefaultGroup;
+    return ungrouped && rule.response == Response::kPass ? kBounce : rule;
+  }
+
  private:
+  static constexpr PairRule kBounce{};
+
   // Rows of a triangle, so that a few groups need only a few rules.
   static std::size_t IndexOf(Group first, Group second) {
     const std::size_t high = std::max(first, second);

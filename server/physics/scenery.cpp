@@ -126,7 +126,7 @@ Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece, const geomet
 
 Contact Scenery::MakeContact(std::uint32_t collider, const Touch& touch, const Body& body) const {
   const Collider& placed = entries_[collider].collider;
-  const PairRule& rule = rules_.Between(body.group, placed.group);
+  const PairRule& rule = rules_.AgainstCollider(body.group, placed.group);
   const Material material = rule.material ? *rule.material : Combine(body.material, placed.material);
   return {
       .touch = touch, .collider = collider, .response = rule.response, .restitution = material.restitution};

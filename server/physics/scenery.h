@@ -56,7 +56,7 @@ class Scenery {
 
  private:
   [[nodiscard]] bool Passes(Group group, const Collider& collider) const {
-    return rules_.Between(group, collider.group).response == Response::kPass;
+    return rules_.AgainstCollider(group, collider.group).response == Response::kPass;
   }
 
   std::vector<Entry> entries_;

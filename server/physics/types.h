@@ -26,6 +26,7 @@ using Slot = std::uint32_t;
 
 // Below kMaxGroups. The caller keeps the names.
 using Group = std::uint16_t;
+inline constexpr Group kDefaultGroup = 0;
 
 // Carried for viewers and never read by the simulation: 0xRRGGBB, or kNoColor.
 using Color = std::uint32_t;

@@ -57,7 +57,7 @@ struct World::Parts {
   [[nodiscard]] bool StaysStuck(const Particle& particle) const {
     const ColliderId id = particle.leg.stuck_to;
     return particle.path.motion == Motion::kStuck && !disturbed.contains(id) &&
-           rules.Between(particle.body.group, colliders.at(id).group).response == Response::kStick;
+           rules.AgainstCollider(particle.body.group, colliders.at(id).group).response == Response::kStick;
   }
 
   // Done once a tick, however many colliders and rules have changed.

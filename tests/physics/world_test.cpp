@@ -36,6 +36,16 @@ TEST(Groups, PairsChooseTheResponse) {
   EXPECT_FALSE(world.Find(ParticleId{4}));
 }
 
+TEST(Groups, UngroupedParticlesThatPassEachOtherStillMeetAnUngroupedFloor) {
+  for (const Group group : {kDefaultGroup, Group{1}}) {
+    Collider floor = Floor();
+    floor.group = group;
+    World world = MakeWorld({}, {floor}, {InGroup(group, Ball({0, 1, 0}, {0, -2, 0}))});
+    world.SetPairRule(group, group, {Response::kPass});
+    EXPECT_EQ(Play(world, 1).size(), group == kDefaultGroup ? 1 : 0);
+  }
+}
+
 TEST(Groups, MaterialOfAPairReplacesThoseOfItsSides) {
   World world = MakeWorld({}, {Floor()}, {InGroup(7, Ball({0, 1, 0}, {0, -2, 0}, 0.05, 0.1))});
   world.SetPairRule(0, 7, {.material = Material{0.75}});
