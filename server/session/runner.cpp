@@ -16,6 +16,10 @@ namespace {
 // A change that is this close to the next tick travels in that tick's frame.
 constexpr std::chrono::milliseconds kMaxFrameDelay{50};
 
+// A world's events are counted only once they exist, so they can overdraw the budget. While they do, no
+// further world is asked for any.
+void RequireRoomForEvents(Budget& held) { const Lease probe(held, kRecordBytes, "gathering events"); }
+
 }  // namespace
 
 Runner::Runner(const std::string& name, Scene scene, bool paused, Resources& resources, InfoSink info_sink)
@@ -58,6 +62,7 @@ void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
     throw Refusal(Code::kFailedPrecondition,
                   "session " + Quote(info_.name()) + " is running: pause it to step it");
   }
+  if (request.has_events()) RequireRoomForEvents(resources_.held);
   if (stepper_.empty()) meter_.Restart(Clock::now());
   stepper_.Add(request, caller);
 }
@@ -79,6 +84,7 @@ void Runner::Describe(Outbox& caller) {
 }
 
 void Runner::Subscribe(const Subscription& subscription, const OutboxPtr& caller) {
+  if (subscription.events) RequireRoomForEvents(resources_.held);
   audience_.Add(subscription, caller);
 }
 

@@ -1,0 +1,107 @@
+// A real host on its own threads, driven with requests in protobuf's text format.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <google/protobuf/text_format.h>
+#include <gtest/gtest.h>
+
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "server/session/host.h"
+
+namespace carom::session {
+
+template <typename Proto>
+Proto FromText(const std::string& text) {
+  Proto message;
+  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) throw std::invalid_argument(text);
+  return message;
+}
+
+// Waits for the next message, or for the end of the call.
+std::variant<std::string, Status> Await(Outbox& outbox);
+
+// Throws if the call ends instead.
+template <typename Response>
+Response Next(Outbox& outbox) {
+  const auto item = Await(outbox);
+  if (const auto* status = std::get_if<Status>(&item)) throw std::runtime_error("ended: " + status->message);
+  Response response;
+  if (!response.ParseFromString(std::get<std::string>(item))) throw std::runtime_error("malformed reply");
+  return response;
+}
+
+template <typename Response>
+struct Answer {
+  std::vector<Response> messages;
+  Status status;
+
+  // The last message of a call that must have succeeded.
+  Response last() const {
+    if (!status.ok() || messages.empty()) throw std::runtime_error("no reply: " + status.message);
+    return messages.back();
+  }
+};
+
+template <typename Response>
+Answer<Response> Drain(Outbox& outbox) {
+  Answer<Response> answer;
+  while (true) {
+    const auto item = Await(outbox);
+    if (const auto* status = std::get_if<Status>(&item)) {
+      answer.status = *status;
+      return answer;
+    }
+    EXPECT_TRUE(answer.messages.emplace_back().ParseFromString(std::get<std::string>(item)));
+  }
+}
+
+MATCHER_P2(Refused, code, start, "") {
+  *result_listener << NameOf(arg.status.code) << ": " << arg.status.message;
+  return arg.status.code == code && arg.status.message.starts_with(start);
+}
+
+// Methods without a name work on the session "s".
+class Hosted : public ::testing::Test {
+ protected:
+  explicit Hosted(const Capacity& capacity = {.threads = 2}) : host(capacity) {}
+
+  template <typename Request>
+  OutboxPtr Start(void (Host::*serve)(Request, const OutboxPtr&), const std::string& text) {
+    auto request = FromText<std::remove_cvref_t<Request>>(text);
+    auto outbox = std::make_shared<Outbox>();
+    outbox->Guard([&] { (host.*serve)(std::move(request), outbox); });
+    return outbox;
+  }
+
+  // The session is paused.
+  Answer<v1::CreateSessionResponse> Create(const std::string& scene, const std::string& name = "s");
+  Answer<v1::DeleteSessionResponse> Delete(const std::string& name = "s");
+  Answer<v1::ApplyResponse> Apply(const std::string& fields);
+  Answer<v1::StepResponse> Step(std::uint64_t ticks, const std::string& fields = "");
+  // All its chunks in one.
+  v1::GetStateResponse State();
+  v1::GetSessionResponse Describe();
+  std::vector<std::uint64_t> Ids();
+
+  Host host;
+};
+
+// A ball at [0, 0, 0] that meets the walls of group "walls" every second, from 0.5 s on.
+inline const std::string kRally = R"(
+  colliders { name: "room" box { half_extents: [1.5, 1.5, 1.5] } hollow: true group: "walls" }
+  particles { velocity: [2, 0, 0] radius: 0.5 }
+)";
+
+// Each of its ticks takes minutes.
+inline const std::string kMonster = R"(
+  colliders { box { half_extents: [0.1, 0.1, 0.1] } hollow: true }
+  particles { count: 100000 speed: 1e6 }
+)";
+
+inline const std::string kTriangle = "mesh { vertices: [0, 0, 0, 1, 0, 0, 0, 0, 1] triangles: [0, 1, 2] }";
+
+}  // namespace carom::session
