@@ -25,6 +25,12 @@ constexpr std::size_t kMaxSharedPackets = 32;
 // Changed slots lie far apart in memory. This many are fetched ahead of their use.
 constexpr std::size_t kBatchSize = 32;
 
+// A change to every particle should not leave every list that long for good.
+void ReleaseSpare(std::vector<Slot>& slots) {
+  constexpr std::size_t kAlwaysKept = 4096;
+  if (slots.capacity() > 8 * slots.size() + kAlwaysKept) slots.shrink_to_fit();
+}
+
 codec::Identity IdentityOf(const World& world, Slot slot) {
   const physics::Body& body = world.BodyOf(slot);
   codec::Identity identity{
@@ -46,6 +52,7 @@ class Publisher::Parts {
     assert(precision >= kMinPrecision && precision <= kMaxPrecision && world.tick() >= tick_);
     Resize(world.slot_count());
     world.TakeChangedSlots(candidates_);
+    ReleaseSpare(candidates_);
     published_.clear();
 
     const bool new_rules = paths_.SetRules(world.flight(), world.tick_rate(), precision);
@@ -65,6 +72,7 @@ class Publisher::Parts {
     if (!new_rules && published_.empty() && world.tick() == tick_) return;
     ++version_;
     tick_ = world.tick();
+    ReleaseSpare(published_);
     latest_.swap(published_);
     packets_.clear();
   }

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <cmath>
 #include <random>
 
 #include "server/replication/path_table.h"
@@ -120,12 +121,16 @@ TEST_P(AtPrecision, AtTheEdgeOfTheWorld) {
   }
 }
 
+// Very near a wall the simulation restates a path in every tick, and at a steady speed it rounds the same
+// way each time.
 TEST_P(AtPrecision, DriftingBesideAWallAtTheEdgeOfTheWorld) {
   const Vec3 corner = Vec3{1, -1, 1} * (physics::kMaxCoordinate - 1000);
   World world;
   world.SetEnvironment({{}, {0.37, 0, 0.11}, 5});
-  world.AddCollider({geometry::MakePlane({0, 1, 0}), {corner - Vec3{0, 0.0501, 0}, {}}});
-  world.Spawn({.state = {.position = corner}}, {.count = 5, .spread = {1, 0, 1}});
+  world.AddCollider({geometry::MakePlane({0, 1, 0}), {corner - Vec3{0, 0.05, 0}, {}}});
+  for (int halvings = 12; halvings < 28; ++halvings) {
+    world.Spawn({.state = {.position = corner + Vec3{0, std::ldexp(1, -halvings), 0}}});
+  }
   Follow(world, GetParam(), 6000);
 }
 
