@@ -1,6 +1,6 @@
 # Three swarms race through a knotted tube, and slowly mix. The tube is a mesh from a file.
 seed: 1
-camera: {position: [7, 5, 21], target: [0, -0.6, 0]}
+camera: {position: [5, 4, 18], target: [0, -0.6, 0]}
 colliders:
   - {name: knot, mesh: {file: knot.obj}, color: "#6b7385"}
   - {name: floor, plane: {}, position: [0, -7.6, 0], color: "#3a3f4b"}

@@ -29,18 +29,21 @@ double Offset(const Vec3& point, const Viewport& viewport) {
 
 }  // namespace
 
-Camera Camera::Framing(const Bounds& bounds, const Viewport& viewport) {
+Camera Camera::Framing(std::span<const Vec3> points, const Viewport& viewport) {
   Camera camera;
+  Bounds bounds;
+  for (const Vec3& point : points) bounds.Add(point);
   camera.target_ = bounds.centre();
+  const glm::dmat3 axes = camera.Axes();
   camera.distance_ = kMinDistance;
-  for (int i = 0; i < Bounds::kCorners; ++i) {
-    const Vec3 corner = (bounds.Corner(i) - camera.target_) * camera.Axes();
-    camera.distance_ = std::max(camera.distance_, corner.z + Offset(corner, viewport) / camera.lens_);
+  for (const Vec3& point : points) {
+    const Vec3 seen = (point - camera.target_) * axes;
+    camera.distance_ = std::max(camera.distance_, seen.z + Offset(seen, viewport) / camera.lens_);
   }
   return camera;
 }
 
-Camera Camera::LookingAt(const Vec3& eye, const Vec3& target, const Bounds& bounds,
+Camera Camera::LookingAt(const Vec3& eye, const Vec3& target, std::span<const Vec3> points,
                          const Viewport& viewport) {
   Camera camera;
   const Vec3 back = eye - target;
@@ -48,17 +51,19 @@ Camera Camera::LookingAt(const Vec3& eye, const Vec3& target, const Bounds& boun
   camera.distance_ = std::max(glm::length(back), kMinDistance);
   camera.yaw_ = std::atan2(back.x, back.z);
   camera.pitch_ = std::atan2(back.y, std::hypot(back.x, back.z));
-  const double needed = bounds.empty() ? 0 : camera.LensToShow(bounds, viewport);
+  const double needed = camera.LensToShow(points, viewport);
   if (needed <= kWidestLens) camera.lens_ = std::max(camera.lens_, needed);
   return camera;
 }
 
-double Camera::LensToShow(const Bounds& bounds, const Viewport& viewport) const {
+double Camera::LensToShow(std::span<const Vec3> points, const Viewport& viewport) const {
+  const Vec3 from = eye();
+  const glm::dmat3 axes = Axes();
   double lens = 0;
-  for (int i = 0; i < Bounds::kCorners; ++i) {
-    const Vec3 corner = (bounds.Corner(i) - eye()) * Axes();
-    if (corner.z >= 0) return kInfinity;
-    lens = std::max(lens, Offset(corner, viewport) / -corner.z);
+  for (const Vec3& point : points) {
+    const Vec3 seen = (point - from) * axes;
+    if (seen.z >= 0) return kInfinity;
+    lens = std::max(lens, Offset(seen, viewport) / -seen.z);
   }
   return lens;
 }

@@ -1,6 +1,8 @@
 // A perspective camera that orbits a target, with y up.
 #pragma once
 
+#include <span>
+
 #include "clients/viewer/space.h"
 
 namespace carom::viewer {
@@ -15,12 +17,12 @@ struct Viewport {
 
 class Camera {
  public:
-  // Looks at `bounds` from above and to one side, from as near as shows all of it. It must not be empty.
-  [[nodiscard]] static Camera Framing(const Bounds& bounds, const Viewport& viewport);
+  // Looks at `points` from above and to one side, from as near as shows them all. There must be some.
+  [[nodiscard]] static Camera Framing(std::span<const Vec3> points, const Viewport& viewport);
 
-  // Stands at `eye`, which must differ from `target`. The lens widens until it takes in `bounds`, unless
+  // Stands at `eye`, which must differ from `target`. The lens widens until it takes in `points`, unless
   // no reasonable lens would: then the view is taken for a close-up.
-  [[nodiscard]] static Camera LookingAt(const Vec3& eye, const Vec3& target, const Bounds& bounds,
+  [[nodiscard]] static Camera LookingAt(const Vec3& eye, const Vec3& target, std::span<const Vec3> points,
                                         const Viewport& viewport);
 
   // The scene turns with a pointer that moves by `pixels`.
@@ -44,8 +46,8 @@ class Camera {
   [[nodiscard]] Ray RayThrough(const glm::dvec2& pixel, const Viewport& viewport) const;
 
  private:
-  // The tangent of half the vertical field of view that would just show `bounds`; infinite if none does.
-  [[nodiscard]] double LensToShow(const Bounds& bounds, const Viewport& viewport) const;
+  // The tangent of half the vertical field of view that would just show `points`; infinite if none does.
+  [[nodiscard]] double LensToShow(std::span<const Vec3> points, const Viewport& viewport) const;
 
   Vec3 target_{0};
   double distance_ = 10;

@@ -15,7 +15,7 @@ Condition Describe(const client::FollowStatus& status) {
             fmt::format("The server manages {:.0f} of {:.0f} ticks a second, so time runs slow.",
                         info.measured_tick_rate(), info.tick_rate() * info.time_scale())};
   }
-  if (status.state == FollowState::kEnded || status.code == client::StatusCode::kNotFound) {
+  if (status.code == client::StatusCode::kNotFound) {
     return {"No such session", Tone::kBad, "It opens as soon as it is created. Or pick another."};
   }
   if (status.state == FollowState::kRefused) return {"Refused", Tone::kBad, status.message};

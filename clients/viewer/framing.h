@@ -8,8 +8,9 @@
 
 namespace carom::viewer {
 
-// What is worth looking at: the colliders, and the balls that have not strayed far from them. Never empty.
-[[nodiscard]] Bounds Subject(const Scenery& scenery, std::span<const Ball> balls);
+// Points around what is worth looking at: the colliders, and the balls that have not strayed far from them.
+// There always are some.
+[[nodiscard]] std::vector<Vec3> Subject(const Scenery& scenery, std::span<const Ball> balls);
 
 // The scene's own camera if it has one, and otherwise one that frames the subject.
 [[nodiscard]] Camera OpeningCamera(const v1::Setting& setting, const Scenery& scenery,

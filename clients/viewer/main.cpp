@@ -1,5 +1,6 @@
 // carom-viewer: shows a session of a Carom server in a window, or saves a picture of it.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <csignal>
 #include <iostream>
 
@@ -39,12 +40,17 @@ void Declare(CLI::App& app, Arguments& arguments) {
   CLI::Option* screenshot =
       app.add_option("--screenshot", arguments.screenshot, "Write a PNG of the scene, and exit")
           ->type_name("FILE")
+          ->check([](const std::string& file) { return file.empty() ? "the file's name is empty" : ""; })
           ->needs(name);
   app.add_option("--delay", arguments.delay, "Follow the session this long first, so that trails form")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, kMaxDelay))
       ->needs(screenshot);
   app.add_flag("--panel", arguments.panel, "Include the controls in the screenshot")->needs(screenshot);
+  app.callback([&] {
+    if (std::isnan(arguments.delay))
+      throw CLI::ValidationError("--delay", "not a number");  // Range lets it by.
+  });
   app.footer(
       "Drag to orbit, right-drag to pan, scroll to zoom, and click to spawn.\n"
       "Keys: Space pauses, S steps, R resets, F frames the scene, H hides the panel, Esc quits.");

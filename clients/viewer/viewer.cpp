@@ -15,8 +15,9 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kShortestFrame = 4ms;  // Where nothing else paces the frames.
-constexpr auto kIdleFrame = 16ms;     // While nothing is drawn.
+constexpr auto kShortestFrame = 4ms;   // Where nothing else paces the frames.
+constexpr auto kIdleFrame = 16ms;      // While nothing is drawn.
+constexpr auto kScenePatience = 5min;  // For a screenshot.
 constexpr double kContactMarkPixels = 36;
 constexpr double kSpawnRadiusShare = 0.01;  // Of the camera's distance, in a scene without balls.
 
@@ -64,7 +65,9 @@ void Viewer::SaveScreenshot(const std::filesystem::path& file, std::chrono::dura
       throw std::runtime_error(status.message);
     if (!stage_.error().empty()) throw std::runtime_error(stage_.error());
   };
-  while (!framed_) follow();
+  for (const Clock::time_point start = Clock::now(); !framed_; follow()) {
+    if (Clock::now() - start > kScenePatience) throw std::runtime_error("the scene did not arrive in time");
+  }
   for (const Clock::time_point start = Clock::now(); Clock::now() - start < delay;) follow();
   Draw();
   if (show_panel_) DrawOverlay();
@@ -84,8 +87,10 @@ void Viewer::Update() {
     if (sessions.empty()) return;
     Open(sessions.front().name());
   }
-  // An ended stream is final, but another session may come to have the name.
-  if (feed_->status().state == client::FollowState::kEnded) Open(std::string(feed_->session()));
+  // The session is gone. Whichever comes to have its name is another scene, so nothing of this one is kept.
+  if (feed_->status().code == client::StatusCode::kNotFound && feed_->status().setting != nullptr) {
+    Open(std::string(feed_->session()));
+  }
 
   feed_->Update(look_.trail_seconds);
   stage_.Update(feed_->status().setting, feed_->balls());

@@ -28,6 +28,12 @@ double Fill(const Bounds& bounds, const Camera& camera) {
   return fill;
 }
 
+std::vector<Vec3> CornersOf(const Bounds& bounds) {
+  std::vector<Vec3> corners(Bounds::kCorners);
+  for (int i = 0; i < Bounds::kCorners; ++i) corners[i] = bounds.Corner(i);
+  return corners;
+}
+
 Camera OnZAxis() { return Camera::LookingAt({0, 0, 10}, Vec3{0}, {}, kViewport); }
 
 TEST(Camera, ProjectsLikeAPinholeCentredBesideThePanel) {
@@ -62,7 +68,7 @@ TEST(Camera, PickingRayUndoesProjection) {
 TEST(Camera, FramingFillsTheViewAtAnyScaleAndShape) {
   for (const Vec3& size : {Vec3{1}, Vec3{1e-4}, Vec3{1e6}, Vec3{50, 0, 1}, Vec3{1, 50, 1}}) {
     const Bounds bounds{5.0 * size, 7.0 * size};
-    const double fill = Fill(bounds, Camera::Framing(bounds, kViewport));
+    const double fill = Fill(bounds, Camera::Framing(CornersOf(bounds), kViewport));
     EXPECT_GT(fill, 0.9);
     EXPECT_LT(fill, 1);
   }
@@ -70,10 +76,11 @@ TEST(Camera, FramingFillsTheViewAtAnyScaleAndShape) {
 
 TEST(Camera, LensWidensToTakeInTheSceneButNotForACloseUp) {
   const Bounds cube{Vec3{-60}, Vec3{60}};
-  const double fill = Fill(cube, Camera::LookingAt({42, 24, 142}, Vec3{0}, cube, kViewport));
+  const double fill = Fill(cube, Camera::LookingAt({42, 24, 142}, Vec3{0}, CornersOf(cube), kViewport));
   EXPECT_GT(fill, 0.9);
   EXPECT_LT(fill, 1);
-  EXPECT_DOUBLE_EQ(Camera::LookingAt({0, 0, 30}, Vec3{0}, cube, kViewport).FocalLength(kViewport), 750);
+  EXPECT_DOUBLE_EQ(Camera::LookingAt({0, 0, 30}, Vec3{0}, CornersOf(cube), kViewport).FocalLength(kViewport),
+                   750);
 }
 
 TEST(Camera, OrbitTurnsHalfWayInTheViewsHeightAndStopsAtThePole) {

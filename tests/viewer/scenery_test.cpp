@@ -127,17 +127,23 @@ TEST(Picking, GoesThroughGlassIntoAContainer) {
   EXPECT_THAT(Place({room}, 90, 3), IsAt(0, 0, 0));
 }
 
+Bounds SubjectBounds(const Scenery& scenery, const std::vector<Ball>& balls) {
+  Bounds bounds;
+  for (const Vec3& point : Subject(scenery, balls)) bounds.Add(point);
+  return bounds;
+}
+
 TEST(Framing, TakesInNearbyBallsButNotStrays) {
-  const Bounds subject = Subject(SceneryOf({"sphere {radius: 1}"}), BallsAt({{0, 3, 0}, {0, -1e4, 0}}));
+  const Bounds subject = SubjectBounds(SceneryOf({"sphere {radius: 1}"}), BallsAt({{0, 3, 0}, {0, -1e4, 0}}));
   EXPECT_THAT(subject.min, IsAt(-1, -1, -1));
   EXPECT_THAT(subject.max, IsAt(1, 3.1, 1));
 }
 
 TEST(Framing, ShowsTheGroundUnderABallAndSomethingOfNothing) {
-  const Bounds subject = Subject(SceneryOf({"plane {}"}), BallsAt({{100, 10, 0}}));
+  const Bounds subject = SubjectBounds(SceneryOf({"plane {}"}), BallsAt({{100, 10, 0}}));
   EXPECT_THAT(subject.min, IsAt(99.2, 0, -0.8));
   EXPECT_THAT(subject.max, IsAt(100.8, 10.8, 0.8));
-  EXPECT_GT(Subject({}, {}).radius(), 0);
+  EXPECT_THAT(SubjectBounds({}, {}).max, IsAt(5, 5, 5));
 }
 
 }  // namespace

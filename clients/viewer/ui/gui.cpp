@@ -32,7 +32,7 @@ void SetStyle(ImGuiStyle& style) {
   paint({ImGuiCol_Button, ImGuiCol_Header, ImGuiCol_FrameBgHovered}, {53, 60, 75});
   paint({ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered, ImGuiCol_FrameBgActive}, {66, 75, 94});
   paint({ImGuiCol_ButtonActive, ImGuiCol_HeaderActive}, {82, 93, 116});
-  paint({ImGuiCol_SliderGrab}, {76, 201, 240, 110});
+  paint({ImGuiCol_SliderGrab}, {76, 201, 240, 80});
   paint({ImGuiCol_SliderGrabActive, ImGuiCol_CheckMark}, {76, 201, 240});
 }
 

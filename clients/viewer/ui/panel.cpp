@@ -129,7 +129,8 @@ void DrawFigures(const Feed& feed) {
   Figure("Lag", running ? fmt::format("{:.1f} ms", 1e3 * status.lag.count()) : "-");
   Figure("Bandwidth", fmt::format("{:.1f} kB/s at {:.0f} Hz", feed.traffic().bytes_per_second / 1e3,
                                   feed.traffic().frames_per_second));
-  Figure("Drawing", fmt::format("{:.0f} frames/s", ImGui::GetIO().Framerate));
+  Figure("Drawing",
+         ImGui::GetFrameCount() > 1 ? fmt::format("{:.0f} frames/s", ImGui::GetIO().Framerate) : "-");
 }
 
 void DrawSpawn(SpawnSettings& spawn) {

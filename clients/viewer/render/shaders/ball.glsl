@@ -76,7 +76,9 @@ void main() {
 
   // A ball of a few pixels has no room for detail, and needs its full colour to be seen.
   float detail = 1.0 - smoothstep(0.2, 0.45, radii_per_pixel);
-  vec3 albedo = mix(ToLinear(color), vec3(1), 0.9 * detail * Marking(normal, ray, 0.6 * radii_per_pixel));
+  vec3 paint = ToLinear(color);
+  vec3 ink = dot(paint, vec3(0.21, 0.72, 0.07)) > 0.4 ? 0.1 * paint : vec3(1);
+  vec3 albedo = mix(paint, ink, 0.9 * detail * Marking(normal, ray, 0.6 * radii_per_pixel));
   float sunlit = Sunlit(sphere.xyz + sphere.w * light, light);
   vec3 shaded = Shade(albedo, normal, -ray, sunlit, 0.6) + (0.3 - 0.2 * detail) * albedo;
   fragment = vec4(ToDisplay(shaded), coverage);

@@ -1,0 +1,118 @@
+// carom-viewer in a window, worked with a real pointer and keyboard.
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "tests/viewer/viewer_fixture.h"
+
+namespace carom::test {
+namespace {
+
+// The middle of the part of the window that the panel leaves.
+constexpr glm::dvec2 kCentre{546, 300};
+
+class WindowTest : public ViewerFixture {
+ protected:
+  void SetUp() override {
+    CreateWithBallAt("a", "[0, 0, 0]");
+    viewer.emplace(Command({}), screen.environment());
+    ASSERT_TRUE(BallComesTo(kCentre)) << viewer->Err();
+    screen.Input("mousemove 700 550");
+  }
+
+  void CreateWithBallAt(const std::string& session, const std::string& position) const {
+    Create(session, fmt::format("{}{}particles: [{{position: {}, radius: 4, color: '#0000ff'}}]", kFarCamera,
+                                kRoom, position));
+  }
+
+  [[nodiscard]] bool BallComesTo(const glm::dvec2& pixel) const {
+    return WaitUntil([&] { return glm::distance(FindBlue(screen.Look()).centre, pixel) < 2; });
+  }
+
+  [[nodiscard]] v1::SessionInfo Info() const { return connection.GetSession("a").info(); }
+
+  // The panel reads the pointer once a frame, so a click on it is repeated until it has had its effect.
+  template <typename Condition>
+  [[nodiscard]] bool ClickUntil(int x, int y, Condition condition) const {
+    return WaitUntil([&] {
+      screen.Input(fmt::format("mousemove {} {} click 1", x, y));
+      return WaitUntil(condition, std::chrono::seconds(5));
+    });
+  }
+
+  void ExpectCleanExit() {
+    const Outcome outcome = viewer->Wait();
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(outcome.err, "");
+  }
+
+  std::optional<Process> viewer;
+};
+
+TEST_F(WindowTest, AClickSpawnsALikeBallUnderThePointerAndEscapeQuits) {
+  screen.Input("mousemove 621 270 click 1");
+  ASSERT_TRUE(WaitUntil([&] { return Info().particle_count() == 2; }));
+  const v1::Particle spawned = connection.GetState("a").particles(1);
+  const double depth = 300 - spawned.position(2);
+  EXPECT_NEAR(kFocalLength * spawned.position(0) / depth, 75, 1);
+  EXPECT_NEAR(kFocalLength * spawned.position(1) / depth, 30, 1);
+  EXPECT_LT(std::abs(spawned.position(2)), 56);
+  EXPECT_EQ(spawned.radius(), 4);
+  screen.Input("key Escape");
+  ExpectCleanExit();
+}
+
+TEST_F(WindowTest, DragsPanAndOrbitAndSpawnNothing) {
+  screen.Input("mousemove 400 400 mousedown 3 mousemove 460 400 mouseup 3");
+  EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{60, 0}));
+  // Half a turn about the new target puts the ball on its other side.
+  screen.Input("mousemove 790 400 mousedown 1 mousemove 190 400 mouseup 1");
+  EXPECT_TRUE(BallComesTo(kCentre - glm::dvec2{60, 0}));
+  screen.Input("mousemove 700 550 click --repeat 4 4");
+  EXPECT_TRUE(BallComesTo(kCentre - glm::dvec2{60 * std::pow(1.12, 4), 0}));
+  screen.Input("key f");
+  EXPECT_TRUE(BallComesTo(kCentre));
+  EXPECT_EQ(Info().particle_count(), 1);
+}
+
+TEST_F(WindowTest, KeysStepResetAndResume) {
+  const std::uint64_t epoch = Info().epoch();
+  screen.Input("key s");
+  EXPECT_TRUE(WaitUntil([&] { return Info().tick() == 1; }));
+  screen.Input("key r");
+  EXPECT_TRUE(WaitUntil([&] { return Info().epoch() != epoch; }));
+  screen.Input("key space");
+  EXPECT_TRUE(WaitUntil([&] { return !Info().paused(); }));
+}
+
+TEST_F(WindowTest, ASliderSetsGravity) {
+  EXPECT_TRUE(ClickUntil(170, 329, [&] { return connection.GetSession("a").setting().gravity(1) < -5; }));
+  EXPECT_EQ(connection.GetSession("a").setting().gravity(0), 0);
+  EXPECT_EQ(Info().particle_count(), 1);
+}
+
+TEST_F(WindowTest, FollowsTheNameThroughADeletionAndARestart) {
+  connection.DeleteSession("a");
+  EXPECT_TRUE(WaitUntil([&] { return FindBlue(screen.Look()).area == 0; }));
+  CreateWithBallAt("a", "[20, 0, 0]");
+  EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{50, 0}));
+  server.Restart();
+  CreateWithBallAt("a", "[0, 20, 0]");
+  EXPECT_TRUE(BallComesTo(kCentre - glm::dvec2{0, 50}));
+}
+
+TEST_F(WindowTest, KeepsDrawingAndQuitsWhileTheServerIsFrozen) {
+  server.process().Signal(SIGSTOP);
+  screen.Input("click 1 key s mousemove 400 400 mousedown 3 mousemove 400 440 mouseup 3");
+  EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{0, 40}));
+  viewer->Signal(SIGTERM);
+  ExpectCleanExit();
+}
+
+TEST_F(WindowTest, AnInterruptEndsItCleanly) {
+  viewer->Signal(SIGINT);
+  ExpectCleanExit();
+}
+
+}  // namespace
+}  // namespace carom::test
