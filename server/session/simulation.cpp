@@ -121,7 +121,7 @@ void Simulation::CommitCatalog(CatalogDraft draft) {
     ++setting_revision_;
     setting_ = nullptr;
   }
-  const bool new_groups = draft.groups.has_changes();
+  const bool new_groups = !group_names_ || draft.groups.has_changes();
   std::move(draft).Commit(catalog_);
   if (!new_groups) return;
   std::vector<std::string> names(catalog_.groups.size());

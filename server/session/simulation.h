@@ -64,7 +64,7 @@ class Simulation {
   Lease events_lease_;
   physics::World world_;
   Catalog catalog_;
-  GroupNames group_names_ = std::make_shared<const std::vector<std::string>>();
+  GroupNames group_names_;
   std::uint64_t epoch_;
   std::uint64_t revision_ = 0;
   std::chrono::system_clock::time_point changed_at_;

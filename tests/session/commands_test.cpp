@@ -73,6 +73,22 @@ TEST_F(Commands, PairReplacesTheRuleForItsGroupsInEitherOrder) {
   EXPECT_THAT(Ids(), IsEmpty());
 }
 
+TEST_F(Commands, OnlyTheDefaultGroupStaysSolidWhenItPassesItself) {
+  Create(
+      R"(pairs { groups: ["ghost", "ghost"] response: PASS } pairs { groups: ["default", "default"] response: PASS }
+            colliders { plane {} group: "ghost" } colliders { plane {} position: [0, -1, 0] }
+            particles { position: [0, 1, 0] velocity: [0, -3, 0] group: "ghost" }
+            particles { position: [0, -0.5, 0] velocity: [0, -0.5, 0] })")
+      .last();
+  for (int run = 0; run < 2; ++run) {
+    const auto events = Step(60, "events {}").last().events();
+    ASSERT_EQ(events.size(), 2);
+    EXPECT_EQ(events[0].collider(), 2);
+    EXPECT_EQ(events[1].collider(), 2);
+    Apply("commands { reset {} }").last();
+  }
+}
+
 // The particles that a session should have, by id, with their groups.
 struct Model {
   // Applies a random command, and returns it. Clears `valid` if the server must refuse it.

@@ -28,7 +28,7 @@ TEST_F(Limits, LargestSettingFitsAClientsDefaultMessageSize) {
     return fmt::format(
         "colliders {{ name: '{}' group: '{}' color: '#123456' material {{ restitution: 0.5 }} "
         "hollow: true {} }}",
-        name(i), name(i % physics::kMaxGroups), kTriangle);
+        name(i), name(i % (physics::kMaxGroups - 1)), kTriangle);
   };
   const auto pair = [&](std::size_t i) {
     return fmt::format("pairs {{ groups: ['{}', '{}'] response: STICK material {{ restitution: 0.5 }} }}",

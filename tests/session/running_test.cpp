@@ -116,13 +116,13 @@ TEST_F(Running, CommandOnAPausedSessionReachesViewers) {
   const OutboxPtr viewer = Start(&Host::Follow, "session: 's' credits: 99 max_rate: 30");
   const auto keyframe = Next<v1::Frame>(*viewer);
   EXPECT_TRUE(keyframe.keyframe() && keyframe.has_setting());
-  EXPECT_THAT(keyframe.groups(), ElementsAre("walls", "default"));
+  EXPECT_THAT(keyframe.groups(), ElementsAre("default", "walls"));
   EXPECT_EQ(keyframe.info().viewer_count(), 1);
 
   Apply("commands { spawn { group: 'new' } }").last();
   const auto spawned = Next<v1::Frame>(*viewer);
   EXPECT_FALSE(spawned.keyframe() || spawned.has_setting() || spawned.particles().empty());
-  EXPECT_THAT(spawned.groups(), ElementsAre("walls", "default", "new"));
+  EXPECT_THAT(spawned.groups(), ElementsAre("default", "walls", "new"));
 
   Apply("commands { set_parameters { drag: 1 } }").last();
   EXPECT_EQ(Next<v1::Frame>(*viewer).setting().drag(), 1);
