@@ -27,6 +27,18 @@ TEST(Resting, LossyBallComesToRestOnTime) {
   EXPECT_EQ(world.PathOf(0).motion, Motion::kResting);
 }
 
+TEST(Resting, ElasticHopTooShortToFollowEnds) {
+  World world = MakeWorld(
+      kEarth, {Floor()},
+      {Ball({0, 0.05 + 1e-8, 0}), Ball({1, 0.05 + 1e-8, 0}, {0.01, 0, 0}), Ball({2, 0.05 + 2e-8, 0})});
+  const double energy = Energy(world, 1);
+  Play(world, 0.1);
+  EXPECT_EQ(world.PathOf(0).motion, Motion::kResting);
+  EXPECT_EQ(world.PathOf(1).motion, Motion::kSliding);
+  EXPECT_NEAR(Energy(world, 1), energy, 1e-14);
+  EXPECT_EQ(world.PathOf(2).motion, Motion::kFree);
+}
+
 TEST(Resting, BallSettlesInAWedge) {
   const double sine = std::sin(kPi / 18);
   const double cosine = std::cos(kPi / 18);
