@@ -7,6 +7,7 @@ add_library(carom_geometry STATIC
   concave_sweep.cpp
   elementary.cpp
   mesh.cpp
+  moving_sweep.cpp
   plane.cpp
   pose.cpp
   primitives.cpp

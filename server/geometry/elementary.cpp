@@ -30,6 +30,18 @@ SineCosine SineCosineOfDegrees(double degrees) {
   }
 }
 
+SineCosine SineCosineOf(double radians) { return SineCosineOfDegrees(radians * (180 / std::numbers::pi)); }
+
+double AngleOf(const SineCosine& wanted) {
+  // Adding the sine of the error cubes the error.
+  double angle = wanted.sine;
+  for (int round = 0; round < 5; ++round) {
+    const auto [sine, cosine] = SineCosineOf(angle);
+    angle += wanted.sine * cosine - wanted.cosine * sine;
+  }
+  return angle;
+}
+
 double MeanDecay(double x) {
   int halvings = 0;
   for (; x > 1.0 / 64; x /= 2) ++halvings;

@@ -12,6 +12,11 @@ struct SineCosine {
 // Exact at multiples of 90 degrees.
 [[nodiscard]] SineCosine SineCosineOfDegrees(double degrees);
 
+[[nodiscard]] SineCosine SineCosineOf(double radians);
+
+// The angle, from 0 to pi / 2, of a sine and a cosine that are not negative.
+[[nodiscard]] double AngleOf(const SineCosine& wanted);
+
 // (1 - exp(-x)) / x for x >= 0, and 1 at zero: the mean of a decay that starts at 1.
 [[nodiscard]] double MeanDecay(double x);
 

@@ -17,6 +17,9 @@ class Mesh final : public Shape {
 
   [[nodiscard]] std::optional<Bounds> Extent() const override { return tree_.bounds(); }
   [[nodiscard]] bool IsMesh() const override { return true; }
+  [[nodiscard]] std::uint32_t PieceCount() const override {
+    return static_cast<std::uint32_t>(triangles_.size());
+  }
 
   [[nodiscard]] Touch Measure(std::uint32_t piece, const Sphere& sphere) const override {
     Touch touch = triangles_[piece].Measure(sphere);

@@ -11,6 +11,7 @@ class Plane final : public Shape {
   explicit Plane(const Vec3& normal) : normal_(glm::normalize(normal / LargestMagnitude(normal))) {}
 
   [[nodiscard]] std::optional<Bounds> Extent() const override { return std::nullopt; }
+  [[nodiscard]] std::uint32_t PieceCount() const override { return 1; }
 
   [[nodiscard]] Touch Measure(std::uint32_t /*piece*/, const Sphere& sphere) const override {
     const double height = glm::dot(sphere.centre, normal_);

@@ -1,5 +1,7 @@
 #include "server/geometry/pose.h"
 
+#include <glm/gtc/quaternion.hpp>
+
 #include "server/geometry/elementary.h"
 
 namespace carom::geometry {
@@ -21,9 +23,41 @@ glm::dmat3 TurnAbout(int axis, double degrees) {
 
 Pose::Pose(const Vec3& position, const Vec3& rotation_degrees)
     : position_(position),
-      turned_(rotation_degrees != Vec3{0}),
+
       rotation_(TurnAbout(2, rotation_degrees.z) * TurnAbout(1, rotation_degrees.y) *
-                TurnAbout(0, rotation_degrees.x)) {}
+                TurnAbout(0, rotation_degrees.x)) {
+  turned_ = rotation_ != glm::dmat3{1};
+}
+
+Pose Pose::FromMatrix(const Vec3& position, const glm::dmat3& rotation) {
+  Pose pose;
+  pose.position_ = position;
+  pose.turned_ = rotation != glm::dmat3{1};
+  pose.rotation_ = rotation;
+  return pose;
+}
+
+Quaternion Pose::orientation() const {
+  const glm::dquat q = glm::quat_cast(rotation_);
+  return {q.x, q.y, q.z, q.w};
+}
+
+Pose Pose::Moved(const Vec3& shift, const Vec3& turn) const {
+  const double angle = glm::length(turn);
+  if (angle == 0) return FromMatrix(position_ + shift, rotation_);
+  // Through a quaternion of unit length, so that turn after turn never skews the matrix.
+  const auto [sine, cosine] = SineCosineOf(angle / 2);
+  const glm::dquat turned = glm::dquat(cosine, turn * (sine / angle)) * glm::quat_cast(rotation_);
+  return FromMatrix(position_ + shift, glm::mat3_cast(glm::normalize(turned)));
+}
+
+Vec3 Pose::TurnTo(const Pose& target) const {
+  if (target.rotation_ == rotation_) return Vec3{0};
+  const glm::dquat q = glm::quat_cast(target.rotation_ * glm::transpose(rotation_));
+  const Vec3 axis = std::copysign(1.0, q.w) * Vec3{q.x, q.y, q.z};
+  const double sine = glm::length(axis);
+  return sine == 0 ? Vec3{0} : axis * (2 * AngleOf({sine, std::abs(q.w)}) / sine);
+}
 
 Bounds Pose::ToWorld(const Bounds& bounds) const {
   Bounds moved;

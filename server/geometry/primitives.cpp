@@ -204,6 +204,8 @@ class Primitive final : public Shape {
     return Bounds{-form_.HalfSize(), form_.HalfSize()};
   }
 
+  [[nodiscard]] std::uint32_t PieceCount() const override { return kOutside + 1; }
+
   [[nodiscard]] Touch Measure(std::uint32_t piece, const Sphere& sphere) const override {
     Touch touch =
         piece == kOutside ? form_.MeasureOutside(sphere) : form_.MeasureWall(static_cast<int>(piece), sphere);

@@ -113,6 +113,7 @@ class Shape {
 
   // Whether the pieces are the triangles of a mesh.
   [[nodiscard]] virtual bool IsMesh() const { return false; }
+  [[nodiscard]] virtual std::uint32_t PieceCount() const = 0;
 
   [[nodiscard]] virtual Touch Measure(std::uint32_t piece, const Sphere& sphere) const = 0;
 

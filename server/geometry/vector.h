@@ -23,6 +23,11 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The part of `v` that is perpendicular to the unit vector `axis`.
 [[nodiscard]] inline Vec3 Across(const Vec3& v, const Vec3& axis) { return v - glm::dot(v, axis) * axis; }
 
+[[nodiscard]] inline Vec3 Shortened(const Vec3& v, double longest) {
+  const double squared = SquaredLength(v);
+  return squared <= longest * longest ? v : v * (longest / std::sqrt(squared));
+}
+
 // Aligned with the axes; empty until it is grown.
 struct Bounds {
   Vec3 low{kInfinity};
@@ -33,6 +38,8 @@ struct Bounds {
     high = glm::max(high, other.high);
   }
   void Grow(const Vec3& point) { Grow({point, point}); }
+
+  [[nodiscard]] Bounds Padded(double margin) const { return {low - margin, high + margin}; }
 
   // The largest coordinate of any point within.
   [[nodiscard]] double Reach() const { return std::max(LargestMagnitude(low), LargestMagnitude(high)); }
@@ -48,6 +55,12 @@ struct Arc {
     return position + (velocity + acceleration * (0.5 * time)) * time;
   }
   [[nodiscard]] Vec3 VelocityAt(double time) const { return velocity + acceleration * time; }
+  // The same motion, with `time` as its time zero.
+  [[nodiscard]] Arc From(double time) const { return {PositionAt(time), VelocityAt(time), acceleration}; }
+  // No less than the distance covered in `duration`.
+  [[nodiscard]] double Travel(double duration) const {
+    return (glm::length(velocity) + 0.5 * glm::length(acceleration) * duration) * duration;
+  }
 };
 
 }  // namespace carom::geometry

@@ -2,15 +2,34 @@ find_package(TBB REQUIRED GLOBAL)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(carom_physics STATIC
+  collider_set.cpp
   contact_solver.cpp
+  crowd/collision.cpp
+  crowd/crowd.cpp
+  crowd/footing.cpp
+  crowd/members.cpp
+  crowd/neighbours.cpp
+  crowd/pile.cpp
+  crowd/pile_solver.cpp
+  crowd/sphere_grid.cpp
+  crowd/timeline.cpp
   curved_slide.cpp
   find_equal.cpp
+  grip.cpp
   mover.cpp
+  mover_contacts.cpp
   mover_plans.cpp
   particle_store.cpp
   path.cpp
   projection.cpp
+  queries.cpp
+  report.cpp
   scenery.cpp
+  sensing.cpp
+  spawning.cpp
   tick_run.cpp
-  world.cpp)
+  world.cpp
+  world_image.cpp
+  world_image_faults.cpp
+  world_state.cpp)
 target_link_libraries(carom_physics PUBLIC carom_geometry TBB::tbb PRIVATE PkgConfig::HIGHWAY PkgConfig::XXHASH)

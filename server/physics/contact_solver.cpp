@@ -1,9 +1,8 @@
 #include "server/physics/contact_solver.h"
 
-#include <optional>
 #include <utility>
 
-#include "server/physics/path.h"
+#include "server/physics/particle.h"
 #include "server/physics/tolerances.h"
 
 namespace carom::physics {
@@ -25,6 +24,21 @@ double LastingSeconds(double restitution, double pressing, double tolerance) {
   return std::max(by_time, 2 * std::sqrt(tolerance / pressing));
 }
 
+double SurfaceSpeed(std::span<const Contact> contacts) {
+  double speed = 0;
+  for (const Contact& contact : contacts) {
+    if (contact.moving) speed = std::max(speed, glm::length(contact.surface_velocity));
+  }
+  return speed;
+}
+
+void ApplyImpactFriction(const Contact& contact, double normal_impulse, double radius, State& state) {
+  const Vec3 stopping = contact.Slip(state.velocity, state.spin, radius) / -(1 + 1 / kInertiaShare);
+  const Vec3 impulse = geometry::Shortened(stopping, contact.material.friction * normal_impulse);
+  state.velocity += impulse;
+  state.spin += glm::cross(impulse, contact.touch.normal) / (kInertiaShare * radius);
+}
+
 template <class Least>
 Projection ContactSolver::Solve(std::span<const Contact> contacts, const Vec3& start, Least least) {
   half_spaces_.clear();
@@ -34,18 +48,19 @@ Projection ContactSolver::Solve(std::span<const Contact> contacts, const Vec3& s
       half_spaces_.push_back({contacts[index].touch.normal, *bound, index});
   }
   work_ += contacts.size();
-  return Project(start, half_spaces_);
+  return ProjectWithin(flight_.lock(), start, half_spaces_);
 }
 
-Vec3 ContactSolver::Bounce(std::span<const Contact> contacts, const Vec3& velocity) {
+void ContactSolver::Bounce(std::span<const Contact> contacts, double radius, State& state) {
   impulses_.assign(contacts.size(), 0);
-  const double speed = glm::length(velocity);
-  Vec3 current = velocity;
+  const double surface_speed = SurfaceSpeed(contacts);
+  const double speed = glm::length(state.velocity);
   for (int wave = 0; wave <= kMaxWaves; ++wave) {
     const bool jammed = wave == kMaxWaves;
-    const Projection stopped = Solve(contacts, current, [&](const Contact& contact) {
-      const bool closing = glm::dot(current, contact.touch.normal) < -kClosingAngle * glm::length(current);
-      return contact.response == Response::kBounce && (closing || jammed) ? Bound{0} : std::nullopt;
+    const double noise = kClosingAngle * (glm::length(state.velocity) + surface_speed);
+    const Projection stopped = Solve(contacts, state.velocity, [&](const Contact& contact) {
+      const bool closing = jammed || contact.Rate(state.velocity) < -noise;
+      return contact.response == Response::kBounce && closing ? Bound{contact.Advance()} : std::nullopt;
     });
     if (stopped.pushes.empty()) break;
 
@@ -54,17 +69,38 @@ Vec3 ContactSolver::Bounce(std::span<const Contact> contacts, const Vec3& veloci
     Vec3 rebound{0};
     double liveliest = 0;
     for (const Push& push : stopped.pushes) {
-      rebound += contacts[push.tag].restitution * push.amount * push.normal;
-      liveliest = std::max(liveliest, contacts[push.tag].restitution);
+      const double restitution = contacts[push.tag].material.restitution;
+      rebound += restitution * push.amount * geometry::Across(push.normal, flight_.lock());
+      liveliest = std::max(liveliest, restitution);
     }
-    const double most = jammed ? 0 : liveliest * glm::distance(stopped.nearest, current);
+    const double most = jammed ? 0 : liveliest * glm::distance(stopped.nearest, state.velocity);
     const double share = glm::length(rebound) > most ? most / glm::length(rebound) : 1;
+    state.velocity = WithoutResidue(stopped.nearest + share * rebound, speed);
     for (const Push& push : stopped.pushes) {
-      impulses_[push.tag] += (1 + share * contacts[push.tag].restitution) * push.amount;
+      const Contact& contact = contacts[push.tag];
+      const double impulse = (1 + share * contact.material.restitution) * push.amount;
+      impulses_[push.tag] += impulse;
+      if (contact.material.friction > 0 && !jammed) ApplyImpactFriction(contact, impulse, radius, state);
     }
-    current = CapSpeed(WithoutResidue(stopped.nearest + share * rebound, speed));
+    // A ball that is slower than a moving surface could not get away from it.
+    if (surface_speed == 0) state.velocity = flight_.Limit(state.velocity);
+    state.velocity = geometry::Shortened(geometry::Across(state.velocity, flight_.lock()), 2 * kMaxSpeed);
   }
-  return current;
+}
+
+std::optional<std::size_t> ContactSolver::FindPinch(std::span<const Contact> contacts, const Vec3& velocity) {
+  const double surface_speed = SurfaceSpeed(contacts);
+  if (surface_speed == 0) return std::nullopt;
+  const Projection escape =
+      Solve(contacts, velocity, [](const Contact& contact) { return Bound{contact.Advance()}; });
+  if (escape.feasible &&
+      glm::length(escape.nearest) <= kMaxSqueeze * (surface_speed + glm::length(velocity))) {
+    return std::nullopt;
+  }
+  const auto pressing = [](const Contact& contact) {
+    return contact.moving ? contact.Advance() : -geometry::kInfinity;
+  };
+  return std::ranges::max_element(contacts, {}, pressing) - contacts.begin();
 }
 
 Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull,
@@ -72,8 +108,8 @@ Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& veloci
   double liveliest = 0;
   double pressing = 0;
   for (const Contact& contact : contacts) {
-    liveliest = std::max(liveliest, contact.restitution);
-    pressing = std::max(pressing, MostPressing(contact.touch, velocity, pull));
+    liveliest = std::max(liveliest, contact.material.restitution);
+    pressing = std::max(pressing, MostPressing(contact, velocity, pull));
   }
   if (pressing == 0) return velocity;
   const double seconds = LastingSeconds(liveliest, pressing, tolerance);
@@ -81,27 +117,29 @@ Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& veloci
   // Asking which contacts would bear the sphere a moment from now, rather than which it leaves slowly,
   // lets it go from one facet to a nearly parallel one without being held by both.
   const Pushes lasting = Solve(contacts, velocity + pull * seconds, [&](const Contact& contact) {
-                           return Bound{-contact.touch.FallingAway(velocity) * seconds};
+                           return Bound{contact.Advance() - contact.FallingAway(velocity) * seconds};
                          }).pushes;
   if (lasting.empty()) return velocity;
 
   bool elastic = true;
-  for (HalfSpace& half_space : half_spaces_) half_space.least = 0;
+  for (HalfSpace& half_space : half_spaces_) half_space.least = contacts[half_space.tag].Advance();
   for (const Push& push : lasting) {
-    half_spaces_.push_back({-push.normal, 0, push.tag});
-    elastic = elastic && contacts[push.tag].restitution >= 1;
+    const Contact& contact = contacts[push.tag];
+    half_spaces_.push_back({-push.normal, -contact.Advance(), push.tag});
+    elastic = elastic && contact.material.restitution >= 1 && !contact.moving;
   }
   const double speed = glm::length(velocity);
-  const Vec3 settled = WithoutResidue(Project(velocity, half_spaces_).nearest, speed);
+  const Projection held = ProjectWithin(flight_.lock(), velocity, half_spaces_);
+  if (!held.feasible) return velocity;
+  const Vec3 settled = WithoutResidue(held.nearest, speed);
   const double settled_speed = glm::length(settled);
   return elastic && 2 * settled_speed > speed ? settled * (speed / settled_speed) : settled;
 }
 
 Projection ContactSolver::Support(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull) {
-  const double tangent = kTangentAngle * glm::length(velocity);
+  const double tangent = kTangentAngle * (glm::length(velocity) + SurfaceSpeed(contacts));
   return Solve(contacts, pull, [&](const Contact& contact) {
-    const geometry::Touch& touch = contact.touch;
-    return glm::dot(velocity, touch.normal) <= tangent ? Bound{-touch.FallingAway(velocity)} : std::nullopt;
+    return contact.Rate(velocity) <= tangent ? Bound{-contact.FallingAway(velocity)} : std::nullopt;
   });
 }
 

@@ -1,11 +1,13 @@
 // What the surfaces that a sphere touches at one instant do to it. Everything is per unit of mass.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "server/physics/contact.h"
+#include "server/physics/path.h"
 #include "server/physics/projection.h"
-#include "server/physics/scenery.h"
 
 namespace carom::physics {
 
@@ -13,21 +15,28 @@ namespace carom::physics {
 // its rebound within this many seconds.
 [[nodiscard]] double LastingSeconds(double restitution, double pressing, double tolerance);
 
-// An upper bound on that acceleration: the whole pull, and the curve of a concave surface.
-[[nodiscard]] inline double MostPressing(const geometry::Touch& touch, const Vec3& velocity,
-                                         const Vec3& pull) {
-  return glm::length(pull) + std::max(-touch.FallingAway(velocity), 0.0);
+// An upper bound on that acceleration: the whole pull, and whatever else closes the gap.
+[[nodiscard]] inline double MostPressing(const Contact& contact, const Vec3& velocity, const Vec3& pull) {
+  return glm::length(pull) + std::max(-contact.FallingAway(velocity), 0.0);
 }
+
+// The impulse of friction that goes with `normal_impulse`, and what it does to the spin.
+void ApplyImpactFriction(const Contact& contact, double normal_impulse, double radius, State& state);
 
 // Holds scratch space, so each thread has its own. The tag of each Push is an index into the contacts.
 class ContactSolver {
  public:
-  // Returns the velocity once no contact is closing. Contacts that close together are solved together,
-  // and those that this makes close are the next wave.
-  [[nodiscard]] Vec3 Bounce(std::span<const Contact> contacts, const Vec3& velocity);
+  explicit ContactSolver(const Flight& flight) : flight_(flight) {}
+
+  // Changes the velocity and spin until no contact is closing. Contacts that close together are solved
+  // together, and those that this makes close are the next wave.
+  void Bounce(std::span<const Contact> contacts, double radius, State& state);
 
   // What each contact gave in the latest Bounce.
   [[nodiscard]] std::span<const double> impulses() const { return impulses_; }
+
+  // The moving contact that leaves the sphere no way out, if there is one.
+  [[nodiscard]] std::optional<std::size_t> FindPinch(std::span<const Contact> contacts, const Vec3& velocity);
 
   // Returns the velocity without the hops that are too short to follow. Elastic contacts turn the
   // velocity rather than shorten it.
@@ -48,9 +57,13 @@ class ContactSolver {
   template <class Least>
   Projection Solve(std::span<const Contact> contacts, const Vec3& start, Least least);
 
+  const Flight& flight_;
   std::vector<HalfSpace> half_spaces_;
   std::vector<double> impulses_;
   std::uint64_t work_ = 0;
 };
+
+// The speed of the fastest surface.
+[[nodiscard]] double SurfaceSpeed(std::span<const Contact> contacts);
 
 }  // namespace carom::physics

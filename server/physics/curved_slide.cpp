@@ -29,27 +29,33 @@ constexpr double kSameSurfaceCosine = 1 - 2 * kMaxTurn * kMaxTurn;
 
 }  // namespace
 
-void CurvedSlide::Plan(const geometry::Sphere& sphere, const Vec3& velocity,
-                       std::span<const Contact> contacts, const Projection& support, double seconds_left) {
+void CurvedSlide::Plan(const State& state, const Visitor& visitor, double tolerance,
+                       std::span<const Contact> contacts, const Grip& grip) {
+  const Projection& support = grip.support;
+  const double radius = visitor.body.radius;
   double turn_rate = 0;
   double turn_acceleration = 0;
   double curvature = 0;
   Vec3 jerk{0};
   for (const Push& push : support.pushes) {
-    const Touch& touch = contacts[push.tag].touch;
-    jerk += push.amount * touch.Turn(velocity);
-    turn_rate = std::max(turn_rate, glm::length(touch.Turn(velocity)));
-    turn_acceleration = std::max(turn_acceleration, glm::length(touch.Turn(support.nearest)));
-    curvature = std::max(curvature, touch.curvature.Largest());
+    const Contact& contact = contacts[push.tag];
+    jerk += push.amount * contact.TurnRate(state.velocity);
+    turn_rate = std::max(turn_rate, glm::length(contact.TurnRate(state.velocity)));
+    turn_acceleration = std::max(turn_acceleration, glm::length(contact.touch.Turn(support.nearest)));
+    // A moving face may end within the substep, in an edge.
+    curvature = std::max(curvature, contact.touch.curvature.IsFlat() && contact.moving
+                                        ? 1 / radius
+                                        : contact.touch.curvature.Largest());
   }
   // Equal substeps leave no sliver of time at the end of the tick.
   const double longest = geometry::TimeToClose(kMaxTurn, -turn_rate, -turn_acceleration);
-  duration_ = longest >= seconds_left ? seconds_left : seconds_left / std::ceil(seconds_left / longest);
+  duration_ = longest >= grip.seconds ? grip.seconds : grip.seconds / std::ceil(grip.seconds / longest);
+  start_ = visitor.time;
 
-  const double allowed_dip = std::min(kDipShareOfRadius * sphere.radius, kDipShareOfCurve / curvature);
+  const double allowed_dip = std::min(kDipShareOfRadius * radius, kDipShareOfCurve / curvature);
   for (int halving = 0;; ++halving, duration_ /= 2) {
-    pull_ = flight_.Acceleration(velocity, duration_);
-    sphere_ = {{sphere.centre, velocity, support.nearest}, sphere.radius, sphere.tolerance, sphere.tolerance};
+    pull_ = flight_.Acceleration(visitor.body, state, duration_) + grip.friction;
+    sphere_ = {{state.position, state.velocity, support.nearest}, radius, tolerance, tolerance};
     supports_.clear();
     for (const Push& push : support.pushes) supports_.push_back(contacts[push.tag]);
     lean_ = Vec3{0};
@@ -59,7 +65,7 @@ void CurvedSlide::Plan(const geometry::Sphere& sphere, const Vec3& velocity,
     }
 
     const double dip = FindDip(contacts);
-    if (dip <= std::max(allowed_dip, sphere.tolerance / 4) || halving == kMaxHalvings) {
+    if (dip <= std::max(allowed_dip, tolerance / 4) || halving == kMaxHalvings) {
       sphere_.skin += 4 * std::min(dip, allowed_dip);
       return;
     }
@@ -68,7 +74,7 @@ void CurvedSlide::Plan(const geometry::Sphere& sphere, const Vec3& velocity,
 
 Touch CurvedSlide::MeasureAt(const Contact& contact, double time) {
   ++work_;
-  return scenery_.Measure(contact.collider, contact.touch.piece, sphere_.At(time));
+  return scenery_.Measure(contact.collider, contact.touch.piece, sphere_.At(time), start_ + time);
 }
 
 void CurvedSlide::AimAtSurface(std::span<const Contact> contacts) {
@@ -82,7 +88,7 @@ void CurvedSlide::AimAtSurface(std::span<const Contact> contacts) {
           glm::dot(start.normal, sphere_.arc.acceleration) + 2 * shortfall / (duration_ * duration_);
       half_spaces_.push_back({start.normal, least, index});
     }
-    const Projection aimed = Project(pull_ + lean_, half_spaces_);
+    const Projection aimed = ProjectWithin(flight_.lock(), pull_ + lean_, half_spaces_);
     if (!aimed.feasible) return;
     sphere_.arc.acceleration = aimed.nearest;
     supports_.clear();
@@ -105,38 +111,46 @@ double CurvedSlide::FindDip(std::span<const Contact> contacts) {
 }
 
 // The piece that bears the sphere where `support` did: itself, unless a neighbour has risen above it.
-Touch CurvedSlide::FindSuccessor(const Touch& support) const {
-  Touch successor = support;
+Contact CurvedSlide::FindSuccessor(const Contact& support) const {
+  const Contact* successor = &support;
   for (const Contact& contact : touched_) {
-    if (contact.touch.gap < std::min(successor.gap, support.gap - sphere_.tolerance / 4) &&
-        glm::dot(contact.touch.normal, support.normal) > kSameSurfaceCosine) {
-      successor = contact.touch;
+    if (contact.touch.gap < std::min(successor->touch.gap, support.touch.gap - sphere_.tolerance / 4) &&
+        glm::dot(contact.touch.normal, support.touch.normal) > kSameSurfaceCosine) {
+      successor = &contact;
     }
   }
-  return successor;
+  return *successor;
 }
 
-geometry::Arc CurvedSlide::Finish(double time, const Body& body) {
+geometry::Arc CurvedSlide::Finish(double time, const Visitor& visitor) {
   const geometry::Arc& start = sphere_.arc;
-  geometry::Arc end{start.PositionAt(time), start.VelocityAt(time), start.acceleration};
+  geometry::Arc end = start.From(time);
   if (supports_.empty()) return end;
 
-  work_ += scenery_.Gather(sphere_.At(time), body, touched_);
-  boost::container::static_vector<Touch, 3> bearing;
-  for (const Contact& support : supports_) bearing.push_back(FindSuccessor(MeasureAt(support, time)));
-
-  half_spaces_.clear();
-  for (const Touch& touch : bearing) {
-    half_spaces_.push_back({touch.normal, -touch.gap});
-    half_spaces_.push_back({-touch.normal, touch.gap});
+  work_ += scenery_.Gather(sphere_.At(time), visitor, touched_);
+  for (Contact& support : supports_) {
+    support = FindSuccessor(
+        scenery_.MakeContact(support.collider, MeasureAt(support, time), end.position, visitor));
   }
-  const Projection move = Project(Vec3{0}, half_spaces_);
+  // The vector nearest to `wanted` whose part along each support's normal is what `along` gives.
+  const auto hold = [&](const Vec3& wanted, const auto& along) {
+    half_spaces_.clear();
+    for (const Contact& support : supports_) {
+      half_spaces_.push_back({support.touch.normal, along(support)});
+      half_spaces_.push_back({-support.touch.normal, -along(support)});
+    }
+    return ProjectWithin(flight_.lock(), wanted, half_spaces_);
+  };
+
+  const Projection move = hold(Vec3{0}, [](const Contact& support) { return -support.touch.gap; });
   if (move.feasible && glm::length(move.nearest) <= sphere_.radius / 8) end.position += move.nearest;
 
-  for (HalfSpace& half_space : half_spaces_) half_space.least = 0;
-  end.velocity =
-      Project(start.velocity + (pull_ + start.acceleration - lean_) * (time / 2), half_spaces_).nearest;
-  RestoreEnergy(end, Project(pull_, half_spaces_).nearest, time);
+  const Projection velocity = hold(start.velocity + (pull_ + start.acceleration - lean_) * (time / 2),
+                                   [](const Contact& support) { return support.Advance(); });
+  if (velocity.feasible) end.velocity = velocity.nearest;
+  if (std::ranges::none_of(supports_, &Contact::moving)) {
+    RestoreEnergy(end, hold(pull_, [](const Contact& /*support*/) { return 0.0; }).nearest, time);
+  }
   return end;
 }
 

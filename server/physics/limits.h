@@ -18,13 +18,22 @@ inline constexpr double kMaxSpin = 1e9;     // Radians a second.
 inline constexpr double kMaxGravity = 1e6;  // Metres a second squared.
 inline constexpr double kMaxDrag = 1e4;     // Per second.
 inline constexpr double kMaxRestitution = 100;
-inline constexpr double kMaxLifetime = 1e9;  // Seconds.
+inline constexpr double kMaxFriction = 100;    // Also for rolling and spinning resistance.
+inline constexpr double kMaxAirDensity = 1e5;  // Kilograms a cubic metre.
+inline constexpr double kMaxAirCoefficient = 100;
+inline constexpr double kMaxAttraction = 1e21;   // m³/s², of either sign.
+inline constexpr double kMaxColliderSpin = 1e3;  // Radians a second.
+inline constexpr double kMaxEmitterRate = 1e6;   // Particles a second.
+inline constexpr double kMaxLifetime = 1e9;      // Seconds.
 inline constexpr double kMinTickRate = 1;
 inline constexpr double kMaxTickRate = 10'000;
 
 inline constexpr std::size_t kMaxParticles = 10'000'000;
 inline constexpr std::size_t kMaxColliders = 100'000;
 inline constexpr std::size_t kMaxGroups = 256;
+inline constexpr std::size_t kMaxFields = 64;  // Attractors, and likewise regions of wind.
+inline constexpr std::size_t kMaxEmitters = 1000;
+inline constexpr std::size_t kMaxReflections = 4096;  // Of one probe.
 
 // The most events that one tick reports; the rest are counted as dropped.
 inline constexpr std::size_t kMaxEventsPerTick = 2'000'000;

@@ -1,77 +1,109 @@
-// Takes particles through one tick, one at a time.
+// Takes particles through one tick among the colliders, one at a time.
 //
 // A particle's path is a chain of legs, each a parabola that a sweep has found clear. At the end of a leg
 // the particle meets whatever is there, and the next leg is planned: flight, a slide, or rest. A leg may
-// last many ticks, in which the particle is not looked at.
+// last many ticks, in which the particle is not looked at. Times are seconds since the start of the tick.
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "server/physics/contact_solver.h"
 #include "server/physics/curved_slide.h"
-#include "server/physics/particle.h"
-#include "server/physics/scenery.h"
+#include "server/physics/report.h"
 
 namespace carom::physics {
 
 enum class Outcome : std::uint8_t { kSamePath, kNewPath, kRemoved };
 
+// What a particle has done so far in this tick.
+struct Progress {
+  Outcome outcome = Outcome::kSamePath;
+  int legs = 0;
+  std::uint64_t work = 0;
+  Vec3 spin_rate{0};                   // On the present leg.
+  std::unique_ptr<CurvedSlide> slide;  // Made when first needed.
+};
+
+// The part of a particle's leg that lies in this tick.
+struct Stretch {
+  geometry::Arc arc;  // From `start`.
+  double start = 0;
+  double end = 0;  // Infinity if the leg outlasts the tick.
+};
+
 // Holds scratch space, so each thread has its own.
 class Mover {
  public:
-  // `tick` is the world's tick before the step. Impacts that pass `filter` are added to `impacts`.
-  Mover(const Scenery& scenery, const Flight& flight, Tick tick, const std::optional<EventFilter>& filter,
-        std::vector<Impact>& impacts);
+  Mover(const TickContext& context, Report& report);
 
-  // Leaves the particle on a leg that ends after this tick. Harmless if it already is.
-  Outcome Advance(Particle& particle);
+  // Takes the particle through the rest of the tick. Harmless if its leg outlasts the tick.
+  void Advance(Particle& particle, Progress& progress);
 
-  [[nodiscard]] const Counters& counters() const { return counters_; }
-  // The operations that the latest Advance took.
-  [[nodiscard]] std::uint64_t work() const { return work_; }
+  // The parts of Advance, for a caller that has several particles take turns.
+  [[nodiscard]] Stretch StretchOf(const Particle& particle) const;
+  // The leg must end in this tick.
+  void FinishLeg(Particle& particle, Progress& progress);
+  // The leg must outlast the tick.
+  void FinishTick(Particle& particle, Progress& progress);
+
+  // Ends the leg at `time` and starts a path there, with a leg of no length. The caller may then change the
+  // path's velocity and the spin.
+  void Interrupt(Particle& particle, Progress& progress, double time);
 
  private:
   // Each of these works on the particle in hand, at the end of its latest leg.
-  [[nodiscard]] double SecondsLeftAfterLeg() const;
+  [[nodiscard]] double SecondsLeftAfterLeg(const Particle& particle) const;
   void Arrive();
   void WaitForNextTick(Ending ending);
-  [[nodiscard]] double LastingSpeed(const geometry::Touch& touch, double restitution) const;
+  void RunOutOfBudget();
+  [[nodiscard]] Visitor Asking() const;
+  [[nodiscard]] double Now() const { return tick_seconds_ - seconds_left_; }
+  [[nodiscard]] State Present() const { return {sphere_.centre, velocity_, particle_->spin}; }
+  [[nodiscard]] Vec3 Pull(double duration) const;
+
+  // In mover_contacts.cpp.
+  [[nodiscard]] double LastingSpeed(const Contact& contact, double restitution) const;
   [[nodiscard]] bool TryLoneBounce();
   void MeetContacts();
+  void Gather();
   void LeaveOverlaps();
+  void Pinch(const Contact& contact);
+  void ForgetPinchesThatHaveEnded();
   [[nodiscard]] bool TryCapture();
-  void Report(const Contact& contact, double velocity_change);
+  void ReportImpact(const Contact& contact, double velocity_change);
 
   // In mover_plans.cpp.
   void PlanFlight();
   [[nodiscard]] bool TryCoasting(const geometry::Arc& arc);
-  void PlanFlatSlide(const Projection& support);
-  void PlanCurvedSlide(const Projection& support);
+  void PlanOnContacts();
+  void PlanFlatSlide(const Grip& grip);
+  void PlanCurvedSlide(const Grip& grip);
+  void PlanRide();
   void PlanStandstill(Motion motion);
   void StartPath(const Vec3& acceleration, Motion motion);
   [[nodiscard]] double Horizon(const geometry::Arc& arc) const;
-  [[nodiscard]] geometry::FirstHit Sweep(const geometry::MovingSphere& sphere, double duration);
+  [[nodiscard]] double Within(double seconds) const;
+  [[nodiscard]] geometry::FirstHit Sweep(const geometry::MovingSphere& sphere, double duration,
+                                         bool fixed_only = false);
   [[nodiscard]] geometry::MovingSphere Along(const geometry::Arc& arc) const;
 
+  const TickContext& context_;
   const Scenery& scenery_;
   const Flight& flight_;
-  const Tick tick_;
-  const std::optional<EventFilter>& filter_;
-  std::vector<Impact>& impacts_;
-  Counters counters_;
+  const Tick& tick_;
+  const double tick_seconds_;
+  Report& report_;
 
   Particle* particle_ = nullptr;
+  Progress* progress_ = nullptr;
   geometry::Sphere sphere_;
   Vec3 velocity_{0};
   double seconds_left_ = 0;  // In this tick.
-  std::uint64_t work_ = 0;
-  Outcome outcome_ = Outcome::kSamePath;
 
   std::vector<Contact> contacts_;
   ContactSolver solver_;
-  CurvedSlide slide_;
 };
 
 // The next tick, from `earliest` on, in which the particle needs a Mover; or kNever.

@@ -11,33 +11,34 @@ using geometry::FirstHit;
 using geometry::LargestMagnitude;
 
 void Mover::PlanFlight() {
-  const Vec3 pull = flight_.Acceleration(velocity_, seconds_left_);
-  if (LargestMagnitude(velocity_) <= kStillSpeed && flight_.Acceleration(Vec3{0}, 0) == Vec3{0}) {
-    outcome_ = Outcome::kNewPath;
+  if (LargestMagnitude(velocity_) <= kStillSpeed &&
+      flight_.Acceleration(particle_->body, {.position = sphere_.centre}, 0) == Vec3{0}) {
+    if (progress_->outcome == Outcome::kSamePath) progress_->outcome = Outcome::kNewPath;
     PlanStandstill(Motion::kResting);
     return;
   }
-  StartPath(pull, Motion::kFree);
+  StartPath(Pull(seconds_left_), flight_.motion());
   const Arc& arc = particle_->path.arc;
-  if (flight_.has_drag() && particle_->path.offset == 0 && TryCoasting(arc)) return;
+  if (flight_.has_drag() && !flight_.is_integrated() && particle_->path.offset == 0 && TryCoasting(arc))
+    return;
 
   const double horizon = Horizon(arc);
   const FirstHit hit = Sweep(Along(arc), horizon);
   Ending ending = hit.found() ? Ending::kLoneHit : Ending::kClear;
-  if (hit.simultaneous() || hit.overlapping()) ending = Ending::kUnknown;
+  if (hit.simultaneous() || hit.overlapping() || (hit.found() && scenery_[hit.owner()].driven))
+    ending = Ending::kUnknown;
   particle_->leg = {std::min(hit.time(), horizon), hit.owner(), hit.piece(), {}, ending};
 }
 
 // With drag each tick is a parabola of its own, but t seconds of them stay within drag * a * t³ / 6 of the
 // first. A sphere that is larger by that much shows how many ticks are sure to be clear.
 bool Mover::TryCoasting(const Arc& arc) {
-  const double tick_seconds = flight_.tick_seconds();
   const double jerk = flight_.environment().drag * glm::length(arc.acceleration);
   const auto stray = [&](double seconds) { return jerk * seconds * seconds * seconds / 6; };
-  const double allowed_stray = sphere_.radius + 0.5 * glm::length(arc.velocity) * tick_seconds;
-  double seconds = kHorizonTicks * tick_seconds;
-  while (seconds > tick_seconds && stray(seconds) > allowed_stray) seconds /= 2;
-  if (seconds <= tick_seconds) return false;
+  const double allowed_stray = sphere_.radius + 0.5 * glm::length(arc.velocity) * tick_seconds_;
+  double seconds = kHorizonTicks * tick_seconds_;
+  while (seconds > tick_seconds_ && stray(seconds) > allowed_stray) seconds /= 2;
+  if (seconds <= tick_seconds_) return false;
   if (LargestMagnitude(arc.position) + LargestMagnitude(arc.velocity) * seconds +
           LargestMagnitude(arc.acceleration) * seconds * seconds >
       kMaxCoordinate) {
@@ -47,46 +48,112 @@ bool Mover::TryCoasting(const Arc& arc) {
   geometry::MovingSphere larger = Along(arc);
   larger.radius += stray(seconds) + 4 * larger.skin;
   const FirstHit hit = Sweep(larger, seconds);
-  const double ticks = std::floor(std::min(hit.time(), seconds) / tick_seconds);
+  const double ticks = std::floor(std::min(hit.time(), seconds) / tick_seconds_);
   if (hit.overlapping() || ticks < 1) return false;
-  particle_->leg = {.duration = ticks * tick_seconds, .ending = Ending::kCoasted};
+  particle_->leg = {.duration = ticks * tick_seconds_, .ending = Ending::kCoasted};
   return true;
 }
 
-void Mover::PlanFlatSlide(const Projection& support) {
-  StartPath(support.nearest, Motion::kSliding);
+void Mover::PlanOnContacts() {
+  const Vec3 pull = Pull(seconds_left_);
+  Grip grip{.support = solver_.Support(contacts_, velocity_, pull), .seconds = seconds_left_};
+  if (grip.support.pushes.empty()) return PlanFlight();
+
+  const auto any_support = [&](const auto& holds) {
+    return std::ranges::any_of(grip.support.pushes,
+                               [&](const Push& push) { return holds(contacts_[push.tag]); });
+  };
+  const bool gripped = any_support([](const Contact& contact) { return contact.material.Grips(); });
+  if (gripped)
+    grip = FindGrip(solver_, contacts_, grip.support, Present(), sphere_.radius, pull, seconds_left_);
+
+  const double unbalanced = glm::length(grip.support.nearest) + glm::length(grip.spin_rate) * sphere_.radius;
+  const bool still =
+      gripped ? glm::length(velocity_) + unbalanced * tick_seconds_ <= kGrippedSpeed
+              : glm::length(velocity_) <= kStillSpeed && unbalanced <= kBalancedShare * glm::length(pull);
+  if (still && std::ranges::none_of(contacts_, &Contact::moving)) {
+    if (glm::length(particle_->spin) * sphere_.radius <= 4 * kGrippedSpeed && gripped)
+      particle_->spin = Vec3{0};
+    return PlanStandstill(Motion::kResting);
+  }
+  if (any_support(
+          [](const Contact& contact) { return contact.moving || !contact.touch.curvature.IsFlat(); })) {
+    PlanCurvedSlide(grip);
+  } else {
+    if (!gripped) grip.seconds = geometry::kInfinity;
+    PlanFlatSlide(grip);
+  }
+  progress_->spin_rate = grip.spin_rate;
+}
+
+void Mover::PlanFlatSlide(const Grip& grip) {
+  StartPath(grip.support.nearest, Motion::kSliding);
   const geometry::MovingSphere sphere = Along(particle_->path.arc);
-  double duration = Horizon(sphere.arc);
-  for (const Push& push : support.pushes) {
+  double duration = std::min(Horizon(sphere.arc), Within(grip.seconds));
+  for (const Push& push : grip.support.pushes) {
     duration = std::min(duration, scenery_.TimeOnFace(contacts_[push.tag], sphere, duration));
   }
   particle_->leg = {.duration = std::min(Sweep(sphere, duration).time(), duration)};
 }
 
-void Mover::PlanCurvedSlide(const Projection& support) {
-  slide_.Plan(sphere_, velocity_, contacts_, support, seconds_left_);
-  StartPath(slide_.sphere().arc.acceleration, Motion::kSliding);
-  const double duration = slide_.duration() == seconds_left_ ? flight_.tick_seconds() - particle_->path.offset
-                                                             : slide_.duration();
-  particle_->leg = {.duration = std::min(Sweep(slide_.sphere(), duration).time(), duration),
+void Mover::PlanCurvedSlide(const Grip& grip) {
+  if (!progress_->slide) progress_->slide = std::make_unique<CurvedSlide>(scenery_, flight_);
+  CurvedSlide& slide = *progress_->slide;
+  slide.Plan(Present(), Asking(), sphere_.tolerance, contacts_, grip);
+  StartPath(slide.sphere().arc.acceleration, Motion::kSliding);
+  const double duration = Within(slide.duration());
+  particle_->leg = {.duration = std::min(Sweep(slide.sphere(), duration).time(), duration),
                     .ending = Ending::kSubstep};
+}
+
+// A stuck particle goes with its collider, on a chord a tick, until a fixed surface scrapes it off.
+void Mover::PlanRide() {
+  const ColliderId host = particle_->leg.stuck_to;
+  const std::uint32_t index = scenery_.IndexOf(host);
+  const geometry::MovingPose& motion = scenery_[index].motion;
+  particle_->spin = motion.spin;
+  if (!motion.IsMoving()) {
+    PlanStandstill(Motion::kStuck);
+    particle_->leg.stuck_to = host;
+    return;
+  }
+  const Vec3 destination =
+      motion.At(tick_seconds_).PointToWorld(motion.At(Now()).PointToLocal(sphere_.centre));
+  velocity_ = geometry::Across(destination - sphere_.centre, flight_.lock()) / seconds_left_;
+  StartPath(Vec3{0}, Motion::kIntegrated);
+  const double duration = Within(seconds_left_);
+  const FirstHit hit = Sweep(Along(particle_->path.arc), duration, true);
+  particle_->leg = {.duration = std::min(hit.time(), duration),
+                    .stuck_to = hit.found() ? ColliderId{} : host};
+  // Or it would stick again at once.
+  if (hit.time() * glm::length(velocity_) <= sphere_.tolerance) {
+    if (const auto touch = scenery_.FindTouch(index, sphere_, Now()))
+      Pinch({.touch = *touch, .collider = index});
+  }
 }
 
 void Mover::PlanStandstill(Motion motion) {
   velocity_ = Vec3{0};
   StartPath(Vec3{0}, motion);
-  particle_->leg = {.duration = geometry::kInfinity};
+  // Only a moving collider can disturb it, and that is known one tick at a time.
+  const bool exposed = scenery_.has_driven() && motion == Motion::kResting;
+  particle_->leg = {.duration = exposed ? Sweep(Along(particle_->path.arc), seconds_left_).time()
+                                        : geometry::kInfinity};
 }
 
 void Mover::StartPath(const Vec3& acceleration, Motion motion) {
-  particle_->path = {
-      {sphere_.centre, velocity_, acceleration}, tick_, flight_.tick_seconds() - seconds_left_, motion};
+  particle_->path = {{sphere_.centre, velocity_, acceleration}, tick_, Now(), motion};
+}
+
+// A leg that is meant to last the rest of the tick does so to the last bit.
+double Mover::Within(double seconds) const {
+  return seconds == seconds_left_ ? tick_seconds_ - particle_->path.offset : seconds;
 }
 
 // How long the path that has just started can be one parabola.
 double Mover::Horizon(const Arc& arc) const {
-  double seconds = flight_.has_drag() ? flight_.tick_seconds() - particle_->path.offset
-                                      : kHorizonTicks * flight_.tick_seconds();
+  double seconds =
+      flight_.has_drag() || flight_.is_integrated() ? Within(seconds_left_) : kHorizonTicks * tick_seconds_;
   const double furthest =
       LargestMagnitude(arc.position) +
       (LargestMagnitude(arc.velocity) + LargestMagnitude(arc.acceleration) * seconds) * seconds;
@@ -101,9 +168,11 @@ double Mover::Horizon(const Arc& arc) const {
   return seconds;
 }
 
-FirstHit Mover::Sweep(const geometry::MovingSphere& sphere, double duration) {
-  const FirstHit hit = scenery_.Sweep(sphere, particle_->body.group, duration);
-  work_ += hit.work();
+FirstHit Mover::Sweep(const geometry::MovingSphere& sphere, double duration, bool fixed_only) {
+  Visitor visitor = Asking();
+  visitor.fixed_only = fixed_only;
+  const FirstHit hit = scenery_.Sweep(sphere, visitor, duration);
+  progress_->work += hit.work();
   return hit;
 }
 

@@ -14,7 +14,11 @@ class PairRules {
     const std::size_t index = IndexOf(first, second);
     if (index >= rules_.size()) rules_.resize(index + 1);
     rules_[index] = rule;
+    has_passes_ = has_passes_ || rule.response == Response::kPass;
   }
+
+  // If not, no pair passes.
+  [[nodiscard]] bool has_passes() const { return has_passes_; }
 
   [[nodiscard]] const PairRule& Between(Group first, Group second) const {
     const std::size_t index = IndexOf(first, second);
@@ -38,12 +42,21 @@ class PairRules {
   }
 
   std::vector<PairRule> rules_;
+  bool has_passes_ = false;
 };
 
-// The lower restitution counts, unless one side is a bumper.
+// The lower restitution counts, unless one side is a bumper; of the others, the higher.
 [[nodiscard]] inline Material Combine(const Material& first, const Material& second) {
   const auto [lower, higher] = std::minmax(first.restitution, second.restitution);
-  return {.restitution = higher > 1 ? higher : lower};
+  return {.restitution = higher > 1 ? higher : lower,
+          .friction = std::max(first.friction, second.friction),
+          .rolling_resistance = std::max(first.rolling_resistance, second.rolling_resistance),
+          .spinning_resistance = std::max(first.spinning_resistance, second.spinning_resistance)};
+}
+
+[[nodiscard]] inline Material MaterialOf(const PairRule& rule, const Material& first,
+                                         const Material& second) {
+  return rule.material ? *rule.material : Combine(first, second);
 }
 
 }  // namespace carom::physics

@@ -7,26 +7,43 @@
 
 namespace carom::physics {
 
-void ParticleStore::Add(const Particle& particle) {
-  if (free_slots_.empty()) {
-    if (slot_count_ % kPageSize == 0) {
-      pages_.push_back(std::make_unique<std::array<Particle, kPageSize>>());
-      due_.resize(due_.size() + kPageSize);
-      changed_.resize(due_.size() / 64);
-    }
-    free_slots_.push_back(slot_count_++);
-  }
-  const Slot slot = free_slots_.back();
+void ParticleStore::Add(Particle particle) {
+  if (free_slots_.empty()) free_slots_.push_back(Grow());
+  const Tick due = particle.path.tick;
+  Put(free_slots_.back(), std::move(particle), due);
   free_slots_.pop_back();
-  (*this)[slot] = particle;
+}
+
+void ParticleStore::Append(Particle particle, Tick due) {
+  const Slot slot = Grow();
+  if (particle.id != ParticleId{}) Put(slot, std::move(particle), due);
+}
+
+Slot ParticleStore::Grow() {
+  if (slot_count_ % kPageSize == 0) {
+    pages_.push_back(std::make_unique<std::array<Particle, kPageSize>>());
+    due_.resize(due_.size() + kPageSize);
+    groups_.resize(due_.size(), kEmpty);
+    changed_.resize(due_.size() / 64);
+  }
+  return slot_count_++;
+}
+
+void ParticleStore::Put(Slot slot, Particle particle, Tick due) {
   slot_of_id_.emplace(particle.id, slot);
-  SetDue(slot, particle.path.tick);
+  groups_[slot] = particle.body.group;
+  ++group_sizes_[particle.body.group];
+  (*this)[slot] = std::move(particle);
+  SetDue(slot, due);
   MarkChanged(slot);
 }
 
 void ParticleStore::Remove(Slot slot) {
   slot_of_id_.erase((*this)[slot].id);
+  --group_sizes_[groups_[slot]];
+  groups_[slot] = kEmpty;
   (*this)[slot].id = {};
+  (*this)[slot].ties.reset();
   free_slots_.push_back(slot);
   MarkChanged(slot);
 }

@@ -15,7 +15,12 @@ namespace carom::physics {
 class ParticleStore {
  public:
   // The particle is due at the tick where its path starts.
-  void Add(const Particle& particle);
+  void Add(Particle particle);
+  // For restoring a store: adds a slot at the end, which may be empty, and sets the order in which empty ones
+  // are used.
+  void Append(Particle particle, Tick due);
+  void SetFreeSlots(std::vector<Slot> slots) { free_slots_ = std::move(slots); }
+  [[nodiscard]] const std::vector<Slot>& free_slots() const { return free_slots_; }
   void Remove(Slot slot);
 
   [[nodiscard]] Particle& operator[](Slot slot) { return (*pages_[slot / kPageSize])[slot % kPageSize]; }
@@ -25,7 +30,10 @@ class ParticleStore {
 
   [[nodiscard]] std::size_t size() const { return slot_of_id_.size(); }
   [[nodiscard]] Slot slot_count() const { return slot_count_; }
-  [[nodiscard]] bool IsOccupied(Slot slot) const { return (*this)[slot].id != ParticleId{}; }
+  [[nodiscard]] bool IsOccupied(Slot slot) const { return groups_[slot] != kEmpty; }
+  // Without reading the particle itself.
+  [[nodiscard]] Group GroupOf(Slot slot) const { return groups_[slot]; }
+  [[nodiscard]] std::size_t CountIn(Group group) const { return group_sizes_[group]; }
   [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
 
   // Threads may do this for different slots at once.
@@ -41,9 +49,15 @@ class ParticleStore {
  private:
   // Growing by pages never copies the particles, nor holds twice their memory.
   static constexpr Slot kPageSize = 256;
+  static constexpr Group kEmpty = kMaxGroups;
+
+  Slot Grow();
+  void Put(Slot slot, Particle particle, Tick due);
 
   std::vector<std::unique_ptr<std::array<Particle, kPageSize>>> pages_;
   std::vector<std::uint16_t> due_;
+  std::vector<Group> groups_;
+  std::array<std::size_t, kMaxGroups> group_sizes_{};
   std::vector<std::uint64_t> changed_;
   std::vector<Slot> free_slots_;
   boost::unordered_flat_map<ParticleId, Slot> slot_of_id_;

@@ -1,5 +1,8 @@
 #include "server/physics/path.h"
 
+#include <numbers>
+#include <utility>
+
 #include "server/geometry/elementary.h"
 
 namespace carom::physics {
@@ -29,22 +32,81 @@ Drift DriftOver(Tick ticks, double tick_seconds, double drag) {
   return total;
 }
 
+Vec3 UnitOrZero(const Vec3& v) {
+  return v == Vec3{0} ? v : glm::normalize(v / geometry::LargestMagnitude(v));
+}
+
+Vec3 AttractionAt(const Vec3& position, const std::vector<Attractor>& attractors) {
+  Vec3 pull{0};
+  for (const Attractor& attractor : attractors) {
+    const Vec3 toward = attractor.position - position;
+    const double distance = std::max(glm::length(toward), attractor.radius);
+    pull += toward * (attractor.strength / (distance * distance * distance));
+  }
+  return geometry::Shortened(pull, kMaxGravity);
+}
+
+Vec3 ExtraWindAt(const Vec3& position, const std::vector<WindRegion>& regions) {
+  Vec3 wind{0};
+  for (const WindRegion& region : regions) {
+    if (glm::all(glm::lessThanEqual(glm::abs(position - region.position), region.half_extents)))
+      wind += region.wind;
+  }
+  return wind;
+}
+
 }  // namespace
 
-Flight::Flight(const Environment& environment, double tick_seconds)
-    : environment_(environment), tick_seconds_(tick_seconds) {}
+Flight::Flight(Environment environment, double tick_seconds)
+    : environment_(std::move(environment)),
+      tick_seconds_(tick_seconds),
+      lock_(UnitOrZero(environment_.plane_lock)),
+      gravity_(geometry::Across(environment_.gravity, lock_)),
+      wind_(geometry::Across(environment_.wind, lock_)),
+      top_speed_(environment_.max_speed > 0 ? environment_.max_speed : kMaxSpeed),
+      integrated_(environment_.air_density > 0 || !environment_.attractors.empty() ||
+                  (has_drag() && !environment_.wind_regions.empty()) ||
+                  (environment_.max_speed > 0 && (gravity_ != Vec3{0} || (has_drag() && wind_ != Vec3{0})))) {
+}
 
 Vec3 Flight::AccelerationWithDrag(const Vec3& velocity, double duration) const {
-  const auto& [gravity, wind, drag] = environment_;
-  return (gravity + drag * (wind - velocity)) * geometry::MeanDecay(drag * duration);
+  const double drag = environment_.drag;
+  return (gravity_ + drag * (wind_ - velocity)) * geometry::MeanDecay(drag * duration);
+}
+
+// The midpoint rule, in forms that stay stable however strong the air is. For attractors alone it is the
+// leapfrog method, so orbits do not drift.
+Vec3 Flight::Integrate(const Body& body, const State& state, double duration) const {
+  const Environment& air = environment_;
+  const Vec3 middle = state.position + state.velocity * (duration / 2);
+  const Vec3 pull = air.gravity + AttractionAt(middle, air.attractors);
+  const Vec3 flow = state.velocity - air.wind - ExtraWindAt(middle, air.wind_regions);
+  const double per_metre = air.air_density * std::numbers::pi * body.radius * body.radius / (2 * body.mass);
+  const Vec3 curl = state.spin * (per_metre * air.lift_coefficient * body.radius);
+
+  Vec3 acceleration{0};
+  for (int round = 0; round < 2; ++round) {
+    const double drag =
+        air.drag + per_metre * air.drag_coefficient * glm::length(flow + acceleration * (duration / 2));
+    const double decay = geometry::MeanDecay(drag * duration);
+    const Vec3 without_lift = (pull - drag * flow) * decay;
+    // Cayley's form of the turn, which keeps the speed.
+    const Vec3 half_turn = curl * (decay * duration / 2);
+    const Vec3 lift = glm::cross(curl * decay, flow + without_lift * (duration / 2));
+    acceleration =
+        without_lift + (lift + glm::cross(half_turn, lift)) / (1 + geometry::SquaredLength(half_turn));
+  }
+  acceleration = geometry::Across(acceleration, lock_);
+  const Vec3 end = state.velocity + acceleration * duration;
+  const bool too_fast = duration > 0 && geometry::SquaredLength(end) > top_speed_ * top_speed_;
+  return too_fast ? (Limit(end) - Limit(state.velocity)) / duration : acceleration;
 }
 
 geometry::Arc Flight::ArcAt(const Path& path, Tick tick) const {
   if (tick == path.tick) return path.arc;
   const Tick ticks = tick - path.tick;
   if (path.motion != Motion::kFree || !has_drag()) {
-    const double time = static_cast<double>(ticks) * tick_seconds_ - path.offset;
-    return {path.arc.PositionAt(time), path.arc.VelocityAt(time), path.arc.acceleration};
+    return path.arc.From(static_cast<double>(ticks) * tick_seconds_ - path.offset);
   }
 
   const double first = tick_seconds_ - path.offset;

@@ -13,6 +13,9 @@ enum class Motion : std::uint8_t {
   kSliding,  // Held by one or more surfaces, with an acceleration of its own.
   kResting,  // Still, and held by surfaces or under no force.
   kStuck,    // Still, whatever the forces.
+  // These two have an acceleration of their own, and a new path in every tick.
+  kIntegrated,  // Under forces with no closed form, or stuck to a collider that moves.
+  kPiled,       // In lasting contact with other particles.
 };
 
 // Starts `offset` seconds after `tick`. The particle follows `arc` from there, except in free flight
@@ -29,24 +32,33 @@ struct Path {
   Motion motion = Motion::kFree;
 };
 
-// Shortens a velocity to kMaxSpeed if it is longer.
-[[nodiscard]] inline Vec3 CapSpeed(const Vec3& velocity) {
-  if (geometry::SquaredLength(velocity) <= kMaxSpeed * kMaxSpeed) return velocity;
-  return kMaxSpeed * glm::normalize(velocity / geometry::LargestMagnitude(velocity));
+[[nodiscard]] inline bool IsStill(Motion motion) {
+  return motion == Motion::kResting || motion == Motion::kStuck;
 }
 
 // Free flight in one environment at one tick rate.
 class Flight {
  public:
-  Flight(const Environment& environment, double tick_seconds);
+  Flight(Environment environment, double tick_seconds);
 
   [[nodiscard]] const Environment& environment() const { return environment_; }
   [[nodiscard]] double tick_seconds() const { return tick_seconds_; }
   [[nodiscard]] bool has_drag() const { return environment_.drag > 0; }
+  // Some force has no closed form, so flight is kIntegrated rather than kFree.
+  [[nodiscard]] bool is_integrated() const { return integrated_; }
+  [[nodiscard]] Motion motion() const { return integrated_ ? Motion::kIntegrated : Motion::kFree; }
+  // Of unit length, or zero.
+  [[nodiscard]] const Vec3& lock() const { return lock_; }
 
-  // The acceleration of a parabola that starts at `velocity` and lasts `duration`.
-  [[nodiscard]] Vec3 Acceleration(const Vec3& velocity, double duration) const {
-    return has_drag() ? AccelerationWithDrag(velocity, duration) : environment_.gravity;
+  // The acceleration of a parabola that starts in `state` and lasts `duration`.
+  [[nodiscard]] Vec3 Acceleration(const Body& body, const State& state, double duration) const {
+    if (integrated_) return Integrate(body, state, duration);
+    return has_drag() ? AccelerationWithDrag(state.velocity, duration) : gravity_;
+  }
+
+  // The velocity within the plane lock and the top speed.
+  [[nodiscard]] Vec3 Limit(const Vec3& velocity) const {
+    return geometry::Shortened(lock_ == Vec3{0} ? velocity : geometry::Across(velocity, lock_), top_speed_);
   }
 
   // The rest of `path` from `tick` on, which must not be before its start.
@@ -54,9 +66,15 @@ class Flight {
 
  private:
   [[nodiscard]] Vec3 AccelerationWithDrag(const Vec3& velocity, double duration) const;
+  [[nodiscard]] Vec3 Integrate(const Body& body, const State& state, double duration) const;
 
   Environment environment_;
   double tick_seconds_;
+  Vec3 lock_{0};
+  Vec3 gravity_;  // These two lie within the lock.
+  Vec3 wind_;
+  double top_speed_;
+  bool integrated_;
 };
 
 }  // namespace carom::physics

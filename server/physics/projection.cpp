@@ -15,6 +15,9 @@ constexpr double kRoundingShare = 1e-14;
 // normals differ by rounding squeeze a sphere out sideways.
 constexpr double kDependentAngle = 1e-9;
 
+// A surface that is this close to parallel with a locked plane, in radians, cannot push within it.
+constexpr double kLeastShareInPlane = 1e-6;
+
 // Each round raises the distance from the start, so none repeats; a few suffice in practice.
 constexpr int kMaxRounds = 64;
 
@@ -109,6 +112,24 @@ Projection Project(const Vec3& start, std::span<const HalfSpace> half_spaces) {
     }
   }
   projection.feasible = false;
+  return projection;
+}
+
+Projection ProjectWithin(const Vec3& lock, const Vec3& start, std::span<const HalfSpace> half_spaces) {
+  if (lock == Vec3{0}) return Project(start, half_spaces);
+  thread_local std::vector<HalfSpace> flattened;
+  flattened.clear();
+  for (std::uint32_t index = 0; index < half_spaces.size(); ++index) {
+    const Vec3 normal = geometry::Across(half_spaces[index].normal, lock);
+    const double share = glm::length(normal);
+    if (share > kLeastShareInPlane)
+      flattened.push_back({normal / share, half_spaces[index].least / share, index});
+  }
+  Projection projection = Project(geometry::Across(start, lock), flattened);
+  for (Push& push : projection.pushes) {
+    const HalfSpace& given = half_spaces[push.tag];
+    push = {given.normal, push.amount / glm::dot(push.normal, given.normal), given.tag};
+  }
   return projection;
 }
 

@@ -5,6 +5,7 @@
 #include <boost/container/static_vector.hpp>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "server/physics/types.h"
 
@@ -34,5 +35,10 @@ struct Projection {
 
 // Half-spaces may repeat, or be implied by others. Ties go to the earlier one.
 [[nodiscard]] Projection Project(const Vec3& start, std::span<const HalfSpace> half_spaces);
+
+// The same among the vectors that are perpendicular to `lock`, which is of unit length or zero. The pushes
+// keep their own normals, and the lock takes their part along it.
+[[nodiscard]] Projection ProjectWithin(const Vec3& lock, const Vec3& start,
+                                       std::span<const HalfSpace> half_spaces);
 
 }  // namespace carom::physics

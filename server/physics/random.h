@@ -12,6 +12,8 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
 
+  [[nodiscard]] std::uint64_t state() const { return state_; }
+
   std::uint64_t Bits() {
     std::uint64_t bits = state_ += 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;

@@ -27,6 +27,17 @@ geometry::MovingSphere ToLocal(const geometry::MovingSphere& sphere, const geome
   return {pose.ToLocal(sphere.arc), sphere.radius, sphere.tolerance, sphere.skin};
 }
 
+double ReachOf(const Scenery::Entry& entry) {
+  const std::optional<geometry::Bounds> extent = entry.collider.shape->Extent();
+  return LargestMagnitude(entry.motion.pose.position()) + (extent ? extent->Reach() : 0);
+}
+
+// Calls `use` with the pose at `time`, which for a fixed collider takes no work.
+template <class Use>
+auto WithPose(const Scenery::Entry& entry, double time, const Use& use) {
+  return entry.driven ? use(entry.motion.At(time)) : use(entry.motion.pose);
+}
+
 bool IsConvex(const Touch& touch) { return touch.curvature.across > 0; }
 
 // Whether the point of `edge` lies on or below the tangent plane of `surface`. The margin is less than a
@@ -48,93 +59,189 @@ void KeepClosestAndHideSeams(const geometry::Sphere& sphere, std::vector<Contact
   });
   for (auto edge = contacts.begin(); edge != contacts.end(); ++edge) {
     edge->hidden = IsConvex(edge->touch) && std::any_of(contacts.begin(), edge, [&](const Contact& surface) {
-                     return !surface.hidden && Hides(surface.touch, edge->touch, sphere);
+                     return !surface.hidden && edge->surface_velocity == surface.surface_velocity &&
+                            Hides(surface.touch, edge->touch, sphere);
                    });
   }
 }
 
 }  // namespace
 
-Scenery::Scenery(const std::map<ColliderId, Collider>& colliders, PairRules rules)
-    : rules_(std::move(rules)) {
+void Scenery::Layer::Build(const std::vector<Entry>& entries, double tick_seconds,
+                           std::size_t least_for_tree) {
+  always_tested.clear();
+  tree_items.clear();
   std::vector<geometry::Bounds> boxes;
-  for (const auto& [id, collider] : colliders) {
-    const auto index = static_cast<std::uint32_t>(entries_.size());
-    entries_.push_back({id, collider});
-    const std::optional<geometry::Bounds> extent = collider.shape->Extent();
-    reach_ = std::max(reach_,
-                      LargestMagnitude(collider.pose.PointToWorld(Vec3{0})) + (extent ? extent->Reach() : 0));
-    if (extent && colliders.size() > kFewColliders) {
-      tree_items_.push_back(index);
-      boxes.push_back(collider.pose.ToWorld(*extent));
+  for (const std::uint32_t index : members) {
+    const std::optional<geometry::Bounds> extent = entries[index].collider.shape->Extent();
+    if (extent && members.size() >= least_for_tree) {
+      tree_items.push_back(index);
+      boxes.push_back(entries[index].motion.Cover(*extent, tick_seconds));
     } else {
-      always_tested_.push_back(index);
+      always_tested.push_back(index);
     }
   }
-  tree_ = geometry::Bvh(static_cast<std::uint32_t>(boxes.size()),
-                        [&](std::uint32_t item) { return boxes[item]; });
+  tree = geometry::Bvh(static_cast<std::uint32_t>(boxes.size()),
+                       [&](std::uint32_t item) { return boxes[item]; });
+}
+
+Scenery::Scenery(const ColliderSet& colliders, PairRules rules) : rules_(std::move(rules)) {
+  for (const auto& [id, placed] : colliders) {
+    Layer& layer = placed.collider.sensor ? sensors_ : (placed.driven ? driven_ : fixed_);
+    layer.members.push_back(static_cast<std::uint32_t>(entries_.size()));
+    entries_.push_back({id, placed.driven, placed.collider, {placed.collider.pose}});
+    if (!placed.driven) fixed_reach_ = std::max(fixed_reach_, ReachOf(entries_.back()));
+  }
+  reach_ = fixed_reach_;
+  fixed_.Build(entries_, 0, kFewColliders + 1);
+  sensors_.Build(entries_, 0, 1);
+}
+
+void Scenery::BeginTick(const ColliderSet& colliders, Tick tick, double tick_seconds) {
+  tick_seconds_ = tick_seconds;
+  reach_ = fixed_reach_;
+  for (Layer* layer : {&driven_, &sensors_}) {
+    bool any_driven = false;
+    for (const std::uint32_t index : layer->members) {
+      Entry& entry = entries_[index];
+      if (!entry.driven) continue;
+      any_driven = true;
+      entry.motion = colliders.at(entry.id).MotionAt(tick, tick_seconds);
+      reach_ = std::max(reach_, ReachOf(entry));
+    }
+    if (any_driven) layer->Build(entries_, tick_seconds, 1);
+  }
+}
+
+std::uint32_t Scenery::IndexOf(ColliderId id) const {
+  return static_cast<std::uint32_t>(std::ranges::lower_bound(entries_, id, {}, &Entry::id) -
+                                    entries_.begin());
+}
+
+double Scenery::SurfaceSpeedNear(const Vec3& position, double reach) const {
+  double speed = 0;
+  driven_.Near(position, reach, [&](std::uint32_t index) {
+    const auto& [pose, velocity, spin] = entries_[index].motion;
+    const double arm =
+        glm::distance(position, pose.position()) + reach + glm::length(velocity) * tick_seconds_;
+    speed = std::max(speed, glm::length(velocity) + glm::length(spin) * arm);
+  });
+  return speed;
 }
 
 double Scenery::ToleranceAt(const Vec3& position) const {
   return kTouchMetres + kTouchShareOfCoordinates * (LargestMagnitude(position) + reach_);
 }
 
-geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere, Group group, double duration) const {
+bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
+  if (entry.driven && ((visitor.fixed_only && entry.motion.IsMoving()) ||
+                       std::ranges::count(visitor.ignored, entry.id) > 0)) {
+    return true;
+  }
+  return rules_.AgainstCollider(visitor.body.group, entry.collider.group).response == Response::kPass;
+}
+
+geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere, const Visitor& visitor,
+                                  double duration) const {
   const double top_speed =
       LargestMagnitude(sphere.arc.velocity) + LargestMagnitude(sphere.arc.acceleration) * duration;
   geometry::FirstHit hit(duration, sphere.tolerance / (top_speed + kStillSpeed));
   const auto sweep = [&](std::uint32_t index) {
-    const Collider& collider = entries_[index].collider;
+    const Entry& entry = entries_[index];
     hit.CountWork(1);
-    if (Passes(group, collider)) return;
+    if (Passes(visitor, entry)) return;
     hit.SetOwner(index);
-    collider.shape->Sweep(ToLocal(sphere, collider.pose), hit);
+    entry.collider.shape->Sweep(ToLocal(sphere, entry.motion.pose), hit);
   };
-  for (const std::uint32_t index : always_tested_) sweep(index);
-  if (!tree_items_.empty()) {
-    tree_.Sweep(sphere.arc, sphere.radius, hit.limit(),
-                [&](std::uint32_t item, double /*time*/) { sweep(tree_items_[item]); });
+  for (const std::uint32_t index : fixed_.always_tested) sweep(index);
+  if (!fixed_.tree_items.empty()) {
+    fixed_.tree.Sweep(sphere.arc, sphere.radius, hit.limit(),
+                      [&](std::uint32_t item, double /*time*/) { sweep(fixed_.tree_items[item]); });
   }
+  if (has_driven()) SweepDriven(sphere, visitor, hit);
   return hit;
 }
 
-std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Body& body,
-                              std::vector<Contact>& contacts) const {
+void Scenery::SweepDriven(const geometry::MovingSphere& sphere, const Visitor& visitor,
+                          geometry::FirstHit& hit) const {
+  // A sweep against what is still holds for any time; a caller that asks for that may need more than a tick.
+  const auto limit = [&] {
+    return visitor.fixed_only ? hit.limit() : std::min(hit.limit(), tick_seconds_ - visitor.time);
+  };
+  driven_.Near(sphere.arc.position, sphere.radius + sphere.arc.Travel(limit()), [&](std::uint32_t index) {
+    const Entry& entry = entries_[index];
+    hit.CountWork(1);
+    if (Passes(visitor, entry)) return;
+    hit.SetOwner(index);
+    geometry::SweepMoving(*entry.collider.shape, entry.motion.From(visitor.time), sphere, limit(), hit);
+  });
+}
+
+std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& visitor,
+                              std::vector<Contact>& contacts, double margin) const {
   thread_local std::vector<Touch> touches;
+  const geometry::Sphere larger{sphere.centre, sphere.radius + margin, sphere.tolerance};
   std::uint64_t work = 0;
   const auto gather = [&](std::uint32_t index) {
-    const Collider& collider = entries_[index].collider;
+    const Entry& entry = entries_[index];
     ++work;
-    if (Passes(body.group, collider)) return;
-    touches.clear();
-    work += collider.shape->Gather(ToLocal(sphere, collider.pose), touches);
-    for (const Touch& touch : touches)
-      contacts.push_back(MakeContact(index, ToWorld(touch, collider.pose), body));
+    if (Passes(visitor, entry)) return;
+    WithPose(entry, visitor.time, [&](const geometry::Pose& pose) {
+      touches.clear();
+      work += entry.collider.shape->Gather(ToLocal(larger, pose), touches);
+      for (Touch touch : touches) {
+        if (margin > 0) touch = entry.collider.shape->Measure(touch.piece, ToLocal(sphere, pose));
+        contacts.push_back(MakeContact(index, ToWorld(touch, pose), sphere.centre, visitor));
+      }
+    });
   };
   contacts.clear();
-  for (const std::uint32_t index : always_tested_) gather(index);
-  tree_.Near(sphere.centre, sphere.radius + sphere.tolerance,
-             [&](std::uint32_t item) { gather(tree_items_[item]); });
+  for (const Layer* layer : {&fixed_, &driven_})
+    layer->Near(larger.centre, larger.radius + larger.tolerance, gather);
   if (contacts.size() > 1) KeepClosestAndHideSeams(sphere, contacts);
   return work;
 }
 
-Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece, const geometry::Sphere& sphere) const {
-  const Collider& placed = entries_[collider].collider;
-  return ToWorld(placed.shape->Measure(piece, ToLocal(sphere, placed.pose)), placed.pose);
+std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::Sphere& sphere,
+                                        double time) const {
+  thread_local std::vector<Touch> touches;
+  return WithPose(entries_[collider], time, [&](const geometry::Pose& pose) -> std::optional<Touch> {
+    touches.clear();
+    entries_[collider].collider.shape->Gather(ToLocal(sphere, pose), touches);
+    if (touches.empty()) return std::nullopt;
+    return ToWorld(*std::ranges::min_element(touches, {}, &Touch::gap), pose);
+  });
 }
 
-Contact Scenery::MakeContact(std::uint32_t collider, const Touch& touch, const Body& body) const {
-  const Collider& placed = entries_[collider].collider;
-  const PairRule& rule = rules_.AgainstCollider(body.group, placed.group);
-  const Material material = rule.material ? *rule.material : Combine(body.material, placed.material);
-  return {
-      .touch = touch, .collider = collider, .response = rule.response, .restitution = material.restitution};
+Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece, const geometry::Sphere& sphere,
+                       double time) const {
+  return WithPose(entries_[collider], time, [&](const geometry::Pose& pose) {
+    return ToWorld(entries_[collider].collider.shape->Measure(piece, ToLocal(sphere, pose)), pose);
+  });
+}
+
+Contact Scenery::MakeContact(std::uint32_t collider, const Touch& touch, const Vec3& centre,
+                             const Visitor& visitor) const {
+  const Entry& entry = entries_[collider];
+  const PairRule& rule = rules_.AgainstCollider(visitor.body.group, entry.collider.group);
+  Contact contact{.touch = touch,
+                  .collider = collider,
+                  .response = rule.response,
+                  .moving = entry.motion.IsMoving(),
+                  .material = MaterialOf(rule, visitor.body.material, entry.collider.material)};
+  if (contact.moving) {
+    const auto& [pose, velocity, spin] = entry.motion;
+    const Vec3 whirl = glm::cross(spin, centre - pose.position() - velocity * visitor.time);
+    contact.surface_velocity = velocity + whirl;
+    contact.surface_acceleration = glm::cross(spin, whirl);
+    contact.surface_spin = spin;
+  }
+  return contact;
 }
 
 double Scenery::TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere, double limit) const {
-  const Collider& placed = entries_[contact.collider].collider;
-  return placed.shape->TimeOnFace(contact.touch.piece, ToLocal(sphere, placed.pose), limit);
+  const Entry& entry = entries_[contact.collider];
+  return entry.collider.shape->TimeOnFace(contact.touch.piece, ToLocal(sphere, entry.motion.pose), limit);
 }
 
 }  // namespace carom::physics

@@ -1,70 +1,123 @@
 // The colliders as a particle meets them: in world coordinates, and without those that it passes through.
+//
+// Fixed colliders are swept as far ahead as the caller likes. Driven ones and sensors are known only for
+// the present tick. Times are seconds since the start of that tick.
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <span>
 #include <vector>
 
 #include "server/geometry/bvh.h"
-#include "server/geometry/shape.h"
+#include "server/geometry/moving_sweep.h"
+#include "server/physics/collider_set.h"
+#include "server/physics/contact.h"
 #include "server/physics/pair_rules.h"
-#include "server/physics/types.h"
 
 namespace carom::physics {
 
-struct Contact {
-  geometry::Touch touch;
-  std::uint32_t collider = 0;  // An index in the Scenery.
-  Response response = Response::kBounce;
-  // An edge that is no higher than the surface beside it, such as a seam. It takes no impulse or load.
-  bool hidden = false;
-  double restitution = 1;
+// Who asks, and when.
+struct Visitor {
+  const Body& body;
+  double time = 0;
+  std::span<const ColliderId> ignored;
+  bool fixed_only = false;  // Leaves out whatever moves in this tick.
 };
 
-// Immutable, and safe on any thread.
+// Its const methods are safe on any thread.
 class Scenery {
  public:
   struct Entry {
     ColliderId id;
+    bool driven = false;
     Collider collider;
+    geometry::MovingPose motion;
   };
 
   Scenery() = default;
-  Scenery(const std::map<ColliderId, Collider>& colliders, PairRules rules);
+  Scenery(const ColliderSet& colliders, PairRules rules);
+
+  // Takes the motion of the driven colliders in `tick`. The set must have the same members as before.
+  void BeginTick(const ColliderSet& colliders, Tick tick, double tick_seconds);
 
   [[nodiscard]] const Entry& operator[](std::uint32_t index) const { return entries_[index]; }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] std::uint32_t IndexOf(ColliderId id) const;
+  [[nodiscard]] const PairRules& rules() const { return rules_; }
+  [[nodiscard]] bool has_driven() const { return !driven_.empty(); }
+  [[nodiscard]] bool has_sensors() const { return !sensors_.empty(); }
+  // No point of a driven collider near `position` moves faster.
+  [[nodiscard]] double SurfaceSpeedNear(const Vec3& position, double reach) const;
 
   // The distance within which a sphere at `position` touches a surface.
   [[nodiscard]] double ToleranceAt(const Vec3& position) const;
 
   // The first hit within `duration`. Its owner is an index in this Scenery.
-  [[nodiscard]] geometry::FirstHit Sweep(const geometry::MovingSphere& sphere, Group group,
+  [[nodiscard]] geometry::FirstHit Sweep(const geometry::MovingSphere& sphere, const Visitor& visitor,
                                          double duration) const;
 
-  // Replaces `contacts` with every piece that the body touches or overlaps. Returns the work that it took.
-  std::uint64_t Gather(const geometry::Sphere& sphere, const Body& body,
-                       std::vector<Contact>& contacts) const;
+  // Replaces `contacts` with every piece within `margin` of touching. Returns the work that it took.
+  std::uint64_t Gather(const geometry::Sphere& sphere, const Visitor& visitor, std::vector<Contact>& contacts,
+                       double margin = 0) const;
 
+  // The closest piece of one collider, sensors included, if the sphere touches or overlaps any.
+  [[nodiscard]] std::optional<geometry::Touch> FindTouch(std::uint32_t collider,
+                                                         const geometry::Sphere& sphere, double time) const;
   [[nodiscard]] geometry::Touch Measure(std::uint32_t collider, std::uint32_t piece,
-                                        const geometry::Sphere& sphere) const;
-  [[nodiscard]] Contact MakeContact(std::uint32_t collider, const geometry::Touch& touch,
-                                    const Body& body) const;
+                                        const geometry::Sphere& sphere, double time) const;
+  [[nodiscard]] Contact MakeContact(std::uint32_t collider, const geometry::Touch& touch, const Vec3& centre,
+                                    const Visitor& visitor) const;
 
-  // See geometry::Shape::TimeOnFace.
+  // See geometry::Shape::TimeOnFace. The contact must not be moving.
   [[nodiscard]] double TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere,
                                   double limit) const;
 
- private:
-  [[nodiscard]] bool Passes(Group group, const Collider& collider) const {
-    return rules_.AgainstCollider(group, collider.group).response == Response::kPass;
+  // These call visit(index) for each collider of their kind that may come within `reach` in this tick.
+  template <class Callable>
+  void FixedNear(const Vec3& position, double reach, const Callable& visit) const {
+    fixed_.Near(position, reach, visit);
+  }
+  template <class Callable>
+  void DrivenNear(const Vec3& position, double reach, const Callable& visit) const {
+    driven_.Near(position, reach, visit);
+  }
+  template <class Callable>
+  void SensorsNear(const Vec3& position, double reach, const Callable& visit) const {
+    sensors_.Near(position, reach, visit);
   }
 
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> always_tested_;  // Planes, and everything if there is little.
-  std::vector<std::uint32_t> tree_items_;
-  geometry::Bvh tree_;
+ private:
+  // Some of the entries, ready to be searched.
+  struct Layer {
+    void Build(const std::vector<Entry>& entries, double tick_seconds, std::size_t least_for_tree);
+    [[nodiscard]] bool empty() const { return members.empty(); }
+
+    template <class Callable>
+    void Near(const Vec3& position, double reach, const Callable& visit) const {
+      for (const std::uint32_t index : always_tested) visit(index);
+      if (!tree_items.empty())
+        tree.Near(position, reach, [&](std::uint32_t item) { visit(tree_items[item]); });
+    }
+
+    std::vector<std::uint32_t> members;
+    std::vector<std::uint32_t> always_tested;
+    std::vector<std::uint32_t> tree_items;
+    geometry::Bvh tree;
+  };
+
+  [[nodiscard]] bool Passes(const Visitor& visitor, const Entry& entry) const;
+  void SweepDriven(const geometry::MovingSphere& sphere, const Visitor& visitor,
+                   geometry::FirstHit& hit) const;
+
+  std::vector<Entry> entries_;  // In the order of their ids.
+  Layer fixed_;
+  Layer driven_;
+  Layer sensors_;
   PairRules rules_;
-  double reach_ = 0;  // The largest coordinate that arithmetic on a collider meets.
+  double tick_seconds_ = 0;
+  // The largest coordinate that arithmetic on a collider meets.
+  double fixed_reach_ = 0;
+  double reach_ = 0;
 };
 
 }  // namespace carom::physics

@@ -1,8 +1,9 @@
 #include "server/physics/tick_run.h"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <tuple>
+
+#include "server/physics/parallel.h"
+#include "server/physics/spawning.h"
 
 namespace carom::physics {
 namespace {
@@ -18,17 +19,26 @@ constexpr std::uint64_t kWorkBetweenYields = 10'000;
 
 void Prefetch(const Particle& particle) {
   const auto* bytes = reinterpret_cast<const char*>(&particle);
-  for (std::size_t offset = 0; offset < sizeof particle; offset += alignof(Particle))
-    __builtin_prefetch(bytes + offset, 1);
+  const auto* cold = reinterpret_cast<const char*>(&particle.spin);
+  for (; bytes < cold; bytes += alignof(Particle)) __builtin_prefetch(bytes, 1);
 }
 
 }  // namespace
 
-void TickRun::Begin(Tick tick) {
+void TickRun::Begin(const std::optional<EventFilter>& filter) {
   under_way_ = true;
-  tick_ = tick;
-  impact_count_ = 0;
-  particles_.FindDue(tick, due_);
+  context_.tick = world_.tick;
+  context_.filter = filter;
+  context_.events_kept = 0;
+
+  if (world_.scenery_is_stale) world_.RefreshScenery();
+  world_.scenery.BeginTick(world_.colliders, world_.tick, context_.tick_seconds());
+  Emit(world_);
+  if (world_.scenery.has_driven() || world_.scenery.has_sensors()) world_.AlertParticlesNearby();
+  world_.WakeIslands();
+
+  world_.particles.FindDue(world_.tick, due_);
+  SetCrowdApart();
   outcomes_.resize(due_.size());
   batches_.clear();
   for (std::size_t first = 0; first < due_.size(); first += kBatchSize) {
@@ -36,76 +46,92 @@ void TickRun::Begin(Tick tick) {
   }
 }
 
-bool TickRun::Continue(const StepOptions& options) {
-  yielding_ = false;
-  if (batches_.size() == 1) {
-    Move(batches_[0], options);
-  } else {
-    tbb::parallel_for(std::size_t{0}, batches_.size(),
-                      [&](std::size_t index) { Move(batches_[index], options); });
+void TickRun::SetCrowdApart() {
+  const ParticleStore& particles = world_.particles;
+  const GroupSet social = world_.SocialGroups();
+  if (std::exchange(social_, social) != social) crowd_is_awake_ = true;
+  crowd_slots_.clear();
+  if (social.none()) return;
+  const auto is_social = [&](Slot slot) { return social[particles.GroupOf(slot)]; };
+  if (std::erase_if(due_, is_social) == 0 && !crowd_is_awake_) return;
+  for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
+    if (is_social(slot)) crowd_slots_.push_back(slot);
   }
-  return std::ranges::all_of(batches_, [](const Batch& batch) { return batch.next == batch.end; });
+  crowd_.Begin(crowd_slots_);
 }
 
-void TickRun::Move(Batch& batch, const StepOptions& options) {
+bool TickRun::Continue(const std::function<bool()>& should_yield) {
+  const auto all_moved = [&] {
+    return std::ranges::all_of(batches_, [](const Batch& batch) { return batch.next == batch.end; });
+  };
+  if (!all_moved()) {
+    yielding_ = false;
+    InParallel(batches_.size(), [&](std::size_t index) { Move(batches_[index], should_yield); });
+    if (!all_moved()) return false;
+  }
+  return crowd_slots_.empty() || crowd_.Continue(should_yield);
+}
+
+void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
   if (yielding_.load(std::memory_order_relaxed)) return;
+  ParticleStore& particles = world_.particles;
   const std::size_t end = batch.end;
   std::size_t next = batch.next;
-  for (std::size_t i = next; i < std::min(next + kPrefetchDistance, end); ++i) Prefetch(particles_[due_[i]]);
+  for (std::size_t i = next; i < std::min(next + kPrefetchDistance, end); ++i) Prefetch(particles[due_[i]]);
 
-  Mover mover(scenery_, flight_, tick_, options.events, batch.impacts);
+  Report report = std::move(batch.report);
+  Mover mover(context_, report);
+  Progress progress;
   std::uint64_t work = 0;
   while (next < end) {
-    if (next + kPrefetchDistance < end) Prefetch(particles_[due_[next + kPrefetchDistance]]);
+    if (next + kPrefetchDistance < end) Prefetch(particles[due_[next + kPrefetchDistance]]);
     const Slot slot = due_[next];
-    outcomes_[next] = Outcome::kSamePath;
-    if (particles_.IsOccupied(slot)) {
-      const std::size_t impacts_before = batch.impacts.size();
-      outcomes_[next] = mover.Advance(particles_[slot]);
-      particles_.SetDue(slot, NextDueTick(particles_[slot], flight_.tick_seconds(), tick_ + 1));
-      if (options.events) LimitImpacts(batch, impacts_before);
-      work += mover.work();
+    progress = {.slide = std::move(progress.slide)};
+    if (particles[slot].id != ParticleId{}) {
+      mover.Advance(particles[slot], progress);
+      particles.SetDue(slot, NextDueTick(particles[slot], context_.tick_seconds(), context_.tick + 1));
     }
+    outcomes_[next] = progress.outcome;
+    work += progress.work;
     if (++next == end || work >= kWorkBetweenYields) {
       work = 0;
-      if (options.should_yield && options.should_yield()) {
+      if (should_yield && should_yield()) {
         yielding_ = true;
         break;
       }
     }
   }
   batch.next = next;
-  batch.counters += mover.counters();
+  batch.report = std::move(report);
 }
 
-void TickRun::LimitImpacts(Batch& batch, std::size_t count_before) {
-  const std::size_t added = batch.impacts.size() - count_before;
-  if (added == 0) return;
-  const std::size_t earlier = impact_count_.fetch_add(added, std::memory_order_relaxed);
-  const std::size_t kept = std::min(added, kMaxEventsPerTick - std::min(earlier, kMaxEventsPerTick));
-  if (kept == added) return;
-  batch.dropped += added - kept;
-  batch.impacts.resize(count_before + kept);
-  batch.impacts.shrink_to_fit();
+void TickRun::Settle(Slot slot, Outcome outcome) {
+  if (outcome == Outcome::kRemoved) world_.Remove(slot);
+  if (outcome == Outcome::kNewPath) world_.particles.MarkChanged(slot);
 }
 
-void TickRun::Finish(Counters& counters, TickEvents& events) {
-  for (std::size_t index = 0; index < due_.size(); ++index) {
-    if (outcomes_[index] == Outcome::kRemoved) particles_.Remove(due_[index]);
-    if (outcomes_[index] == Outcome::kNewPath) particles_.MarkChanged(due_[index]);
-  }
-
-  events.impacts.clear();
-  events.dropped = 0;
-  for (const Batch& batch : batches_) {
-    counters += batch.counters;
-    events.impacts.insert(events.impacts.end(), batch.impacts.begin(), batch.impacts.end());
-    events.dropped += batch.dropped;
-  }
-  // Stable, since one particle's impacts at one instant are already in their order.
-  std::ranges::stable_sort(events.impacts, {},
-                           [](const Impact& impact) { return std::tie(impact.time, impact.particle); });
+void TickRun::Finish(TickEvents& events) {
+  Report report;
+  report.events = std::move(events.list);
+  report.events.clear();
+  for (std::size_t index = 0; index < due_.size(); ++index) Settle(due_[index], outcomes_[index]);
+  for (const Batch& batch : batches_) report.Append(batch.report);
   batches_.clear();
+  if (!crowd_slots_.empty()) {
+    crowd_is_awake_ = crowd_.Finish(report, [&](Slot slot, Outcome outcome) { Settle(slot, outcome); });
+  }
+
+  world_.counters += report.counters;
+  for (const auto& [sensor, type] : report.crossings) {
+    SensorCount& count = world_.colliders.at(sensor).count;
+    count.entered += type == EventType::kEnter ? 1 : 0;
+    count.inside += type == EventType::kEnter ? 1 : -1;
+  }
+  // Stable, since one particle's events at one instant are already in their order.
+  std::ranges::stable_sort(report.events, {},
+                           [](const Event& event) { return std::tie(event.time, event.particle); });
+  events = {std::move(report.events), report.dropped};
+  ++world_.tick;
   under_way_ = false;
 }
 

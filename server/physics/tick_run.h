@@ -1,56 +1,59 @@
-// The work of one tick: every particle that is due, shared among threads, and resumable.
+// The work of one tick, shared among threads, and resumable.
 //
-// Particles do not affect each other, so it does not matter which thread takes which, or when.
+// Particles that can meet no other are looked at only when they are due, and it does not matter which
+// thread takes which, or when. The others are the crowd.
 #pragma once
 
 #include <atomic>
 #include <vector>
 
-#include "server/physics/mover.h"
-#include "server/physics/particle_store.h"
+#include "server/physics/crowd/crowd.h"
 #include "server/physics/world.h"
+#include "server/physics/world_state.h"
 
 namespace carom::physics {
 
 class TickRun {
  public:
-  TickRun(ParticleStore& particles, const Scenery& scenery, const Flight& flight)
-      : particles_(particles), scenery_(scenery), flight_(flight) {}
+  explicit TickRun(WorldState& world)
+      : world_(world), context_{world.scenery, world.flight}, crowd_(context_, world.particles) {}
 
   [[nodiscard]] bool is_under_way() const { return under_way_; }
 
-  void Begin(Tick tick);
+  void Begin(const std::optional<EventFilter>& filter);
 
   // Returns false if it yielded with particles still to move.
-  [[nodiscard]] bool Continue(const StepOptions& options);
+  [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
 
   // Removes the particles that have left, marks those that changed, and hands over what happened.
-  void Finish(Counters& counters, TickEvents& events);
+  void Finish(TickEvents& events);
 
  private:
   // A run of due particles, which one thread takes at a time.
   struct Batch {
     std::size_t next = 0;
     std::size_t end = 0;
-    std::vector<Impact> impacts;
-    std::uint64_t dropped = 0;
-    Counters counters;
+    Report report;
   };
 
-  void Move(Batch& batch, const StepOptions& options);
-  void LimitImpacts(Batch& batch, std::size_t count_before);
+  void SetCrowdApart();
+  void Move(Batch& batch, const std::function<bool()>& should_yield);
+  void Settle(Slot slot, Outcome outcome);
 
-  ParticleStore& particles_;
-  const Scenery& scenery_;
-  const Flight& flight_;
-
+  WorldState& world_;
+  TickContext context_;
   bool under_way_ = false;
-  Tick tick_ = 0;
+
   std::vector<Slot> due_;
   std::vector<Outcome> outcomes_;
   std::vector<Batch> batches_;
   std::atomic<bool> yielding_ = false;
-  std::atomic<std::size_t> impact_count_ = 0;
+
+  Crowd crowd_;
+  std::vector<Slot> crowd_slots_;  // Empty if the crowd sits this tick out.
+  // When in doubt it is true: a crowd that is all at rest finds that out, and does nothing.
+  bool crowd_is_awake_ = true;
+  GroupSet social_;
 };
 
 }  // namespace carom::physics

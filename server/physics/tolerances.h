@@ -51,6 +51,13 @@ inline constexpr std::size_t kMaxContacts = 256;
 inline constexpr int kMaxLegsPerTick = 16'384;
 inline constexpr std::uint64_t kMaxWorkPerTick = 8'000'000;
 
+// With friction, the search for the forces ends within this speed, in m/s, so rest begins below it too.
+inline constexpr double kGrippedSpeed = 1e-7;
+
+// A moving surface that would squeeze a sphere out at more than this many times their speeds pinches it.
+// That is a wedge of about two degrees.
+inline constexpr double kMaxSqueeze = 32;
+
 // How far ahead a sweep looks. Further wastes work whenever the world changes.
 inline constexpr Tick kHorizonTicks = 256;
 

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "server/geometry/pose.h"
 #include "server/geometry/shapes.h"
@@ -20,6 +21,7 @@ using Tick = std::uint64_t;
 // Ids count from 1, and are never used twice in a world.
 enum class ParticleId : std::uint64_t {};
 enum class ColliderId : std::uint32_t {};
+enum class EmitterId : std::uint32_t {};
 
 // Where a particle is stored: a small, dense index that a later particle may use again.
 using Slot = std::uint32_t;
@@ -34,12 +36,51 @@ inline constexpr Color kNoColor = 0xFF000000;
 
 struct Material {
   double restitution = 1;
+  double friction = 0;
+  // Rolling on the level slows a ball by this share of gravity.
+  double rolling_resistance = 0;
+  // The same torque, against spin about the normal.
+  double spinning_resistance = 0;
+
+  [[nodiscard]] bool Grips() const {
+    return friction > 0 || rolling_resistance > 0 || spinning_resistance > 0;
+  }
+};
+
+// Pulls with strength / distance²; within `radius` the pull fades to nothing, as inside a planet.
+struct Attractor {
+  Vec3 position{0};
+  double strength = 0;  // Negative repels.
+  double radius = 1;
+
+  bool operator==(const Attractor&) const = default;
+};
+
+// Adds to the wind within a box.
+struct WindRegion {
+  Vec3 position{0};
+  Vec3 half_extents{0};
+  Vec3 wind{0};
+
+  bool operator==(const WindRegion&) const = default;
 };
 
 struct Environment {
   Vec3 gravity{0};
   Vec3 wind{0};
   double drag = 0;  // Per second: acceleration = drag * (wind - velocity).
+
+  // With w the velocity through the air and A the cross-section, the air's force is
+  // density * A / 2 * (lift_coefficient * radius * spin x w - drag_coefficient * |w| * w).
+  double air_density = 0;
+  double drag_coefficient = 0.47;
+  double lift_coefficient = 1;
+
+  double max_speed = 0;  // Zero: none but kMaxSpeed.
+  // Particles move only across this direction, which may have any length. Zero: no lock.
+  Vec3 plane_lock{0};
+  std::vector<Attractor> attractors;
+  std::vector<WindRegion> wind_regions;
 
   bool operator==(const Environment&) const = default;
 };
@@ -65,7 +106,8 @@ struct ParticleSpec {
   double lifetime = 0;  // Seconds, rounded up to whole ticks; zero for no end.
 };
 
-// Scatters copies of a particle around its position and velocity.
+// Scatters copies of a particle around its position and velocity. Those that can collide are placed
+// apart, as far as there is room.
 struct Cloud {
   std::uint64_t count = 1;
   Vec3 spread{0};                     // Half-extents of the box that they fill uniformly.
@@ -73,13 +115,48 @@ struct Cloud {
   std::optional<std::uint64_t> seed;  // Default: from the world's seed and the first new id.
 };
 
+// Spawns copies of a particle at the start of each tick, as many as its rate has come to.
+struct Emitter {
+  ParticleSpec particle;
+  double rate = 0;  // Particles a second.
+  Vec3 spread{0};   // As in a Cloud.
+  // Each particle gets this speed in a direction that is uniform within the cone, added to its velocity.
+  double speed = 0;
+  Vec3 direction{0, 1, 0};            // Of any length but zero.
+  double cone_degrees = 0;            // From the axis to the rim: 0 to 180.
+  std::uint64_t count = 0;            // It stops after this many. Zero: never.
+  std::optional<std::uint64_t> seed;  // Default: from the world's seed and the emitter's id.
+};
+
 struct Collider {
   geometry::ShapePtr shape;
   geometry::Pose pose;
   Material material;
   Group group = 0;
+  Vec3 velocity{0};
+  Vec3 angular_velocity{0};  // About the pose's position.
+  // Stops nothing, but notices each particle that begins or ceases to touch it.
+  bool sensor = false;
+  // For a sensor: removes whatever enters, as does a pair rule that absorbs.
+  bool absorbs = false;
 };
 
+// Takes a collider to a pose at a steady rate, in a whole number of ticks, and stops it there.
+struct Target {
+  geometry::Pose pose;
+  // The move takes the longest time that any of these asks for, and at least one tick. Zero asks for none.
+  double seconds = 0;
+  double max_speed = 0;
+  double max_angular_speed = 0;
+};
+
+struct SensorCount {
+  std::uint64_t entered = 0;
+  std::uint64_t inside = 0;
+};
+
+// Between two particles, kStick leaves both with one velocity, or makes one that meets a stuck particle
+// stuck too; kAbsorb removes the lighter, or of two alike the younger.
 enum class Response : std::uint8_t { kBounce, kPass, kStick, kAbsorb };
 
 struct PairRule {
@@ -87,31 +164,39 @@ struct PairRule {
   std::optional<Material> material;  // Replaces what the two sides would combine to.
 };
 
-struct Impact {
+enum class EventType : std::uint8_t { kImpact, kEnter, kExit, kPinch };
+
+struct Event {
+  EventType type = EventType::kImpact;
   double time = 0;  // Seconds since tick 0.
   ParticleId particle{};
+  // What it met: one of these two is zero. Of two particles, `particle` has the lower id.
   ColliderId collider{};
+  ParticleId other{};
   std::optional<std::uint32_t> triangle;  // For a mesh.
   Group particle_group = 0;
-  Group collider_group = 0;
-  Vec3 position{0};  // The point of contact.
-  Vec3 normal{0};    // Unit length, pointing at the particle.
+  Group other_group = 0;  // The collider's or the other particle's.
+  Vec3 position{0};       // The point of contact.
+  Vec3 normal{0};         // Unit length, pointing at `particle`.
   double impulse = 0;
 };
 
 struct EventFilter {
-  // The particle or the collider must be in one of these.
+  // Either side must be in one of these.
   std::bitset<kMaxGroups> groups = std::bitset<kMaxGroups>().set();
-  double min_impulse = 0;
+  double min_impulse = 0;                         // Holds only for impacts.
+  std::bitset<4> types = std::bitset<4>().set();  // By EventType.
 
-  [[nodiscard]] bool Passes(const Impact& impact) const {
-    return impact.impulse >= min_impulse && (groups[impact.particle_group] || groups[impact.collider_group]);
+  [[nodiscard]] bool Passes(const Event& event) const {
+    return types[static_cast<std::size_t>(event.type)] &&
+           (event.type != EventType::kImpact || event.impulse >= min_impulse) &&
+           (groups[event.particle_group] || groups[event.other_group]);
   }
 };
 
 struct Counters {
   std::uint64_t impacts = 0;
-  std::uint64_t cut_short = 0;  // Times that a particle used up its tick's budget, and waited.
+  std::uint64_t cut_short = 0;  // Times that a particle used up one of its budgets for a tick.
   std::uint64_t lost = 0;       // Particles removed for passing kMaxCoordinate.
 
   Counters& operator+=(const Counters& other) {

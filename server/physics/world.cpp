@@ -1,200 +1,204 @@
 #include "server/physics/world.h"
 
-#include <xxhash.h>
-
-#include <array>
-#include <bit>
-#include <map>
-#include <set>
 #include <utility>
 
-#include "server/physics/particle_store.h"
-#include "server/physics/random.h"
-#include "server/physics/scenery.h"
+#include "server/physics/digest.h"
+#include "server/physics/spawning.h"
 #include "server/physics/tick_run.h"
+#include "server/physics/world_image.h"
 
 namespace carom::physics {
 namespace {
 
-// A lifetime that is a whole number of ticks but for rounding does not get one more.
-constexpr double kLifetimeRoundingTicks = 1e-6;
-
-template <class... Values>
-std::uint64_t Digest(Values... values) {
-  static_assert(((sizeof values == 8) && ...));
-  const std::array words{std::bit_cast<std::uint64_t>(values)...};
-  return XXH3_64bits(words.data(), sizeof words);
+void Place(WorldState& world, PlacedCollider& placed, const Collider& collider) {
+  placed = {.collider = collider, .since = world.tick, .count = placed.count};
+  placed.Drive(collider.velocity, collider.angular_velocity, world.tick, world.flight.tick_seconds());
+  world.scenery_is_stale = true;
+  ++world.motion_revision;
 }
 
-std::uint64_t Digest(const Vec3& v) { return Digest(v.x, v.y, v.z); }
+template <class... Motion>
+void Drive(WorldState& world, ColliderId id, const Motion&... motion) {
+  PlacedCollider& placed = world.colliders.at(id);
+  const bool was_driven = placed.driven;
+  placed.Drive(motion..., world.tick, world.flight.tick_seconds());
+  if (placed.driven != was_driven) world.scenery_is_stale = true;
+  ++world.motion_revision;
+}
 
 }  // namespace
 
 struct World::Parts {
-  Parts(double rate, std::uint64_t world_seed) : tick_rate(rate), seed(world_seed), flight({}, 1 / rate) {}
+  Parts(double tick_rate, std::uint64_t seed) : world(tick_rate, seed) {}
 
-  // Starts a path at the present tick; the particle looks at its surroundings in the next step.
-  void Launch(Particle& particle, const Vec3& position, const Vec3& velocity) const {
-    particle.path = {{position, velocity, flight.Acceleration(velocity, flight.tick_seconds())}, tick};
-    particle.leg = {};
-  }
-
-  void Relaunch(Slot slot, const Vec3& position, const Vec3& velocity) {
-    Launch(particles[slot], position, velocity);
-    particles.SetDue(slot, tick);
-    particles.MarkChanged(slot);
-  }
-
-  // Keeps the motion, which `flown` describes, but forgets what was known to lie ahead.
-  void Replan(Slot slot, const Flight& flown) {
-    Path& path = particles[slot].path;
-    const geometry::Arc now = flown.ArcAt(path, tick);
-    const Motion motion = path.motion;
-    Relaunch(slot, now.position, now.velocity);
-    if (motion == Motion::kSliding || motion == Motion::kResting) path = {now, tick, 0, motion};
-  }
-
-  [[nodiscard]] bool StaysStuck(const Particle& particle) const {
-    const ColliderId id = particle.leg.stuck_to;
-    return particle.path.motion == Motion::kStuck && !disturbed.contains(id) &&
-           rules.AgainstCollider(particle.body.group, colliders.at(id).group).response == Response::kStick;
-  }
-
-  // Done once a tick, however many colliders and rules have changed.
-  void RefreshScenery() {
-    scenery = Scenery(colliders, rules);
-    for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
-      if (particles.IsOccupied(slot) && !StaysStuck(particles[slot])) Replan(slot, flight);
-    }
-    disturbed.clear();
-    scenery_is_stale = false;
-  }
-
-  const double tick_rate;
-  const std::uint64_t seed;
-  Tick tick = 0;
-  std::uint64_t next_particle_id = 1;
-  std::uint32_t next_collider_id = 1;
-  Flight flight;
-  ParticleStore particles;
-
-  std::map<ColliderId, Collider> colliders;
-  PairRules rules;
-  std::set<ColliderId> disturbed;  // Replaced or removed since the scenery was made.
-  Scenery scenery;
-  bool scenery_is_stale = false;
-
-  TickRun run{particles, scenery, flight};
-  Counters counters;
+  WorldState world;
+  TickRun run{world};
   TickEvents events;
 };
 
 World::World(double tick_rate, std::uint64_t seed) : parts_(std::make_unique<Parts>(tick_rate, seed)) {}
+World::World(WorldImage image) : World(image.tick_rate, image.seed) {
+  RestoreImage(std::move(image), parts_->world);
+}
 World::World(World&& other) noexcept = default;
 World& World::operator=(World&& other) noexcept = default;
 World::~World() = default;
 
 bool World::Step(const StepOptions& options) {
-  Parts& world = *parts_;
-  if (!world.run.is_under_way()) {
-    if (world.scenery_is_stale) world.RefreshScenery();
-    world.run.Begin(world.tick);
-  }
-  if (!world.run.Continue(options)) return false;
-  world.run.Finish(world.counters, world.events);
-  ++world.tick;
+  TickRun& run = parts_->run;
+  if (!run.is_under_way()) run.Begin(options.events);
+  if (!run.Continue(options.should_yield)) return false;
+  run.Finish(parts_->events);
   return true;
 }
 
 const TickEvents& World::events() const { return parts_->events; }
 
-void World::TakeChangedSlots(std::vector<Slot>& slots) { parts_->particles.TakeChanged(slots); }
+void World::TakeChangedSlots(std::vector<Slot>& slots) { parts_->world.particles.TakeChanged(slots); }
 
-ParticleId World::Spawn(const ParticleSpec& spec) {
-  Particle particle{.body = spec.body, .id = ParticleId{parts_->next_particle_id++}, .spin = spec.state.spin};
-  if (spec.lifetime > 0) {
-    const double ticks = std::ceil(spec.lifetime * parts_->tick_rate - kLifetimeRoundingTicks);
-    particle.expiry = parts_->tick + static_cast<Tick>(std::max(ticks, 1.0));
-  }
-  parts_->Launch(particle, spec.state.position, spec.state.velocity);
-  parts_->particles.Add(particle);
-  return particle.id;
-}
+ParticleId World::Spawn(const ParticleSpec& spec) { return parts_->world.Spawn(spec); }
 
 ParticleId World::Spawn(const ParticleSpec& spec, const Cloud& cloud) {
-  const ParticleId first = next_particle_id();
-  Random random(cloud.seed ? Digest(*cloud.seed) : Digest(parts_->seed, first));
-  ParticleSpec member = spec;
-  for (std::uint64_t index = 0; index < cloud.count; ++index) {
-    member.state.position = spec.state.position + cloud.spread * random.InCube();
-    member.state.velocity = CapSpeed(spec.state.velocity + cloud.speed * random.Direction());
-    Spawn(member);
-  }
-  return first;
+  return SpawnCloud(parts_->world, spec, cloud);
 }
 
-void World::Remove(Slot slot) { parts_->particles.Remove(slot); }
+void World::Remove(Slot slot) { parts_->world.Remove(slot); }
 
 void World::SetState(Slot slot, const State& state) {
-  parts_->particles[slot].spin = state.spin;
-  parts_->Relaunch(slot, state.position, state.velocity);
+  parts_->world.particles[slot].spin = state.spin;
+  parts_->world.Relaunch(slot, state.position, state.velocity);
 }
 
-void World::ApplyImpulse(Slot slot, const Vec3& impulse) {
-  const State state = StateOf(slot);
-  parts_->Relaunch(slot, state.position, CapSpeed(state.velocity + impulse / BodyOf(slot).mass));
+void World::ApplyImpulse(Slot slot, const Vec3& impulse, const Vec3& offset) {
+  const Body& body = BodyOf(slot);
+  State changed = StateOf(slot);
+  const Vec3 twist = glm::cross(geometry::Shortened(offset, body.radius), impulse);
+  changed.velocity += impulse / body.mass;
+  changed.spin = geometry::Shortened(
+      changed.spin + twist / (kInertiaShare * body.mass * body.radius * body.radius), kMaxSpin);
+  SetState(slot, changed);
 }
+
+EmitterId World::AddEmitter(const Emitter& emitter) {
+  WorldState& world = parts_->world;
+  const std::uint64_t number = world.next_emitter_id++;
+  const std::uint64_t seed = emitter.seed ? Digest(*emitter.seed) : Digest(world.seed, number, number);
+  return world.emitters.emplace(static_cast<EmitterId>(number), PlacedEmitter{emitter, world.tick, 0, seed})
+      .first->first;
+}
+
+void World::RemoveEmitter(EmitterId id) { parts_->world.emitters.erase(id); }
+
+void World::SetParticleLimit(std::size_t limit) { parts_->world.particle_limit = limit; }
 
 ColliderId World::AddCollider(const Collider& collider) {
-  const ColliderId id{parts_->next_collider_id++};
-  parts_->colliders.emplace(id, collider);
-  parts_->scenery_is_stale = true;
+  const ColliderId id{parts_->world.next_collider_id++};
+  Place(parts_->world, parts_->world.colliders[id], collider);
   return id;
 }
 
 void World::ReplaceCollider(ColliderId id, const Collider& collider) {
-  parts_->colliders.at(id) = collider;
-  parts_->disturbed.insert(id);
-  parts_->scenery_is_stale = true;
+  Place(parts_->world, parts_->world.colliders.at(id), collider);
+  parts_->world.disturbed.insert(id);
 }
 
+void World::DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity) {
+  Drive(parts_->world, id, velocity, angular_velocity);
+}
+
+void World::DriveCollider(ColliderId id, const Target& target) { Drive(parts_->world, id, target); }
+
 void World::RemoveCollider(ColliderId id) {
-  parts_->colliders.erase(id);
-  parts_->disturbed.insert(id);
-  parts_->scenery_is_stale = true;
+  WorldState& world = parts_->world;
+  world.colliders.erase(id);
+  world.disturbed.insert(id);
+  world.scenery_is_stale = true;
+  ++world.motion_revision;
 }
 
 void World::SetEnvironment(const Environment& environment) {
-  if (environment == parts_->flight.environment()) return;
-  const Flight flown = std::exchange(parts_->flight, Flight(environment, parts_->flight.tick_seconds()));
+  WorldState& world = parts_->world;
+  if (environment == world.flight.environment()) return;
+  const Flight flown = std::exchange(world.flight, Flight(environment, world.flight.tick_seconds()));
   for (Slot slot = 0; slot < slot_count(); ++slot) {
-    if (IsOccupied(slot) && PathOf(slot).motion != Motion::kStuck) parts_->Replan(slot, flown);
+    if (IsOccupied(slot) && !world.particles[slot].IsStuck()) world.Replan(slot, flown);
   }
 }
 
 void World::SetPairRule(Group first, Group second, const PairRule& rule) {
-  parts_->rules.Set(first, second, rule);
-  parts_->scenery_is_stale = true;
+  parts_->world.rules.Set(first, second, rule);
+  parts_->world.scenery_is_stale = true;
 }
 
-Tick World::tick() const { return parts_->tick; }
-double World::tick_rate() const { return parts_->tick_rate; }
-const Flight& World::flight() const { return parts_->flight; }
-const Counters& World::counters() const { return parts_->counters; }
-ParticleId World::next_particle_id() const { return ParticleId{parts_->next_particle_id}; }
-ColliderId World::next_collider_id() const { return ColliderId{parts_->next_collider_id}; }
-std::size_t World::particle_count() const { return parts_->particles.size(); }
-Slot World::slot_count() const { return parts_->particles.slot_count(); }
-bool World::IsOccupied(Slot slot) const { return parts_->particles.IsOccupied(slot); }
-std::optional<Slot> World::Find(ParticleId id) const { return parts_->particles.Find(id); }
-ParticleId World::IdOf(Slot slot) const { return parts_->particles[slot].id; }
-const Body& World::BodyOf(Slot slot) const { return parts_->particles[slot].body; }
-const Path& World::PathOf(Slot slot) const { return parts_->particles[slot].path; }
+const WorldState& World::state() const { return parts_->world; }
+Tick World::tick() const { return state().tick; }
+double World::tick_rate() const { return state().tick_rate; }
+const Flight& World::flight() const { return state().flight; }
+const Counters& World::counters() const { return state().counters; }
+ParticleId World::next_particle_id() const { return ParticleId{state().next_particle_id}; }
+ColliderId World::next_collider_id() const { return ColliderId{state().next_collider_id}; }
+EmitterId World::next_emitter_id() const { return EmitterId{state().next_emitter_id}; }
+std::size_t World::particle_count() const { return state().particles.size(); }
+std::uint64_t World::motion_revision() const { return state().motion_revision; }
+SensorCount World::CountOf(ColliderId sensor) const { return state().colliders.at(sensor).count; }
+Slot World::slot_count() const { return state().particles.slot_count(); }
+bool World::IsOccupied(Slot slot) const { return state().particles.IsOccupied(slot); }
+std::optional<Slot> World::Find(ParticleId id) const { return state().particles.Find(id); }
+ParticleId World::IdOf(Slot slot) const { return state().particles[slot].id; }
+const Body& World::BodyOf(Slot slot) const { return state().particles[slot].body; }
+const Path& World::PathOf(Slot slot) const { return state().particles[slot].path; }
+WorldImage World::Image() const { return TakeImage(state()); }
 
 State World::StateOf(Slot slot) const {
-  const Particle& particle = parts_->particles[slot];
-  const geometry::Arc now = parts_->flight.ArcAt(particle.path, parts_->tick);
+  const Particle& particle = state().particles[slot];
+  const geometry::Arc now = flight().ArcAt(particle.path, tick());
   return {now.position, now.velocity, particle.spin};
+}
+
+geometry::MovingPose World::MotionOf(ColliderId id) const {
+  return state().colliders.at(id).MotionAt(tick(), flight().tick_seconds());
+}
+
+std::optional<Tick> World::StopOf(ColliderId id) const {
+  const Tick until = state().colliders.at(id).until;
+  return until > tick() && until != kNever ? std::optional(until) : std::nullopt;
+}
+
+std::vector<ColliderId> World::DrivenColliders() const {
+  std::vector<ColliderId> ids;
+  for (const auto& [id, placed] : state().colliders) {
+    if (placed.driven) ids.push_back(id);
+  }
+  return ids;
+}
+
+Totals World::Sum() const {
+  Totals totals;
+  for (Slot slot = 0; slot < slot_count(); ++slot) {
+    if (!IsOccupied(slot)) continue;
+    const auto [position, velocity, spin] = StateOf(slot);
+    const double mass = BodyOf(slot).mass;
+    const double inertia = kInertiaShare * mass * BodyOf(slot).radius * BodyOf(slot).radius;
+    totals.mass += mass;
+    totals.kinetic_energy += 0.5 * mass * geometry::SquaredLength(velocity);
+    totals.rotational_energy += 0.5 * inertia * geometry::SquaredLength(spin);
+    totals.potential_energy -= mass * glm::dot(flight().environment().gravity, position);
+    totals.momentum += mass * velocity;
+    totals.angular_momentum += mass * glm::cross(position, velocity) + inertia * spin;
+    if (!IsStill(PathOf(slot).motion)) ++totals.moving;
+  }
+  return totals;
+}
+
+bool World::IsAtRest() const {
+  const WorldState& world = state();
+  for (Slot slot = 0; slot < slot_count(); ++slot) {
+    if (IsOccupied(slot) && world.particles[slot].leg.duration != geometry::kInfinity) return false;
+  }
+  return !world.scenery_is_stale && world.islands_to_wake.empty() &&
+         std::ranges::none_of(world.colliders,
+                              [&](const auto& entry) { return MotionOf(entry.first).IsMoving(); }) &&
+         std::ranges::all_of(world.emitters, [](const auto& entry) { return IsExhausted(entry.second); });
 }
 
 std::uint64_t World::Hash() const {
@@ -202,13 +206,19 @@ std::uint64_t World::Hash() const {
   std::uint64_t sum = 0;
   for (Slot slot = 0; slot < slot_count(); ++slot) {
     if (!IsOccupied(slot)) continue;
-    const auto& [path, leg, body, id, expiry, spin] = parts_->particles[slot];
+    const auto& [path, leg, id, body, expiry, spin, ties] = state().particles[slot];
     sum += Digest(id, expiry, path.tick, path.offset, static_cast<std::uint64_t>(path.motion),
                   Digest(path.arc.position), Digest(path.arc.velocity), Digest(spin), body.radius, body.mass,
                   body.material.restitution, std::uint64_t{body.group});
   }
-  const auto& [gravity, wind, drag] = parts_->flight.environment();
-  return Digest(sum, parts_->tick, parts_->tick_rate, Digest(gravity), Digest(wind), drag);
+  for (const ColliderId id : DrivenColliders()) {
+    const auto [pose, velocity, spin] = MotionOf(id);
+    sum += Digest(Digest(pose.position()), Digest(pose.rotation()[0]), Digest(pose.rotation()[1]),
+                  Digest(velocity), Digest(spin));
+  }
+  const Environment& environment = flight().environment();
+  return Digest(sum, tick(), tick_rate(), Digest(environment.gravity), Digest(environment.wind),
+                environment.drag);
 }
 
 }  // namespace carom::physics

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "server/geometry/moving_sweep.h"
 #include "server/physics/path.h"
 #include "server/physics/types.h"
 
@@ -20,9 +21,23 @@ struct StepOptions {
 };
 
 struct TickEvents {
-  std::vector<Impact> impacts;  // In time order.
-  std::uint64_t dropped = 0;    // Those past kMaxEventsPerTick.
+  std::vector<Event> list;    // In time order.
+  std::uint64_t dropped = 0;  // Those past kMaxEventsPerTick.
 };
+
+// Over all particles. Potential energy is that of gravity alone, and zero at the origin.
+struct Totals {
+  double mass = 0;
+  double kinetic_energy = 0;
+  double rotational_energy = 0;
+  double potential_energy = 0;
+  Vec3 momentum{0};
+  Vec3 angular_momentum{0};  // About the origin, spin included.
+  std::size_t moving = 0;    // Particles that are neither resting nor stuck.
+};
+
+struct WorldImage;
+struct WorldState;
 
 // One thread at a time may change a world; any number may read it in between. Arguments must be within
 // limits.h, and ids and slots must exist: no method here can fail, so a checked batch applies whole.
@@ -30,6 +45,8 @@ struct TickEvents {
 class World {
  public:
   explicit World(double tick_rate = 60, std::uint64_t seed = 0);
+  // Continues bit for bit as the world that the image was taken of. It must have passed FindFault.
+  explicit World(WorldImage image);
   World(World&& other) noexcept;
   World& operator=(World&& other) noexcept;
   ~World();
@@ -51,11 +68,21 @@ class World {
   void Remove(Slot slot);
   // Both of these free a stuck particle.
   void SetState(Slot slot, const State& state);
-  void ApplyImpulse(Slot slot, const Vec3& impulse);
+  // `offset` is from the centre to where the impulse acts, and is shortened to the radius if it is longer.
+  void ApplyImpulse(Slot slot, const Vec3& impulse, const Vec3& offset = Vec3{0});
+
+  // Emitters spawn only while the world has fewer particles than the limit, and count the rest as cut short.
+  EmitterId AddEmitter(const Emitter& emitter);
+  void RemoveEmitter(EmitterId id);
+  void SetParticleLimit(std::size_t limit);
 
   // Colliders. Particles that a new or changed one overlaps are moved clear of it in the next tick.
   ColliderId AddCollider(const Collider& collider);
+  // A teleport: nothing is swept, and the velocities are those given.
   void ReplaceCollider(ColliderId id, const Collider& collider);
+  // Both of these start from where the collider is, and cost nothing for the particles but the first time.
+  void DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity);
+  void DriveCollider(ColliderId id, const Target& target);
   void RemoveCollider(ColliderId id);
 
   // Takes time in proportion to the particles, unless nothing changes.
@@ -68,13 +95,31 @@ class World {
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] ParticleId next_particle_id() const;
   [[nodiscard]] ColliderId next_collider_id() const;
+  [[nodiscard]] EmitterId next_emitter_id() const;
   [[nodiscard]] std::size_t particle_count() const;
+
+  // Where the collider is at the present tick, and how it moves in the next step.
+  [[nodiscard]] geometry::MovingPose MotionOf(ColliderId id) const;
+  // The tick at which a collider will stop by itself, if it will.
+  [[nodiscard]] std::optional<Tick> StopOf(ColliderId id) const;
+  // The colliders that move, or have moved, in the order of their ids.
+  [[nodiscard]] std::vector<ColliderId> DrivenColliders() const;
+  // Rises whenever a command changes where a collider is or how it moves.
+  [[nodiscard]] std::uint64_t motion_revision() const;
+  [[nodiscard]] SensorCount CountOf(ColliderId sensor) const;
+
+  // These take time in proportion to the particles.
+  [[nodiscard]] Totals Sum() const;
+  [[nodiscard]] WorldImage Image() const;
+  // Nothing will move until a command makes it: no particle, no collider, and no emitter has more to give.
+  [[nodiscard]] bool IsAtRest() const;
 
   // Every slot in use is below this number, which never falls.
   [[nodiscard]] Slot slot_count() const;
   [[nodiscard]] bool IsOccupied(Slot slot) const;
   [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
   [[nodiscard]] ParticleId IdOf(Slot slot) const;
+  // The addresses of these two may be taken for an empty slot, to prefetch them.
   [[nodiscard]] const Body& BodyOf(Slot slot) const;
   [[nodiscard]] const Path& PathOf(Slot slot) const;
   // At the present tick.
@@ -84,6 +129,9 @@ class World {
   [[nodiscard]] std::uint64_t Hash() const;
 
  private:
+  friend class Queries;
+  [[nodiscard]] const WorldState& state() const;
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -1,0 +1,52 @@
+#include "server/physics/crowd/members.h"
+
+#include "server/physics/random.h"
+
+namespace carom::physics {
+
+void Members::Refresh(MemberIndex index, const Mover& mover) {
+  if (progress[index].outcome == Outcome::kRemoved) return Remove(index);
+  Member& member = list[index];
+  const Particle& particle = ParticleOf(index);
+  member.stretch = mover.StretchOf(particle);
+  ++member.version;
+  if (particle.IsStuck()) {
+    member.role = Role::kStuck;
+  } else if (member.role == Role::kStuck) {
+    member.role = Role::kFree;
+  }
+  member.inverse_mass = particle.IsStuck() ? 0 : 1 / particle.body.mass;
+}
+
+void Members::Freeze(MemberIndex index, Mover& mover, double time) {
+  Particle& particle = ParticleOf(index);
+  mover.Interrupt(particle, progress[index], time);
+  if (progress[index].outcome == Outcome::kRemoved) return Remove(index);
+  particle.path.motion = Motion::kPiled;
+  particle.leg = {};
+  Member& member = list[index];
+  member.stretch = {{.position = particle.path.arc.position}, time, geometry::kInfinity};
+  member.role = Role::kPiled;
+  ++member.version;
+}
+
+void Members::Remove(MemberIndex index) {
+  progress[index].outcome = Outcome::kRemoved;
+  list[index].role = Role::kGone;
+  ++list[index].version;
+}
+
+Vec3 NormalBetween(const Vec3& offset, ParticleId first, ParticleId second, const Vec3& lock) {
+  if (const double squared = geometry::SquaredLength(offset); squared > 0) return offset / std::sqrt(squared);
+  Random random((static_cast<std::uint64_t>(first) << 32) ^ static_cast<std::uint64_t>(second));
+  return glm::normalize(geometry::Across(random.Direction(), lock));
+}
+
+void Wake(Particle& particle, Tick tick) {
+  particle.path = {{.position = particle.path.arc.position}, tick, 0, Motion::kPiled};
+  particle.leg = {};
+  particle.ties->island = {};
+  particle.ties->still_seconds = 0;
+}
+
+}  // namespace carom::physics

@@ -1,0 +1,139 @@
+#include "server/physics/crowd/neighbours.h"
+
+#include <atomic>
+#include <numeric>
+
+#include "server/physics/crowd/tuning.h"
+#include "server/physics/parallel.h"
+
+namespace carom::physics {
+namespace {
+
+constexpr std::size_t kRunSize = 2048;
+
+// A reach allows for its member's own travel and a little more, and for this many times a typical one's.
+// In a gas, one impact in a few hundred then gives a member more speed than that.
+constexpr double kOwnTravelShare = 1.25;
+constexpr double kTypicalTravelShare = 2;
+
+// Shares of the radius. In a pile, pushes come from all sides without warning.
+constexpr double kFreeMargin = 2 * kPileGap;
+constexpr double kPiledMargin = 0.15;
+
+// While a typical member travels less than this share of its radius, a shorter window would not help.
+constexpr double kShortTravel = 0.25;
+
+}  // namespace
+
+bool Neighbours::SetReaches(double start, double end) {
+  end_ = end;
+  const auto travel = [&](std::size_t index) { return members_[index].At(start).Travel(end - start); };
+  const double typical_travel = Typical(members_.size(), travel);
+  reaches_.resize(members_.size());
+  InRuns(members_.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (std::size_t index = first; index < last; ++index) {
+      const Member& member = members_[index];
+      const double margin = (member.IsInPile() ? kPiledMargin : kFreeMargin) * member.radius;
+      const double range = std::max(kOwnTravelShare * travel(index), kTypicalTravelShare * typical_travel);
+      reaches_[index] = {member.At(start).position,
+                         member.role == Role::kGone ? 0 : member.radius + margin + range};
+    }
+  });
+  grid_.Build(reaches_);
+  const double typical_radius =
+      Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
+  return typical_travel <= kShortTravel * typical_radius || !IsCrowded();
+}
+
+bool Neighbours::IsCrowded() const {
+  const std::span<const SphereGrid::Entry> entries = grid_.entries();
+  return Typical(entries.size(), [&](std::size_t place) {
+           double count = 0;
+           grid_.Query(entries[place].reach, [&](MemberIndex other) {
+             if (CanMeet(entries[place].index, other)) ++count;
+             return count <= 2 * kCrowdedNeighbours;
+           });
+           return count;
+         }) > 2 * kCrowdedNeighbours;
+}
+
+bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
+  return !members_.context.scenery.rules().has_passes() ||
+         members_.RuleBetween(a, b).response != Response::kPass;
+}
+
+std::uint64_t Neighbours::FindPairs() {
+  const std::span<const SphereGrid::Entry> entries = grid_.entries();
+  std::atomic<std::uint64_t> cut_short = 0;
+  found_.resize(RunCount(entries.size(), kRunSize));
+  InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+    std::vector<MemberPair> found = std::move(found_[run]);
+    found.clear();
+    for (std::size_t place = first; place < last; ++place) {
+      const MemberIndex member = entries[place].index;
+      const std::size_t most = found.size() + kMaxNeighbours;
+      grid_.QueryLater(place, [&](MemberIndex other) {
+        if (CanMeet(member, other)) found.push_back({member, other});
+        return found.size() < most;
+      });
+      if (found.size() == most) ++cut_short;
+    }
+    found_[run] = std::move(found);
+  });
+  pairs_.clear();
+  for (const std::vector<MemberPair>& found : found_) pairs_.insert(pairs_.end(), found.begin(), found.end());
+
+  // Counting two places ahead leaves each list's start in its own place.
+  starts_.assign(members_.size() + 2, 0);
+  for (const auto& [a, b] : pairs_) {
+    ++starts_[a + 2];
+    ++starts_[b + 2];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  lists_.resize(2 * pairs_.size());
+  for (const auto& [a, b] : pairs_) {
+    lists_[starts_[a + 1]++] = b;
+    lists_[starts_[b + 1]++] = a;
+  }
+  strays_.clear();
+  added_.clear();
+  latest_added_.assign(members_.size(), kNone);
+  marks_.assign(members_.size(), kNone);
+  return cut_short;
+}
+
+std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
+  const Member& moved = members_[member];
+  const geometry::Arc arc = moved.At(time);
+  Reach& reach = reaches_[member];
+  const double on_this_leg = arc.Travel(std::min(moved.stretch.end, end_) - time);
+  if (glm::distance(arc.position, reach.centre) + on_this_leg + moved.radius <= reach.radius) return 0;
+
+  // Generous, so that it seldom happens twice.
+  reach = {arc.position, moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time)};
+  const auto mark = static_cast<std::uint32_t>(strays_.size());
+  marks_[member] = mark;
+  ForEach(member, [&](MemberIndex known) { marks_[known] = mark; });
+  std::uint64_t work = strays_.size() / 16;
+  const auto consider = [&](MemberIndex other) {
+    ++work;
+    if (std::exchange(marks_[other], mark) != mark && CanMeet(member, other)) {
+      Add(member, other);
+      Add(other, member);
+    }
+    return true;
+  };
+  grid_.Query(reach, consider);
+  for (const auto& [stray, its_reach] : strays_) {
+    if (reach.Overlaps(its_reach)) consider(stray);
+  }
+  strays_.emplace_back(member, reach);
+  return work;
+}
+
+void Neighbours::Add(MemberIndex member, MemberIndex neighbour) {
+  added_.push_back({neighbour, latest_added_[member]});
+  latest_added_[member] = static_cast<std::uint32_t>(added_.size() - 1);
+}
+
+}  // namespace carom::physics

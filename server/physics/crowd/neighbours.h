@@ -1,0 +1,66 @@
+// Which members could meet within a window of time.
+//
+// Each member has a reach: a sphere that holds it through the window, whichever way it is turned. Members
+// whose reaches overlap are neighbours. One that is struck so hard that it could leave its reach gets a
+// larger one, and more neighbours.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/physics/crowd/members.h"
+#include "server/physics/crowd/sphere_grid.h"
+
+namespace carom::physics {
+
+class Neighbours {
+ public:
+  explicit Neighbours(const Members& members) : members_(members) {}
+
+  // Begins a window. Returns false if a shorter one would leave far fewer pairs.
+  [[nodiscard]] bool SetReaches(double start, double end);
+  // Returns how many members had more neighbours than they look for.
+  std::uint64_t FindPairs();
+
+  // As of the window's start.
+  [[nodiscard]] std::span<const MemberPair> pairs() const { return pairs_; }
+
+  // Call it when the member has taken a new path at `time`. Returns the work that it took.
+  std::uint64_t Follow(MemberIndex member, double time);
+
+  template <class Visit>
+  void ForEach(MemberIndex member, const Visit& visit) const {
+    for (std::uint32_t place = starts_[member]; place < starts_[member + 1]; ++place) visit(lists_[place]);
+    for (std::uint32_t place = latest_added_[member]; place != kNone; place = added_[place].earlier)
+      visit(added_[place].member);
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  struct Added {
+    MemberIndex member;
+    std::uint32_t earlier;
+  };
+
+  [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const;
+  [[nodiscard]] bool IsCrowded() const;
+  void Add(MemberIndex member, MemberIndex neighbour);
+
+  const Members& members_;
+  double end_ = 0;
+  std::vector<Reach> reaches_;
+  SphereGrid grid_;
+  std::vector<std::vector<MemberPair>> found_;
+  std::vector<MemberPair> pairs_;
+  std::vector<std::uint32_t> starts_;
+  std::vector<MemberIndex> lists_;
+
+  // Of members whose reach has changed since the grid was built.
+  std::vector<std::pair<MemberIndex, Reach>> strays_;
+  std::vector<std::uint32_t> latest_added_;
+  std::vector<Added> added_;
+  std::vector<std::uint32_t> marks_;
+};
+
+}  // namespace carom::physics

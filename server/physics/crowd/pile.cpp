@@ -1,0 +1,212 @@
+#include "server/physics/crowd/pile.h"
+
+#include <boost/pending/disjoint_sets.hpp>
+
+#include "server/physics/crowd/tuning.h"
+#include "server/physics/sensing.h"
+#include "server/physics/tolerances.h"
+
+namespace carom::physics {
+
+bool Pile::Begin(std::span<const MemberPair> pairs, double start, double end) {
+  start_ = start;
+  end_ = end;
+  Recruit(pairs);
+  return solver_.Begin(pairs, start, end);
+}
+
+// Whether the two come within that share of their radii in this window, on their present paths.
+bool Pile::WillMeet(MemberPair pair, double gap_share) const {
+  const geometry::Arc a = members_[pair.a].At(start_);
+  const geometry::Arc b = members_[pair.b].At(start_);
+  const Vec3 offset = a.position - b.position;
+  const Vec3 move = a.PositionAt(end_ - start_) - b.PositionAt(end_ - start_) - offset;
+  const double share =
+      move == Vec3{0} ? 0 : std::clamp(-glm::dot(offset, move) / geometry::SquaredLength(move), 0.0, 1.0);
+  return glm::length(offset + share * move) <
+         (1 + gap_share) * (members_[pair.a].radius + members_[pair.b].radius);
+}
+
+void Pile::Recruit(std::span<const MemberPair> pairs) {
+  std::vector<MemberIndex> recruits;
+  std::vector<ParticleId> disturbed;
+  for (const MemberPair& pair : pairs) {
+    const Member& a = members_[pair.a];
+    const Member& b = members_[pair.b];
+    bool joined = false;
+    if (a.role == Role::kPiled || b.role == Role::kPiled) {
+      joined = a.role != b.role && WillMeet(pair, kPileGap / 2);
+    } else if (a.role == Role::kAsleep || b.role == Role::kAsleep) {
+      const Member& other = a.role == Role::kAsleep ? b : a;
+      joined = (other.stretch.arc.velocity != Vec3{0} || other.stretch.arc.acceleration != Vec3{0}) &&
+               WillMeet(pair, 0);
+    }
+    const double deep = (1 - kRecruitedOverlap) * (a.radius + b.radius);
+    if (!joined && !(a.IsInPile() && b.IsInPile())) {
+      joined = geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep &&
+               (a.role == Role::kFree || b.role == Role::kFree);
+    }
+    if (!joined) continue;
+    for (const MemberIndex member : {pair.a, pair.b}) {
+      if (members_[member].role == Role::kFree) recruits.push_back(member);
+      if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(member).island());
+    }
+  }
+
+  for (const MemberIndex member : recruits) {
+    if (members_[member].role != Role::kFree) continue;
+    members_.Freeze(member, mover_, start_);
+    members_[member].stretch.arc.velocity = members_.ParticleOf(member).path.arc.velocity;
+  }
+  if (disturbed.empty()) return;
+  std::ranges::sort(disturbed);
+  for (MemberIndex member = 0; member < members_.size(); ++member) {
+    if (members_[member].role != Role::kAsleep) continue;
+    if (!std::ranges::binary_search(disturbed, members_.ParticleOf(member).island())) continue;
+    Wake(members_.ParticleOf(member), members_.context.tick);
+    members_[member].role = Role::kPiled;
+  }
+}
+
+bool Pile::Substep() {
+  if (solver_.Substep()) return true;
+  solver_.Finish(report_);
+  for (std::uint32_t grain = 0; grain < solver_.size(); ++grain) {
+    Member& member = members_[solver_.MemberOf(grain)];
+    if (member.role != Role::kPiled) continue;
+    const Vec3 from = member.At(start_).position;
+    member.stretch = {
+        {from, (solver_.GrainAt(grain).position - from) / (end_ - start_)}, start_, geometry::kInfinity};
+  }
+  return false;
+}
+
+void Pile::Finish() {
+  if (solver_.size() > 0) {
+    for (std::uint32_t grain = 0; grain < solver_.size(); ++grain) Arrive(grain);
+    Capture();
+    ReleaseOrPutToSleep();
+  }
+  for (MemberIndex index = 0; index < members_.size(); ++index) {
+    Member& member = members_[index];
+    if (member.role == Role::kJoining) members_.Freeze(index, mover_, end_);
+    if (member.role != Role::kPiled) continue;
+    const geometry::Arc& arc = members_.ParticleOf(index).path.arc;
+    member.stretch = {{arc.position, arc.velocity}, end_, geometry::kInfinity};
+  }
+}
+
+void Pile::Arrive(std::uint32_t grain) {
+  const MemberIndex index = solver_.MemberOf(grain);
+  const Member& member = members_[index];
+  if (member.role != Role::kPiled) return;
+  const TickContext& context = members_.context;
+  Particle& particle = members_.ParticleOf(index);
+  const Grain& solved = solver_.GrainAt(grain);
+  particle.path = {{solved.position, solved.velocity}, context.tick, end_, Motion::kPiled};
+  particle.spin = solved.spin;
+  members_.progress[index].outcome = Outcome::kNewPath;
+
+  Ties& ties = *particle.ties;
+  const bool still = glm::distance(solved.position, ties.still_at) <= kSleepTravel * solved.radius;
+  ties.still_seconds = still ? ties.still_seconds + (end_ - start_) : 0;
+  if (!still) ties.still_at = solved.position;
+
+  const Footing& footing = solver_.FootingAt(grain);
+  const bool lost = geometry::LargestMagnitude(solved.position) > kMaxCoordinate;
+  if (lost) ++report_.counters.lost;
+  if (lost || footing.absorbed ||
+      (context.scenery.has_sensors() &&
+       !Sense(context, particle, member.stretch.arc, start_, end_ - start_, report_))) {
+    members_.Remove(index);
+  } else if (footing.captor) {
+    Release(index, context.scenery[*footing.captor].id);
+  }
+}
+
+// Applies the rules that stick or absorb to the pairs that the solver has brought together.
+void Pile::Capture() {
+  solver_.ForEachLink([&](const Link& link) {
+    if (link.response == Response::kBounce || !link.active || (link.load == 0 && link.gap > 0)) return;
+    const MemberIndex a = solver_.MemberOf(link.a);
+    const MemberIndex b = solver_.MemberOf(link.b);
+    if (members_[a].role == Role::kGone || members_[b].role == Role::kGone) return;
+    if (link.response == Response::kAbsorb) return members_.Remove(members_.Absorbed(a, b));
+    for (const auto& [piled, stuck] : {MemberPair{a, b}, MemberPair{b, a}}) {
+      if (members_[piled].role == Role::kPiled && members_[stuck].role == Role::kStuck) {
+        Release(piled, members_.ParticleOf(stuck).leg.stuck_to);
+      }
+    }
+  });
+}
+
+void Pile::ReleaseOrPutToSleep() {
+  const std::size_t count = solver_.size();
+  const auto radii = [&](const Link& link) {
+    return solver_.GrainAt(link.a).radius + solver_.GrainAt(link.b).radius;
+  };
+  const auto is_piled = [&](std::uint32_t grain) {
+    return members_[solver_.MemberOf(grain)].role == Role::kPiled;
+  };
+
+  // Those that bear a load or overlap are held; those beside them stay too, or they would rattle in and out.
+  std::vector<bool> held(count);
+  std::vector<bool> restless(count);
+  solver_.ForEachLink([&](const Link& link) {
+    if (!link.active) return;
+    const double response = solver_.GrainAt(link.a).inverse_mass + solver_.GrainAt(link.b).inverse_mass;
+    if (link.load * response > kStillSpeed || link.gap < -kHeldOverlap * radii(link))
+      held[link.a] = held[link.b] = true;
+  });
+  std::vector<bool> stays = held;
+  boost::disjoint_sets_with_storage<> islands(count);
+  solver_.ForEachLink([&](const Link& link) {
+    if (link.gap > kPileGap * radii(link) || !(held[link.a] || held[link.b])) return;
+    stays[link.a] = stays[link.b] = true;
+    if (is_piled(link.a) && is_piled(link.b)) return islands.union_set(link.a, link.b);
+    // The other has just gone, or is stuck to something that moves.
+    for (const std::uint32_t grain : {link.a, link.b}) {
+      const bool gone = members_[solver_.MemberOf(grain)].role == Role::kGone;
+      if (!is_piled(grain) && (gone || solver_.GrainAt(grain).velocity != Vec3{0}))
+        restless[link.a] = restless[link.b] = true;
+    }
+  });
+
+  std::vector<bool> awake(count);
+  for (std::uint32_t grain = 0; grain < count; ++grain) {
+    if (!is_piled(grain)) continue;
+    const bool driven = std::ranges::any_of(solver_.FootingAt(grain).walls, &WallLink::moving);
+    if (driven || restless[grain] ||
+        members_.ParticleOf(solver_.MemberOf(grain)).ties->still_seconds < kSleepSeconds) {
+      awake[islands.find_set(grain)] = true;
+    }
+  }
+  for (std::uint32_t grain = 0; grain < count; ++grain) {
+    if (!is_piled(grain)) continue;
+    const MemberIndex index = solver_.MemberOf(grain);
+    if (!stays[grain]) {
+      Release(index, {});
+    } else if (const std::size_t root = islands.find_set(grain); !awake[root]) {
+      Particle& particle = members_.ParticleOf(index);
+      particle.ties->island = members_.ParticleOf(solver_.MemberOf(root)).id;
+      particle.path.arc.velocity = particle.spin = Vec3{0};
+      particle.path.motion = Motion::kResting;
+      particle.leg = {.duration = geometry::kInfinity};
+      members_.Refresh(index, mover_);
+      members_[index].role = Role::kAsleep;
+    }
+  }
+}
+
+// Hands the member back to its Mover, on a leg of no length.
+void Pile::Release(MemberIndex member, ColliderId stuck_to) {
+  Particle& particle = members_.ParticleOf(member);
+  particle.path.motion = Motion::kIntegrated;
+  particle.leg = {.stuck_to = stuck_to};
+  particle.ties->bonds.clear();
+  particle.ties->still_seconds = 0;
+  members_[member].role = Role::kFree;
+  members_.Refresh(member, mover_);
+}
+
+}  // namespace carom::physics

@@ -1,0 +1,174 @@
+#include "server/physics/crowd/timeline.h"
+
+#include <tuple>
+
+#include "server/geometry/convex_sweep.h"
+#include "server/physics/crowd/tuning.h"
+#include "server/physics/parallel.h"
+
+namespace carom::physics {
+namespace {
+
+constexpr std::size_t kRunSize = 4096;
+
+// About half a millisecond.
+constexpr std::uint64_t kWorkBetweenYields = 10'000;
+
+// A symmetric break has impacts at exactly the same instant. Falling back on the members makes the order
+// total, and ends of legs go first, so that a meeting finds both on their new paths.
+constexpr auto kLater = [](const auto& x, const auto& y) {
+  return std::tuple{x.time, x.a != x.b, x.a, x.b, x.version_a, x.version_b} >
+         std::tuple{y.time, y.a != y.b, y.a, y.b, y.version_a, y.version_b};
+};
+
+// The pile will take these two up, so for the rest of the window they may sink into each other a little.
+bool IsLeftToThePile(const Member& a, const Member& b) {
+  return a.role != Role::kFree && b.role != Role::kFree;
+}
+
+}  // namespace
+
+void Timeline::Begin(double start, double end) {
+  end_ = end;
+  const std::span<const MemberPair> pairs = neighbours_.pairs();
+  predicted_.resize(RunCount(pairs.size(), kRunSize));
+  InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+    constexpr std::size_t kAhead = 8;
+    std::vector<Entry> predicted = std::move(predicted_[run]);
+    predicted.clear();
+    for (std::size_t index = first; index < last; ++index) {
+      if (index + kAhead < last) {
+        for (const MemberIndex member : {pairs[index + kAhead].a, pairs[index + kAhead].b}) {
+          __builtin_prefetch(&members_[member]);
+          __builtin_prefetch(&members_[member].role);
+        }
+      }
+      if (const std::optional<Entry> entry = PredictMeeting(pairs[index], start)) predicted.push_back(*entry);
+    }
+    predicted_[run] = std::move(predicted);
+  });
+  queue_.clear();
+  for (const std::vector<Entry>& predicted : predicted_)
+    queue_.insert(queue_.end(), predicted.begin(), predicted.end());
+  for (MemberIndex member = 0; member < members_.size(); ++member) {
+    if (const std::optional<Entry> entry = PredictLegEnd(member)) queue_.push_back(*entry);
+  }
+  std::ranges::make_heap(queue_, kLater);
+}
+
+bool Timeline::Continue(const std::function<bool()>& should_yield) {
+  while (!queue_.empty()) {
+    std::ranges::pop_heap(queue_, kLater);
+    const auto [time, a, b, version_a, version_b] = queue_.back();
+    queue_.pop_back();
+    if (members_[a].version != version_a || members_[b].version != version_b) continue;
+    if (a == b) {
+      FinishLeg(a, time);
+      Predict(a, time);
+    } else {
+      Meet({a, b}, time);
+    }
+    if (work_ >= kWorkBetweenYields) {
+      work_ = 0;
+      if (should_yield && should_yield()) return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double now) const {
+  const Member& a = members_[pair.a];
+  const Member& b = members_[pair.b];
+  const auto can_yield = [](const Member& member) {
+    return member.role == Role::kFree || member.role == Role::kJoining;
+  };
+  if (!(can_yield(a) || can_yield(b)) || a.role == Role::kGone || b.role == Role::kGone) return std::nullopt;
+
+  const geometry::Arc own = a.At(now);
+  const geometry::Arc other = b.At(now);
+  const geometry::Arc arc{own.position - other.position, own.velocity - other.velocity,
+                          own.acceleration - other.acceleration};
+  const double duration = std::min({a.stretch.end, b.stretch.end, end_}) - now;
+  const double radius = (a.radius + b.radius) * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1);
+  if (duration < 0 || arc.position == Vec3{0}) return std::nullopt;
+  if (arc.acceleration == Vec3{0} && glm::dot(arc.position, arc.velocity) >= 0) return std::nullopt;
+
+  const double tolerance = members_.context.scenery.ToleranceAt(own.position);
+  geometry::FirstHit hit(duration, 0);
+  geometry::SweepConvex({arc, radius, tolerance, tolerance}, 0, 0, hit, [](const geometry::Sphere& sphere) {
+    const double distance = glm::length(sphere.centre);
+    const double curvature = 1 / distance;
+    return geometry::Touch{.gap = distance - sphere.radius,
+                           .normal = sphere.centre * curvature,
+                           .curvature = {.across = curvature}};
+  });
+  if (!hit.found()) return std::nullopt;
+  return Entry{std::min(now + hit.time(), end_), pair.a, pair.b, a.version, b.version};
+}
+
+std::optional<Timeline::Entry> Timeline::PredictLegEnd(MemberIndex member) const {
+  const Member& flying = members_[member];
+  if (!flying.HasMover() || flying.stretch.end > end_) return std::nullopt;
+  return Entry{flying.stretch.end, member, member, flying.version, flying.version};
+}
+
+void Timeline::Push(const std::optional<Entry>& entry) {
+  if (!entry) return;
+  queue_.push_back(*entry);
+  std::ranges::push_heap(queue_, kLater);
+}
+
+void Timeline::FinishLeg(MemberIndex member, double now) {
+  Particle& particle = members_.ParticleOf(member);
+  Progress& progress = members_.progress[member];
+  const std::uint64_t work_before = progress.work;
+  mover_.FinishLeg(particle, progress);
+  work_ += 1 + progress.work - work_before;
+  members_.Refresh(member, mover_);
+  // Out of budget, it cannot answer a blow; the pile can.
+  const bool waits = particle.path.tick > members_.context.tick && now < members_.context.tick_seconds();
+  if (waits && members_[member].HasMover() && !particle.IsStuck()) members_.Freeze(member, mover_, now);
+}
+
+void Timeline::Predict(MemberIndex member, double now) {
+  if (members_[member].role == Role::kGone) return;
+  Push(PredictLegEnd(member));
+  if (now >= end_) return;
+  std::uint64_t work = neighbours_.Follow(member, now);
+  neighbours_.ForEach(member, [&](MemberIndex other) {
+    ++work;
+    Push(PredictMeeting({member, other}, now));
+  });
+  work_ += work;
+  members_.progress[member].work += work;
+}
+
+void Timeline::Meet(MemberPair pair, double now) {
+  const Member& a = members_[pair.a];
+  const Member& b = members_[pair.b];
+  const Vec3 position = a.At(now).position;
+  const double gap = glm::distance(position, b.At(now).position) - a.radius - b.radius;
+  if (gap > members_.context.scenery.ToleranceAt(position)) {
+    // A sweep that ran out of steps on the way.
+    Push(PredictMeeting(pair, now));
+  } else if (IsLeftToThePile(a, b)) {
+    for (const MemberIndex member : {pair.a, pair.b}) {
+      if (members_[member].role != Role::kJoining) continue;
+      members_.Freeze(member, mover_, now);
+      Predict(member, now);
+    }
+  } else if (a.IsInPile() || b.IsInPile()) {
+    const MemberIndex newcomer = a.IsInPile() ? pair.b : pair.a;
+    members_[newcomer].role = Role::kJoining;
+    ++members_[newcomer].version;
+    Predict(newcomer, now);
+  } else {
+    const std::span<const MemberIndex> involved = collision_.Resolve(pair, now);
+    for (const MemberIndex member : involved) {
+      if (members_[member].role != Role::kGone) FinishLeg(member, now);
+    }
+    for (const MemberIndex member : involved) Predict(member, now);
+  }
+}
+
+}  // namespace carom::physics

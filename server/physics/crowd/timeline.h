@@ -1,0 +1,54 @@
+// Takes the members that are not in a pile through a window, from event to event in time order.
+//
+// An event is the end of a member's leg or a meeting of two neighbours. Whenever a member takes a new path
+// its events are predicted afresh; those of its old path stay in the queue, and are passed over.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "server/physics/crowd/collision.h"
+
+namespace carom::physics {
+
+class Timeline {
+ public:
+  Timeline(Members& members, Neighbours& neighbours, Mover& mover, Report& report)
+      : members_(members),
+        neighbours_(neighbours),
+        mover_(mover),
+        collision_(members, neighbours, mover, report) {}
+
+  void Begin(double start, double end);
+
+  // Returns false if it yielded before the window's end.
+  [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
+
+ private:
+  struct Entry {
+    double time;
+    MemberIndex a;
+    MemberIndex b;  // The same as a for the end of a leg.
+    std::uint32_t version_a;
+    std::uint32_t version_b;
+  };
+
+  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, double now) const;
+  [[nodiscard]] std::optional<Entry> PredictLegEnd(MemberIndex member) const;
+  void Push(const std::optional<Entry>& entry);
+  void FinishLeg(MemberIndex member, double now);
+  void Predict(MemberIndex member, double now);
+  void Meet(MemberPair pair, double now);
+
+  Members& members_;
+  Neighbours& neighbours_;
+  Mover& mover_;
+  Collision collision_;
+  double end_ = 0;
+  std::uint64_t work_ = 0;
+  std::vector<Entry> queue_;
+  std::vector<std::vector<Entry>> predicted_;
+};
+
+}  // namespace carom::physics

@@ -1,0 +1,46 @@
+// The tolerances and budgets of particles among each other. A length is a share of a pair's summed radii
+// unless it says otherwise.
+#pragma once
+
+#include <cstddef>
+
+namespace carom::physics {
+
+// A tick is cut into at most this many windows, when particles are so fast that each could meet more than
+// kCrowdedNeighbours others in one. Each window costs a search for neighbours.
+inline constexpr double kMaxWindows = 256;
+inline constexpr double kCrowdedNeighbours = 12;
+
+// The most neighbours, no smaller than itself, that a particle looks for in a window. Only a heap of
+// particles that overlap has more; it is taken apart a few pairs at a time.
+inline constexpr std::size_t kMaxNeighbours = 64;
+
+// Inelastic collapse is endless impacts in finite time. A particle that has had this many lossy ones in a
+// tick joins a pile at the next that closes by less than kCollapseTravel a tick.
+inline constexpr int kCollapseImpacts = 32;
+inline constexpr double kCollapseTravel = 0.005;
+
+// A pile leaves overlaps of up to kRestingOverlap alone: pushing out the last of them makes it creep. It
+// keeps particles that overlap by more than kHeldOverlap, and takes those that do by more than
+// kRecruitedOverlap. The gaps between these keep particles from going in and out in every window.
+inline constexpr double kRestingOverlap = 0.002;
+inline constexpr double kHeldOverlap = 0.004;
+inline constexpr double kRecruitedOverlap = 0.006;
+
+// Particles this close belong to one pile. One that is about to join may sink this deep before it waits.
+inline constexpr double kPileGap = 0.02;
+
+// A pile's substep, in units of sqrt(radius / acceleration). The overlap under a load grows with its square.
+inline constexpr double kSubstepShare = 0.025;
+inline constexpr double kLeastSubstepsPerTick = 4;
+inline constexpr double kMostSubstepsPerTick = 128;
+
+// A pile sleeps once none of its particles has moved by this share of its radius for this long.
+inline constexpr double kSleepTravel = 0.02;
+inline constexpr double kSleepSeconds = 0.5;
+
+// A moving surface pinches a particle that it presses this deep into itself or another, as a share of the
+// particle's radius.
+inline constexpr double kPinchDepth = 0.25;
+
+}  // namespace carom::physics

@@ -1,0 +1,140 @@
+// What happens to a particle where it touches colliders.
+
+#include "server/physics/mover.h"
+#include "server/physics/tolerances.h"
+
+namespace carom::physics {
+namespace {
+
+// A move out of an overlap may be this many times the overlap. In a narrower wedge the sphere stays.
+constexpr double kMaxSeparationRatio = 64;
+constexpr int kMaxSeparationRounds = 8;
+
+}  // namespace
+
+// A speed along the normal that is less than this may be part of a lasting contact.
+double Mover::LastingSpeed(const Contact& contact, double restitution) const {
+  const double rounding = kTangentAngle * (geometry::LargestMagnitude(velocity_) +
+                                           geometry::LargestMagnitude(contact.surface_velocity));
+  const double pressing = MostPressing(contact, velocity_, Pull(0));
+  return pressing == 0 ? rounding
+                       : rounding + pressing * LastingSeconds(restitution, pressing, sphere_.tolerance);
+}
+
+// Nearly every impact is with one piece, and leaves it briskly: that needs no search and no solver.
+bool Mover::TryLoneBounce() {
+  const Leg& leg = particle_->leg;
+  if (leg.ending != Ending::kLoneHit || flight_.lock() != Vec3{0}) return false;
+  const Contact contact = scenery_.MakeContact(
+      leg.collider, scenery_.Measure(leg.collider, leg.piece, sphere_, 0), sphere_.centre, {particle_->body});
+  const geometry::Touch& touch = contact.touch;
+  if (contact.response != Response::kBounce || std::abs(touch.gap) > kSunkShare * sphere_.tolerance)
+    return false;
+
+  const double restitution = contact.material.restitution;
+  const double closing = -glm::dot(velocity_, touch.normal);
+  if (restitution * closing <= 2 * LastingSpeed(contact, restitution)) return false;
+
+  const double change = (1 + restitution) * closing;
+  velocity_ += change * touch.normal;
+  if (contact.material.friction > 0) {
+    State state = Present();
+    ApplyImpactFriction(contact, change, sphere_.radius, state);
+    velocity_ = state.velocity;
+    particle_->spin = state.spin;
+  }
+  velocity_ = flight_.Limit(velocity_);
+  ReportImpact(contact, change);
+  return true;
+}
+
+void Mover::MeetContacts() {
+  ForgetPinchesThatHaveEnded();
+  Gather();
+  while (const std::optional<std::size_t> pinch = solver_.FindPinch(contacts_, velocity_)) {
+    Pinch(contacts_[*pinch]);
+    Gather();
+  }
+  LeaveOverlaps();
+  if (TryCapture()) return;
+
+  State state = Present();
+  solver_.Bounce(contacts_, sphere_.radius, state);
+  for (std::size_t index = 0; index < contacts_.size(); ++index) {
+    const double change = solver_.impulses()[index];
+    if (change > 0 && change > 2 * LastingSpeed(contacts_[index], 1)) ReportImpact(contacts_[index], change);
+  }
+  particle_->spin = state.spin;
+  velocity_ = state.velocity;
+  velocity_ = solver_.Settle(contacts_, velocity_, Pull(0), sphere_.tolerance);
+  if (!TryCapture()) PlanOnContacts();
+}
+
+void Mover::Gather() { progress_->work += scenery_.Gather(sphere_, Asking(), contacts_); }
+
+// Moves a sphere that was placed in a surface, or has grazed into one, out of it. Its velocity stays.
+void Mover::LeaveOverlaps() {
+  for (int round = 0; round < kMaxSeparationRounds; ++round) {
+    double depth = 0;
+    for (const Contact& contact : contacts_) {
+      if (!contact.hidden) depth = std::max(depth, -contact.touch.gap);
+    }
+    if (depth <= kSunkShare * sphere_.tolerance) return;
+
+    const Projection move = solver_.Separate(contacts_);
+    const double distance = glm::length(move.nearest);
+    if (!move.feasible || distance == 0 || distance > kMaxSeparationRatio * depth) return;
+    // Whatever is not touched is further than a radius away, so only a long move could cross it.
+    const bool short_move = distance < sphere_.radius / 4;
+    const double share =
+        short_move ? 1 : std::min(Sweep(Along({sphere_.centre, move.nearest}), 1, true).time(), 1.0);
+    sphere_.centre += share * move.nearest;
+    Gather();
+  }
+}
+
+// The particle stays where it is, and ignores the moving collider until it is clear of it.
+void Mover::Pinch(const Contact& contact) {
+  std::vector<ColliderId>& pinched_by = particle_->MakeTies().pinched_by;
+  const ColliderId id = scenery_[contact.collider].id;
+  if (std::ranges::count(pinched_by, id) > 0) return;
+  pinched_by.push_back(id);
+  velocity_ = flight_.Limit(geometry::Across(velocity_, contact.touch.normal));
+  report_.AddContact(context_, EventType::kPinch, Now(), *particle_, sphere_.centre, contact.collider,
+                     contact.touch, 0);
+}
+
+void Mover::ForgetPinchesThatHaveEnded() {
+  if (!scenery_.has_driven() || !particle_->ties) return;
+  // Clear means by more than a touch, or an episode would end in the instant that it began.
+  const geometry::Sphere larger{sphere_.centre, sphere_.radius + 4 * sphere_.tolerance, sphere_.tolerance};
+  std::erase_if(particle_->ties->pinched_by,
+                [&](ColliderId id) { return !scenery_.FindTouch(scenery_.IndexOf(id), larger, Now()); });
+}
+
+// Sticks or absorbs the particle, if it touches a collider that does so and is not leaving it.
+bool Mover::TryCapture() {
+  const Contact* captor = nullptr;
+  for (const Contact& contact : contacts_) {
+    if (contact.response == Response::kBounce) continue;
+    if (contact.Rate(velocity_) > kTangentAngle * glm::length(velocity_)) continue;
+    if (captor == nullptr ||
+        (contact.response == Response::kAbsorb && captor->response != Response::kAbsorb)) {
+      captor = &contact;
+    }
+  }
+  if (captor == nullptr) return false;
+
+  ReportImpact(*captor, glm::distance(velocity_, captor->surface_velocity));
+  if (captor->response == Response::kAbsorb) progress_->outcome = Outcome::kRemoved;
+  particle_->leg.stuck_to = scenery_[captor->collider].id;
+  PlanRide();
+  return true;
+}
+
+void Mover::ReportImpact(const Contact& contact, double velocity_change) {
+  report_.AddContact(context_, EventType::kImpact, Now(), *particle_, sphere_.centre, contact.collider,
+                     contact.touch, particle_->body.mass * velocity_change);
+}
+
+}  // namespace carom::physics

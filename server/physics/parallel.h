@@ -1,0 +1,33 @@
+// Work that is shared among threads in runs of a fixed size, so that its results can be put together in an
+// order that does not depend on the threads.
+#pragma once
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cstddef>
+
+namespace carom::physics {
+
+[[nodiscard]] constexpr std::size_t RunCount(std::size_t count, std::size_t run_size) {
+  return (count + run_size - 1) / run_size;
+}
+
+// Calls work(index) for each index below `count`.
+template <class Work>
+void InParallel(std::size_t count, const Work& work) {
+  if (count == 1) {
+    work(std::size_t{0});
+  } else if (count > 1) {
+    tbb::parallel_for(std::size_t{0}, count, work);
+  }
+}
+
+// Calls work(run, first, end) for each run.
+template <class Work>
+void InRuns(std::size_t count, std::size_t run_size, const Work& work) {
+  InParallel(RunCount(count, run_size),
+             [&](std::size_t run) { work(run, run * run_size, std::min((run + 1) * run_size, count)); });
+}
+
+}  // namespace carom::physics

@@ -1,0 +1,61 @@
+#include "server/physics/report.h"
+
+namespace carom::physics {
+
+void Report::AddContact(const TickContext& context, EventType type, double time, const Particle& particle,
+                        const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch,
+                        double impulse) {
+  const Scenery::Entry& entry = context.scenery[collider];
+  if (type == EventType::kImpact) ++counters.impacts;
+  if (type == EventType::kEnter || type == EventType::kExit) crossings.emplace_back(entry.id, type);
+  if (!context.filter) return;
+  Keep(context, time,
+       {.type = type,
+        .particle = particle.id,
+        .collider = entry.id,
+        .triangle = entry.collider.shape->IsMesh() ? std::optional(touch.piece) : std::nullopt,
+        .particle_group = particle.body.group,
+        .other_group = entry.collider.group,
+        .position = centre - (particle.body.radius + touch.gap) * touch.normal,
+        .normal = touch.normal,
+        .impulse = impulse});
+}
+
+void Report::AddCollision(const TickContext& context, double time, const Particle& first,
+                          const Particle& second, const Vec3& point, const Vec3& normal, double impulse) {
+  ++counters.impacts;
+  if (!context.filter) return;
+  const bool in_order = first.id < second.id;
+  const Particle& older = in_order ? first : second;
+  const Particle& younger = in_order ? second : first;
+  Keep(context, time,
+       {.particle = older.id,
+        .other = younger.id,
+        .particle_group = older.body.group,
+        .other_group = younger.body.group,
+        .position = point,
+        .normal = in_order ? normal : -normal,
+        .impulse = impulse});
+}
+
+void Report::Keep(const TickContext& context, double time, Event event) {
+  if (!context.filter->Passes(event)) return;
+  if (context.events_kept.fetch_add(1, std::memory_order_relaxed) >= kMaxEventsPerTick) {
+    ++dropped;
+    return;
+  }
+  // Rounding must not put an event of this tick after one of the next.
+  const double tick_seconds = context.tick_seconds();
+  event.time = std::min(static_cast<double>(context.tick) * tick_seconds + time,
+                        static_cast<double>(context.tick + 1) * tick_seconds);
+  events.push_back(event);
+}
+
+void Report::Append(const Report& other) {
+  events.insert(events.end(), other.events.begin(), other.events.end());
+  crossings.insert(crossings.end(), other.crossings.begin(), other.crossings.end());
+  dropped += other.dropped;
+  counters += other.counters;
+}
+
+}  // namespace carom::physics

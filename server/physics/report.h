@@ -1,0 +1,43 @@
+// What one thread finds in part of a tick: events, and counts.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "server/physics/particle.h"
+#include "server/physics/scenery.h"
+
+namespace carom::physics {
+
+// What every part of a tick works with.
+struct TickContext {
+  const Scenery& scenery;
+  const Flight& flight;
+  Tick tick = 0;  // The world's tick before the step.
+  std::optional<EventFilter> filter;
+  mutable std::atomic<std::size_t> events_kept = 0;
+
+  [[nodiscard]] double tick_seconds() const { return flight.tick_seconds(); }
+};
+
+// Times are seconds since the start of the tick.
+struct Report {
+  void AddContact(const TickContext& context, EventType type, double time, const Particle& particle,
+                  const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch, double impulse);
+  // `normal` points at `first`.
+  void AddCollision(const TickContext& context, double time, const Particle& first, const Particle& second,
+                    const Vec3& point, const Vec3& normal, double impulse);
+  void Append(const Report& other);
+
+  std::vector<Event> events;
+  std::uint64_t dropped = 0;
+  Counters counters;
+  std::vector<std::pair<ColliderId, EventType>> crossings;  // Of sensors.
+
+ private:
+  void Keep(const TickContext& context, double time, Event event);
+};
+
+}  // namespace carom::physics

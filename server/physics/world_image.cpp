@@ -1,0 +1,64 @@
+#include "server/physics/world_image.h"
+
+#include "server/physics/mover.h"
+
+namespace carom::physics {
+
+WorldImage TakeImage(const WorldState& world) {
+  WorldImage image{.tick_rate = world.tick_rate,
+                   .seed = world.seed,
+                   .tick = world.tick,
+                   .next_particle_id = world.next_particle_id,
+                   .next_collider_id = world.next_collider_id,
+                   .next_emitter_id = world.next_emitter_id,
+                   .particle_limit = world.particle_limit,
+                   .environment = world.flight.environment(),
+                   .free_slots = world.particles.free_slots(),
+                   .colliders = world.colliders,
+                   .emitters = world.emitters,
+                   .counters = world.counters,
+                   .islands_to_wake = world.islands_to_wake,
+                   .disturbed = world.disturbed,
+                   .scenery_is_stale = world.scenery_is_stale};
+  image.slots.resize(world.particles.slot_count());
+  for (Slot slot = 0; slot < world.particles.slot_count(); ++slot) {
+    if (!world.particles.IsOccupied(slot)) continue;
+    const auto& [path, leg, id, body, expiry, spin, ties] = world.particles[slot];
+    image.slots[slot] = {id, path, leg, body, expiry, spin, ties ? std::optional(*ties) : std::nullopt};
+  }
+  for (Group second = 0; second < kMaxGroups; ++second) {
+    for (Group first = 0; first <= second; ++first) {
+      const PairRule& rule = world.rules.Between(first, second);
+      if (rule.response != Response::kBounce || rule.material) image.rules.push_back({first, second, rule});
+    }
+  }
+  return image;
+}
+
+void RestoreImage(WorldImage image, WorldState& world) {
+  world.tick = image.tick;
+  world.next_particle_id = image.next_particle_id;
+  world.next_collider_id = image.next_collider_id;
+  world.next_emitter_id = image.next_emitter_id;
+  world.particle_limit = image.particle_limit;
+  world.flight = Flight(std::move(image.environment), world.flight.tick_seconds());
+  world.colliders = std::move(image.colliders);
+  world.emitters = std::move(image.emitters);
+  world.counters = image.counters;
+  world.islands_to_wake = std::move(image.islands_to_wake);
+  world.disturbed = std::move(image.disturbed);
+  world.scenery_is_stale = image.scenery_is_stale;
+  for (const auto& [first, second, rule] : image.rules) world.rules.Set(first, second, rule);
+  if (!world.scenery_is_stale) world.scenery = Scenery(world.colliders, world.rules);
+
+  for (auto& [id, path, leg, body, expiry, spin, ties] : image.slots) {
+    Particle particle{
+        path, leg, id, body, expiry, spin, ties ? std::make_unique<Ties>(std::move(*ties)) : nullptr};
+    const Tick due =
+        id == ParticleId{} ? kNever : NextDueTick(particle, world.flight.tick_seconds(), world.tick);
+    world.particles.Append(std::move(particle), due);
+  }
+  world.particles.SetFreeSlots(std::move(image.free_slots));
+}
+
+}  // namespace carom::physics
