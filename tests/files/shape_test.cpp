@@ -29,7 +29,7 @@ void ExpectExactCover(const Outline& outline) {
 
 // From any first corner, in either direction, flat and then turned and moved at random.
 void ExpectExactCoverInAnyPose(Outline outline, std::mt19937& random) {
-  std::ranges::rotate(outline, outline.begin() + static_cast<int>(random() % outline.size()));
+  std::rotate(outline.begin(), outline.begin() + static_cast<int>(random() % outline.size()), outline.end());
   if (random() % 2 == 0) std::ranges::reverse(outline);
   ExpectExactCover(outline);
   std::normal_distribution<double> any;
