@@ -12,8 +12,12 @@ namespace carom::viewer {
 namespace {
 
 constexpr Vec3 kUp{0, 1, 0};
-constexpr std::uint32_t kPlaneColor = 0x585c64;
-constexpr std::uint32_t kShapeColor = 0xb4b4b4;
+
+// A model must stand out from the room that it is in, and both from the ground.
+Color DefaultColor(const v1::Collider& collider) {
+  if (collider.has_plane()) return Rgb(0x585c64);
+  return Rgb(collider.hollow() ? 0xa8a8a8 : 0xd2c4a8);
+}
 
 }  // namespace
 
@@ -24,7 +28,7 @@ Scenery SceneryBuilder::Build(const v1::Setting& setting) {
     const v1::Collider& collider = placed.collider();
     Prop prop{.id = placed.id(),
               .hollow = collider.hollow(),
-              .color = FromWire(collider.color(), Rgb(collider.has_plane() ? kPlaneColor : kShapeColor)),
+              .color = FromWire(collider.color(), DefaultColor(collider)),
               .rotation = glm::mat3_cast(glm::dquat{glm::radians(FromWire(collider.rotation()))}),
               .position = FromWire(collider.position())};
     SetShape(collider, prop);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 namespace carom::viewer {
 namespace {
@@ -13,6 +14,18 @@ constexpr double kSharpTurn = 0.3;
 constexpr double kReachMargin = 2;
 constexpr double kWidthInRadii = 0.8;
 constexpr double kOpacity = 0.6;
+// How far the two flights of one bounce may miss each other, as a share of the way flown. Gravity bends
+// them this much in a frame. Any more, and the corner could be drawn beyond the wall.
+constexpr double kBounceMiss = 0.02;
+
+// When the old flight, run forward, meets the new one, run backward. After two bounces, they do not meet.
+std::optional<double> TimeOfBounce(const Ball& before, const Ball& now, double elapsed) {
+  const Vec3 turn = before.velocity - now.velocity;
+  const Vec3 gap = now.position - elapsed * now.velocity - before.position;
+  const double after = std::clamp(glm::dot(gap, turn) / glm::dot(turn, turn), 0.0, elapsed);
+  const double allowed = std::max(kBounceMiss * elapsed * glm::length(before.velocity), now.radius / 4);
+  return glm::distance(gap, after * turn) <= allowed ? std::optional{after} : std::nullopt;
+}
 
 }  // namespace
 
@@ -40,19 +53,16 @@ void Trails::Record(std::span<const Ball> balls, double time, double duration) {
 void Trails::Extend(Trail& trail, const Ball& ball) const {
   const Ball& before = trail.head;
   const double elapsed = time_ - trail.head_time;
-  const Vec3 travel = ball.position - before.position;
-  const Vec3 turn = before.velocity - ball.velocity;
   const double speed = std::max(glm::length(before.velocity), glm::length(ball.velocity));
+  const bool turned = elapsed > 0 && glm::distance(before.velocity, ball.velocity) > kSharpTurn * speed;
   std::deque<Point>& points = trail.points;
 
-  if (glm::length(travel) > kReachMargin * speed * elapsed + ball.radius) {
+  if (glm::distance(before.position, ball.position) > kReachMargin * speed * elapsed + ball.radius) {
     points.assign(1, {ball.position, time_});
-  } else if (elapsed > 0 && glm::length(turn) > kSharpTurn * speed) {
-    // The old line, run forward, meets the new line, run backward.
-    const double after =
-        std::clamp(glm::dot(travel - elapsed * ball.velocity, turn) / glm::dot(turn, turn), 0.0, elapsed);
-    points.push_back({before.position + after * before.velocity, trail.head_time + after});
-  } else if (time_ - points.back().time >= duration_ / kPointsPerTrail) {
+  } else if (const std::optional<double> after =
+                 turned ? TimeOfBounce(before, ball, elapsed) : std::nullopt) {
+    points.push_back({before.position + *after * before.velocity, trail.head_time + *after});
+  } else if (turned || time_ - points.back().time >= duration_ / kPointsPerTrail) {
     points.push_back({ball.position, time_});
   }
   while (points.size() > kMaxPoints || (points.size() > 1 && time_ - points[1].time >= duration_)) {

@@ -29,6 +29,17 @@ TEST(Trails, TouchTheWallBetweenTwoFrames) {
   EXPECT_THAT(streaks[1].to.position, IsAt(4, 1.5, 0));
 }
 
+TEST(Trails, StayInsideACornerThatTakesTwoBounces) {
+  // Off the floor y = 0 after 0.1 s, and off the wall x = 0 after 0.3 s.
+  Trails trails;
+  Record(trails, {3, 1, 0}, {-10, -10, 0}, 0);
+  Record(trails, {1, 3, 0}, {10, 10, 0}, 0.4);
+  const std::vector<Streak> streaks = StreaksOf(trails);
+  ASSERT_EQ(streaks.size(), 1);
+  EXPECT_THAT(streaks[0].from.position, IsAt(3, 1, 0));
+  EXPECT_THAT(streaks[0].to.position, IsAt(1, 3, 0));
+}
+
 TEST(Trails, HaveTheSameLengthAtAnyFrameRate) {
   for (const int rate : {20, 60, 1000}) {
     Trails trails;

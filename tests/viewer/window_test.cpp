@@ -91,6 +91,17 @@ TEST_F(WindowTest, ASliderSetsGravity) {
   EXPECT_EQ(Info().particle_count(), 1);
 }
 
+TEST_F(WindowTest, ThePickerOpensAnotherSession) {
+  CreateWithBallAt("b", "[20, 0, 0]");
+  // The list learns of the session a little later, so this may take another try.
+  EXPECT_TRUE(WaitUntil([&] {
+    screen.Input("mousemove 180 47 sleep 0.5 click 1 sleep 0.5 mousemove 180 97 sleep 0.5 click 1");
+    return WaitUntil([&] { return connection.GetSession("b").info().viewer_count() == 1; },
+                     std::chrono::seconds(2));
+  }));
+  EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{50, 0}));
+}
+
 TEST_F(WindowTest, FollowsTheNameThroughADeletionAndARestart) {
   connection.DeleteSession("a");
   EXPECT_TRUE(WaitUntil([&] { return FindBlue(screen.Look()).area == 0; }));
