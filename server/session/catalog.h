@@ -25,8 +25,8 @@ struct Parameters {
 
 struct Catalog {
   Parameters parameters;
-  // Kept until a reset. The simulation takes 0 for the default group; the rest follow as first used.
-  std::map<std::string, physics::Group> groups{{std::string(kDefaultGroup), 0}};
+  // Numbered in the order of their first use, after the default one, and kept until a reset.
+  std::map<std::string, physics::Group> groups{{std::string(kDefaultGroupName), physics::kDefaultGroup}};
   std::map<std::uint32_t, v1::Collider> colliders;
   std::map<std::string, std::uint32_t> collider_names;
   std::map<GroupPair, v1::Pair> pairs;
@@ -44,7 +44,7 @@ struct CatalogDraft {
   void Clear() {
     parameters = {};
     groups.Clear();
-    groups.Set(std::string(kDefaultGroup), 0);
+    groups.Set(std::string(kDefaultGroupName), physics::kDefaultGroup);
     colliders.Clear();
     collider_names.Clear();
     pairs.Clear();

@@ -15,7 +15,7 @@ using geometry::Vec3;
 
 inline constexpr double kDefaultTickRate = 60;
 inline constexpr double kDefaultPrecision = 1e-3;
-inline constexpr std::string_view kDefaultGroup = "default";
+inline constexpr std::string_view kDefaultGroupName = "default";
 
 template <typename T>
 [[nodiscard]] std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& list) {
@@ -37,7 +37,7 @@ inline void SetVector(Numbers& list, const Vec3& value) {
 }
 
 [[nodiscard]] inline std::string GroupName(const std::string& given) {
-  return given.empty() ? std::string(kDefaultGroup) : given;
+  return given.empty() ? std::string(kDefaultGroupName) : given;
 }
 
 [[nodiscard]] physics::Material ToMaterial(const v1::Material& material);
