@@ -164,6 +164,10 @@ Expiry PathTable::ExpiryOf(const Course& course, const Arc& error, physics::Tick
       course.motion == codec::Motion::kFlying ? TicksOfFlight(error) : TicksOfAcceleration(error);
   const double good_ticks = std::min(drift_ticks, static_cast<double>(kMaxAge - age - 1));
 
+  if (good_ticks * kRoundingPerTick * physics::kMaxCoordinate <= rounding_room_) {
+    return now + 1 + static_cast<physics::Tick>(good_ticks);
+  }
+
   const double seconds = good_ticks / rules_.tick_rate;
   const Arc outward{glm::abs(course.arc.position), glm::abs(course.arc.velocity),
                     glm::abs(course.arc.acceleration)};

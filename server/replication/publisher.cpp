@@ -4,7 +4,6 @@
 #include "server/replication/publisher.h"
 
 #include <algorithm>
-#include <array>
 #include <cassert>
 #include <map>
 #include <span>
@@ -23,7 +22,7 @@ using physics::World;
 constexpr std::size_t kMaxSharedPackets = 32;
 
 // Changed slots lie far apart in memory. This many are fetched ahead of their use.
-constexpr std::size_t kBatchSize = 32;
+constexpr std::size_t kPrefetchDistance = 16;
 
 // A change to every particle should not leave every list that long for good.
 void ReleaseSpare(std::vector<Slot>& slots) {
@@ -102,31 +101,21 @@ class Publisher::Parts {
   }
 
   void ReviewCandidates(const World& world) {
-    std::span<const Slot> rest = candidates_;
-    std::span<const Slot> fetched;
-    while (!rest.empty() || !fetched.empty()) {
-      const std::span<const Slot> next = rest.first(std::min(rest.size(), kBatchSize));
-      rest = rest.subspan(next.size());
-      Prefetch(world, next);
-      for (const Slot slot : fetched) Review(world, slot, /*may_keep=*/true);
-      fetched = next;
+    for (std::size_t i = 0; i < candidates_.size(); ++i) {
+      if (i + kPrefetchDistance < candidates_.size()) Prefetch(world, candidates_[i + kPrefetchDistance]);
+      Review(world, candidates_[i], /*may_keep=*/true);
     }
   }
 
-  void Prefetch(const World& world, std::span<const Slot> batch) const {
-    // No branch depends on these loads, so they wait for memory together.
-    std::array<bool, kBatchSize> occupied{};
-    for (std::size_t i = 0; i < batch.size(); ++i) occupied[i] = world.IsOccupied(batch[i]);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (occupied[i]) {
-        const physics::Path& path = world.PathOf(batch[i]);
-        __builtin_prefetch(&path.arc);
-        __builtin_prefetch(&path.motion);
-      }
-      paths_.Prefetch(batch[i]);
-      changes_.Prefetch(batch[i]);
-      expiries_.Prefetch(batch[i]);
-    }
+  // Takes only addresses from the world, so the slot may be empty.
+  void Prefetch(const World& world, Slot slot) const {
+    const physics::Path& path = world.PathOf(slot);
+    __builtin_prefetch(&path.arc);
+    __builtin_prefetch(&path.motion);
+    __builtin_prefetch(&world.BodyOf(slot).group);  // The id lies beside it.
+    paths_.Prefetch(slot);
+    changes_.Prefetch(slot);
+    expiries_.Prefetch(slot);
   }
 
   // Brings one slot's published path and expiry up to date.
@@ -171,7 +160,7 @@ class Publisher::Parts {
 
     codec::Encoder encoder(rules_version_ > held ? std::optional(paths_.rules()) : std::nullopt);
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      if (i + kBatchSize < slots.size()) paths_.Prefetch(slots[i + kBatchSize]);
+      if (i + kPrefetchDistance < slots.size()) paths_.Prefetch(slots[i + kPrefetchDistance]);
       const Slot slot = slots[i];
       codec::Update update = paths_.UpdateOf(slot, tick_);
       if (!paths_.IsEmpty(slot) && arrivals_.IsAfter(slot, held, version_))
