@@ -15,11 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kShortestFrame = 4ms;   // Where nothing else paces the frames.
-constexpr auto kIdleFrame = 16ms;      // While nothing is drawn.
-constexpr auto kScenePatience = 5min;  // For a screenshot.
-constexpr double kContactMarkPixels = 36;
-constexpr double kSpawnRadiusShare = 0.01;  // Of the camera's distance, in a scene without balls.
+constexpr auto kShortestFrame = 4ms;         // Where nothing else paces the frames.
+constexpr auto kIdleFrame = 16ms;            // While nothing is drawn.
+constexpr auto kScenePatience = 5min;        // For a screenshot.
+constexpr double kContactMarkShare = 0.045;  // Of the view's height.
+constexpr double kSpawnRadiusShare = 0.01;   // Of the camera's distance, in a scene without balls.
 
 }  // namespace
 
@@ -151,8 +151,8 @@ void Viewer::Draw() {
   streaks_.clear();
   if (framed_ && look_.trails) feed_->trails().AppendStreaks(streaks_);
   if (framed_ && look_.contacts) {
-    const double size = kContactMarkPixels * camera_.distance() / camera_.FocalLength(viewport());
-    feed_->contacts().AppendStreaks(feed_->time(), size, streaks_);
+    const double view_height = viewport().height * camera_.distance() / camera_.FocalLength(viewport());
+    feed_->contacts().AppendStreaks(feed_->time(), kContactMarkShare * view_height, streaks_);
   }
   renderer_.Draw({.scenery = *stage_.scenery(),
                   .cutaway = stage_.cutaway(),

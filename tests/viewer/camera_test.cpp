@@ -76,7 +76,7 @@ TEST(Camera, FramingFillsTheViewAtAnyScaleAndShape) {
 
 TEST(Camera, LensWidensToTakeInTheSceneButNotForACloseUp) {
   const Bounds cube{Vec3{-60}, Vec3{60}};
-  const double fill = Fill(cube, Camera::LookingAt({42, 24, 142}, Vec3{0}, CornersOf(cube), kViewport));
+  const double fill = Fill(cube, Camera::LookingAt({50, 20, 140}, Vec3{0}, CornersOf(cube), kViewport));
   EXPECT_GT(fill, 0.9);
   EXPECT_LT(fill, 1);
   EXPECT_DOUBLE_EQ(Camera::LookingAt({0, 0, 30}, Vec3{0}, CornersOf(cube), kViewport).FocalLength(kViewport),

@@ -26,7 +26,7 @@ void SetStyle(ImGuiStyle& style) {
   };
   paint({ImGuiCol_Text}, {226, 229, 235});
   paint({ImGuiCol_TextDisabled}, {138, 145, 160});
-  paint({ImGuiCol_WindowBg, ImGuiCol_ScrollbarBg}, {24, 27, 34, 245});
+  paint({ImGuiCol_WindowBg, ImGuiCol_ScrollbarBg}, {24, 27, 34});
   paint({ImGuiCol_PopupBg}, {32, 36, 45});
   paint({ImGuiCol_FrameBg, ImGuiCol_Separator, ImGuiCol_Border}, {41, 46, 57});
   paint({ImGuiCol_Button, ImGuiCol_Header, ImGuiCol_FrameBgHovered}, {53, 60, 75});
