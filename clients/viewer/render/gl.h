@@ -60,7 +60,7 @@ void Upload(GLenum target, const Buffer& buffer, std::span<const Element> elemen
 // Feeds a shader's input from the bound array buffer. Bytes are scaled to [0, 1].
 void SetInput(GLuint location, int components, GLenum type, std::size_t stride, std::size_t offset);
 
-// Whether the driver is Mesa's stand-in for a graphics card, where multisampling halves the frame rate.
+// Whether the driver is Mesa's stand-in for a graphics card, on which multisampling is costly.
 [[nodiscard]] bool RunsOnProcessor();
 
 }  // namespace carom::viewer::gl
