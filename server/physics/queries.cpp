@@ -64,7 +64,7 @@ std::optional<std::pair<double, Queries::Ball>> Queries::SweepParticles(const ge
 }
 
 Trace Queries::Follow(const Probe& probe) {
-  const Body body{.radius = probe.radius, .material = {probe.restitution}, .group = probe.group};
+  const Body body{.radius = probe.radius, .material = {probe.restitution.value_or(1)}, .group = probe.group};
   const Vec3 pull =
       probe.falls ? geometry::Across(world_.flight.environment().gravity, world_.flight.lock()) : Vec3{0};
   Trace trace{.position = probe.position, .velocity = probe.velocity};
@@ -110,7 +110,7 @@ Trace Queries::Follow(const Probe& probe) {
     trace.hits.push_back(hit);
 
     const double closing = std::max(-contact.Rate(trace.velocity), 0.0);
-    const double restitution = contact.material.restitution;
+    const double restitution = probe.restitution ? contact.material.restitution : 1;
     trace.velocity =
         geometry::Shortened(trace.velocity + (1 + restitution) * closing * hit.normal, kMaxSpeed);
     const double pressing = -glm::dot(pull, hit.normal) - contact.FallingAway(trace.velocity);

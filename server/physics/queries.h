@@ -18,8 +18,9 @@ struct Probe {
   double seconds = 0;
   std::size_t reflections = 0;  // It ends at the hit after this many.
   Group group = kDefaultGroup;
-  double restitution = 1;  // Combined with that of what it hits, as a particle's would be.
-  bool falls = false;      // Under the world's gravity.
+  // If absent, every hit is a mirror.
+  std::optional<double> restitution;  // Combined with that of what it hits, as a particle's would be.
+  bool falls = false;                 // Under the world's gravity.
   bool meets_particles = true;
   ParticleId ignored{};  // Such as the ball that is being aimed.
 };

@@ -70,7 +70,7 @@ void Audience::RequestEvents(std::optional<physics::EventFilter>& wanted) {
 }
 
 void Audience::GatherEvents() {
-  const LongWork long_work(viewers_.size() * simulation_.world().events().impacts.size());
+  const LongWork long_work(viewers_.size() * simulation_.world().events().list.size());
   for (Viewer& viewer : viewers_) viewer.outbox->Guard([&] { viewer.events.Gather(simulation_.world()); });
 }
 

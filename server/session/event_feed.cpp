@@ -22,7 +22,7 @@ physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catal
 void EventLog::CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std::size_t first,
                       std::size_t count) const {
   for (std::size_t i = first; i < std::min(first + count, entries.size()); ++i) {
-    const physics::Impact& impact = entries[i].impact;
+    const physics::Event& impact = entries[i].impact;
     v1::Event& event = *events.Add();
     event.set_type(v1::Event::IMPACT);
     event.set_time(impact.time);
@@ -55,7 +55,7 @@ void EventFeed::Gather(const physics::World& world) {
   constexpr std::size_t kFirstRoom = 16;
   std::vector<EventLog::Entry>& entries = log_.entries;
   const physics::Tick tick = world.tick();
-  for (const physics::Impact& impact : world.events().impacts) {
+  for (const physics::Event& impact : world.events().list) {
     if (!resolved_.Passes(impact)) continue;
     if (entries.size() == capacity_) {
       ++log_.dropped;

@@ -14,7 +14,7 @@ namespace carom::session {
 
 struct EventLog {
   struct Entry {
-    physics::Impact impact;
+    physics::Event impact;
     physics::Tick tick;
   };
 

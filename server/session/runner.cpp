@@ -208,7 +208,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
 
   resources_.metrics.tick_seconds.Observe(meter_.EndTick(end).count());
   if (tick_->stepped) {
-    const LongWork long_work(simulation_.world().events().impacts.size());
+    const LongWork long_work(simulation_.world().events().list.size());
     stepper_.EndTick(simulation_);
   }
   if (tick_->events) audience_.GatherEvents();

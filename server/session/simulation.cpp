@@ -96,7 +96,7 @@ std::optional<Outcome> Simulation::ContinueBatch(const ShouldYield& should_yield
 bool Simulation::ContinueTick(const physics::StepOptions& options) {
   if (!world_.Step(options)) return false;
   // The world holds each event twice: as a worker found it, and in time order.
-  events_lease_.Settle(2 * world_.events().impacts.capacity() * sizeof(physics::Impact));
+  events_lease_.Settle(2 * world_.events().list.capacity() * sizeof(physics::Event));
   NoteChange();
   return true;
 }

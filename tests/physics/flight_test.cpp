@@ -49,7 +49,7 @@ TEST(Flight, SkippingTicksUnderDragMatchesTakingEach) {
 
 TEST(Flight, ImpactUnderDragComesOnTime) {
   World world = MakeWorld({.drag = 0.5}, {Wall({1, 0, 0}, {10.05, 0, 0})}, {Ball({0, 0, 0}, {10, 0, 0})});
-  const std::vector<Impact> impacts = Play(world, 3);
+  const std::vector<Event> impacts = Play(world, 3);
   ASSERT_EQ(impacts.size(), 1);
   EXPECT_NEAR(impacts[0].time, 2 * std::log(2), 1e-4);
   EXPECT_TRUE(Near(world.StateOf(0).velocity, {-10 * std::exp(-1.5), 0, 0}, 1e-4));

@@ -166,7 +166,7 @@ TEST(Reflection, ElasticBallKeepsItsHeightAndItsBeat) {
 TEST(Reflection, SharedVertexGivesOneStraightBounce) {
   World world =
       MakeWorld(kEarth, {Place(TiledFloor(-1, 1, 2).Shape())}, {Ball({0, 1.1, 0}, {0, 0, 0}, 0.1, 0.5)});
-  const std::vector<Impact> impacts = Play(world, 0.6);
+  const std::vector<Event> impacts = Play(world, 0.6);
   ASSERT_EQ(impacts.size(), 1);
   EXPECT_NEAR(impacts[0].time, std::sqrt(2 / kG), 1e-12);
   EXPECT_TRUE(Near(impacts[0].position, {0, 0, 0}));

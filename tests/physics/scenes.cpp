@@ -154,11 +154,11 @@ World MakeWorld(const Environment& environment, const std::vector<Collider>& col
   return world;
 }
 
-std::vector<Impact> Play(World& world, double seconds) {
-  std::vector<Impact> impacts;
+std::vector<Event> Play(World& world, double seconds) {
+  std::vector<Event> impacts;
   for (auto ticks = std::lround(seconds * world.tick_rate()); ticks > 0; --ticks) {
     world.Step({.events = EventFilter{}});
-    impacts.insert(impacts.end(), world.events().impacts.begin(), world.events().impacts.end());
+    impacts.insert(impacts.end(), world.events().list.begin(), world.events().list.end());
   }
   return impacts;
 }

@@ -54,7 +54,7 @@ struct TestMesh {
                               const std::vector<ParticleSpec>& particles, double tick_rate = 60);
 
 // Steps for that long, and returns the impacts.
-std::vector<Impact> Play(World& world, double seconds);
+std::vector<Event> Play(World& world, double seconds);
 
 // Kinetic and potential, per unit of mass.
 [[nodiscard]] double Energy(const World& world, Slot slot);

@@ -53,7 +53,7 @@ TEST(Resting, BallSettlesInAWedge) {
 TEST(Resting, SmallBallFallsThroughATorusAndALargeOneSitsInIt) {
   World world = MakeWorld(kEarth, {Place(Torus(1, 0.5, 87, 50).Shape())},
                           {Ball({0, 2, 0}, {0, 0, 0}, 0.4), Ball({0.01, 2, 0}, {0, 0, 0.02}, 0.6, 0.3)});
-  for (const Impact& impact : Play(world, 10)) ASSERT_EQ(impact.particle, ParticleId{2});
+  for (const Event& impact : Play(world, 10)) ASSERT_EQ(impact.particle, ParticleId{2});
   EXPECT_TRUE(Near(world.StateOf(1).position, {0, std::sqrt(1.1 * 1.1 - 1), 0}, 0.003));
   EXPECT_EQ(world.PathOf(1).motion, Motion::kResting);
   EXPECT_EQ(world.counters().cut_short, 0);
@@ -200,7 +200,7 @@ TEST(Sliding, BouncesOffAWallInABowlAndStaysOnTheBowl) {
       MakeWorld(kEarth, {Place(geometry::MakeSphere(1.05, Fill::kHollow)), Wall({1, 0, 0}, {-0.05, 0, 0})},
                 {Ball({std::sin(kPi / 3), -0.5, 0})});
   const double period = 4 * std::comp_ellint_1(0.5) / std::sqrt(kG);
-  const std::vector<Impact> impacts = Play(world, 5 * period);
+  const std::vector<Event> impacts = Play(world, 5 * period);
   ASSERT_EQ(impacts.size(), 10);
   EXPECT_NEAR(impacts[9].time, 4.75 * period, 1e-3);
   EXPECT_NEAR(glm::length(world.StateOf(0).position), 1, 1e-8);

@@ -95,7 +95,7 @@ TEST(Events, NameTheColliderAndTheTriangle) {
   ParticleSpec ball = Ball({0.5, 1.05, -0.5}, {0, -4, 0});
   ball.body.mass = 3;
   World world = MakeWorld({}, {Wall({0, 1, 0}, {0, 2, 0}), Place(TiledFloor(-1, 1, 1).Shape())}, {ball});
-  const std::vector<Impact> impacts = Play(world, 1);
+  const std::vector<Event> impacts = Play(world, 1);
   ASSERT_EQ(impacts.size(), 2);
   EXPECT_EQ(impacts[0].collider, ColliderId{2});
   EXPECT_EQ(impacts[0].triangle, 1);
@@ -113,7 +113,7 @@ TEST(Events, FilterByGroupAndImpulse) {
                              InGroup(2, Ball({0, 0.06, 0}, {0, -3, 0}))});
     world.Step({.events = filter});
     std::vector<int> ids;
-    for (const Impact& impact : world.events().impacts) ids.push_back(static_cast<int>(impact.particle));
+    for (const Event& impact : world.events().list) ids.push_back(static_cast<int>(impact.particle));
     return ids;
   };
   EXPECT_THAT(reported({}), ElementsAre(3, 2, 1));
@@ -126,7 +126,7 @@ TEST(Events, PastTheLimitAreCountedAsDropped) {
   World world = MakeWorld({}, {Wall({1, 0, 0}), Wall({1, 0, 0}, {1.1, 0, 0})}, {});
   world.Spawn(Ball({0.55, 0, 0}, {60 * 5000, 0, 0}), {.count = 401});
   world.Step({.events = EventFilter{}});
-  EXPECT_EQ(world.events().impacts.size(), kMaxEventsPerTick);
+  EXPECT_EQ(world.events().list.size(), kMaxEventsPerTick);
   EXPECT_EQ(world.events().dropped, 401 * 5000 - kMaxEventsPerTick);
 }
 
