@@ -1,14 +1,44 @@
 #include "tests/bench/scenes.h"
 
+#include <glm/ext/vector_int3_sized.hpp>
+#include <numbers>
+
 #include "server/physics/random.h"
 
 namespace carom::bench {
 
 using physics::Vec3;
 
+namespace {
+
+constexpr double kRadius = 0.05;
+
+Scene Between(const Vec3& low, const Vec3& high) {
+  Scene scene{.floor_height = low.y,
+              .contains = [=](const Vec3& position) { return glm::clamp(position, low, high) == position; }};
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const double wall : {low[axis] - 0.5, high[axis] + 0.5}) {
+      Vec3 half_extents = (high - low) / 2.0 + 1.0;
+      Vec3 centre = (high + low) / 2.0;
+      half_extents[axis] = 0.5;
+      centre[axis] = wall;
+      scene.slabs.push_back(physics::Place(geometry::MakeBox(half_extents, geometry::Fill::kSolid), centre));
+    }
+  }
+  return scene;
+}
+
+// The centre of a cell, in cells, of a lattice that fills layers of side * side from the floor up.
+Vec3 Cell(std::int64_t index, std::int64_t side) {
+  return Vec3(glm::i64vec3{index % side, index / (side * side), index / side % side}) + 0.5;
+}
+
+}  // namespace
+
 Scene CubeScene(int count) {
-  Scene scene{.container = physics::Cube(60),
-              .contains = [](const Vec3& position) { return geometry::LargestMagnitude(position) < 60; }};
+  Scene scene{.container = physics::Cube(60), .floor_height = -60, .contains = [](const Vec3& position) {
+                return geometry::LargestMagnitude(position) < 60;
+              }};
   physics::Random random(1);
   for (int i = 0; i < count; ++i) {
     const Vec3 position = random.InCube() * 57.0;
@@ -19,6 +49,7 @@ Scene CubeScene(int count) {
 
 Scene CaveScene(int count) {
   Scene scene{.container = physics::Cave(6),
+              .floor_height = -12.5,
               .environment = physics::kEarth,
               .untimed_ticks = 120,
               .contains = [](const Vec3& position) {
@@ -28,6 +59,38 @@ Scene CaveScene(int count) {
   for (int i = 0; i < count; ++i) {
     const Vec3 position = random.InBall() * 6.95;
     scene.particles.push_back(physics::Ball(position, random.Direction() * 10.0, 0.05));
+  }
+  return scene;
+}
+
+Scene GasScene(int count) {
+  const double width = std::cbrt(count * 4 * std::numbers::pi / 3 / 0.1) * kRadius;
+  Scene scene = Between(Vec3{-width / 2}, Vec3{width / 2});
+  scene.untimed_ticks = 30;
+  scene.timed_ticks = 90;
+  const auto side = static_cast<std::int64_t>(std::ceil(std::cbrt(count) - 1e-9));
+  physics::Random random(1);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Vec3 position =
+        Cell(i * side * side * side / count, side) * (width / static_cast<double>(side)) - width / 2;
+    scene.particles.push_back(physics::Ball(position, random.Direction(), kRadius));
+  }
+  return scene;
+}
+
+Scene PitScene(int count) {
+  constexpr int kSide = 20;
+  constexpr double kSpacing = 3 * kRadius;
+  const Vec3 corner{-1.5, 0, -1.5};
+  Scene scene = Between(corner, {1.5, Cell(count, kSide).y * kSpacing + 2, 1.5});
+  scene.environment = physics::kEarth;
+  scene.untimed_ticks = 120;
+  scene.timed_ticks = 180;
+  physics::Random random(1);
+  for (int i = 0; i < count; ++i) {
+    scene.particles.push_back(physics::Ball(
+        corner + Cell(i, kSide) * kSpacing + random.InCube() * (0.4 * kRadius), Vec3{0}, kRadius));
+    scene.particles.back().body.material = {.restitution = 0.3, .friction = 0.5};
   }
   return scene;
 }

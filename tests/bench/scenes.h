@@ -10,14 +10,19 @@
 namespace carom::bench {
 
 struct Scene {
-  physics::TestMesh container;
+  physics::TestMesh container;           // Either this mesh,
+  std::vector<physics::Collider> slabs;  // or six solid boxes, in which the balls collide.
+  double floor_height = 0;
   physics::Environment environment;
   std::vector<physics::ParticleSpec> particles;
   int untimed_ticks = 0;
+  int timed_ticks = 240;
   std::function<bool(const physics::Vec3&)> contains;
 };
 
 [[nodiscard]] Scene CubeScene(int count);
 [[nodiscard]] Scene CaveScene(int count);
+[[nodiscard]] Scene GasScene(int count);
+[[nodiscard]] Scene PitScene(int count);
 
 }  // namespace carom::bench

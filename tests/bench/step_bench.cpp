@@ -6,7 +6,9 @@
 #include <chrono>
 #include <ctime>
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <numbers>
 
 #include "tests/bench/scenes.h"
 
@@ -16,65 +18,99 @@ namespace {
 using physics::Slot;
 using physics::World;
 
+using Figures = nlohmann::ordered_json;
+
 // With no potential energy at the container's lowest point.
 double TotalEnergy(const World& world, const Scene& scene) {
-  const double floor = std::ranges::min(scene.container.vertices, {}, [](const auto& v) { return v.y; }).y;
-  double total = 0;
-  for (Slot slot = 0; slot < world.slot_count(); ++slot) {
-    total += physics::Energy(world, slot) + scene.environment.gravity.y * floor;
-  }
-  return total;
+  const physics::Totals totals = world.Sum();
+  return totals.kinetic_energy + totals.rotational_energy + totals.potential_energy +
+         totals.mass * scene.environment.gravity.y * scene.floor_height;
 }
 
-nlohmann::ordered_json Measure(const Scene& scene, int ticks) {
-  World world = MakeWorld(scene.environment, {physics::Place(scene.container.Shape())}, scene.particles);
-  const double energy = TotalEnergy(world, scene);
-  for (int tick = 0; tick < scene.untimed_ticks; ++tick) world.Step();
+struct Times {
+  std::vector<double> milliseconds;  // In ascending order.
+  double cpu_seconds = 0;
 
-  const std::uint64_t impacts_before = world.counters().impacts;
+  [[nodiscard]] double Quantile(double share) const {
+    return milliseconds.empty()
+               ? 0
+               : milliseconds[std::lround(share * static_cast<double>(milliseconds.size() - 1))];
+  }
+};
+
+Times TimeTicks(World& world, int ticks) {
+  Times times;
   const std::clock_t cpu_before = std::clock();
-  std::vector<double> milliseconds;
   for (int tick = 0; tick < ticks; ++tick) {
     const auto start = std::chrono::steady_clock::now();
     world.Step();
-    milliseconds.push_back(
+    times.milliseconds.push_back(
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
-  const double cpu_seconds = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
+  times.cpu_seconds = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
+  std::ranges::sort(times.milliseconds);
+  return times;
+}
+
+// The pile's height is that of a uniform one with the same centre of mass.
+Figures DescribePile(const World& world, const Scene& scene) {
+  const physics::Totals totals = world.Sum();
+  const double radius = scene.particles.front().body.radius;
+  const double height = 2 * totals.potential_energy / (totals.mass * physics::kG);
+  return {{"packing", world.slot_count() * 4 * std::numbers::pi / 3 * std::pow(radius, 3) / (9 * height)},
+          {"max_overlap_in_diameters", std::max(1 - physics::LeastDistance(world) / (2 * radius), 0.0)},
+          {"rms_speed", std::sqrt(2 * totals.kinetic_energy / totals.mass)},
+          {"awake", totals.moving}};
+}
+
+Figures Measure(const Scene& scene, bool is_pile) {
+  World world = scene.slabs.empty()
+                    ? MakeWorld(scene.environment, {physics::Place(scene.container.Shape())}, scene.particles)
+                    : MakeCrowd(scene.environment, scene.slabs, scene.particles);
+  const double energy = TotalEnergy(world, scene);
+  const Times untimed = TimeTicks(world, scene.untimed_ticks);
+  const std::uint64_t impacts_before = world.counters().impacts;
+  const Times times = TimeTicks(world, scene.timed_ticks);
   const auto impacts = static_cast<double>(world.counters().impacts - impacts_before);
 
   int escaped = 0;
   for (Slot slot = 0; slot < world.slot_count(); ++slot)
     escaped += scene.contains(world.StateOf(slot).position) ? 0 : 1;
-  std::ranges::sort(milliseconds);
-  const double median = milliseconds[milliseconds.size() / 2];
-  return {{"median_ms", median},
-          {"p99_ms", milliseconds[std::lround(0.99 * (ticks - 1))]},
-          {"ns_per_particle_tick", 1e6 * median / world.slot_count()},
-          {"cpu_ns_per_impact", 1e9 * cpu_seconds / impacts},
-          {"impacts_per_particle_tick", impacts / ticks / world.slot_count()},
-          {"escaped", escaped},
-          {"energy_change", TotalEnergy(world, scene) / energy - 1}};
+  Figures figures{{"median_ms", times.Quantile(0.5)},
+                  {"p99_ms", times.Quantile(0.99)},
+                  {"cpu_ms", 1000 * times.cpu_seconds / scene.timed_ticks},
+                  {"slowest_untimed_ms", untimed.Quantile(1)},
+                  {"ns_per_particle_tick", 1e6 * times.Quantile(0.5) / world.slot_count()},
+                  {"impacts_per_particle_tick", impacts / scene.timed_ticks / world.slot_count()},
+                  {"escaped", escaped},
+                  {"cut_short", world.counters().cut_short},
+                  {"energy_change", TotalEnergy(world, scene) / energy - 1}};
+  if (is_pile) figures.update(DescribePile(world, scene));
+  return figures;
 }
 
 int Main(int argc, char** argv) {
-  std::string scene;
+  const std::map<std::string, Scene (*)(int)> scenes{
+      {"cube", CubeScene}, {"cave", CaveScene}, {"gas", GasScene}, {"pit", PitScene}};
+  std::string name;
   int count = 0;
-  int ticks = 240;
+  int ticks = 0;
   int threads = 2;
   CLI::App app("Times the simulation's step on a benchmark scene.");
-  app.add_option("scene", scene, "The scene")->required()->check(CLI::IsMember({"cube", "cave"}));
+  app.add_option("scene", name, "The scene")->required()->check(CLI::IsMember(scenes));
   app.add_option("count", count, "Particles")
       ->required()
       ->check(CLI::Range(std::size_t{1}, physics::kMaxParticles));
-  app.add_option("--ticks", ticks, "Timed ticks")->check(CLI::PositiveNumber)->capture_default_str();
+  app.add_option("--ticks", ticks, "Timed ticks, if not the scene's own number")->check(CLI::PositiveNumber);
   app.add_option("--threads", threads, "Threads")->check(CLI::PositiveNumber)->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  nlohmann::ordered_json report{{"scene", scene}, {"count", count}, {"threads", threads}};
-  report.update(Measure(scene == "cube" ? CubeScene(count) : CaveScene(count), ticks));
-  std::cout << report << '\n';
+  Scene scene = scenes.at(name)(count);
+  if (ticks > 0) scene.timed_ticks = ticks;
+  Figures figures{{"scene", name}, {"count", count}, {"threads", threads}};
+  figures.update(Measure(scene, name == "pit"));
+  std::cout << figures << '\n';
   return 0;
 }
 

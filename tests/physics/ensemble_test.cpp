@@ -4,8 +4,6 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include <cstdlib>
-
 #include "server/physics/random.h"
 #include "tests/physics/near.h"
 #include "tests/physics/scenes.h"
@@ -88,17 +86,11 @@ struct RandomScene {
   Random random;
   TestMesh globe;
   geometry::Pose pose;
-  World world;
+  World world = MakeWorld({}, {}, {});
 };
 
-// CAROM_TEST_SEEDS=2000 makes a long search of this.
-std::uint64_t SeedCount() {
-  const char* text = std::getenv("CAROM_TEST_SEEDS");
-  return text == nullptr ? 24 : std::stoull(text);
-}
-
 TEST(Ensembles, NothingEscapesARandomClosedMeshOrGainsEnergy) {
-  for (std::uint64_t seed = 0; seed < SeedCount(); ++seed) {
+  for (std::uint64_t seed = 0; seed < SeedCount(24); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     RandomScene scene(seed);
     World& world = scene.world;
@@ -121,7 +113,7 @@ TEST(Ensembles, NothingEscapesARandomClosedMeshOrGainsEnergy) {
 }
 
 TEST(Ensembles, NothingEscapesAHollowPrimitive) {
-  for (std::uint64_t seed = 0; seed < SeedCount(); ++seed) {
+  for (std::uint64_t seed = 0; seed < SeedCount(24); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(seed);
     const double half_height = 1 + 0.5 * random.Signed();

@@ -1,7 +1,9 @@
 #include "tests/physics/scenes.h"
 
+#include <cstdlib>
 #include <map>
 #include <numbers>
+#include <string>
 
 namespace carom::physics {
 namespace {
@@ -147,6 +149,13 @@ ParticleSpec Ball(const Vec3& position, const Vec3& velocity, double radius, dou
 
 World MakeWorld(const Environment& environment, const std::vector<Collider>& colliders,
                 const std::vector<ParticleSpec>& particles, double tick_rate) {
+  World world = MakeCrowd(environment, colliders, particles, tick_rate);
+  world.SetPairRule(kDefaultGroup, kDefaultGroup, {Response::kPass});
+  return world;
+}
+
+World MakeCrowd(const Environment& environment, const std::vector<Collider>& colliders,
+                const std::vector<ParticleSpec>& particles, double tick_rate) {
   World world(tick_rate);
   world.SetEnvironment(environment);
   for (const Collider& collider : colliders) world.AddCollider(collider);
@@ -161,6 +170,26 @@ std::vector<Event> Play(World& world, double seconds) {
     impacts.insert(impacts.end(), world.events().list.begin(), world.events().list.end());
   }
   return impacts;
+}
+
+double LeastDistance(const World& world) {
+  std::vector<Vec3> centres;
+  for (Slot slot = 0; slot < world.slot_count(); ++slot) {
+    if (world.IsOccupied(slot)) centres.push_back(world.StateOf(slot).position);
+  }
+  std::ranges::sort(centres, {}, [](const Vec3& centre) { return centre.x; });
+  double least = geometry::kInfinity;
+  for (std::size_t a = 0; a < centres.size(); ++a) {
+    for (std::size_t b = a + 1; b < centres.size() && centres[b].x - centres[a].x < least; ++b) {
+      least = std::min(least, glm::distance(centres[a], centres[b]));
+    }
+  }
+  return least;
+}
+
+std::uint64_t SeedCount(std::uint64_t usual) {
+  const char* text = std::getenv("CAROM_TEST_SEEDS");
+  return text == nullptr ? usual : std::stoull(text);
 }
 
 double Energy(const World& world, Slot slot) {

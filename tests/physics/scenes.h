@@ -50,11 +50,20 @@ struct TestMesh {
                                 double restitution = 1);
 
 // Particles take the slots from 0, in their order.
+[[nodiscard]] World MakeCrowd(const Environment& environment, const std::vector<Collider>& colliders,
+                              const std::vector<ParticleSpec>& particles, double tick_rate = 60);
+// The same, but the particles of the default group pass each other.
 [[nodiscard]] World MakeWorld(const Environment& environment, const std::vector<Collider>& colliders,
                               const std::vector<ParticleSpec>& particles, double tick_rate = 60);
 
-// Steps for that long, and returns the impacts.
+// Steps for that long, and returns the events.
 std::vector<Event> Play(World& world, double seconds);
+
+// Between any two centres.
+[[nodiscard]] double LeastDistance(const World& world);
+
+// How many seeds a property test tries. CAROM_TEST_SEEDS=2000 makes a long search of it.
+[[nodiscard]] std::uint64_t SeedCount(std::uint64_t usual);
 
 // Kinetic and potential, per unit of mass.
 [[nodiscard]] double Energy(const World& world, Slot slot);

@@ -109,8 +109,8 @@ TEST(Events, NameTheColliderAndTheTriangle) {
 TEST(Events, FilterByGroupAndImpulse) {
   const auto reported = [](const EventFilter& filter) {
     World world = MakeWorld({}, {Floor()},
-                            {Ball({0, 0.06, 0}, {0, -1, 0}), InGroup(1, Ball({0, 0.06, 0}, {0, -2, 0})),
-                             InGroup(2, Ball({0, 0.06, 0}, {0, -3, 0}))});
+                            {Ball({0, 0.06, 0}, {0, -1, 0}), InGroup(1, Ball({1, 0.06, 0}, {0, -2, 0})),
+                             InGroup(2, Ball({2, 0.06, 0}, {0, -3, 0}))});
     world.Step({.events = filter});
     std::vector<int> ids;
     for (const Event& impact : world.events().list) ids.push_back(static_cast<int>(impact.particle));
@@ -169,7 +169,7 @@ TEST(Changes, OnlyParticlesThatTookANewPathAreReported) {
 }
 
 TEST(Clouds, FillTheirBoxAtExactlyTheirSpeed) {
-  World world;
+  World world = MakeWorld({}, {}, {});
   world.Spawn(Ball({1, 2, 3}, {5, 0, 0}), {.count = 20'000, .spread = {1, 2, 0}, .speed = 3});
   Vec3 offset_squares{0};
   Vec3 velocity_squares{0};

@@ -28,7 +28,10 @@ void Crowd::Begin(std::span<const Slot> slots) {
   report_ = {};
   for (const Report& report : reports) report_.Append(report);
 
-  stage_ = std::ranges::any_of(members_.list, IsAwake) ? Stage::kOpening : Stage::kDone;
+  // One that has just come to rest may have done so in another.
+  const bool changed = std::ranges::any_of(
+      members_.progress, [](const Progress& progress) { return progress.outcome != Outcome::kSamePath; });
+  stage_ = changed || std::ranges::any_of(members_.list, IsAwake) ? Stage::kOpening : Stage::kDone;
   window_ = members_.context.tick_seconds();
   end_ = 0;
 }
@@ -76,9 +79,9 @@ void Crowd::OpenWindow() {
   start_ = end_;
   for (;; window_ /= 2) {
     end_ = start_ + 1.5 * window_ > tick_seconds ? tick_seconds : start_ + window_;
-    if (neighbours_.SetReaches(start_, end_) || window_ * kMaxWindows <= tick_seconds) break;
+    if (neighbours_.Find(start_, end_, window_ * kMaxWindows > tick_seconds)) break;
   }
-  report_.counters.cut_short += neighbours_.FindPairs();
+  report_.counters.cut_short += neighbours_.overflows();
 }
 
 bool Crowd::Finish(Report& report, const std::function<void(Slot, Outcome)>& settle) {

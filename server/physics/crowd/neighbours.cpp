@@ -25,24 +25,33 @@ constexpr double kShortTravel = 0.25;
 
 }  // namespace
 
-bool Neighbours::SetReaches(double start, double end) {
+bool Neighbours::Find(double start, double end, bool may_give_up) {
   end_ = end;
-  const auto travel = [&](std::size_t index) { return members_[index].At(start).Travel(end - start); };
+  const double typical_travel = SetReaches(start);
+  grid_.Build(reaches_);
+  const double typical_radius =
+      Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
+  if (may_give_up && typical_travel > kShortTravel * typical_radius && IsCrowded()) return false;
+  if (!FindPairs() && may_give_up) return false;
+  ListByMember();
+  return true;
+}
+
+double Neighbours::SetReaches(double start) {
+  const auto travel = [&](std::size_t index) { return members_[index].At(start).Travel(end_ - start); };
   const double typical_travel = Typical(members_.size(), travel);
   reaches_.resize(members_.size());
   InRuns(members_.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     for (std::size_t index = first; index < last; ++index) {
       const Member& member = members_[index];
       const double margin = (member.IsInPile() ? kPiledMargin : kFreeMargin) * member.radius;
-      const double range = std::max(kOwnTravelShare * travel(index), kTypicalTravelShare * typical_travel);
+      const double range = std::max(kOwnTravelShare * travel(index),
+                                    member.IsInPile() ? 0 : kTypicalTravelShare * typical_travel);
       reaches_[index] = {member.At(start).position,
                          member.role == Role::kGone ? 0 : member.radius + margin + range};
     }
   });
-  grid_.Build(reaches_);
-  const double typical_radius =
-      Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
-  return typical_travel <= kShortTravel * typical_radius || !IsCrowded();
+  return typical_travel;
 }
 
 bool Neighbours::IsCrowded() const {
@@ -62,9 +71,10 @@ bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
          members_.RuleBetween(a, b).response != Response::kPass;
 }
 
-std::uint64_t Neighbours::FindPairs() {
+bool Neighbours::FindPairs() {
   const std::span<const SphereGrid::Entry> entries = grid_.entries();
-  std::atomic<std::uint64_t> cut_short = 0;
+  std::atomic<std::uint64_t> overflows = 0;
+  std::atomic<bool> too_long = false;
   found_.resize(RunCount(entries.size(), kRunSize));
   InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     std::vector<MemberPair> found = std::move(found_[run]);
@@ -76,10 +86,20 @@ std::uint64_t Neighbours::FindPairs() {
         if (CanMeet(member, other)) found.push_back({member, other});
         return found.size() < most;
       });
-      if (found.size() == most) ++cut_short;
+      if (found.size() < most) continue;
+      ++overflows;
+      const auto travels_far = [&](MemberIndex index) {
+        return reaches_[index].radius > (1 + 2 * kShortTravel) * members_[index].radius;
+      };
+      if (travels_far(member) || travels_far(found.back().b)) too_long = true;
     }
     found_[run] = std::move(found);
   });
+  overflows_ = overflows;
+  return !too_long;
+}
+
+void Neighbours::ListByMember() {
   pairs_.clear();
   for (const std::vector<MemberPair>& found : found_) pairs_.insert(pairs_.end(), found.begin(), found.end());
 
@@ -99,7 +119,6 @@ std::uint64_t Neighbours::FindPairs() {
   added_.clear();
   latest_added_.assign(members_.size(), kNone);
   marks_.assign(members_.size(), kNone);
-  return cut_short;
 }
 
 std::uint64_t Neighbours::Follow(MemberIndex member, double time) {

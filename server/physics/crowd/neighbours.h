@@ -17,10 +17,10 @@ class Neighbours {
  public:
   explicit Neighbours(const Members& members) : members_(members) {}
 
-  // Begins a window. Returns false if a shorter one would leave far fewer pairs.
-  [[nodiscard]] bool SetReaches(double start, double end);
-  // Returns how many members had more neighbours than they look for.
-  std::uint64_t FindPairs();
+  // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
+  [[nodiscard]] bool Find(double start, double end, bool may_give_up);
+  // How many members had more neighbours than they look for.
+  [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
 
   // As of the window's start.
   [[nodiscard]] std::span<const MemberPair> pairs() const { return pairs_; }
@@ -44,11 +44,17 @@ class Neighbours {
   };
 
   [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const;
+  // Returns a typical member's travel.
+  double SetReaches(double start);
   [[nodiscard]] bool IsCrowded() const;
+  // Returns false if a member that travels far has more neighbours than it looks for.
+  bool FindPairs();
+  void ListByMember();
   void Add(MemberIndex member, MemberIndex neighbour);
 
   const Members& members_;
   double end_ = 0;
+  std::uint64_t overflows_ = 0;
   std::vector<Reach> reaches_;
   SphereGrid grid_;
   std::vector<std::vector<MemberPair>> found_;
