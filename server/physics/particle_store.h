@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "server/physics/fetch.h"
 #include "server/physics/particle.h"
 
 namespace carom::physics {
@@ -26,6 +27,14 @@ class ParticleStore {
   [[nodiscard]] Particle& operator[](Slot slot) { return (*pages_[slot / kPageSize])[slot % kPageSize]; }
   [[nodiscard]] const Particle& operator[](Slot slot) const {
     return (*pages_[slot / kPageSize])[slot % kPageSize];
+  }
+
+  // Starts to fetch all of a particle but its spin and ties.
+  void Prefetch(Slot slot) const {
+    const Particle& particle = (*this)[slot];
+    const auto* cold = reinterpret_cast<const char*>(&particle.spin);
+    for (const auto* line = reinterpret_cast<const char*>(&particle); line < cold; line += alignof(Particle))
+      Fetch(line);
   }
 
   [[nodiscard]] std::size_t size() const { return slot_of_id_.size(); }

@@ -102,13 +102,7 @@ Vec3 Flight::Integrate(const Body& body, const State& state, double duration) co
   return too_fast ? (Limit(end) - Limit(state.velocity)) / duration : acceleration;
 }
 
-geometry::Arc Flight::ArcAt(const Path& path, Tick tick) const {
-  if (tick == path.tick) return path.arc;
-  const Tick ticks = tick - path.tick;
-  if (path.motion != Motion::kFree || !has_drag()) {
-    return path.arc.From(static_cast<double>(ticks) * tick_seconds_ - path.offset);
-  }
-
+geometry::Arc Flight::ArcWithDrag(const Path& path, Tick ticks) const {
   const double first = tick_seconds_ - path.offset;
   const Vec3 start_velocity = path.arc.VelocityAt(first);
   const Vec3 pull = AccelerationWithDrag(start_velocity, 0);

@@ -62,10 +62,15 @@ class Flight {
   }
 
   // The rest of `path` from `tick` on, which must not be before its start.
-  [[nodiscard]] geometry::Arc ArcAt(const Path& path, Tick tick) const;
+  [[nodiscard]] geometry::Arc ArcAt(const Path& path, Tick tick) const {
+    if (tick == path.tick) return path.arc;
+    if (path.motion == Motion::kFree && has_drag()) return ArcWithDrag(path, tick - path.tick);
+    return path.arc.From(static_cast<double>(tick - path.tick) * tick_seconds_ - path.offset);
+  }
 
  private:
   [[nodiscard]] Vec3 AccelerationWithDrag(const Vec3& velocity, double duration) const;
+  [[nodiscard]] geometry::Arc ArcWithDrag(const Path& path, Tick ticks) const;
   [[nodiscard]] Vec3 Integrate(const Body& body, const State& state, double duration) const;
 
   Environment environment_;

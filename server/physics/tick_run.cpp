@@ -17,12 +17,6 @@ constexpr std::size_t kPrefetchDistance = 4;
 // About half a millisecond.
 constexpr std::uint64_t kWorkBetweenYields = 10'000;
 
-void Prefetch(const Particle& particle) {
-  const auto* bytes = reinterpret_cast<const char*>(&particle);
-  const auto* cold = reinterpret_cast<const char*>(&particle.spin);
-  for (; bytes < cold; bytes += alignof(Particle)) __builtin_prefetch(bytes, 1);
-}
-
 }  // namespace
 
 void TickRun::Begin(const std::optional<EventFilter>& filter) {
@@ -77,14 +71,14 @@ void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
   ParticleStore& particles = world_.particles;
   const std::size_t end = batch.end;
   std::size_t next = batch.next;
-  for (std::size_t i = next; i < std::min(next + kPrefetchDistance, end); ++i) Prefetch(particles[due_[i]]);
+  for (std::size_t i = next; i < std::min(next + kPrefetchDistance, end); ++i) particles.Prefetch(due_[i]);
 
   Report report = std::move(batch.report);
   Mover mover(context_, report);
   Progress progress;
   std::uint64_t work = 0;
   while (next < end) {
-    if (next + kPrefetchDistance < end) Prefetch(particles[due_[next + kPrefetchDistance]]);
+    if (next + kPrefetchDistance < end) particles.Prefetch(due_[next + kPrefetchDistance]);
     const Slot slot = due_[next];
     progress = {.slide = std::move(progress.slide)};
     if (particles[slot].id != ParticleId{}) {

@@ -261,8 +261,10 @@ void Collision::ReportBlows() {
     for (; next < dealt_.size() && key(dealt_[next]) == key(blow); ++next) impulse += dealt_[next].impulse;
     const Member& a = members_[blow.a];
     // What the pull delivers within the shortest hop is part of a lasting contact.
-    const Vec3 pull = members_.context.flight.Acceleration(members_.ParticleOf(blow.a).body, {.position = a.stretch.arc.position}, 0);
-    if (impulse * (a.inverse_mass + members_[blow.b].inverse_mass) <= 2 * glm::length(pull) * kShortestHop) continue;
+    const Vec3 pull = members_.context.flight.Acceleration(members_.ParticleOf(blow.a).body,
+                                                           {.position = a.stretch.arc.position}, 0);
+    if (impulse * (a.inverse_mass + members_[blow.b].inverse_mass) <= 2 * glm::length(pull) * kShortestHop)
+      continue;
     report_.AddCollision(members_.context, time_, members_.ParticleOf(blow.a), members_.ParticleOf(blow.b),
                          a.stretch.arc.position - a.radius * blow.normal, blow.normal, impulse);
   }

@@ -34,7 +34,10 @@ class Crowd {
   enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kColliding, kDone };
 
   void Enlist(MemberIndex index, Slot slot, Mover& mover);
+  void SortBySpace(std::span<const Slot> slots);
   void OpenWindow();
+  [[nodiscard]] bool NeedsDismissal(const Member& member) const;
+  void Dismiss(MemberIndex index, Mover& mover);
 
   Members members_;
   Neighbours neighbours_;
@@ -42,6 +45,9 @@ class Crowd {
   Mover mover_;
   Pile pile_;
   Timeline timeline_;
+
+  std::vector<glm::vec3> places_;
+  std::vector<Slot> sorted_slots_;
 
   Stage stage_ = Stage::kDone;
   double window_ = 0;

@@ -25,9 +25,10 @@ struct alignas(64) Member {
   double radius = 0;
   double inverse_mass = 0;
   Slot slot = 0;
-  std::uint32_t version = 0;  // Rises with every change of path, which outdates what was predicted.
+  std::uint32_t version = 0;  // From 1, it rises with every new path, which outdates what was predicted.
   int lossy_impacts = 0;
   Group group = 0;
+  bool expires = false;  // At the end of this tick.
   Role role = Role::kFree;
 
   [[nodiscard]] geometry::Arc At(double time) const { return stretch.arc.From(time - stretch.start); }
@@ -65,6 +66,11 @@ struct Members {
                : b;
   }
 
+  void Prefetch(MemberIndex index) const {
+    Fetch(&list[index]);
+    Fetch(&list[index].role);
+  }
+
   // Takes in what a Mover has done to the particle.
   void Refresh(MemberIndex index, const Mover& mover);
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
@@ -73,7 +79,7 @@ struct Members {
 
   const TickContext& context;
   ParticleStore& particles;
-  std::vector<Member> list;  // In the order of their slots.
+  std::vector<Member> list;  // Those that are close in space are close in this list.
   std::vector<Progress> progress;
 };
 

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t kRunSize = 2048;
 
+// Many times the relative error of a float.
+constexpr double kFloatRounding = 1e-5;
+
 // A reach allows for its member's own travel and a little more, and for this many times a typical one's.
 // In a gas, one impact in a few hundred then gives a member more speed than that.
 constexpr double kOwnTravelShare = 1.25;
@@ -41,14 +44,23 @@ double Neighbours::SetReaches(double start) {
   const auto travel = [&](std::size_t index) { return members_[index].At(start).Travel(end_ - start); };
   const double typical_travel = Typical(members_.size(), travel);
   reaches_.resize(members_.size());
+  glances_.resize(members_.size());
+  const double seconds = end_ - start;
   InRuns(members_.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     for (std::size_t index = first; index < last; ++index) {
       const Member& member = members_[index];
+      const geometry::Arc arc = member.At(start);
+      const double own_travel = arc.Travel(seconds);
       const double margin = (member.IsInPile() ? kPiledMargin : kFreeMargin) * member.radius;
-      const double range = std::max(kOwnTravelShare * travel(index),
+      const double range = std::max(kOwnTravelShare * own_travel,
                                     member.IsInPile() ? 0 : kTypicalTravelShare * typical_travel);
-      reaches_[index] = {member.At(start).position,
-                         member.role == Role::kGone ? 0 : member.radius + margin + range};
+      reaches_[index] = {arc.position, member.role == Role::kGone ? 0 : member.radius + margin + range};
+
+      // Where the solver will take a piled member is not known yet.
+      const double unknown = member.IsInPile() ? reaches_[index].radius
+                                               : 0.5 * glm::length(arc.acceleration) * seconds * seconds;
+      glances_[index] = {arc.velocity * seconds,
+                         static_cast<float>(member.radius + margin + unknown + kFloatRounding * own_travel)};
     }
   });
   return typical_travel;
@@ -66,6 +78,13 @@ bool Neighbours::IsCrowded() const {
          }) > 2 * kCrowdedNeighbours;
 }
 
+bool Neighbours::MayApproach(MemberIndex a, MemberIndex b) const {
+  const Vec3 offset = reaches_[a].centre - reaches_[b].centre;
+  const Vec3 move = Vec3(glances_[a].move) - Vec3(glances_[b].move);
+  const double radii = double{glances_[a].radius} + glances_[b].radius;
+  return geometry::SquaredLength(offset) + 2 * std::min(glm::dot(offset, move), 0.0) <= radii * radii;
+}
+
 bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
   return !members_.context.scenery.rules().has_passes() ||
          members_.RuleBetween(a, b).response != Response::kPass;
@@ -77,23 +96,33 @@ bool Neighbours::FindPairs() {
   std::atomic<bool> too_long = false;
   found_.resize(RunCount(entries.size(), kRunSize));
   InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    std::vector<MemberPair> found = std::move(found_[run]);
+    std::vector<MemberPair> found = std::move(found_[run].pairs);
     found.clear();
     for (std::size_t place = first; place < last; ++place) {
       const MemberIndex member = entries[place].index;
-      const std::size_t most = found.size() + kMaxNeighbours;
-      grid_.QueryLater(place, [&](MemberIndex other) {
-        if (CanMeet(member, other)) found.push_back({member, other});
-        return found.size() < most;
-      });
-      if (found.size() < most) continue;
+      const auto add = [&](MemberIndex other) {
+        const bool meets = CanMeet(member, other);
+        if (meets) found.push_back({member, other});
+        return meets;
+      };
+      std::size_t count = 0;
+      grid_.QueryPairs(
+          place, [&](MemberIndex other) { return !add(other) || ++count < kMaxNeighbours; },
+          [&](MemberIndex other) {
+            add(other);
+            return true;
+          });
+      if (count < kMaxNeighbours) continue;
       ++overflows;
       const auto travels_far = [&](MemberIndex index) {
         return reaches_[index].radius > (1 + 2 * kShortTravel) * members_[index].radius;
       };
       if (travels_far(member) || travels_far(found.back().b)) too_long = true;
     }
-    found_[run] = std::move(found);
+    std::vector<MemberPair> approaching;
+    std::ranges::copy_if(found, std::back_inserter(approaching),
+                         [&](MemberPair pair) { return MayApproach(pair.a, pair.b); });
+    found_[run] = {std::move(found), std::move(approaching)};
   });
   overflows_ = overflows;
   return !too_long;
@@ -101,7 +130,11 @@ bool Neighbours::FindPairs() {
 
 void Neighbours::ListByMember() {
   pairs_.clear();
-  for (const std::vector<MemberPair>& found : found_) pairs_.insert(pairs_.end(), found.begin(), found.end());
+  approaching_.clear();
+  for (const Found& found : found_) {
+    pairs_.insert(pairs_.end(), found.pairs.begin(), found.pairs.end());
+    approaching_.insert(approaching_.end(), found.approaching.begin(), found.approaching.end());
+  }
 
   // Counting two places ahead leaves each list's start in its own place.
   starts_.assign(members_.size() + 2, 0);

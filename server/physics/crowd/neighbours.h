@@ -25,8 +25,19 @@ class Neighbours {
   // As of the window's start.
   [[nodiscard]] std::span<const MemberPair> pairs() const { return pairs_; }
 
+  // Those of them that may come close on the paths that they have then.
+  [[nodiscard]] std::span<const MemberPair> approaching() const { return approaching_; }
+
   // Call it when the member has taken a new path at `time`. Returns the work that it took.
   std::uint64_t Follow(MemberIndex member, double time);
+
+  void Prefetch(MemberIndex member) const {
+    Fetch(&starts_[member]);
+    Fetch(&latest_added_[member]);
+    Fetch(&reaches_[member]);
+  }
+
+  void PrefetchList(MemberIndex member) const { Fetch(lists_.data() + starts_[member]); }
 
   template <class Visit>
   void ForEach(MemberIndex member, const Visit& visit) const {
@@ -43,6 +54,18 @@ class Neighbours {
     std::uint32_t earlier;
   };
 
+  // A member's motion over the window, roughly and in few bytes.
+  struct Glance {
+    glm::vec3 move;
+    float radius;  // Its own, and all that the rest leaves out.
+  };
+
+  struct Found {
+    std::vector<MemberPair> pairs;
+    std::vector<MemberPair> approaching;
+  };
+
+  [[nodiscard]] bool MayApproach(MemberIndex a, MemberIndex b) const;
   [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const;
   // Returns a typical member's travel.
   double SetReaches(double start);
@@ -57,7 +80,9 @@ class Neighbours {
   std::uint64_t overflows_ = 0;
   std::vector<Reach> reaches_;
   SphereGrid grid_;
-  std::vector<std::vector<MemberPair>> found_;
+  std::vector<Glance> glances_;
+  std::vector<Found> found_;
+  std::vector<MemberPair> approaching_;
   std::vector<MemberPair> pairs_;
   std::vector<std::uint32_t> starts_;
   std::vector<MemberIndex> lists_;

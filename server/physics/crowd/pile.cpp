@@ -3,16 +3,17 @@
 #include <boost/pending/disjoint_sets.hpp>
 
 #include "server/physics/crowd/tuning.h"
+#include "server/physics/parallel.h"
 #include "server/physics/sensing.h"
 #include "server/physics/tolerances.h"
 
 namespace carom::physics {
 
-bool Pile::Begin(std::span<const MemberPair> pairs, double start, double end) {
+bool Pile::Begin(const Neighbours& neighbours, double start, double end) {
   start_ = start;
   end_ = end;
-  Recruit(pairs);
-  return solver_.Begin(pairs, start, end);
+  Recruit(neighbours.approaching());
+  return solver_.Begin(neighbours.pairs(), start, end);
 }
 
 // Whether the two come within that share of their radii in this window, on their present paths.
@@ -27,29 +28,35 @@ bool Pile::WillMeet(MemberPair pair, double gap_share) const {
          (1 + gap_share) * (members_[pair.a].radius + members_[pair.b].radius);
 }
 
+bool Pile::NeedsSolver(MemberPair pair) const {
+  const Member& a = members_[pair.a];
+  const Member& b = members_[pair.b];
+  if (a.role == Role::kPiled || b.role == Role::kPiled)
+    return a.role != b.role && WillMeet(pair, kPileGap / 2);
+  if (a.role != Role::kFree && b.role != Role::kFree) return false;
+  if (a.role == Role::kAsleep || b.role == Role::kAsleep) {
+    const geometry::Arc& arc = (a.role == Role::kAsleep ? b : a).stretch.arc;
+    if ((arc.velocity != Vec3{0} || arc.acceleration != Vec3{0}) && WillMeet(pair, 0)) return true;
+  }
+  const double deep = (1 - kRecruitedOverlap) * (a.radius + b.radius);
+  return geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep;
+}
+
 void Pile::Recruit(std::span<const MemberPair> pairs) {
+  constexpr std::size_t kRunSize = 4096;
+  std::vector<std::vector<MemberPair>> found(RunCount(pairs.size(), kRunSize));
+  InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+    std::ranges::copy_if(pairs.subspan(first, last - first), std::back_inserter(found[run]),
+                         [&](MemberPair pair) { return NeedsSolver(pair); });
+  });
   std::vector<MemberIndex> recruits;
   std::vector<ParticleId> disturbed;
-  for (const MemberPair& pair : pairs) {
-    const Member& a = members_[pair.a];
-    const Member& b = members_[pair.b];
-    bool joined = false;
-    if (a.role == Role::kPiled || b.role == Role::kPiled) {
-      joined = a.role != b.role && WillMeet(pair, kPileGap / 2);
-    } else if (a.role == Role::kAsleep || b.role == Role::kAsleep) {
-      const Member& other = a.role == Role::kAsleep ? b : a;
-      joined = (other.stretch.arc.velocity != Vec3{0} || other.stretch.arc.acceleration != Vec3{0}) &&
-               WillMeet(pair, 0);
-    }
-    const double deep = (1 - kRecruitedOverlap) * (a.radius + b.radius);
-    if (!joined && !(a.IsInPile() && b.IsInPile())) {
-      joined = geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep &&
-               (a.role == Role::kFree || b.role == Role::kFree);
-    }
-    if (!joined) continue;
-    for (const MemberIndex member : {pair.a, pair.b}) {
-      if (members_[member].role == Role::kFree) recruits.push_back(member);
-      if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(member).island());
+  for (const std::vector<MemberPair>& run : found) {
+    for (const MemberPair& pair : run) {
+      for (const MemberIndex member : {pair.a, pair.b}) {
+        if (members_[member].role == Role::kFree) recruits.push_back(member);
+        if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(member).island());
+      }
     }
   }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "server/physics/crowd/neighbours.h"
 #include "server/physics/crowd/pile_solver.h"
 
 namespace carom::physics {
@@ -15,7 +16,7 @@ class Pile {
 
   // Takes in the members that overlap or are about to meet a pile, and wakes the piles that will be hit.
   // Returns whether there is anything to solve.
-  [[nodiscard]] bool Begin(std::span<const MemberPair> pairs, double start, double end);
+  [[nodiscard]] bool Begin(const Neighbours& neighbours, double start, double end);
   // Returns whether there are more substeps to take. After the last, each piled member is on a straight
   // line to where the solver has put it.
   [[nodiscard]] bool Substep();
@@ -23,6 +24,7 @@ class Pile {
   void Finish();
 
  private:
+  [[nodiscard]] bool NeedsSolver(MemberPair pair) const;
   void Recruit(std::span<const MemberPair> pairs);
   [[nodiscard]] bool WillMeet(MemberPair pair, double gap_share) const;
   void Arrive(std::uint32_t grain);

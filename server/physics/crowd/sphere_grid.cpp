@@ -10,21 +10,35 @@ namespace {
 // Radii span less than 2^48 each way from a typical one.
 constexpr int kLevels = 96;
 
+// In radii. A query then reads at most four rows, and little of each that it does not need.
+constexpr Vec3 kCellShape{1, 4, 4};
+
+// With no more of the largest spheres than this, it is quicker if they find the others than the reverse.
+constexpr std::uint32_t kMaxGiants = 1024;
+constexpr std::uint32_t kSpheresPerGiant = 64;
+
+// Spheres fill their bounds if those hold no more than this many cells for each.
+constexpr double kDenseCellsPerSphere = 8;
+
 }  // namespace
 
 void SphereGrid::Build(std::span<const Reach> spheres) {
-  // The typical size lies in the middle of its level, so that like spheres share one.
+  // The typical size lies high in its level: like spheres share one, and its cells are little larger than
+  // they need.
   const double typical =
       std::max(Typical(spheres.size(), [&](std::size_t i) { return spheres[i].radius; }), kMinRadius);
-  const double scale = 1.4 / typical;
+  const double scale = 1.65 / typical;
   std::array<Level, kLevels> all{};
-  keys_.resize(spheres.size());
+  geometry::Bounds bounds;
+  level_of_.resize(spheres.size());
   for (std::size_t i = 0; i < spheres.size(); ++i) {
     if (spheres[i].radius == 0) continue;
-    keys_[i] = std::clamp(std::ilogb(spheres[i].radius * scale) + kLevels / 2, 0, kLevels - 1);
-    Level& level = all[keys_[i]];
+    const double size = spheres[i].radius * scale;
+    level_of_[i] = std::clamp((size >= 1 && size < 2 ? 0 : std::ilogb(size)) + kLevels / 2, 0, kLevels - 1);
+    Level& level = all[level_of_[i]];
     level.largest = std::max(level.largest, spheres[i].radius);
     ++level.end;
+    bounds.Grow(spheres[i].centre);
   }
 
   levels_.clear();
@@ -33,31 +47,42 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
   for (Level& level : all) {
     const std::uint32_t count = level.end;
     if (count == 0) continue;
-    level = {level.largest, 0.5 / level.largest, entries, entries + count, std::bit_ceil(count) - 1, buckets};
+    level = {level.largest,   1.0 / (kCellShape * level.largest), entries,
+             entries + count, std::bit_ceil(count) - 1,           buckets};
+    const Vec3 cells = glm::ceil((bounds.high - bounds.low) * level.cells_per_metre) + 1.0;
+    if (cells.x * cells.y * cells.z <= kDenseCellsPerSphere * count) {
+      level.y_stride = static_cast<std::uint32_t>(cells.x);
+      level.z_stride = static_cast<std::uint32_t>(cells.x * cells.y);
+      level.mask |= std::bit_ceil(static_cast<std::uint32_t>(cells.x * cells.y * cells.z)) - 1;
+    }
     entries += count;
     buckets += level.mask + 1;
     levels_.push_back(level);
   }
 
+  first_giant_ = entries;
+  for (const Level& level : levels_) {
+    if (entries - level.begin <= std::min(kMaxGiants, entries / kSpheresPerGiant))
+      first_giant_ = std::min(first_giant_, level.begin);
+  }
+
   // A counting sort by bucket. Counting two places ahead leaves each bucket's start in its own place.
-  const auto row_of = [](const Level& level, const Vec3& p) {
-    return RowOf(level.CellOf(p.y), level.CellOf(p.z));
-  };
-  const auto bucket_of = [&](const Level& level, const Vec3& p) {
-    return level.first_bucket +
-           ((row_of(level, p) + static_cast<std::uint32_t>(level.CellOf(p.x))) & level.mask);
-  };
   bucket_starts_.assign(buckets + 2, 0);
+  bucket_of_.resize(spheres.size());
   for (std::size_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius > 0) ++bucket_starts_[bucket_of(all[keys_[i]], spheres[i].centre) + 2];
+    if (spheres[i].radius == 0) continue;
+    const Level& level = all[level_of_[i]];
+    const auto [x, y, z] = level.CellOf(spheres[i].centre);
+    bucket_of_[i] = level.first_bucket + level.BucketOf(x, y, z);
+    ++bucket_starts_[bucket_of_[i] + 2];
   }
   std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
   entries_.resize(entries);
   for (std::uint32_t i = 0; i < spheres.size(); ++i) {
     if (spheres[i].radius == 0) continue;
-    const Level& level = all[keys_[i]];
-    entries_[bucket_starts_[bucket_of(level, spheres[i].centre) + 1]++] = {spheres[i], i,
-                                                                           row_of(level, spheres[i].centre)};
+    const Level& level = all[level_of_[i]];
+    const auto [x, y, z] = level.CellOf(spheres[i].centre);
+    entries_[bucket_starts_[bucket_of_[i] + 1]++] = {spheres[i], i, RowOf(y, z)};
   }
 }
 

@@ -1,9 +1,11 @@
 // Finds the spheres that overlap a sphere, for any mix of sizes and any spread.
 //
 // There is one grid for each power of two in size, and each is hashed, so empty space costs nothing. Cells
-// that follow each other along x do so in memory too, so a query reads a few short rows.
+// that follow each other along x do so in memory too, so a query reads a few short rows. Where the spheres
+// fill their bounds, the rows follow each other as well.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <span>
@@ -52,66 +54,82 @@ class SphereGrid {
   template <class Visit>
   void Query(const Reach& reach, const Visit& visit) const {
     for (const Level& level : levels_) {
-      if (!Search(level, reach, [&](std::size_t place) { return visit(entries_[place].index); })) return;
+      if (!Search(level, reach, 0, visit)) return;
     }
   }
 
-  // The same for the entry at `place`, but only those after it: so each pair is found once.
-  template <class Visit>
-  void QueryLater(std::size_t place, const Visit& visit) const {
+  // The same for the entry at `place`, but so that each pair is found from one side only: usually the
+  // smaller sphere's. A few large ones look for the small ones instead, and pass those to `visit_smaller`.
+  template <class Visit, class VisitSmaller>
+  void QueryPairs(std::size_t place, const Visit& visit, const VisitSmaller& visit_smaller) const {
+    const Reach& reach = entries_[place].reach;
+    const bool is_giant = place >= first_giant_;
     for (const Level& level : levels_) {
-      if (level.end <= place) continue;
-      const auto later = [&](std::size_t other) { return other <= place || visit(entries_[other].index); };
-      if (!Search(level, entries_[place].reach, later)) return;
+      const bool giants = level.begin >= first_giant_;
+      if (is_giant && !giants) Search(level, reach, 0, visit_smaller);
+      if (is_giant == giants && level.end > place && !Search(level, reach, place + 1, visit)) return;
     }
   }
 
  private:
+  static constexpr double kOffset = 4 * kMaxCoordinate;
+  static constexpr std::uint32_t kScatterY = 0x9E3779B1;
+  static constexpr std::uint32_t kScatterZ = 0x85EBCA77;
+
   struct Level {
     double largest = 0;
-    double cells_per_metre = 0;
+    Vec3 cells_per_metre{0};
     std::uint32_t begin = 0;
     std::uint32_t end = 0;
     std::uint32_t mask = 0;
     std::uint32_t first_bucket = 0;
+    std::uint32_t y_stride = kScatterY;
+    std::uint32_t z_stride = kScatterZ;
 
-    [[nodiscard]] std::int64_t CellOf(double coordinate) const {
-      const double scaled = coordinate * cells_per_metre;
-      const auto truncated = static_cast<std::int64_t>(scaled);
-      return truncated - (scaled < static_cast<double>(truncated) ? 1 : 0);
+    [[nodiscard]] std::uint32_t BucketOf(std::int64_t x, std::int64_t y, std::int64_t z) const {
+      return (static_cast<std::uint32_t>(x) + static_cast<std::uint32_t>(y) * y_stride +
+              static_cast<std::uint32_t>(z) * z_stride) &
+             mask;
+    }
+
+    [[nodiscard]] std::array<std::int64_t, 3> CellOf(const Vec3& point) const {
+      // Truncation rounds down once the offset has made every coordinate positive.
+      const Vec3 scaled = (point + kOffset) * cells_per_metre;
+      return {static_cast<std::int64_t>(scaled.x), static_cast<std::int64_t>(scaled.y),
+              static_cast<std::int64_t>(scaled.z)};
     }
   };
 
   [[nodiscard]] static std::uint32_t RowOf(std::int64_t y, std::int64_t z) {
-    return static_cast<std::uint32_t>(y) * 0x9E3779B1U + static_cast<std::uint32_t>(z) * 0x85EBCA77U;
+    return static_cast<std::uint32_t>(y) * kScatterY + static_cast<std::uint32_t>(z) * kScatterZ;
   }
 
   template <class Visit>
-  bool Search(const Level& level, const Reach& reach, const Visit& visit) const {
+  bool Search(const Level& level, const Reach& reach, std::size_t first_place, const Visit& visit) const {
     const double range = reach.radius + level.largest;
     // Looking at every sphere is quicker than looking at more rows than there are spheres.
-    if (const double span = 2 * range * level.cells_per_metre + 2; span * span >= level.end - level.begin) {
-      for (std::size_t place = level.begin; place < level.end; ++place) {
-        if (reach.Overlaps(entries_[place].reach) && !visit(place)) return false;
+    if (const double span = 2 * range * level.cells_per_metre.y + 2; span * span >= level.end - level.begin) {
+      for (std::size_t place = std::max<std::size_t>(level.begin, first_place); place < level.end; ++place) {
+        if (reach.Overlaps(entries_[place].reach) && !visit(entries_[place].index)) return false;
       }
       return true;
     }
-    const Vec3 low = reach.centre - range;
-    const Vec3 high = reach.centre + range;
-    const std::int64_t first_x = level.CellOf(low.x);
-    const auto width = static_cast<std::uint32_t>(level.CellOf(high.x) - first_x + 1);
+    const auto [first_x, first_y, first_z] = level.CellOf(reach.centre - range);
+    const auto [last_x, last_y, last_z] = level.CellOf(reach.centre + range);
+    const auto width = static_cast<std::uint32_t>(std::min<std::int64_t>(last_x - first_x, level.mask) + 1);
     const std::uint32_t* starts = bucket_starts_.data() + level.first_bucket;
-    for (std::int64_t z = level.CellOf(low.z), last_z = level.CellOf(high.z); z <= last_z; ++z) {
-      for (std::int64_t y = level.CellOf(low.y), last_y = level.CellOf(high.y); y <= last_y; ++y) {
+    for (std::int64_t z = first_z; z <= last_z; ++z) {
+      for (std::int64_t y = first_y; y <= last_y; ++y) {
         const std::uint32_t row = RowOf(y, z);
         const auto scan = [&](std::uint32_t from, std::uint32_t to) {
-          for (std::size_t place = starts[from], end = starts[to]; place < end; ++place) {
+          for (std::size_t place = std::max<std::size_t>(starts[from], first_place), end = starts[to];
+               place < end; ++place) {
             const Entry& entry = entries_[place];
-            if (reach.Overlaps(entry.reach) && entry.row == row && !visit(place)) return false;
+            if (reach.Overlaps(entry.reach) && entry.row == row && !visit(entry.index)) return false;
           }
           return true;
         };
-        const std::uint32_t first = (row + static_cast<std::uint32_t>(first_x)) & level.mask;
+        const std::uint32_t first = level.BucketOf(first_x, y, z);
         const std::uint32_t before_wrap = std::min(width, level.mask + 1 - first);
         if (!scan(first, first + before_wrap) || (before_wrap < width && !scan(0, width - before_wrap)))
           return false;
@@ -122,8 +140,10 @@ class SphereGrid {
 
   std::vector<Level> levels_;
   std::vector<Entry> entries_;
+  std::uint32_t first_giant_ = 0;
   std::vector<std::uint32_t> bucket_starts_;
-  std::vector<std::uint32_t> keys_;
+  std::vector<std::uint8_t> level_of_;
+  std::vector<std::uint32_t> bucket_of_;
 };
 
 }  // namespace carom::physics

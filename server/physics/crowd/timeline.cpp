@@ -30,37 +30,28 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
 
 void Timeline::Begin(double start, double end) {
   end_ = end;
-  const std::span<const MemberPair> pairs = neighbours_.pairs();
+  const std::span<const MemberPair> pairs = neighbours_.approaching();
   predicted_.resize(RunCount(pairs.size(), kRunSize));
   InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    constexpr std::size_t kAhead = 8;
     std::vector<Entry> predicted = std::move(predicted_[run]);
     predicted.clear();
     for (std::size_t index = first; index < last; ++index) {
-      if (index + kAhead < last) {
-        for (const MemberIndex member : {pairs[index + kAhead].a, pairs[index + kAhead].b}) {
-          __builtin_prefetch(&members_[member]);
-          __builtin_prefetch(&members_[member].role);
-        }
-      }
       if (const std::optional<Entry> entry = PredictMeeting(pairs[index], start)) predicted.push_back(*entry);
     }
     predicted_[run] = std::move(predicted);
   });
-  queue_.clear();
+  foreseen_.clear();
   for (const std::vector<Entry>& predicted : predicted_)
-    queue_.insert(queue_.end(), predicted.begin(), predicted.end());
+    foreseen_.insert(foreseen_.end(), predicted.begin(), predicted.end());
   for (MemberIndex member = 0; member < members_.size(); ++member) {
-    if (const std::optional<Entry> entry = PredictLegEnd(member)) queue_.push_back(*entry);
+    if (const std::optional<Entry> entry = PredictLegEnd(member)) foreseen_.push_back(*entry);
   }
-  std::ranges::make_heap(queue_, kLater);
+  std::ranges::sort(foreseen_, kLater);
 }
 
 bool Timeline::Continue(const std::function<bool()>& should_yield) {
-  while (!queue_.empty()) {
-    std::ranges::pop_heap(queue_, kLater);
-    const auto [time, a, b, version_a, version_b] = queue_.back();
-    queue_.pop_back();
+  while (!queue_.empty() || !foreseen_.empty()) {
+    const auto [time, a, b, version_a, version_b] = Pop();
     if (members_[a].version != version_a || members_[b].version != version_b) continue;
     if (a == b) {
       FinishLeg(a, time);
@@ -74,6 +65,37 @@ bool Timeline::Continue(const std::function<bool()>& should_yield) {
     }
   }
   return true;
+}
+
+Timeline::Entry Timeline::Pop() {
+  const bool from_queue = foreseen_.empty() || (!queue_.empty() && kLater(foreseen_.back(), queue_.front()));
+  if (from_queue) std::ranges::pop_heap(queue_, kLater);
+  std::vector<Entry>& source = from_queue ? queue_ : foreseen_;
+  const Entry entry = source.back();
+  source.pop_back();
+  if (!from_queue) Prefetch();
+  return entry;
+}
+
+// Time order is no order in memory. Each stage fetches what the next one, an event later, will read.
+void Timeline::Prefetch() const {
+  const auto ahead = [&](std::size_t events, const auto& fetch) {
+    if (events > foreseen_.size()) return;
+    fetch(foreseen_[foreseen_.size() - events].a);
+    fetch(foreseen_[foreseen_.size() - events].b);
+  };
+  ahead(3, [&](MemberIndex member) {
+    members_.Prefetch(member);
+    neighbours_.Prefetch(member);
+    Fetch(&members_.progress[member]);
+  });
+  ahead(2, [&](MemberIndex member) {
+    members_.particles.Prefetch(members_[member].slot);
+    neighbours_.PrefetchList(member);
+  });
+  ahead(1, [&](MemberIndex member) {
+    neighbours_.ForEach(member, [&](MemberIndex other) { members_.Prefetch(other); });
+  });
 }
 
 std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double now) const {
@@ -91,14 +113,18 @@ std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double 
   const double duration = std::min({a.stretch.end, b.stretch.end, end_}) - now;
   const double radius = (a.radius + b.radius) * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1);
   if (duration < 0 || arc.position == Vec3{0}) return std::nullopt;
-  if (arc.acceleration == Vec3{0} && glm::dot(arc.position, arc.velocity) >= 0) return std::nullopt;
+  // The squared distance is never less than its tangent.
+  const double approach = std::min(glm::dot(arc.position, arc.velocity), 0.0) +
+                          std::min(glm::dot(arc.position, arc.acceleration), 0.0) * duration;
+  if (approach == 0 || geometry::SquaredLength(arc.position) + 2 * approach * duration > radius * radius)
+    return std::nullopt;
 
   const double tolerance = members_.context.scenery.ToleranceAt(own.position);
   geometry::FirstHit hit(duration, 0);
   geometry::SweepConvex({arc, radius, tolerance, tolerance}, 0, 0, hit, [](const geometry::Sphere& sphere) {
-    const double distance = glm::length(sphere.centre);
-    const double curvature = 1 / distance;
-    return geometry::Touch{.gap = distance - sphere.radius,
+    const double apart = glm::length(sphere.centre);
+    const double curvature = 1 / apart;
+    return geometry::Touch{.gap = apart - sphere.radius,
                            .normal = sphere.centre * curvature,
                            .curvature = {.across = curvature}};
   });

@@ -36,6 +36,8 @@ class Timeline {
 
   [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, double now) const;
   [[nodiscard]] std::optional<Entry> PredictLegEnd(MemberIndex member) const;
+  [[nodiscard]] Entry Pop();
+  void Prefetch() const;
   void Push(const std::optional<Entry>& entry);
   void FinishLeg(MemberIndex member, double now);
   void Predict(MemberIndex member, double now);
@@ -47,6 +49,9 @@ class Timeline {
   Collision collision_;
   double end_ = 0;
   std::uint64_t work_ = 0;
+  // Most events are known at the window's start. They are sorted, with the earliest last, so that what they
+  // need can be fetched ahead; those found later are in a heap.
+  std::vector<Entry> foreseen_;
   std::vector<Entry> queue_;
   std::vector<std::vector<Entry>> predicted_;
 };
