@@ -26,7 +26,7 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
   blows_.clear();
   dealt_.clear();
 
-  const bool lasting = IsLasting(pair);
+  const bool lasting = members_.IsLasting(pair, time);
   AddBlow(pair);
   if (blows_.empty()) return involved_;
   faintest_ = kTangentAngle * std::abs(blows_[0].closing);
@@ -59,21 +59,6 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
     members_.ParticleOf(member).path.arc.velocity = members_.context.flight.Limit(VelocityOf(member));
   }
   return involved_;
-}
-
-// Whether the two are pressed together so that they would only chatter.
-bool Collision::IsLasting(MemberPair pair) const {
-  const geometry::Arc a = members_[pair.a].At(time_);
-  const geometry::Arc b = members_[pair.b].At(time_);
-  if (a.acceleration == b.acceleration || a.position == b.position) return false;
-  const double distance = glm::distance(a.position, b.position);
-  const Vec3 normal = (a.position - b.position) / distance;
-  const Vec3 velocity = a.velocity - b.velocity;
-  const double pressing = -glm::dot(a.acceleration - b.acceleration, normal) -
-                          SquaredLength(geometry::Across(velocity, normal)) / distance;
-  if (pressing <= 0) return false;
-  const double restitution = members_.MaterialBetween(pair.a, pair.b).restitution;
-  return -glm::dot(velocity, normal) <= pressing * LastingSeconds(restitution, pressing, tolerance_);
 }
 
 void Collision::Capture(MemberPair pair, Response response) {

@@ -40,7 +40,7 @@ class Collision {
   };
 
   void Capture(MemberPair pair, Response response);
-  [[nodiscard]] bool IsLasting(MemberPair pair) const;
+
   Party& Involve(MemberIndex member);
   [[nodiscard]] Party& PartyOf(MemberIndex member) { return parties_[places_[member]]; }
   [[nodiscard]] Vec3& VelocityOf(MemberIndex member) { return members_[member].stretch.arc.velocity; }

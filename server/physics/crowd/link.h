@@ -96,9 +96,9 @@ struct Link {
     const Vec3 wanted =
         torque - (first.spin - second.spin) / (first.inverse_inertia + second.inverse_inertia);
     const double most_spinning = lever * material.spinning_resistance;
-    const Vec3 total =
-        geometry::Shortened(geometry::Across(wanted, normal), lever * material.rolling_resistance) +
-        std::clamp(glm::dot(wanted, normal), -most_spinning, most_spinning) * normal;
+    Vec3 total = std::clamp(glm::dot(wanted, normal), -most_spinning, most_spinning) * normal;
+    if (material.rolling_resistance > 0)
+      total += geometry::Shortened(geometry::Across(wanted, normal), lever * material.rolling_resistance);
     Twist(first, second, total - torque);
     torque = total;
   }

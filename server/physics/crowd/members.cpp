@@ -4,6 +4,22 @@
 
 namespace carom::physics {
 
+bool Members::IsLasting(MemberPair pair, double time) const {
+  if (list[pair.a].stretch.arc.acceleration == list[pair.b].stretch.arc.acceleration) return false;
+  const geometry::Arc a = list[pair.a].At(time);
+  const geometry::Arc b = list[pair.b].At(time);
+  const double distance = glm::distance(a.position, b.position);
+  const double tolerance = context.scenery.ToleranceAt(a.position);
+  if (distance == 0 || distance > list[pair.a].radius + list[pair.b].radius + tolerance) return false;
+  const Vec3 normal = (a.position - b.position) / distance;
+  const Vec3 velocity = a.velocity - b.velocity;
+  const double pressing = -glm::dot(a.acceleration - b.acceleration, normal) -
+                          geometry::SquaredLength(geometry::Across(velocity, normal)) / distance;
+  if (pressing <= 0) return false;
+  const double restitution = MaterialBetween(pair.a, pair.b).restitution;
+  return std::abs(glm::dot(velocity, normal)) <= pressing * LastingSeconds(restitution, pressing, tolerance);
+}
+
 void Members::Refresh(MemberIndex index, const Mover& mover) {
   if (progress[index].outcome == Outcome::kRemoved) return Remove(index);
   Member& member = list[index];

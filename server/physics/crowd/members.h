@@ -57,6 +57,9 @@ struct Members {
     return MaterialOf(RuleBetween(a, b), ParticleOf(a).body.material, ParticleOf(b).body.material);
   }
 
+  // Whether the two touch, and are pressed together so that they would only chatter.
+  [[nodiscard]] bool IsLasting(MemberPair pair, double time) const;
+
   // Of two that meet under a rule that absorbs, the one that goes.
   [[nodiscard]] MemberIndex Absorbed(MemberIndex a, MemberIndex b) const {
     const Particle& first = ParticleOf(a);

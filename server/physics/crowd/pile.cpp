@@ -12,7 +12,7 @@ namespace carom::physics {
 bool Pile::Begin(const Neighbours& neighbours, double start, double end) {
   start_ = start;
   end_ = end;
-  Recruit(neighbours.approaching());
+  Recruit(neighbours);
   return solver_.Begin(neighbours.pairs(), start, end);
 }
 
@@ -39,10 +39,12 @@ bool Pile::NeedsSolver(MemberPair pair) const {
     if ((arc.velocity != Vec3{0} || arc.acceleration != Vec3{0}) && WillMeet(pair, 0)) return true;
   }
   const double deep = (1 - kRecruitedOverlap) * (a.radius + b.radius);
-  return geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep;
+  return geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep ||
+         members_.IsLasting(pair, start_);
 }
 
-void Pile::Recruit(std::span<const MemberPair> pairs) {
+void Pile::Recruit(const Neighbours& neighbours) {
+  const std::span<const MemberPair> pairs = neighbours.approaching();
   constexpr std::size_t kRunSize = 4096;
   std::vector<std::vector<MemberPair>> found(RunCount(pairs.size(), kRunSize));
   InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
@@ -60,8 +62,17 @@ void Pile::Recruit(std::span<const MemberPair> pairs) {
     }
   }
 
-  for (const MemberIndex member : recruits) {
+  // Whatever lies against a recruit comes with it.
+  while (!recruits.empty()) {
+    const MemberIndex member = recruits.back();
+    recruits.pop_back();
     if (members_[member].role != Role::kFree) continue;
+    neighbours.ForEach(member, [&](MemberIndex other) {
+      const Role role = members_[other].role;
+      if ((role != Role::kFree && role != Role::kAsleep) || !WillMeet({member, other}, kPileGap / 2)) return;
+      if (role == Role::kFree) recruits.push_back(other);
+      if (role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(other).island());
+    });
     members_.Freeze(member, mover_, start_);
     members_[member].stretch.arc.velocity = members_.ParticleOf(member).path.arc.velocity;
   }
@@ -156,44 +167,49 @@ void Pile::ReleaseOrPutToSleep() {
     return members_[solver_.MemberOf(grain)].role == Role::kPiled;
   };
 
-  // Those that bear a load or overlap are held; those beside them stay too, or they would rattle in and out.
-  std::vector<bool> held(count);
-  std::vector<bool> restless(count);
+  boost::disjoint_sets_with_storage<> islands(count);
+  const auto is_close = [&](const Link& link) { return link.gap <= kPileGap * radii(link); };
+  solver_.ForEachLink([&](const Link& link) {
+    if (is_close(link) && is_piled(link.a) && is_piled(link.b)) islands.union_set(link.a, link.b);
+  });
+
+  // By island. One stays a pile while any two in it bear on each other or overlap.
+  std::vector<bool> stays(count);
+  std::vector<bool> awake(count);
   solver_.ForEachLink([&](const Link& link) {
     if (!link.active) return;
     const double response = solver_.GrainAt(link.a).inverse_mass + solver_.GrainAt(link.b).inverse_mass;
-    if (link.load * response > kStillSpeed || link.gap < -kHeldOverlap * radii(link))
-      held[link.a] = held[link.b] = true;
-  });
-  std::vector<bool> stays = held;
-  boost::disjoint_sets_with_storage<> islands(count);
-  solver_.ForEachLink([&](const Link& link) {
-    if (link.gap > kPileGap * radii(link) || !(held[link.a] || held[link.b])) return;
-    stays[link.a] = stays[link.b] = true;
-    if (is_piled(link.a) && is_piled(link.b)) return islands.union_set(link.a, link.b);
-    // The other has just gone, or is stuck to something that moves.
-    for (const std::uint32_t grain : {link.a, link.b}) {
-      const bool gone = members_[solver_.MemberOf(grain)].role == Role::kGone;
-      if (!is_piled(grain) && (gone || solver_.GrainAt(grain).velocity != Vec3{0}))
-        restless[link.a] = restless[link.b] = true;
+    const bool held = link.load * response > kStillSpeed || link.gap < -kHeldOverlap * radii(link);
+    for (const auto& [own, other] : {std::pair{link.a, link.b}, {link.b, link.a}}) {
+      if (held) stays[islands.find_set(own)] = true;
+      if (is_piled(other) || !is_close(link)) continue;
+      // The other has just gone, or is stuck to something that moves.
+      if (members_[solver_.MemberOf(other)].role == Role::kGone || solver_.GrainAt(other).velocity != Vec3{0})
+        awake[islands.find_set(own)] = true;
     }
   });
-
-  std::vector<bool> awake(count);
   for (std::uint32_t grain = 0; grain < count; ++grain) {
     if (!is_piled(grain)) continue;
-    const bool driven = std::ranges::any_of(solver_.FootingAt(grain).walls, &WallLink::moving);
-    if (driven || restless[grain] ||
-        members_.ParticleOf(solver_.MemberOf(grain)).ties->still_seconds < kSleepSeconds) {
-      awake[islands.find_set(grain)] = true;
-    }
+    const std::vector<WallLink>& walls = solver_.FootingAt(grain).walls;
+    const std::size_t island = islands.find_set(grain);
+    const bool driven = std::ranges::any_of(walls, &WallLink::moving);
+    if (driven || members_.ParticleOf(solver_.MemberOf(grain)).ties->still_seconds < kSleepSeconds)
+      awake[island] = true;
+    // A ball that creeps about on the floor under a pile would keep waking it: let it fall asleep too.
+    const Grain& ball = solver_.GrainAt(grain);
+    const bool creeps = glm::length(ball.velocity) * kSleepSeconds < kSleepTravel * ball.radius;
+    if (creeps && !driven &&
+        std::ranges::any_of(walls, [](const WallLink& wall) { return wall.link.load > 0; }))
+      stays[island] = true;
   }
+
   for (std::uint32_t grain = 0; grain < count; ++grain) {
     if (!is_piled(grain)) continue;
     const MemberIndex index = solver_.MemberOf(grain);
-    if (!stays[grain]) {
+    const std::size_t root = islands.find_set(grain);
+    if (!stays[root]) {
       Release(index, {});
-    } else if (const std::size_t root = islands.find_set(grain); !awake[root]) {
+    } else if (!awake[root]) {
       Particle& particle = members_.ParticleOf(index);
       particle.ties->island = members_.ParticleOf(solver_.MemberOf(root)).id;
       particle.path.arc.velocity = particle.spin = Vec3{0};

@@ -25,7 +25,7 @@ class Pile {
 
  private:
   [[nodiscard]] bool NeedsSolver(MemberPair pair) const;
-  void Recruit(std::span<const MemberPair> pairs);
+  void Recruit(const Neighbours& neighbours);
   [[nodiscard]] bool WillMeet(MemberPair pair, double gap_share) const;
   void Arrive(std::uint32_t grain);
   void Capture();

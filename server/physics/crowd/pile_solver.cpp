@@ -141,6 +141,8 @@ void PileSolver::TakeUpBond(Link& link) const {
   if (ParticleOf(link.a).id > ParticleOf(link.b).id) std::swap(link.a, link.b);
   link.response = members_.RuleBetween(members_of_[link.a], members_of_[link.b]).response;
   link.material = members_.MaterialBetween(members_of_[link.a], members_of_[link.b]);
+  link.material.spinning_resistance =
+      std::max(link.material.spinning_resistance, kLeastSpinningShare * link.material.friction);
   if (link.response != Response::kBounce) link.material.restitution = 0;
   const std::vector<Bond>& bonds = ParticleOf(link.a).ties->bonds;
   if (const auto bond = std::ranges::find(bonds, ParticleOf(link.b).id, &Bond::other); bond != bonds.end()) {

@@ -35,8 +35,12 @@ inline constexpr double kSubstepShare = 0.025;
 inline constexpr double kLeastSubstepsPerTick = 4;
 inline constexpr double kMostSubstepsPerTick = 128;
 
+// Between balls in a pile, spinning resistance is at least this share of the friction, as if their contact
+// were a small patch. With none, a ball that is wedged between two others swings there for ever.
+inline constexpr double kLeastSpinningShare = 0.02;
+
 // A pile sleeps once none of its particles has moved by this share of its radius for this long.
-inline constexpr double kSleepTravel = 0.02;
+inline constexpr double kSleepTravel = 0.1;
 inline constexpr double kSleepSeconds = 0.5;
 
 // A moving surface pinches a particle that it presses this deep into itself or another, as a share of the
