@@ -69,6 +69,17 @@ bool Triangle::IsOverFace(const Vec3& point) const {
          glm::dot(point - corners_[0], edge) >= 0 && glm::dot(point - corners_[1], edge) <= 0;
 }
 
+bool Triangle::IsBeside(const Arc& arc, double duration, double distance) const {
+  for (int corner = 0; corner < 3; ++corner) {
+    const Vec3 outward = glm::cross(corners_[Next(corner)] - corners_[corner], normal_);
+    const double approach = std::min(glm::dot(arc.velocity, outward), 0.0) +
+                            std::min(glm::dot(arc.acceleration, outward), 0.0) * duration;
+    const double least = glm::dot(arc.position - corners_[corner], outward) + approach * duration;
+    if (least > 0 && least * least > distance * distance * SquaredLength(outward)) return true;
+  }
+  return false;
+}
+
 Touch Triangle::MeasureFace(const Sphere& sphere) const {
   const double height = glm::dot(sphere.centre - corners_[0], normal_);
   return {.gap = std::abs(height) - sphere.radius, .normal = height < 0 ? -normal_ : normal_};
@@ -102,11 +113,18 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
     if (plane.gap > sphere.skin || IsSteep(rate, 2 * sphere.skin, 0, velocity, arc.acceleration)) {
       time += TimeToClose(std::max(plane.gap, 0.0), rate, acceleration);
       if (time > hit.limit()) return;
-      const Vec3 arrival = arc.VelocityAt(time);
-      if (IsOverFace(arc.PositionAt(time)) &&
-          IsSteep(glm::dot(arrival, plane.normal), sphere.skin, 0, arrival, arc.acceleration)) {
-        hit.Offer(time, piece);
-        return;
+      const Arc arrival = arc.From(time);
+      const double closing = glm::dot(arrival.velocity, plane.normal);
+      if (IsOverFace(arrival.position)) {
+        if (IsSteep(closing, sphere.skin, 0, arrival.velocity, arc.acceleration))
+          return hit.Offer(time, piece);
+      } else if (closing < 0) {
+        // Most triangles that get this far are passed well to one side.
+        const double passage = TimeToClose(2 * sphere.radius, closing, acceleration);
+        const double left = hit.limit() - time;
+        if ((acceleration <= 0 || passage >= left) &&
+            IsBeside(arrival, std::min(passage, left), sphere.radius + sphere.skin))
+          return;
       }
     } else if (time + TimeToClose(plane.gap + sphere.skin, rate, acceleration) > hit.limit()) {
       return;

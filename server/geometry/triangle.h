@@ -26,6 +26,8 @@ class alignas(32) Triangle {
   // Whether `point` is on the inner side of the edge that starts at `corner`.
   [[nodiscard]] bool IsWithinEdge(int corner, const Vec3& point) const;
   [[nodiscard]] bool IsOverFace(const Vec3& point) const;
+  // Whether `arc` stays further than `distance` beyond one of the edges.
+  [[nodiscard]] bool IsBeside(const Arc& arc, double duration, double distance) const;
   [[nodiscard]] Touch MeasureFace(const Sphere& sphere) const;
 
   std::array<Vec3, 3> corners_;  // The longest edge is the first.

@@ -16,7 +16,7 @@ Mover::Mover(const TickContext& context, Report& report)
       report_(report),
       solver_(context.flight) {}
 
-void Mover::Advance(Particle& particle, Progress& progress) {
+[[gnu::flatten]] void Mover::Advance(Particle& particle, Progress& progress) {
   while (progress.outcome != Outcome::kRemoved && SecondsLeftAfterLeg(particle) >= 0)
     FinishLeg(particle, progress);
   FinishTick(particle, progress);

@@ -22,7 +22,7 @@ double Mover::LastingSpeed(const Contact& contact, double restitution) const {
 }
 
 // Nearly every impact is with one piece, and leaves it briskly: that needs no search and no solver.
-bool Mover::TryLoneBounce() {
+[[gnu::flatten]] bool Mover::TryLoneBounce() {
   const Leg& leg = particle_->leg;
   if (leg.ending != Ending::kLoneHit || flight_.lock() != Vec3{0}) return false;
   const Contact contact = scenery_.MakeContact(

@@ -10,7 +10,7 @@ using geometry::Arc;
 using geometry::FirstHit;
 using geometry::LargestMagnitude;
 
-void Mover::PlanFlight() {
+[[gnu::flatten]] void Mover::PlanFlight() {
   if (LargestMagnitude(velocity_) <= kStillSpeed &&
       flight_.Acceleration(particle_->body, {.position = sphere_.centre}, 0) == Vec3{0}) {
     if (progress_->outcome == Outcome::kSamePath) progress_->outcome = Outcome::kNewPath;

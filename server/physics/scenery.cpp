@@ -213,8 +213,8 @@ std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::
   });
 }
 
-Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece, const geometry::Sphere& sphere,
-                       double time) const {
+[[gnu::flatten]] Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece,
+                                        const geometry::Sphere& sphere, double time) const {
   return WithPose(entries_[collider], time, [&](const geometry::Pose& pose) {
     return ToWorld(entries_[collider].collider.shape->Measure(piece, ToLocal(sphere, pose)), pose);
   });

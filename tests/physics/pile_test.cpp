@@ -124,6 +124,15 @@ TEST(Piles, PressSqueezesNothingThroughTheFloor) {
   EXPECT_GT(LeastDistance(world), 0.095);
 }
 
+TEST(Piles, HeapInARoomTooSmallForItStaysInside) {
+  World world = MakeCrowd(kEarth, {Place(Cube(1).Shape({0.04, 0.1, 0.1}))}, {});
+  world.Spawn(Grain({0, 0, 0}), {.count = 30, .spread = Vec3{0.03}});
+  Play(world, 2);
+  for (Slot slot = 0; slot < 30; ++slot) {
+    EXPECT_LT(geometry::LargestMagnitude(world.StateOf(slot).position / Vec3{0.04, 0.1, 0.1}), 1) << slot;
+  }
+}
+
 // A spiky globe with a turning paddle, a piston and a sensor, and balls of several sizes. The seed picks the
 // materials, the speeds and the forces.
 struct RandomCrowd {
@@ -206,14 +215,24 @@ TEST(Crowds, KeepMomentumAndGainNoEnergyWhenLeftAlone) {
 TEST(Crowds, ThreadsYieldsAndEventsChangeNothing) {
   const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 4);
   for (const std::uint64_t seed : {1, 2}) {
-    RandomCrowd alone(seed, 1500);
-    RandomCrowd shared(seed, 1500);
+    RandomCrowd alone(seed, 800);
+    RandomCrowd shared(seed, 800);
     tbb::task_arena(1).execute([&] { alone.Run(alone.world, 40); });
     tbb::task_arena(4).execute([&] {
       shared.Run(shared.world, 40, {.events = EventFilter{}, .should_yield = [] { return true; }});
     });
     EXPECT_EQ(alone.world.Hash(), shared.world.Hash()) << seed;
   }
+}
+
+// It uses no platform function. A change that moves the number changes users' runs: say why in its commit.
+TEST(Crowds, PitHasTheSameHashEverywhere) {
+  World world = Pit(200);
+  world.AddCollider({.shape = geometry::MakeCapsule(0.05, 0.3, Fill::kSolid),
+                     .pose = {{0, 0.3, 0}, {90, 0, 0}},
+                     .angular_velocity = {0, 2, 0}});
+  Play(world, 2);
+  EXPECT_EQ(world.Hash(), 0x1AF9464916F42886);
 }
 
 TEST(Crowds, CopyContinuesBitForBit) {

@@ -55,8 +55,12 @@ void FootingFinder::Move(const Footing& footing, Grain& grain, const Particle& p
   Vec3 move = grain.velocity * seconds + shift;
   grain.shift = Vec3{0};
   const double length = glm::length(move);
-  if (length > kShortMove * grain.radius &&
-      length + glm::distance(grain.position, footing.start) > footing.clearance) {
+  // Short moves add up where there is no room to move the ball back out.
+  const bool sunk = std::ranges::any_of(footing.walls, [&](const WallLink& wall) {
+    return !wall.moving && wall.link.gap < -kSubstepMargin * grain.radius;
+  });
+  if (sunk || (length > kShortMove * grain.radius &&
+               length + glm::distance(grain.position, footing.start) > footing.clearance)) {
     Visitor visitor = Asking(particle, time);
     visitor.fixed_only = true;
     const double tolerance = SphereOf(grain).tolerance;
