@@ -8,6 +8,7 @@
 namespace carom {
 
 // Returns MeshInfo.hash, as meshes.proto defines it.
-[[nodiscard]] std::string MeshHash(std::span<const double> vertices, std::span<const std::uint32_t> triangles);
+[[nodiscard]] std::string MeshHash(std::span<const double> vertices,
+                                   std::span<const std::uint32_t> triangles);
 
 }  // namespace carom
