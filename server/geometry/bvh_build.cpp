@@ -106,8 +106,8 @@ std::size_t CutByArea(const Part& part) {
     costs[kBins - cut] += above.Cost();
   }
   const auto best = std::min_element(costs.begin() + 1, costs.end()) - costs.begin();
-  const auto rest = std::ranges::partition(part.items, [&](const Item& item) { return bin_of(item) < best; });
-  return part.items.size() - rest.size();
+  const auto is_below = [&](const Item& item) { return bin_of(item) < best; };
+  return std::partition(part.items.begin(), part.items.end(), is_below) - part.items.begin();
 }
 
 // Cuts until there is a part for each child, or each part fits in a node.
