@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kErrorGrowth = 8;
 constexpr int kMaxStretches = 256;
+// Turning the pose takes as long as this many tests against a piece.
+constexpr std::uint32_t kWorkPerStretch = 10;
 
 // The first three terms of the path's series in the shape's frame.
 Arc SeenFrom(const MovingPose& motion, const Arc& arc) {
@@ -55,7 +57,7 @@ void SweepMoving(const Shape& shape, const MovingPose& motion, const MovingSpher
     if (!exact) seen.radius += error() + 4 * sphere.skin;
     FirstHit found(duration, 0);
     shape.Sweep(seen, found);
-    hit.CountWork(static_cast<std::uint32_t>(found.work()));
+    hit.CountWork(kWorkPerStretch + static_cast<std::uint32_t>(found.work()));
 
     if (exact && found.overlapping()) hit.NoteOverlap();
     if (exact && found.found()) return hit.Offer(time + found.time(), found.piece());

@@ -84,7 +84,7 @@ void ContactSolver::Bounce(std::span<const Contact> contacts, double radius, Sta
     }
     // A ball that is slower than a moving surface could not get away from it.
     if (surface_speed == 0) state.velocity = flight_.Limit(state.velocity);
-    state.velocity = geometry::Shortened(geometry::Across(state.velocity, flight_.lock()), 2 * kMaxSpeed);
+    state.velocity = geometry::Shortened(geometry::Across(state.velocity, flight_.lock()), kMaxPushedSpeed);
   }
 }
 

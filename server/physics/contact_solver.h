@@ -49,6 +49,7 @@ class ContactSolver {
   // The shortest move that ends every overlap.
   [[nodiscard]] Projection Separate(std::span<const Contact> contacts);
 
+  void CountWork(std::uint64_t operations) { work_ += operations; }
   // The half-spaces that it has looked at since the last call.
   [[nodiscard]] std::uint64_t TakeWork();
 

@@ -87,6 +87,7 @@ Grip FindGrip(ContactSolver& solver, std::span<const Contact> contacts, const Pr
       grip.spin_rate += glm::cross(added, normal) * spin_response;
       change += glm::length(added) + glm::length(braking) * radius;
     }
+    solver.CountWork(contacts.size());
     grip.support = solver.Support(contacts, state.velocity, pull + grip.friction);
     if (change * time <= kConvergedSpeed) break;
   }

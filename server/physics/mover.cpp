@@ -60,7 +60,8 @@ void Mover::FinishLeg(Particle& particle, Progress& progress) {
 void Mover::FinishTick(Particle& particle, Progress& progress) {
   if (scenery_.has_sensors() && progress.outcome != Outcome::kRemoved && particle.path.tick <= tick_) {
     const Stretch last = StretchOf(particle);
-    if (!Sense(context_, particle, last.arc, last.start, tick_seconds_ - last.start, report_)) {
+    if (!Sense(context_, particle, last.arc, last.start, tick_seconds_ - last.start, report_,
+               progress.work)) {
       progress.outcome = Outcome::kRemoved;
     }
   }
@@ -108,6 +109,7 @@ void Mover::Arrive() {
   geometry::Arc end;
   if (leg.ending == Ending::kSubstep) {
     end = progress_->slide->Finish(leg.duration, Asking());
+    end.velocity = geometry::Shortened(end.velocity, kMaxPushedSpeed);
     progress_->work += progress_->slide->TakeWork();
   } else if (leg.ending == Ending::kCoasted) {
     const auto ticks = static_cast<Tick>(std::llround(leg.duration / tick_seconds_));
@@ -123,7 +125,8 @@ void Mover::Arrive() {
 
   if (!scenery_.has_sensors()) return;
   const Stretch flown = StretchOf(*particle_);
-  if (!Sense(context_, *particle_, flown.arc, flown.start, std::max(Now() - flown.start, 0.0), report_)) {
+  if (!Sense(context_, *particle_, flown.arc, flown.start, std::max(Now() - flown.start, 0.0), report_,
+             progress_->work)) {
     progress_->outcome = Outcome::kRemoved;
   }
 }

@@ -66,7 +66,8 @@ void Mover::MeetContacts() {
   }
   particle_->spin = state.spin;
   velocity_ = state.velocity;
-  velocity_ = solver_.Settle(contacts_, velocity_, Pull(0), sphere_.tolerance);
+  velocity_ =
+      geometry::Shortened(solver_.Settle(contacts_, velocity_, Pull(0), sphere_.tolerance), kMaxPushedSpeed);
   if (!TryCapture()) PlanOnContacts();
 }
 

@@ -4,6 +4,8 @@
 #include <boost/container/small_vector.hpp>
 #include <tuple>
 
+#include "server/physics/tolerances.h"
+
 namespace carom::physics {
 namespace {
 
@@ -18,6 +20,8 @@ constexpr double kLeastStepShareOfRadius = 0.25;
 constexpr double kLeastStepShareOfStretch = 1.0 / 256;
 constexpr int kBisections = 50;
 
+constexpr std::uint64_t kWorkPerTouch = 4;
+
 struct Crossing {
   double time;
   std::uint32_t sensor;
@@ -30,8 +34,13 @@ using Crossings = boost::container::small_vector<Crossing, 4>;
 class Watch {
  public:
   Watch(const Scenery& scenery, std::uint32_t sensor, const geometry::MovingSphere& sphere, double start,
-        double duration)
-      : scenery_(scenery), sensor_(sensor), sphere_(sphere), start_(start), duration_(duration) {}
+        double duration, std::uint64_t& work)
+      : scenery_(scenery),
+        sensor_(sensor),
+        sphere_(sphere),
+        start_(start),
+        duration_(duration),
+        work_(work) {}
 
   void FindCrossings(bool inside, Crossings& crossings) const {
     double time = 0;
@@ -42,7 +51,7 @@ class Watch {
       crossings.push_back({0, sensor_, inside ? EventType::kEnter : EventType::kExit,
                            touch.value_or(Touch{.normal = {0, 1, 0}})});
     }
-    for (int count = 0; count < kMaxCrossings; ++count, inside = !inside) {
+    for (int count = 0; count < kMaxCrossings && work_ < kMaxWorkPerTick; ++count, inside = !inside) {
       const std::optional<Crossing> crossing = inside ? FindExit(time) : FindEntry(time);
       if (!crossing) return;
       crossings.push_back(*crossing);
@@ -52,6 +61,7 @@ class Watch {
 
  private:
   [[nodiscard]] std::optional<Touch> TouchAt(double time) const {
+    work_ += kWorkPerTouch;
     return scenery_.FindTouch(sensor_, sphere_.At(time), start_ + time);
   }
 
@@ -62,6 +72,7 @@ class Watch {
       rest.arc = sphere_.arc.From(time);
       geometry::FirstHit hit(duration_ - time, 0);
       geometry::SweepMoving(*entry.collider.shape, entry.motion.From(start_ + time), rest, hit.limit(), hit);
+      work_ += hit.work();
       if (!hit.found()) break;
       time += hit.time();
       if (const std::optional<Touch> touch = TouchAt(time))
@@ -102,12 +113,13 @@ class Watch {
   geometry::MovingSphere sphere_;
   double start_;
   double duration_;
+  std::uint64_t& work_;
 };
 
 }  // namespace
 
 bool Sense(const TickContext& context, Particle& particle, const geometry::Arc& arc, double start,
-           double duration, Report& report) {
+           double duration, Report& report, std::uint64_t& work) {
   const Scenery& scenery = context.scenery;
   const double tolerance = scenery.ToleranceAt(arc.position);
   const geometry::MovingSphere sphere{arc, particle.body.radius, tolerance, tolerance};
@@ -119,10 +131,10 @@ bool Sense(const TickContext& context, Particle& particle, const geometry::Arc& 
   std::span<const ColliderId> within;
   if (particle.ties) within = particle.ties->sensors;
   for (const ColliderId id : within)
-    Watch(scenery, scenery.IndexOf(id), sphere, start, duration).FindCrossings(true, crossings);
+    Watch(scenery, scenery.IndexOf(id), sphere, start, duration, work).FindCrossings(true, crossings);
   scenery.SensorsNear(arc.position, sphere.radius + arc.Travel(duration), [&](std::uint32_t sensor) {
     if (response(sensor) == Response::kPass || std::ranges::count(within, scenery[sensor].id) > 0) return;
-    Watch(scenery, sensor, sphere, start, duration).FindCrossings(false, crossings);
+    Watch(scenery, sensor, sphere, start, duration, work).FindCrossings(false, crossings);
   });
 
   std::ranges::stable_sort(crossings, {}, [](const Crossing& c) { return std::tie(c.time, c.sensor); });

@@ -58,6 +58,9 @@ inline constexpr double kGrippedSpeed = 1e-7;
 // That is a wedge of about two degrees.
 inline constexpr double kMaxSqueeze = 32;
 
+// A moving surface may drive a sphere beyond the top speed, but not beyond this. Nor can a fall.
+inline constexpr double kMaxPushedSpeed = 10 * kMaxSpeed;
+
 // How far ahead a sweep looks. Further wastes work whenever the world changes.
 inline constexpr Tick kHorizonTicks = 256;
 

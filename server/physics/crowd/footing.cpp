@@ -50,6 +50,7 @@ void FootingFinder::Begin(Footing& footing, const Grain& grain, const Particle& 
 void FootingFinder::Move(const Footing& footing, Grain& grain, const Particle& particle, double time,
                          double seconds) const {
   grain.velocity = context_.flight.Limit(grain.velocity);
+  grain.spin = geometry::Shortened(grain.spin, kMaxSpin);
   const Vec3 shift = geometry::Shortened(geometry::Across(grain.shift, context_.flight.lock()),
                                          kShortMove / 2 * grain.radius);
   Vec3 move = grain.velocity * seconds + shift;

@@ -134,8 +134,8 @@ void Pile::Arrive(std::uint32_t grain) {
   const bool lost = geometry::LargestMagnitude(solved.position) > kMaxCoordinate;
   if (lost) ++report_.counters.lost;
   if (lost || footing.absorbed ||
-      (context.scenery.has_sensors() &&
-       !Sense(context, particle, member.stretch.arc, start_, end_ - start_, report_))) {
+      (context.scenery.has_sensors() && !Sense(context, particle, member.stretch.arc, start_, end_ - start_,
+                                               report_, members_.progress[index].work))) {
     members_.Remove(index);
   } else if (footing.captor) {
     Release(index, context.scenery[*footing.captor].id);
