@@ -34,6 +34,10 @@ add_library(carom_messages STATIC ${messages})
 target_include_directories(carom_messages SYSTEM PUBLIC ${CAROM_GENERATED})
 target_link_libraries(carom_messages PUBLIC protobuf::libprotobuf)
 
+carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/stored/snapshot stored_messages without_services)
+add_library(carom_stored_messages STATIC ${stored_messages})
+target_link_libraries(carom_stored_messages PUBLIC carom_messages)
+
 add_library(carom_services STATIC ${services})
 target_link_libraries(carom_services PUBLIC carom_messages PkgConfig::GRPC Threads::Threads)
 # Each file that includes gRPC's headers takes many seconds, so these compile as one.

@@ -15,6 +15,7 @@ void PlacedCollider::Drive(const Vec3& velocity, const Vec3& angular_velocity, T
   collider.angular_velocity = angular_velocity;
   since = tick;
   until = kNever;
+  has_target = false;
   driven = driven || velocity != Vec3{0} || angular_velocity != Vec3{0};
 
   // It stops at the edge of the world.
@@ -43,6 +44,7 @@ void PlacedCollider::Drive(const Target& target, Tick tick, double tick_seconds)
   Drive(shift / (ticks * tick_seconds), turn / (ticks * tick_seconds), tick, tick_seconds);
   until = tick + static_cast<Tick>(ticks);
   destination = target.pose;
+  has_target = true;
 }
 
 }  // namespace carom::physics

@@ -18,6 +18,7 @@ struct PlacedCollider {
   // It has moved at some time, and is expected to again. No leg is planned against it beyond one tick.
   bool driven = false;
   SensorCount count;
+  bool has_target = false;  // Its latest drive was towards a pose.
 
   // From the start of `tick`, which is not before `since`, for the length of that tick.
   [[nodiscard]] geometry::MovingPose MotionAt(Tick tick, double tick_seconds) const {

@@ -11,7 +11,7 @@ namespace carom::physics {
 namespace {
 
 void Place(WorldState& world, PlacedCollider& placed, const Collider& collider) {
-  placed = {.collider = collider, .since = world.tick, .count = placed.count};
+  placed = {.collider = collider, .since = world.tick, .driven = placed.driven, .count = placed.count};
   placed.Drive(collider.velocity, collider.angular_velocity, world.tick, world.flight.tick_seconds());
   world.scenery_is_stale = true;
   ++world.motion_revision;
@@ -102,6 +102,17 @@ void World::ReplaceCollider(ColliderId id, const Collider& collider) {
   parts_->world.disturbed.insert(id);
 }
 
+void World::RefitCollider(ColliderId id, const Collider& collider) {
+  WorldState& world = parts_->world;
+  Collider& fitted = world.colliders.at(id).collider;
+  const Collider before = std::exchange(fitted, collider);
+  fitted.pose = before.pose;
+  fitted.velocity = before.velocity;
+  fitted.angular_velocity = before.angular_velocity;
+  world.disturbed.insert(id);
+  world.scenery_is_stale = true;
+}
+
 void World::DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity) {
   Drive(parts_->world, id, velocity, angular_velocity);
 }
@@ -164,10 +175,12 @@ std::optional<Tick> World::StopOf(ColliderId id) const {
   return until > tick() && until != kNever ? std::optional(until) : std::nullopt;
 }
 
-std::vector<ColliderId> World::DrivenColliders() const {
+bool World::HasTarget(ColliderId id) const { return state().colliders.at(id).has_target; }
+
+std::vector<ColliderId> World::DrivenColliders(Tick since) const {
   std::vector<ColliderId> ids;
   for (const auto& [id, placed] : state().colliders) {
-    if (placed.driven) ids.push_back(id);
+    if (placed.driven && placed.since >= since) ids.push_back(id);
   }
   return ids;
 }

@@ -80,6 +80,8 @@ class World {
   ColliderId AddCollider(const Collider& collider);
   // A teleport: nothing is swept, and the velocities are those given.
   void ReplaceCollider(ColliderId id, const Collider& collider);
+  // Takes all but the pose and the velocities: the collider goes on as it was driven.
+  void RefitCollider(ColliderId id, const Collider& collider);
   // Both of these start from where the collider is, and cost nothing for the particles but the first time.
   void DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity);
   void DriveCollider(ColliderId id, const Target& target);
@@ -102,8 +104,10 @@ class World {
   [[nodiscard]] geometry::MovingPose MotionOf(ColliderId id) const;
   // The tick at which a collider will stop by itself, if it will.
   [[nodiscard]] std::optional<Tick> StopOf(ColliderId id) const;
-  // The colliders that move, or have moved, in the order of their ids.
-  [[nodiscard]] std::vector<ColliderId> DrivenColliders() const;
+  // Its latest drive was towards a pose, not at a velocity.
+  [[nodiscard]] bool HasTarget(ColliderId id) const;
+  // The colliders that move, or have moved, and were last driven or placed at `since` or later. By id.
+  [[nodiscard]] std::vector<ColliderId> DrivenColliders(Tick since = 0) const;
   // Rises whenever a command changes where a collider is or how it moves.
   [[nodiscard]] std::uint64_t motion_revision() const;
   [[nodiscard]] SensorCount CountOf(ColliderId sensor) const;

@@ -1,17 +1,21 @@
 #include "server/rpc/methods.h"
 
+#include <optional>
 #include <type_traits>
 #include <utility>
 
-#include "server/rpc/parse.h"
 #include "server/session/convert.h"
 #include "server/session/host.h"
+#include "server/session/parse.h"
+#include "server/session/snapshot_reader.h"
+#include "server/session/validate.h"
 
 namespace carom::rpc {
 namespace {
 
 using session::Host;
 using session::OutboxPtr;
+using session::Parse;
 
 [[noreturn]] void RefuseNoRequest() {
   throw session::Refusal(session::Code::kInvalidArgument, "the call ended without a request");
@@ -75,6 +79,33 @@ class MeshChunks : public Receiver {
   std::shared_ptr<session::MeshUpload> upload_;
 };
 
+class SnapshotChunks : public Receiver {
+ public:
+  SnapshotChunks(Host& host, OutboxPtr caller)
+      : host_(host),
+        caller_(std::move(caller)),
+        reader_(std::make_shared<session::SnapshotReader>(host.resources())) {}
+
+  bool Receive(std::string_view bytes) override {
+    auto request = Parse<v1::RestoreSessionRequest>(bytes);
+    if (!first_) session::ValidateSessionName(request.session());
+    reader_->Append(request.chunk());
+    request.clear_chunk();
+    if (!first_) first_ = request;
+    return true;
+  }
+  void End() override {
+    if (!first_) RefuseNoRequest();
+    host_.RestoreSession(*first_, std::exchange(reader_, nullptr), caller_);
+  }
+
+ private:
+  Host& host_;
+  OutboxPtr caller_;
+  std::shared_ptr<session::SnapshotReader> reader_;
+  std::optional<v1::RestoreSessionRequest> first_;
+};
+
 template <typename Request>
 auto Single(void (Host::*serve)(Request, const OutboxPtr&)) {
   return [serve](Host& host, const OutboxPtr& caller) {
@@ -100,6 +131,10 @@ const std::vector<Method>& Methods() {
       {"carom.v1.Sessions", "Apply", Single(&Host::Apply)},
       {"carom.v1.Sessions", "Step", Single(&Host::Step)},
       {"carom.v1.Sessions", "GetState", Single(&Host::GetState)},
+      {"carom.v1.Sessions", "Query", Single(&Host::Query)},
+      {"carom.v1.Sessions", "SaveSession", Single(&Host::SaveSession)},
+      {"carom.v1.Sessions", "RestoreSession", Streamed<SnapshotChunks>},
+      {"carom.v1.Sessions", "ForkSession", Single(&Host::ForkSession)},
       {"carom.v1.Meshes", "UploadMesh", Streamed<MeshChunks>},
       {"carom.v1.Meshes", "FindMesh", Single(&Host::FindMesh)},
       {"carom.v1.Meshes", "GetMesh", Single(&Host::GetMesh)},

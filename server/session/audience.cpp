@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kInfoInterval{1};
 
 Subscription CheckedSubscription(const auto& request) {
   ValidateFrameRate(request.max_rate());
-  ValidateEventFilter(request.events());
+  ValidateEventFilter(request.events(), Checker("events"));
   Subscription subscription{.max_rate = request.max_rate(), .max_events = kMaxEventsPerFrame};
   if (request.has_events()) subscription.events = request.events();
   return subscription;
@@ -116,15 +116,19 @@ void Audience::SendFrame(Viewer& viewer, Edition& edition) {
   const std::shared_ptr<const EventLog> events = viewer.events.Take();
   const bool new_setting = viewer.setting_revision != simulation_.setting_revision();
   if (viewer.plain) {
-    if (!edition.snapshot)
-      edition.snapshot = std::make_shared<const Snapshot>(simulation_, resources_.transit);
-    viewer.outbox->Send(PlainFrame(new_setting ? simulation_.Setting() : nullptr, edition.snapshot, events));
+    if (!edition.state) edition.state = std::make_shared<const StateCopy>(simulation_, resources_.transit);
+    v1::WatchResponse header;
+    AddAllColliderNews(simulation_, header);
+    viewer.outbox->Send(
+        PlainFrame(std::move(header), new_setting ? simulation_.Setting() : nullptr, edition.state, events));
   } else {
     const std::shared_ptr<const replication::Packet> packet = PacketSince(viewer.version, edition);
     viewer.version = packet->version;
-    viewer.outbox->Send(LiveFrame(HeaderFor(viewer, packet->keyframe, edition),
-                                  new_setting || packet->keyframe ? simulation_.Setting() : nullptr, packet,
-                                  events));
+    const bool with_setting = new_setting || packet->keyframe;
+    v1::Frame header = HeaderFor(viewer, packet->keyframe, edition);
+    viewer.colliders.Tell(simulation_, with_setting, *header.mutable_motions(), *header.mutable_sensors());
+    viewer.outbox->Send(
+        LiveFrame(std::move(header), with_setting ? simulation_.Setting() : nullptr, packet, events));
   }
   viewer.revision = simulation_.revision();
   viewer.setting_revision = simulation_.setting_revision();

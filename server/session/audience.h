@@ -13,9 +13,10 @@
 #include "carom/v1/streams.pb.h"
 #include "server/replication/publisher.h"
 #include "server/session/clock.h"
+#include "server/session/collider_news.h"
 #include "server/session/event_feed.h"
 #include "server/session/outbox.h"
-#include "server/session/snapshot.h"
+#include "server/session/state_copy.h"
 
 namespace carom::session {
 
@@ -62,6 +63,7 @@ class Audience {
     std::uint64_t setting_revision = 0;
     replication::Version version = replication::kNoVersion;
     GroupNames group_names;
+    ColliderNews colliders;
     v1::SessionInfo info;
     TimePoint info_sent;
   };
@@ -71,7 +73,7 @@ class Audience {
     const v1::SessionInfo& info;
     TimePoint moment;
     std::map<replication::Version, std::shared_ptr<const replication::Packet>> packets;
-    std::shared_ptr<const Snapshot> snapshot;
+    std::shared_ptr<const StateCopy> state;
   };
 
   void UpdatePublisher();

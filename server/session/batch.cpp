@@ -7,15 +7,10 @@
 #include "server/session/limits.h"
 #include "server/session/resources.h"
 #include "server/session/validate.h"
+#include "server/session/validate_parts.h"
 
 namespace carom::session {
 namespace {
-
-RequestKey KeyOf(const auto& request) {
-  ValidateRequestId(request.request_id());
-  if (request.request_id().empty()) return {};
-  return {request.request_id(), std::hash<std::string>{}(request.SerializeAsString())};
-}
 
 void StoreMesh(v1::Collider& collider, const Checker& checker, Batch& batch, MeshLibrary& library) {
   if (!collider.has_mesh()) return;
@@ -52,10 +47,20 @@ void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
   parameters.mutable_pairs()->Swap(scene.mutable_pairs());
   parameters.set_drag(scene.drag());
   if (scene.has_precision()) parameters.set_precision(scene.precision());
+  parameters.mutable_air()->Swap(scene.mutable_air());
+  parameters.set_max_speed(scene.max_speed());
+  parameters.mutable_plane_lock()->Swap(scene.mutable_plane_lock());
+  parameters.mutable_fields()->mutable_attractors()->Swap(scene.mutable_attractors());
+  parameters.mutable_fields()->mutable_wind_regions()->Swap(scene.mutable_wind_regions());
+  // Checked here first, since a scene has these at its top level.
+  CheckFields(parameters.fields(), Checker());
 
-  batch.scene_colliders = scene.colliders_size();
+  batch.scene_layout = {scene.colliders_size(), scene.emitters_size()};
   for (v1::Collider& collider : *scene.mutable_colliders()) {
     *batch.commands.Add()->mutable_add_collider() = std::move(collider);
+  }
+  for (v1::Emitter& emitter : *scene.mutable_emitters()) {
+    *batch.commands.Add()->mutable_add_emitter() = std::move(emitter);
   }
   for (v1::Spawn& spawn : *scene.mutable_particles())
     *batch.commands.Add()->mutable_spawn() = std::move(spawn);
@@ -63,21 +68,30 @@ void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
 
 }  // namespace
 
+RequestKey KeyOf(const std::string& request_id, const google::protobuf::Message& request) {
+  ValidateRequestId(request_id);
+  if (request_id.empty()) return {};
+  return {request_id, std::hash<std::string>{}(request.SerializeAsString())};
+}
+
 Checker Batch::CheckerFor(int index) const {
-  if (!scene_colliders) {
+  if (!scene_layout) {
     const Checker command = Checker().In("commands", index);
     const auto* kind = v1::Command::descriptor()->FindFieldByNumber(commands[index].kind_case());
     return kind == nullptr ? command : command.In(kind->name());
   }
   if (index == 0) return Checker();
-  if (index <= *scene_colliders) return Checker().In("colliders", index - 1);
-  return Checker().In("particles", index - 1 - *scene_colliders);
+  const auto [colliders, emitters] = *scene_layout;
+  if (index <= colliders) return Checker().In("colliders", index - 1);
+  if (index <= colliders + emitters) return Checker().In("emitters", index - 1 - colliders);
+  return Checker().In("particles", index - 1 - colliders - emitters);
 }
 
 BatchPtr MakeBatch(v1::ApplyRequest request, Resources& resources) {
   Checker().Entries("commands", request.commands_size(), kMaxCommandsPerBatch);
   Budget& budget = request.has_at_tick() ? resources.held : resources.transit;
-  auto batch = std::make_shared<Batch>(Batch{.lease = Lease(budget), .key = KeyOf(request)});
+  auto batch =
+      std::make_shared<Batch>(Batch{.lease = Lease(budget), .key = KeyOf(request.request_id(), request)});
   if (request.has_at_tick()) batch->at_tick = request.at_tick();
   batch->commands.Swap(request.mutable_commands());
   Admit(*batch, resources.meshes);
@@ -85,7 +99,8 @@ BatchPtr MakeBatch(v1::ApplyRequest request, Resources& resources) {
 }
 
 Scene MakeScene(v1::CreateSessionRequest request, Resources& resources) {
-  auto batch = std::make_shared<Batch>(Batch{.lease = Lease(resources.held), .key = KeyOf(request)});
+  auto batch = std::make_shared<Batch>(
+      Batch{.lease = Lease(resources.held), .key = KeyOf(request.request_id(), request)});
   v1::Scene& given = *request.mutable_scene();
   ValidateSceneHeader(given);
   MoveIntoCommands(given, *batch);
@@ -96,6 +111,38 @@ Scene MakeScene(v1::CreateSessionRequest request, Resources& resources) {
               .batch = std::move(batch)};
   if (given.has_camera()) scene.camera = given.camera();
   return scene;
+}
+
+v1::Scene DescribeScene(const Scene& scene) {
+  v1::Scene described;
+  described.set_tick_rate(scene.tick_rate);
+  described.set_seed(scene.seed);
+  if (scene.camera) *described.mutable_camera() = *scene.camera;
+  const v1::SetParameters& parameters = scene.batch->commands[0].set_parameters();
+  *described.mutable_gravity() = parameters.gravity();
+  *described.mutable_wind() = parameters.wind();
+  *described.mutable_pairs() = parameters.pairs();
+  described.set_drag(parameters.drag());
+  if (parameters.has_precision()) described.set_precision(parameters.precision());
+  *described.mutable_air() = parameters.air();
+  described.set_max_speed(parameters.max_speed());
+  *described.mutable_plane_lock() = parameters.plane_lock();
+  *described.mutable_attractors() = parameters.fields().attractors();
+  *described.mutable_wind_regions() = parameters.fields().wind_regions();
+  for (const v1::Command& command : scene.batch->commands) {
+    if (command.has_add_collider()) *described.add_colliders() = command.add_collider();
+    if (command.has_add_emitter()) *described.add_emitters() = command.add_emitter();
+    if (command.has_spawn()) *described.add_particles() = command.spawn();
+  }
+  return described;
+}
+
+BatchPtr CopyBatch(const Batch& batch, Budget& budget) {
+  return std::make_shared<Batch>(Batch{.lease = Lease(budget, batch.lease.bytes(), "a scheduled batch"),
+                                       .commands = batch.commands,
+                                       .at_tick = batch.at_tick,
+                                       .meshes = batch.meshes,
+                                       .shapes = batch.shapes});
 }
 
 }  // namespace carom::session

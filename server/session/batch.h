@@ -21,6 +21,9 @@ struct RequestKey {
   std::size_t fingerprint = 0;
 };
 
+// Throws a Refusal at a bad id.
+[[nodiscard]] RequestKey KeyOf(const std::string& request_id, const google::protobuf::Message& request);
+
 struct Batch {
   // Stands at the message within command `index`, by the path that the client knows it under.
   [[nodiscard]] Checker CheckerFor(int index) const;
@@ -30,8 +33,12 @@ struct Batch {
   google::protobuf::RepeatedPtrField<v1::Command> commands;
   RequestKey key;
   std::optional<std::uint64_t> at_tick;
-  // Set in a scene, whose commands are its parameters, then this many colliders, then its particles.
-  std::optional<int> scene_colliders;
+  // Set in a scene, whose commands are its parameters, then its colliders, emitters and particles.
+  struct SceneLayout {
+    int colliders = 0;
+    int emitters = 0;
+  };
+  std::optional<SceneLayout> scene_layout;
   // It brings or rescales a mesh, and nobody has yet looked for the shapes that this takes.
   bool needs_shapes = false;
   // Held so that they are still there when the batch is applied.
@@ -52,5 +59,10 @@ struct Scene {
 // Both throw a Refusal at a bad request, and move its meshes into the library.
 [[nodiscard]] BatchPtr MakeBatch(v1::ApplyRequest request, Resources& resources);
 [[nodiscard]] Scene MakeScene(v1::CreateSessionRequest request, Resources& resources);
+
+// What MakeScene was given, with every mesh named by its hash.
+[[nodiscard]] v1::Scene DescribeScene(const Scene& scene);
+// For another session, and so without the key. Throws a Refusal if the copy does not fit.
+[[nodiscard]] BatchPtr CopyBatch(const Batch& batch, Budget& budget);
 
 }  // namespace carom::session

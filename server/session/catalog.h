@@ -29,8 +29,17 @@ struct Catalog {
   std::map<std::string, physics::Group> groups{{std::string(kDefaultGroupName), physics::kDefaultGroup}};
   std::map<std::uint32_t, v1::Collider> colliders;
   std::map<std::string, std::uint32_t> collider_names;
+  std::map<std::uint32_t, v1::Emitter> emitters;
+  std::map<std::string, std::uint32_t> emitter_names;
   std::map<GroupPair, v1::Pair> pairs;
+  // The sum of SettingBytes over the colliders, emitters and pairs.
+  std::size_t setting_bytes = 0;
 };
+
+// The most that a part adds to a message with the Setting: for a collider, its motion and count too.
+[[nodiscard]] inline std::size_t SettingBytes(const v1::Collider& part) { return part.ByteSizeLong() + 176; }
+[[nodiscard]] inline std::size_t SettingBytes(const v1::Emitter& part) { return part.ByteSizeLong() + 12; }
+[[nodiscard]] inline std::size_t SettingBytes(const v1::Pair& part) { return part.ByteSizeLong() + 3; }
 
 // A catalog as a batch would leave it.
 struct CatalogDraft {
@@ -39,7 +48,10 @@ struct CatalogDraft {
         groups(base.groups),
         colliders(base.colliders),
         collider_names(base.collider_names),
-        pairs(base.pairs) {}
+        emitters(base.emitters),
+        emitter_names(base.emitter_names),
+        pairs(base.pairs),
+        setting_bytes(base.setting_bytes) {}
 
   void Clear() {
     parameters = {};
@@ -47,7 +59,10 @@ struct CatalogDraft {
     groups.Set(std::string(kDefaultGroupName), physics::kDefaultGroup);
     colliders.Clear();
     collider_names.Clear();
+    emitters.Clear();
+    emitter_names.Clear();
     pairs.Clear();
+    setting_bytes = 0;
   }
 
   void Commit(Catalog& base) && {
@@ -55,14 +70,20 @@ struct CatalogDraft {
     std::move(groups).Commit(base.groups);
     std::move(colliders).Commit(base.colliders);
     std::move(collider_names).Commit(base.collider_names);
+    std::move(emitters).Commit(base.emitters);
+    std::move(emitter_names).Commit(base.emitter_names);
     std::move(pairs).Commit(base.pairs);
+    base.setting_bytes = setting_bytes;
   }
 
   Parameters parameters;
   Overlay<std::string, physics::Group> groups;
   Overlay<std::uint32_t, v1::Collider> colliders;
   Overlay<std::string, std::uint32_t> collider_names;
+  Overlay<std::uint32_t, v1::Emitter> emitters;
+  Overlay<std::string, std::uint32_t> emitter_names;
   Overlay<GroupPair, v1::Pair> pairs;
+  std::size_t setting_bytes;
 };
 
 }  // namespace carom::session

@@ -6,6 +6,7 @@ namespace carom::session {
 namespace {
 
 constexpr double kDefaultSize = 0.5;
+constexpr double kDefaultEmitterRate = 10;
 
 void FillVector(Numbers& list, const Vec3& fallback) { SetVector(list, ToVec3(list, fallback)); }
 
@@ -32,8 +33,17 @@ physics::Response ToResponse(v1::Pair::Response response) {
 
 }  // namespace
 
+Vec3 ToDirection(const Numbers& list, const Vec3& fallback) {
+  const Vec3 given = ToVec3(list, fallback);
+  return given == Vec3{0} ? given : given / geometry::LargestMagnitude(given);
+}
+
 physics::Material ToMaterial(const v1::Material& material) {
-  return material.has_restitution() ? physics::Material{material.restitution()} : physics::Material{};
+  return {.restitution = material.has_restitution() ? material.restitution() : 1,
+          .friction = material.friction(),
+          .rolling_resistance = material.rolling_resistance(),
+          .spinning_resistance = material.has_spinning_resistance() ? material.spinning_resistance()
+                                                                    : material.rolling_resistance()};
 }
 
 physics::PairRule ToPairRule(const v1::Pair& pair) {
@@ -65,6 +75,82 @@ physics::Cloud ToCloud(const v1::Spawn& spawn) {
   return cloud;
 }
 
+physics::Emitter ToEmitter(const v1::Emitter& emitter, physics::Group group) {
+  const v1::Spawn& particle = emitter.particle();
+  const physics::Cloud cloud = ToCloud(particle);
+  // To the simulation a count of zero means no end, so one that is to give nothing gets no rate.
+  return {.particle = ToParticleSpec(particle, group),
+          .rate = cloud.count == 0 ? 0 : emitter.rate(),
+          .spread = cloud.spread,
+          .speed = cloud.speed,
+          .direction = ToDirection(emitter.direction()),
+          .cone_degrees = emitter.cone(),
+          .count = particle.count(),
+          .seed = cloud.seed};
+}
+
+void ChangeEnvironment(const v1::SetParameters& parameters, physics::Environment& environment) {
+  environment.gravity = ToVec3(parameters.gravity(), environment.gravity);
+  environment.wind = ToVec3(parameters.wind(), environment.wind);
+  environment.plane_lock = ToDirection(parameters.plane_lock(), environment.plane_lock);
+  if (parameters.has_drag()) environment.drag = parameters.drag();
+  if (parameters.has_max_speed()) environment.max_speed = parameters.max_speed();
+  if (parameters.has_air()) {
+    const v1::Air& air = parameters.air();
+    environment.air_density = air.density();
+    if (air.has_drag_coefficient()) environment.drag_coefficient = air.drag_coefficient();
+    if (air.has_lift_coefficient()) environment.lift_coefficient = air.lift_coefficient();
+  }
+  if (!parameters.has_fields()) return;
+  environment.attractors.clear();
+  for (const v1::Attractor& given : parameters.fields().attractors()) {
+    environment.attractors.push_back({ToVec3(given.position()), given.strength()});
+    if (given.has_radius()) environment.attractors.back().radius = given.radius();
+  }
+  environment.wind_regions.clear();
+  for (const v1::WindRegion& given : parameters.fields().wind_regions()) {
+    environment.wind_regions.push_back(
+        {ToVec3(given.position()), ToVec3(given.half_extents(), Vec3{kDefaultSize}), ToVec3(given.wind())});
+  }
+}
+
+v1::SetParameters DescribeEnvironment(const physics::Environment& environment) {
+  v1::SetParameters parameters;
+  SetVector(*parameters.mutable_gravity(), environment.gravity);
+  SetVector(*parameters.mutable_wind(), environment.wind);
+  SetVector(*parameters.mutable_plane_lock(), environment.plane_lock);
+  parameters.set_drag(environment.drag);
+  parameters.set_max_speed(environment.max_speed);
+  v1::Air& air = *parameters.mutable_air();
+  air.set_density(environment.air_density);
+  air.set_drag_coefficient(environment.drag_coefficient);
+  air.set_lift_coefficient(environment.lift_coefficient);
+  v1::Fields& fields = *parameters.mutable_fields();
+  for (const physics::Attractor& attractor : environment.attractors) {
+    v1::Attractor& described = *fields.add_attractors();
+    SetVector(*described.mutable_position(), attractor.position);
+    described.set_strength(attractor.strength);
+    described.set_radius(attractor.radius);
+  }
+  for (const physics::WindRegion& region : environment.wind_regions) {
+    v1::WindRegion& described = *fields.add_wind_regions();
+    SetVector(*described.mutable_position(), region.position);
+    SetVector(*described.mutable_half_extents(), region.half_extents);
+    SetVector(*described.mutable_wind(), region.wind);
+  }
+  return parameters;
+}
+
+void FillDefaults(v1::Emitter& emitter) {
+  if (!emitter.has_rate()) emitter.set_rate(kDefaultEmitterRate);
+  FillVector(*emitter.mutable_direction(), {0, 1, 0});
+  v1::Spawn& particle = *emitter.mutable_particle();
+  FillVector(*particle.mutable_position(), Vec3{0});
+  if (!particle.has_radius()) particle.set_radius(physics::Body{}.radius);
+  particle.set_group(GroupName(particle.group()));
+  boost::algorithm::to_lower(*particle.mutable_color());
+}
+
 void FillDefaults(v1::Collider& collider) {
   if (collider.has_plane()) FillVector(*collider.mutable_plane()->mutable_normal(), {0, 1, 0});
   if (collider.has_box()) FillVector(*collider.mutable_box()->mutable_half_extents(), Vec3{kDefaultSize});
@@ -84,9 +170,13 @@ v1::Collider WithChanges(v1::Collider collider, const v1::Collider& changes) {
   if (new_shape) {
     collider.clear_shape();
     collider.clear_hollow();
+    collider.clear_sensor();
+    collider.clear_absorb();
   }
   if (!changes.position().empty()) collider.clear_position();
   if (!changes.rotation().empty()) collider.clear_rotation();
+  if (!changes.velocity().empty()) collider.clear_velocity();
+  if (!changes.angular_velocity().empty()) collider.clear_angular_velocity();
   if (!changes.scale().empty() || (new_shape && !changes.has_mesh())) collider.clear_scale();
   if (changes.has_material()) collider.clear_material();
   collider.MergeFrom(changes);
@@ -103,9 +193,18 @@ geometry::ShapePtr ToPrimitive(const v1::Collider& collider) {
   if (collider.has_cylinder()) {
     return geometry::MakeCylinder(collider.cylinder().radius(), collider.cylinder().half_height(), fill);
   }
-  // The square of a very short or very long normal would underflow or overflow.
-  const Vec3 normal = ToVec3(collider.plane().normal());
-  return geometry::MakePlane(normal / geometry::LargestMagnitude(normal));
+  return geometry::MakePlane(ToDirection(collider.plane().normal()));
+}
+
+physics::Collider ToCollider(const v1::Collider& collider, geometry::ShapePtr shape, physics::Group group) {
+  return {.shape = std::move(shape),
+          .pose = geometry::Pose(ToVec3(collider.position()), ToVec3(collider.rotation())),
+          .material = ToMaterial(collider.material()),
+          .group = group,
+          .velocity = ToVec3(collider.velocity()),
+          .angular_velocity = ToVec3(collider.angular_velocity()),
+          .sensor = collider.sensor(),
+          .absorbs = collider.absorb()};
 }
 
 }  // namespace carom::session

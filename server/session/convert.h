@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "carom/v1/scene.pb.h"
+#include "carom/v1/command.pb.h"
 #include "server/physics/types.h"
 #include "server/session/checker.h"
 
@@ -36,6 +36,9 @@ inline void SetVector(Numbers& list, const Vec3& value) {
   for (int axis = 0; axis < 3; ++axis) list[axis] = value[axis];
 }
 
+// Scaled so that its square can neither underflow nor overflow. Zero stays zero.
+[[nodiscard]] Vec3 ToDirection(const Numbers& list, const Vec3& fallback = Vec3{0});
+
 [[nodiscard]] inline std::string GroupName(const std::string& given) {
   return given.empty() ? std::string(kDefaultGroupName) : given;
 }
@@ -45,12 +48,21 @@ inline void SetVector(Numbers& list, const Vec3& value) {
 [[nodiscard]] physics::ParticleSpec ToParticleSpec(const v1::Spawn& spawn, physics::Group group);
 [[nodiscard]] bool IsCloud(const v1::Spawn& spawn);
 [[nodiscard]] physics::Cloud ToCloud(const v1::Spawn& spawn);
+[[nodiscard]] physics::Emitter ToEmitter(const v1::Emitter& emitter, physics::Group group);
+// Sets what `parameters` gives, and leaves the rest.
+void ChangeEnvironment(const v1::SetParameters& parameters, physics::Environment& environment);
+// The parameters that set all of an environment, with every default written out.
+[[nodiscard]] v1::SetParameters DescribeEnvironment(const physics::Environment& environment);
 
+// Writes out the defaults of the rate, the direction and the particle's position, radius and group.
+void FillDefaults(v1::Emitter& emitter);
 // Writes out the defaults of the shape, position, rotation, scale and group.
 void FillDefaults(v1::Collider& collider);
 // Returns `collider` as ChangeCollider leaves it.
 [[nodiscard]] v1::Collider WithChanges(v1::Collider collider, const v1::Collider& changes);
 // Takes a collider that is not a mesh, with its defaults filled in.
 [[nodiscard]] geometry::ShapePtr ToPrimitive(const v1::Collider& collider);
+[[nodiscard]] physics::Collider ToCollider(const v1::Collider& collider, geometry::ShapePtr shape,
+                                           physics::Group group);
 
 }  // namespace carom::session

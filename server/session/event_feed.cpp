@@ -6,8 +6,14 @@
 namespace carom::session {
 namespace {
 
+// The protocol numbers them in the same order, from 1.
+static_assert(v1::Event::IMPACT == 1 + static_cast<int>(physics::EventType::kImpact) &&
+              v1::Event::PINCH == 1 + static_cast<int>(physics::EventType::kPinch));
+
 physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catalog) {
   physics::EventFilter resolved{.min_impulse = filter.min_impulse()};
+  if (!filter.types().empty()) resolved.types.reset();
+  for (const int type : filter.types()) resolved.types.set(type - 1);
   if (filter.groups().empty()) return resolved;
   resolved.groups.reset();
   for (const std::string& name : filter.groups()) {
@@ -22,17 +28,18 @@ physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catal
 void EventLog::CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std::size_t first,
                       std::size_t count) const {
   for (std::size_t i = first; i < std::min(first + count, entries.size()); ++i) {
-    const physics::Event& impact = entries[i].impact;
+    const physics::Event& found = entries[i].event;
     v1::Event& event = *events.Add();
-    event.set_type(v1::Event::IMPACT);
-    event.set_time(impact.time);
+    event.set_type(static_cast<v1::Event::Type>(1 + static_cast<int>(found.type)));
+    event.set_time(found.time);
     event.set_tick(entries[i].tick);
-    event.set_particle(static_cast<std::uint64_t>(impact.particle));
-    event.set_collider(static_cast<std::uint32_t>(impact.collider));
-    if (impact.triangle) event.set_triangle(*impact.triangle);
-    SetVector(*event.mutable_position(), impact.position);
-    SetVector(*event.mutable_normal(), impact.normal);
-    event.set_impulse(impact.impulse);
+    event.set_particle(static_cast<std::uint64_t>(found.particle));
+    event.set_collider(static_cast<std::uint32_t>(found.collider));
+    event.set_other(static_cast<std::uint64_t>(found.other));
+    if (found.triangle) event.set_triangle(*found.triangle);
+    SetVector(*event.mutable_position(), found.position);
+    SetVector(*event.mutable_normal(), found.normal);
+    event.set_impulse(found.impulse);
   }
 }
 
@@ -47,6 +54,7 @@ void EventFeed::Request(const Simulation& simulation, std::optional<physics::Eve
   }
   if (!wanted) wanted = resolved_;
   wanted->groups |= resolved_.groups;
+  wanted->types |= resolved_.types;
   wanted->min_impulse = std::min(wanted->min_impulse, resolved_.min_impulse);
 }
 
@@ -55,8 +63,8 @@ void EventFeed::Gather(const physics::World& world) {
   constexpr std::size_t kFirstRoom = 16;
   std::vector<EventLog::Entry>& entries = log_.entries;
   const physics::Tick tick = world.tick();
-  for (const physics::Event& impact : world.events().list) {
-    if (!resolved_.Passes(impact)) continue;
+  for (const physics::Event& found : world.events().list) {
+    if (!resolved_.Passes(found)) continue;
     if (entries.size() == capacity_) {
       ++log_.dropped;
       continue;
@@ -66,7 +74,7 @@ void EventFeed::Gather(const physics::World& world) {
       log_.lease.Reserve(room * sizeof(EventLog::Entry), "the events");
       entries.reserve(room);
     }
-    entries.push_back({impact, tick});
+    entries.push_back({found, tick});
   }
   log_.dropped += world.events().dropped;
 }

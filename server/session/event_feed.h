@@ -14,7 +14,7 @@ namespace carom::session {
 
 struct EventLog {
   struct Entry {
-    physics::Event impact;
+    physics::Event event;
     physics::Tick tick;
   };
 

@@ -11,9 +11,9 @@ namespace {
 
 using google::protobuf::Arena;
 
-// A large setting gets a message to itself, so that no message nears what gRPC clients accept.
-std::size_t LeadingPages(const SharedBytes& setting) {
-  return setting && setting->size() > kChunkBytes ? 1 : 0;
+// A large header and setting get a message to themselves, so that none passes what gRPC clients accept.
+std::size_t LeadingPages(const google::protobuf::Message& header, const SharedBytes& setting) {
+  return header.ByteSizeLong() + (setting ? setting->size() : 0) > kChunkBytes ? 1 : 0;
 }
 
 // The setting goes in the first message of a frame, and the events in the last.
@@ -34,7 +34,7 @@ Message Finish(Response& response, std::size_t page, std::size_t pages, const Sh
 
 Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const replication::Packet> packet,
                 std::shared_ptr<const EventLog> events) {
-  const std::size_t lead = LeadingPages(setting);
+  const std::size_t lead = LeadingPages(header, setting);
   const std::size_t pages = lead + packet->chunks.size();
   return {pages, [lead, pages, header = std::move(header), setting = std::move(setting),
                   packet = std::move(packet), events = std::move(events)](std::size_t page) {
@@ -53,29 +53,30 @@ Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const rep
           }};
 }
 
-Pages PlainFrame(SharedBytes setting, std::shared_ptr<const Snapshot> snapshot,
+Pages PlainFrame(v1::WatchResponse header, SharedBytes setting, std::shared_ptr<const StateCopy> state,
                  std::shared_ptr<const EventLog> events) {
-  const std::size_t lead = LeadingPages(setting);
-  const std::size_t pages = lead + snapshot->page_count();
-  return {pages, [lead, pages, setting = std::move(setting), snapshot = std::move(snapshot),
-                  events = std::move(events)](std::size_t page) {
+  const std::size_t lead = LeadingPages(header, setting);
+  const std::size_t pages = lead + state->page_count();
+  return {pages, [lead, pages, header = std::move(header), setting = std::move(setting),
+                  state = std::move(state), events = std::move(events)](std::size_t page) {
             Arena arena;
             auto& response = *Arena::CreateMessage<v1::WatchResponse>(&arena);
+            if (page == 0) response = header;
             if (page < lead) {
-              snapshot->FillTime(response);
+              state->FillTime(response);
             } else {
-              snapshot->FillPage(page - lead, response);
+              state->FillPage(page - lead, response);
             }
             return Finish(response, page, pages, setting, *events);
           }};
 }
 
-Pages StatePages(std::shared_ptr<const Snapshot> snapshot, std::uint64_t hash) {
-  const std::size_t pages = snapshot->page_count();
-  return {pages, [hash, snapshot = std::move(snapshot)](std::size_t page) {
+Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash) {
+  const std::size_t pages = state->page_count();
+  return {pages, [hash, state = std::move(state)](std::size_t page) {
             Arena arena;
             auto& response = *Arena::CreateMessage<v1::GetStateResponse>(&arena);
-            snapshot->FillPage(page, response);
+            state->FillPage(page, response);
             response.set_hash(fmt::format("{:016x}", hash));
             return Message(response);
           }};

@@ -7,19 +7,19 @@
 #include "server/replication/publisher.h"
 #include "server/session/event_feed.h"
 #include "server/session/outbox.h"
-#include "server/session/snapshot.h"
+#include "server/session/state_copy.h"
 
 namespace carom::session {
 
-// `header` has the fields of the first message. `setting` may be null.
+// In both, `header` has the fields of the first message. `setting` may be null.
 [[nodiscard]] Pages LiveFrame(v1::Frame header, SharedBytes setting,
                               std::shared_ptr<const replication::Packet> packet,
                               std::shared_ptr<const EventLog> events);
-
-[[nodiscard]] Pages PlainFrame(SharedBytes setting, std::shared_ptr<const Snapshot> snapshot,
+[[nodiscard]] Pages PlainFrame(v1::WatchResponse header, SharedBytes setting,
+                               std::shared_ptr<const StateCopy> state,
                                std::shared_ptr<const EventLog> events);
 
 // The reply to GetState.
-[[nodiscard]] Pages StatePages(std::shared_ptr<const Snapshot> snapshot, std::uint64_t hash);
+[[nodiscard]] Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash);
 
 }  // namespace carom::session

@@ -7,7 +7,10 @@
 
 #include "server/session/limits.h"
 #include "server/session/log.h"
+#include "server/session/query.h"
 #include "server/session/session.h"
+#include "server/session/snapshot_reader.h"
+#include "server/session/snapshot_writer.h"
 #include "server/session/validate.h"
 
 namespace carom::session {
@@ -46,6 +49,12 @@ void Subscribe(Session& session, Subscription subscription, const OutboxPtr& cal
 
 }  // namespace
 
+struct Host::Creation {
+  std::string name;
+  RequestKey key;
+  bool paused = false;
+};
+
 Host::~Host() {
   Stop();
   resources_.Stop();
@@ -56,9 +65,8 @@ void Host::CreateSession(v1::CreateSessionRequest request, const OutboxPtr& call
   const std::string name = request.session();
   const bool paused = request.paused();
   const Scene scene = MakeScene(std::move(request), resources_);
-  resources_.loaders.Post([this, name, scene, paused, caller] {
-    if (caller->is_open()) caller->Guard([&] { Load(name, scene, paused, *caller); });
-  });
+  Load(
+      {name, scene.batch->key, paused}, [scene] { return Origin{scene}; }, caller);
 }
 
 void Host::ListSessions(const v1::ListSessionsRequest& /*request*/, const OutboxPtr& caller) {
@@ -73,7 +81,7 @@ void Host::GetSession(const v1::GetSessionRequest& request, const OutboxPtr& cal
 
 void Host::DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<Session> session = FindLocked(request.session());
+  const std::shared_ptr<Session> session = FindLocked(request.session(), "session");
   sessions_.erase(request.session());
   lock.unlock();
   Log(Level::kInfo, "session deleted", {{"session", request.session()}});
@@ -88,7 +96,8 @@ void Host::Apply(v1::ApplyRequest request, const OutboxPtr& caller) {
 
 void Host::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
   Checker().Count("ticks", request.ticks(), 0, kMaxStepTicks);
-  ValidateEventFilter(request.events());
+  ValidateEventFilter(request.events(), Checker("events"));
+  ValidateEventFilter(request.until_event(), Checker("until_event"));
   const std::shared_ptr<Session> session = Find(request.session());
   session->WakeOnRoom(*caller);
   session->Post(caller, [request, caller](Runner& runner) { runner.Step(request, caller); });
@@ -96,6 +105,47 @@ void Host::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
 
 void Host::GetState(const v1::GetStateRequest& request, const OutboxPtr& caller) {
   Find(request.session())->Post(caller, [caller](Runner& runner) { runner.GetState(*caller); });
+}
+
+void Host::Query(v1::QueryRequest request, const OutboxPtr& caller) {
+  const std::shared_ptr<Session> session = Find(request.session());
+  ValidateQueries(request);
+  const auto lease = std::make_shared<Lease>(resources_.transit, request.SpaceUsedLong(), "the request");
+  session->Post(
+      caller, [lease, asked = std::move(request), caller](Runner& runner) { runner.Query(asked, *caller); });
+}
+
+void Host::SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& caller) {
+  Find(request.session())->Post(caller, [this, caller](Runner& runner) {
+    resources_.loaders.Post(
+        [this, caller, copy = std::make_shared<const Origin>(runner.Copy(resources_.transit))] {
+          caller->Guard([&] {
+            for (Pages& pages : WriteSnapshot(copy, resources_)) caller->Send(std::move(pages));
+            caller->Close();
+          });
+        });
+  });
+}
+
+void Host::RestoreSession(const v1::RestoreSessionRequest& first,
+                          const std::shared_ptr<SnapshotReader>& reader, const OutboxPtr& caller) {
+  ValidateSessionName(first.session());
+  ValidateRequestId(first.request_id());
+  // How the file was cut into chunks does not make it another request.
+  const RequestKey key{first.request_id(), reader->digest() + std::size_t{first.paused()}};
+  Load(
+      {first.session(), key, first.paused()}, [reader] { return std::move(*reader).Finish(); }, caller);
+}
+
+void Host::ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller) {
+  ValidateSessionName(request.session());
+  const Creation creation{request.session(), KeyOf(request.request_id(), request), request.paused()};
+  if (ReplyIfCreated(creation, *caller)) return;
+  Find(request.source(), "source")->Post(caller, [this, creation, caller](Runner& runner) {
+    Load(
+        creation,
+        [copy = std::make_shared<Origin>(runner.Copy(resources_.held))] { return std::move(*copy); }, caller);
+  });
 }
 
 void Host::Follow(const v1::FollowRequest& request, const OutboxPtr& caller) {
@@ -146,15 +196,22 @@ std::vector<v1::SessionInfo> Host::SessionInfos() const {
   return infos;
 }
 
+void Host::Load(Creation creation, std::function<Origin()> make_origin, const OutboxPtr& caller) {
+  resources_.loaders.Post(
+      [this, creation = std::move(creation), make_origin = std::move(make_origin), caller] {
+        if (caller->is_open()) caller->Guard([&] { LoadNow(creation, make_origin, *caller); });
+      });
+}
+
 // The name is checked before the load, which may be long, and again after it.
-void Host::Load(const std::string& name, const Scene& scene, bool paused, Outbox& caller) {
-  std::unique_lock lock(mutex_);
-  if (const auto created = FindCreated(name, scene.batch->key)) return ReplyCreated(*created, caller);
-  lock.unlock();
-  const auto session = std::make_shared<Session>(name, scene, paused, resources_);
+void Host::LoadNow(const Creation& creation, const std::function<Origin()>& make_origin, Outbox& caller) {
+  if (ReplyIfCreated(creation, caller)) return;
+  const std::string& name = creation.name;
+  const auto session =
+      std::make_shared<Session>(name, creation.key, make_origin(), creation.paused, resources_);
   {
-    const std::lock_guard relock(mutex_);
-    if (const auto created = FindCreated(name, scene.batch->key)) return ReplyCreated(*created, caller);
+    const std::lock_guard lock(mutex_);
+    if (const auto created = FindCreated(name, creation.key)) return ReplyCreated(*created, caller);
     // A caller that gave up meanwhile takes the call to have failed.
     if (!caller.is_open()) return;
     sessions_.emplace(name, session);
@@ -166,6 +223,13 @@ void Host::Load(const std::string& name, const Scene& scene, bool paused, Outbox
        {"colliders", std::uint64_t{info.collider_count()}}});
   ReplyCreated(*session, caller);
   session->Wake();
+}
+
+bool Host::ReplyIfCreated(const Creation& creation, Outbox& caller) const {
+  const std::lock_guard lock(mutex_);
+  const std::shared_ptr<Session> created = FindCreated(creation.name, creation.key);
+  if (created) ReplyCreated(*created, caller);
+  return created != nullptr;
 }
 
 // Returns the session that this very request made before, or null if it is free to make one.
@@ -183,11 +247,11 @@ std::shared_ptr<Session> Host::FindCreated(const std::string& name, const Reques
   return nullptr;
 }
 
-std::shared_ptr<Session> Host::FindLocked(const std::string& name) const {
+std::shared_ptr<Session> Host::FindLocked(const std::string& name, std::string_view field) const {
   RequireRunning();
   const auto entry = sessions_.find(name);
   if (entry == sessions_.end())
-    Checker().Refuse("session", "there is no session named " + Quote(name), Code::kNotFound);
+    Checker().Refuse(field, "there is no session named " + Quote(name), Code::kNotFound);
   return entry->second;
 }
 
@@ -195,9 +259,9 @@ void Host::RequireRunning() const {
   if (stopped_) throw Refusal(Code::kUnavailable, kStopping);
 }
 
-std::shared_ptr<Session> Host::Find(const std::string& name) const {
+std::shared_ptr<Session> Host::Find(const std::string& name, std::string_view field) const {
   const std::lock_guard lock(mutex_);
-  return FindLocked(name);
+  return FindLocked(name, field);
 }
 
 }  // namespace carom::session

@@ -1,6 +1,7 @@
 // Every session and mesh of a server, and the requests on them, whatever transport brings those.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,8 +17,9 @@
 namespace carom::session {
 
 class Session;
+class SnapshotReader;
+struct Origin;
 struct RequestKey;
-struct Scene;
 
 // Safe on any thread, and must outlive the outboxes that it has been given.
 class Host {
@@ -34,6 +36,12 @@ class Host {
   void Apply(v1::ApplyRequest request, const OutboxPtr& caller);
   void Step(const v1::StepRequest& request, const OutboxPtr& caller);
   void GetState(const v1::GetStateRequest& request, const OutboxPtr& caller);
+  void Query(v1::QueryRequest request, const OutboxPtr& caller);
+  void SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& caller);
+  // Takes a stream's first message, and a reader that has been given every chunk.
+  void RestoreSession(const v1::RestoreSessionRequest& first, const std::shared_ptr<SnapshotReader>& reader,
+                      const OutboxPtr& caller);
+  void ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller);
   // Takes a stream's first message. Later credits go straight to the outbox.
   void Follow(const v1::FollowRequest& request, const OutboxPtr& caller);
   void Watch(const v1::WatchRequest& request, const OutboxPtr& caller);
@@ -49,12 +57,21 @@ class Host {
   [[nodiscard]] Resources& resources() { return resources_; }
 
  private:
-  void Load(const std::string& name, const Scene& scene, bool paused, Outbox& caller);
+  struct Creation;
+
+  // Has a loader call `make_origin`, unless the session exists already, and start a session from that.
+  void Load(Creation creation, std::function<Origin()> make_origin, const OutboxPtr& caller);
+  void LoadNow(const Creation& creation, const std::function<Origin()>& make_origin, Outbox& caller);
+  // Answers a retry, and throws a Refusal if the name is taken. Returns false if the session is still to
+  // make.
+  [[nodiscard]] bool ReplyIfCreated(const Creation& creation, Outbox& caller) const;
   // These three need the lock.
   [[nodiscard]] std::shared_ptr<Session> FindCreated(const std::string& name, const RequestKey& key) const;
-  [[nodiscard]] std::shared_ptr<Session> FindLocked(const std::string& name) const;
+  [[nodiscard]] std::shared_ptr<Session> FindLocked(const std::string& name, std::string_view field) const;
   void RequireRunning() const;
-  [[nodiscard]] std::shared_ptr<Session> Find(const std::string& name) const;
+  // `field` is where the request has the name.
+  [[nodiscard]] std::shared_ptr<Session> Find(const std::string& name,
+                                              std::string_view field = "session") const;
 
   Resources resources_;
   mutable std::mutex mutex_;

@@ -10,9 +10,16 @@ inline constexpr std::size_t kMaxSessions = 4096;
 inline constexpr std::size_t kMaxNameBytes = 64;
 inline constexpr std::size_t kMaxRequestIdBytes = 128;
 
-// A Setting travels whole, and at these counts the largest still fits gRPC's default 4 MiB.
 inline constexpr std::size_t kMaxColliders = 10'000;
 inline constexpr std::size_t kMaxPairs = 4096;
+// A Setting travels whole, with the colliders' motions and counts, and must fit gRPC's default 4 MiB.
+inline constexpr std::size_t kMaxSettingBytes = 4'000'000;
+
+inline constexpr std::size_t kMaxQueries = 10'000;
+inline constexpr std::size_t kMaxAnswerBytes = 4'000'000;
+inline constexpr std::size_t kMaxOverlapParticles = 100'000;
+// Tests against shapes and particles in one batch of queries: about a second, in which the session waits.
+inline constexpr std::uint64_t kMaxQueryWork = 20'000'000;
 
 inline constexpr std::size_t kMaxCommandsPerBatch = 100'000;
 // Removals of a group, or of all particles: each looks at every particle.
@@ -41,8 +48,9 @@ inline constexpr std::size_t kMaxQueuedFrames = 4;
 
 // What things count for in the memory budget: generous estimates, in bytes.
 inline constexpr std::size_t kSessionBytes = std::size_t{128} << 10;
-inline constexpr std::size_t kParticleBytes = 512;
+inline constexpr std::size_t kParticleBytes = 1024;
 inline constexpr std::size_t kColliderBytes = 2048;
+inline constexpr std::size_t kEmitterBytes = 2048;
 inline constexpr std::size_t kPairBytes = 512;
 inline constexpr std::size_t kShapeBytesPerTriangle = 256;
 inline constexpr std::size_t kRecordBytes = 512;  // The bookkeeping around a mesh, a shape or a receipt.

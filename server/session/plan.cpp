@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "server/session/convert.h"
@@ -33,11 +32,6 @@ void SpawnColumns(World& world, const v1::SpawnBatch& batch, physics::Group grou
   }
 }
 
-[[noreturn]] void RefuseMore(std::string_view things, std::size_t limit, const Checker& checker) {
-  checker.Refuse("", fmt::format("the session would have more than its limit of {} {}", limit, things),
-                 Code::kResourceExhausted);
-}
-
 }  // namespace
 
 Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene, MeshLibrary& meshes)
@@ -45,6 +39,7 @@ Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene,
       meshes_(meshes),
       census_(world),
       next_collider_(static_cast<std::uint32_t>(world.next_collider_id())),
+      next_emitter_(static_cast<std::uint32_t>(world.next_emitter_id())),
       plan_{.catalog = CatalogDraft(catalog)} {}
 
 Plan Planner::Make(const Batch& batch) && {
@@ -86,6 +81,15 @@ v1::CommandResult Planner::Add(const v1::Command& command, const Checker& checke
       break;
     case v1::Command::kRemoveCollider:
       result.set_collider(RemoveCollider(command.remove_collider(), checker));
+      break;
+    case v1::Command::kDriveCollider:
+      result.set_collider(DriveCollider(command.drive_collider(), checker));
+      break;
+    case v1::Command::kAddEmitter:
+      result.set_emitter(AddEmitter(command.add_emitter(), checker));
+      break;
+    case v1::Command::kRemoveEmitter:
+      result.set_emitter(RemoveEmitter(command.remove_emitter(), checker));
       break;
     case v1::Command::kReset:
       Reset(checker);
@@ -161,57 +165,14 @@ void Planner::SetState(const v1::SetState& change, const Checker& checker) {
 void Planner::ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& checker) {
   RequireParticle(impulse.id(), checker.In("id"));
   plan_.actions.emplace_back([&impulse](World& world) {
-    world.ApplyImpulse(SlotOf(world, impulse.id()), ToVec3(impulse.impulse()));
+    world.ApplyImpulse(SlotOf(world, impulse.id()), ToVec3(impulse.impulse()), ToVec3(impulse.offset()));
   });
 }
 
 void Planner::SetParameters(const v1::SetParameters& parameters, const Checker& checker) {
-  physics::Environment& environment = plan_.catalog.parameters.environment;
-  environment.gravity = ToVec3(parameters.gravity(), environment.gravity);
-  environment.wind = ToVec3(parameters.wind(), environment.wind);
-  if (parameters.has_drag()) environment.drag = parameters.drag();
+  ChangeEnvironment(parameters, plan_.catalog.parameters.environment);
   if (parameters.has_precision()) plan_.catalog.parameters.precision = parameters.precision();
   for (int i = 0; i < parameters.pairs_size(); ++i) SetPair(parameters.pairs(i), checker.In("pairs", i));
-}
-
-void Planner::SetPair(v1::Pair pair, const Checker& checker) {
-  for (std::string& name : *pair.mutable_groups()) name = GroupName(name);
-  const physics::Group first = UseGroup(pair.groups(0), checker);
-  const physics::Group second = UseGroup(pair.groups(1), checker);
-  plan_.actions.emplace_back(
-      [first, second, rule = ToPairRule(pair)](World& world) { world.SetPairRule(first, second, rule); });
-  plan_.catalog.pairs.Set(std::minmax(first, second), std::move(pair));
-  if (plan_.catalog.pairs.size() > kMaxPairs) RefuseMore("pairs", kMaxPairs, checker);
-}
-
-std::uint32_t Planner::AddCollider(const v1::Collider& collider, const Checker& checker) {
-  if (plan_.catalog.colliders.size() == kMaxColliders) RefuseMore("colliders", kMaxColliders, checker);
-  if (next_collider_ == std::numeric_limits<std::uint32_t>::max()) {
-    checker.Refuse("", "the session has used up its collider ids; reset it", Code::kResourceExhausted);
-  }
-  const std::uint32_t id = next_collider_++;
-  plan_.actions.emplace_back(
-      [placed = PlaceCollider(id, collider, checker)](World& world) { world.AddCollider(placed); });
-  plan_.peak_colliders = std::max(plan_.peak_colliders, plan_.catalog.colliders.size());
-  return id;
-}
-
-std::uint32_t Planner::ChangeCollider(const v1::ChangeCollider& change, const Checker& checker) {
-  const std::uint32_t id = FindCollider(change.collider(), checker.In("collider"));
-  const v1::Collider& before = *plan_.catalog.colliders.Find(id);
-  plan_.catalog.collider_names.Erase(before.name());
-  plan_.actions.emplace_back(
-      [id, placed = PlaceCollider(id, WithChanges(before, change.changes()), checker.In("changes"))](
-          World& world) { world.ReplaceCollider(physics::ColliderId{id}, placed); });
-  return id;
-}
-
-std::uint32_t Planner::RemoveCollider(const v1::ColliderRef& ref, const Checker& checker) {
-  const std::uint32_t id = FindCollider(ref, checker);
-  plan_.catalog.collider_names.Erase(plan_.catalog.colliders.Find(id)->name());
-  plan_.catalog.colliders.Erase(id);
-  plan_.actions.emplace_back([id](World& world) { world.RemoveCollider(physics::ColliderId{id}); });
-  return id;
 }
 
 void Planner::Reset(const Checker& checker) {
@@ -220,6 +181,7 @@ void Planner::Reset(const Checker& checker) {
   plan_.catalog.Clear();
   census_ = Census();
   next_collider_ = 1;
+  next_emitter_ = 1;
   spawned_ = 0;
   // Nothing that came before leaves a trace.
   plan_.actions.clear();
@@ -255,46 +217,9 @@ physics::Group Planner::UseGroup(const std::string& given, const Checker& checke
   return group;
 }
 
-std::uint32_t Planner::FindCollider(const v1::ColliderRef& ref, const Checker& checker) const {
-  if (ref.has_id()) {
-    if (plan_.catalog.colliders.Find(ref.id()) != nullptr) return ref.id();
-    checker.Refuse("id", fmt::format("there is no collider {}", ref.id()), Code::kNotFound);
-  }
-  if (const std::uint32_t* id = plan_.catalog.collider_names.Find(ref.name())) return *id;
-  checker.Refuse("name", "there is no collider named " + Quote(ref.name()), Code::kNotFound);
-}
-
-physics::Collider Planner::PlaceCollider(std::uint32_t id, v1::Collider collider, const Checker& checker) {
-  FillDefaults(collider);
-  if (!collider.name().empty()) {
-    if (plan_.catalog.collider_names.Find(collider.name()) != nullptr) {
-      checker.Refuse("name", "another collider is named " + Quote(collider.name()), Code::kAlreadyExists);
-    }
-    plan_.catalog.collider_names.Set(collider.name(), id);
-  }
-  physics::Collider placed{.shape = ShapeOf(collider, checker),
-                           .pose = geometry::Pose(ToVec3(collider.position()), ToVec3(collider.rotation())),
-                           .material = ToMaterial(collider.material()),
-                           .group = UseGroup(collider.group(), checker)};
-  plan_.catalog.colliders.Set(id, std::move(collider));
-  return placed;
-}
-
-geometry::ShapePtr Planner::ShapeOf(const v1::Collider& collider, const Checker& checker) {
-  const Vec3 scale = ToVec3(collider.scale());
-  if (!collider.has_mesh()) {
-    if (scale != Vec3{1}) checker.Refuse("scale", "only a mesh can be scaled; give this shape its own size");
-    return ToPrimitive(collider);
-  }
-  MeshPtr mesh = meshes_.Get(collider.mesh().hash(), checker.In("mesh"));
-  const double reach = geometry::LargestMagnitude(mesh->reach() * scale);
-  if (reach > physics::kMaxCoordinate) {
-    checker.Refuse("mesh",
-                   "once scaled, its largest coordinate " + OutsideRange(reach, 0, physics::kMaxCoordinate));
-  }
-  geometry::ShapePtr shape = mesh->FindShape(scale);
-  if (!shape) plan_.missing_shapes.push_back({std::move(mesh), scale});
-  return shape;
+void Planner::RefuseMore(std::string_view things, std::size_t limit, const Checker& checker) {
+  checker.Refuse("", fmt::format("the session would have more than its limit of {} {}", limit, things),
+                 Code::kResourceExhausted);
 }
 
 }  // namespace carom::session

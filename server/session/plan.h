@@ -36,6 +36,11 @@ struct Plan {
   std::vector<ShapeOrder> missing_shapes;
 };
 
+// Takes a collider with its defaults filled in. For a mesh whose shape is not built, it adds to `missing`
+// and returns null. Throws a Refusal.
+[[nodiscard]] geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
+                                           std::vector<ShapeOrder>& missing, const Checker& checker);
+
 // Makes one plan.
 class Planner {
  public:
@@ -52,23 +57,31 @@ class Planner {
   void SetState(const v1::SetState& change, const Checker& checker);
   void ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& checker);
   void SetParameters(const v1::SetParameters& parameters, const Checker& checker);
-  void SetPair(v1::Pair pair, const Checker& checker);
-  std::uint32_t AddCollider(const v1::Collider& collider, const Checker& checker);
-  std::uint32_t ChangeCollider(const v1::ChangeCollider& change, const Checker& checker);
-  std::uint32_t RemoveCollider(const v1::ColliderRef& ref, const Checker& checker);
   void Reset(const Checker& checker);
 
   v1::CommandResult CountSpawn(std::uint64_t count, physics::Group group, const Checker& checker);
   void RequireParticle(std::uint64_t id, const Checker& checker) const;
   physics::Group UseGroup(const std::string& given, const Checker& checker);
+  [[noreturn]] static void RefuseMore(std::string_view things, std::size_t limit, const Checker& checker);
+
+  // The parts of the Setting, in plan_parts.cpp.
+  void SetPair(v1::Pair pair, const Checker& checker);
+  std::uint32_t AddCollider(const v1::Collider& collider, const Checker& checker);
+  std::uint32_t ChangeCollider(const v1::ChangeCollider& change, const Checker& checker);
+  std::uint32_t DriveCollider(const v1::DriveCollider& drive, const Checker& checker);
+  std::uint32_t RemoveCollider(const v1::ColliderRef& ref, const Checker& checker);
+  std::uint32_t AddEmitter(v1::Emitter emitter, const Checker& checker);
+  std::uint32_t RemoveEmitter(const v1::EmitterRef& ref, const Checker& checker);
   [[nodiscard]] std::uint32_t FindCollider(const v1::ColliderRef& ref, const Checker& checker) const;
   physics::Collider PlaceCollider(std::uint32_t id, v1::Collider collider, const Checker& checker);
-  geometry::ShapePtr ShapeOf(const v1::Collider& collider, const Checker& checker);
+  void ForgetCollider(std::uint32_t id);
+  void CountInSetting(std::size_t bytes, const Checker& checker);
 
   const Scene& scene_;
   MeshLibrary& meshes_;
   Census census_;
   std::uint32_t next_collider_;
+  std::uint32_t next_emitter_;
   std::uint64_t spawned_ = 0;
   std::size_t sweeps_ = 0;
   Plan plan_;

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/collider_news.h"
 #include "server/session/frames.h"
 #include "server/session/limits.h"
 #include "server/session/log.h"
+#include "server/session/query.h"
 #include "server/session/resources.h"
 
 namespace carom::session {
@@ -22,14 +24,17 @@ void RequireRoomForEvents(Budget& held) { const Lease probe(held, kRecordBytes, 
 
 }  // namespace
 
-Runner::Runner(const std::string& name, Scene scene, bool paused, Resources& resources, InfoSink info_sink)
+Runner::Runner(const std::string& name, Origin origin, bool paused, Resources& resources, InfoSink info_sink)
     : resources_(resources),
       info_sink_(std::move(info_sink)),
-      simulation_(std::move(scene), resources),
+      simulation_(origin, resources),
       pacer_(simulation_.world().tick_rate()),
       receipts_(resources.held),
       stepper_(resources.transit),
       audience_(simulation_, resources) {
+  if (origin.progress) {
+    for (const BatchPtr& batch : origin.progress->scheduled) scheduled_.emplace(*batch->at_tick, batch);
+  }
   info_.set_name(name);
   info_.set_tick_rate(simulation_.world().tick_rate());
   v1::SetClock clock;
@@ -62,15 +67,15 @@ void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
     throw Refusal(Code::kFailedPrecondition,
                   "session " + Quote(info_.name()) + " is running: pause it to step it");
   }
-  if (request.has_events()) RequireRoomForEvents(resources_.held);
+  if (request.has_events() || request.has_until_event()) RequireRoomForEvents(resources_.held);
   if (stepper_.empty()) meter_.Restart(Clock::now());
   stepper_.Add(request, caller);
 }
 
 void Runner::GetState(Outbox& caller) {
   const LongWork long_work(simulation_.world().slot_count());
-  auto snapshot = std::make_shared<const Snapshot>(simulation_, resources_.transit);
-  caller.Send(StatePages(std::move(snapshot), simulation_.world().Hash()));
+  auto state = std::make_shared<const StateCopy>(simulation_, resources_.transit);
+  caller.Send(StatePages(std::move(state), simulation_.world().Hash()));
   caller.Close();
 }
 
@@ -78,9 +83,20 @@ void Runner::Describe(Outbox& caller) {
   RefreshInfo();
   v1::GetSessionResponse response;
   *response.mutable_info() = info_;
+  AddAllColliderNews(simulation_, response);
   Message message(response);
   message.Share(v1::GetSessionResponse::kSettingFieldNumber, simulation_.Setting());
   caller.Reply(std::move(message));
+}
+
+void Runner::Query(const v1::QueryRequest& request, Outbox& caller) const {
+  caller.Reply(Message(Answer(request, simulation_)));
+}
+
+Origin Runner::Copy(Budget& budget) const {
+  Origin copy = simulation_.Copy(budget);
+  for (const auto& [tick, batch] : scheduled_) copy.progress->scheduled.push_back(CopyBatch(*batch, budget));
+  return copy;
 }
 
 void Runner::Subscribe(const Subscription& subscription, const OutboxPtr& caller) {

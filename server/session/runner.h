@@ -22,8 +22,8 @@ class Runner {
   // Called with the session's figures whenever they change, and before any reply that follows from that.
   using InfoSink = std::function<void(const v1::SessionInfo&)>;
 
-  // Loads the scene, which may take seconds. Throws a Refusal.
-  Runner(const std::string& name, Scene scene, bool paused, Resources& resources, InfoSink info_sink);
+  // Loads the origin, which may take seconds. Throws a Refusal.
+  Runner(const std::string& name, Origin origin, bool paused, Resources& resources, InfoSink info_sink);
 
   // Requests. Each throws a Refusal, or answers `caller` now or later.
   // If the batch needs shapes, Apply only returns them: add them to it, and call again.
@@ -31,7 +31,10 @@ class Runner {
   void Step(const v1::StepRequest& request, const OutboxPtr& caller);
   void GetState(Outbox& caller);
   void Describe(Outbox& caller);
+  void Query(const v1::QueryRequest& request, Outbox& caller) const;
   void Subscribe(const Subscription& subscription, const OutboxPtr& caller);
+  // What a session that continues from here starts from. Throws a Refusal if it does not fit the budget.
+  [[nodiscard]] Origin Copy(Budget& budget) const;
 
   // A batch or a tick is unfinished, or what follows from one.
   [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_; }

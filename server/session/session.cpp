@@ -20,9 +20,9 @@ constexpr std::chrono::seconds kLongestSleep{1};
 
 }  // namespace
 
-Session::Session(const std::string& name, Scene scene, bool paused, Resources& resources)
-    : resources_(resources), key_(scene.batch->key) {
-  runner_ = std::make_unique<Runner>(name, std::move(scene), paused, resources, [this](const auto& info) {
+Session::Session(const std::string& name, RequestKey key, Origin origin, bool paused, Resources& resources)
+    : resources_(resources), key_(std::move(key)) {
+  runner_ = std::make_unique<Runner>(name, std::move(origin), paused, resources, [this](const auto& info) {
     const std::lock_guard lock(mutex_);
     info_ = info;
   });

@@ -16,8 +16,8 @@ namespace carom::session {
 // Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  // Loads the scene, which may take seconds. Throws a Refusal. Call Wake to start it.
-  Session(const std::string& name, Scene scene, bool paused, Resources& resources);
+  // Loads the origin, which may take seconds. Throws a Refusal. Call Wake to start it.
+  Session(const std::string& name, RequestKey key, Origin origin, bool paused, Resources& resources);
 
   // Has `request` run between two ticks, unless `caller` has gone by then. What it throws ends that call.
   using Request = std::function<void(Runner&)>;

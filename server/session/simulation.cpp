@@ -1,6 +1,7 @@
 #include "server/session/simulation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "server/session/limits.h"
@@ -14,21 +15,33 @@ std::uint64_t FirstEpoch() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
 
-std::size_t MemoryFor(std::size_t particles, std::size_t colliders, std::size_t pairs) {
-  return kSessionBytes + particles * kParticleBytes + colliders * kColliderBytes + pairs * kPairBytes;
+// Takes a catalog or a draft of one.
+std::size_t SessionBytes(std::size_t particles, std::size_t colliders, const auto& catalog) {
+  return kSessionBytes + particles * kParticleBytes + colliders * kColliderBytes +
+         catalog.emitters.size() * kEmitterBytes + catalog.pairs.size() * kPairBytes;
 }
 
 v1::Setting Describe(const Catalog& catalog, const Scene& scene) {
   v1::Setting setting;
-  const physics::Environment& environment = catalog.parameters.environment;
-  SetVector(*setting.mutable_gravity(), environment.gravity);
-  SetVector(*setting.mutable_wind(), environment.wind);
-  setting.set_drag(environment.drag);
+  const v1::SetParameters parameters = DescribeEnvironment(catalog.parameters.environment);
+  *setting.mutable_gravity() = parameters.gravity();
+  *setting.mutable_wind() = parameters.wind();
+  *setting.mutable_air() = parameters.air();
+  *setting.mutable_plane_lock() = parameters.plane_lock();
+  *setting.mutable_attractors() = parameters.fields().attractors();
+  *setting.mutable_wind_regions() = parameters.fields().wind_regions();
+  setting.set_drag(parameters.drag());
+  setting.set_max_speed(parameters.max_speed());
   setting.set_precision(catalog.parameters.precision);
   for (const auto& [id, collider] : catalog.colliders) {
     v1::PlacedCollider& placed = *setting.add_colliders();
     placed.set_id(id);
     *placed.mutable_collider() = collider;
+  }
+  for (const auto& [id, emitter] : catalog.emitters) {
+    v1::PlacedEmitter& placed = *setting.add_emitters();
+    placed.set_id(id);
+    *placed.mutable_emitter() = emitter;
   }
   for (const auto& [groups, pair] : catalog.pairs) *setting.add_pairs() = pair;
   if (scene.camera) *setting.mutable_camera() = *scene.camera;
@@ -37,15 +50,33 @@ v1::Setting Describe(const Catalog& catalog, const Scene& scene) {
 
 }  // namespace
 
-Simulation::Simulation(Scene scene, Resources& resources)
+Simulation::Simulation(Origin& origin, Resources& resources)
     : resources_(resources),
-      scene_(std::move(scene)),
+      scene_(origin.scene),
       lease_(resources.held),
       events_lease_(resources.held),
       world_(scene_.tick_rate, scene_.seed),
       epoch_(FirstEpoch()) {
-  BeginBatch(scene_.batch);
-  std::ignore = ContinueBatch([] { return false; });
+  if (!origin.progress) {
+    BeginBatch(scene_.batch);
+    std::ignore = ContinueBatch([] { return false; });
+    return;
+  }
+  physics::WorldImage& image = origin.progress->world;
+  const LongWork long_work(image.slots.size());
+  catalog_ = std::move(origin.progress->catalog);
+  lease_.Reserve(MemoryFor(image.slots.size()), "the session");
+  world_ = physics::World(std::move(image));
+  ListGroups();
+  ListSensorsAndEmitters();
+  NoteChange();
+}
+
+Origin Simulation::Copy(Budget& budget) const {
+  const LongWork long_work(world_.slot_count() + catalog_.colliders.size());
+  // An image has none of a world's working memory, and so is about half its size.
+  Lease lease(budget, MemoryFor(world_.slot_count()) / 2, "a copy of the session");
+  return {scene_, Progress{std::move(lease), catalog_, world_.Image()}};
 }
 
 std::vector<ShapeOrder> Simulation::MissingShapes(const Batch& batch) const {
@@ -65,10 +96,9 @@ void Simulation::BeginBatch(BatchPtr batch) {
       batch->shapes.push_back(std::move(shape));
     plan = MakePlan(*batch);
   }
-  lease_.Reserve(
-      MemoryFor(std::max<std::size_t>(plan.peak_particles, world_.slot_count()),
-                std::max(plan.peak_colliders, catalog_.colliders.size()), plan.catalog.pairs.size()),
-      "the session");
+  lease_.Reserve(SessionBytes(std::max<std::size_t>(plan.peak_particles, world_.slot_count()),
+                              std::max(plan.peak_colliders, catalog_.colliders.size()), plan.catalog),
+                 "the session");
   batch_ = std::move(batch);
   plan_ = std::move(plan);
   next_action_ = 0;
@@ -88,13 +118,15 @@ std::optional<Outcome> Simulation::ContinueBatch(const ShouldYield& should_yield
     ++epoch_;
     events_lease_.Settle(0);
   }
-  lease_.Settle(MemoryFor(world_.slot_count(), catalog_.colliders.size(), catalog_.pairs.size()));
+  lease_.Settle(MemoryFor(world_.slot_count()));
   NoteChange();
   return outcome;
 }
 
 bool Simulation::ContinueTick(const physics::StepOptions& options) {
+  if (!std::exchange(tick_under_way_, true)) MakeRoomForEmitters();
   if (!world_.Step(options)) return false;
+  tick_under_way_ = false;
   // The world holds each event twice: as a worker found it, and in time order.
   events_lease_.Settle(2 * world_.events().list.capacity() * sizeof(physics::Event));
   NoteChange();
@@ -117,16 +149,54 @@ Plan Simulation::MakePlan(const Batch& batch) const {
 }
 
 void Simulation::CommitCatalog(CatalogDraft draft) {
-  if (draft.parameters != catalog_.parameters || draft.colliders.has_changes() || draft.pairs.has_changes()) {
+  if (draft.parameters != catalog_.parameters || draft.colliders.has_changes() ||
+      draft.emitters.has_changes() || draft.pairs.has_changes()) {
     ++setting_revision_;
     setting_ = nullptr;
   }
   const bool new_groups = !group_names_ || draft.groups.has_changes();
+  const bool new_parts = draft.colliders.has_changes() || draft.emitters.has_changes();
   std::move(draft).Commit(catalog_);
-  if (!new_groups) return;
+  if (new_groups) ListGroups();
+  if (new_parts) ListSensorsAndEmitters();
+}
+
+void Simulation::ListGroups() {
   std::vector<std::string> names(catalog_.groups.size());
   for (const auto& [name, group] : catalog_.groups) names[group] = name;
   group_names_ = std::make_shared<const std::vector<std::string>>(std::move(names));
+}
+
+void Simulation::ListSensorsAndEmitters() {
+  sensors_.clear();
+  for (const auto& [id, collider] : catalog_.colliders) {
+    if (collider.sensor()) sensors_.push_back(physics::ColliderId{id});
+  }
+  most_emitted_per_tick_ = 0;
+  for (const auto& [id, emitter] : catalog_.emitters) {
+    const auto by_rate = static_cast<std::size_t>(std::ceil(emitter.rate() / scene_.tick_rate)) + 1;
+    const v1::Spawn& particle = emitter.particle();
+    most_emitted_per_tick_ +=
+        particle.has_count() ? std::min<std::size_t>(by_rate, particle.count()) : by_rate;
+  }
+}
+
+// No command stands behind an emitter's particles, so none can be refused: without memory for more, the
+// emitters fill only the slots that the world has already.
+void Simulation::MakeRoomForEmitters() {
+  if (most_emitted_per_tick_ == 0) return;
+  std::size_t room = std::clamp<std::size_t>(world_.particle_count() + most_emitted_per_tick_,
+                                             world_.slot_count(), physics::kMaxParticles);
+  try {
+    lease_.Reserve(MemoryFor(room), "the emitters");
+  } catch (const Refusal&) {
+    room = world_.slot_count();
+  }
+  world_.SetParticleLimit(room);
+}
+
+std::size_t Simulation::MemoryFor(std::size_t particles) const {
+  return SessionBytes(particles, catalog_.colliders.size(), catalog_);
 }
 
 void Simulation::NoteChange() {

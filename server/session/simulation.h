@@ -13,6 +13,7 @@
 #include "server/session/batch.h"
 #include "server/session/catalog.h"
 #include "server/session/message.h"
+#include "server/session/origin.h"
 #include "server/session/plan.h"
 
 namespace carom::session {
@@ -25,8 +26,9 @@ using GroupNames = std::shared_ptr<const std::vector<std::string>>;
 // For one thread at a time. While a batch or a tick is unfinished, call nothing but what continues it.
 class Simulation {
  public:
-  // Applies the scene's batch to an empty world, which may take seconds. Throws a Refusal.
-  Simulation(Scene scene, Resources& resources);
+  // Takes the origin's catalog and world or, without any, applies the scene's batch to an empty world.
+  // Either may take seconds. Throws a Refusal.
+  Simulation(Origin& origin, Resources& resources);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
@@ -39,11 +41,16 @@ class Simulation {
   // As World::Step.
   [[nodiscard]] bool ContinueTick(const physics::StepOptions& options);
 
+  // Without the scheduled batches. Throws a Refusal if the copy does not fit.
+  [[nodiscard]] Origin Copy(Budget& budget) const;
+
   [[nodiscard]] const physics::World& world() const { return world_; }
   // Only for taking the changed slots.
   [[nodiscard]] physics::World& world_to_publish() { return world_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const GroupNames& group_names() const { return group_names_; }
+  // In the order of their ids.
+  [[nodiscard]] const std::vector<physics::ColliderId>& sensors() const { return sensors_; }
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   // Rises with every tick and every batch.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
@@ -56,6 +63,10 @@ class Simulation {
  private:
   [[nodiscard]] Plan MakePlan(const Batch& batch) const;
   void CommitCatalog(CatalogDraft draft);
+  void ListGroups();
+  void ListSensorsAndEmitters();
+  void MakeRoomForEmitters();
+  [[nodiscard]] std::size_t MemoryFor(std::size_t particles) const;
   void NoteChange();
 
   Resources& resources_;
@@ -65,6 +76,9 @@ class Simulation {
   physics::World world_;
   Catalog catalog_;
   GroupNames group_names_;
+  std::vector<physics::ColliderId> sensors_;
+  std::size_t most_emitted_per_tick_ = 0;
+  bool tick_under_way_ = false;
   std::uint64_t epoch_;
   std::uint64_t revision_ = 0;
   std::chrono::system_clock::time_point changed_at_;

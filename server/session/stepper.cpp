@@ -24,27 +24,40 @@ void Stepper::Add(const v1::StepRequest& request, OutboxPtr caller) {
   }
   EventFeed events(request.has_events() ? std::optional(request.events()) : std::nullopt,
                    std::numeric_limits<std::size_t>::max(), budget_);
-  calls_.push_back({std::move(caller), request.ticks(), std::move(events), {}, Clock::now()});
+  EventFeed stop_events(request.has_until_event() ? std::optional(request.until_event()) : std::nullopt, 1,
+                        budget_);
+  calls_.push_back({std::move(caller),
+                    request.ticks(),
+                    request.until_rest(),
+                    std::move(events),
+                    std::move(stop_events),
+                    {},
+                    Clock::now()});
 }
 
 bool Stepper::BeginTick(const Simulation& simulation, std::optional<physics::EventFilter>& wanted) {
-  // Skips the calls that were cancelled, and answers those for no ticks at all.
-  while (!calls_.empty() && (!calls_.front().caller->is_open() || calls_.front().is_complete())) {
-    calls_.front().NoteTick(simulation);
-    calls_.front().SendProgress();
-    calls_.front().caller->Close();
-    calls_.pop_front();
+  // Skips the calls that were cancelled, and answers those that need no tick at all.
+  for (; !calls_.empty(); calls_.pop_front()) {
+    Call& call = calls_.front();
+    if (call.progress.ticks_done() == 0) call.NoteTick(simulation);
+    if (call.caller->is_open() && !call.is_complete()) break;
+    call.SendProgress();
+    call.caller->Close();
   }
   if (calls_.empty() || !calls_.front().caller->HasRoom(kMaxQueuedReports)) return false;
   calls_.front().events.Request(simulation, wanted);
+  calls_.front().stop_events.Request(simulation, wanted);
   return true;
 }
 
 void Stepper::EndTick(const Simulation& simulation) {
   Call& call = calls_.front();
   call.progress.set_ticks_done(call.progress.ticks_done() + 1);
+  call.caller->Guard([&] {
+    call.events.Gather(simulation.world());
+    call.stop_events.Gather(simulation.world());
+  });
   call.NoteTick(simulation);
-  call.caller->Guard([&] { call.events.Gather(simulation.world()); });
 }
 
 void Stepper::Report(TimePoint now) {
@@ -78,7 +91,12 @@ void Stepper::Call::SendProgress() {
                   auto& response = *google::protobuf::Arena::CreateMessage<v1::StepResponse>(&arena);
                   response = header;
                   log->CopyTo(*response.mutable_events(), page * kEventsPerPage, kEventsPerPage);
-                  if (page + 1 == pages) response.set_events_dropped(log->dropped);
+                  if (page + 1 == pages) {
+                    response.set_events_dropped(log->dropped);
+                  } else {
+                    response.clear_stop();
+                    response.clear_stop_event();
+                  }
                   return Message(response);
                 }});
 }
@@ -86,6 +104,16 @@ void Stepper::Call::SendProgress() {
 void Stepper::Call::NoteTick(const Simulation& simulation) {
   progress.set_epoch(simulation.epoch());
   progress.set_tick(simulation.world().tick());
+  if (stop_events.size() > 0) {
+    google::protobuf::RepeatedPtrField<v1::Event> first;
+    stop_events.Take()->CopyTo(first);
+    *progress.mutable_stop_event() = first[0];
+    progress.set_stop(v1::StepResponse::EVENT);
+  } else if (until_rest && simulation.world().IsAtRest()) {
+    progress.set_stop(v1::StepResponse::REST);
+  } else if (progress.ticks_done() == ticks) {
+    progress.set_stop(v1::StepResponse::TICKS);
+  }
 }
 
 }  // namespace carom::session

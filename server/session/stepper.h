@@ -33,12 +33,15 @@ class Stepper {
   struct Call {
     OutboxPtr caller;
     std::uint64_t ticks;
+    bool until_rest;
     EventFeed events;
+    EventFeed stop_events;
     v1::StepResponse progress;
     TimePoint reported_at;
 
-    [[nodiscard]] bool is_complete() const { return progress.ticks_done() == ticks; }
+    [[nodiscard]] bool is_complete() const { return progress.stop() != v1::StepResponse::STOP_UNSPECIFIED; }
     void SendProgress();
+    // Notes the tick, and the reason to stop if there is one.
     void NoteTick(const Simulation& simulation);
   };
 

@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <limits>
-
 #include "proto/limits.h"
 #include "server/physics/limits.h"
-#include "server/replication/publisher.h"
 #include "server/session/convert.h"
 #include "server/session/limits.h"
+#include "server/session/validate_parts.h"
 
 namespace carom::session {
 namespace {
@@ -17,59 +14,8 @@ namespace {
 using physics::kMaxCoordinate;
 using physics::kMaxSpeed;
 
-constexpr double kLargest = std::numeric_limits<double>::max();
 // Enough to give the heaviest particle the top speed.
 constexpr double kMaxImpulse = physics::kMaxMass * kMaxSpeed;
-
-void CheckPosition(std::string_view field, const Numbers& value, const Checker& checker) {
-  checker.Vector(field, value, -kMaxCoordinate, kMaxCoordinate);
-}
-
-// Any message with a position, a velocity and a spin.
-void CheckState(const auto& message, const Checker& checker) {
-  CheckPosition("position", message.position(), checker);
-  checker.Magnitude("velocity", message.velocity(), kMaxSpeed);
-  checker.Magnitude("spin", message.spin(), physics::kMaxSpin);
-}
-
-// Any message with a material.
-void CheckMaterial(const auto& message, const Checker& owner) {
-  if (!message.has_material()) return;
-  const v1::Material& material = message.material();
-  const Checker checker = owner.In("material");
-  checker.Number("restitution", material.restitution(), 0, physics::kMaxRestitution);
-  const auto require_zero = [&](std::string_view field, double value) {
-    if (value != 0) checker.Refuse(field, fmt::format("must be 0, not {}: contacts are frictionless", value));
-  };
-  require_zero("friction", material.friction());
-  require_zero("rolling_resistance", material.rolling_resistance());
-}
-
-void CheckCloud(const v1::Spawn& spawn, const Checker& checker) {
-  checker.Count("count", spawn.count(), 0, physics::kMaxParticles);
-  checker.Vector("spread", spawn.spread(), 0, kMaxCoordinate);
-  checker.Number("speed", spawn.speed(), 0, kMaxSpeed);
-  const double reach =
-      geometry::LargestMagnitude(glm::abs(ToVec3(spawn.position())) + ToVec3(spawn.spread()));
-  if (reach > kMaxCoordinate) {
-    checker.Refuse("spread", "with the position, " + OutsideRange(reach, 0, kMaxCoordinate));
-  }
-  const double top_speed = glm::length(ToVec3(spawn.velocity())) + spawn.speed();
-  if (spawn.speed() > 0 && top_speed > kMaxSpeed) {
-    checker.Refuse("speed", "with the velocity, " + OutsideRange(top_speed, 0, kMaxSpeed));
-  }
-}
-
-void CheckSpawn(const v1::Spawn& spawn, const Checker& checker) {
-  CheckState(spawn, checker);
-  if (spawn.has_radius()) checker.Number("radius", spawn.radius(), physics::kMinRadius, physics::kMaxRadius);
-  if (spawn.has_mass()) checker.Number("mass", spawn.mass(), physics::kMinMass, physics::kMaxMass);
-  CheckMaterial(spawn, checker);
-  checker.Name("group", spawn.group());
-  checker.Color("color", spawn.color());
-  checker.Number("lifetime", spawn.lifetime(), 0, physics::kMaxLifetime);
-  CheckCloud(spawn, checker);
-}
 
 void CheckColumn(std::string_view field, const Numbers& column, int size, double low, double high,
                  const Checker& checker) {
@@ -108,108 +54,43 @@ void CheckRemove(const v1::RemoveParticles& remove, const Checker& checker) {
   checker.Name("group", remove.group());
 }
 
-void CheckPair(const v1::Pair& pair, const Checker& checker) {
-  if (pair.groups_size() != 2)
-    checker.Refuse("groups", fmt::format("needs 2 names, but has {}", pair.groups_size()));
-  for (const std::string& group : pair.groups()) checker.Name("groups", group);
-  if (!v1::Pair::Response_IsValid(pair.response())) {
-    checker.Refuse("response", fmt::format("{} is none of BOUNCE, PASS, STICK and ABSORB",
-                                           static_cast<int>(pair.response())));
-  }
-  CheckMaterial(pair, checker);
+void CheckSetState(const v1::SetState& change, const Checker& checker) {
+  CheckPosition("position", change.position(), checker);
+  checker.Magnitude("velocity", change.velocity(), kMaxSpeed);
+  checker.Magnitude("spin", change.spin(), physics::kMaxSpin);
 }
 
-void CheckParameters(const v1::SetParameters& parameters, const Checker& checker) {
-  checker.Magnitude("gravity", parameters.gravity(), physics::kMaxGravity);
-  checker.Magnitude("wind", parameters.wind(), kMaxSpeed);
-  checker.Number("drag", parameters.drag(), 0, physics::kMaxDrag);
-  if (parameters.has_precision()) {
-    checker.Number("precision", parameters.precision(), replication::kMinPrecision,
-                   replication::kMaxPrecision);
-  }
-  checker.Entries("pairs", parameters.pairs_size(), kMaxPairs);
-  for (int i = 0; i < parameters.pairs_size(); ++i) CheckPair(parameters.pairs(i), checker.In("pairs", i));
-}
-
-void CheckMesh(const v1::Mesh& mesh, const Checker& checker) {
-  if (!mesh.file().empty()) {
-    checker.Refuse("file", "the server opens no files: upload " + Quote(mesh.file()) + " and give its hash");
-  }
-  if (mesh.hash().empty()) {
-    ValidateMeshArrays(SpanOf(mesh.vertices()), SpanOf(mesh.triangles()), checker);
-  } else if (!mesh.vertices().empty() || !mesh.triangles().empty()) {
-    checker.Refuse("", "needs either a hash or vertices and triangles, not both");
-  }
-}
-
-void CheckPlane(const v1::Plane& plane, const Checker& checker) {
-  checker.Vector("normal", plane.normal(), -kLargest, kLargest);
-  if (ToVec3(plane.normal(), Vec3{1}) == Vec3{0}) checker.Refuse("normal", "must not be [0, 0, 0]");
-}
-
-// A sphere, a capsule or a cylinder.
-void CheckRound(const auto& shape, const Checker& checker) {
-  if (shape.has_radius()) checker.Number("radius", shape.radius(), physics::kMinRadius, kMaxCoordinate);
-  if constexpr (requires { shape.half_height(); }) {
-    if (!shape.has_half_height()) return;
-    checker.Number("half_height", shape.half_height(), physics::kMinRadius, kMaxCoordinate);
-  }
-}
-
-void CheckShape(const v1::Collider& collider, const Checker& checker) {
-  switch (collider.shape_case()) {
-    case v1::Collider::kPlane:
-      return CheckPlane(collider.plane(), checker.In("plane"));
-    case v1::Collider::kBox:
-      return checker.In("box").Vector("half_extents", collider.box().half_extents(), physics::kMinRadius,
-                                      kMaxCoordinate);
-    case v1::Collider::kSphere:
-      return CheckRound(collider.sphere(), checker.In("sphere"));
-    case v1::Collider::kCapsule:
-      return CheckRound(collider.capsule(), checker.In("capsule"));
-    case v1::Collider::kCylinder:
-      return CheckRound(collider.cylinder(), checker.In("cylinder"));
-    case v1::Collider::kMesh:
-      return CheckMesh(collider.mesh(), checker.In("mesh"));
-    case v1::Collider::SHAPE_NOT_SET:
-      return;
-  }
-}
-
-// A whole collider, or the changes to one.
-void CheckColliderFields(const v1::Collider& collider, const Checker& checker) {
-  checker.Name("name", collider.name());
-  CheckShape(collider, checker);
-  CheckPosition("position", collider.position(), checker);
-  checker.Vector("rotation", collider.rotation(), -kMaxRotationDegrees, kMaxRotationDegrees);
-  checker.Vector("scale", collider.scale(), -kMaxScale, kMaxScale);
-  for (const double factor : collider.scale()) {
-    if (std::abs(factor) >= kMinScale) continue;
-    checker.Refuse("scale", fmt::format("{} is closer to zero than the limit of {:g}", factor, kMinScale));
-  }
-  CheckMaterial(collider, checker);
-  checker.Name("group", collider.group());
-  checker.Color("color", collider.color());
-}
-
-void CheckNewCollider(const v1::Collider& collider, const Checker& checker) {
-  if (collider.shape_case() == v1::Collider::SHAPE_NOT_SET) {
-    checker.Refuse("", "needs a shape: plane, box, sphere, capsule, cylinder or mesh");
-  }
-  CheckColliderFields(collider, checker);
-}
-
-void CheckColliderRef(const v1::ColliderRef& ref, const Checker& checker) {
-  if (!ref.has_id() && ref.name().empty()) checker.Refuse("", "needs a collider's id or name");
+void CheckRef(const auto& ref, std::string_view owner, const Checker& checker) {
+  if (!ref.has_id() && ref.name().empty()) checker.Refuse("", fmt::format("needs {} id or name", owner));
   checker.Name("name", ref.name());
 }
 
 void CheckChange(const v1::ChangeCollider& change, const Checker& checker) {
-  CheckColliderRef(change.collider(), checker.In("collider"));
-  CheckColliderFields(change.changes(), checker.In("changes"));
-  if (change.changes().hollow() && change.changes().shape_case() == v1::Collider::SHAPE_NOT_SET) {
-    checker.Refuse("changes.hollow", "can be changed only together with a shape");
+  CheckRef(change.collider(), "a collider's", checker.In("collider"));
+  const v1::Collider& changes = change.changes();
+  for (const auto& [field, is_set] :
+       {std::pair{"hollow", changes.hollow()}, {"sensor", changes.sensor()}, {"absorb", changes.absorb()}}) {
+    if (is_set && changes.shape_case() == v1::Collider::SHAPE_NOT_SET) {
+      checker.In("changes").Refuse(field, "can be changed only together with a shape");
+    }
   }
+  CheckColliderFields(changes, checker.In("changes"));
+}
+
+void CheckDrive(const v1::DriveCollider& drive, const Checker& checker) {
+  CheckRef(drive.collider(), "a collider's", checker.In("collider"));
+  CheckColliderVelocities(drive.velocity(), drive.angular_velocity(), checker);
+  if (!drive.has_target()) return;
+  if (!drive.velocity().empty() || !drive.angular_velocity().empty()) {
+    checker.Refuse("", "needs either velocities or a target, not both");
+  }
+  const v1::Target& target = drive.target();
+  const Checker at = checker.In("target");
+  CheckPosition("position", target.position(), at);
+  CheckRotation(target.rotation(), at);
+  at.Number("seconds", target.seconds(), 0, physics::kMaxLifetime);
+  at.Number("max_speed", target.max_speed(), 0, kMaxSpeed);
+  at.Number("max_angular_speed", target.max_angular_speed(), 0, physics::kMaxColliderSpin);
 }
 
 }  // namespace
@@ -223,17 +104,25 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
     case v1::Command::kRemove:
       return CheckRemove(command.remove(), checker);
     case v1::Command::kSetState:
-      return CheckState(command.set_state(), checker);
+      return CheckSetState(command.set_state(), checker);
     case v1::Command::kImpulse:
+      CheckPosition("offset", command.impulse().offset(), checker);
       return checker.Magnitude("impulse", command.impulse().impulse(), kMaxImpulse);
     case v1::Command::kSetParameters:
-      return CheckParameters(command.set_parameters(), checker);
+      CheckParameters(command.set_parameters(), checker);
+      return CheckFields(command.set_parameters().fields(), checker.In("fields"));
     case v1::Command::kAddCollider:
       return CheckNewCollider(command.add_collider(), checker);
     case v1::Command::kChangeCollider:
       return CheckChange(command.change_collider(), checker);
     case v1::Command::kRemoveCollider:
-      return CheckColliderRef(command.remove_collider(), checker);
+      return CheckRef(command.remove_collider(), "a collider's", checker);
+    case v1::Command::kDriveCollider:
+      return CheckDrive(command.drive_collider(), checker);
+    case v1::Command::kAddEmitter:
+      return CheckEmitter(command.add_emitter(), checker);
+    case v1::Command::kRemoveEmitter:
+      return CheckRef(command.remove_emitter(), "an emitter's", checker);
     case v1::Command::kReset:
       return;
     case v1::Command::kSetClock:
@@ -250,6 +139,7 @@ void ValidateSceneHeader(const v1::Scene& scene) {
     checker.Number("tick_rate", scene.tick_rate(), physics::kMinTickRate, physics::kMaxTickRate);
   }
   checker.Entries("colliders", scene.colliders_size(), kMaxColliders);
+  checker.Entries("emitters", scene.emitters_size(), physics::kMaxEmitters);
   CheckPosition("camera.position", scene.camera().position(), checker);
   CheckPosition("camera.target", scene.camera().target(), checker);
 }
@@ -303,8 +193,12 @@ void ValidateRequestId(std::string_view id) {
                    fmt::format("has {} bytes, and the limit is {}", id.size(), kMaxRequestIdBytes));
 }
 
-void ValidateEventFilter(const v1::EventFilter& filter) {
-  const Checker checker("events");
+void ValidateEventFilter(const v1::EventFilter& filter, const Checker& checker) {
+  checker.Entries("types", filter.types_size(), physics::kMaxGroups);
+  for (const int type : filter.types()) {
+    if (type != v1::Event::TYPE_UNSPECIFIED && v1::Event::Type_IsValid(type)) continue;
+    checker.Refuse("types", fmt::format("{} is none of IMPACT, ENTER, EXIT and PINCH", type));
+  }
   checker.Entries("groups", filter.groups_size(), physics::kMaxGroups);
   for (const std::string& group : filter.groups()) checker.Name("groups", group);
   checker.Number("min_impulse", filter.min_impulse(), 0, kMaxImpulse);

@@ -22,10 +22,11 @@ void ValidateMeshSize(std::size_t coordinates, std::size_t indices, const Checke
 void ValidateMeshArrays(std::span<const double> vertices, std::span<const std::uint32_t> triangles,
                         const Checker& checker);
 
-// These stand for the request fields "session", "request_id", "events" and "max_rate".
+void ValidateEventFilter(const v1::EventFilter& filter, const Checker& checker);
+
+// These stand for the request fields "session", "request_id" and "max_rate".
 void ValidateSessionName(std::string_view name);
 void ValidateRequestId(std::string_view id);
-void ValidateEventFilter(const v1::EventFilter& filter);
 void ValidateFrameRate(double rate);
 
 }  // namespace carom::session

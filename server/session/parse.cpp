@@ -1,4 +1,4 @@
-#include "server/rpc/parse.h"
+#include "server/session/parse.h"
 
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
@@ -7,7 +7,7 @@
 
 #include "server/session/status.h"
 
-namespace carom::rpc {
+namespace carom::session {
 namespace {
 
 using google::protobuf::Descriptor;
@@ -15,8 +15,6 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::internal::WireFormat;
 using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
-using session::Code;
-using session::Refusal;
 
 [[noreturn]] void RefuseMalformed(const Descriptor& type) {
   throw Refusal(Code::kInvalidArgument, "the request holds a " + type.full_name() +
@@ -63,4 +61,4 @@ void Parse(std::string_view bytes, google::protobuf::Message& request) {
   if (!request.ParseFromArray(bytes.data(), size)) RefuseMalformed(*request.GetDescriptor());
 }
 
-}  // namespace carom::rpc
+}  // namespace carom::session

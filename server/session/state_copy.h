@@ -10,10 +10,10 @@
 namespace carom::session {
 
 // Immutable, and so safe on any thread.
-class Snapshot {
+class StateCopy {
  public:
   // Throws a Refusal if the copy does not fit the budget.
-  Snapshot(const Simulation& simulation, Budget& budget);
+  StateCopy(const Simulation& simulation, Budget& budget);
 
   // At least one.
   [[nodiscard]] std::size_t page_count() const;

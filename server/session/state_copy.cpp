@@ -1,4 +1,4 @@
-#include "server/session/snapshot.h"
+#include "server/session/state_copy.h"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,10 @@ v1::Particle::Motion ToMessage(physics::Motion motion) {
       return v1::Particle::RESTING;
     case physics::Motion::kStuck:
       return v1::Particle::STUCK;
+    case physics::Motion::kPiled:
+      return v1::Particle::PILED;
     case physics::Motion::kFree:
+    case physics::Motion::kIntegrated:
       break;
   }
   return v1::Particle::FREE;
@@ -28,7 +31,7 @@ v1::Particle::Motion ToMessage(physics::Motion motion) {
 
 }  // namespace
 
-Snapshot::Snapshot(const Simulation& simulation, Budget& budget)
+StateCopy::StateCopy(const Simulation& simulation, Budget& budget)
     : lease_(budget, simulation.world().particle_count() * sizeof(Row), "a copy of the state"),
       epoch_(simulation.epoch()),
       tick_(simulation.world().tick()),
@@ -48,12 +51,12 @@ Snapshot::Snapshot(const Simulation& simulation, Budget& budget)
   if (!std::ranges::is_sorted(rows_, {}, &Row::id)) std::ranges::sort(rows_, {}, &Row::id);
 }
 
-std::size_t Snapshot::page_count() const {
+std::size_t StateCopy::page_count() const {
   return std::max<std::size_t>(1, (rows_.size() + kParticlesPerPage - 1) / kParticlesPerPage);
 }
 
-void Snapshot::AddParticles(std::size_t page,
-                            google::protobuf::RepeatedPtrField<v1::Particle>& particles) const {
+void StateCopy::AddParticles(std::size_t page,
+                             google::protobuf::RepeatedPtrField<v1::Particle>& particles) const {
   const std::size_t end = std::min(rows_.size(), (page + 1) * kParticlesPerPage);
   for (std::size_t i = page * kParticlesPerPage; i < end; ++i) {
     const Row& row = rows_[i];

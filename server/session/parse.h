@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace carom::rpc {
+namespace carom::session {
 
 // The most messages and strings within one request. Two bytes of an empty one take hundreds once parsed.
 inline constexpr std::size_t kMaxRequestParts = 1'000'000;
@@ -22,4 +22,4 @@ template <typename Request>
   return request;
 }
 
-}  // namespace carom::rpc
+}  // namespace carom::session

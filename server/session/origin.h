@@ -1,0 +1,26 @@
+// What a session starts from.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "server/physics/world_image.h"
+#include "server/session/batch.h"
+#include "server/session/catalog.h"
+
+namespace carom::session {
+
+// All that a session has become since its scene.
+struct Progress {
+  Lease lease;
+  Catalog catalog;
+  physics::WorldImage world;
+  std::vector<BatchPtr> scheduled;  // In the order in which they apply.
+};
+
+struct Origin {
+  Scene scene;
+  std::optional<Progress> progress;  // For a copy of another session.
+};
+
+}  // namespace carom::session
