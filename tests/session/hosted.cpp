@@ -32,25 +32,26 @@ Answer<v1::DeleteSessionResponse> Hosted::Delete(const std::string& name) {
   return Drain<v1::DeleteSessionResponse>(*Start(&Host::DeleteSession, "session: '" + name + "'"));
 }
 
-Answer<v1::ApplyResponse> Hosted::Apply(const std::string& fields) {
-  return Drain<v1::ApplyResponse>(*Start(&Host::Apply, "session: 's' " + fields));
+Answer<v1::ApplyResponse> Hosted::Apply(const std::string& fields, const std::string& name) {
+  return Drain<v1::ApplyResponse>(*Start(&Host::Apply, "session: '" + name + "' " + fields));
 }
 
-Answer<v1::StepResponse> Hosted::Step(std::uint64_t ticks, const std::string& fields) {
+Answer<v1::StepResponse> Hosted::Step(std::uint64_t ticks, const std::string& fields,
+                                      const std::string& name) {
   return Drain<v1::StepResponse>(
-      *Start(&Host::Step, fmt::format("session: 's' ticks: {} {}", ticks, fields)));
+      *Start(&Host::Step, fmt::format("session: '{}' ticks: {} {}", name, ticks, fields)));
 }
 
-v1::GetStateResponse Hosted::State() {
-  const auto answer = Drain<v1::GetStateResponse>(*Start(&Host::GetState, "session: 's'"));
+v1::GetStateResponse Hosted::State(const std::string& name) {
+  const auto answer = Drain<v1::GetStateResponse>(*Start(&Host::GetState, "session: '" + name + "'"));
   if (!answer.status.ok()) throw std::runtime_error(answer.status.message);
   v1::GetStateResponse state;
   for (const auto& chunk : answer.messages) state.MergeFrom(chunk);
   return state;
 }
 
-v1::GetSessionResponse Hosted::Describe() {
-  return Drain<v1::GetSessionResponse>(*Start(&Host::GetSession, "session: 's'")).last();
+v1::GetSessionResponse Hosted::Describe(const std::string& name) {
+  return Drain<v1::GetSessionResponse>(*Start(&Host::GetSession, "session: '" + name + "'")).last();
 }
 
 std::vector<std::uint64_t> Hosted::Ids() {

@@ -64,7 +64,11 @@ MATCHER_P2(Refused, code, start, "") {
   return arg.status.code == code && arg.status.message.starts_with(start);
 }
 
-// Methods without a name work on the session "s".
+inline auto IsNear(double x, double y, double z, double tolerance = 1e-9) {
+  using ::testing::DoubleNear;
+  return ::testing::ElementsAre(DoubleNear(x, tolerance), DoubleNear(y, tolerance), DoubleNear(z, tolerance));
+}
+
 class Hosted : public ::testing::Test {
  protected:
   explicit Hosted(const Capacity& capacity = {.threads = 2}) : host(capacity) {}
@@ -80,11 +84,12 @@ class Hosted : public ::testing::Test {
   // The session is paused.
   Answer<v1::CreateSessionResponse> Create(const std::string& scene, const std::string& name = "s");
   Answer<v1::DeleteSessionResponse> Delete(const std::string& name = "s");
-  Answer<v1::ApplyResponse> Apply(const std::string& fields);
-  Answer<v1::StepResponse> Step(std::uint64_t ticks, const std::string& fields = "");
+  Answer<v1::ApplyResponse> Apply(const std::string& fields, const std::string& name = "s");
+  Answer<v1::StepResponse> Step(std::uint64_t ticks, const std::string& fields = "",
+                                const std::string& name = "s");
   // All its chunks in one.
-  v1::GetStateResponse State();
-  v1::GetSessionResponse Describe();
+  v1::GetStateResponse State(const std::string& name = "s");
+  v1::GetSessionResponse Describe(const std::string& name = "s");
   std::vector<std::uint64_t> Ids();
 
   Host host;
@@ -100,6 +105,7 @@ inline const std::string kRally = R"(
 inline const std::string kMonster = R"(
   colliders { box { half_extents: [0.1, 0.1, 0.1] } hollow: true }
   particles { count: 100000 speed: 1e6 }
+  pairs { groups: ['default', 'default'] response: PASS }
 )";
 
 inline const std::string kTriangle = "mesh { vertices: [0, 0, 0, 1, 0, 0, 0, 0, 1] triangles: [0, 1, 2] }";

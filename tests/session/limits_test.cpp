@@ -22,36 +22,53 @@ std::string Repeat(std::size_t count, const std::function<std::string(std::size_
 
 using Limits = Hosted;
 
-TEST_F(Limits, LargestSettingFitsAClientsDefaultMessageSize) {
-  const auto name = [](std::size_t n) { return fmt::format("{:0{}}", n, kMaxNameBytes); };
-  const auto collider = [&](std::size_t i) {
-    return fmt::format(
-        "colliders {{ name: '{}' group: '{}' color: '#123456' material {{ restitution: 0.5 }} "
-        "hollow: true {} }}",
-        name(i), name(i % (physics::kMaxGroups - 1)), kTriangle);
+TEST_F(Limits, CollidersGroupsPairsAndEmittersAreBounded) {
+  const auto collider = [](std::size_t i) {
+    return fmt::format("colliders {{ name: 'peg {}' group: 'g{}' color: '#123456' sphere {{}} }}", i,
+                       i % (physics::kMaxGroups - 1));
   };
-  const auto pair = [&](std::size_t i) {
-    return fmt::format("pairs {{ groups: ['{}', '{}'] response: STICK material {{ restitution: 0.5 }} }}",
-                       name(i / 64), name(64 + i % 64));
+  const auto pair = [](std::size_t i) {
+    return fmt::format("pairs {{ groups: ['g{}', 'g{}'] }}", i / 64, 64 + i % 64);
   };
-  Create(Repeat(kMaxColliders, collider) + Repeat(kMaxPairs, pair)).last();
-  EXPECT_LT(Describe().ByteSizeLong(), std::size_t{4} << 20);
-
+  const auto emitter = [](std::size_t) { return "emitters {}"; };
+  Create(Repeat(kMaxColliders, collider) + Repeat(kMaxPairs, pair) + Repeat(physics::kMaxEmitters, emitter))
+      .last();
   for (const auto& [command, limit] : std::vector<std::pair<std::string, std::string>>{
            {"add_collider { box {} }", "10000 colliders"},
            {"spawn { group: 'new' }", "256 groups"},
-           {fmt::format("set_parameters {{ pairs {{ groups: ['{0}', '{0}'] }} }}", name(0)), "4096 pairs"}}) {
+           {"add_emitter {}", "1000 emitters"},
+           {"set_parameters { pairs { groups: ['g0', 'g0'] } }", "4096 pairs"}}) {
     const Status status = Apply("commands { " + command + " }").status;
     EXPECT_EQ(status.code, Code::kResourceExhausted);
     EXPECT_THAT(status.message, HasSubstr(limit));
   }
+}
+
+TEST_F(Limits, LargestSettingFitsAClientsDefaultMessageSize) {
+  Create("").last();
+  std::size_t added = 0;
+  const auto add = [&](std::size_t i) {
+    return fmt::format(
+        "commands {{ add_collider {{ name: '{0:0{1}}' group: '{2:0{1}}' color: '#123456' sensor: true "
+        "velocity: [1, 2, 3] angular_velocity: [1, 2, 3] material {{ restitution: 0.5 }} {3} }} }}",
+        added + i, kMaxNameBytes, 0, kTriangle);
+  };
+  for (const std::size_t count : {500, 20, 1}) {
+    while (Apply(Repeat(count, add)).status.ok()) added += count;
+  }
+  EXPECT_THAT(Apply(add(0)).status.message, HasSubstr("limit of 4000000 bytes"));
+  EXPECT_EQ(Describe().motions_size(), added);
+  EXPECT_LT(Describe().ByteSizeLong(), std::size_t{4} << 20);
 
   const OutboxPtr viewer = Start(&Host::Follow, "session: 's' credits: 9");
   const auto first = Next<v1::Frame>(*viewer);
   EXPECT_TRUE(first.keyframe() && first.more());
-  EXPECT_EQ(first.setting().colliders_size(), kMaxColliders);
+  EXPECT_EQ(first.setting().colliders_size(), added);
+  EXPECT_EQ(first.sensors_size(), added);
   EXPECT_LT(first.ByteSizeLong(), std::size_t{4} << 20);
   EXPECT_FALSE(Next<v1::Frame>(*viewer).more());
+
+  EXPECT_TRUE(Apply("commands { remove_collider { id: 1 } }" + add(0)).status.ok());
 }
 
 TEST_F(Limits, BatchesAreBounded) {
@@ -109,29 +126,47 @@ class LittleMemory : public Hosted {
 };
 
 TEST_F(LittleMemory, ParticlesCountAcrossSessionsAndAreGivenBack) {
-  Create("particles { count: 15000 }", "other").last();
-  EXPECT_THAT(Create("particles { count: 15000 }"),
+  Create("particles { count: 10000 }", "other").last();
+  EXPECT_THAT(Create("particles { count: 10000 }"),
               Refused(Code::kResourceExhausted, "the server has too little"));
   Create("").last();
-  EXPECT_THAT(Apply("commands { spawn { count: 15000 } }"),
+  EXPECT_THAT(Apply("commands { spawn { count: 10000 } }"),
               Refused(Code::kResourceExhausted, "the server has"));
   Delete("other").last();
-  Apply("request_id: 'r' commands { spawn { count: 15000 } }").last();
-  EXPECT_EQ(State().particles_size(), 15000);
+  Apply("request_id: 'r' commands { spawn { count: 10000 } }").last();
+  EXPECT_EQ(State().particles_size(), 10000);
   Delete().last();
   EXPECT_TRUE(
       test::WaitUntil([&] { return host.resources().held.used() + host.resources().transit.used() == 0; }));
 }
 
 TEST_F(LittleMemory, StalledReadersCannotTakeEverything) {
-  Create("particles { count: 15000 }").last();
+  Create("particles { count: 10000 }").last();
   const OutboxPtr first = Start(&Host::GetState, "session: 's'");
   const OutboxPtr second = Start(&Host::GetState, "session: 's'");
+  const OutboxPtr third = Start(&Host::GetState, "session: 's'");
   EXPECT_THAT(Drain<v1::GetStateResponse>(*Start(&Host::GetState, "session: 's'")),
               Refused(Code::kResourceExhausted, "the server has too little memory for requests and replies"));
   Apply("commands { remove { ids: 1 } }").last();
   first->Cancel();
-  EXPECT_EQ(State().particles_size(), 14999);
+  EXPECT_EQ(State().particles_size(), 9999);
+}
+
+TEST_F(LittleMemory, EmittersStopAtTheBudgetAndCountTheRest) {
+  Create("emitters { rate: 6000 particle { spread: [100, 100, 100] } }").last();
+  Step(300).last();
+  const v1::SessionInfo info = Describe().info();
+  EXPECT_GT(info.particle_count(), 10'000);
+  EXPECT_LE(host.resources().held.used(), host.resources().held.capacity());
+  EXPECT_LE(info.particle_count() * kParticleBytes, host.resources().held.used());
+  EXPECT_EQ(info.particle_count() + info.cut_short(), 30'000);
+}
+
+TEST_F(LittleMemory, ForkThatDoesNotFitIsRefused) {
+  Create("particles { count: 6000 spread: [100, 100, 100] }").last();
+  EXPECT_THAT(Drain<v1::CreateSessionResponse>(*Start(&Host::ForkSession, "source: 's' session: 'copy'")),
+              Refused(Code::kResourceExhausted, "the server has too little"));
+  EXPECT_EQ(host.SessionInfos().size(), 1);
 }
 
 TEST_F(LittleMemory, UnusedMeshesMakeRoomOldestFirst) {

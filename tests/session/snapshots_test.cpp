@@ -1,0 +1,287 @@
+#include <fstream>
+#include <functional>
+#include <iterator>
+#include <limits>
+#include <random>
+
+#include "server/session/parse.h"
+#include "server/session/snapshot_reader.h"
+#include "tests/session/hosted.h"
+
+namespace carom::session {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using ::testing::HasSubstr;
+
+// Has some of everything that a session can hold, once it has run for a while.
+const std::string kEverything = R"(
+  tick_rate: 120 seed: 7 gravity: [0, -10, 0] precision: 0.002 camera { position: [1, 2, 3] }
+  colliders { name: 'tub' box { half_extents: [0.2, 1, 0.2] } hollow: true position: [0, 1, 0]
+              material { restitution: 0.1 friction: 0.5 } }
+  colliders { name: 'stirrer' capsule { radius: 0.02 half_height: 0.1 } position: [0, 0.15, 0]
+              angular_velocity: [0, 0, 2] }
+  colliders { name: 'gate' box {} position: [5, 0, 0] sensor: true }
+  colliders { name: 'paper' group: 'glue' position: [9, 0, 0] scale: [2, 1, 2]
+              mesh { vertices: [0, 0, 0, 1, 0, 0, 0, 0, 1] triangles: [0, 1, 2] } }
+  pairs { groups: ['fly', 'glue'] response: STICK }
+  particles { count: 24 position: [0, 0.5, 0] spread: [0.14, 0.2, 0.14]
+              material { restitution: 0.1 friction: 0.4 rolling_resistance: 0.01 } }
+  particles { position: [9.5, 0.2, 0.5] group: 'fly' color: '#00ff00' spin: [1, 2, 3] }
+  emitters { name: 'tap' rate: 9 cone: 20 particle { position: [5, 0.4, 0] speed: 1 lifetime: 0.6 } }
+)";
+
+// Leaves work for the next tick, and a batch with a mesh of its own for a later one.
+const std::string kLateCommands = R"(
+  commands { remove { ids: [3, 2] } }
+  commands { drive_collider { collider { name: 'gate' } target { position: [5, -1, 0] rotation: [0, 30, 0] seconds: 1 } } }
+  commands { add_collider { plane {} position: [0, -3, 0] } }
+)";
+const std::string kScheduled = R"(
+  at_tick: 100 commands { add_collider { position: [4.5, -1, -0.5]
+                          mesh { vertices: [0, 0, 0, 3, 0, 0, 0, 0, 3] triangles: [0, 1, 2] } } }
+)";
+
+std::string Save(Host& host, const std::string& name) {
+  const auto outbox = std::make_shared<Outbox>();
+  host.SaveSession(FromText<v1::SaveSessionRequest>("session: '" + name + "'"), outbox);
+  std::string file;
+  const auto answer = Drain<v1::SaveSessionResponse>(*outbox);
+  EXPECT_TRUE(answer.status.ok()) << answer.status.message;
+  for (const v1::SaveSessionResponse& message : answer.messages) {
+    EXPECT_LT(message.ByteSizeLong(), std::size_t{4} << 20);
+    file += message.chunk();
+  }
+  return file;
+}
+
+class Snapshots : public Hosted {
+ protected:
+  void CreateEverything() {
+    Create(kEverything).last();
+    Step(90).last();
+    Apply(kLateCommands).last();
+    Apply(kScheduled).last();
+  }
+
+  Answer<v1::CreateSessionResponse> Restore(std::string_view file,
+                                            const std::string& fields = "session: 'copy'",
+                                            std::size_t chunk = 1000) {
+    const auto outbox = std::make_shared<Outbox>();
+    outbox->Guard([&] {
+      const auto reader = std::make_shared<SnapshotReader>(host.resources());
+      for (std::size_t at = 0; at < file.size(); at += chunk) reader->Append(file.substr(at, chunk));
+      host.RestoreSession(FromText<v1::RestoreSessionRequest>("paused: true " + fields), reader, outbox);
+    });
+    return Drain<v1::CreateSessionResponse>(*outbox);
+  }
+
+  Answer<v1::CreateSessionResponse> Fork(const std::string& fields) {
+    return Drain<v1::CreateSessionResponse>(*Start(&Host::ForkSession, "paused: true " + fields));
+  }
+
+  std::vector<stored::Record> RecordsOf(const std::string& file) {
+    std::vector<stored::Record> records;
+    RecordSplitter(host.resources().transit).Append(file, [&](std::string_view bytes) {
+      records.push_back(Parse<stored::Record>(bytes));
+    });
+    return records;
+  }
+
+  // A snapshot holds all of a session, so equal ones show more than equal states do.
+  void ExpectCopyToKeepUp() {
+    for (const int ticks : {0, 1, 30, 200}) {
+      Step(ticks).last();
+      Step(ticks, "", "copy").last();
+      EXPECT_EQ(State("copy").hash(), State().hash());
+      EXPECT_TRUE(Save(host, "copy") == Save(host, "s"));
+    }
+    EXPECT_EQ(Describe("copy").info().collider_count(), 6);
+    for (const char* name : {"s", "copy"}) {
+      Apply("commands { reset {} }", name).last();
+      Step(20, "", name).last();
+    }
+    EXPECT_EQ(State("copy").hash(), State().hash());
+    EXPECT_EQ(Describe("copy").setting().DebugString(), Describe().setting().DebugString());
+  }
+};
+
+std::string FileOf(const std::vector<stored::Record>& records) {
+  std::string file;
+  for (std::size_t i = 0; i < records.size(); ++i) file += FrameRecord(i, records[i].SerializeAsString());
+  return file;
+}
+
+TEST_F(Snapshots, RestoredSessionContinuesBitForBit) {
+  CreateEverything();
+  const std::string file = Save(host, "s");
+  EXPECT_TRUE(std::ranges::any_of(RecordsOf(file), &stored::Record::has_bonds));
+  EXPECT_EQ(Restore(file, "session: 'copy'", 1).last().info().tick(), 90);
+  ExpectCopyToKeepUp();
+}
+
+TEST_F(Snapshots, ForkContinuesBitForBit) {
+  CreateEverything();
+  EXPECT_TRUE(Fork("source: 's' session: 'copy'").last().info().paused());
+  ExpectCopyToKeepUp();
+}
+
+TEST_F(Snapshots, ForkGoesItsOwnWayAndOutlivesItsSource) {
+  Create(kRally).last();
+  Fork("source: 's' session: 'copy'").last();
+  Apply("commands { remove { all: true } }").last();
+  Delete().last();
+  Step(15, "", "copy").last();
+  EXPECT_THAT(State("copy").particles(0).position(), IsNear(0.5, 0, 0));
+}
+
+TEST_F(Snapshots, LargeSessionTravelsInSmallMessagesAndBringsItsMesh) {
+  std::vector<double> vertices(300'000, 0.25);
+  vertices[0] = vertices[5] = 1;
+  Host first({});
+  const std::string hash =
+      first.resources().meshes.Add(vertices, std::vector<std::uint32_t>{0, 1, 2})->hash();
+  const auto outbox = std::make_shared<Outbox>();
+  first.CreateSession(
+      FromText<v1::CreateSessionRequest>(
+          "session: 'big' paused: true scene { particles { count: 60000 spread: [99, 99, 99] speed: 1 } "
+          "colliders { mesh { hash: '" +
+          hash + "' } } }"),
+      outbox);
+  Drain<v1::CreateSessionResponse>(*outbox).last();
+  const std::string file = Save(first, "big");
+  EXPECT_GT(file.size(), std::size_t{8} << 20);
+  EXPECT_EQ(Restore(file).last().info().particle_count(), 60'000);
+  EXPECT_TRUE(Save(host, "copy") == file);
+}
+
+TEST_F(Snapshots, RetriesSucceedAndOtherClashesDoNot) {
+  Create(kRally).last();
+  const std::string file = Save(host, "s");
+  const std::uint64_t epoch = Restore(file, "session: 'copy' request_id: 'r'").last().info().epoch();
+  EXPECT_GT(epoch, Describe().info().epoch());
+  EXPECT_EQ(Restore(file, "session: 'copy' request_id: 'r'", 7).last().info().epoch(), epoch);
+  EXPECT_THAT(Restore(file), Refused(Code::kAlreadyExists, R"(session: "copy" exists already)"));
+  Step(1).last();
+  EXPECT_EQ(Restore(Save(host, "s"), "session: 'copy' request_id: 'r'").status.code, Code::kAlreadyExists);
+
+  const std::string fork = "source: 's' session: 'twin' request_id: 'f'";
+  Fork(fork).last();
+  Delete().last();
+  EXPECT_EQ(Fork(fork).last().info().tick(), 1);
+  EXPECT_THAT(Fork("source: 's' session: 'third'"), Refused(Code::kNotFound, "source: there is no session"));
+}
+
+TEST_F(Snapshots, ForeignCutOffDamagedAndNewerFilesAreToldApart) {
+  CreateEverything();
+  const std::string file = Save(host, "s");
+  const auto refused = [](const std::string& start) { return Refused(Code::kInvalidArgument, start); };
+  EXPECT_THAT(Restore(""), refused("the file is empty"));
+  EXPECT_THAT(Restore("gravity: [0, -10, 0]\n"), refused("the file is not a Carom snapshot"));
+  EXPECT_THAT(Restore(file + "\n"), refused("the snapshot is damaged: bytes follow its end"));
+  EXPECT_THAT(Restore(file.substr(0, 17) + '\x02' + file.substr(18)),
+              refused("the snapshot has format version 2"));
+  for (std::size_t size = 1; size < file.size(); size += size < 60 || file.size() - size < 60 ? 1 : 37) {
+    EXPECT_THAT(Restore(file.substr(0, size)),
+                refused("the snapshot is cut off after " + std::to_string(size)));
+    std::string flipped = file;
+    flipped[size] ^= 4;
+    EXPECT_EQ(Restore(flipped).status.code, Code::kInvalidArgument) << "byte " << size;
+  }
+  const std::vector<stored::Record> records = RecordsOf(file);
+  EXPECT_THAT(Restore(FileOf({records[1], records[0], records.back()})).status.message,
+              HasSubstr("out of order"));
+  EXPECT_THAT(Restore(FileOf({records[0], records[1], records.back()})),
+              refused("the snapshot is damaged: slots"));
+  EXPECT_EQ(host.SessionInfos().size(), 1);
+}
+
+// Gives one number, somewhere within `message`, an odd value.
+void Spoil(google::protobuf::Message& message, std::mt19937& random) {
+  constexpr std::array kOdd{0.0, -1.0, 1e300, 1e-300, 3.0, std::numeric_limits<double>::quiet_NaN()};
+  constexpr std::array<std::uint64_t, 6> kOddCounts{0, 1, 3, 200, 70'000, ~std::uint64_t{0}};
+  const auto* reflection = message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection->ListFields(message, &fields);
+  if (fields.empty()) return;
+  const FieldDescriptor* field = fields[random() % fields.size()];
+  const int index =
+      field->is_repeated() ? static_cast<int>(random() % reflection->FieldSize(message, field)) : -1;
+  const std::size_t choice = random() % kOdd.size();
+  const auto type = field->cpp_type();
+  if (type == FieldDescriptor::CPPTYPE_MESSAGE && random() % 8 != 0) {
+    Spoil(index < 0 ? *reflection->MutableMessage(&message, field)
+                    : *reflection->MutableRepeatedMessage(&message, field, index),
+          random);
+  } else if (type == FieldDescriptor::CPPTYPE_DOUBLE && index >= 0 && random() % 8 != 0) {
+    reflection->SetRepeatedDouble(&message, field, index, kOdd[choice]);
+  } else if (index >= 0) {
+    reflection->RemoveLast(&message, field);
+  } else if (type == FieldDescriptor::CPPTYPE_DOUBLE) {
+    reflection->SetDouble(&message, field, kOdd[choice]);
+  } else if (type == FieldDescriptor::CPPTYPE_UINT32) {
+    reflection->SetUInt32(&message, field, static_cast<std::uint32_t>(kOddCounts[choice]));
+  } else if (type == FieldDescriptor::CPPTYPE_UINT64) {
+    reflection->SetUInt64(&message, field, kOddCounts[choice]);
+  } else {
+    reflection->ClearField(&message, field);
+  }
+}
+
+TEST_F(Snapshots, FileWithSoundChecksumsAndOddValuesIsRefusedOrRuns) {
+  CreateEverything();
+  const std::vector<stored::Record> records = RecordsOf(Save(host, "s"));
+  int refusals = 0;
+  constexpr int kSeeds = 600;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<stored::Record> spoilt = records;
+    // The world and the slots hold most of the fields.
+    const std::array places{std::size_t{1}, records.size() - 3, random() % records.size()};
+    Spoil(spoilt[places.at(seed % 3)], random);
+    const Status status = Restore(FileOf(spoilt)).status;
+    if (!status.ok()) {
+      EXPECT_EQ(status.code, Code::kInvalidArgument) << "seed " << seed << ": " << status.message;
+      ++refusals;
+      continue;
+    }
+    EXPECT_TRUE(Step(12, "", "copy").status.ok()) << "seed " << seed;
+    for (const v1::GetStateResponse state = State("copy"); const v1::Particle& particle : state.particles()) {
+      EXPECT_THAT(particle.position(), IsNear(0, 0, 0, 2e7)) << "seed " << seed;
+    }
+    Delete("copy").last();
+  }
+  EXPECT_GT(refusals, kSeeds / 10);
+  EXPECT_LT(refusals, kSeeds - kSeeds / 10);
+}
+
+// The sample is of CreateEverything. It must open in every release, and so is never made anew.
+TEST_F(Snapshots, SampleOfVersion1Opens) {
+  std::ifstream stream(CAROM_SAMPLES "/version1.carom", std::ios::binary);
+  if (!stream) {
+    CreateEverything();
+    std::ofstream("/tmp/version1.carom", std::ios::binary) << Save(host, "s");
+    std::cout << State().DebugString();
+  }
+  const std::string file{std::istreambuf_iterator<char>(stream), {}};
+  const v1::SessionInfo info = Restore(file).last().info();
+  EXPECT_EQ(info.tick(), 90);
+  EXPECT_EQ(info.tick_rate(), 120);
+  EXPECT_TRUE(Save(host, "copy") == file);
+
+  const v1::GetSessionResponse session = Describe("copy");
+  EXPECT_EQ(session.setting().colliders(3).collider().name(), "paper");
+  EXPECT_EQ(session.setting().emitters(0).emitter().cone(), 20);
+  EXPECT_EQ(session.motions(1).stops_at(), 210);
+  const v1::Particle fly = State("copy").particles(22);
+  EXPECT_EQ(fly.group(), "fly");
+  EXPECT_EQ(fly.motion(), v1::Particle::STUCK);
+  EXPECT_THAT(fly.position(), IsNear(9.5, 0.05, 0.5));
+
+  Step(120, "", "copy").last();
+  EXPECT_EQ(Describe("copy").info().collider_count(), 6);
+  EXPECT_THAT(Describe("copy").motions(1).position(), IsNear(5, -1, 0));
+}
+
+}  // namespace
+}  // namespace carom::session
