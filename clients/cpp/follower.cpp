@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "clients/cpp/collider_tracks.h"
 #include "clients/cpp/playback_clock.h"
 #include "clients/cpp/replica.h"
 
@@ -31,6 +32,8 @@ struct PartialFrame {
   std::optional<v1::SessionInfo> info;
   std::shared_ptr<const v1::Setting> setting;
   std::shared_ptr<const std::vector<std::string>> groups;
+  std::vector<v1::ColliderMotion> motions;
+  std::vector<v1::SensorCount> sensors;
   std::chrono::microseconds completed{0};
   std::uint64_t bytes = 0;
 
@@ -43,6 +46,8 @@ struct PartialFrame {
       groups =
           std::make_shared<const std::vector<std::string>>(message.groups().begin(), message.groups().end());
     }
+    motions.insert(motions.end(), message.motions().begin(), message.motions().end());
+    sensors.insert(sensors.end(), message.sensors().begin(), message.sensors().end());
     if (message.completed_unix_micros() != 0)
       completed = std::chrono::microseconds(message.completed_unix_micros());
     bytes += message.ByteSizeLong() + kFramingBytes;
@@ -183,6 +188,9 @@ class Follower::Parts {
     status_.info.set_epoch(header.epoch);
     status_.info.set_tick(header.tick);
     status_.info.set_particle_count(replica_.particle_count());
+    if (header.keyframe) colliders_.Restart(status_.info.tick_rate());
+    colliders_.Apply(header.tick, frame.setting, frame.motions);
+    TakeSensorCounts(frame);
     if (frame.setting) status_.setting = std::move(frame.setting);
     if (frame.groups) status_.groups = std::move(frame.groups);
     if (!status_.setting) status_.setting = std::make_shared<const v1::Setting>();
@@ -200,6 +208,19 @@ class Follower::Parts {
     status_.code = StatusCode::kOk;
     status_.message.clear();
     pause_ = kFirstPause;
+  }
+
+  void TakeSensorCounts(const PartialFrame& frame) {
+    const bool afresh = frame.header->keyframe || frame.setting;
+    if (!afresh && frame.sensors.empty()) return;
+    SensorCounts counts = afresh ? SensorCounts() : *status_.sensors;
+    for (const v1::SensorCount& count : frame.sensors) counts[count.id()] = {count.entered(), count.inside()};
+    status_.sensors = std::make_shared<const SensorCounts>(std::move(counts));
+  }
+
+  void Sample(double tick, Snapshot& snapshot) const {
+    replica_.Sample(tick, snapshot);
+    colliders_.Sample(snapshot.tick, snapshot.colliders);
   }
 
   void Count(const PartialFrame& frame, std::uint64_t ticks) {
@@ -226,6 +247,7 @@ class Follower::Parts {
   std::condition_variable_any changed_;
   FollowStatus status_;
   Replica replica_;
+  ColliderTracks colliders_;
   PlaybackClock clock_;
   std::deque<v1::Event> events_;
 
@@ -257,7 +279,7 @@ void Follower::SampleForDisplay(Snapshot& snapshot) {
   // Read before any wait for the lock, which would show as uneven motion.
   const auto now = std::chrono::steady_clock::now();
   const std::scoped_lock lock(parts_->mutex_);
-  parts_->replica_.Sample(parts_->clock_.Advance(now), snapshot);
+  parts_->Sample(parts_->clock_.Advance(now), snapshot);
 }
 
 void Follower::SampleLatest(Snapshot& snapshot) const {
@@ -266,7 +288,7 @@ void Follower::SampleLatest(Snapshot& snapshot) const {
 
 void Follower::Sample(double tick, Snapshot& snapshot) const {
   const std::scoped_lock lock(parts_->mutex_);
-  parts_->replica_.Sample(tick, snapshot);
+  parts_->Sample(tick, snapshot);
 }
 
 std::vector<v1::Event> Follower::TakeEvents() {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,6 +44,16 @@ enum class FollowState : std::uint8_t {
 // In lower case, such as "live".
 [[nodiscard]] std::string_view NameOf(FollowState state);
 
+struct SensorCount {
+  std::uint64_t entered = 0;  // In this epoch.
+  std::uint64_t inside = 0;
+
+  bool operator==(const SensorCount&) const = default;
+};
+
+// By the id of the sensor's collider.
+using SensorCounts = std::map<std::uint32_t, SensorCount>;
+
 struct FollowStatus {
   FollowState state = FollowState::kConnecting;
   // Why the stream is not live, once an attempt has failed.
@@ -54,6 +65,7 @@ struct FollowStatus {
   // Null until the first frame. Each stays the same object until the server sends another.
   std::shared_ptr<const v1::Setting> setting;
   std::shared_ptr<const std::vector<std::string>> groups;
+  std::shared_ptr<const SensorCounts> sensors;
 
   // Totals since the follower was made. Take differences for rates.
   std::uint64_t frames = 0;
@@ -95,7 +107,7 @@ class Follower {
   void SampleForDisplay(Snapshot& snapshot);
   // At the latest tick received, where every particle is within the session's precision.
   void SampleLatest(Snapshot& snapshot) const;
-  // At any recent tick, whole or not: see Replica::Sample.
+  // At any recent tick, whole or not: see Replica::Sample and ColliderTracks::Sample.
   void Sample(double tick, Snapshot& snapshot) const;
 
   // The events since the last call, in order. Show one when a snapshot's time has reached its time.

@@ -7,7 +7,9 @@
 #include <boost/circular_buffer.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
+#include <glm/common.hpp>
 #include <glm/geometric.hpp>
+#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -26,16 +28,27 @@ constexpr double kMeetingSteps = 4;
 constexpr std::size_t kBatchSize = 32;
 
 // A stretch of time in one slot. Times are in ticks.
-struct alignas(64) Segment {
+struct Segment {
   double start = 0;
   double anchor = 0;
   codec::Trajectory trajectory;
+  glm::vec3 spin{0};  // Radians a second, at the anchor. Floats are ample, and keep sampling fast.
+  glm::vec3 spin_rate{0};
   std::uint64_t id = 0;  // Zero while the slot is empty.
   double radius = 0;
   std::uint32_t color = kNoColor;
   std::uint32_t group = 0;
   std::uint64_t previous = 0;  // Which of all the segments ever replaced, counting from 1; zero for none.
 };
+
+Vec3 SpinAt(const Segment& segment, double tick, double tick_seconds) {
+  return Vec3(segment.spin) + Vec3(segment.spin_rate) * ((tick - segment.anchor) * tick_seconds);
+}
+
+glm::vec3 Narrow(const Vec3& value) {
+  constexpr double kMost = std::numeric_limits<float>::max();
+  return glm::clamp(value, -kMost, kMost);
+}
 
 // Weights under drag cost several exponentials, and many particles share an anchor.
 class WeightCache {
@@ -102,7 +115,8 @@ class Replica::Parts {
     snapshot.time = tick / rules_.tick_rate;
     snapshot.particles.resize(present_.size());
 
-    WeightCache cache(tick, 1 / rules_.tick_rate);
+    const double tick_seconds = 1 / rules_.tick_rate;
+    WeightCache cache(tick, tick_seconds);
     std::size_t count = 0;
     for (const Segment& present : present_) {
       const Segment* segment = &present;
@@ -114,7 +128,8 @@ class Replica::Parts {
                                      segment->trajectory.VelocityAt(weights),
                                      segment->radius,
                                      segment->color,
-                                     segment->group};
+                                     segment->group,
+                                     SpinAt(*segment, tick, tick_seconds)};
     }
     snapshot.particles.resize(count);
   }
@@ -142,7 +157,10 @@ class Replica::Parts {
       const auto found = index_of_slot_.find(update.slot);
       if (found == index_of_slot_.end()) continue;
       __builtin_prefetch(&present_[found->second].start);
+      __builtin_prefetch(&present_[found->second].trajectory.acceleration);
       __builtin_prefetch(&present_[found->second].previous);
+      // GCC takes a function that only prefetches to have no effect, and drops calls to it.
+      asm volatile("");
     }
   }
 
@@ -185,6 +203,9 @@ class Replica::Parts {
       segment.color = identity->color.value_or(kNoColor);
       segment.group = identity->group;
     }
+    const codec::RimSpin rim = codec::RimSpinOf(update, rules_);
+    segment.spin = Narrow(rim.start * (1 / segment.radius));
+    segment.spin_rate = Narrow(rim.rate * (1 / segment.radius));
     return segment;
   }
 
@@ -205,6 +226,8 @@ class Replica::Parts {
 
     Segment bridge = present;
     bridge.start = bridge.anchor = from;
+    bridge.spin = Narrow(SpinAt(present, from, 1 / rules_.tick_rate));
+    bridge.spin_rate = {0, 0, 0};
     const Vec3 origin = PositionAt(present, from);
     bridge.trajectory = {.position = origin,
                          .velocity = (goal - origin) * (rules_.tick_rate / (next.start - from))};

@@ -1,7 +1,8 @@
-// The particles of a replica at one instant.
+// The particles and moving colliders of a replica at one instant.
 #pragma once
 
 #include <cstdint>
+#include <glm/ext/quaternion_double.hpp>
 #include <glm/vec3.hpp>
 #include <vector>
 
@@ -19,6 +20,16 @@ struct Particle {
   double radius = 0;
   std::uint32_t color = kNoColor;  // 0xRRGGBB.
   std::uint32_t group = 0;         // An index into the stream's list of group names.
+  Vec3 spin{0};  // Radians a second.
+};
+
+// Takes the place of the position, rotation and velocities that the setting gives for the collider.
+struct MovingCollider {
+  std::uint32_t id = 0;
+  Vec3 position{0};
+  glm::dquat orientation{1, 0, 0, 0};
+  Vec3 velocity{0};
+  Vec3 angular_velocity{0};  // Radians a second, about its position.
 };
 
 // Keep one and sample into it again and again: it holds on to its memory.
@@ -28,6 +39,8 @@ struct Snapshot {
   double time = 0;  // Simulated seconds, as in events.
   // In no particular order, but one that changes only as particles come and go.
   std::vector<Particle> particles;
+  // Those that move or have moved, in the order of their ids. A Follower fills this in, and a Replica does not.
+  std::vector<MovingCollider> colliders;
 };
 
 }  // namespace carom::client

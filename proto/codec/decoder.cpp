@@ -157,7 +157,11 @@ void ReadRow(const Columns& columns, std::size_t row, Update& update) {
   update.age = InRange("an age", columns[kAge][row], 0, kMaxUint32);
   update.position = VectorAt(columns, kPosition, row);
   if (update.motion != Motion::kStill) update.velocity = VectorAt(columns, kVelocity, row);
-  if (update.motion == Motion::kAccelerating) update.acceleration = VectorAt(columns, kAcceleration, row);
+  update.spin = VectorAt(columns, kSpin, row);
+  if (update.motion == Motion::kAccelerating) {
+    update.acceleration = VectorAt(columns, kAcceleration, row);
+    update.spin_rate = VectorAt(columns, kSpinRate, row);
+  }
   update.identity = IdentityAt(columns, row);
 }
 

@@ -77,7 +77,8 @@ Encoder::Encoder(const std::optional<Rules>& rules) {
 }
 
 void Encoder::Add(const Update& update) {
-  Block& block = blocks_[2 * static_cast<std::size_t>(update.motion) + (update.identity ? 1 : 0)];
+  const bool spins = !IsZero(update.spin) || !IsZero(update.spin_rate);
+  Block& block = blocks_[4 * static_cast<std::size_t>(update.motion) + (update.identity ? 2 : 0) + (spins ? 1 : 0)];
   auto& columns = block.columns;
   const auto add_vector = [&](Column first, const Steps& steps) {
     for (std::size_t axis = 0; axis < 3; ++axis) columns[first + axis].push_back(steps[axis]);
@@ -99,6 +100,8 @@ void Encoder::Add(const Update& update) {
     add_vector(kPosition, update.position);
     if (update.motion != Motion::kStill) add_vector(kVelocity, update.velocity);
     if (update.motion == Motion::kAccelerating) add_vector(kAcceleration, update.acceleration);
+    if (spins) add_vector(kSpin, update.spin);
+    if (spins && update.motion == Motion::kAccelerating) add_vector(kSpinRate, update.spin_rate);
   }
   if (const auto& identity = update.identity) {
     const auto radius = std::bit_cast<std::int64_t>(identity->radius);

@@ -35,8 +35,8 @@ class Encoder {
   void Flush(Block& block);
 
   // Updates that use the same columns share a block, so that none pays for another's: one block for
-  // each motion, with and without an identity.
-  std::array<Block, 8> blocks_;
+  // each motion, with and without an identity, and with and without spin.
+  std::array<Block, 16> blocks_;
   std::vector<std::string> chunks_;
   std::size_t chunk_updates_ = 0;
 };

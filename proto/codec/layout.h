@@ -38,7 +38,9 @@ enum Column : std::uint8_t {
   kRadiusLow = 15,
   kColor = 16,
   kGroup = 17,
-  kColumnCount = 18,
+  kSpin = 18,
+  kSpinRate = 21,
+  kColumnCount = 24,
 };
 
 }  // namespace carom::codec

@@ -1,4 +1,4 @@
-// Where a particle is, given its latest update.
+// Where a particle is and how it spins, given its latest update.
 #pragma once
 
 #include "proto/codec/update.h"
@@ -38,5 +38,18 @@ struct Trajectory {
 };
 
 [[nodiscard]] Trajectory TrajectoryOf(const Update& update, const Rules& rules);
+
+// A particle's spin times its radius, from its anchor on.
+struct RimSpin {
+  Vec3 start{0};  // m/s.
+  Vec3 rate{0};
+
+  [[nodiscard]] Vec3 After(double seconds) const { return start + rate * seconds; }
+};
+
+[[nodiscard]] inline RimSpin RimSpinOf(const Update& update, const Rules& rules) {
+  return {Scale(update.spin, kSpinCoarseness * rules.velocity_step),
+          Scale(update.spin_rate, kSpinCoarseness * rules.acceleration_step)};
+}
 
 }  // namespace carom::codec

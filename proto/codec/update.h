@@ -18,6 +18,10 @@ inline constexpr std::int64_t kMaxValue = (std::int64_t{1} << 52) - 1;
 
 inline constexpr int kLeadStepsPerTick = 256;
 
+// Spin is sent times the radius, as a speed. No position follows from it, so its steps are this many of
+// velocity's, and those of its rate this many of acceleration's.
+inline constexpr double kSpinCoarseness = 32;
+
 // What turns steps into SI units, and what a flying particle obeys.
 struct Rules {
   double tick_rate = 60;
@@ -34,7 +38,7 @@ struct Rules {
 enum class Motion : std::uint8_t {
   kFlying,        // Under the gravity, wind and drag of the rules.
   kAccelerating,  // Under its own acceleration alone.
-  kStill,
+  kStill,         // It may still spin.
   kRemoved,
 };
 
@@ -57,10 +61,14 @@ struct Update {
   Steps position{};
   Steps velocity{};
   Steps acceleration{};
+  Steps spin{};
+  Steps spin_rate{};  // Only while accelerating.
   std::optional<Identity> identity;
 
   bool operator==(const Update&) const = default;
 };
+
+[[nodiscard]] inline bool IsZero(const Steps& steps) { return (steps[0] | steps[1] | steps[2]) == 0; }
 
 [[nodiscard]] inline Vec3 Scale(const Steps& steps, double step) {
   return Vec3(steps[0], steps[1], steps[2]) * step;

@@ -27,49 +27,39 @@ constexpr double kPositionStep = 0.5;
 // good for about fifteen. Doubling it costs three bits an update and halves the rate of expiries.
 constexpr double kHorizonSeconds = 4;
 
-// A sliding path is kept only while its velocity is off by less than this many tolerances a tick. Steady
+// An accelerating path is kept only while its velocity is off by less than this many tolerances a tick. Steady
 // drift stays below it, and a blow shows at once, even in a paused session.
 constexpr double kVelocityTolerances = 2;
 
-constexpr double kMaxSteps = 0x1p47 - 1;
+// A copy's spin, times the radius, may be off by this many precisions a second and by this share of itself.
+// Finer costs updates in piles and on curves; coarser makes a slow ball seem to slip.
+constexpr double kSpinPrecisionsPerSecond = 10;
+constexpr double kSpinShare = 0.02;
 
-// A value that is clamped here shows as an error, and so expires early.
-codec::Steps Quantize(const Vec3& value, double step) {
-  const Vec3 steps = glm::clamp(value * (1 / step), -kMaxSteps, kMaxSteps);
-  return {std::llrint(steps.x), std::llrint(steps.y), std::llrint(steps.z)};
-}
+// Rounding a vector moves it by up to 0.87 steps, and any vector but zero is a whole step from zero.
+constexpr double kRoundingSteps = 0.9;
 
 codec::Motion MotionOf(physics::Motion motion) {
   if (motion == physics::Motion::kFree) return codec::Motion::kFlying;
-  return motion == physics::Motion::kSliding ? codec::Motion::kAccelerating : codec::Motion::kStill;
+  return physics::IsStill(motion) ? codec::Motion::kStill : codec::Motion::kAccelerating;
 }
 
 }  // namespace
 
-Course CourseOf(const physics::Path& path, const physics::Flight& flight, physics::Tick now) {
-  Course course{flight.ArcAt(path, now), MotionOf(path.motion)};
-  if (path.tick + 1 == now) {
-    const auto lead = std::lrint((1 - path.offset / flight.tick_seconds()) * codec::kLeadStepsPerTick);
+Course CourseOf(const physics::World& world, physics::Slot slot) {
+  const physics::Path& path = world.PathOf(slot);
+  const physics::State state = world.StateOf(slot);
+  // In flight with drag the acceleration has fallen since, and serves only as a bound.
+  Course course{.arc = {state.position, state.velocity, path.arc.acceleration},
+                .rim_spin = state.spin * world.BodyOf(slot).radius,
+                .motion = MotionOf(path.motion),
+                .on_surface = path.motion == physics::Motion::kSliding};
+  if (path.tick + 1 == world.tick()) {
+    const auto lead = std::lrint((1 - path.offset * world.tick_rate()) * codec::kLeadStepsPerTick);
     course.lead = std::clamp<long>(lead, 0, codec::kLeadStepsPerTick - 1);
     course.began_mid_tick = path.offset > 0;
   }
   return course;
-}
-
-void PathTable::PackedSteps::Set(const codec::Steps& steps) {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    words_[3 * axis] = static_cast<std::uint16_t>(steps[axis]);
-    words_[3 * axis + 1] = static_cast<std::uint16_t>(steps[axis] >> 16);
-    words_[3 * axis + 2] = static_cast<std::uint16_t>(steps[axis] >> 32);
-  }
-}
-
-codec::Steps PathTable::PackedSteps::Get() const {
-  const auto get = [&](std::size_t first) {
-    const std::int64_t high = static_cast<std::int16_t>(words_[first + 2]);
-    return (high << 32) | (std::int64_t{words_[first + 1]} << 16) | words_[first];
-  };
-  return {get(0), get(3), get(6)};
 }
 
 bool PathTable::SetRules(const physics::Flight& flight, double tick_rate, double precision) {
@@ -80,13 +70,14 @@ bool PathTable::SetRules(const physics::Flight& flight, double tick_rate, double
       .position_step = position_step,
       .velocity_step = position_step / kHorizonSeconds,
       .acceleration_step = position_step / (kHorizonSeconds * kHorizonSeconds),
-      .gravity = environment.gravity,
-      .wind = environment.wind,
+      .gravity = geometry::Across(environment.gravity, flight.lock()),
+      .wind = geometry::Across(environment.wind, flight.lock()),
       .drag = environment.drag,
   };
   if (rules == rules_) return false;
   rules_ = rules;
   tolerance_ = kToleranceShare * precision;
+  spin_tolerance_ = kSpinPrecisionsPerSecond * precision;
   rounding_room_ = precision - tolerance_;
   const double half_tick = 0.5 / tick_rate;
   drag_reach_ = rules.drag > 0 ? half_tick / std::tanh(rules.drag * half_tick) : geometry::kInfinity;
@@ -94,6 +85,48 @@ bool PathTable::SetRules(const physics::Flight& flight, double tick_rate, double
 }
 
 Expiry PathTable::Publish(physics::Slot slot, const Course& course, physics::Tick now) {
+  const Expiry of_spin = PublishSpin(slot, course, now);
+  return std::min(of_spin, PublishPath(slot, course, now));
+}
+
+// The simulation keeps no rate of spin, so it is taken from the change since the last path. One that spans a
+// blow is wrong, soon expires, and is followed by one that is right.
+Expiry PathTable::PublishSpin(physics::Slot slot, const Course& course, physics::Tick now) {
+  Entry& entry = entries_[slot];
+  if (course.rim_spin == Vec3{0}) {
+    entry.spins = false;
+    return kNever;
+  }
+  codec::Update next{.spin = Quantize(course.rim_spin, codec::kSpinCoarseness * rules_.velocity_step)};
+  if (course.on_surface && entry.motion == codec::Motion::kAccelerating) {
+    if (const codec::Update last = UpdateOf(slot, now); last.age > 0) {
+      const Vec3 change = course.rim_spin - codec::RimSpinOf(last, rules_).start;
+      next.spin_rate =
+          Quantize(change * (rules_.tick_rate / last.age), codec::kSpinCoarseness * rules_.acceleration_step);
+    }
+  }
+  if (slot >= spins_.size()) spins_.resize(slot + 1);
+  spins_[slot].start.Set(next.spin);
+  spins_[slot].rate.Set(next.spin_rate);
+  entry.spins = true;
+  return codec::IsZero(next.spin_rate) ? kNever : std::max(SpinExpiryOf(next, course, now), now + 1);
+}
+
+// The true spin stays as it is until the world reports the slot.
+Expiry PathTable::SpinExpiryOf(const codec::Update& update, const Course& course, physics::Tick now) const {
+  const codec::RimSpin copy = codec::RimSpinOf(update, rules_);
+  const double error = glm::distance(copy.After(update.age / rules_.tick_rate), course.rim_spin);
+  // An error in flight or at rest would stay on show for good, so only rounding is allowed there.
+  const double allowed = course.motion == codec::Motion::kAccelerating
+                             ? spin_tolerance_ + kSpinShare * glm::length(course.rim_spin)
+                             : kRoundingSteps * codec::kSpinCoarseness * rules_.velocity_step;
+  if (error > allowed) return now;
+  if (copy.rate == Vec3{0}) return kNever;
+  const double ticks = (allowed - error) / glm::length(copy.rate) * rules_.tick_rate;
+  return now + 1 + static_cast<physics::Tick>(std::min(ticks, static_cast<double>(kMaxAge)));
+}
+
+Expiry PathTable::PublishPath(physics::Slot slot, const Course& course, physics::Tick now) {
   Entry& entry = entries_[slot];
   entry.anchor = static_cast<std::uint16_t>(now);
   entry.lead = course.lead;
@@ -122,9 +155,16 @@ bool PathTable::StillServes(physics::Slot slot, const Course& course, physics::T
                             Expiry& expiry) const {
   const bool flying = course.motion == codec::Motion::kFlying;
   // Most changes are bounces, which are not worth comparing.
-  if ((flying && course.began_mid_tick) || course.motion != entries_[slot].motion) return false;
+  if (flying && course.began_mid_tick) return false;
+  // A pile wakes as a whole, though most of it goes nowhere.
+  const codec::Motion held = entries_[slot].motion;
+  const bool stirs = held == codec::Motion::kStill && course.motion == codec::Motion::kAccelerating;
+  if (course.motion != held && !stirs) return false;
 
-  const codec::Update update = UpdateOf(slot, now);
+  codec::Update update = UpdateOf(slot, now);
+  if (held == codec::Motion::kStill) update.age = 0;
+  const Expiry of_spin = SpinExpiryOf(update, course, now);
+  if (of_spin == now) return false;
   const codec::Trajectory copy = codec::TrajectoryOf(update, rules_);
   const codec::Weights weights = codec::WeightsAfter(update.age, 1 / rules_.tick_rate, copy.drag);
   const Arc error{copy.PositionAt(weights) - course.arc.position,
@@ -139,7 +179,7 @@ bool PathTable::StillServes(physics::Slot slot, const Course& course, physics::T
   const double velocity_tolerance =
       flying ? rules_.velocity_step : kVelocityTolerances * tolerance_ * rules_.tick_rate;
   if (glm::length(error.velocity) > velocity_tolerance) return false;
-  expiry = ExpiryOf(course, error, now, update.age);
+  expiry = std::min(of_spin, ExpiryOf(course, error, now, update.age));
   return true;
 }
 
@@ -155,6 +195,8 @@ codec::Update PathTable::UpdateOf(physics::Slot slot, physics::Tick now) const {
       .velocity = entry.velocity.Get(),
       .acceleration =
           entry.motion == codec::Motion::kAccelerating ? accelerations_[slot].Get() : codec::Steps{},
+      .spin = entry.spins ? spins_[slot].start.Get() : codec::Steps{},
+      .spin_rate = entry.spins ? spins_[slot].rate.Get() : codec::Steps{},
   };
 }
 

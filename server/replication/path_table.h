@@ -1,13 +1,13 @@
 // The paths that viewers hold, and how long each stays within the precision.
 #pragma once
 
-#include <array>
 #include <cstdint>
-
 #include <vector>
 
 #include "proto/codec/update.h"
-#include "server/physics/path.h"
+#include "server/physics/fetch.h"
+#include "server/physics/world.h"
+#include "server/replication/packed_steps.h"
 #include "server/replication/slot_index.h"
 
 namespace carom::replication {
@@ -15,18 +15,20 @@ namespace carom::replication {
 // A moving particle is published again at this age, so that 16 bits can hold its anchor.
 inline constexpr physics::Tick kMaxAge = 30'000;
 
-// The first tick at which a published path may be too far from the true one; kNever for a still particle.
+// The first tick at which a published path may be too far from the true one; kNever if both are still.
 using Expiry = physics::Tick;
 
 // A particle's true path, seen from the present tick.
 struct Course {
   geometry::Arc arc;
+  geometry::Vec3 rim_spin{0};  // The spin times the radius.
   codec::Motion motion = codec::Motion::kFlying;
   std::uint8_t lead = 0;
   bool began_mid_tick = false;  // As a path does after a bounce.
+  bool on_surface = false;      // Its spin changes steadily, if at all.
 };
 
-[[nodiscard]] Course CourseOf(const physics::Path& path, const physics::Flight& flight, physics::Tick now);
+[[nodiscard]] Course CourseOf(const physics::World& world, physics::Slot slot);
 
 class PathTable {
  public:
@@ -37,13 +39,14 @@ class PathTable {
   // New slots are empty.
   void Resize(physics::Slot slot_count) { entries_.resize(slot_count); }
   void Prefetch(physics::Slot slot) const {
-    __builtin_prefetch(&entries_[slot].position);
-    __builtin_prefetch(&entries_[slot].motion);
+    physics::Fetch(&entries_[slot].position);
+    physics::Fetch(&entries_[slot].lead);
   }
   [[nodiscard]] bool IsEmpty(physics::Slot slot) const {
     return entries_[slot].motion == codec::Motion::kRemoved;
   }
 
+  // What the slot held must be the same particle under the same rules: otherwise remove it first.
   Expiry Publish(physics::Slot slot, const Course& course, physics::Tick now);
   void Remove(physics::Slot slot) { entries_[slot] = {}; }
 
@@ -55,23 +58,24 @@ class PathTable {
   [[nodiscard]] codec::Update UpdateOf(physics::Slot slot, physics::Tick now) const;
 
  private:
-  // Three numbers of 48 bits, which span the world at the finest precision.
-  class PackedSteps {
-   public:
-    void Set(const codec::Steps& steps);
-    [[nodiscard]] codec::Steps Get() const;
-
-   private:
-    std::array<std::uint16_t, 9> words_{};
-  };
-
   struct Entry {
     PackedSteps position;
     PackedSteps velocity;
     std::uint16_t anchor = 0;  // The low bits of the tick.
     std::uint8_t lead = 0;
-    codec::Motion motion = codec::Motion::kRemoved;
+    codec::Motion motion : 7 = codec::Motion::kRemoved;
+    bool spins : 1 = false;
   };
+
+  struct Spin {
+    PackedSteps start;
+    PackedSteps rate;
+  };
+
+  // These two return the tick by which the published spin may be too far from the true one.
+  Expiry PublishSpin(physics::Slot slot, const Course& course, physics::Tick now);
+  [[nodiscard]] Expiry SpinExpiryOf(const codec::Update& update, const Course& course, physics::Tick now) const;
+  Expiry PublishPath(physics::Slot slot, const Course& course, physics::Tick now);
 
   [[nodiscard]] Expiry ExpiryOf(const Course& course, const geometry::Arc& error, physics::Tick now,
                                 physics::Tick age) const;
@@ -80,10 +84,12 @@ class PathTable {
 
   codec::Rules rules_;
   double tolerance_ = 0;      // Metres, for drift.
+  double spin_tolerance_ = 0;  // m/s at the rim.
   double rounding_room_ = 0;  // Metres: the rest of the precision.
   double drag_reach_ = 0;     // Seconds: how far drag lets an error in velocity carry, for each m/s.
   std::vector<Entry> entries_;
-  std::vector<PackedSteps> accelerations_;  // Only as far as the last slot that has slid.
+  std::vector<PackedSteps> accelerations_;  // Only as far as the last slot that has accelerated.
+  std::vector<Spin> spins_;  // Only as far as the last slot that has spun.
 };
 
 }  // namespace carom::replication

@@ -23,6 +23,7 @@ constexpr std::size_t kMaxSharedPackets = 32;
 
 // Changed slots lie far apart in memory. This many are fetched ahead of their use.
 constexpr std::size_t kPrefetchDistance = 16;
+constexpr std::size_t kCacheLineBytes = 64;
 
 // A change to every particle should not leave every list that long for good.
 void ReleaseSpare(std::vector<Slot>& slots) {
@@ -110,9 +111,11 @@ class Publisher::Parts {
   // Takes only addresses from the world, so the slot may be empty.
   void Prefetch(const World& world, Slot slot) const {
     const physics::Path& path = world.PathOf(slot);
-    __builtin_prefetch(&path.arc);
-    __builtin_prefetch(&path.motion);
-    __builtin_prefetch(&world.BodyOf(slot).group);  // The id lies beside it.
+    physics::Fetch(&path.arc);
+    physics::Fetch(&path.motion);  // The id lies beside it.
+    const physics::Body& body = world.BodyOf(slot);
+    physics::Fetch(&body);
+    physics::Fetch(reinterpret_cast<const char*>(&body) + kCacheLineBytes);  // The spin.
     paths_.Prefetch(slot);
     changes_.Prefetch(slot);
     expiries_.Prefetch(slot);
@@ -125,8 +128,9 @@ class Publisher::Parts {
       const bool arrived =
           world.next_particle_id() != first_unseen_id_ && world.IdOf(slot) >= first_unseen_id_;
       if (arrived) arrivals_.Set(slot, version_ + 1);
-      const Course course = CourseOf(world.PathOf(slot), world.flight(), world.tick());
-      if (arrived || !may_keep || !paths_.StillServes(slot, course, world.tick(), expiry)) {
+      const Course course = CourseOf(world, slot);
+      if (arrived || !may_keep) paths_.Remove(slot);
+      if (!paths_.StillServes(slot, course, world.tick(), expiry)) {
         expiry = paths_.Publish(slot, course, world.tick());
         NoteChange(slot);
       }

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "server/physics/fetch.h"
 #include "server/physics/types.h"
 
 namespace carom::replication {
@@ -21,7 +22,7 @@ class Stamps {
   static constexpr std::uint64_t kMaxSpan = std::uint64_t{1} << 31;
 
   void Resize(physics::Slot slot_count);
-  void Prefetch(physics::Slot slot) const { __builtin_prefetch(&stamps_[slot]); }
+  void Prefetch(physics::Slot slot) const { physics::Fetch(&stamps_[slot]); }
 
   // Versions must not fall.
   void Set(physics::Slot slot, std::uint64_t version) {
@@ -47,7 +48,7 @@ class Stamps {
 class Schedule {
  public:
   void Resize(physics::Slot slot_count);
-  void Prefetch(physics::Slot slot) const { __builtin_prefetch(&due_[slot]); }
+  void Prefetch(physics::Slot slot) const { physics::Fetch(&due_[slot]); }
 
   // Replaces the slot's tick, which may be kNever.
   void Set(physics::Slot slot, physics::Tick tick);
