@@ -27,9 +27,8 @@ MovingCollider StateOf(const v1::ColliderMotion& motion) {
 }
 
 const v1::Collider* FindCollider(const v1::Setting& setting, std::uint32_t id) {
-  const auto found =
-      std::partition_point(setting.colliders().begin(), setting.colliders().end(),
-                           [&](const v1::PlacedCollider& placed) { return placed.id() < id; });
+  const auto found = std::partition_point(setting.colliders().begin(), setting.colliders().end(),
+                                          [&](const v1::PlacedCollider& placed) { return placed.id() < id; });
   return found != setting.colliders().end() && found->id() == id ? &found->collider() : nullptr;
 }
 
@@ -101,8 +100,8 @@ void ColliderTracks::BridgeAnyGap(Track& track, const Leg& next) const {
 void ColliderTracks::Sample(double tick, std::vector<MovingCollider>& colliders) const {
   colliders.clear();
   for (const auto& [id, track] : tracks_) {
-    const auto after =
-        std::partition_point(track.begin() + 1, track.end(), [&](const Leg& leg) { return leg.start <= tick; });
+    const auto after = std::partition_point(track.begin() + 1, track.end(),
+                                            [&](const Leg& leg) { return leg.start <= tick; });
     colliders.push_back(StateAt(*std::prev(after), tick));
   }
 }

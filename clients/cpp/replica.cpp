@@ -9,6 +9,7 @@
 #include <cmath>
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
+#include <glm/gtc/quaternion.hpp>
 #include <limits>
 #include <span>
 #include <string>
@@ -34,7 +35,8 @@ struct Segment {
   codec::Trajectory trajectory;
   glm::vec3 spin{0};  // Radians a second, at the anchor. Floats are ample, and keep sampling fast.
   glm::vec3 spin_rate{0};
-  std::uint64_t id = 0;  // Zero while the slot is empty.
+  glm::quat orientation{1, 0, 0, 0};  // At the start.
+  std::uint64_t id = 0;               // Zero while the slot is empty.
   double radius = 0;
   std::uint32_t color = kNoColor;
   std::uint32_t group = 0;
@@ -43,6 +45,15 @@ struct Segment {
 
 Vec3 SpinAt(const Segment& segment, double tick, double tick_seconds) {
   return Vec3(segment.spin) + Vec3(segment.spin_rate) * ((tick - segment.anchor) * tick_seconds);
+}
+
+// Exact while the axis of spin holds still.
+glm::quat OrientationAt(const Segment& segment, double tick, double tick_seconds) {
+  const Vec3 turn =
+      SpinAt(segment, (segment.start + tick) / 2, tick_seconds) * ((tick - segment.start) * tick_seconds);
+  if (turn == Vec3{0}) return segment.orientation;
+  const double angle = glm::length(turn);
+  return glm::normalize(glm::quat(glm::angleAxis(angle, turn / angle)) * segment.orientation);
 }
 
 glm::vec3 Narrow(const Vec3& value) {
@@ -129,7 +140,8 @@ class Replica::Parts {
                                      segment->radius,
                                      segment->color,
                                      segment->group,
-                                     SpinAt(*segment, tick, tick_seconds)};
+                                     SpinAt(*segment, tick, tick_seconds),
+                                     OrientationAt(*segment, tick, tick_seconds)};
     }
     snapshot.particles.resize(count);
   }
@@ -179,7 +191,7 @@ class Replica::Parts {
     if (!occupied && !update.identity)
       Fail("slot " + std::to_string(update.slot) + " has a path but no particle");
 
-    const Segment next = SegmentOf(update, tick, present);
+    Segment next = SegmentOf(update, tick, present);
     if (present == nullptr) return Add(update.slot, next);
     if (occupied && next.start > just_after) {
       if (next.id != present->id) {
@@ -188,6 +200,8 @@ class Replica::Parts {
         BridgeAnyGap(*present, just_after, next);
       }
     }
+    next.orientation = next.id == present->id ? OrientationAt(*present, next.start, 1 / rules_.tick_rate)
+                                              : Segment().orientation;
     Replace(*present, next);
   }
 
@@ -227,7 +241,7 @@ class Replica::Parts {
     Segment bridge = present;
     bridge.start = bridge.anchor = from;
     bridge.spin = Narrow(SpinAt(present, from, 1 / rules_.tick_rate));
-    bridge.spin_rate = {0, 0, 0};
+    bridge.orientation = OrientationAt(present, from, 1 / rules_.tick_rate);
     const Vec3 origin = PositionAt(present, from);
     bridge.trajectory = {.position = origin,
                          .velocity = (goal - origin) * (rules_.tick_rate / (next.start - from))};

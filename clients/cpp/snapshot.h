@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <glm/ext/quaternion_double.hpp>
+#include <glm/ext/quaternion_float.hpp>
 #include <glm/vec3.hpp>
 #include <vector>
 
@@ -20,7 +21,9 @@ struct Particle {
   double radius = 0;
   std::uint32_t color = kNoColor;  // 0xRRGGBB.
   std::uint32_t group = 0;         // An index into the stream's list of group names.
-  Vec3 spin{0};  // Radians a second.
+  Vec3 spin{0};                    // Radians a second.
+  // How it has turned since the replica first held it. For drawing: the server keeps no orientation.
+  glm::quat orientation{1, 0, 0, 0};
 };
 
 // Takes the place of the position, rotation and velocities that the setting gives for the collider.
@@ -39,7 +42,8 @@ struct Snapshot {
   double time = 0;  // Simulated seconds, as in events.
   // In no particular order, but one that changes only as particles come and go.
   std::vector<Particle> particles;
-  // Those that move or have moved, in the order of their ids. A Follower fills this in, and a Replica does not.
+  // Those that move or have moved, in the order of their ids. A Follower fills this in, and a Replica does
+  // not.
   std::vector<MovingCollider> colliders;
 };
 

@@ -78,7 +78,8 @@ Encoder::Encoder(const std::optional<Rules>& rules) {
 
 void Encoder::Add(const Update& update) {
   const bool spins = !IsZero(update.spin) || !IsZero(update.spin_rate);
-  Block& block = blocks_[4 * static_cast<std::size_t>(update.motion) + (update.identity ? 2 : 0) + (spins ? 1 : 0)];
+  Block& block =
+      blocks_[4 * static_cast<std::size_t>(update.motion) + (update.identity ? 2 : 0) + (spins ? 1 : 0)];
   auto& columns = block.columns;
   const auto add_vector = [&](Column first, const Steps& steps) {
     for (std::size_t axis = 0; axis < 3; ++axis) columns[first + axis].push_back(steps[axis]);

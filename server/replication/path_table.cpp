@@ -27,8 +27,8 @@ constexpr double kPositionStep = 0.5;
 // good for about fifteen. Doubling it costs three bits an update and halves the rate of expiries.
 constexpr double kHorizonSeconds = 4;
 
-// An accelerating path is kept only while its velocity is off by less than this many tolerances a tick. Steady
-// drift stays below it, and a blow shows at once, even in a paused session.
+// An accelerating path is kept only while its velocity is off by less than this many tolerances a tick.
+// Steady drift stays below it, and a blow shows at once, even in a paused session.
 constexpr double kVelocityTolerances = 2;
 
 // A copy's spin, times the radius, may be off by this many precisions a second and by this share of itself.

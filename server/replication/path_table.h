@@ -48,7 +48,7 @@ class PathTable {
 
   // What the slot held must be the same particle under the same rules: otherwise remove it first.
   Expiry Publish(physics::Slot slot, const Course& course, physics::Tick now);
-  void Remove(physics::Slot slot) { entries_[slot] = {}; }
+  void Remove(physics::Slot slot) { entries_[slot] = Entry(); }
 
   // If the published path can stand for `course`, sets `expiry` and returns true.
   [[nodiscard]] bool StillServes(physics::Slot slot, const Course& course, physics::Tick now,
@@ -74,7 +74,8 @@ class PathTable {
 
   // These two return the tick by which the published spin may be too far from the true one.
   Expiry PublishSpin(physics::Slot slot, const Course& course, physics::Tick now);
-  [[nodiscard]] Expiry SpinExpiryOf(const codec::Update& update, const Course& course, physics::Tick now) const;
+  [[nodiscard]] Expiry SpinExpiryOf(const codec::Update& update, const Course& course,
+                                    physics::Tick now) const;
   Expiry PublishPath(physics::Slot slot, const Course& course, physics::Tick now);
 
   [[nodiscard]] Expiry ExpiryOf(const Course& course, const geometry::Arc& error, physics::Tick now,
@@ -83,13 +84,13 @@ class PathTable {
   [[nodiscard]] double TicksOfAcceleration(const geometry::Arc& error) const;
 
   codec::Rules rules_;
-  double tolerance_ = 0;      // Metres, for drift.
+  double tolerance_ = 0;       // Metres, for drift.
   double spin_tolerance_ = 0;  // m/s at the rim.
-  double rounding_room_ = 0;  // Metres: the rest of the precision.
-  double drag_reach_ = 0;     // Seconds: how far drag lets an error in velocity carry, for each m/s.
+  double rounding_room_ = 0;   // Metres: the rest of the precision.
+  double drag_reach_ = 0;      // Seconds: how far drag lets an error in velocity carry, for each m/s.
   std::vector<Entry> entries_;
   std::vector<PackedSteps> accelerations_;  // Only as far as the last slot that has accelerated.
-  std::vector<Spin> spins_;  // Only as far as the last slot that has spun.
+  std::vector<Spin> spins_;                 // Only as far as the last slot that has spun.
 };
 
 }  // namespace carom::replication

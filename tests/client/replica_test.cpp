@@ -4,7 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <glm/gtc/quaternion.hpp>
 #include <map>
+#include <numbers>
 
 #include "server/replication/publisher.h"
 
@@ -30,6 +32,8 @@ Places PlacesIn(const physics::World& world) {
 
 class Replicating : public testing::Test {
  protected:
+  Replicating() { world_.SetPairRule(0, 0, {physics::Response::kPass}); }
+
   void Send() {
     publisher_.Update(world_, kPrecision);
     const auto packet = publisher_.Since(held_, world_);
@@ -83,6 +87,56 @@ TEST_F(Replicating, AParticleHasAllItsFields) {
   EXPECT_EQ(particles[0].color, 0x0000FF);
   EXPECT_EQ(particles[0].group, 4);
   EXPECT_EQ(particles[1].color, kNoColor);
+}
+
+Vec3 Turned(const Particle& particle, const glm::vec3& direction) { return particle.orientation * direction; }
+
+TEST_F(Replicating, TurnsAddUpInTheOrderOfTheirSpins) {
+  constexpr double kQuarter = std::numbers::pi / 2;
+  world_.Spawn({.body = {.radius = 1}, .state = {.spin = {0, 0, kQuarter}}});
+  Send();
+  StepAndSend(60);
+  world_.SetState(0, {.spin = {kQuarter, 0, 0}});
+  Send();
+  StepAndSend(60);
+  EXPECT_LT(glm::distance(At(30).at(0).spin, {0, 0, kQuarter}), 0.004);
+  EXPECT_LT(glm::distance(Turned(At(0).at(0), {1, 0, 0}), {1, 0, 0}), 1e-6);
+  EXPECT_LT(glm::distance(Turned(At(60).at(0), {1, 0, 0}), {0, 1, 0}), 0.004);
+  EXPECT_LT(glm::distance(Turned(At(120).at(0), {1, 0, 0}), {0, 0, 1}), 0.008);
+
+  world_.Remove(0);
+  world_.Spawn({});
+  Send();
+  EXPECT_EQ(Turned(At(120).at(0), {1, 0, 0}), Vec3(1, 0, 0)) << "a new particle in the same slot";
+}
+
+TEST_F(Replicating, ARollingBallTurnsByItsWayOverItsRadius) {
+  constexpr double kRadius = 0.5;
+  world_.SetEnvironment({kGravity});
+  world_.AddCollider(
+      {geometry::MakePlane({0, 1, 0}), {}, {.restitution = 0, .friction = 0.5, .rolling_resistance = 0.05}});
+  world_.Spawn({.body = {.radius = kRadius}, .state = {{0, kRadius, 0}, {2, 0, 0}, {0, 0, -2 / kRadius}}});
+  Send();
+  for (int frame = 0; frame < 100; ++frame) StepAndSend(3);
+  for (int tick = 0; tick <= 300; tick += 7) {
+    const Particle ball = At(tick).at(0);
+    const double angle = ball.position.x / kRadius;
+    ASSERT_LT(glm::distance(Turned(ball, {0, 1, 0}), {std::sin(angle), std::cos(angle), 0}), 0.05) << tick;
+  }
+  EXPECT_NEAR(At(300).at(0).position.x, 2 * 2 / (2 * 0.05 * 9.81), 0.01);
+  EXPECT_EQ(At(300).at(0).spin, Vec3{0});
+}
+
+TEST_F(Replicating, TwoBallsAreSeenToTouchBetweenFrames) {
+  for (const double side : {-1, 1})
+    world_.Spawn({.body = {.radius = 0.5, .group = 1}, .state = {{1.75 * side, 0, 0}, {-60 * side, 0, 0}}});
+  Send();
+  StepAndSend(3);
+  for (int eighth = 0; eighth <= 24; ++eighth) {
+    const double tick = eighth / 8.0;
+    for (const Particle& ball : At(tick))
+      EXPECT_NEAR(std::abs(ball.position.x), 0.5 + std::abs(tick - 1.25), kPrecision) << tick;
+  }
 }
 
 TEST_F(Replicating, EveryPastFrameCanBeSampledAgain) {

@@ -48,6 +48,7 @@ class Timings {
 void Run(std::uint64_t count, double drag) {
   physics::World world;
   world.SetEnvironment({.drag = drag});
+  world.SetPairRule(0, 0, {physics::Response::kPass});
   world.AddCollider({geometry::MakeBox(geometry::Vec3{60}, geometry::Fill::kHollow)});
   world.Spawn({.body = {.radius = 3}}, {.count = count, .spread = geometry::Vec3{57}, .speed = 120});
 

@@ -37,6 +37,9 @@ std::vector<Update> RandomUpdates(Random& random, std::size_t count, int bits) {
     update.position = RandomSteps(random, bits);
     if (update.motion != Motion::kStill) update.velocity = RandomSteps(random, bits);
     if (update.motion == Motion::kAccelerating) update.acceleration = RandomSteps(random, bits);
+    if (random() % 2 == 0) update.spin = RandomSteps(random, bits);
+    if (update.motion == Motion::kAccelerating && random() % 2 == 0)
+      update.spin_rate = RandomSteps(random, bits);
     if (random() % 2 == 0) continue;
     update.identity = {.id = 1 + random() % kMaxValue,
                        .radius = std::uniform_real_distribution(1e-6, 9.0)(random)};
@@ -69,6 +72,16 @@ TEST(Codec, UpdatesOfEveryWidthComeBackUnchanged) {
     EXPECT_EQ(changes.rules, rules);
     ASSERT_TRUE(changes.updates == updates);
   }
+}
+
+TEST(Codec, ParticlesWithoutSpinDoNotPayForOneWithIt) {
+  Random random(3);
+  std::vector<Update> updates(1000);
+  for (std::uint32_t slot = 0; slot < updates.size(); ++slot)
+    updates[slot] = {.slot = slot, .position = RandomSteps(random, 16), .velocity = RandomSteps(random, 16)};
+  const std::size_t without = Encode(std::nullopt, updates).at(0).size();
+  updates[500].spin = RandomSteps(random, 20);
+  EXPECT_LT(Encode(std::nullopt, updates).at(0).size(), without + 50);
 }
 
 TEST(Codec, ALargeFrameIsCutIntoChunksUnderTheLimit) {

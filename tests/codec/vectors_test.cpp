@@ -47,6 +47,8 @@ Update UpdateFrom(const json& fields) {
       .position = fields.value("position", Steps{}),
       .velocity = fields.value("velocity", Steps{}),
       .acceleration = fields.value("acceleration", Steps{}),
+      .spin = fields.value("spin", Steps{}),
+      .spin_rate = fields.value("spin_rate", Steps{}),
   };
   if (fields.contains("id")) {
     update.identity = {.id = fields.at("id"), .radius = fields.at("radius"), .group = fields.at("group")};

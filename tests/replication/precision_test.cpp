@@ -55,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(Metres, AtPrecision, testing::Values(kMinPrecision, 1e-
 TEST_P(AtPrecision, FreeFlightLongEnoughToExpire) {
   for (const double drag : {0.0, 1e-300, 1e-9, 0.02, 0.3, 50.0, physics::kMaxDrag}) {
     SCOPED_TRACE(drag);
-    World world(20);
+    World world = LoneWorld(20);
     world.SetEnvironment({kGravity, {3, 0, -1}, drag});
     world.Spawn({}, {.count = 30, .spread = Vec3{5}, .speed = 20});
     Follow(world, GetParam(), 800);
@@ -65,7 +65,7 @@ TEST_P(AtPrecision, FreeFlightLongEnoughToExpire) {
 TEST_P(AtPrecision, BouncingAtAnyTickRate) {
   for (const double tick_rate : {physics::kMinTickRate, 60.0, physics::kMaxTickRate}) {
     SCOPED_TRACE(tick_rate);
-    World world(tick_rate);
+    World world = LoneWorld(tick_rate);
     world.SetEnvironment({kGravity, {1, 0, 0}, 0.01});
     world.AddCollider({geometry::MakeBox(Vec3{2}, Fill::kHollow)});
     world.Spawn({}, {.count = 40, .spread = Vec3{1.9}, .speed = 30});
@@ -75,7 +75,7 @@ TEST_P(AtPrecision, BouncingAtAnyTickRate) {
 }
 
 TEST_P(AtPrecision, SlidingInABowl) {
-  World world;
+  World world = LoneWorld();
   world.SetEnvironment({kGravity, {}, 0.2});
   world.AddCollider({geometry::MakeSphere(3, Fill::kHollow), {}, {.restitution = 0}});
   world.Spawn({}, {.count = 30, .spread = Vec3{1}, .speed = 4});
@@ -85,7 +85,7 @@ TEST_P(AtPrecision, SlidingInABowl) {
 
 TEST_P(AtPrecision, SlidingDownALongSlope) {
   for (const double drag : {0.0, 0.1}) {
-    World world(20);
+    World world = LoneWorld(20);
     world.SetEnvironment({kGravity, {}, drag});
     world.AddCollider({geometry::MakePlane({0.1, 1, 0.03}), {}, {.restitution = 0}});
     world.Spawn({.state = {.position = {0, 2, 0}}}, {.count = 30, .spread = Vec3{1}, .speed = 1});
@@ -95,12 +95,15 @@ TEST_P(AtPrecision, SlidingDownALongSlope) {
 }
 
 TEST_P(AtPrecision, ComingToRestStickingAndBeingAbsorbed) {
-  World world;
+  World world = LoneWorld();
   world.SetEnvironment({kGravity});
-  world.AddCollider({geometry::MakePlane({0, 1, 0}), {}, {.restitution = 0.4}});
-  world.SetPairRule(0, 1, {physics::Response::kStick});
-  world.SetPairRule(0, 2, {physics::Response::kAbsorb});
+  constexpr physics::Group kGround = 3;
+  world.AddCollider({geometry::MakePlane({0, 1, 0}), {}, {.restitution = 0.4}, kGround});
+  world.SetPairRule(kGround, 1, {physics::Response::kStick});
+  world.SetPairRule(kGround, 2, {physics::Response::kAbsorb});
   for (physics::Group group = 0; group < 3; ++group) {
+    for (physics::Group other = 0; other <= group; ++other)
+      world.SetPairRule(group, other, {physics::Response::kPass});
     world.Spawn({.body = {.group = group}, .state = {.position = {0, 2, 0}}},
                 {.count = 10, .spread = Vec3{1}});
   }
@@ -113,7 +116,7 @@ TEST_P(AtPrecision, ComingToRestStickingAndBeingAbsorbed) {
 TEST_P(AtPrecision, AtTheEdgeOfTheWorld) {
   const Vec3 corner = Vec3{1, -1, 1} * (physics::kMaxCoordinate - 1000);
   for (const double drag : {0.0, 0.05}) {
-    World world(20);
+    World world = LoneWorld(20);
     world.SetEnvironment({{0, -0.1, 0}, {1, 0, 0}, drag});
     world.AddCollider({geometry::MakeBox(Vec3{40}, Fill::kHollow), {corner, {10, 20, 30}}});
     world.Spawn({.state = {.position = corner}}, {.count = 40, .spread = Vec3{10}, .speed = 3});
@@ -125,7 +128,7 @@ TEST_P(AtPrecision, AtTheEdgeOfTheWorld) {
 // way each time.
 TEST_P(AtPrecision, DriftingBesideAWallAtTheEdgeOfTheWorld) {
   const Vec3 corner = Vec3{1, -1, 1} * (physics::kMaxCoordinate - 1000);
-  World world;
+  World world = LoneWorld();
   world.SetEnvironment({{}, {0.37, 0, 0.11}, 5});
   world.AddCollider({geometry::MakePlane({0, 1, 0}), {corner - Vec3{0, 0.05, 0}, {}}});
   for (int halvings = 12; halvings < 28; ++halvings) {
@@ -137,7 +140,7 @@ TEST_P(AtPrecision, DriftingBesideAWallAtTheEdgeOfTheWorld) {
 TEST_P(AtPrecision, AtTopSpeedAcrossTheWholeWorld) {
   for (const double drag : {0.0, 1e-7, 0.03}) {
     SCOPED_TRACE(drag);
-    World world;
+    World world = LoneWorld();
     world.SetEnvironment({{0, -1e4, 0}, {physics::kMaxSpeed, 0, 0}, drag});
     world.AddCollider({geometry::MakeBox(Vec3{0.99 * physics::kMaxCoordinate}, Fill::kHollow)});
     world.Spawn({}, {.count = 30, .spread = Vec3{9e6}, .speed = physics::kMaxSpeed});
@@ -148,7 +151,7 @@ TEST_P(AtPrecision, AtTopSpeedAcrossTheWholeWorld) {
 
 TEST(Precision, HoldsPastTheOldestAnchorThatCanBeStored) {
   for (const physics::Tick ticks_between_updates : {physics::Tick{1000}, kMaxAge, 3 * kMaxAge}) {
-    World world(physics::kMaxTickRate);
+    World world = LoneWorld(physics::kMaxTickRate);
     // Velocities of whole steps, which never drift.
     world.Spawn({.state = {.velocity = {1, 0, 0}}});
     world.Spawn({.state = {.position = {0, 1, 0}}});

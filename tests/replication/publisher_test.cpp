@@ -32,7 +32,7 @@ class Publishing : public testing::Test {
     return updates;
   }
 
-  World world_;
+  World world_ = LoneWorld();
   Publisher publisher_{world_, kPrecision};
   Viewer viewer_;
 };
@@ -82,6 +82,35 @@ TEST_F(Publishing, ABlowToASlidingParticleShowsWithoutATick) {
   world_.ApplyImpulse(0, {0, 0, 2});
   Send();
   EXPECT_LT(glm::distance(viewer_.VelocityOf(0), Vec3{1, 0, 2}), 1e-3);
+}
+
+TEST_F(Publishing, ASteadySpinIsSentOnce) {
+  world_.Spawn({.state = {.velocity = {1, 0, 0}, .spin = {3, 40, -7}}});
+  world_.Spawn({.state = {.position = {0, 1, 0}, .spin = {0, 9, 0}}});
+  Send();
+  EXPECT_LE(Run(600), 1);  // The second comes to rest.
+}
+
+TEST_F(Publishing, AChangeOfSpinAloneShowsWithoutATick) {
+  world_.Spawn({.state = {.velocity = {1, 0, 0}}});
+  Run(5);
+  physics::State state = world_.StateOf(0);
+  for (const double spin : {20.0, 0.0}) {
+    state.spin.y = spin;
+    world_.SetState(0, state);
+    EXPECT_EQ(Send().updates.size(), 1);
+    EXPECT_TRUE(viewer_.Matches(world_, kPrecision));
+  }
+}
+
+TEST_F(Publishing, ABallThatSkidsThenRollsToAStopTakesAFewUpdates) {
+  world_.SetEnvironment({kGravity});
+  world_.AddCollider(
+      {geometry::MakePlane({0, 1, 0}), {}, {.restitution = 0, .friction = 0.2, .rolling_resistance = 0.02}});
+  world_.Spawn({.state = {.position = {0, 0.05, 0}, .velocity = {2, 0, 0}}});
+  Send();
+  EXPECT_LT(Run(600), 15);
+  EXPECT_EQ(world_.PathOf(0).motion, physics::Motion::kResting);
 }
 
 TEST_F(Publishing, ABounceCarriesItsTimeWithinTheTick) {

@@ -2,6 +2,12 @@
 
 namespace carom::replication {
 
+physics::World LoneWorld(double tick_rate) {
+  physics::World world(tick_rate);
+  world.SetPairRule(0, 0, {physics::Response::kPass});
+  return world;
+}
+
 codec::Changes Viewer::CatchUp(Publisher& publisher, const physics::World& world) {
   const auto packet = publisher.Since(version_, world);
   version_ = packet->version;
@@ -25,6 +31,7 @@ codec::Changes Viewer::CatchUp(Publisher& publisher, const physics::World& world
     Copy& copy = copies_[update.slot];
     if (update.identity) copy.identity = *update.identity;
     copy.trajectory = codec::TrajectoryOf(update, rules_);
+    copy.rim_spin = codec::RimSpinOf(update, rules_);
     copy.anchor = tick_ - update.age;
   }
   return changes;
@@ -50,6 +57,12 @@ testing::AssertionResult Viewer::Matches(const physics::World& world, double pre
     if (!(error <= precision)) {
       return failure() << "slot " << slot << " is off by " << error << " m, " << tick_ - copy.anchor
                        << " ticks after its anchor";
+    }
+    const codec::Vec3 rim_spin = world.StateOf(slot).spin * body.radius;
+    const double spin_error = glm::distance(
+        copy.rim_spin.After(static_cast<double>(tick_ - copy.anchor) / rules_.tick_rate), rim_spin);
+    if (!(spin_error <= 10 * precision + 0.02 * glm::length(rim_spin))) {
+      return failure() << "the spin of slot " << slot << " is off by " << spin_error << " m/s at the rim";
     }
   }
   return testing::AssertionSuccess();

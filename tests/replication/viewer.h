@@ -13,12 +13,16 @@
 
 namespace carom::replication {
 
+// A world whose particles of the default group pass through each other.
+[[nodiscard]] physics::World LoneWorld(double tick_rate = 60);
+
 class Viewer {
  public:
   // Takes whatever it lacks, and returns that.
   codec::Changes CatchUp(Publisher& publisher, const physics::World& world);
 
-  // Whether it holds exactly the world's particles, each within `precision` of its place.
+  // Whether it holds exactly the world's particles, each within `precision` of its place, and with
+  // a spin as near as docs/stream.md says.
   [[nodiscard]] testing::AssertionResult Matches(const physics::World& world, double precision) const;
 
   [[nodiscard]] codec::Vec3 VelocityOf(physics::Slot slot) const;
@@ -29,6 +33,7 @@ class Viewer {
   struct Copy {
     codec::Identity identity;
     codec::Trajectory trajectory;
+    codec::RimSpin rim_spin;
     physics::Tick anchor = 0;
   };
 
