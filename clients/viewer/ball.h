@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <glm/ext/quaternion_float.hpp>
 #include <glm/ext/vector_uint3_sized.hpp>
 
 #include "clients/viewer/space.h"
@@ -18,6 +19,7 @@ struct Ball {
   Vec3 velocity{0};
   double radius = 0;
   Color color{255};
+  glm::quat orientation{1, 0, 0, 0};
 };
 
 }  // namespace carom::viewer

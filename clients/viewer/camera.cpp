@@ -106,4 +106,14 @@ Ray Camera::RayThrough(const glm::dvec2& pixel, const Viewport& viewport) const 
   return {eye(), Axes() * glm::normalize(direction)};
 }
 
+std::optional<glm::dvec2> Camera::PixelOf(const Vec3& point, const Viewport& viewport) const {
+  const Vec3 seen = (point - eye()) * Axes();
+  if (seen.z >= 0) return std::nullopt;
+  const glm::dvec2 pixel = glm::dvec2{viewport.width + viewport.left_inset, viewport.height} / 2.0 +
+                           glm::dvec2{-seen.x, seen.y} * (FocalLength(viewport) / seen.z);
+  if (glm::clamp(pixel, {viewport.left_inset, 0}, {viewport.width, viewport.height}) != pixel)
+    return std::nullopt;
+  return pixel;
+}
+
 }  // namespace carom::viewer

@@ -1,6 +1,7 @@
 // A perspective camera that orbits a target, with y up.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "clients/viewer/space.h"
@@ -44,6 +45,8 @@ class Camera {
   [[nodiscard]] glm::dmat4 ViewProjection(const Viewport& viewport, double reach) const;
   // From the eye, with a direction of unit length.
   [[nodiscard]] Ray RayThrough(const glm::dvec2& pixel, const Viewport& viewport) const;
+  // Where a point appears, if it is in view.
+  [[nodiscard]] std::optional<glm::dvec2> PixelOf(const Vec3& point, const Viewport& viewport) const;
 
  private:
   // The tangent of half the vertical field of view that would just show `points`; infinite if none does.

@@ -1,5 +1,7 @@
 #include "clients/viewer/commands.h"
 
+#include <cmath>
+
 #include "clients/viewer/picking.h"
 #include "clients/viewer/wire.h"
 
@@ -52,7 +54,11 @@ void Commands::Spawn(const SpawnSettings& settings, const Ray& ray, double depth
   remote_.Post([=, session = session_, scenery = std::move(scenery)](const client::Connection& server) {
     v1::Command command;
     v1::Spawn& spawn = *command.mutable_spawn();
-    ToWire(PlaceAlong(ray, depth, settings.radius, *scenery, cutaway), spawn.mutable_position());
+    // They fill a fifth of their box, which leaves room to place them apart.
+    const bool crowd = settings.collide && settings.count > 1;
+    const double spread = crowd ? 1.38 * settings.radius * std::cbrt(settings.count) : 0;
+    ToWire(PlaceAlong(ray, depth, settings.radius + spread / 2, *scenery, cutaway), spawn.mutable_position());
+    ToWire(Vec3{spread}, spawn.mutable_spread());
     spawn.set_count(settings.count);
     spawn.set_radius(settings.radius);
     spawn.set_speed(settings.speed);

@@ -1,5 +1,6 @@
 #include "clients/viewer/contacts.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -9,7 +10,7 @@ namespace {
 constexpr std::size_t kBurst = 4;  // This many may come at one instant, as in a corner.
 constexpr std::size_t kMaxKept = 2 * Contacts::kMaxShown;  // Those shown, and those still to come.
 constexpr int kRingSegments = 20;
-constexpr std::uint32_t kColor = 0xffd166;
+constexpr std::array<std::uint32_t, 3> kColors{0xffd166, 0xf2f5fa, 0xff4d4d};  // By kind.
 
 void AppendMark(const Contact& contact, double age, double size, std::vector<Streak>& streaks) {
   const Vec3& normal = contact.normal;
@@ -18,10 +19,15 @@ void AppendMark(const Contact& contact, double age, double size, std::vector<Str
     return Streak::End{contact.position + size * offset, static_cast<float>(size * half_width),
                        share * opacity};
   };
-  streaks.push_back({end(Vec3{0}, 0.035), end(0.72 * normal, 0.035), Rgb(kColor)});
-  streaks.push_back({end(0.72 * normal, 0.15), end(normal, 0), Rgb(kColor)});
+  const Color color = Rgb(kColors.at(static_cast<std::size_t>(contact.kind)));
+  const auto add_arrow = [&](const Vec3& tip) {
+    streaks.push_back({end(Vec3{0}, 0.035), end(0.72 * tip, 0.035), color});
+    streaks.push_back({end(0.72 * tip, 0.15), end(tip, 0), color});
+  };
+  add_arrow(normal);
+  if (contact.kind == Contact::Kind::kBall) add_arrow(-normal);
 
-  const Vec3 u = glm::normalize(glm::cross(normal, std::abs(normal.y) < 0.9 ? Vec3{0, 1, 0} : Vec3{1, 0, 0}));
+  const Vec3 u = Across(normal);
   const Vec3 v = glm::cross(normal, u);
   const auto on_ring = [&](int segment) {
     const double angle = 2 * std::numbers::pi * segment / kRingSegments;
@@ -29,7 +35,7 @@ void AppendMark(const Contact& contact, double age, double size, std::vector<Str
                0.7F);
   };
   for (int segment = 0; segment < kRingSegments; ++segment) {
-    streaks.push_back({on_ring(segment), on_ring(segment + 1), Rgb(kColor)});
+    streaks.push_back({on_ring(segment), on_ring(segment + 1), color});
   }
 }
 

@@ -1,4 +1,5 @@
 // Marks where impacts have just happened: an arrow along the normal, in a ring that spreads and fades.
+// Between two balls, an arrow points at each.
 #pragma once
 
 #include <deque>
@@ -9,9 +10,12 @@
 namespace carom::viewer {
 
 struct Contact {
+  enum class Kind : std::uint8_t { kCollider, kBall, kPinch };
+
   double time = 0;  // Simulated seconds.
   Vec3 position{0};
   Vec3 normal{0, 1, 0};
+  Kind kind = Kind::kCollider;
 };
 
 class Contacts {

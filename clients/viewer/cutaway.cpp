@@ -60,6 +60,7 @@ void Cutaway::Survey(const Scenery& scenery, std::span<const Ball> sample) {
   if (sample.empty()) return;
   std::map<Key, int> sides;
   for (const Prop& prop : scenery.props) {
+    if (prop.sensor) continue;
     const int side = sides_[KeyOf(prop)];
     if (const std::optional<int> axis = FlatAxis(prop)) {
       sides[KeyOf(prop)] = SideOfFlat(prop, *axis, sample, side);
@@ -71,6 +72,7 @@ void Cutaway::Survey(const Scenery& scenery, std::span<const Ball> sample) {
 }
 
 Faces Cutaway::GlassFaces(const Prop& prop, const Vec3& eye) const {
+  if (prop.sensor) return Faces::kBoth;
   if (style == WallStyle::kSolid) return Faces::kNone;
   if (prop.hollow) return Faces::kFront;
   const auto found = sides_.find(KeyOf(prop));

@@ -1,5 +1,6 @@
 #include "clients/viewer/feed.h"
 
+#include <algorithm>
 #include <array>
 
 #include "clients/viewer/wire.h"
@@ -16,8 +17,27 @@ constexpr std::array<std::uint32_t, 7> kPalette{0x4cc9f0, 0xff6b6b, 0xffd166, 0x
 
 Ball ToBall(const client::Particle& particle) {
   const bool chosen = particle.color != client::kNoColor;
-  return {particle.id, particle.position, particle.velocity, particle.radius,
-          Rgb(chosen ? particle.color : kPalette[(particle.id - 1) % kPalette.size()])};
+  return {particle.id,
+          particle.position,
+          particle.velocity,
+          particle.radius,
+          Rgb(chosen ? particle.color : kPalette[(particle.id - 1) % kPalette.size()]),
+          particle.orientation};
+}
+
+// Sensors have their counts, so their events would only crowd these out.
+v1::EventFilter MarkedEvents() {
+  v1::EventFilter filter;
+  filter.add_types(v1::Event::IMPACT);
+  filter.add_types(v1::Event::PINCH);
+  return filter;
+}
+
+Contact ToContact(const v1::Event& event) {
+  Contact contact{event.time(), FromWire(event.position()), FromWire(event.normal())};
+  if (event.other() != 0) contact.kind = Contact::Kind::kBall;
+  if (event.type() == v1::Event::PINCH) contact.kind = Contact::Kind::kPinch;
+  return contact;
 }
 
 }  // namespace
@@ -26,7 +46,7 @@ Feed::Feed(const client::Connection& connection, std::string session)
     : session_(std::move(session)),
       follower_(connection, session_,
                 {.max_rate = kMaxStreamRate,
-                 .events = v1::EventFilter{},
+                 .events = MarkedEvents(),
                  .max_events = kEventsPerFrame,
                  .wait_for_session = true}) {}
 
@@ -38,14 +58,14 @@ void Feed::Update(double trail_seconds) {
   balls_.resize(snapshot_.particles.size());
   std::transform(snapshot_.particles.begin(), snapshot_.particles.end(), balls_.begin(), ToBall);
 
-  for (const v1::Event& event : follower_.TakeEvents()) {
-    if (event.type() != v1::Event::IMPACT) continue;
-    contacts_.Add({event.time(), FromWire(event.position()), FromWire(event.normal())});
-  }
+  for (const v1::Event& event : follower_.TakeEvents()) contacts_.Add(ToContact(event));
   if (snapshot_.epoch != epoch) {
     trails_.Clear();
     contacts_.Clear();
+    has_spin_ = false;
   }
+  has_spin_ = has_spin_ || std::any_of(snapshot_.particles.begin(), snapshot_.particles.end(),
+                                       [](const client::Particle& each) { return each.spin != Vec3{0}; });
   trails_.Record(balls_, snapshot_.time, trail_seconds);
   MeasureTraffic();
 }

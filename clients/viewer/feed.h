@@ -28,6 +28,9 @@ class Feed {
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
   [[nodiscard]] double time() const { return snapshot_.time; }
   [[nodiscard]] const std::vector<Ball>& balls() const { return balls_; }
+  [[nodiscard]] const std::vector<client::MovingCollider>& colliders() const { return snapshot_.colliders; }
+  // Whether any ball has been seen to spin in this epoch.
+  [[nodiscard]] bool has_spin() const { return has_spin_; }
   [[nodiscard]] const Trails& trails() const { return trails_; }
   [[nodiscard]] const Contacts& contacts() const { return contacts_; }
 
@@ -44,6 +47,7 @@ class Feed {
   client::FollowStatus status_;
   client::Snapshot snapshot_;
   std::vector<Ball> balls_;
+  bool has_spin_ = false;
   Trails trails_;
   Contacts contacts_;
   Traffic traffic_;

@@ -9,6 +9,7 @@ namespace {
 constexpr double kStrayDistance = 4;   // In radii of the colliders' bounds.
 constexpr double kRoomAroundBall = 8;  // In its radii, where there is nothing else to go by.
 constexpr double kEmptySceneRadius = 5;
+constexpr double kDefaultRadius = 0.05;  // Of a Spawn.
 // Vertices frame a round shape more closely than its box does, but this many take long enough.
 constexpr std::size_t kMaxVertices = 500'000;
 
@@ -65,8 +66,16 @@ Camera OpeningCamera(const v1::Setting& setting, const Scenery& scenery, std::sp
                      const Viewport& viewport) {
   const Vec3 eye = FromWire(setting.camera().position());
   const Vec3 target = FromWire(setting.camera().target());
-  if (eye == target) return Camera::Framing(Subject(scenery, balls), viewport);
-  return Camera::LookingAt(eye, target, PointsAround(scenery), viewport);
+  if (eye != target) return Camera::LookingAt(eye, target, PointsAround(scenery), viewport);
+  // An emitter counts as a ball that fills its box.
+  std::vector<Ball> sources(balls.begin(), balls.end());
+  for (const v1::PlacedEmitter& placed : setting.emitters()) {
+    const v1::Spawn& spawn = placed.emitter().particle();
+    sources.push_back({.position = FromWire(spawn.position()),
+                       .radius = (spawn.has_radius() ? spawn.radius() : kDefaultRadius) +
+                                 glm::length(FromWire(spawn.spread()))});
+  }
+  return Camera::Framing(Subject(scenery, sources), viewport);
 }
 
 }  // namespace carom::viewer

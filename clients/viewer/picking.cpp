@@ -56,7 +56,9 @@ void AddHits(const Ray& ray, const Prop& prop, Faces glass, std::vector<Hit>& hi
 
 Vec3 PlaceAlong(const Ray& ray, double depth, double radius, const Scenery& scenery, const Cutaway& cutaway) {
   std::vector<Hit> hits;
-  for (const Prop& prop : scenery.props) AddHits(ray, prop, cutaway.GlassFaces(prop, ray.origin), hits);
+  for (const Prop& prop : scenery.props) {
+    if (!prop.sensor) AddHits(ray, prop, cutaway.GlassFaces(prop, ray.origin), hits);
+  }
   std::sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.distance < b.distance; });
 
   const auto wall = std::find_if(hits.begin(), hits.end(), [](const Hit& hit) { return !hit.glass; });

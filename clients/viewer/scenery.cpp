@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <glm/gtc/quaternion.hpp>
 
 #include "carom/v1/state.pb.h"
@@ -15,11 +16,34 @@ constexpr Vec3 kUp{0, 1, 0};
 
 // A model must stand out from the room that it is in, and both from the ground.
 Color DefaultColor(const v1::Collider& collider) {
+  if (collider.sensor()) return Rgb(collider.absorb() ? 0xff6b6b : 0x06d6a0);
   if (collider.has_plane()) return Rgb(0x585c64);
   return Rgb(collider.hollow() ? 0xa8a8a8 : 0xd2c4a8);
 }
 
+void Place(Prop& prop, const Vec3& position, const glm::dquat& orientation) {
+  prop.position = position;
+  prop.rotation = glm::mat3_cast(orientation) * prop.tilt;
+  prop.bounds = {};
+  for (int i = 0; i < Bounds::kCorners && prop.kind != Prop::Kind::kPlane; ++i) {
+    prop.bounds.Add(prop.PointToWorld(prop.surface->bounds.Corner(i)));
+  }
+}
+
 }  // namespace
+
+Scenery Moved(Scenery scenery, std::span<const client::MovingCollider> colliders) {
+  scenery.bounds = {};
+  for (Prop& prop : scenery.props) {
+    const auto found =
+        std::partition_point(colliders.begin(), colliders.end(),
+                             [&](const client::MovingCollider& each) { return each.id < prop.id; });
+    prop.driven = found != colliders.end() && found->id == prop.id;
+    if (prop.driven) Place(prop, found->position, found->orientation);
+    scenery.bounds.Add(prop.bounds);
+  }
+  return scenery;
+}
 
 Scenery SceneryBuilder::Build(const v1::Setting& setting) {
   std::erase_if(surfaces_, [](const auto& entry) { return entry.second.expired(); });
@@ -27,15 +51,14 @@ Scenery SceneryBuilder::Build(const v1::Setting& setting) {
   for (const v1::PlacedCollider& placed : setting.colliders()) {
     const v1::Collider& collider = placed.collider();
     Prop prop{.id = placed.id(),
+              .name = collider.name(),
               .hollow = collider.hollow(),
-              .color = FromWire(collider.color(), DefaultColor(collider)),
-              .rotation = glm::mat3_cast(glm::dquat{glm::radians(FromWire(collider.rotation()))}),
-              .position = FromWire(collider.position())};
+              .sensor = collider.sensor(),
+              .absorbs = collider.absorb(),
+              .color = FromWire(collider.color(), DefaultColor(collider))};
     SetShape(collider, prop);
     if (prop.surface == nullptr || prop.surface->bounds.empty()) continue;
-    for (int i = 0; i < Bounds::kCorners && prop.kind != Prop::Kind::kPlane; ++i) {
-      prop.bounds.Add(prop.PointToWorld(prop.surface->bounds.Corner(i)));
-    }
+    Place(prop, FromWire(collider.position()), glm::dquat{glm::radians(FromWire(collider.rotation()))});
     scenery.bounds.Add(prop.bounds);
     scenery.props.push_back(std::move(prop));
   }
@@ -52,8 +75,7 @@ void SceneryBuilder::SetShape(const v1::Collider& collider, Prop& prop) {
   switch (collider.shape_case()) {
     case v1::Collider::kPlane:
       prop.kind = Prop::Kind::kPlane;
-      prop.rotation *=
-          glm::mat3_cast(glm::dquat{kUp, glm::normalize(FromWire(collider.plane().normal(), kUp))});
+      prop.tilt = glm::mat3_cast(glm::dquat{kUp, glm::normalize(FromWire(collider.plane().normal(), kUp))});
       prop.surface = Share("square", TessellateSquare);
       break;
     case v1::Collider::kBox:

@@ -4,9 +4,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "clients/cpp/snapshot.h"
 #include "clients/viewer/ball.h"
 #include "clients/viewer/surface.h"
 
@@ -22,12 +24,17 @@ struct Prop {
   enum class Kind : std::uint8_t { kPlane, kBox, kRound, kMesh };
 
   std::uint32_t id = 0;
+  std::string name;
   Kind kind = Kind::kMesh;
   bool hollow = false;
+  bool sensor = false;
+  bool absorbs = false;
+  bool driven = false;  // It moves, or has moved.
   Color color{0};
   std::shared_ptr<const Surface> surface;
   Vec3 scale{1};
   glm::dmat3 rotation{1};  // A plane's normal is the second column.
+  glm::dmat3 tilt{1};  // The part of the rotation that belongs to the shape: it stands a plane on its normal.
   Vec3 position{0};
   Bounds bounds;  // In the world; empty for a plane.
 
@@ -40,6 +47,9 @@ struct Scenery {
   std::vector<Prop> props;
   Bounds bounds;  // Of all but the planes.
 };
+
+// The scenery with these colliders, which are in the order of their ids, in their new places.
+[[nodiscard]] Scenery Moved(Scenery scenery, std::span<const client::MovingCollider> colliders);
 
 // Shares each surface among its colliders, and keeps it for as long as a scenery uses it.
 class SceneryBuilder {

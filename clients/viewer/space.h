@@ -11,6 +11,11 @@ using Vec3 = glm::dvec3;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// Some unit vector at right angles to a unit vector.
+[[nodiscard]] inline Vec3 Across(const Vec3& v) {
+  return glm::normalize(glm::cross(v, glm::abs(v.y) < 0.9 ? Vec3{0, 1, 0} : Vec3{1, 0, 0}));
+}
+
 struct Ray {
   Vec3 origin{0};
   Vec3 direction{0, 0, -1};

@@ -33,26 +33,32 @@ Stage::Stage(client::Connection connection)
 
 Stage::~Stage() { stop_job_.request_stop(); }
 
-void Stage::Update(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls) {
+void Stage::Update(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls,
+                   std::span<const client::MovingCollider> colliders) {
   if (job_.valid() && job_.wait_for(0s) == std::future_status::ready) Finish();
+  moved_ =
+      colliders.empty() ? shown_.scenery : std::make_shared<const Scenery>(Moved(*shown_.scenery, colliders));
   if (job_.valid() || setting == nullptr) return;
   const bool changed = setting != shown_.setting && error_.empty();
-  if (changed || Clock::now() >= next_job_) Start(setting, balls);
+  if (changed || Clock::now() >= next_job_) Start(setting, balls, colliders);
 }
 
 void Stage::Clear() {
   stop_job_.request_stop();
   shown_ = {};
+  moved_ = shown_.scenery;
   error_.clear();
 }
 
-void Stage::Start(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls) {
+void Stage::Start(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls,
+                  std::span<const client::MovingCollider> colliders) {
   stop_job_ = {};
-  job_ = std::async(std::launch::async, [this, set = shown_, setting, sample = EvenSample(balls)]() mutable {
+  job_ = std::async(std::launch::async, [this, set = shown_, setting, sample = EvenSample(balls),
+                                         moving = std::vector(colliders.begin(), colliders.end())]() mutable {
     if (set.setting != setting) set.scenery = std::make_shared<const Scenery>(builder_.Build(*setting));
     set.setting = setting;
     const Clock::time_point start = Clock::now();
-    set.cutaway.Survey(*set.scenery, sample);
+    set.cutaway.Survey(Moved(*set.scenery, moving), sample);
     set.survey_time = Clock::now() - start;
     return std::move(set);
   });

@@ -19,14 +19,16 @@ class Stage {
   ~Stage();
 
   // Call once a frame. `setting` is null while there is none.
-  void Update(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls);
+  void Update(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls,
+              std::span<const client::MovingCollider> colliders);
   // Empties the stage for another session, and abandons the work for this one.
   void Clear();
   void SetWallStyle(WallStyle style) { shown_.cutaway.style = style; }
 
   // Whether there is scenery. It may be that of an earlier setting of the session.
   [[nodiscard]] bool ready() const { return shown_.setting != nullptr; }
-  [[nodiscard]] const std::shared_ptr<const Scenery>& scenery() const { return shown_.scenery; }
+  // With the moving colliders where the latest update put them.
+  [[nodiscard]] const std::shared_ptr<const Scenery>& scenery() const { return moved_; }
   [[nodiscard]] const Cutaway& cutaway() const { return shown_.cutaway; }
   // Why the latest attempt failed, or empty. Another follows by itself.
   [[nodiscard]] const std::string& error() const { return error_; }
@@ -41,11 +43,13 @@ class Stage {
     Clock::duration survey_time{0};
   };
 
-  void Start(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls);
+  void Start(const std::shared_ptr<const v1::Setting>& setting, std::span<const Ball> balls,
+             std::span<const client::MovingCollider> colliders);
   void Finish();
 
   client::Connection connection_;
   Set shown_;
+  std::shared_ptr<const Scenery> moved_ = shown_.scenery;
   std::string error_;
   Clock::time_point next_job_;
   // These two are replaced and used only by one job at a time.

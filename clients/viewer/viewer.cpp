@@ -8,6 +8,7 @@
 
 #include "clients/viewer/framing.h"
 #include "clients/viewer/png.h"
+#include "clients/viewer/ui/labels.h"
 
 namespace carom::viewer {
 namespace {
@@ -19,7 +20,16 @@ constexpr auto kShortestFrame = 4ms;         // Where nothing else paces the fra
 constexpr auto kIdleFrame = 16ms;            // While nothing is drawn.
 constexpr auto kScenePatience = 5min;        // For a screenshot.
 constexpr double kContactMarkShare = 0.045;  // Of the view's height.
+constexpr double kFixtureShare = 0.07;       // The same.
 constexpr double kSpawnRadiusShare = 0.01;   // Of the camera's distance, in a scene without balls.
+
+bool CollidesWithItself(const v1::Setting& setting, const std::string& group) {
+  const std::string name = group.empty() ? "default" : group;
+  return std::none_of(setting.pairs().begin(), setting.pairs().end(), [&](const v1::Pair& pair) {
+    return pair.response() == v1::Pair::PASS &&
+           std::count(pair.groups().begin(), pair.groups().end(), name) == 2;
+  });
+}
 
 }  // namespace
 
@@ -47,7 +57,7 @@ void Viewer::Run() {
     const bool seen = !window_.minimized();
     if (seen) {
       Draw();
-      DrawOverlay();
+      DrawOverlay(/*with_banners=*/true);
       canvas_->Present();
       window_.SwapBuffers();
     }
@@ -70,7 +80,7 @@ void Viewer::SaveScreenshot(const std::filesystem::path& file, std::chrono::dura
   }
   for (const Clock::time_point start = Clock::now(); Clock::now() - start < delay;) follow();
   Draw();
-  if (show_panel_) DrawOverlay();
+  DrawOverlay(/*with_banners=*/show_panel_);
   WritePng(file, canvas_->size(), canvas_->ReadPixels());
 }
 
@@ -93,7 +103,7 @@ void Viewer::Update() {
   }
 
   feed_->Update(look_.trail_seconds);
-  stage_.Update(feed_->status().setting, feed_->balls());
+  stage_.Update(feed_->status().setting, feed_->balls(), feed_->colliders());
   stage_.SetWallStyle(look_.walls);
   if (!framed_ && stage_.ready()) {
     framed_ = true;
@@ -140,6 +150,7 @@ void Viewer::HandleGestures(const Gestures& gestures) {
   for (const glm::dvec2& click : gestures.clicks) {
     const Ray ray = camera_.RayThrough(click, viewport());
     const double depth = glm::dot(camera_.target() - ray.origin, ray.direction);
+    spawn_.collide = CollidesWithItself(*feed_->status().setting, spawn_.group);
     Commands(remote_, feed_->session()).Spawn(spawn_, ray, depth, stage_.scenery(), stage_.cutaway());
   }
 }
@@ -150,8 +161,10 @@ void Viewer::Draw() {
   }
   streaks_.clear();
   if (framed_ && look_.trails) feed_->trails().AppendStreaks(streaks_);
+  const double view_height = viewport().height * camera_.distance() / camera_.FocalLength(viewport());
+  if (framed_ && look_.fixtures)
+    AppendFixtures(*feed_->status().setting, kFixtureShare * view_height, streaks_);
   if (framed_ && look_.contacts) {
-    const double view_height = viewport().height * camera_.distance() / camera_.FocalLength(viewport());
     feed_->contacts().AppendStreaks(feed_->time(), kContactMarkShare * view_height, streaks_);
   }
   renderer_.Draw({.scenery = *stage_.scenery(),
@@ -160,15 +173,18 @@ void Viewer::Draw() {
                   .streaks = streaks_,
                   .camera = camera_,
                   .viewport = viewport(),
-                  .shadows = look_.shadows},
+                  .shadows = look_.shadows,
+                  .marking = framed_ && feed_->has_spin() ? Marking::kSpin : Marking::kHeading},
                  *canvas_);
 }
 
-void Viewer::DrawOverlay() {
+void Viewer::DrawOverlay(bool with_banners) {
   gui_.BeginFrame();
+  if (framed_ && look_.labels)
+    DrawLabels(SensorLabels(*stage_.scenery(), *feed_->status().sensors), camera_, viewport());
   std::optional<std::string> picked;
   if (show_panel_) picked = panel_.Draw(feed_ ? &*feed_ : nullptr, condition(), remote_, look_, spawn_);
-  DrawBanners(condition(), remote_.notice(), viewport().left_inset);
+  if (with_banners) DrawBanners(condition(), remote_.notice(), viewport().left_inset);
   gui_.EndFrame();
   if (picked) Open(*picked);
 }

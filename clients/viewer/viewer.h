@@ -39,7 +39,7 @@ class Viewer {
   void HandleKey(int key);
   void HandleGestures(const Gestures& gestures);
   void Draw();
-  void DrawOverlay();
+  void DrawOverlay(bool with_banners);
 
   [[nodiscard]] Viewport viewport() const;
   [[nodiscard]] Condition condition() const;

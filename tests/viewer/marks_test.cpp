@@ -19,6 +19,19 @@ void Record(Trails& trails, const Vec3& position, const Vec3& velocity, double t
   trails.Record(std::vector<Ball>{{1, position, velocity, 0.1}}, time, 1);
 }
 
+TEST(Contacts, BetweenTwoBallsPointAtBoth) {
+  for (const Contact::Kind kind : {Contact::Kind::kCollider, Contact::Kind::kBall}) {
+    Contacts contacts;
+    contacts.Add({.normal = {1, 0, 0}, .kind = kind});
+    std::vector<Streak> streaks;
+    contacts.AppendStreaks(0, 2, streaks);
+    Bounds drawn;
+    for (const Streak& streak : streaks) drawn.Add(streak.to.position);
+    EXPECT_EQ(drawn.max.x, 2);
+    EXPECT_EQ(drawn.min.x == -2, kind == Contact::Kind::kBall);
+  }
+}
+
 TEST(Trails, TouchTheWallBetweenTwoFrames) {
   Trails trails;
   Record(trails, {0, 1, 0}, {10, -10, 0}, 0);

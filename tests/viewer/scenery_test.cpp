@@ -3,7 +3,10 @@
 
 #include <google/protobuf/text_format.h>
 
+#include <glm/gtc/quaternion.hpp>
+
 #include "carom/v1/state.pb.h"
+#include "clients/viewer/fixtures.h"
 #include "clients/viewer/framing.h"
 #include "clients/viewer/picking.h"
 #include "clients/viewer/tessellation.h"
@@ -41,6 +44,56 @@ TEST(Scenery, ScalesThenTurnsAboutXThenYThenZThenMoves) {
   EXPECT_THAT(scenery.props[0].PointToWorld(Vec3{1}), IsAt(7, 4, 2));
   EXPECT_THAT(scenery.props[0].PointToLocal({7, 4, 2}), IsAt(1, 1, 1));
   EXPECT_THAT(scenery.bounds.min, IsAt(7, -4, -2));
+}
+
+TEST(Scenery, AMotionTakesThePlaceOfThePoseButNotOfTheShape) {
+  const Scenery placed = SceneryOf({"box {half_extents: [3, 1, 1]} position: [9, 9, 9] rotation: [0, 45, 0]",
+                                    "sphere {radius: 1} position: [0, 0, -5]", "plane {normal: [1, 0, 0]}"});
+  const glm::dquat quarter = glm::angleAxis(glm::radians(90.0), Vec3{0, 0, 1});
+  const Scenery moved =
+      Moved(placed, std::vector<client::MovingCollider>{{1, {1, 0, 0}, quarter}, {3, Vec3{0}, quarter}});
+  EXPECT_THAT(moved.bounds.max, IsAt(2, 3, 1));
+  EXPECT_THAT(moved.bounds.min, IsAt(-1, -3, -6));
+  EXPECT_FALSE(moved.props[1].driven);
+  EXPECT_THAT(moved.props[2].rotation[1], IsAt(0, 1, 0));
+}
+
+TEST(Sensors, AreAlwaysGlassAndLetAClickThrough) {
+  const Scenery scenery = SceneryOf({"box {half_extents: [1, 1, 1]} sensor: true"});
+  Cutaway cutaway;
+  cutaway.style = WallStyle::kSolid;
+  EXPECT_EQ(cutaway.GlassFaces(scenery.props[0], {0, 0, 9}), Faces::kBoth);
+  EXPECT_THAT(PlaceAlong({{0, 0, 9}}, 9, 0.1, scenery, cutaway), IsAt(0, 0, 0));
+}
+
+TEST(Sensors, AreLabelledWithTheirCounts) {
+  const Scenery scenery =
+      SceneryOf({"sphere {radius: 1}", "sphere {radius: 1} sensor: true name: 'goal' position: [4, 0, 0]",
+                 "plane {} sensor: true absorb: true"});
+  const std::vector<Label> labels = SensorLabels(scenery, {{2, {7, 3}}, {3, {12, 0}}});
+  EXPECT_THAT(labels,
+              testing::ElementsAre(testing::FieldsAre(IsAt(4, 0, 0), "goal\n3 inside, 7 entered", "3"),
+                                   testing::FieldsAre(IsAt(0, 0, 0), "12 absorbed", "12")));
+}
+
+TEST(Emitters, ShowTheirConeAndAreInTheOpeningView) {
+  v1::Setting setting = SettingOf({"sphere {radius: 1}"});
+  ASSERT_TRUE(google::protobuf::TextFormat::MergeFromString(
+      "emitters {emitter {particle {position: [0, 5, 0] speed: 1} direction: [3, 0, 0] cone: 60}}",
+      &setting));
+  std::vector<Streak> streaks;
+  AppendFixtures(setting, 2, streaks);
+  Bounds drawn;
+  for (const Streak& streak : streaks) drawn.Add(streak.to.position);
+  EXPECT_THAT(drawn.max, IsAt(2, 5 + std::sqrt(3), std::sqrt(3)));
+
+  const Viewport viewport{800, 600};
+  const Camera camera = OpeningCamera(setting, SceneryOf({"sphere {radius: 1}"}), {}, viewport);
+  const std::optional<glm::dvec2> pixel = camera.PixelOf({0, 5, 0}, viewport);
+  ASSERT_TRUE(pixel);
+  EXPECT_THAT(camera.RayThrough(*pixel, viewport).direction,
+              IsWithin(1e-9, glm::normalize(Vec3{0, 5, 0} - camera.eye())));
+  EXPECT_FALSE(camera.PixelOf(2.0 * camera.eye() - camera.target(), viewport));
 }
 
 TEST(Scenery, SizesEachPrimitive) {

@@ -48,6 +48,33 @@ TEST_F(ScreenshotTest, ABallIsMarkedOnTheSideThatItFliesTo) {
   }
 }
 
+TEST_F(ScreenshotTest, AMovingColliderIsWhereItHasMovedAndTurnedTo) {
+  Create("s", std::string(kFarCamera) +
+                  "colliders: [{box: {half_extents: [40, 4, 0.1]}, color: '#0000ff', velocity: [20, 0, 0],"
+                  " angular_velocity: [0, 0, 1.5707963]}]");
+  connection.Step("s", 60);
+  const BluePatch bar = FindBlue(Screenshot("s"));
+  EXPECT_LT(glm::distance(bar.centre, {400 + kFocalLength * 20 / 300, 300}), 1.5);
+  EXPECT_NEAR(bar.size.x, kFocalLength * 8 / 300, 2);
+  EXPECT_NEAR(bar.size.y, kFocalLength * 80 / 300, 2);
+}
+
+TEST_F(ScreenshotTest, ASensorIsTintedShowsWhatIsBehindItAndHasItsCount) {
+  Create("s", std::string(kFarCamera) +
+                  "colliders: [{box: {half_extents: [60, 60, 5]}, sensor: true, color: '#00ff00'}]\n"
+                  "particles: [{position: [0, 40, -20], velocity: [0, 0, 20], radius: 6, color: '#0000ff'}]");
+  const Image before = Screenshot("s");
+  EXPECT_GT(FindBlue(before).area, 200);
+  EXPECT_GT(before.At(400, 400).g, before.At(400, 400).r + 30);
+  connection.Step("s", 60);
+  const Image after = Screenshot("s");
+  int changed = 0;
+  for (int y = 290; y < 310; ++y) {
+    for (int x = 320; x < 480; ++x) changed += before.At(x, y) != after.At(x, y) ? 1 : 0;
+  }
+  EXPECT_GT(changed, 30) << "the digits of the label";
+}
+
 TEST_F(ScreenshotTest, TheTiniestBallIsSeen) {
   Create("s", std::string(kFarCamera) + "particles: [{radius: 1e-6, color: '#0000ff'}]");
   const BluePatch ball = FindBlue(Screenshot("s"));

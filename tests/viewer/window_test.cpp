@@ -1,5 +1,6 @@
 // carom-viewer in a window, worked with a real pointer and keyboard.
 #include <fmt/core.h>
+#include <google/protobuf/text_format.h>
 
 #include <csignal>
 
@@ -83,6 +84,25 @@ TEST_F(WindowTest, KeysStepResetAndResume) {
   EXPECT_TRUE(WaitUntil([&] { return Info().epoch() != epoch; }));
   screen.Input("key space");
   EXPECT_TRUE(WaitUntil([&] { return !Info().paused(); }));
+}
+
+TEST_F(WindowTest, ABallsMarkingTurnsWithItsSpin) {
+  v1::Command command;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
+      "spawn {position: [0, 0, 40] radius: 18 color: '#0000ff' spin: [0, 0, 1.5707963]}", &command));
+  connection.Apply("a", command);
+  // The octant towards +x, +y and +z starts pale. The ball's radius is 52 pixels.
+  const auto pale_at = [&](int degrees) {
+    const auto red = [image = screen.Look()](double angle) {
+      return image
+          .At(kCentre.x + 35 * std::cos(glm::radians(angle)), kCentre.y - 35 * std::sin(glm::radians(angle)))
+          .r;
+    };
+    return red(degrees) > 90 && red(degrees + 180) > 90 && red(degrees + 90) < 60 && red(degrees + 270) < 60;
+  };
+  EXPECT_TRUE(WaitUntil([&] { return pale_at(15) && pale_at(75); }));
+  connection.Step("a", 20);
+  EXPECT_TRUE(WaitUntil([&] { return pale_at(45) && pale_at(105); })) << "a twelfth of a turn, anticlockwise";
 }
 
 TEST_F(WindowTest, ASliderSetsGravity) {

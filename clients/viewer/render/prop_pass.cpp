@@ -32,7 +32,8 @@ Placement PlacePlane(const Prop& prop, const Camera& camera) {
 Placement Place(const Prop& prop, const Camera& camera) {
   if (prop.kind == Prop::Kind::kPlane) return PlacePlane(prop, camera);
   Placement placement{prop.PointToWorld(prop.surface->origin), prop.scale};
-  if (prop.hollow) {
+  // A round shape shows that it turns only by its grid.
+  if (prop.hollow || (prop.driven && prop.kind == Prop::Kind::kRound)) {
     const double longest = std::max({prop.scale.x, prop.scale.y, prop.scale.z});
     placement.cells = glm::max(glm::round(kCellsFromCentre * prop.scale / longest), 1.0);
     if (prop.kind == Prop::Kind::kRound) placement.cells.x = kMeridians;
@@ -114,6 +115,7 @@ const PropPass::Uploaded& PropPass::Bind(const gl::Program& program, const Prop&
   program.Set("color", glm::vec3{prop.color} / 255.0F);
   program.Set("is_plane", prop.kind == Prop::Kind::kPlane ? 1.0F : 0.0F);
   program.Set("is_round", prop.kind == Prop::Kind::kRound ? 1.0F : 0.0F);
+  program.Set("is_sensor", prop.sensor ? 1.0F : 0.0F);
   const Uploaded& uploaded = uploaded_.try_emplace(prop.surface, *prop.surface).first->second;
   glBindVertexArray(uploaded.layout.id());
   return uploaded;

@@ -43,7 +43,7 @@ Renderer::Renderer() {
 void Renderer::Draw(const Picture& picture, const Canvas& canvas) {
   props_.ForgetUnused();
   SetFrameUniforms(picture);
-  balls_.Upload(picture.balls, picture.camera.eye());
+  balls_.Upload(picture.balls, picture.camera.eye(), picture.marking);
   glEnable(GL_DEPTH_TEST);
   if (picture.shadows) DrawShadowMap(picture);
 

@@ -15,6 +15,7 @@ struct Picture {
   const Camera& camera;
   Viewport viewport;  // In the canvas's pixels.
   bool shadows = true;
+  Marking marking = Marking::kHeading;
 };
 
 class Renderer {

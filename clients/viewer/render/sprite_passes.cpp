@@ -17,22 +17,33 @@ void DrawSquares(const gl::Program& program, const gl::VertexArray& layout, std:
   glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, count);
 }
 
+glm::vec3 BearingOf(const Ball& ball, Marking marking) {
+  if (marking == Marking::kSpin) {
+    const glm::quat& q = ball.orientation;
+    return glm::vec3{q.x, q.y, q.z} * (q.w < 0 ? -1.0F : 1.0F);
+  }
+  const double speed = glm::length(ball.velocity);
+  return speed > 0 ? ball.velocity / speed : Vec3{0};
+}
+
 }  // namespace
 
-BallPass::BallPass() : shadow_(shaders::kBall, "#define SHADOW"), lit_(shaders::kBall) {
+BallPass::BallPass()
+    : shadow_(shaders::kBall, "#define SHADOW"),
+      with_heading_(shaders::kBall),
+      with_spin_(shaders::kBall, "#define SPIN") {
   glBindVertexArray(layout_.id());
   glBindBuffer(GL_ARRAY_BUFFER, buffer_.id());
   SetInstanceInput<Instance>(0, 4, GL_FLOAT, offsetof(Instance, centre_and_radius));
-  SetInstanceInput<Instance>(1, 3, GL_FLOAT, offsetof(Instance, heading));
+  SetInstanceInput<Instance>(1, 3, GL_FLOAT, offsetof(Instance, bearing));
   SetInstanceInput<Instance>(2, 3, GL_UNSIGNED_BYTE, offsetof(Instance, color));
 }
 
-void BallPass::Upload(std::span<const Ball> balls, const Vec3& eye) {
+void BallPass::Upload(std::span<const Ball> balls, const Vec3& eye, Marking marking) {
+  marking_ = marking;
   instances_.clear();
   for (const Ball& ball : balls) {
-    const double speed = glm::length(ball.velocity);
-    instances_.push_back(
-        {{ball.position - eye, ball.radius}, speed > 0 ? ball.velocity / speed : Vec3{0}, ball.color});
+    instances_.push_back({{ball.position - eye, ball.radius}, BearingOf(ball, marking), ball.color});
   }
   gl::Upload<Instance>(GL_ARRAY_BUFFER, buffer_, instances_, GL_STREAM_DRAW);
 }
@@ -42,7 +53,7 @@ void BallPass::DrawShadows() const { DrawSquares(shadow_, layout_, instances_.si
 void BallPass::Draw() const {
   // The shader cuts the ball's edge, so multisampling would not smooth it unaided.
   glEnable(GL_SAMPLE_ALPHA_TO_COVERAGE);
-  DrawSquares(lit_, layout_, instances_.size());
+  DrawSquares(marking_ == Marking::kSpin ? with_spin_ : with_heading_, layout_, instances_.size());
   glDisable(GL_SAMPLE_ALPHA_TO_COVERAGE);
 }
 

@@ -8,23 +8,28 @@
 
 namespace carom::viewer {
 
+enum class Marking : std::uint8_t { kHeading, kSpin };
+
 class BallPass {
  public:
   BallPass();
 
-  void Upload(std::span<const Ball> balls, const Vec3& eye);
+  void Upload(std::span<const Ball> balls, const Vec3& eye, Marking marking);
   void DrawShadows() const;
   void Draw() const;
 
  private:
   struct Instance {
     glm::vec4 centre_and_radius;
-    glm::vec3 heading;  // Of unit length, or zero at rest.
+    // The heading, of unit length or zero at rest; or x, y and z of the orientation, with w not negative.
+    glm::vec3 bearing;
     Color color;
   };
 
   gl::Program shadow_;
-  gl::Program lit_;
+  gl::Program with_heading_;
+  gl::Program with_spin_;
+  Marking marking_ = Marking::kHeading;
   gl::VertexArray layout_;
   gl::Buffer buffer_;
   std::vector<Instance> instances_;

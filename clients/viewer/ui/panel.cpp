@@ -148,6 +148,9 @@ void DrawLook(Look& look) {
   ImGui::Checkbox("Trails", &look.trails);
   ImGui::SameLine(second_column);
   ImGui::Checkbox("Normals", &look.contacts);
+  ImGui::Checkbox("Sources", &look.fixtures);
+  ImGui::SameLine(second_column);
+  ImGui::Checkbox("Counts", &look.labels);
   ImGui::Checkbox("Shadows", &look.shadows);
   ImGui::SameLine(second_column);
   ImGui::Checkbox("Smooth edges", &look.smooth_edges);

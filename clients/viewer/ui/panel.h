@@ -13,6 +13,8 @@ namespace carom::viewer {
 struct Look {
   bool trails = true;
   bool contacts = true;
+  bool fixtures = true;
+  bool labels = true;
   bool shadows = true;
   bool smooth_edges = true;
   double trail_seconds = 0.8;

@@ -1,7 +1,7 @@
 #include "clients/cpp/follower.h"
 
 #include <algorithm>
-#include <glm/geometric.hpp>
+#include <glm/gtc/quaternion.hpp>
 
 #include "clients/cpp/replica.h"
 #include "tests/end_to_end/stream/fixture.h"
@@ -26,6 +26,9 @@ testing::AssertionResult Agree(Snapshot snapshot, const v1::GetStateResponse& st
     const Particle& copy = snapshot.particles[i];
     const double error =
         glm::distance(copy.position, {truth.position(0), truth.position(1), truth.position(2)});
+    const Vec3 spin{truth.spin(0), truth.spin(1), truth.spin(2)};
+    if (!(glm::distance(copy.spin, spin) <= 10 * precision / truth.radius() + 0.02 * glm::length(spin)))
+      return testing::AssertionFailure() << "particle " << copy.id << " has the wrong spin";
     if (copy.id != truth.id() || copy.radius != truth.radius() || !(error <= precision)) {
       return testing::AssertionFailure()
              << "particle " << copy.id << " for " << truth.id() << " is off by " << error;
@@ -75,6 +78,72 @@ TEST_F(Following, StaysWithinThePrecisionThroughTicksAndCommands) {
   Apply("set_parameters { precision: 1e-6 }");
   for (const int ticks : {1, 1, 900}) ASSERT_TRUE(AgreesAfter(ticks, follower, 1e-6));
   EXPECT_EQ(follower.status().keyframes, 1);
+}
+
+TEST_F(Following, KeepsUpWithAPileThatAPaddleStirs) {
+  connection_.CreateSession("s", Parse<v1::Scene>(R"(
+      gravity: [0, -9.81, 0]
+      colliders { box {} hollow: true material { restitution: 0.2 friction: 0.5 } }
+      colliders { box { half_extents: [0.3, 0.05, 0.05] } position: [0, -0.3, 0] angular_velocity: [0, 2, 0] }
+      particles { count: 150 spread: [0.4, 0.2, 0.4] position: [0, 0.2, 0] spin: [9, 0, 0]
+                  material { restitution: 0.2 friction: 0.5 } }
+      emitters { particle { position: [0, 0.4, 0] lifetime: 1 } })"),
+                            true);
+  const Follower follower(connection_, "s");
+  for (int round = 0; round < 40; ++round) ASSERT_TRUE(AgreesAfter(1 + round % 7, follower));
+  EXPECT_THAT(connection_.GetState("s").particles(),
+              testing::Contains(testing::Property(&v1::Particle::motion, v1::Particle::PILED)));
+}
+
+TEST_F(Following, KnowsWhereDrivenCollidersAre) {
+  connection_.CreateSession(
+      "s", Parse<v1::Scene>("colliders { box {} } colliders { box {} position: [0, 5, 0] }"), true);
+  const Follower follower(connection_, "s");
+  const auto colliders_after = [&](int ticks, const Follower& viewer) {
+    EXPECT_TRUE(AgreesAfter(ticks, viewer));
+    Snapshot snapshot;
+    viewer.SampleLatest(snapshot);
+    return snapshot.colliders;
+  };
+  EXPECT_THAT(colliders_after(10, follower), testing::IsEmpty());
+
+  Apply(
+      "drive_collider { collider { id: 2 } target { position: [4, 5, 0] rotation: [0, 0, 90] seconds: 1 } }");
+  MovingCollider moving = colliders_after(30, follower).at(0);
+  EXPECT_EQ(moving.id, 2);
+  EXPECT_LT(glm::distance(moving.position, {2, 5, 0}), 1e-9);
+  EXPECT_LT(glm::distance(moving.orientation * Vec3{1, 0, 0}, glm::normalize(Vec3{1, 1, 0})), 1e-9);
+
+  Apply("set_parameters { drag: 1 }");
+  const Follower late(connection_, "s");
+  for (const Follower* viewer : {&follower, &late}) {
+    moving = colliders_after(50, *viewer).at(0);
+    EXPECT_LT(glm::distance(moving.position, {4, 5, 0}), 1e-9);
+    EXPECT_LT(glm::distance(moving.orientation * Vec3{1, 0, 0}, {0, 1, 0}), 1e-9);
+    EXPECT_EQ(moving.velocity, Vec3{0});
+  }
+  Apply("remove_collider { id: 2 }");
+  EXPECT_THAT(colliders_after(1, follower), testing::IsEmpty());
+}
+
+TEST_F(Following, KnowsWhatSensorsHaveCounted) {
+  connection_.CreateSession("s", Parse<v1::Scene>(R"(
+      colliders { box {} position: [2, 0, 0] sensor: true }
+      colliders { box {} position: [4, 0, 0] sensor: true }
+      particles { velocity: [2, 0, 0] })"),
+                            true);
+  const Follower follower(connection_, "s");
+  const auto counts_after = [&](int ticks) {
+    EXPECT_TRUE(AgreesAfter(ticks, follower));
+    return *follower.status().sensors;
+  };
+  EXPECT_EQ(counts_after(1), (SensorCounts{{1, {0, 0}}, {2, {0, 0}}}));
+  EXPECT_EQ(counts_after(59), (SensorCounts{{1, {1, 1}}, {2, {0, 0}}}));
+  EXPECT_EQ(counts_after(60), (SensorCounts{{1, {1, 0}}, {2, {1, 1}}}));
+  Apply("remove_collider { id: 1 }");
+  EXPECT_EQ(counts_after(1), (SensorCounts{{2, {1, 1}}}));
+  Apply("reset {}");
+  EXPECT_EQ(counts_after(1), (SensorCounts{{1, {0, 0}}, {2, {0, 0}}}));
 }
 
 TEST_F(Following, FramesOfARunningSessionMatchAPausedTwin) {

@@ -1,13 +1,13 @@
 // A ball is a square that faces the eye, in which each pixel casts its ray at the true sphere.
-// With SHADOW defined, it is a disc that faces the light.
+// With SHADOW defined, it is a disc that faces the light. With SPIN, its marking turns with it.
 
 #ifdef VERTEX
 layout(location = 0) in vec4 centre_and_radius;
-layout(location = 1) in vec3 ball_heading;
+layout(location = 1) in vec3 ball_bearing;  // See BallPass::Instance.
 layout(location = 2) in vec3 ball_color;
 out vec2 corner;
 flat out vec4 sphere;
-flat out vec3 heading;
+flat out vec3 bearing;
 flat out vec3 color;
 out vec3 offset;  // From the centre, in radii.
 
@@ -30,7 +30,7 @@ void main() {
   float reach = inversesqrt(max(1.0 - sine * sine, 1e-4)) + 0.5 * pixel / sine;
   offset = reach * (corner.x * right + corner.y * cross(back, right));
   sphere = vec4(centre, radius);
-  heading = ball_heading;
+  bearing = ball_bearing;
   color = ball_color;
   gl_Position = sine < 1.0 ? to_clip * vec4(centre + radius * offset, 1) : vec4(0, 0, 2, 1);
 #endif
@@ -45,21 +45,31 @@ void main() {
 
 #else
 flat in vec4 sphere;
-flat in vec3 heading;
+flat in vec3 bearing;
 flat in vec3 color;
 in vec3 offset;
 out vec4 fragment;
 
+#ifdef SPIN
+// Every other octant of the ball, which shows a turn about any axis.
+float Marking(vec3 normal, vec3 ray, float blur) {
+  float w = sqrt(max(1.0 - dot(bearing, bearing), 0.0));
+  vec3 local = normal + 2.0 * cross(bearing, cross(bearing, normal) - w * normal);
+  vec3 side = clamp(local / blur, -1.0, 1.0);
+  return 0.3 + 0.3 * side.x * side.y * side.z;
+}
+#else
 // A cap on the nose, and a chevron that points at it from whichever side the eye sees.
 float Marking(vec3 normal, vec3 ray, float blur) {
-  vec3 sideways = cross(heading, ray);
+  vec3 sideways = cross(bearing, ray);
   float side_on = length(sideways);
-  float ahead = dot(normal, heading);
+  float ahead = dot(normal, bearing);
   float aside = abs(dot(normal, sideways)) / max(side_on, 1e-3);
   float inside_chevron = min(0.11 - 0.7 * abs(ahead + aside - 0.5), 0.58 - aside);
   float chevron = smoothstep(-blur, blur, inside_chevron) * smoothstep(0.1, 0.3, side_on);
   return max(chevron, smoothstep(-blur, blur, 2.5 * (ahead - 0.93)));
 }
+#endif
 
 void main() {
   vec3 ray = normalize(sphere.xyz + sphere.w * offset);

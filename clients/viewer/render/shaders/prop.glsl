@@ -34,6 +34,7 @@ uniform vec3 color;
 uniform vec3 cells;     // Grid cells in one local unit; zero for no grid.
 uniform float is_plane;
 uniform float is_round;
+uniform float is_sensor;
 out vec4 fragment;
 
 // 1 on the lines where a coordinate is whole, fading away where they would crowd together.
@@ -59,7 +60,7 @@ float Grid() {
 
 void main() {
 #ifdef OUTLINE
-  fragment = vec4(mix(color, vec3(1), 0.55), 0.5);
+  fragment = mix(vec4(mix(color, vec3(1), 0.55), 0.5), vec4(color, 0.9), is_sensor);
 #else
   vec3 to_eye = -normalize(point);
   vec3 normal = normalize(gl_FrontFacing ? outward : -outward);
@@ -69,7 +70,7 @@ void main() {
 #ifdef GLASS
   float glancing = 1.0 - abs(dot(normal, to_eye));
   float opacity = 0.02 + 0.2 * pow(glancing, 4.0) * (1.0 - is_plane) + 0.1 * grid * is_plane;
-  fragment = vec4(mix(color, vec3(1), 0.5), opacity * (1.0 - haze));
+  fragment = vec4(mix(color, vec3(1), 0.5 - 0.5 * is_sensor), (opacity + 0.1 * is_sensor) * (1.0 - haze));
 #else
   vec3 albedo = ToLinear(color);
   vec3 shaded = Shade(albedo + grid * (0.22 * albedo + 0.02), normal, to_eye, Sunlit(point, normal), 0.08);

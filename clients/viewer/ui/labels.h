@@ -1,0 +1,15 @@
+// Words over the scene.
+#pragma once
+
+#include <span>
+
+#include "clients/viewer/camera.h"
+#include "clients/viewer/fixtures.h"
+
+namespace carom::viewer {
+
+// Call it inside a Gui frame. If any two labels would overlap, all are brief, and one that still overlaps
+// is left out.
+void DrawLabels(std::span<const Label> labels, const Camera& camera, const Viewport& viewport);
+
+}  // namespace carom::viewer
