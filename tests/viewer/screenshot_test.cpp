@@ -1,5 +1,6 @@
 // carom-viewer --screenshot, its refusals, and the example scenes.
 #include <filesystem>
+#include <set>
 
 #include "tests/viewer/viewer_fixture.h"
 
@@ -149,7 +150,9 @@ TEST_F(ScreenshotTest, TheClassicSceneShowsItsBallAndTheWholeCube) {
   for (int y = 0; y < 600; ++y) ASSERT_TRUE(IsBackdrop(image.At(0, y)) && IsBackdrop(image.At(799, y))) << y;
 }
 
-TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
+TEST_F(ScreenshotTest, EveryExampleIsSeenAndTheEndlessOnesAreStillLivelyAfterAMinute) {
+  // These play out and come to rest.
+  const std::set<std::string> games{"galton", "pinball", "pit", "pool"};
   int examples = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(CAROM_EXAMPLES)) {
     if (file.extension() != ".yaml") continue;
@@ -157,7 +160,8 @@ TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
     SCOPED_TRACE(name);
     ++examples;
     CreateFromFile(name, file);
-    connection.Step(name, 3600);
+    const bool endless = !games.contains(name);
+    connection.Step(name, endless ? 3600 : 60);
     const v1::GetStateResponse state = connection.GetState(name);
     int moving = 0;
     for (const v1::Particle& particle : state.particles()) {
@@ -167,7 +171,7 @@ TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
       ASSERT_LT(std::hypot(particle.position(0), particle.position(1), particle.position(2)), 104)
           << "it escaped";
     }
-    EXPECT_GT(4 * moving, state.particles_size());
+    EXPECT_TRUE(!endless || 4 * moving > state.particles_size()) << moving << " are moving";
     const Image image = Screenshot(name);
     EXPECT_LT(std::count_if(image.pixels.begin(), image.pixels.end(), IsBackdrop), 0.8 * image.pixels.size());
   }

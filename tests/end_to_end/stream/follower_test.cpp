@@ -37,6 +37,13 @@ testing::AssertionResult Agree(Snapshot snapshot, const v1::GetStateResponse& st
   return testing::AssertionSuccess();
 }
 
+// The balls pass through each other, so any number of them fits.
+v1::Scene RoomOfGhosts(int count, double radius) {
+  v1::Scene scene = Room(count, radius);
+  *scene.add_pairs() = Parse<v1::Pair>("groups: ['balls', 'balls'] response: PASS");
+  return scene;
+}
+
 bool Reaches(const Follower& follower, FollowState state) {
   return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; }, kPatience);
 }
@@ -165,7 +172,7 @@ TEST_F(Following, FramesOfARunningSessionMatchAPausedTwin) {
 
 TEST_F(Following, ALateJoinerGetsTheGeometryAndTheState) {
   // Enough for a keyframe of several messages, which is more than the window.
-  v1::Scene scene = Room(70'000);
+  v1::Scene scene = RoomOfGhosts(70'000, 3);
   const auto mesh = Parse<v1::Mesh>("vertices: [0, -2, 0, 1, -2, 0, 0, -2, 1] triangles: [0, 1, 2]");
   *scene.add_colliders()->mutable_mesh() = mesh;
   connection_.CreateSession("s", scene, true);
@@ -249,7 +256,7 @@ TEST_F(Following, EventsArriveInOrder) {
 }
 
 TEST_F(Following, EventsThatNobodyTakesAreBoundedAndCounted) {
-  v1::Scene scene = Room(300, 2);
+  v1::Scene scene = RoomOfGhosts(300, 2);
   scene.mutable_particles(0)->set_speed(2000);
   connection_.CreateSession("s", scene, true);
   Follower follower(connection_, "s", {.events = v1::EventFilter()});
@@ -324,7 +331,7 @@ TEST(FollowingNoServer, KeepsConnectingAndSaysWhy) {
 TEST_F(Following, CostsUnderFourTenthsOfAByteAParticleTickOnTheSocket) {
   constexpr int kParticles = 10'000;
   constexpr int kTicks = 120;
-  v1::Scene scene = Room(kParticles, 10);
+  v1::Scene scene = RoomOfGhosts(kParticles, 10);
   scene.mutable_particles(0)->set_speed(22);
   connection_.CreateSession("s", scene, true);
   connection_.Step("s", 600);
