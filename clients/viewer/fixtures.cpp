@@ -120,7 +120,8 @@ std::vector<Label> SensorLabels(const Scenery& scenery, const client::SensorCoun
     if (!prop.sensor || found == counts.end()) continue;
     const auto [entered, inside] = found->second;
     const std::string title = prop.name.empty() ? "" : prop.name + "\n";
-    labels.push_back({prop.bounds.empty() ? prop.position : prop.bounds.centre(),
+    const Bounds& box = prop.bounds;
+    labels.push_back({box.empty() ? prop.position : Vec3{box.centre().x, box.max.y, box.centre().z},
                       prop.absorbs ? fmt::format("{}{} absorbed", title, entered)
                                    : fmt::format("{}{} inside, {} entered", title, inside, entered),
                       std::to_string(prop.absorbs ? entered : inside)});

@@ -15,7 +15,7 @@ namespace carom::viewer {
 void AppendFixtures(const v1::Setting& setting, double size, std::vector<Streak>& streaks);
 
 struct Label {
-  Vec3 position{0};
+  Vec3 position{0};  // It stands on this point.
   std::string text;
   std::string brief;  // For where labels crowd each other.
 };

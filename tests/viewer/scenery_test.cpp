@@ -72,7 +72,7 @@ TEST(Sensors, AreLabelledWithTheirCounts) {
                  "plane {} sensor: true absorb: true"});
   const std::vector<Label> labels = SensorLabels(scenery, {{2, {7, 3}}, {3, {12, 0}}});
   EXPECT_THAT(labels,
-              testing::ElementsAre(testing::FieldsAre(IsAt(4, 0, 0), "goal\n3 inside, 7 entered", "3"),
+              testing::ElementsAre(testing::FieldsAre(IsAt(4, 1, 0), "goal\n3 inside, 7 entered", "3"),
                                    testing::FieldsAre(IsAt(0, 0, 0), "12 absorbed", "12")));
 }
 

@@ -70,7 +70,7 @@ TEST_F(ScreenshotTest, ASensorIsTintedShowsWhatIsBehindItAndHasItsCount) {
   connection.Step("s", 60);
   const Image after = Screenshot("s");
   int changed = 0;
-  for (int y = 290; y < 310; ++y) {
+  for (int y = 125; y < 147; ++y) {
     for (int x = 320; x < 480; ++x) changed += before.At(x, y) != after.At(x, y) ? 1 : 0;
   }
   EXPECT_GT(changed, 30) << "the digits of the label";

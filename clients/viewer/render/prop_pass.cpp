@@ -11,6 +11,7 @@ namespace {
 constexpr double kLightDistance = 1e12;  // Beyond every wall.
 constexpr double kCellsFromCentre = 4;   // Along the longest axis of a hollow primitive.
 constexpr double kMeridians = 24;
+constexpr double kSpokes = 6;             // Of a solid, which is smaller than a room as a rule.
 constexpr double kCellsPerMajorLine = 5;  // As in prop.glsl.
 
 // Where a prop's surface is drawn, and how many grid cells fit in one of its local units.
@@ -36,7 +37,7 @@ Placement Place(const Prop& prop, const Camera& camera) {
   if (prop.hollow || (prop.driven && prop.kind == Prop::Kind::kRound)) {
     const double longest = std::max({prop.scale.x, prop.scale.y, prop.scale.z});
     placement.cells = glm::max(glm::round(kCellsFromCentre * prop.scale / longest), 1.0);
-    if (prop.kind == Prop::Kind::kRound) placement.cells.x = kMeridians;
+    if (prop.kind == Prop::Kind::kRound) placement.cells.x = prop.hollow ? kMeridians : kSpokes;
   }
   return placement;
 }

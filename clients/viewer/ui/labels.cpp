@@ -19,7 +19,7 @@ struct Plate {
   }
 };
 
-// Returns whether every label in view found room.
+// Returns whether every label in view found room in its own place.
 bool LayOut(std::span<const Label> labels, std::string Label::*wording, const Camera& camera,
             const Viewport& viewport, std::vector<Plate>& plates) {
   plates.clear();
@@ -29,14 +29,16 @@ bool LayOut(std::span<const Label> labels, std::string Label::*wording, const Ca
     if (!pixel) continue;
     const std::string& text = label.*wording;
     const ImVec2 size = ImGui::CalcTextSize(text.c_str());
-    const glm::vec2 half = glm::vec2{size.x, size.y} / 2.0F + kPadding;
-    const glm::vec2 corner = glm::round(glm::vec2{*pixel} - half);
-    const Plate plate{corner, corner + 2.0F * half, &text};
-    if (std::any_of(plates.begin(), plates.end(),
-                    [&](const Plate& other) { return plate.Overlaps(other); })) {
+    const glm::vec2 extent = glm::vec2{size.x, size.y} + 2.0F * kPadding;
+    for (const float row : {1.25F, 2.35F}) {
+      const glm::vec2 corner = glm::round(glm::vec2{*pixel} - extent * glm::vec2{0.5F, row});
+      const Plate plate{corner, corner + extent, &text};
+      if (std::none_of(plates.begin(), plates.end(),
+                       [&](const Plate& other) { return plate.Overlaps(other); })) {
+        plates.push_back(plate);
+        break;
+      }
       all = false;
-    } else {
-      plates.push_back(plate);
     }
   }
   return all;

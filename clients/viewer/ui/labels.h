@@ -8,8 +8,8 @@
 
 namespace carom::viewer {
 
-// Call it inside a Gui frame. If any two labels would overlap, all are brief, and one that still overlaps
-// is left out.
+// Call it inside a Gui frame. If any two labels would overlap, all are brief, and take a second row
+// where they must. One that still overlaps is left out.
 void DrawLabels(std::span<const Label> labels, const Camera& camera, const Viewport& viewport);
 
 }  // namespace carom::viewer
