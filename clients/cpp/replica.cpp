@@ -134,14 +134,17 @@ class Replica::Parts {
       while (segment != nullptr && segment->start > tick) segment = Before(*segment);
       if (segment == nullptr || segment->id == 0) continue;
       const codec::Weights weights = cache.For(*segment);
-      snapshot.particles[count++] = {segment->id,
-                                     segment->trajectory.PositionAt(weights),
-                                     segment->trajectory.VelocityAt(weights),
-                                     segment->radius,
-                                     segment->color,
-                                     segment->group,
-                                     SpinAt(*segment, tick, tick_seconds),
-                                     OrientationAt(*segment, tick, tick_seconds)};
+      Particle& particle = snapshot.particles[count++];
+      particle = {.id = segment->id,
+                  .position = segment->trajectory.PositionAt(weights),
+                  .velocity = segment->trajectory.VelocityAt(weights),
+                  .radius = segment->radius,
+                  .color = segment->color,
+                  .group = segment->group,
+                  .orientation = segment->orientation};
+      if (segment->spin == glm::vec3{0} && segment->spin_rate == glm::vec3{0}) continue;
+      particle.spin = SpinAt(*segment, tick, tick_seconds);
+      particle.orientation = OrientationAt(*segment, tick, tick_seconds);
     }
     snapshot.particles.resize(count);
   }

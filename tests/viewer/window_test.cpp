@@ -3,6 +3,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <csignal>
+#include <glm/gtc/type_ptr.hpp>
 
 #include "tests/viewer/viewer_fixture.h"
 
@@ -63,6 +64,23 @@ TEST_F(WindowTest, AClickSpawnsALikeBallUnderThePointerAndEscapeQuits) {
   ExpectCleanExit();
 }
 
+TEST_F(WindowTest, SeveralBallsFromOneClickStartApart) {
+  // The panel reads the pointer once a frame, so it may take several tries to raise the count.
+  ASSERT_TRUE(WaitUntil([&] {
+    v1::Command clear;
+    clear.mutable_remove()->set_all(true);
+    connection.Apply("a", clear);
+    screen.Input(
+        "mousemove 150 441 sleep 0.3 mousedown 1 sleep 0.3 mouseup 1 mousemove 546 300 sleep 0.3 click 1");
+    return WaitUntil([&] { return Info().particle_count() > 0; }) && Info().particle_count() > 5;
+  }));
+  const v1::GetStateResponse state = connection.GetState("a");
+  const auto place = [&](int index) { return glm::make_vec3(state.particles(index).position().data()); };
+  for (int i = 0; i < state.particles_size(); ++i) {
+    for (int j = 0; j < i; ++j) ASSERT_GE(glm::distance(place(i), place(j)), 8) << i << " and " << j;
+  }
+}
+
 TEST_F(WindowTest, DragsPanAndOrbitAndSpawnNothing) {
   screen.Input("mousemove 400 400 mousedown 3 mousemove 460 400 mouseup 3");
   EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{60, 0}));
@@ -91,11 +109,12 @@ TEST_F(WindowTest, ABallsMarkingTurnsWithItsSpin) {
   ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
       "spawn {position: [0, 0, 40] radius: 18 color: '#0000ff' spin: [0, 0, 1.5707963]}", &command));
   connection.Apply("a", command);
-  // The octant towards +x, +y and +z starts pale. The ball's radius is 52 pixels.
+  // The octant towards +x, +y and +z starts pale. The ball's radius is 52 pixels, and its
+  // highlight ends within 46.
   const auto pale_at = [&](int degrees) {
     const auto red = [image = screen.Look()](double angle) {
       return image
-          .At(kCentre.x + 35 * std::cos(glm::radians(angle)), kCentre.y - 35 * std::sin(glm::radians(angle)))
+          .At(kCentre.x + 46 * std::cos(glm::radians(angle)), kCentre.y - 46 * std::sin(glm::radians(angle)))
           .r;
     };
     return red(degrees) > 90 && red(degrees + 180) > 90 && red(degrees + 90) < 60 && red(degrees + 270) < 60;
