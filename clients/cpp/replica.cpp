@@ -135,13 +135,14 @@ class Replica::Parts {
       if (segment == nullptr || segment->id == 0) continue;
       const codec::Weights weights = cache.For(*segment);
       Particle& particle = snapshot.particles[count++];
-      particle = {.id = segment->id,
-                  .position = segment->trajectory.PositionAt(weights),
-                  .velocity = segment->trajectory.VelocityAt(weights),
-                  .radius = segment->radius,
-                  .color = segment->color,
-                  .group = segment->group,
-                  .orientation = segment->orientation};
+      particle.id = segment->id;
+      particle.position = segment->trajectory.PositionAt(weights);
+      particle.velocity = segment->trajectory.VelocityAt(weights);
+      particle.radius = segment->radius;
+      particle.color = segment->color;
+      particle.group = segment->group;
+      particle.spin = Vec3{0};
+      particle.orientation = segment->orientation;
       if (segment->spin == glm::vec3{0} && segment->spin_rate == glm::vec3{0}) continue;
       particle.spin = SpinAt(*segment, tick, tick_seconds);
       particle.orientation = OrientationAt(*segment, tick, tick_seconds);
