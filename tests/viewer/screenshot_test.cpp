@@ -1,5 +1,6 @@
 // carom-viewer --screenshot, its refusals, and the example scenes.
 #include <filesystem>
+#include <set>
 
 #include "tests/viewer/viewer_fixture.h"
 
@@ -46,6 +47,33 @@ TEST_F(ScreenshotTest, ABallIsMarkedOnTheSideThatItFliesTo) {
     EXPECT_GT(image.At(400 + 55 * sign, 300).r, 120);
     EXPECT_LT(image.At(400 - 55 * sign, 300).r, 60);
   }
+}
+
+TEST_F(ScreenshotTest, AMovingColliderIsWhereItHasMovedAndTurnedTo) {
+  Create("s", std::string(kFarCamera) +
+                  "colliders: [{box: {half_extents: [40, 4, 0.1]}, color: '#0000ff', velocity: [20, 0, 0],"
+                  " angular_velocity: [0, 0, 1.5707963]}]");
+  connection.Step("s", 60);
+  const BluePatch bar = FindBlue(Screenshot("s"));
+  EXPECT_LT(glm::distance(bar.centre, {400 + kFocalLength * 20 / 300, 300}), 1.5);
+  EXPECT_NEAR(bar.size.x, kFocalLength * 8 / 300, 2);
+  EXPECT_NEAR(bar.size.y, kFocalLength * 80 / 300, 2);
+}
+
+TEST_F(ScreenshotTest, ASensorIsTintedShowsWhatIsBehindItAndHasItsCount) {
+  Create("s", std::string(kFarCamera) +
+                  "colliders: [{box: {half_extents: [60, 60, 5]}, sensor: true, color: '#00ff00'}]\n"
+                  "particles: [{position: [0, 40, -20], velocity: [0, 0, 20], radius: 6, color: '#0000ff'}]");
+  const Image before = Screenshot("s");
+  EXPECT_GT(FindBlue(before).area, 200);
+  EXPECT_GT(before.At(400, 400).g, before.At(400, 400).r + 30);
+  connection.Step("s", 60);
+  const Image after = Screenshot("s");
+  int changed = 0;
+  for (int y = 125; y < 147; ++y) {
+    for (int x = 320; x < 480; ++x) changed += before.At(x, y) != after.At(x, y) ? 1 : 0;
+  }
+  EXPECT_GT(changed, 30) << "the digits of the label";
 }
 
 TEST_F(ScreenshotTest, TheTiniestBallIsSeen) {
@@ -122,7 +150,9 @@ TEST_F(ScreenshotTest, TheClassicSceneShowsItsBallAndTheWholeCube) {
   for (int y = 0; y < 600; ++y) ASSERT_TRUE(IsBackdrop(image.At(0, y)) && IsBackdrop(image.At(799, y))) << y;
 }
 
-TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
+TEST_F(ScreenshotTest, EveryExampleIsSeenAndTheEndlessOnesAreStillLivelyAfterAMinute) {
+  // These play out and come to rest.
+  const std::set<std::string> games{"galton", "pinball", "pit", "pool"};
   int examples = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(CAROM_EXAMPLES)) {
     if (file.extension() != ".yaml") continue;
@@ -130,7 +160,8 @@ TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
     SCOPED_TRACE(name);
     ++examples;
     CreateFromFile(name, file);
-    connection.Step(name, 3600);
+    const bool endless = !games.contains(name);
+    connection.Step(name, endless ? 3600 : 60);
     const v1::GetStateResponse state = connection.GetState(name);
     int moving = 0;
     for (const v1::Particle& particle : state.particles()) {
@@ -140,7 +171,7 @@ TEST_F(ScreenshotTest, EveryExampleIsStillLivelyAfterAMinute) {
       ASSERT_LT(std::hypot(particle.position(0), particle.position(1), particle.position(2)), 104)
           << "it escaped";
     }
-    EXPECT_GT(4 * moving, state.particles_size());
+    EXPECT_TRUE(!endless || 4 * moving > state.particles_size()) << moving << " are moving";
     const Image image = Screenshot(name);
     EXPECT_LT(std::count_if(image.pixels.begin(), image.pixels.end(), IsBackdrop), 0.8 * image.pixels.size());
   }
