@@ -3,14 +3,19 @@ find_package(fmt REQUIRED)
 
 add_executable(carom
   change.cpp
+  collider_commands.cpp
   command_line.cpp
   commands.cpp
+  info.cpp
   interruption.cpp
   json.cpp
   main.cpp
   meshes.cpp
   output.cpp
+  particle_commands.cpp
+  queries.cpp
   sessions.cpp
+  snapshots.cpp
   state.cpp
   step.cpp
   subcommand.cpp

@@ -4,6 +4,7 @@
 
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
+#include "clients/cpp/files/fields.h"
 
 namespace carom::cli {
 namespace {
@@ -31,6 +32,12 @@ std::string Describe(const v1::Command& command, const v1::CommandResult& result
       return fmt::format("changed collider {}", result.collider());
     case v1::Command::kRemoveCollider:
       return fmt::format("removed collider {}", result.collider());
+    case v1::Command::kDriveCollider:
+      return fmt::format("drove collider {}", result.collider());
+    case v1::Command::kAddEmitter:
+      return fmt::format("added emitter {}", result.emitter());
+    case v1::Command::kRemoveEmitter:
+      return fmt::format("removed emitter {}", result.emitter());
     case v1::Command::kReset:
       return "reset";
     case v1::Command::kSetClock:
@@ -49,14 +56,6 @@ void PrintOutcome(const v1::ApplyRequest& request, const v1::ApplyResponse& resp
   }
 }
 
-// Whoever gave one command never wrote the "commands[0].spawn." that the server's error starts with.
-std::string_view WithinCommand(std::string_view error) {
-  constexpr std::string_view kPrefix = "commands[0].";
-  if (!error.starts_with(kPrefix)) return error;
-  const std::size_t rest = error.find_first_not_of(".: ", error.find_first_of(".:", kPrefix.size()));
-  return rest == std::string_view::npos ? error : error.substr(rest);
-}
-
 void Apply(const std::string& server, Change& change) {
   change.prepare();
   const bool single = change.command.kind_case() != v1::Command::KIND_NOT_SET;
@@ -68,7 +67,7 @@ void Apply(const std::string& server, Change& change) {
     if (change.json) return PrintLine(ToJson(response));
     PrintOutcome(change.request, response);
   } catch (const client::Error& error) {
-    const std::string_view problem = single ? WithinCommand(error.what()) : error.what();
+    const std::string_view problem = single ? WithinOnlyEntry("commands", error.what()) : error.what();
     if (const auto located = change.file ? change.file->Locate(problem) : std::nullopt)
       throw files::FileError(*located);
     throw client::Error(error.code(), std::string(problem));
@@ -89,6 +88,33 @@ Change& AddChange(Subcommands& all, Subcommand subcommand) {
   for (Parameter& parameter : added.parameters) parameter.section = "As with every change";
   added.run = [&change](const std::string& server) { Apply(server, change); };
   return change;
+}
+
+void AddMaterial(Subcommand& subcommand, google::protobuf::Message& root, const std::string& prefix) {
+  const std::string material = prefix + "material.";
+  subcommand.Field("--restitution", root, material + "restitution",
+                   "The share of the normal speed that a bounce returns", "E");
+  subcommand.Field("--friction", root, material + "friction", "Coulomb's coefficient", "MU");
+  subcommand.Field("--rolling-resistance", root, material + "rolling_resistance",
+                   "The share of gravity by which a rolling ball slows", "C");
+  subcommand.Field("--spinning-resistance", root, material + "spinning_resistance",
+                   "The same against spin on the spot. Default: as rolling", "C");
+}
+
+void AddLooks(Subcommand& subcommand, google::protobuf::Message& root, const std::string& prefix) {
+  AddMaterial(subcommand, root, prefix);
+  subcommand.Field("--group", root, prefix + "group", "The group, for pairs and event filters", "GROUP");
+  subcommand.Field("--color", root, prefix + "color", "Quote it, or the shell takes it for a comment",
+                   "'#RRGGBB'");
+}
+
+void AddReference(Subcommand& subcommand, std::string parameter, google::protobuf::Message& reference) {
+  const auto store = [&reference](const std::vector<std::string>& texts) {
+    const bool is_id = texts[0].find_first_not_of("0123456789") == std::string::npos;
+    files::StoreText(reference, *files::FindField(*reference.GetDescriptor(), is_id ? "id" : "name"),
+                     texts[0]);
+  };
+  subcommand.parameters.push_back({std::move(parameter), "", "Its id or its name", 1, store});
 }
 
 }  // namespace carom::cli

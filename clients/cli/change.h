@@ -26,4 +26,11 @@ struct Change {
 // paths that start inside the command's own message.
 Change& AddChange(Subcommands& all, Subcommand subcommand);
 
+// `root` holds a particle, a collider or a pair at `prefix`. The looks are the material, group and colour.
+void AddMaterial(Subcommand& subcommand, google::protobuf::Message& root, const std::string& prefix);
+void AddLooks(Subcommand& subcommand, google::protobuf::Message& root, const std::string& prefix);
+
+// Fills a ColliderRef or an EmitterRef: its id if the value is all digits, or else its name.
+void AddReference(Subcommand& subcommand, std::string parameter, google::protobuf::Message& reference);
+
 }  // namespace carom::cli

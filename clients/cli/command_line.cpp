@@ -13,7 +13,7 @@
 namespace carom::cli {
 namespace {
 
-constexpr std::size_t kHelpColumn = 28;
+constexpr std::size_t kHelpColumn = 30;
 
 constexpr const char* kNotes = R"(Examples:
   carom create demo scene.yaml --paused
@@ -64,7 +64,9 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
       app.add_option(parameter.name, store, parameter.help)->type_name(parameter.value_name);
   option->group(parameter.section);
   if (parameter.value_count != 1) option->delimiter(',');
-  if (parameter.value_count == Parameter::kAnyNumber) {
+  if (parameter.repeatable) {
+    option->type_size(parameter.value_count)->trigger_on_parse();
+  } else if (parameter.value_count == Parameter::kAnyNumber) {
     option->take_all()->allow_extra_args(option->get_positional());
   } else {
     option->expected(parameter.value_count)->required(option->get_positional());

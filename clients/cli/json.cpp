@@ -7,6 +7,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "carom/v1/query.pb.h"
+#include "carom/v1/state.pb.h"
 #include "clients/cpp/files/fields.h"
 #include "clients/cpp/files/text.h"
 
@@ -68,12 +70,25 @@ void AppendValue(const Message& message, const FieldDescriptor& field, int index
   }
 }
 
+// The protocol may leave a vector empty to mean its default.
+std::string_view DefaultOf(const FieldDescriptor& vector) {
+  if (vector.name() == "scale") return "1,1,1";
+  if (vector.name() == "half_extents") return "0.5,0.5,0.5";
+  return vector.name() == "direction" ? "0,1,0" : "0,0,0";
+}
+
+// An event or a hit is with either a collider or a particle, and has an id of zero for the other.
+bool IsAbsent(const Message& message, const FieldDescriptor& field) {
+  const auto* type = field.containing_type();
+  const bool is_party = (type == v1::Event::descriptor() || type == v1::Hit::descriptor()) &&
+                        (field.name() == "collider" || field.name() == "particle" || field.name() == "other");
+  return (is_party || field.has_presence()) && !message.GetReflection()->HasField(message, &field);
+}
+
 void AppendList(const Message& message, const FieldDescriptor& field, std::string& out) {
   const int size = message.GetReflection()->FieldSize(message, &field);
   out += '[';
-  // The protocol may leave a vector empty to mean its default.
-  if (size == 0 && files::ShapeOf(field) == files::ListShape::kVector)
-    out += field.name() == "scale" ? "1,1,1" : "0,0,0";
+  if (size == 0 && files::ShapeOf(field) == files::ListShape::kVector) out += DefaultOf(field);
   for (int i = 0; i < size; ++i) {
     if (i > 0) out += ',';
     AppendValue(message, field, i, out);
@@ -88,7 +103,7 @@ void AppendJson(const Message& message, std::string& out) {
   out += '{';
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor& field = *type.field(i);
-    if (field.has_presence() && !message.GetReflection()->HasField(message, &field)) continue;
+    if (IsAbsent(message, field)) continue;
     out.append(out.back() == '{' ? "\"" : ",\"").append(field.name()).append("\":");
     if (field.is_repeated()) {
       AppendList(message, field, out);

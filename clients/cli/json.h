@@ -10,7 +10,7 @@
 namespace carom::cli {
 
 // Appends one object, with no line break. Each double reads back to the same bits. An optional field that
-// is not set is left out.
+// is not set is left out, and so is the id of what an event or a hit did not meet.
 void AppendJson(const google::protobuf::Message& message, std::string& out);
 
 [[nodiscard]] std::string ToJson(const google::protobuf::Message& message);

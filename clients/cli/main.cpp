@@ -15,10 +15,16 @@ constexpr int kExitUsage = 2;
 void Run(int argc, const char* const* argv) {
   Subcommands all;
   AddSessionSubcommands(all);
+  AddInfoSubcommand(all);
   AddStateSubcommand(all);
   AddWatchSubcommand(all);
+  AddSnapshotSubcommands(all);
   AddStepSubcommand(all);
-  AddChangeSubcommands(all);
+  AddClockCommands(all);
+  AddParticleCommands(all);
+  AddColliderCommands(all);
+  AddWorldCommands(all);
+  AddQuerySubcommands(all);
   AddMeshSubcommands(all);
   const auto [subcommand, server] = ParseCommandLine(all, argc, argv);
   try {

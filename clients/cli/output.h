@@ -1,6 +1,7 @@
 // Results go to standard output, and everything else to standard error.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ void Note(std::string_view text);
 
 // Escapes control characters, so that a name from a file or a server cannot command the terminal.
 [[nodiscard]] std::string Printable(std::string_view text);
+
+// Such as "[1, 0.5, 0]", to six digits. The protocol leaves a vector empty to mean zero.
+[[nodiscard]] std::string DescribeVector(std::span<const double> vector);
 
 // Such as "1 particle" and "2 particles".
 [[nodiscard]] std::string Count(std::size_t count, std::string_view noun);

@@ -1,4 +1,4 @@
-// list, create, info and delete.
+// list, create and delete.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,18 +14,6 @@ namespace carom::cli {
 namespace {
 
 constexpr const char* kSection = "Sessions";
-
-std::string DescribeClock(const v1::SessionInfo& info) {
-  if (info.paused()) return "paused";
-  std::string clock = "running";
-  if (info.time_scale() != 1) clock += fmt::format(" at {:g}x", info.time_scale());
-  if (info.overloaded()) clock += fmt::format(", slowed to {:.1f} ticks/s", info.measured_tick_rate());
-  return clock;
-}
-
-std::string DescribeVector(const google::protobuf::RepeatedField<double>& vector) {
-  return vector.empty() ? "[0, 0, 0]" : fmt::format("[{:g}]", fmt::join(vector, ", "));
-}
 
 void PrintSessions(const std::vector<v1::SessionInfo>& sessions) {
   std::size_t width = 4;
@@ -92,66 +80,10 @@ void AddCreate(Subcommands& all) {
   echo '{particles: [{velocity: [1, 0, 0]}]}' | carom create one - --paused)"});
   auto& request = create.Keep<v1::CreateSessionRequest>();
   auto& path = create.Keep<std::string>();
-  bool& json = create.Keep<bool>();
   AddSessionName(create, request);
   create.Text("SCENE", path, "A YAML or JSON scene, - for standard input, or a mesh file");
-  create.Field("--paused", request, "paused", "Wait at tick 0 for step or resume");
-  create.Field("--request-id", request, "request_id", "Make it harmless to repeat this call with the same id",
-               "ID");
-  create.Flag("--json", json, "Print the session's figures as JSON");
-  create.run = [&](const std::string& server) {
-    const v1::SessionInfo info = Create(server, request, path);
-    PrintLine(json ? ToJson(info)
-                   : fmt::format("created {}: {}, {}, {}", Printable(info.name()),
-                                 Count(info.particle_count(), "particle"),
-                                 Count(info.collider_count(), "collider"), DescribeClock(info)));
-  };
-}
-
-std::string DescribeCollider(const v1::PlacedCollider& placed) {
-  const v1::Collider& collider = placed.collider();
-  const auto* shape = v1::Collider::descriptor()->FindFieldByNumber(collider.shape_case());
-  return fmt::format("{} {}{}{} at {}, group {}", placed.id(),
-                     collider.name().empty() ? "" : collider.name() + ": ",
-                     collider.hollow() ? "hollow " : "", shape == nullptr ? "unknown shape" : shape->name(),
-                     DescribeVector(collider.position()), collider.group());
-}
-
-void PrintInfo(const v1::SessionInfo& info, const v1::Setting& setting) {
-  const auto row = [](std::string_view label, const std::string& text) {
-    PrintLine(fmt::format("{:<11}{}", label, Printable(text)));
-  };
-  row("name", info.name());
-  row("clock", DescribeClock(info));
-  row("tick", fmt::format("{} ({:g} s at {:g} ticks/s, {:.3f} ms to compute each)", info.tick(),
-                          static_cast<double>(info.tick()) / info.tick_rate(), info.tick_rate(),
-                          1000 * info.tick_seconds()));
-  row("particles", fmt::format("{} ({} lost beyond the world's extent)", info.particle_count(), info.lost()));
-  row("impacts", fmt::format("{} ({} cut short)", info.impacts(), Count(info.cut_short(), "flight")));
-  row("viewers", fmt::format("{} (precision {:g} m)", info.viewer_count(), setting.precision()));
-  row("gravity", DescribeVector(setting.gravity()));
-  row("wind", DescribeVector(setting.wind()));
-  row("drag", fmt::format("{:g}", setting.drag()));
-  for (const v1::PlacedCollider& collider : setting.colliders()) row("collider", DescribeCollider(collider));
-  for (const v1::Pair& pair : setting.pairs()) {
-    row("pair", fmt::format("{}: {}", fmt::join(pair.groups(), " and "),
-                            files::Lower(v1::Pair::Response_Name(pair.response()))));
-  }
-}
-
-void AddInfo(Subcommands& all) {
-  Subcommand& info =
-      all.emplace_back(Subcommand{"info", kSection, "Show a session's clock, parameters and colliders",
-                                  "Example:\n  carom info demo --json"});
-  auto& request = info.Keep<v1::GetSessionRequest>();
-  bool& json = info.Keep<bool>();
-  AddSessionName(info, request);
-  info.Flag("--json", json, R"(Print {"info": ..., "setting": ...})");
-  info.run = [&](const std::string& server) {
-    const v1::GetSessionResponse session = client::Connection(server).GetSession(request.session());
-    if (json) return PrintLine(ToJson(session));
-    PrintInfo(session.info(), session.setting());
-  };
+  AddNewSessionOptions(create, request, "created",
+                       [&](const std::string& server) { return Create(server, request, path); });
 }
 
 void AddDelete(Subcommands& all) {
@@ -171,10 +103,34 @@ void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request) 
   subcommand.Field("NAME", request, "session", "The session");
 }
 
+std::string DescribeClock(const v1::SessionInfo& info) {
+  if (info.paused()) return "paused";
+  std::string clock = "running";
+  if (info.time_scale() != 1) clock += fmt::format(" at {:g}x", info.time_scale());
+  if (info.overloaded()) clock += fmt::format(", slowed to {:.1f} ticks/s", info.measured_tick_rate());
+  return clock;
+}
+
+void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
+                          const std::function<v1::SessionInfo(const std::string& server)>& make) {
+  bool& json = subcommand.Keep<bool>();
+  subcommand.Field("--paused", request, "paused", "Wait for step or resume");
+  subcommand.Field("--request-id", request, "request_id",
+                   "Make it harmless to repeat this call with the same id", "ID");
+  subcommand.Flag("--json", json, "Print the session's figures as JSON");
+  subcommand.run = [&json, verb, make](const std::string& server) {
+    const v1::SessionInfo info = make(server);
+    if (json) return PrintLine(ToJson(info));
+    PrintLine(fmt::format("{} {}{}: {}, {}, {}", verb, Printable(info.name()),
+                          info.tick() == 0 ? "" : fmt::format(" at tick {}", info.tick()),
+                          Count(info.particle_count(), "particle"), Count(info.collider_count(), "collider"),
+                          DescribeClock(info)));
+  };
+}
+
 void AddSessionSubcommands(Subcommands& all) {
   AddList(all);
   AddCreate(all);
-  AddInfo(all);
   AddDelete(all);
 }
 

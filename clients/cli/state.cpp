@@ -1,6 +1,8 @@
 // state: each chunk is printed as it comes, so memory does not grow with the number of particles.
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "clients/cli/json.h"
@@ -30,21 +32,25 @@ void PrintJson(const client::Connection& connection, const std::string& session)
   PrintLine("]}");
 }
 
+double Length(const google::protobuf::RepeatedField<double>& vector) {
+  return std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
+}
+
 void PrintTable(const client::Connection& connection, const std::string& session) {
-  constexpr std::string_view kRow = "{:>8}  {:>38}  {:>38}  {:>8}  {:<8} {}";
+  constexpr std::string_view kRow = "{:>8}  {:>38}  {:>38}  {:>9}  {:>8}  {:<8} {}";
   const auto columns = [](const auto& vector) { return fmt::format("{:>12.6g}", fmt::join(vector, " ")); };
   bool started = false;
   connection.GetState(session, [&](const v1::GetStateResponse& chunk) {
     if (!std::exchange(started, true)) {
       PrintLine(
           fmt::format("tick {}, time {:g} s, hash {}", chunk.tick(), chunk.time(), Printable(chunk.hash())));
-      PrintLine(fmt::format(kRow, "ID", "POSITION", "VELOCITY", "RADIUS", "MOTION", "GROUP"));
+      PrintLine(fmt::format(kRow, "ID", "POSITION", "VELOCITY", "SPIN", "RADIUS", "MOTION", "GROUP"));
     }
     for (const v1::Particle& particle : chunk.particles()) {
-      PrintLine(fmt::format(kRow, particle.id(), columns(particle.position()), columns(particle.velocity()),
-                            fmt::format("{:g}", particle.radius()),
-                            files::Lower(v1::Particle::Motion_Name(particle.motion())),
-                            Printable(particle.group())));
+      PrintLine(fmt::format(
+          kRow, particle.id(), columns(particle.position()), columns(particle.velocity()),
+          fmt::format("{:.4g}", Length(particle.spin())), fmt::format("{:g}", particle.radius()),
+          files::Lower(v1::Particle::Motion_Name(particle.motion())), Printable(particle.group())));
     }
   });
 }

@@ -9,6 +9,7 @@
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
 #include "clients/cli/subcommands.h"
+#include "clients/cpp/files/text.h"
 
 namespace carom::cli {
 namespace {
@@ -50,7 +51,29 @@ class Progress {
   Clock::time_point next_ = start_ + kInterval;
 };
 
-void Step(const client::Connection& connection, const v1::StepRequest& request) {
+std::string DescribeEvent(const v1::Event& event) {
+  const std::string met = event.other() != 0 ? fmt::format("particle {}", event.other())
+                                             : fmt::format("collider {}", event.collider());
+  return fmt::format("{} at {:g} s, particle {} and {}", files::Lower(v1::Event::Type_Name(event.type())),
+                     event.time(), event.particle(), met);
+}
+
+std::string DescribeEnd(const v1::StepRequest& request, const v1::StepResponse& last) {
+  std::string tick = fmt::format("tick {}", last.tick());
+  if (last.stop() == v1::StepResponse::EVENT) return tick + ": " + DescribeEvent(last.stop_event());
+  if (last.stop() == v1::StepResponse::REST) return tick + ": at rest";
+  if (request.has_until_event()) return tick + ": no such event yet";
+  return request.until_rest() ? tick + ": not at rest yet" : tick;
+}
+
+// The events have been printed already, so this is not the whole message.
+std::string EndAsJson(const v1::StepResponse& last) {
+  return fmt::format(R"({{"epoch":{},"tick":{},"ticks_done":{},"stop":{}{}}})", last.epoch(), last.tick(),
+                     last.ticks_done(), ToJson(files::Lower(v1::StepResponse::Stop_Name(last.stop()))),
+                     last.has_stop_event() ? R"(,"stop_event":)" + ToJson(last.stop_event()) : "");
+}
+
+void Step(const client::Connection& connection, const v1::StepRequest& request, bool json) {
   const Interruption interruption;
   const bool events_on_terminal = isatty(STDOUT_FILENO) != 0;
   std::uint64_t done = 0;
@@ -64,9 +87,9 @@ void Step(const client::Connection& connection, const v1::StepRequest& request) 
       dropped += response.events_dropped();
       progress.Show(done = response.ticks_done());
     };
-    const std::uint64_t tick = connection.Step(request, on_response, interruption.token()).tick();
+    const v1::StepResponse last = connection.Step(request, on_response, interruption.token());
     progress.Erase();
-    if (!request.has_events()) PrintLine(fmt::format("tick {}", tick));
+    if (json || !request.has_events()) PrintLine(json ? EndAsJson(last) : DescribeEnd(request, last));
   } catch (const client::Error&) {
     if (!interruption.token().stop_requested()) throw;
     Note(fmt::format("carom: cancelled after at least {} of {} ticks", done, request.ticks()));
@@ -75,8 +98,23 @@ void Step(const client::Connection& connection, const v1::StepRequest& request) 
   if (dropped > 0) {
     throw std::runtime_error(
         fmt::format("the step is complete, but {} passed the limit for one tick and are missing: "
-                    "filter them with --group or --min-impulse",
+                    "filter them with --type, --group or --min-impulse",
                     Count(dropped, "event")));
+  }
+}
+
+void AddUntilOptions(Subcommand& step, v1::StepRequest& request) {
+  step.Field("--until-rest", request, "until_rest", "Once nothing moves, or will");
+  step.parameters.push_back({"--until-event", "", "After the first tick with an event", 0,
+                             [&request](const auto&) { request.mutable_until_event(); }});
+  step.Field("--until-type", request, "until_event.types",
+             "The same, for these of: impact, enter, exit, pinch", "TYPE,...");
+  step.Field("--until-group", request, "until_event.groups", "The same, for an event in these groups",
+             "GROUP,...");
+  step.Field("--until-impulse", request, "until_event.min_impulse",
+             "The same, but not for an impact of less than this", "IMPULSE");
+  for (Parameter& parameter : step.parameters) {
+    if (parameter.name.starts_with("--until")) parameter.section = "Stopping early";
   }
 }
 
@@ -90,12 +128,17 @@ void AddStepSubcommand(Subcommands& all) {
 Examples:
   carom step demo 600
   carom step demo 600 --events > impacts.jsonl
-  carom step demo 600 --group sparks --min-impulse 0.5)"});
+  carom step demo 600 --group sparks --min-impulse 0.5
+  carom step demo 3600 --until-rest
+  carom step demo 3600 --until-type enter --until-group pockets --json)"});
   auto& request = step.Keep<v1::StepRequest>();
   AddSessionName(step, request);
-  step.Field("TICKS", request, "ticks", "How many ticks");
+  step.Field("TICKS", request, "ticks", "How many ticks; with an --until option, the most");
   AddEventOptions(step, request);
-  step.run = [&](const std::string& server) { Step(client::Connection(server), request); };
+  bool& json = step.Keep<bool>();
+  step.Flag("--json", json, "Print {epoch, tick, ticks_done, stop, stop_event} at the end");
+  AddUntilOptions(step, request);
+  step.run = [&](const std::string& server) { Step(client::Connection(server), request, json); };
 }
 
 }  // namespace carom::cli

@@ -27,6 +27,17 @@ std::vector<const FieldDescriptor*> FieldsAlong(const google::protobuf::Descript
 
 }  // namespace
 
+void Require(bool given, const std::string& what) {
+  if (!given) throw UsageError("give " + what);
+}
+
+std::string_view WithinOnlyEntry(std::string_view list, std::string_view error) {
+  const std::string prefix = std::string(list) + "[0].";
+  if (!error.starts_with(prefix)) return error;
+  const std::size_t rest = error.find_first_not_of(".: ", error.find_first_of(".:", prefix.size()));
+  return rest == std::string_view::npos ? error : error.substr(rest);
+}
+
 void Subcommand::Flag(std::string flag, bool& value, std::string help) {
   parameters.push_back({std::move(flag), "", std::move(help), 0, [&value](const auto&) { value = true; }});
 }
@@ -63,9 +74,13 @@ std::string Subcommand::NameParameterIn(std::string_view error) const {
   std::string_view path = error.substr(0, colon);
   if (path.ends_with(']')) path = path.substr(0, path.rfind('['));
   if (colon == std::string_view::npos || path.empty()) return std::string(error);
-  const auto parameter = std::ranges::find(parameters, path, &Parameter::field_path);
-  return parameter == parameters.end() ? std::string(error)
-                                       : parameter->name + std::string(error.substr(colon));
+  for (const Parameter& parameter : parameters) {
+    if (path == parameter.field_path) return parameter.name + std::string(error.substr(colon));
+    // Keeps the "[1].radius" that tells one use of the option from another.
+    if (parameter.repeatable && error.starts_with(parameter.field_path + "["))
+      return parameter.name + std::string(error.substr(parameter.field_path.size()));
+  }
+  return std::string(error);
 }
 
 }  // namespace carom::cli

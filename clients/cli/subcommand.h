@@ -18,6 +18,13 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Refuses a subcommand that was not given what it needs, with "give " and `what`.
+void Require(bool given, const std::string& what);
+
+// Whoever gave one command never wrote the "commands[0].spawn." that the server's error starts with. `list`
+// names the batch, as "commands" does there.
+[[nodiscard]] std::string_view WithinOnlyEntry(std::string_view list, std::string_view error);
+
 struct Parameter {
   static constexpr int kAnyNumber = -1;
 
@@ -33,6 +40,8 @@ struct Parameter {
   std::string field_path;
   // The heading that it stands under in the help.
   std::string section = "Options";
+  // It may be given several times, and each time is stored by itself.
+  bool repeatable = false;
 };
 
 struct Subcommand {

@@ -5,6 +5,7 @@
 
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+#include <istream>
 #include <mutex>
 #include <thread>
 
@@ -52,6 +53,14 @@ v1::MeshRequest MeshRequestFor(const std::string& hash) {
   v1::MeshRequest request;
   request.set_hash(hash);
   return request;
+}
+
+// Leaves `chunk` empty at the end of the stream.
+void ReadChunk(std::istream& stream, std::string& chunk) {
+  chunk.resize(kChunkBytes);
+  stream.read(chunk.data(), kChunkBytes);
+  if (stream.fail() && !stream.eof()) throw Error(StatusCode::kDataLoss, "the snapshot cannot be read");
+  chunk.resize(stream.gcount());
 }
 
 // For the calls that run until they are stopped.
@@ -120,6 +129,18 @@ class Connection::Channel {
       for (Response response; reader->Read(&response);) on_response(response);
       return reader->Finish();
     };
+  }
+
+  // Repeated only until the first response, as the caller cannot take one back.
+  template <typename Method, typename Request, typename OnResponse>
+  void ReadOnce(Method method, const Request& request, const OnResponse& on_response,
+                const std::stop_token& stop = {}) {
+    bool started = false;
+    const auto pass_on = [&](const auto& response) {
+      started = true;
+      on_response(response);
+    };
+    Call(Reading(method, request, pass_on), stop, [&] { return !started; });
   }
 
  private:
@@ -268,14 +289,60 @@ v1::GetStateResponse Connection::GetState(const std::string& session) const {
 
 void Connection::GetState(const std::string& session,
                           const std::function<void(const v1::GetStateResponse&)>& on_chunk) const {
-  const auto request = RequestFor<v1::GetStateRequest>(session);
-  bool started = false;
-  const auto pass_on = [&](const v1::GetStateResponse& chunk) {
-    started = true;
-    on_chunk(chunk);
+  channel_->ReadOnce(&v1::Sessions::Stub::GetState, RequestFor<v1::GetStateRequest>(session), on_chunk);
+}
+
+v1::QueryResponse Connection::Query(const v1::QueryRequest& request) const {
+  v1::QueryResponse response = channel_->Unary(&v1::Sessions::Stub::Query, request);
+  if (response.answers_size() != request.queries_size()) {
+    throw Error(StatusCode::kDataLoss, "the server did not send one answer for each query");
+  }
+  return response;
+}
+
+v1::Answer Connection::Query(const std::string& session, v1::Query query) const {
+  auto request = RequestFor<v1::QueryRequest>(session);
+  *request.add_queries() = std::move(query);
+  return Query(request).answers(0);
+}
+
+void Connection::SaveSession(const std::string& session,
+                             const std::function<void(std::string_view)>& on_chunk,
+                             const std::stop_token& stop) const {
+  const auto pass_on = [&](const v1::SaveSessionResponse& response) { on_chunk(response.chunk()); };
+  channel_->ReadOnce(&v1::Sessions::Stub::SaveSession, RequestFor<v1::SaveSessionRequest>(session), pass_on,
+                     stop);
+}
+
+v1::SessionInfo Connection::RestoreSession(v1::RestoreSessionRequest request, std::istream& snapshot) const {
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  const std::streampos start = snapshot.tellg();
+  v1::CreateSessionResponse response;
+  const auto attempt = [&](const Channel::Link& link, grpc::ClientContext& context) {
+    v1::Sessions::Stub stub(link);
+    const auto writer = stub.RestoreSession(&context, &response);
+    // Even an empty snapshot is sent, for the server to refuse. A write that fails is explained by Finish.
+    v1::RestoreSessionRequest message = request;
+    ReadChunk(snapshot, *message.mutable_chunk());
+    while (writer->Write(message)) {
+      message.Clear();
+      ReadChunk(snapshot, *message.mutable_chunk());
+      if (message.chunk().empty()) break;
+    }
+    writer->WritesDone();
+    return writer->Finish();
   };
-  channel_->Call(Channel::Reading(&v1::Sessions::Stub::GetState, request, pass_on), {},
-                 [&] { return !started; });
+  const auto rewind = [&] {
+    snapshot.clear();
+    return start != std::streampos(-1) && !snapshot.seekg(start).fail();
+  };
+  channel_->Call(attempt, {}, rewind);
+  return response.info();
+}
+
+v1::SessionInfo Connection::ForkSession(v1::ForkSessionRequest request) const {
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  return channel_->Unary(&v1::Sessions::Stub::ForkSession, request).info();
 }
 
 void Connection::Watch(const v1::WatchRequest& request,

@@ -4,11 +4,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "carom/v1/meshes.pb.h"
@@ -34,8 +36,8 @@ struct ConnectionOptions {
 // Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
 // nothing listens there. Safe on any number of threads; copies share one socket.
 //
-// A call whose connection breaks is repeated where that is harmless. CreateSession and Apply get a
-// random request id if they have none, and keep it, so they take effect once.
+// A call whose connection breaks is repeated where that is harmless. Apply and the calls that make a
+// session get a random request id if they have none, and keep it, so they take effect once.
 class Connection {
  public:
   // Takes HOST:PORT, and throws with kInvalidArgument for anything else. It connects at the first call.
@@ -55,8 +57,9 @@ class Connection {
   [[nodiscard]] v1::GetSessionResponse GetSession(const std::string& session) const;
   void DeleteSession(const std::string& session) const;
 
-  // Passes each response to `on_response`, and returns the last. A stop request cancels the call,
-  // which then throws with kCancelled. An exception from `on_response` cancels it too, and is passed on.
+  // Passes each response to `on_response`, and returns the last, whose `stop` says whether the ticks,
+  // `until_event` or `until_rest` ended it. A stop request cancels the call, which then throws with
+  // kCancelled. An exception from `on_response` cancels it too, and is passed on.
   v1::StepResponse Step(const v1::StepRequest& request,
                         const std::function<void(const v1::StepResponse&)>& on_response = {},
                         const std::stop_token& stop = {}) const;
@@ -66,6 +69,18 @@ class Connection {
   [[nodiscard]] v1::GetStateResponse GetState(const std::string& session) const;
   void GetState(const std::string& session,
                 const std::function<void(const v1::GetStateResponse&)>& on_chunk) const;
+
+  // The answers of one request are all about the same tick.
+  [[nodiscard]] v1::QueryResponse Query(const v1::QueryRequest& request) const;
+  [[nodiscard]] v1::Answer Query(const std::string& session, v1::Query query) const;
+
+  // The chunks add up to a snapshot file. If the call throws, those that came are of no use.
+  void SaveSession(const std::string& session, const std::function<void(std::string_view)>& on_chunk,
+                   const std::stop_token& stop = {}) const;
+  // Sends the rest of `snapshot` a chunk at a time, in place of the request's `chunk`. It throws with
+  // kDataLoss if the stream cannot be read, and is repeated only if the stream can seek.
+  v1::SessionInfo RestoreSession(v1::RestoreSessionRequest request, std::istream& snapshot) const;
+  v1::SessionInfo ForkSession(v1::ForkSessionRequest request) const;
 
   // Reads the plain stream until `on_response` returns false or a stop is requested.
   void Watch(const v1::WatchRequest& request,

@@ -14,6 +14,7 @@ add_library(carom_files STATIC
   message_file.cpp
   obj_reader.cpp
   ply_reader.cpp
+  replacing_file.cpp
   shower_scene.cpp
   stl_reader.cpp
   text.cpp

@@ -82,8 +82,9 @@ const EnumValueDescriptor* ParseEnum(const google::protobuf::EnumDescriptor& typ
   std::string names;
   for (int i = 0; i < type.value_count(); ++i) {
     const std::string name = Lower(type.value(i)->name());
+    if (name.ends_with("_unspecified")) continue;
     if (name == word) return type.value(i);
-    names += (i == 0 ? "" : ", ") + name;
+    names += (names.empty() ? "" : ", ") + name;
   }
   throw BadValue(fmt::format("expected one of {}, found {}", names, Quote(text)));
 }

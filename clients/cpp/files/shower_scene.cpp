@@ -60,6 +60,12 @@ v1::Scene ShowerScene(const std::string& mesh_hash, const Bounds& bounds) {
     Set(cloud.mutable_position(), {0, half.y + kDropHeight + kCloudHeight / 2, 0});
     Set(cloud.mutable_spread(), {half.x, kCloudHeight / 2, half.z});
   }
+
+  // Only the model scatters the balls, so their paths show its shape, and cost nothing between bounces.
+  v1::Pair& pair = *scene.add_pairs();
+  pair.add_groups("default");
+  pair.add_groups("default");
+  pair.set_response(v1::Pair::PASS);
   return scene;
 }
 
