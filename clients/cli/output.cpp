@@ -43,7 +43,7 @@ std::string Printable(std::string_view text) {
   return printable;
 }
 
-std::string DescribeVector(std::span<const double> vector) {
+std::string DescribeVector(const google::protobuf::RepeatedField<double>& vector) {
   if (vector.empty()) return "[0, 0, 0]";
   std::string text;
   // Adding zero turns -0 into 0.

@@ -1,7 +1,8 @@
 // Results go to standard output, and everything else to standard error.
 #pragma once
 
-#include <span>
+#include <google/protobuf/repeated_field.h>
+
 #include <string>
 #include <string_view>
 
@@ -19,7 +20,7 @@ void Note(std::string_view text);
 [[nodiscard]] std::string Printable(std::string_view text);
 
 // Such as "[1, 0.5, 0]", to six digits. The protocol leaves a vector empty to mean zero.
-[[nodiscard]] std::string DescribeVector(std::span<const double> vector);
+[[nodiscard]] std::string DescribeVector(const google::protobuf::RepeatedField<double>& vector);
 
 // Such as "1 particle" and "2 particles".
 [[nodiscard]] std::string Count(std::size_t count, std::string_view noun);

@@ -131,6 +131,22 @@ TEST_F(SceneFile, ExpandsAliasesAndMerges) {
                "particles {radius: 2 mass: 3} particles {radius: 2 mass: 3} particles {radius: 2 mass: 4}");
 }
 
+TEST_F(SceneFile, ReadsFieldsAndEmitters) {
+  ExpectReadAs(
+      R"(
+air: {density: 1.2}
+plane_lock: [0, 0, 1]
+attractors: [{strength: -2}]
+wind_regions: [{wind: [0, 3, 0]}]
+emitters: [{rate: 5, particle: {material: {friction: 0.5}}}]
+)",
+      R"(air {density: 1.2} plane_lock: [0, 0, 1] attractors {strength: -2} wind_regions {wind: [0, 3, 0]}
+                  emitters {rate: 5 particle {material {friction: 0.5}}})");
+  ExpectRefusals(
+      {{"emitters: [{speed: 1}]", R"(1: emitters[0]: unknown key "speed": it belongs in "particle")"},
+       {"plane_lock: z", "1: plane_lock: expected 3 numbers in brackets"}});
+}
+
 TEST_F(SceneFile, ReadsCommands) {
   const auto request = Read<v1::ApplyRequest>(
       "at_tick: 0\ncommands:\n- reset:\n- remove: {ids: [4, 5]}\n- spawn_batch: {positions: [[1, 2, 3]], "

@@ -22,6 +22,7 @@ particles:
 constexpr const char* kBusyRoom = R"(
 colliders: [{box: {half_extents: [1, 1, 1]}, hollow: true}]
 particles: [{count: 200, spread: [0.5, 0.5, 0.5], speed: 20}]
+pairs: [{groups: [default, default], response: pass}]
 )";
 
 TEST_F(CliSessions, CreatesListsAndDeletes) {
@@ -172,6 +173,9 @@ TEST_F(CliSessions, BadScenesAreRefusedByFileLineAndFieldAndLeaveNothing) {
        "3: colliders[0].mesh.triangles[0]: "},
       {"colliders:\n- mesh: {vertices: [[0, 0, 0], [1e20, 0, 0], [0, 1, 0]], triangles: [[0, 1, 2]]}",
        "3: colliders[0].mesh.vertices"},
+      {"emitters:\n- rate: 1\n  particle: {mass: -1}", "4: emitters[0].particle.mass: "},
+      {"attractors:\n- radius: -1", "3: attractors[0].radius: "},
+      {"air: {density: -1}", "2: air.density: "},
       {"colliders:\n- mesh: {file: absent.obj}", "3: colliders[0].mesh.file: "}};
   for (const auto& [scene, error] : scenes) {
     ExpectFailure(Try({"create", "refused", folder_.Write("bad.yaml", "seed: 1\n" + scene)}), 1,

@@ -19,7 +19,7 @@ TEST(CliUsage, EverySubcommandHasHelpWithAnExample) {
     EXPECT_THAT(own.out.substr(own.out.find("Example")), HasSubstr("carom " + name));
     ++subcommands;
   }
-  EXPECT_EQ(subcommands, 24);
+  EXPECT_EQ(subcommands, 36);
 }
 
 TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
@@ -47,6 +47,19 @@ TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
       {{"add-collider", "s", "--sphere", "1", "--capsule", "1,1"}, "not both"},
       {{"add-collider", "s", "--sphere", "1", "--mesh", "a.obj"}, "one shape only"},
       {{"change-collider", "s", "1"}, "give something to change"},
+      {{"change-collider", "s", "1", "--sensor"}, "give a shape"},
+      {{"drive-collider", "s", "1"}, "give one of: --velocity"},
+      {{"drive-collider", "s", "1", "--velocity", "1,0,0", "--to-position", "1,0,0"},
+       "give one of: --velocity"},
+      {{"drive-collider", "s", "1", "--seconds", "1"}, "give --to-position or --to-rotation"},
+      {{"set", "s", "--lift-coefficient", "1"}, "give an --air-density"},
+      {{"set-fields", "s"}, "or else --none"},
+      {{"set-fields", "s", "--attractor", "1,2,3"}, "--attractor"},
+      {{"set-fields", "s", "--attractor", "1,2,3,4,5,6"}, "--attractor"},
+      {{"cast", "s"}, "give --direction"},
+      {{"step", "s", "1", "--until-type", "goal"}, "expected one of impact, enter, exit, pinch"},
+      {{"save", "s"}, "FILE is required"},
+      {{"save", "s", "-", "--json"}, "give a file with --json"},
       {{"watch", "s", "--seconds", "0"}, "--seconds: must be above 0"}};
   for (const auto& [arguments, message] : cases) {
     SCOPED_TRACE(testing::PrintToString(arguments));

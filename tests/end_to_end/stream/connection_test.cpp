@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <future>
+#include <sstream>
 
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
@@ -165,6 +166,52 @@ TEST_F(Calls, ALongStepCanBeStopped) {
     std::this_thread::sleep_for(50ms);
     return tick() == before;
   }));
+}
+
+TEST_F(Calls, AStepEndsAtItsEventAndAQueryForeseesIt) {
+  connection_.CreateSession("s", Parse<v1::Scene>(R"(
+      colliders { sphere { radius: 3 } hollow: true }
+      particles { velocity: [0, 0, 7] radius: 0.5 })"),
+                            true);
+  const v1::Answer answer = connection_.Query(
+      "s", Parse<v1::Query>("cast { direction: [0, 0, 1] radius: 0.5 reach { ignore_particle: 1 } }"));
+  ASSERT_EQ(answer.route().hits_size(), 1);
+  EXPECT_NEAR(answer.route().hits(0).time(), 2.5, 1e-9);
+
+  const v1::StepResponse last =
+      connection_.Step(Parse<v1::StepRequest>("session: 's' ticks: 600 until_event {}"));
+  EXPECT_EQ(last.stop(), v1::StepResponse::EVENT);
+  EXPECT_EQ(last.tick(), 22);
+  EXPECT_NEAR(last.stop_event().time(), 2.5 / 7, 1e-9);
+}
+
+TEST_F(Calls, ARestoreOrAForkWhoseReplyIsLostTakesEffectOnce) {
+  connection_.CreateSession("s", SceneWith(Strip(100'000)), true);
+  connection_.Step("s", 7);
+  std::stringstream snapshot;
+  int chunks = 0;
+  connection_.SaveSession("s", [&](std::string_view chunk) {
+    snapshot << chunk;
+    ++chunks;
+  });
+  EXPECT_GT(chunks, 1);
+
+  test::Relay relay(server_.address());
+  const Connection connection(relay.address(), {.retry_for = test::kPatience});
+  relay.CutAt("restored");
+  connection.RestoreSession(Parse<v1::RestoreSessionRequest>("session: 'restored' paused: true"), snapshot);
+  relay.CutAt("forked");
+  connection.ForkSession(Parse<v1::ForkSessionRequest>("source: 's' session: 'forked' paused: true"));
+  EXPECT_EQ(relay.cuts(), 2);
+  for (const char* copy : {"restored", "forked"})
+    EXPECT_EQ(connection_.GetState(copy).hash(), connection_.GetState("s").hash()) << copy;
+}
+
+TEST_F(Calls, ASnapshotThatCannotBeReadMakesNoSession) {
+  std::istream broken(nullptr);
+  EXPECT_THAT([&] { connection_.RestoreSession(Parse<v1::RestoreSessionRequest>("session: 's'"), broken); },
+              FailsWith(StatusCode::kDataLoss, "cannot be read"));
+  EXPECT_THAT(connection_.ListSessions(), testing::IsEmpty());
 }
 
 TEST_F(Calls, ThePlainStreamRunsUntilTheCallerHasEnough) {
