@@ -38,8 +38,11 @@ TEST_F(Commands, WhatIsLeftOutKeepsItsValue) {
       .last();
   EXPECT_THAT(State().particles(0).position(), ElementsAre(5, 5, 5));
   EXPECT_THAT(State().particles(0).velocity(), ElementsAre(2, 3, 0));
-  EXPECT_EQ(Describe().setting().DebugString(),
-            FromText<v1::Setting>("gravity: [0, -1, 0] wind: [3, 0, 0] precision: 0.001").DebugString());
+  EXPECT_EQ(
+      Describe().setting().DebugString(),
+      FromText<v1::Setting>("gravity: [0, -1, 0] wind: [3, 0, 0] precision: 0.001 plane_lock: [0, 0, 0] "
+                            "air { drag_coefficient: 0.47 lift_coefficient: 1 }")
+          .DebugString());
   Step(60).last();
   EXPECT_NEAR(State().particles(0).velocity(1), 2, 1e-12);
 }
@@ -78,7 +81,7 @@ TEST_F(Commands, OnlyTheDefaultGroupStaysSolidWhenItPassesItself) {
       R"(pairs { groups: ["ghost", "ghost"] response: PASS } pairs { groups: ["default", "default"] response: PASS }
             colliders { plane {} group: "ghost" } colliders { plane {} position: [0, -1, 0] }
             particles { position: [0, 1, 0] velocity: [0, -3, 0] group: "ghost" }
-            particles { position: [0, -0.5, 0] velocity: [0, -0.5, 0] })")
+            particles { position: [1, -0.5, 0] velocity: [0, -0.5, 0] })")
       .last();
   for (int run = 0; run < 2; ++run) {
     const auto events = Step(60, "events {}").last().events();

@@ -101,12 +101,13 @@ inline const std::string kRally = R"(
   particles { velocity: [2, 0, 0] radius: 0.5 }
 )";
 
+inline const std::string kBallsPass = " pairs { groups: ['default', 'default'] response: PASS }";
+
 // Each of its ticks takes minutes.
 inline const std::string kMonster = R"(
   colliders { box { half_extents: [0.1, 0.1, 0.1] } hollow: true }
   particles { count: 100000 speed: 1e6 }
-  pairs { groups: ['default', 'default'] response: PASS }
-)";
+)" + kBallsPass;
 
 inline const std::string kTriangle = "mesh { vertices: [0, 0, 0, 1, 0, 0, 0, 0, 1] triangles: [0, 1, 2] }";
 

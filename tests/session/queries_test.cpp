@@ -90,9 +90,7 @@ TEST_F(Queries, WorkAndAnswersAreBounded) {
   EXPECT_THAT(Ask(all, 100).status.message, HasSubstr("limit of 4000000 bytes"));
 
   // Each tests every ball, since all have one centre, and touches none.
-  Create("pairs { groups: ['default', 'default'] response: PASS } particles { count: 50000 radius: 1 }",
-         "dense")
-      .last();
+  Create("particles { count: 50000 radius: 1 }" + kBallsPass, "dense").last();
   std::string request = "session: 'dense'";
   for (int i = 0; i < 1000; ++i) request += " queries { overlap { position: [0.9, 0.9, 0.9] } }";
   const Status status = Drain<v1::QueryResponse>(*Start(&Host::Query, request)).status;

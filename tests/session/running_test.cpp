@@ -40,7 +40,10 @@ TEST_F(Running, StepReturnsEveryEventInOrder) {
 }
 
 TEST_F(Running, FiltersChooseByGroupAndImpulse) {
-  Create(kRally + "particles { velocity: [0, 2, 0] radius: 0.5 mass: 10 group: 'heavy' }").last();
+  Create(kRally +
+         "particles { velocity: [0, 2, 0] radius: 0.5 mass: 10 group: 'heavy' } "
+         "pairs { groups: ['default', 'heavy'] response: PASS }")
+      .last();
   const auto struck = [&](const std::string& filter) {
     const auto response = Step(60, "events { " + filter + " }").last();
     std::vector<std::uint64_t> particles;
@@ -185,7 +188,7 @@ TEST_F(Running, ViewerGetsNoMoreThanItsRate) {
 }
 
 TEST_F(Running, PlainStreamSendsWholeStatesInParts) {
-  Create(kRally + "particles { count: 5000 }").last();
+  Create(kRally + "particles { count: 5000 }" + kBallsPass).last();
   const OutboxPtr viewer = Start(&Host::Watch, "session: 's' events {}");
   const auto next_state = [&] {
     v1::WatchResponse state;

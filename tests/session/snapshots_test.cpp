@@ -258,11 +258,6 @@ TEST_F(Snapshots, FileWithSoundChecksumsAndOddValuesIsRefusedOrRuns) {
 // The sample is of CreateEverything. It must open in every release, and so is never made anew.
 TEST_F(Snapshots, SampleOfVersion1Opens) {
   std::ifstream stream(CAROM_SAMPLES "/version1.carom", std::ios::binary);
-  if (!stream) {
-    CreateEverything();
-    std::ofstream("/tmp/version1.carom", std::ios::binary) << Save(host, "s");
-    std::cout << State().DebugString();
-  }
   const std::string file{std::istreambuf_iterator<char>(stream), {}};
   const v1::SessionInfo info = Restore(file).last().info();
   EXPECT_EQ(info.tick(), 90);
