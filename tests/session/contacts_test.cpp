@@ -216,9 +216,13 @@ TEST_F(SteppingUntil, AllIsAtRest) {
   Create(kFloor + R"(particles { position: [0, 0.1, 0] radius: 0.1 velocity: [1.01, 0, 0] spin: [0, 0, -10.1]
                                  material { rolling_resistance: 0.05 } })")
       .last();
+  Apply(R"(commands { add_collider { name: 'paddle' box {} position: [0, 0, 5] } })" +
+        Drive("target { position: [1, 0, 5] seconds: 1 }"))
+      .last();
   const v1::StepResponse last = Step(1000, "until_rest: true").last();
   EXPECT_EQ(last.stop(), v1::StepResponse::REST);
-  EXPECT_EQ(last.ticks_done(), 122);
+  // It stops at the end of tick 122, and the next one finds that it stays.
+  EXPECT_EQ(last.ticks_done(), 123);
   EXPECT_EQ(State().particles(0).motion(), v1::Particle::RESTING);
   EXPECT_EQ(Step(1000, "until_rest: true").last().ticks_done(), 0);
 }

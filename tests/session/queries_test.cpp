@@ -1,3 +1,4 @@
+#include "server/session/limits.h"
 #include "tests/session/hosted.h"
 
 namespace carom::session {

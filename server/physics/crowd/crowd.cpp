@@ -116,6 +116,7 @@ bool Crowd::Continue(const std::function<bool()>& should_yield) {
     } else {
       if (!timeline_.Continue(should_yield)) return false;
       pile_.Finish();
+      report_.counters.cut_short += neighbours_.overflows();
       stage_ = end_ < members_.context.tick_seconds() ? Stage::kOpening : Stage::kDone;
     }
     if (stage_ != Stage::kDone && should_yield && should_yield()) return false;
@@ -130,7 +131,6 @@ void Crowd::OpenWindow() {
     end_ = start_ + 1.5 * window_ > tick_seconds ? tick_seconds : start_ + window_;
     if (neighbours_.Find(start_, end_, window_ * kMaxWindows > tick_seconds)) break;
   }
-  report_.counters.cut_short += neighbours_.overflows();
 }
 
 bool Crowd::Finish(Report& report, const std::function<void(Slot, Outcome)>& settle) {

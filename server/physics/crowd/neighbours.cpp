@@ -90,10 +90,18 @@ bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
          members_.RuleBetween(a, b).response != Response::kPass;
 }
 
+std::size_t Neighbours::MostFarPairs() const { return kHeapPairs + kFarPairsPerMember * members_.size(); }
+
 bool Neighbours::FindPairs() {
   const std::span<const SphereGrid::Entry> entries = grid_.entries();
   std::atomic<std::uint64_t> overflows = 0;
   std::atomic<bool> too_long = false;
+  const std::size_t kept_in_heap =
+      std::clamp(kHeapPairs / (entries.size() + 1), kLeastKeptNeighbours, kMaxNeighbours);
+  const std::size_t most_smaller = MostFarPairs() / std::max<std::size_t>(grid_.giant_count(), 1);
+  const auto travels_far = [&](MemberIndex index) {
+    return reaches_[index].radius > (1 + 2 * kShortTravel) * members_[index].radius;
+  };
   found_.resize(RunCount(entries.size(), kRunSize));
   InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     std::vector<MemberPair> found = std::move(found_[run].pairs);
@@ -106,18 +114,18 @@ bool Neighbours::FindPairs() {
         return meets;
       };
       std::size_t count = 0;
+      std::size_t smaller = 0;
       grid_.QueryPairs(
           place, [&](MemberIndex other) { return !add(other) || ++count < kMaxNeighbours; },
-          [&](MemberIndex other) {
-            add(other);
-            return true;
-          });
+          [&](MemberIndex other) { return !add(other) || ++smaller < most_smaller || !travels_far(member); });
+      if (smaller >= most_smaller && travels_far(member)) {
+        ++overflows;
+        too_long = true;
+      }
       if (count < kMaxNeighbours) continue;
       ++overflows;
-      const auto travels_far = [&](MemberIndex index) {
-        return reaches_[index].radius > (1 + 2 * kShortTravel) * members_[index].radius;
-      };
       if (travels_far(member) || travels_far(found.back().b)) too_long = true;
+      found.resize(found.size() - (kMaxNeighbours - kept_in_heap));
     }
     std::vector<MemberPair> approaching;
     std::ranges::copy_if(found, std::back_inserter(approaching),
@@ -163,6 +171,10 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
 
   // Generous, so that it seldom happens twice.
   reach = {arc.position, moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time)};
+  if (added_.size() > 2 * MostFarPairs()) {
+    ++overflows_;
+    return 0;
+  }
   const auto mark = static_cast<std::uint32_t>(strays_.size());
   marks_[member] = mark;
   ForEach(member, [&](MemberIndex known) { marks_[known] = mark; });

@@ -19,7 +19,7 @@ class Neighbours {
 
   // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
   [[nodiscard]] bool Find(double start, double end, bool may_give_up);
-  // How many members had more neighbours than they look for.
+  // How many times in this window a member has had more neighbours than it looks for.
   [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
 
   // As of the window's start.
@@ -67,6 +67,7 @@ class Neighbours {
 
   [[nodiscard]] bool MayApproach(MemberIndex a, MemberIndex b) const;
   [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const;
+  [[nodiscard]] std::size_t MostFarPairs() const;
   // Returns a typical member's travel.
   double SetReaches(double start);
   [[nodiscard]] bool IsCrowded() const;

@@ -29,7 +29,7 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
       std::max(Typical(spheres.size(), [&](std::size_t i) { return spheres[i].radius; }), kMinRadius);
   const double scale = 1.65 / typical;
   std::array<Level, kLevels> all{};
-  geometry::Bounds bounds;
+  bounds_ = {};
   level_of_.resize(spheres.size());
   for (std::size_t i = 0; i < spheres.size(); ++i) {
     if (spheres[i].radius == 0) continue;
@@ -38,7 +38,7 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
     Level& level = all[level_of_[i]];
     level.largest = std::max(level.largest, spheres[i].radius);
     ++level.end;
-    bounds.Grow(spheres[i].centre);
+    bounds_.Grow(spheres[i].centre);
   }
 
   levels_.clear();
@@ -49,7 +49,7 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
     if (count == 0) continue;
     level = {level.largest,   1.0 / (kCellShape * level.largest), entries,
              entries + count, std::bit_ceil(count) - 1,           buckets};
-    const Vec3 cells = glm::ceil((bounds.high - bounds.low) * level.cells_per_metre) + 1.0;
+    const Vec3 cells = glm::ceil((bounds_.high - bounds_.low) * level.cells_per_metre) + 1.0;
     if (cells.x * cells.y * cells.z <= kDenseCellsPerSphere * count) {
       level.y_stride = static_cast<std::uint32_t>(cells.x);
       level.z_stride = static_cast<std::uint32_t>(cells.x * cells.y);

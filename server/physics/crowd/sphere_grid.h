@@ -50,6 +50,9 @@ class SphereGrid {
   // Level by level from the smallest, and within a level in an order that keeps neighbours close.
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
+  // How many of them look for the smaller ones in QueryPairs.
+  [[nodiscard]] std::size_t giant_count() const { return entries_.size() - first_giant_; }
+
   // Calls visit(index) for each sphere that overlaps `reach`, until it returns false.
   template <class Visit>
   void Query(const Reach& reach, const Visit& visit) const {
@@ -114,8 +117,10 @@ class SphereGrid {
       }
       return true;
     }
-    const auto [first_x, first_y, first_z] = level.CellOf(reach.centre - range);
-    const auto [last_x, last_y, last_z] = level.CellOf(reach.centre + range);
+    // Cells outside the bounds share buckets with those inside, and would have a full one read in vain.
+    const auto [first_x, first_y, first_z] = level.CellOf(glm::max(reach.centre - range, bounds_.low));
+    const auto [last_x, last_y, last_z] = level.CellOf(glm::min(reach.centre + range, bounds_.high));
+    if (last_x < first_x) return true;
     const auto width = static_cast<std::uint32_t>(std::min<std::int64_t>(last_x - first_x, level.mask) + 1);
     const std::uint32_t* starts = bucket_starts_.data() + level.first_bucket;
     for (std::int64_t z = first_z; z <= last_z; ++z) {
@@ -138,6 +143,7 @@ class SphereGrid {
     return true;
   }
 
+  geometry::Bounds bounds_;  // Of the centres.
   std::vector<Level> levels_;
   std::vector<Entry> entries_;
   std::uint32_t first_giant_ = 0;

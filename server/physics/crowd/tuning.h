@@ -14,6 +14,13 @@ inline constexpr double kCrowdedNeighbours = 12;
 // The most neighbours, no smaller than itself, that a particle looks for in a window. Only a heap of
 // particles that overlap has more; it is taken apart a few pairs at a time.
 inline constexpr std::size_t kMaxNeighbours = 64;
+// In a large crowd such a particle keeps fewer of them, or a heap would take many times the memory of a pile:
+// its share of this many pairs, and at least the second number.
+inline constexpr std::size_t kHeapPairs = std::size_t{1} << 20;
+inline constexpr std::size_t kLeastKeptNeighbours = 4;
+// A few particles that are far faster than the rest may have the whole crowd within reach. Between them they
+// list kHeapPairs and this many pairs for each member; so do those that a blow takes out of their reach.
+inline constexpr std::size_t kFarPairsPerMember = 8;
 
 // Inelastic collapse is endless impacts in finite time. A particle that has had this many lossy ones in a
 // tick joins a pile at the next that closes by less than kCollapseTravel a tick.

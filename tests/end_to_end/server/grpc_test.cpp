@@ -253,7 +253,10 @@ TEST_F(Grpc, OverloadShowsInInfoLogAndMetrics) {
 }
 
 TEST_F(Grpc, SigtermStopsItDespiteFrozenViewersAndAMonstrousTick) {
-  ASSERT_TRUE(Create("session: 'big' scene { " + kRoom + " particles { count: 200000 speed: 1 } }").ok());
+  ASSERT_TRUE(Create("session: 'big' scene { " + kRoom +
+                     " particles { count: 200000 speed: 1 } "
+                     "pairs { groups: ['default', 'default'] response: PASS } }")
+                  .ok());
   ASSERT_TRUE(Create("session: 'monster' scene { " + kMonster + " }").ok());
   Context frozen;
   const auto unread = streams.Watch(&frozen, FromText<v1::WatchRequest>("session: 'big'"));
