@@ -15,7 +15,7 @@ build_packages=(
   libgtest-dev libgmock-dev
 )
 test_packages=(xvfb xdotool)
-lint_packages=(clang-format-14 clang-tidy-14 shellcheck)
+lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
 
 # install_missing PACKAGE...
 install_missing() {

@@ -44,7 +44,10 @@ double AngleOf(const SineCosine& wanted) {
 
 double MeanDecay(double x) {
   int halvings = 0;
-  for (; x > 1.0 / 64; x /= 2) ++halvings;
+  while (x > 1.0 / 64) {
+    x /= 2;
+    ++halvings;
+  }
 
   double mean = 1;
   for (int n = 8; n > 1; --n) mean = 1 - mean * x / n;

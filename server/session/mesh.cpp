@@ -72,6 +72,7 @@ std::vector<geometry::ShapePtr> BuildShapes(std::vector<ShapeOrder> orders, Budg
   }
   const LongWork long_work(all_triangles);
   std::vector<geometry::ShapePtr> shapes;
+  shapes.reserve(orders.size());
   for (std::size_t i = 0; i < orders.size(); ++i) {
     shapes.push_back(orders[i].mesh->BuildShape(orders[i].scale, std::move(leases[i])));
   }

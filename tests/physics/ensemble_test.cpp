@@ -95,8 +95,8 @@ TEST(Ensembles, NothingEscapesARandomClosedMeshOrGainsEnergy) {
     RandomScene scene(seed);
     World& world = scene.world;
     const Vec3 centre = scene.pose.PointToWorld(Vec3{0});
-    std::vector<double> energies;
-    for (Slot slot = 0; slot < world.slot_count(); ++slot) energies.push_back(Energy(world, slot));
+    std::vector<double> energies(world.slot_count());
+    for (Slot slot = 0; slot < world.slot_count(); ++slot) energies[slot] = Energy(world, slot);
     StepTicks(world, 240);
 
     const double rounding = 1e-6 + 1e-10 * glm::length(centre);

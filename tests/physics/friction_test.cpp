@@ -170,8 +170,8 @@ TEST(Fields, PlaneLockKeepsBallsInTheirPlanesAndKeepsEnergy) {
                           {Place(geometry::MakeSphere(1, geometry::Fill::kHollow))}, {});
   world.Spawn(Ball({0, 0, 0.3}), {.count = 40, .spread = {0.5, 0.5, 0.03}, .speed = 2});
   const Totals before = world.Sum();
-  std::vector<double> depths;
-  for (Slot slot = 0; slot < 40; ++slot) depths.push_back(world.StateOf(slot).position.z);
+  std::vector<double> depths(40);
+  for (Slot slot = 0; slot < 40; ++slot) depths[slot] = world.StateOf(slot).position.z;
   EXPECT_NEAR(before.kinetic_energy, 80, 1e-12);
   Play(world, 5);
   for (Slot slot = 0; slot < 40; ++slot) EXPECT_NEAR(world.StateOf(slot).position.z, depths[slot], 1e-12);

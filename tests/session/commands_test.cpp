@@ -153,6 +153,7 @@ TEST_F(Commands, RandomBatchesApplyWholeOrNotAtAll) {
       ASSERT_EQ(State().hash(), hash);
     }
     std::vector<std::uint64_t> ids;
+    ids.reserve(model.particles.size());
     for (const auto& [id, group] : model.particles) ids.push_back(id);
     ASSERT_EQ(Ids(), ids);
   }

@@ -18,7 +18,7 @@ namespace {
 std::optional<nlohmann::json> FindListening(const std::string& log) {
   std::istringstream lines(log);
   for (std::string line; std::getline(lines, line);) {
-    const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+    auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (entry.is_object() && entry.value("message", "") == "listening") return entry;
   }
   return std::nullopt;

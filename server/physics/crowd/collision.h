@@ -20,6 +20,10 @@ class Collision {
   // removed, or on a leg of no length.
   std::span<const MemberIndex> Resolve(MemberPair pair, double time);
 
+  void Prefetch(MemberIndex member) const {
+    if (member < places_.size()) Fetch(&places_[member]);
+  }
+
  private:
   struct Blow {
     MemberIndex a;

@@ -24,6 +24,7 @@ bool IsAwake(const Member& member) {
 
 void Crowd::Begin(std::span<const Slot> slots) {
   SortBySpace(slots);
+  members_.may_pile = false;
   members_.list.resize(slots.size());
   members_.progress.resize(slots.size());
   std::vector<Report> reports(RunCount(slots.size(), kRunSize));
@@ -68,17 +69,20 @@ void Crowd::SortBySpace(std::span<const Slot> slots) {
   while (std::size_t{side} * side * side * kMembersPerBox < slots.size()) ++side;
   const glm::vec3 scale =
       (static_cast<float>(side) - 0.5F) / glm::max(high - low, static_cast<float>(kMinRadius));
-  const auto box_of = [&](const glm::vec3& place) {
-    const glm::uvec3 box((place - low) * scale);
-    return box.x + side * (box.y + side * box.z);
-  };
+  boxes_.resize(slots.size());
+  InRuns(slots.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (std::size_t index = first; index < last; ++index) {
+      const glm::uvec3 box((places_[index] - low) * scale);
+      boxes_[index] = box.x + side * (box.y + side * box.z);
+    }
+  });
 
   std::vector<std::uint32_t> starts(std::size_t{side} * side * side + 1);
-  for (const glm::vec3& place : places_) ++starts[box_of(place) + 1];
+  for (const std::uint32_t box : boxes_) ++starts[box + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   sorted_slots_.resize(slots.size());
   for (std::size_t index = 0; index < slots.size(); ++index)
-    sorted_slots_[starts[box_of(places_[index])]++] = slots[index];
+    sorted_slots_[starts[boxes_[index]]++] = slots[index];
 }
 
 void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
@@ -93,6 +97,7 @@ void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
   members_.Refresh(index, mover);
   if (particle.path.motion == Motion::kPiled) {
     member.role = Role::kPiled;
+    if (!members_.may_pile) members_.may_pile = true;
     member.stretch.end = geometry::kInfinity;
   } else if (particle.path.motion == Motion::kResting && particle.island() != ParticleId{}) {
     member.role = Role::kAsleep;

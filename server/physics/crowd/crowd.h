@@ -47,6 +47,7 @@ class Crowd {
   Timeline timeline_;
 
   std::vector<glm::vec3> places_;
+  std::vector<std::uint32_t> boxes_;
   std::vector<Slot> sorted_slots_;
 
   Stage stage_ = Stage::kDone;

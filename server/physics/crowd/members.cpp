@@ -43,6 +43,7 @@ void Members::Freeze(MemberIndex index, Mover& mover, double time) {
   Member& member = list[index];
   member.stretch = {{.position = particle.path.arc.position}, time, geometry::kInfinity};
   member.role = Role::kPiled;
+  may_pile = true;
   ++member.version;
 }
 

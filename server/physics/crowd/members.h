@@ -79,11 +79,18 @@ struct Members {
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
   void Freeze(MemberIndex index, Mover& mover, double time);
   void Remove(MemberIndex index);
+  // Has a free member join a pile at the end of the window.
+  void Join(MemberIndex index) {
+    list[index].role = Role::kJoining;
+    may_pile = true;
+  }
 
   const TickContext& context;
   ParticleStore& particles;
   std::vector<Member> list;  // Those that are close in space are close in this list.
   std::vector<Progress> progress;
+  // Some member has been piled or joining in this tick. In a gas, this spares two passes over them all.
+  std::atomic<bool> may_pile = false;
 };
 
 // The unit vector along `offset`. Particles at one point part in a direction that their ids decide.

@@ -83,6 +83,7 @@ void Pile::Recruit(const Neighbours& neighbours) {
     if (!std::ranges::binary_search(disturbed, members_.ParticleOf(member).island())) continue;
     Wake(members_.ParticleOf(member), members_.context.tick);
     members_[member].role = Role::kPiled;
+    members_.may_pile = true;
   }
 }
 
@@ -100,6 +101,7 @@ bool Pile::Substep() {
 }
 
 void Pile::Finish() {
+  if (!members_.may_pile) return;
   if (solver_.size() > 0) {
     for (std::uint32_t grain = 0; grain < solver_.size(); ++grain) Arrive(grain);
     Capture();

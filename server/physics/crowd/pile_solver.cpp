@@ -55,6 +55,7 @@ bool PileSolver::Begin(std::span<const MemberPair> pairs, double start, double e
 void PileSolver::ListGrains(std::span<const MemberPair> pairs) {
   grains_.clear();
   members_of_.clear();
+  if (!members_.may_pile) return;
   for (MemberIndex member = 0; member < members_.size(); ++member) {
     if (members_[member].role == Role::kPiled) members_of_.push_back(member);
   }

@@ -4,8 +4,12 @@
 #include <bit>
 #include <numeric>
 
+#include "server/physics/parallel.h"
+
 namespace carom::physics {
 namespace {
+
+constexpr std::size_t kRunSize = 8192;
 
 // Radii span less than 2^48 each way from a typical one.
 constexpr int kLevels = 96;
@@ -69,20 +73,23 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
   // A counting sort by bucket. Counting two places ahead leaves each bucket's start in its own place.
   bucket_starts_.assign(buckets + 2, 0);
   bucket_of_.resize(spheres.size());
+  row_of_.resize(spheres.size());
+  InRuns(spheres.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (std::size_t i = first; i < last; ++i) {
+      if (spheres[i].radius == 0) continue;
+      const Level& level = all[level_of_[i]];
+      const auto [x, y, z] = level.CellOf(spheres[i].centre);
+      bucket_of_[i] = level.first_bucket + level.BucketOf(x, y, z);
+      row_of_[i] = RowOf(y, z);
+    }
+  });
   for (std::size_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius == 0) continue;
-    const Level& level = all[level_of_[i]];
-    const auto [x, y, z] = level.CellOf(spheres[i].centre);
-    bucket_of_[i] = level.first_bucket + level.BucketOf(x, y, z);
-    ++bucket_starts_[bucket_of_[i] + 2];
+    if (spheres[i].radius != 0) ++bucket_starts_[bucket_of_[i] + 2];
   }
   std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
   entries_.resize(entries);
   for (std::uint32_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius == 0) continue;
-    const Level& level = all[level_of_[i]];
-    const auto [x, y, z] = level.CellOf(spheres[i].centre);
-    entries_[bucket_starts_[bucket_of_[i] + 1]++] = {spheres[i], i, RowOf(y, z)};
+    if (spheres[i].radius != 0) entries_[bucket_starts_[bucket_of_[i] + 1]++] = {spheres[i], i, row_of_[i]};
   }
 }
 

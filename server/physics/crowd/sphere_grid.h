@@ -29,9 +29,8 @@ struct Reach {
 template <class Value>
 [[nodiscard]] double Typical(std::size_t count, const Value& value_of) {
   constexpr std::size_t kSamples = 63;
-  std::vector<double> samples;
-  const std::size_t taken = std::min(count, kSamples);
-  for (std::size_t i = 0; i < taken; ++i) samples.push_back(value_of(i * count / taken));
+  std::vector<double> samples(std::min(count, kSamples));
+  for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = value_of(i * count / samples.size());
   std::ranges::sort(samples);
   return samples.empty() ? 0 : samples[samples.size() / 2];
 }
@@ -150,6 +149,7 @@ class SphereGrid {
   std::vector<std::uint32_t> bucket_starts_;
   std::vector<std::uint8_t> level_of_;
   std::vector<std::uint32_t> bucket_of_;
+  std::vector<std::uint32_t> row_of_;
 };
 
 }  // namespace carom::physics

@@ -31,21 +31,21 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
 void Timeline::Begin(double start, double end) {
   end_ = end;
   const std::span<const MemberPair> pairs = neighbours_.approaching();
-  predicted_.resize(RunCount(pairs.size(), kRunSize));
-  InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+  const std::size_t count = pairs.size() + members_.size();
+  predicted_.resize(RunCount(count, kRunSize));
+  InRuns(count, kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     std::vector<Entry> predicted = std::move(predicted_[run]);
     predicted.clear();
     for (std::size_t index = first; index < last; ++index) {
-      if (const std::optional<Entry> entry = PredictMeeting(pairs[index], start)) predicted.push_back(*entry);
+      const std::optional<Entry> entry =
+          index < pairs.size() ? PredictMeeting(pairs[index], start) : PredictLegEnd(index - pairs.size());
+      if (entry) predicted.push_back(*entry);
     }
     predicted_[run] = std::move(predicted);
   });
   foreseen_.clear();
   for (const std::vector<Entry>& predicted : predicted_)
     foreseen_.insert(foreseen_.end(), predicted.begin(), predicted.end());
-  for (MemberIndex member = 0; member < members_.size(); ++member) {
-    if (const std::optional<Entry> entry = PredictLegEnd(member)) foreseen_.push_back(*entry);
-  }
   std::ranges::sort(foreseen_, kLater);
 }
 
@@ -77,23 +77,25 @@ Timeline::Entry Timeline::Pop() {
   return entry;
 }
 
-// Time order is no order in memory. Each stage fetches what the next one, an event later, will read.
+// Time order is no order in memory. Each stage fetches what the next one, two events later, will read.
 void Timeline::Prefetch() const {
   const auto ahead = [&](std::size_t events, const auto& fetch) {
     if (events > foreseen_.size()) return;
     fetch(foreseen_[foreseen_.size() - events].a);
     fetch(foreseen_[foreseen_.size() - events].b);
   };
-  ahead(3, [&](MemberIndex member) {
+  ahead(6, [&](MemberIndex member) {
     members_.Prefetch(member);
     neighbours_.Prefetch(member);
+    collision_.Prefetch(member);
     Fetch(&members_.progress[member]);
   });
-  ahead(2, [&](MemberIndex member) {
+  ahead(4, [&](MemberIndex member) {
     members_.particles.Prefetch(members_[member].slot);
+    Fetch(&members_.ParticleOf(member).spin);
     neighbours_.PrefetchList(member);
   });
-  ahead(1, [&](MemberIndex member) {
+  ahead(2, [&](MemberIndex member) {
     neighbours_.ForEach(member, [&](MemberIndex other) { members_.Prefetch(other); });
   });
 }
@@ -185,7 +187,7 @@ void Timeline::Meet(MemberPair pair, double now) {
     }
   } else if (a.IsInPile() || b.IsInPile()) {
     const MemberIndex newcomer = a.IsInPile() ? pair.b : pair.a;
-    members_[newcomer].role = Role::kJoining;
+    members_.Join(newcomer);
     ++members_[newcomer].version;
     Predict(newcomer, now);
   } else {
