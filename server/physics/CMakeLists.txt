@@ -11,6 +11,7 @@ add_library(carom_physics STATIC
   crowd/neighbours.cpp
   crowd/pile.cpp
   crowd/pile_solver.cpp
+  crowd/rough_spheres.cpp
   crowd/sphere_grid.cpp
   crowd/timeline.cpp
   curved_slide.cpp

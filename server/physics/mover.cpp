@@ -22,15 +22,6 @@ Mover::Mover(const TickContext& context, Report& report)
   FinishTick(particle, progress);
 }
 
-Stretch Mover::StretchOf(const Particle& particle) const {
-  const Path& path = particle.path;
-  const double left = SecondsLeftAfterLeg(particle);
-  const double end = left < 0 ? geometry::kInfinity : tick_seconds_ - left;
-  if (path.tick < tick_) return {flight_.ArcAt(path, tick_), 0, end};
-  if (path.tick == tick_) return {path.arc, path.offset, std::max(end, path.offset)};
-  return {{.position = path.arc.position}, 0, end};  // It waits for the next tick.
-}
-
 void Mover::FinishLeg(Particle& particle, Progress& progress) {
   particle_ = &particle;
   progress_ = &progress;
@@ -94,13 +85,6 @@ void Mover::Interrupt(Particle& particle, Progress& progress, double time) {
           IsStill(path.motion) ? Motion::kSliding : path.motion};
   leg = {.stuck_to = leg.stuck_to, .ending = in_flight ? Ending::kClear : Ending::kUnknown};
   if (progress.outcome != Outcome::kRemoved) progress.outcome = Outcome::kNewPath;
-}
-
-double Mover::SecondsLeftAfterLeg(const Particle& particle) const {
-  const Path& path = particle.path;
-  if (path.tick > tick_) return -1;
-  const double until_tick_end = static_cast<double>(tick_ + 1 - path.tick) * tick_seconds_ - path.offset;
-  return std::min(until_tick_end - particle.leg.duration, tick_seconds_);
 }
 
 void Mover::Arrive() {

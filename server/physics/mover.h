@@ -109,4 +109,20 @@ class Mover {
 // The next tick, from `earliest` on, in which the particle needs a Mover; or kNever.
 [[nodiscard]] Tick NextDueTick(const Particle& particle, double tick_seconds, Tick earliest);
 
+inline double Mover::SecondsLeftAfterLeg(const Particle& particle) const {
+  const Path& path = particle.path;
+  if (path.tick > tick_) return -1;
+  const double until_tick_end = static_cast<double>(tick_ + 1 - path.tick) * tick_seconds_ - path.offset;
+  return std::min(until_tick_end - particle.leg.duration, tick_seconds_);
+}
+
+inline Stretch Mover::StretchOf(const Particle& particle) const {
+  const Path& path = particle.path;
+  const double left = SecondsLeftAfterLeg(particle);
+  const double end = left < 0 ? geometry::kInfinity : tick_seconds_ - left;
+  if (path.tick < tick_) return {flight_.ArcAt(path, tick_), 0, end};
+  if (path.tick == tick_) return {path.arc, path.offset, std::max(end, path.offset)};
+  return {{.position = path.arc.position}, 0, end};  // It waits for the next tick.
+}
+
 }  // namespace carom::physics

@@ -93,6 +93,9 @@ struct Members {
   std::atomic<bool> may_pile = false;
 };
 
+// min(value, 0), but sure to have no branch: neighbours part as often as they close.
+[[nodiscard]] inline double NegativePart(double value) { return 0.5 * (value - std::abs(value)); }
+
 // The unit vector along `offset`. Particles at one point part in a direction that their ids decide.
 [[nodiscard]] Vec3 NormalBetween(const Vec3& offset, ParticleId first, ParticleId second, const Vec3& lock);
 

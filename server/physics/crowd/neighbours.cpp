@@ -71,21 +71,21 @@ bool Neighbours::IsCrowded() const {
   return Typical(entries.size(), [&](std::size_t place) {
            double count = 0;
            grid_.Query(entries[place].reach, [&](MemberIndex other) {
-             if (CanMeet(entries[place].index, other)) ++count;
+             count += CanMeet(entries[place].index, other) ? 1 : 0;
              return count <= 2 * kCrowdedNeighbours;
            });
            return count;
          }) > 2 * kCrowdedNeighbours;
 }
 
-bool Neighbours::MayApproach(MemberIndex a, MemberIndex b) const {
+inline bool Neighbours::MayApproach(MemberIndex a, MemberIndex b) const {
   const Vec3 offset = reaches_[a].centre - reaches_[b].centre;
   const Vec3 move = Vec3(glances_[a].move) - Vec3(glances_[b].move);
   const double radii = double{glances_[a].radius} + glances_[b].radius;
-  return geometry::SquaredLength(offset) + 2 * std::min(glm::dot(offset, move), 0.0) <= radii * radii;
+  return geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= radii * radii;
 }
 
-bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
+inline bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
   return !members_.context.scenery.rules().has_passes() ||
          members_.RuleBetween(a, b).response != Response::kPass;
 }
@@ -127,9 +127,15 @@ bool Neighbours::FindPairs() {
       if (travels_far(member) || travels_far(found.back().b)) too_long = true;
       found.resize(found.size() - (kMaxNeighbours - kept_in_heap));
     }
-    std::vector<MemberPair> approaching;
-    std::ranges::copy_if(found, std::back_inserter(approaching),
-                         [&](MemberPair pair) { return MayApproach(pair.a, pair.b); });
+    // Without a branch, which could not be predicted.
+    std::vector<MemberPair> approaching = std::move(found_[run].approaching);
+    approaching.resize(found.size());
+    std::size_t kept = 0;
+    for (const MemberPair pair : found) {
+      approaching[kept] = pair;
+      kept += MayApproach(pair.a, pair.b) ? 1 : 0;
+    }
+    approaching.resize(kept);
     found_[run] = {std::move(found), std::move(approaching)};
   });
   overflows_ = overflows;

@@ -91,6 +91,11 @@ void SphereGrid::Build(std::span<const Reach> spheres) {
   for (std::uint32_t i = 0; i < spheres.size(); ++i) {
     if (spheres[i].radius != 0) entries_[bucket_starts_[bucket_of_[i] + 1]++] = {spheres[i], i, row_of_[i]};
   }
+  rough_.Reset(entries, entries == 0 ? Vec3{0} : entries_[entries / 2].reach.centre);
+  InRuns(entries, kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (std::size_t place = first; place < last; ++place)
+      rough_.Set(place, rough_.Round(entries_[place].reach.centre, entries_[place].reach.radius));
+  });
 }
 
 }  // namespace carom::physics

@@ -6,12 +6,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "server/physics/types.h"
+#include "server/physics/crowd/rough_spheres.h"
 
 namespace carom::physics {
 
@@ -122,14 +123,18 @@ class SphereGrid {
     if (last_x < first_x) return true;
     const auto width = static_cast<std::uint32_t>(std::min<std::int64_t>(last_x - first_x, level.mask) + 1);
     const std::uint32_t* starts = bucket_starts_.data() + level.first_bucket;
+    const RoughSpheres::Sphere rough = rough_.Round(reach.centre, reach.radius);
     for (std::int64_t z = first_z; z <= last_z; ++z) {
       for (std::int64_t y = first_y; y <= last_y; ++y) {
         const std::uint32_t row = RowOf(y, z);
         const auto scan = [&](std::uint32_t from, std::uint32_t to) {
-          for (std::size_t place = std::max<std::size_t>(starts[from], first_place), end = starts[to];
-               place < end; ++place) {
-            const Entry& entry = entries_[place];
-            if (reach.Overlaps(entry.reach) && entry.row == row && !visit(entry.index)) return false;
+          for (std::size_t block = std::max<std::size_t>(starts[from], first_place), end = starts[to];
+               block < end; block += RoughSpheres::kBlock) {
+            for (std::uint32_t near = rough_.MayOverlap(rough, block, end - block); near != 0;
+                 near &= near - 1) {
+              const Entry& entry = entries_[block + std::countr_zero(near)];
+              if (reach.Overlaps(entry.reach) && entry.row == row && !visit(entry.index)) return false;
+            }
           }
           return true;
         };
@@ -145,6 +150,7 @@ class SphereGrid {
   geometry::Bounds bounds_;  // Of the centres.
   std::vector<Level> levels_;
   std::vector<Entry> entries_;
+  RoughSpheres rough_;  // The same again.
   std::uint32_t first_giant_ = 0;
   std::vector<std::uint32_t> bucket_starts_;
   std::vector<std::uint8_t> level_of_;

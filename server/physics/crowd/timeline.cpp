@@ -116,9 +116,9 @@ std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double 
   const double radius = (a.radius + b.radius) * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1);
   if (duration < 0 || arc.position == Vec3{0}) return std::nullopt;
   // The squared distance is never less than its tangent.
-  const double approach = std::min(glm::dot(arc.position, arc.velocity), 0.0) +
-                          std::min(glm::dot(arc.position, arc.acceleration), 0.0) * duration;
-  if (approach == 0 || geometry::SquaredLength(arc.position) + 2 * approach * duration > radius * radius)
+  const double approach = NegativePart(glm::dot(arc.position, arc.velocity)) +
+                          NegativePart(glm::dot(arc.position, arc.acceleration)) * duration;
+  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radius * radius || approach == 0)
     return std::nullopt;
 
   const double tolerance = members_.context.scenery.ToleranceAt(own.position);
