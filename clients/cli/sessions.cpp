@@ -48,7 +48,9 @@ files::MessageFile ReadScene(const std::filesystem::path& path, v1::Scene& scene
     const std::string extension = files::Lower(path.extension().string());
     if (extension.empty() || extension == ".yaml" || extension == ".yml" || extension == ".json") throw;
     throw std::runtime_error(
-        fmt::format("{} (it was read as a scene; a model must be OBJ, STL, PLY, glTF or GLB)", error.what()));
+        fmt::format("{} (it was read as a scene; a model must be OBJ, STL, PLY, glTF or GLB, and a snapshot "
+                    "needs \"carom restore\")",
+                    error.what()));
   }
 }
 
