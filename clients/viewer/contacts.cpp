@@ -29,10 +29,11 @@ void AppendMark(const Contact& contact, double age, double size, std::vector<Str
 
   const Vec3 u = Across(normal);
   const Vec3 v = glm::cross(normal, u);
+  // A pinch is hidden between a ball and a surface, so its ring must spread past them.
+  const double ring_radius = (contact.kind == Contact::Kind::kPinch ? 3 : 0.45) * std::sqrt(age);
   const auto on_ring = [&](int segment) {
     const double angle = 2 * std::numbers::pi * segment / kRingSegments;
-    return end(0.45 * std::sqrt(age) * (std::cos(angle) * u + std::sin(angle) * v) + 0.04 * normal, 0.025,
-               0.7F);
+    return end(ring_radius * (std::cos(angle) * u + std::sin(angle) * v) + 0.04 * normal, 0.025, 0.7F);
   };
   for (int segment = 0; segment < kRingSegments; ++segment) {
     streaks.push_back({on_ring(segment), on_ring(segment + 1), color});

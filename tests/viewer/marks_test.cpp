@@ -32,6 +32,16 @@ TEST(Contacts, BetweenTwoBallsPointAtBoth) {
   }
 }
 
+TEST(Contacts, OfAPinchSpreadFarPastTheirArrow) {
+  Contacts contacts;
+  contacts.Add({.normal = {1, 0, 0}, .kind = Contact::Kind::kPinch});
+  std::vector<Streak> streaks;
+  contacts.AppendStreaks(Contacts::kLifetime / 4, 2, streaks);
+  Bounds drawn;
+  for (const Streak& streak : streaks) drawn.Add(streak.to.position);
+  EXPECT_NEAR(drawn.max.y, 3, 0.05);
+}
+
 TEST(Trails, TouchTheWallBetweenTwoFrames) {
   Trails trails;
   Record(trails, {0, 1, 0}, {10, -10, 0}, 0);
