@@ -51,7 +51,7 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
   }
   if (lasting) {
     for (const MemberIndex member : {pair.a, pair.b}) {
-      if (members_[member].role == Role::kFree) members_.Join(member);
+      if (members_[member].role == Role::kFree) members_.GiveToPile(member, Role::kJoining);
     }
   }
   ReportBlows();
@@ -227,7 +227,7 @@ bool Collision::CountBlows() {
       struck_.push_back(index);
       VelocityOf(index) = geometry::Shortened(VelocityOf(index), kMaxSpeed);
       if (blow.material.restitution < 1 && ++member.lossy_impacts > kCollapseImpacts && slow) {
-        if (member.role == Role::kFree) members_.Join(index);
+        if (member.role == Role::kFree) members_.GiveToPile(index, Role::kJoining);
         go_on = false;
       }
       if (++members_.progress[index].legs > kMaxLegsPerTick) go_on = false;

@@ -96,8 +96,7 @@ void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
   members_.progress[index] = {};
   members_.Refresh(index, mover);
   if (particle.path.motion == Motion::kPiled) {
-    member.role = Role::kPiled;
-    if (!members_.may_pile) members_.may_pile = true;
+    members_.GiveToPile(index, Role::kPiled);
     member.stretch.end = geometry::kInfinity;
   } else if (particle.path.motion == Motion::kResting && particle.island() != ParticleId{}) {
     member.role = Role::kAsleep;

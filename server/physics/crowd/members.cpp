@@ -42,8 +42,7 @@ void Members::Freeze(MemberIndex index, Mover& mover, double time) {
   particle.leg = {};
   Member& member = list[index];
   member.stretch = {{.position = particle.path.arc.position}, time, geometry::kInfinity};
-  member.role = Role::kPiled;
-  may_pile = true;
+  GiveToPile(index, Role::kPiled);
   ++member.version;
 }
 

@@ -79,10 +79,10 @@ struct Members {
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
   void Freeze(MemberIndex index, Mover& mover, double time);
   void Remove(MemberIndex index);
-  // Has a free member join a pile at the end of the window.
-  void Join(MemberIndex index) {
-    list[index].role = Role::kJoining;
-    may_pile = true;
+  // The one way to make a member joining or piled. Threads may do it for different members at once.
+  void GiveToPile(MemberIndex index, Role role) {
+    list[index].role = role;
+    if (!may_pile) may_pile = true;
   }
 
   const TickContext& context;

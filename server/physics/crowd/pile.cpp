@@ -82,8 +82,7 @@ void Pile::Recruit(const Neighbours& neighbours) {
     if (members_[member].role != Role::kAsleep) continue;
     if (!std::ranges::binary_search(disturbed, members_.ParticleOf(member).island())) continue;
     Wake(members_.ParticleOf(member), members_.context.tick);
-    members_[member].role = Role::kPiled;
-    members_.may_pile = true;
+    members_.GiveToPile(member, Role::kPiled);
   }
 }
 

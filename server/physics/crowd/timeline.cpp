@@ -187,7 +187,7 @@ void Timeline::Meet(MemberPair pair, double now) {
     }
   } else if (a.IsInPile() || b.IsInPile()) {
     const MemberIndex newcomer = a.IsInPile() ? pair.b : pair.a;
-    members_.Join(newcomer);
+    members_.GiveToPile(newcomer, Role::kJoining);
     ++members_[newcomer].version;
     Predict(newcomer, now);
   } else {
