@@ -43,7 +43,9 @@ class Room {
 
   [[nodiscard]] bool IsFree(const Vec3& position) const {
     bool free = true;
-    others_.Query({position, radius_}, [&](std::uint32_t /*other*/) { return free = false; });
+    others_.Query(
+        {position, radius_}, [](SphereGrid::Kind /*kind*/) { return true; },
+        [&](std::uint32_t /*other*/) { return free = false; });
     if (!free || !apart_) return free;
     const Cell low = CellOf(position - 2 * radius_);
     const Cell high = CellOf(position + 2 * radius_);

@@ -134,6 +134,24 @@ TEST(Collisions, GlancingBlowWithFrictionKeepsAngularMomentum) {
   EXPECT_LT(after.kinetic_energy + after.rotational_energy, before.kinetic_energy + before.rotational_energy);
 }
 
+TEST(Collisions, BurstThatPassesItselfHitsABallWithEveryRayThatIsAimedAtIt) {
+  constexpr Group kSparks = 1;
+  World world = MakeCrowd({}, {}, {Weighing(1e12, Ball({1, 0, 0}, Vec3{0}, 0.25))});
+  world.SetPairRule(kSparks, kSparks, {Response::kPass});
+  Random random(3);
+  std::size_t aimed = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    const Vec3 direction = random.Direction();
+    ParticleSpec spark = Ball(Vec3{0}, 3.0 * direction);
+    spark.body.group = kSparks;
+    world.Spawn(spark);
+    if (direction.x > std::sqrt(1 - 0.3 * 0.3)) ++aimed;
+  }
+  ASSERT_GT(aimed, 400);
+  EXPECT_EQ(Play(world, 0.5).size(), aimed);
+  EXPECT_EQ(world.counters().cut_short, 0);
+}
+
 TEST(Collisions, PairsStickOrAbsorb) {
   World sticky = MakeCrowd({}, {}, {Weighing(3, Ball({0, 0, 0}, {4, 0, 0})), Ball({1, 0.03, 0})});
   sticky.SetPairRule(0, 0, {Response::kStick});

@@ -46,6 +46,20 @@ TEST(Neighbours, OfAFewBulletsAreTheWholeCrowd) {
   EXPECT_EQ(lattice.neighbours.overflows(), 0);
 }
 
+TEST(Neighbours, OfLargeBallsInsideACrowdAreBounded) {
+  Lattice one(1, 0);
+  one.members[0].radius = 100;
+  ASSERT_TRUE(one.neighbours.Find(0, kTick, true));
+  EXPECT_EQ(one.Listed(), kCount - 1);
+  EXPECT_EQ(one.neighbours.overflows(), 0);
+
+  Lattice many(1, 0);
+  for (MemberIndex index = 0; index < 1000; ++index) many.members[index].radius = 100;
+  ASSERT_TRUE(many.neighbours.Find(0, kTick, true));
+  EXPECT_LT(many.Listed(), 3 * (kHeapPairs + kFarPairsPerMember * kCount) + 1000 * kMaxNeighbours);
+  EXPECT_GT(many.neighbours.overflows(), 0);
+}
+
 TEST(Neighbours, StayInProportionToTheCrowd) {
   constexpr std::size_t kMost = kHeapPairs + (kFarPairsPerMember + 1) * kCount;
   Lattice heap(0, 0);

@@ -1,6 +1,7 @@
 #include "server/physics/crowd/neighbours.h"
 
 #include <atomic>
+#include <bitset>
 #include <numeric>
 
 #include "server/physics/crowd/tuning.h"
@@ -31,13 +32,39 @@ constexpr double kShortTravel = 0.25;
 bool Neighbours::Find(double start, double end, bool may_give_up) {
   end_ = end;
   const double typical_travel = SetReaches(start);
-  grid_.Build(reaches_);
+  SetKinds();
+  grid_.Build(reaches_, kinds_);
   const double typical_radius =
       Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
   if (may_give_up && typical_travel > kShortTravel * typical_radius && IsCrowded()) return false;
   if (!FindPairs() && may_give_up) return false;
   ListByMember();
   return true;
+}
+
+void Neighbours::SetKinds() {
+  const PairRules& rules = members_.context.scenery.rules();
+  kinds_.clear();
+  if (!rules.has_passes()) return;
+  std::bitset<kMaxGroups> is_present;
+  std::vector<Group> present;
+  for (const Member& member : members_.list) {
+    if (!is_present[member.group]) present.push_back(member.group);
+    is_present.set(member.group);
+  }
+  std::ranges::sort(present);
+
+  std::array<SphereGrid::Kind, kMaxGroups> kind_of_group{};
+  group_of_kind_.resize(1);
+  for (const Group group : present) {
+    const auto passes = [&](Group other) { return rules.Between(group, other).response == Response::kPass; };
+    if (std::ranges::none_of(present, passes)) continue;
+    kind_of_group[group] = group_of_kind_.size();
+    group_of_kind_.push_back(group);
+  }
+  if (group_of_kind_.size() == 1) return;
+  kinds_.reserve(members_.size());
+  for (const Member& member : members_.list) kinds_.push_back(kind_of_group[member.group]);
 }
 
 double Neighbours::SetReaches(double start) {
@@ -70,8 +97,8 @@ bool Neighbours::IsCrowded() const {
   const std::span<const SphereGrid::Entry> entries = grid_.entries();
   return Typical(entries.size(), [&](std::size_t place) {
            double count = 0;
-           grid_.Query(entries[place].reach, [&](MemberIndex other) {
-             count += CanMeet(entries[place].index, other) ? 1 : 0;
+           grid_.Query(entries[place].reach, KindsMetBy(entries[place].index), [&](MemberIndex /*other*/) {
+             count += 1;
              return count <= 2 * kCrowdedNeighbours;
            });
            return count;
@@ -83,11 +110,6 @@ inline bool Neighbours::MayApproach(MemberIndex a, MemberIndex b) const {
   const Vec3 move = Vec3(glances_[a].move) - Vec3(glances_[b].move);
   const double radii = double{glances_[a].radius} + glances_[b].radius;
   return geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= radii * radii;
-}
-
-inline bool Neighbours::CanMeet(MemberIndex a, MemberIndex b) const {
-  return !members_.context.scenery.rules().has_passes() ||
-         members_.RuleBetween(a, b).response != Response::kPass;
 }
 
 std::size_t Neighbours::MostFarPairs() const { return kHeapPairs + kFarPairsPerMember * members_.size(); }
@@ -106,22 +128,28 @@ bool Neighbours::FindPairs() {
   InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     std::vector<MemberPair> found = std::move(found_[run].pairs);
     found.clear();
+    // For large slow members with more than their share of small neighbours, such as one buried in a pile.
+    std::size_t spare = MostFarPairs();
     for (std::size_t place = first; place < last; ++place) {
       const MemberIndex member = entries[place].index;
-      const auto add = [&](MemberIndex other) {
-        const bool meets = CanMeet(member, other);
-        if (meets) found.push_back({member, other});
-        return meets;
-      };
       std::size_t count = 0;
       std::size_t smaller = 0;
-      grid_.QueryPairs(
-          place, [&](MemberIndex other) { return !add(other) || ++count < kMaxNeighbours; },
-          [&](MemberIndex other) { return !add(other) || ++smaller < most_smaller || !travels_far(member); });
-      if (smaller >= most_smaller && travels_far(member)) {
+      const auto add = [&](MemberIndex other) {
+        found.push_back({member, other});
+        return ++count < kMaxNeighbours;
+      };
+      const auto add_smaller = [&](MemberIndex other) {
+        found.push_back({member, other});
+        if (++smaller < most_smaller) return true;
+        if (!travels_far(member) && spare > 0) {
+          --spare;
+          return true;
+        }
         ++overflows;
-        too_long = true;
-      }
+        if (travels_far(member)) too_long = true;
+        return false;
+      };
+      grid_.QueryPairs(place, KindsMetBy(member), add, add_smaller);
       if (count < kMaxNeighbours) continue;
       ++overflows;
       if (travels_far(member) || travels_far(found.back().b)) too_long = true;
@@ -187,15 +215,16 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   std::uint64_t work = strays_.size() / 16;
   const auto consider = [&](MemberIndex other) {
     ++work;
-    if (std::exchange(marks_[other], mark) != mark && CanMeet(member, other)) {
+    if (std::exchange(marks_[other], mark) != mark) {
       Add(member, other);
       Add(other, member);
     }
     return true;
   };
-  grid_.Query(reach, consider);
+  const auto meets = KindsMetBy(member);
+  grid_.Query(reach, meets, consider);
   for (const auto& [stray, its_reach] : strays_) {
-    if (reach.Overlaps(its_reach)) consider(stray);
+    if (reach.Overlaps(its_reach) && (kinds_.empty() || meets(kinds_[stray]))) consider(stray);
   }
   strays_.emplace_back(member, reach);
   return work;

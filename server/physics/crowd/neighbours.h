@@ -66,7 +66,14 @@ class Neighbours {
   };
 
   [[nodiscard]] bool MayApproach(MemberIndex a, MemberIndex b) const;
-  [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const;
+  // A test of whether the member can meet those of a kind.
+  [[nodiscard]] auto KindsMetBy(MemberIndex member) const {
+    return [this, group = members_[member].group](SphereGrid::Kind kind) {
+      return kind == 0 || members_.context.scenery.rules().Between(group, group_of_kind_[kind]).response !=
+                              Response::kPass;
+    };
+  }
+  void SetKinds();
   [[nodiscard]] std::size_t MostFarPairs() const;
   // Returns a typical member's travel.
   double SetReaches(double start);
@@ -80,6 +87,9 @@ class Neighbours {
   double end_ = 0;
   std::uint64_t overflows_ = 0;
   std::vector<Reach> reaches_;
+  // Each group that passes some member is a kind of its own. Kind 0 is the rest, which meet everyone.
+  std::vector<SphereGrid::Kind> kinds_;
+  std::vector<Group> group_of_kind_;
   SphereGrid grid_;
   std::vector<Glance> glances_;
   std::vector<Found> found_;

@@ -1,8 +1,9 @@
 #include "server/physics/crowd/sphere_grid.h"
 
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <numeric>
+#include <tuple>
 
 #include "server/physics/parallel.h"
 
@@ -26,33 +27,48 @@ constexpr double kDenseCellsPerSphere = 8;
 
 }  // namespace
 
-void SphereGrid::Build(std::span<const Reach> spheres) {
+void SphereGrid::Build(std::span<const Reach> spheres, std::span<const Kind> kinds) {
   // The typical size lies high in its level: like spheres share one, and its cells are little larger than
   // they need.
   const double typical =
       std::max(Typical(spheres.size(), [&](std::size_t i) { return spheres[i].radius; }), kMinRadius);
   const double scale = 1.65 / typical;
-  std::array<Level, kLevels> all{};
+  const std::size_t kind_count = kinds.empty() ? 1 : std::ranges::max(kinds) + 1;
+  std::vector<Level> all(kLevels * kind_count);
   bounds_ = {};
   level_of_.resize(spheres.size());
   for (std::size_t i = 0; i < spheres.size(); ++i) {
     if (spheres[i].radius == 0) continue;
     const double size = spheres[i].radius * scale;
-    level_of_[i] = std::clamp((size >= 1 && size < 2 ? 0 : std::ilogb(size)) + kLevels / 2, 0, kLevels - 1);
+    const int rank = std::clamp((size >= 1 && size < 2 ? 0 : std::ilogb(size)) + kLevels / 2, 0, kLevels - 1);
+    const Kind kind = kinds.empty() ? 0 : kinds[i];
+    level_of_[i] = rank * kind_count + kind;
     Level& level = all[level_of_[i]];
+    level.kind = kind;
     level.largest = std::max(level.largest, spheres[i].radius);
     ++level.end;
     bounds_.Grow(spheres[i].centre);
   }
 
+  // Pairs are found from the earlier level, so at each size the commonest kind goes first: one sphere amid a
+  // cloud of another kind then has no long search to make.
+  std::vector<std::size_t> order;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (all[index].end > 0) order.push_back(index);
+  }
+  std::ranges::sort(order, {}, [&](std::size_t index) {
+    return std::tuple{index / kind_count, spheres.size() - all[index].end, index};
+  });
+
   levels_.clear();
   std::uint32_t buckets = 0;
   std::uint32_t entries = 0;
-  for (Level& level : all) {
+  for (const std::size_t index : order) {
+    Level& level = all[index];
     const std::uint32_t count = level.end;
-    if (count == 0) continue;
     level = {level.largest,   1.0 / (kCellShape * level.largest), entries,
-             entries + count, std::bit_ceil(count) - 1,           buckets};
+             entries + count, std::bit_ceil(count) - 1,           buckets,
+             level.kind};
     const Vec3 cells = glm::ceil((bounds_.high - bounds_.low) * level.cells_per_metre) + 1.0;
     if (cells.x * cells.y * cells.z <= kDenseCellsPerSphere * count) {
       level.y_stride = static_cast<std::uint32_t>(cells.x);

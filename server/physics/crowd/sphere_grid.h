@@ -2,7 +2,8 @@
 //
 // There is one grid for each power of two in size, and each is hashed, so empty space costs nothing. Cells
 // that follow each other along x do so in memory too, so a query reads a few short rows. Where the spheres
-// fill their bounds, the rows follow each other as well.
+// fill their bounds, the rows follow each other as well. Spheres may be of several kinds, which have grids of
+// their own, so that a query spends nothing on a kind that it does not want.
 #pragma once
 
 #include <array>
@@ -44,8 +45,10 @@ class SphereGrid {
     std::uint32_t row;  // Tells the rows apart that share a stretch of buckets.
   };
 
-  // Spheres of radius zero are left out.
-  void Build(std::span<const Reach> spheres);
+  using Kind = std::uint16_t;
+
+  // Spheres of radius zero are left out. `kinds` has a small number for each sphere; if empty, all are 0.
+  void Build(std::span<const Reach> spheres, std::span<const Kind> kinds = {});
 
   // Level by level from the smallest, and within a level in an order that keeps neighbours close.
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
@@ -53,23 +56,26 @@ class SphereGrid {
   // How many of them look for the smaller ones in QueryPairs.
   [[nodiscard]] std::size_t giant_count() const { return entries_.size() - first_giant_; }
 
-  // Calls visit(index) for each sphere that overlaps `reach`, until it returns false.
-  template <class Visit>
-  void Query(const Reach& reach, const Visit& visit) const {
+  // Calls visit(index) for each sphere of a wanted kind that overlaps `reach`, until it returns false.
+  template <class Wants, class Visit>
+  void Query(const Reach& reach, const Wants& wants, const Visit& visit) const {
     for (const Level& level : levels_) {
-      if (!Search(level, reach, 0, visit)) return;
+      if (wants(level.kind) && !Search(level, reach, 0, visit)) return;
     }
   }
 
   // The same for the entry at `place`, but so that each pair is found from one side only: usually the
   // smaller sphere's. A few large ones look for the small ones instead, and pass those to `visit_smaller`.
-  template <class Visit, class VisitSmaller>
-  void QueryPairs(std::size_t place, const Visit& visit, const VisitSmaller& visit_smaller) const {
+  template <class Wants, class Visit, class VisitSmaller>
+  void QueryPairs(std::size_t place, const Wants& wants, const Visit& visit,
+                  const VisitSmaller& visit_smaller) const {
     const Reach& reach = entries_[place].reach;
     const bool is_giant = place >= first_giant_;
+    bool wants_smaller = true;
     for (const Level& level : levels_) {
+      if (!wants(level.kind)) continue;
       const bool giants = level.begin >= first_giant_;
-      if (is_giant && !giants) Search(level, reach, 0, visit_smaller);
+      if (is_giant && !giants && wants_smaller) wants_smaller = Search(level, reach, 0, visit_smaller);
       if (is_giant == giants && level.end > place && !Search(level, reach, place + 1, visit)) return;
     }
   }
@@ -86,6 +92,7 @@ class SphereGrid {
     std::uint32_t end = 0;
     std::uint32_t mask = 0;
     std::uint32_t first_bucket = 0;
+    Kind kind = 0;
     std::uint32_t y_stride = kScatterY;
     std::uint32_t z_stride = kScatterZ;
 
@@ -153,7 +160,7 @@ class SphereGrid {
   RoughSpheres rough_;  // The same again.
   std::uint32_t first_giant_ = 0;
   std::vector<std::uint32_t> bucket_starts_;
-  std::vector<std::uint8_t> level_of_;
+  std::vector<std::uint16_t> level_of_;
   std::vector<std::uint32_t> bucket_of_;
   std::vector<std::uint32_t> row_of_;
 };

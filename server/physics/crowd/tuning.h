@@ -19,7 +19,8 @@ inline constexpr std::size_t kMaxNeighbours = 64;
 inline constexpr std::size_t kHeapPairs = std::size_t{1} << 20;
 inline constexpr std::size_t kLeastKeptNeighbours = 4;
 // A few particles that are far faster than the rest may have the whole crowd within reach. Between them they
-// list kHeapPairs and this many pairs for each member; so do those that a blow takes out of their reach.
+// list kHeapPairs and this many pairs for each member; so do those that a blow takes out of their reach,
+// and, a few times over, large ones that overlap a great many small ones.
 inline constexpr std::size_t kFarPairsPerMember = 8;
 
 // Inelastic collapse is endless impacts in finite time. A particle that has had this many lossy ones in a
