@@ -26,7 +26,7 @@ endfunction()
 foreach(name scene command state query)
   carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/v1/${name} messages without_services)
 endforeach()
-foreach(name sessions meshes streams)
+foreach(name sessions meshes streams lobby)
   carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/v1/${name} messages services)
 endforeach()
 

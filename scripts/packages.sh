@@ -6,7 +6,7 @@ build_packages=(
   # The simulation.
   libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
   # The server and the protocol.
-  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libcpp-jwt-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
   # Scene and mesh files.
   libyaml-dev libtinygltf-dev

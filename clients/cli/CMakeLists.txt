@@ -2,13 +2,16 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_executable(carom
+  bot.cpp
   change.cpp
   collider_commands.cpp
   command_line.cpp
   commands.cpp
+  game_commands.cpp
   info.cpp
   interruption.cpp
   json.cpp
+  load.cpp
   main.cpp
   meshes.cpp
   output.cpp
@@ -19,6 +22,7 @@ add_executable(carom
   state.cpp
   step.cpp
   subcommand.cpp
+  token.cpp
   watch.cpp)
 target_link_libraries(carom PRIVATE carom_client carom_files CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")

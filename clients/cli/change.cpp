@@ -56,7 +56,7 @@ void PrintOutcome(const v1::ApplyRequest& request, const v1::ApplyResponse& resp
   }
 }
 
-void Apply(const std::string& server, Change& change) {
+void Apply(const client::Endpoint& server, Change& change) {
   change.prepare();
   const bool single = change.command.kind_case() != v1::Command::KIND_NOT_SET;
   if (single) *change.request.add_commands() = std::move(change.command);
@@ -86,7 +86,7 @@ Change& AddChange(Subcommands& all, Subcommand subcommand) {
   added.Field("--at-tick", change.request, "at_tick", "Apply it when the session reaches this tick", "TICK");
   added.Flag("--json", change.json, "Print {epoch, tick, results, scheduled}");
   for (Parameter& parameter : added.parameters) parameter.section = "As with every change";
-  added.run = [&change](const std::string& server) { Apply(server, change); };
+  added.run = [&change](const client::Endpoint& server) { Apply(server, change); };
   return change;
 }
 

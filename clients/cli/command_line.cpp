@@ -100,20 +100,20 @@ std::vector<std::string> ArgumentsForParser(int argc, const char* const* argv) {
 Invocation ParseCommandLine(const Subcommands& subcommands, int argc, const char* const* argv) {
   const char* from_environment = std::getenv("CAROM_SERVER");
   const bool is_set = from_environment != nullptr && *from_environment != '\0';
-  Invocation invocation{.server = is_set ? from_environment : client::kDefaultAddress};
+  Invocation invocation{.server = {.address = is_set ? from_environment : client::kDefaultAddress}};
 
   CLI::App app("Creates, drives and inspects sessions on a Carom server.", "carom");
   app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1)->footer(kNotes);
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("--version", "carom " CAROM_VERSION, "Print the version");
-  AddServerOption(app, invocation.server);
+  AddServerOption(app, invocation.server.address);
   for (const Subcommand& subcommand : subcommands) {
     CLI::App& parser = *app.add_subcommand(subcommand.name, subcommand.summary);
     parser.group(subcommand.section)->footer(subcommand.notes);
     parser.callback([&] { invocation.subcommand = &subcommand; });
     for (const Parameter& parameter : subcommand.parameters) AddParameter(parser, parameter);
-    AddServerOption(parser, invocation.server);
+    AddServerOption(parser, invocation.server.address);
   }
 
   try {

@@ -1,15 +1,13 @@
 // Picks a subcommand from the program's arguments, and prints help.
 #pragma once
 
-#include <string>
-
 #include "clients/cli/subcommand.h"
 
 namespace carom::cli {
 
 struct Invocation {
   const Subcommand* subcommand = nullptr;  // Null if help or the version was asked for, and has been printed.
-  std::string server;
+  client::Endpoint server;
 };
 
 // Stores the chosen subcommand's parameters. Throws UsageError.

@@ -119,7 +119,7 @@ void AddInfoSubcommand(Subcommands& all) {
   bool& json = info.Keep<bool>();
   AddSessionName(info, request);
   info.Flag("--json", json, "Print {info, setting, motions, sensors}");
-  info.run = [&](const std::string& server) {
+  info.run = [&](const client::Endpoint& server) {
     const v1::GetSessionResponse session = client::Connection(server).GetSession(request.session());
     if (json) return PrintLine(ToJson(session));
     PrintSession(session);

@@ -26,6 +26,10 @@ void Run(int argc, const char* const* argv) {
   AddWorldCommands(all);
   AddQuerySubcommands(all);
   AddMeshSubcommands(all);
+  AddGameCommands(all);
+  AddBotSubcommand(all);
+  AddTokenSubcommand(all);
+  AddLoadSubcommand(all);
   const auto [subcommand, server] = ParseCommandLine(all, argc, argv);
   try {
     if (subcommand != nullptr) subcommand->run(server);

@@ -45,7 +45,7 @@ void AddMesh(Subcommands& all) {
   bool& json = mesh.Keep<bool>();
   mesh.Text("FILE", path, kFileHelp);
   mesh.Flag("--json", json, "Print {triangles, area, min, max, watertight}");
-  mesh.run = [&](const std::string&) { PrintReport(files::ReadMeshFile(path), json); };
+  mesh.run = [&](const client::Endpoint&) { PrintReport(files::ReadMeshFile(path), json); };
 }
 
 void AddUpload(Subcommands& all) {
@@ -59,7 +59,7 @@ Example:
   bool& json = upload.Keep<bool>();
   upload.Text("FILE", path, kFileHelp);
   upload.Flag("--json", json, "Print {hash, vertex_count, triangle_count}");
-  upload.run = [&](const std::string& server) {
+  upload.run = [&](const client::Endpoint& server) {
     const v1::MeshInfo info = Upload(client::Connection(server), path, files::ReadMeshFile(path));
     PrintLine(json ? ToJson(info) : Printable(info.hash()));
   };

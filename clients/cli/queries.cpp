@@ -64,7 +64,7 @@ struct Inquiry {
   bool json = false;
 };
 
-v1::QueryResponse Ask(const std::string& server, const Inquiry& inquiry) {
+v1::QueryResponse Ask(const client::Endpoint& server, const Inquiry& inquiry) {
   try {
     return client::Connection(server).Query(inquiry.request);
   } catch (const client::Error& error) {
@@ -81,7 +81,7 @@ Inquiry& AddInquiry(Subcommands& all, Subcommand subcommand) {
   inquiry.subcommand = &added;
   AddSessionName(added, inquiry.request);
   added.Flag("--json", inquiry.json, "Print {epoch, tick, answers}, in full precision");
-  added.run = [&inquiry](const std::string& server) {
+  added.run = [&inquiry](const client::Endpoint& server) {
     inquiry.prepare();
     const v1::QueryResponse response = Ask(server, inquiry);
     if (inquiry.json) return PrintLine(ToJson(response));

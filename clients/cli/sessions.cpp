@@ -32,7 +32,7 @@ void AddList(Subcommands& all) {
       all.emplace_back(Subcommand{"list", kSection, "List the sessions", "Example:\n  carom list --json"});
   bool& json = list.Keep<bool>();
   list.Flag("--json", json, "Print {\"sessions\": [...]}");
-  list.run = [&json](const std::string& server) {
+  list.run = [&json](const client::Endpoint& server) {
     const std::vector<v1::SessionInfo> sessions = client::Connection(server).ListSessions();
     if (!json) return PrintSessions(sessions);
     v1::ListSessionsResponse response;
@@ -54,7 +54,8 @@ files::MessageFile ReadScene(const std::filesystem::path& path, v1::Scene& scene
   }
 }
 
-v1::SessionInfo Create(const std::string& server, v1::CreateSessionRequest request, const std::string& path) {
+v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest request,
+                       const std::string& path) {
   files::MeshFiles meshes;
   std::optional<files::MessageFile> file;
   if (files::IsMeshFile(path)) {
@@ -85,7 +86,7 @@ void AddCreate(Subcommands& all) {
   AddSessionName(create, request);
   create.Text("SCENE", path, "A YAML or JSON scene, - for standard input, or a mesh file");
   AddNewSessionOptions(create, request, "created",
-                       [&](const std::string& server) { return Create(server, request, path); });
+                       [&](const client::Endpoint& server) { return Create(server, request, path); });
 }
 
 void AddDelete(Subcommands& all) {
@@ -93,7 +94,7 @@ void AddDelete(Subcommands& all) {
       all.emplace_back(Subcommand{"delete", kSection, "End a session", "Example:\n  carom delete demo"});
   auto& request = remove.Keep<v1::DeleteSessionRequest>();
   AddSessionName(remove, request);
-  remove.run = [&](const std::string& server) {
+  remove.run = [&](const client::Endpoint& server) {
     client::Connection(server).DeleteSession(request.session());
     PrintLine("deleted " + Printable(request.session()));
   };
@@ -114,13 +115,13 @@ std::string DescribeClock(const v1::SessionInfo& info) {
 }
 
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
-                          const std::function<v1::SessionInfo(const std::string& server)>& make) {
+                          const std::function<v1::SessionInfo(const client::Endpoint& server)>& make) {
   bool& json = subcommand.Keep<bool>();
   subcommand.Field("--paused", request, "paused", "Wait for step or resume");
   subcommand.Field("--request-id", request, "request_id",
                    "Make it harmless to repeat this call with the same id", "ID");
   subcommand.Flag("--json", json, "Print the session's figures as JSON");
-  subcommand.run = [&json, verb, make](const std::string& server) {
+  subcommand.run = [&json, verb, make](const client::Endpoint& server) {
     const v1::SessionInfo info = make(server);
     if (json) return PrintLine(ToJson(info));
     PrintLine(fmt::format("{} {}{}: {}, {}, {}", verb, Printable(info.name()),

@@ -54,7 +54,7 @@ Examples:
   AddSessionName(save, request);
   save.Text("FILE", path, "The snapshot, or - for standard output");
   save.Flag("--json", json, "Print {session, bytes}");
-  save.run = [&](const std::string& server) {
+  save.run = [&](const client::Endpoint& server) {
     const client::Connection connection(server);
     if (path == "-") {
       Require(!json, "a file with --json, as standard output would hold the snapshot");
@@ -104,7 +104,7 @@ Example:
   auto& path = restore.Keep<std::string>();
   restore.Field("NAME", request, "session", "The new session");
   restore.Text("FILE", path, "A file from save, or - for standard input");
-  AddNewSessionOptions(restore, request, "restored", [&](const std::string& server) {
+  AddNewSessionOptions(restore, request, "restored", [&](const client::Endpoint& server) {
     return Restore(client::Connection(server), request, path);
   });
 }
@@ -121,7 +121,7 @@ Example, which tries a shot without playing it:
   auto& request = fork.Keep<v1::ForkSessionRequest>();
   fork.Field("SOURCE", request, "source", "The session to copy");
   fork.Field("NAME", request, "session", "The new session");
-  AddNewSessionOptions(fork, request, "forked", [&](const std::string& server) {
+  AddNewSessionOptions(fork, request, "forked", [&](const client::Endpoint& server) {
     return client::Connection(server).ForkSession(request);
   });
 }

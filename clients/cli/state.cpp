@@ -65,7 +65,7 @@ void AddStateSubcommand(Subcommands& all) {
   bool& json = state.Keep<bool>();
   AddSessionName(state, request);
   state.Flag("--json", json, "Print {epoch, tick, time, hash, particles}, in full precision");
-  state.run = [&](const std::string& server) {
+  state.run = [&](const client::Endpoint& server) {
     (json ? PrintJson : PrintTable)(client::Connection(server), request.session());
   };
 }

@@ -138,7 +138,7 @@ Examples:
   bool& json = step.Keep<bool>();
   step.Flag("--json", json, "Print {epoch, tick, ticks_done, stop, stop_event} at the end");
   AddUntilOptions(step, request);
-  step.run = [&](const std::string& server) { Step(client::Connection(server), request, json); };
+  step.run = [&](const client::Endpoint& server) { Step(client::Connection(server), request, json); };
 }
 
 }  // namespace carom::cli

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "clients/cpp/endpoint.h"
+
 namespace carom::cli {
 
 class UsageError : public std::runtime_error {
@@ -50,8 +52,8 @@ struct Subcommand {
   std::string summary;
   std::string notes;  // Examples, at the end of its help.
   std::vector<Parameter> parameters;
-  // Takes the server's address, and throws on failure.
-  std::function<void(const std::string&)> run;
+  // Throws on failure.
+  std::function<void(const client::Endpoint&)> run;
 
   // Makes an object that lasts as long as the subcommand, for its parameters to fill in.
   template <typename State>

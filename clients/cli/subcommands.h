@@ -19,6 +19,10 @@ void AddParticleCommands(Subcommands& all);
 void AddColliderCommands(Subcommands& all);
 void AddQuerySubcommands(Subcommands& all);
 void AddMeshSubcommands(Subcommands& all);
+void AddGameCommands(Subcommands& all);
+void AddBotSubcommand(Subcommands& all);
+void AddTokenSubcommand(Subcommands& all);
+void AddLoadSubcommand(Subcommands& all);
 
 // Adds the NAME that most subcommands start with, to a request that has a `session` field.
 void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request);
@@ -26,7 +30,7 @@ void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request);
 // Adds --paused, --request-id and --json, to a request that makes a session. Once the subcommand runs, it
 // prints the session that `make` returns, after the verb.
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
-                          const std::function<v1::SessionInfo(const std::string& server)>& make);
+                          const std::function<v1::SessionInfo(const client::Endpoint& server)>& make);
 
 // Such as "paused" and "running at 2x".
 [[nodiscard]] std::string DescribeClock(const v1::SessionInfo& info);

@@ -193,7 +193,7 @@ Examples:
               "Ask for at most this many frames a second. Default: one a tick", "HZ");
   AddEventOptions(watch, options.request);
   watch.Flag("--json", options.json, "Print only the summary, as JSON");
-  watch.run = [&](const std::string& server) { Watch(client::Connection(server), options); };
+  watch.run = [&](const client::Endpoint& server) { Watch(client::Connection(server), options); };
 }
 
 }  // namespace carom::cli

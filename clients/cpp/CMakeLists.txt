@@ -1,5 +1,6 @@
 add_library(carom_client STATIC
-  address.cpp collider_tracks.cpp connection.cpp error.cpp follower.cpp meshes.cpp playback_clock.cpp replica.cpp)
+  address.cpp channel.cpp collider_tracks.cpp connection.cpp error.cpp follower.cpp meshes.cpp playback_clock.cpp
+  replica.cpp)
 target_link_libraries(carom_client
   PUBLIC carom_messages carom_codec
   PRIVATE carom_services carom_mesh_hash Boost::headers)

@@ -1,18 +1,14 @@
-// The only file of the library that includes gRPC's headers, which are slow to compile.
 #include "clients/cpp/connection.h"
-
-#include <grpcpp/create_channel.h>
 
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <istream>
-#include <mutex>
-#include <thread>
 
+#include "carom/v1/lobby.grpc.pb.h"
 #include "carom/v1/meshes.grpc.pb.h"
 #include "carom/v1/sessions.grpc.pb.h"
 #include "carom/v1/streams.grpc.pb.h"
-#include "clients/cpp/address.h"
+#include "clients/cpp/channel.h"
 #include "clients/cpp/meshes.h"
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
@@ -20,27 +16,7 @@
 namespace carom::client {
 namespace {
 
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-// A setting or a list of sessions is not cut into chunks, and may outgrow gRPC's default of 4 MiB.
-constexpr int kMaxResponseBytes = 64 << 20;
-// Together, how long a dead link takes to notice.
-constexpr std::chrono::milliseconds kKeepaliveInterval = 10s;
-constexpr std::chrono::milliseconds kKeepaliveTimeout = 20s;
-constexpr auto kRetryPause = 100ms;
-// How soon a wait for a connection notices a stop request.
-constexpr auto kStopCheckInterval = 50ms;
-
 std::string NewRequestId() { return boost::uuids::to_string(boost::uuids::random_generator()()); }
-
-void CheckSize(const google::protobuf::Message& request) {
-  if (const std::size_t size = request.ByteSizeLong(); size > kMaxRequestBytes) {
-    throw Error(StatusCode::kResourceExhausted,
-                "the request has " + std::to_string(size) + " bytes, but the limit is " +
-                    std::to_string(kMaxRequestBytes) + "; send it in several batches");
-  }
-}
 
 template <typename Request>
 Request RequestFor(const std::string& session) {
@@ -74,147 +50,11 @@ void RunUntilStopped(const std::stop_token& stop, const std::function<void()>& c
 
 }  // namespace
 
-class Connection::Channel {
- public:
-  using Link = std::shared_ptr<grpc::Channel>;
-  using Attempt = std::function<grpc::Status(const Link&, grpc::ClientContext&)>;
-
-  Channel(const std::string& address, const ConnectionOptions& options)
-      : address_(address), loopback_(IsLoopback(HostOf(address))), options_(options) {}
-
-  [[nodiscard]] const std::string& address() const { return address_; }
-  [[nodiscard]] Clock::time_point Deadline() const { return Clock::now() + options_.deadline; }
-
-  void CallOnce(const Attempt& attempt, std::optional<Clock::time_point> deadline,
-                const std::stop_token& stop = {}) {
-    Run(Connect(deadline, stop), attempt, deadline, stop);
-  }
-
-  // Repeats the attempt if its connection breaks, for as long as `may_repeat` holds.
-  void Call(const Attempt& attempt, const std::stop_token& stop = {},
-            const std::function<bool()>& may_repeat = {}) {
-    const Clock::time_point deadline = Deadline();
-    std::optional<Clock::time_point> give_up;
-    for (Link link = Connect(deadline, stop);; link = nullptr) {
-      try {
-        return Run(link ? link : Connect(deadline, stop), attempt, deadline, stop);
-      } catch (const Error& error) {
-        if (!give_up) give_up = std::min(deadline, Clock::now() + options_.retry_for);
-        if (error.code() != StatusCode::kUnavailable || Clock::now() + kRetryPause >= *give_up) throw;
-        if (may_repeat && !may_repeat()) throw;
-      }
-      std::this_thread::sleep_for(kRetryPause);
-    }
-  }
-
-  template <typename Stub, typename Request, typename Response>
-  Response Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                 const Request& request) {
-    CheckSize(request);
-    Response response;
-    Call([&](const Link& link, grpc::ClientContext& context) {
-      return (Stub(link).*method)(&context, request, &response);
-    });
-    return response;
-  }
-
-  // The attempt holds on to its arguments.
-  template <typename Stub, typename Request, typename Response, typename OnResponse>
-  static Attempt Reading(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
-                                                                                       const Request&),
-                         const Request& request, const OnResponse& on_response) {
-    return [method, &request, &on_response](const Link& link, grpc::ClientContext& context) {
-      Stub stub(link);
-      const auto reader = (stub.*method)(&context, request);
-      for (Response response; reader->Read(&response);) on_response(response);
-      return reader->Finish();
-    };
-  }
-
-  // Repeated only until the first response, as the caller cannot take one back.
-  template <typename Method, typename Request, typename OnResponse>
-  void ReadOnce(Method method, const Request& request, const OnResponse& on_response,
-                const std::stop_token& stop = {}) {
-    bool started = false;
-    const auto pass_on = [&](const auto& response) {
-      started = true;
-      on_response(response);
-    };
-    Call(Reading(method, request, pass_on), stop, [&] { return !started; });
-  }
-
- private:
-  void ThrowIfStopped(const std::stop_token& stop) const {
-    if (stop.stop_requested() || options_.stop.stop_requested()) {
-      throw Error(StatusCode::kCancelled, "the call was cancelled");
-    }
-  }
-
-  [[nodiscard]] Link NewLink() const {
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveInterval.count());
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeout.count());
-    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-    if (loopback_) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    return grpc::CreateCustomChannel("dns:///" + address_, grpc::InsecureChannelCredentials(), arguments);
-  }
-
-  // A link that has failed refuses calls until its backoff ends, even once the server is back.
-  Link LinkWorthTrying() {
-    const std::scoped_lock lock(mutex_);
-    if (!link_ || link_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) link_ = NewLink();
-    return link_;
-  }
-
-  Link Connect(std::optional<Clock::time_point> deadline, const std::stop_token& stop) {
-    Link link = LinkWorthTrying();
-    const auto give_up =
-        std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + options_.connect_timeout);
-    for (auto state = link->GetState(true); state != GRPC_CHANNEL_READY; state = link->GetState(true)) {
-      ThrowIfStopped(stop);
-      if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || Clock::now() >= give_up) {
-        throw Error(StatusCode::kUnavailable, "no server at " + address_);
-      }
-      link->WaitForStateChange(state, std::chrono::system_clock::now() + kStopCheckInterval);
-    }
-    return link;
-  }
-
-  void Run(const Link& link, const Attempt& attempt, std::optional<Clock::time_point> deadline,
-           const std::stop_token& stop) const {
-    ThrowIfStopped(stop);
-    grpc::ClientContext context;
-    if (deadline) context.set_deadline(std::chrono::system_clock::now() + (*deadline - Clock::now()));
-    const auto cancel = [&] { context.TryCancel(); };
-    const std::stop_callback on_stop(stop, cancel);
-    const std::stop_callback on_stop_of_all(options_.stop, cancel);
-    const grpc::Status status = attempt(link, context);
-    if (status.ok()) return;
-
-    const auto code = static_cast<StatusCode>(status.error_code());
-    ThrowIfStopped(stop);
-    // A server that is stopping cancels its calls.
-    if (code == StatusCode::kUnavailable || code == StatusCode::kCancelled) {
-      throw Error(StatusCode::kUnavailable, "lost the server at " + address_ + ": " + status.error_message());
-    }
-    if (code == StatusCode::kDeadlineExceeded) {
-      throw Error(code, "no answer from " + address_ + " within " +
-                            std::to_string(options_.deadline.count()) + " ms");
-    }
-    throw Error(code, status.error_message());
-  }
-
-  const std::string address_;
-  const bool loopback_;
-  const ConnectionOptions options_;
-  std::mutex mutex_;
-  Link link_;
-};
-
 Connection::Connection(const std::string& address, const ConnectionOptions& options)
-    : channel_(std::make_shared<Channel>(address, options)) {}
+    : Connection(Endpoint{.address = address}, options) {}
+
+Connection::Connection(const Endpoint& endpoint, const ConnectionOptions& options)
+    : channel_(std::make_shared<Channel>(endpoint, options)) {}
 
 const std::string& Connection::address() const { return channel_->address(); }
 
@@ -243,9 +83,35 @@ v1::ApplyResponse Connection::Apply(const std::string& session, v1::Command comm
   return Apply(std::move(request));
 }
 
-std::vector<v1::SessionInfo> Connection::ListSessions() const {
-  const auto response = channel_->Unary(&v1::Sessions::Stub::ListSessions, v1::ListSessionsRequest());
-  return {response.sessions().begin(), response.sessions().end()};
+std::vector<v1::SessionInfo> Connection::ListSessions(v1::ListSessionsRequest request) const {
+  std::vector<v1::SessionInfo> sessions;
+  do {
+    const auto page = channel_->Unary(&v1::Sessions::Stub::ListSessions, request);
+    sessions.insert(sessions.end(), page.sessions().begin(), page.sessions().end());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return sessions;
+}
+
+v1::Ticket Connection::Join(v1::JoinRequest request) const {
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  return channel_->Unary(&v1::Lobby::Stub::Join, request);
+}
+
+v1::Ticket Connection::JoinOrCreate(v1::JoinOrCreateRequest request) const {
+  if (request.has_scene()) UploadInlineMeshes(*this, *request.mutable_scene());
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  return channel_->Unary(&v1::Lobby::Stub::JoinOrCreate, request);
+}
+
+void Connection::Leave(const v1::LeaveRequest& request) const {
+  channel_->Unary(&v1::Lobby::Stub::Leave, request);
+}
+
+void Connection::Leave(const v1::Ticket& ticket) const {
+  auto request = RequestFor<v1::LeaveRequest>(ticket.session());
+  request.set_key(ticket.key());
+  Leave(request);
 }
 
 v1::GetSessionResponse Connection::GetSession(const std::string& session) const {

@@ -13,14 +13,16 @@
 #include <string_view>
 #include <vector>
 
+#include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/sessions.pb.h"
 #include "carom/v1/streams.pb.h"
+#include "clients/cpp/endpoint.h"
 #include "clients/cpp/error.h"
 
 namespace carom::client {
 
-inline constexpr const char* kDefaultAddress = "127.0.0.1:7450";
+class Channel;
 
 struct ConnectionOptions {
   // For each call with its retries. Step, Watch and Follow have none: they run until they end or are stopped.
@@ -43,6 +45,7 @@ class Connection {
   // Takes HOST:PORT, and throws with kInvalidArgument for anything else. It connects at the first call.
   // A loopback address never goes through a proxy.
   explicit Connection(const std::string& address = kDefaultAddress, const ConnectionOptions& options = {});
+  explicit Connection(const Endpoint& endpoint, const ConnectionOptions& options = {});
 
   [[nodiscard]] const std::string& address() const;
 
@@ -53,9 +56,15 @@ class Connection {
   v1::SessionInfo CreateSession(const std::string& session, v1::Scene scene, bool paused = false) const;
   v1::ApplyResponse Apply(const std::string& session, v1::Command command) const;
 
-  [[nodiscard]] std::vector<v1::SessionInfo> ListSessions() const;
+  [[nodiscard]] std::vector<v1::SessionInfo> ListSessions(v1::ListSessionsRequest request = {}) const;
   [[nodiscard]] v1::GetSessionResponse GetSession(const std::string& session) const;
   void DeleteSession(const std::string& session) const;
+
+  // Player and Follower take the ticket.
+  [[nodiscard]] v1::Ticket Join(v1::JoinRequest request) const;
+  [[nodiscard]] v1::Ticket JoinOrCreate(v1::JoinOrCreateRequest request) const;
+  void Leave(const v1::LeaveRequest& request) const;
+  void Leave(const v1::Ticket& ticket) const;
 
   // Passes each response to `on_response`, and returns the last, whose `stop` says whether the ticks,
   // `until_event` or `until_rest` ended it. A stop request cancels the call, which then throws with
@@ -100,7 +109,6 @@ class Connection {
   [[nodiscard]] v1::Mesh GetMesh(const std::string& hash, const std::stop_token& stop = {}) const;
 
  private:
-  class Channel;
   std::shared_ptr<Channel> channel_;
 };
 

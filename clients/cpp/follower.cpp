@@ -32,6 +32,9 @@ struct PartialFrame {
   std::optional<v1::SessionInfo> info;
   std::shared_ptr<const v1::Setting> setting;
   std::shared_ptr<const std::vector<std::string>> groups;
+  std::shared_ptr<const v1::Standing> standing;
+  std::shared_ptr<const v1::Metadata> metadata;
+  std::shared_ptr<const v1::Roster> roster;
   std::vector<v1::ColliderMotion> motions;
   std::vector<v1::SensorCount> sensors;
   std::chrono::microseconds completed{0};
@@ -42,6 +45,9 @@ struct PartialFrame {
     codec::Decode(message.particles(), changes);
     if (message.has_info()) info = message.info();
     if (message.has_setting()) setting = std::make_shared<const v1::Setting>(message.setting());
+    if (message.has_standing()) standing = std::make_shared<const v1::Standing>(message.standing());
+    if (message.has_metadata()) metadata = std::make_shared<const v1::Metadata>(message.metadata());
+    if (message.has_roster()) roster = std::make_shared<const v1::Roster>(message.roster());
     if (!message.groups().empty()) {
       groups =
           std::make_shared<const std::vector<std::string>>(message.groups().begin(), message.groups().end());
@@ -62,7 +68,7 @@ struct PartialFrame {
 };
 
 Pace PaceOf(const v1::SessionInfo& info, double max_rate) {
-  Pace pace{.paused = info.paused()};
+  Pace pace{.paused = info.paused() || info.waiting()};
   const double asked = info.tick_rate() * info.time_scale();
   const double speed = info.overloaded() && info.measured_tick_rate() > 0 ? info.measured_tick_rate() : asked;
   if (std::isnormal(speed) && speed > 0) pace.ticks_per_second = speed;
@@ -81,6 +87,8 @@ v1::FollowRequest RequestFor(const std::string& session, const FollowOptions& op
   request.set_session(session);
   request.set_max_rate(options.max_rate);
   if (options.events) *request.mutable_events() = *options.events;
+  if (options.view) *request.mutable_view() = *options.view;
+  request.set_key(options.key);
   request.set_max_events(options.max_events);
   request.set_credits(std::max(options.window, 1U));
   return request;
@@ -193,6 +201,9 @@ class Follower::Parts {
     TakeSensorCounts(frame);
     if (frame.setting) status_.setting = std::move(frame.setting);
     if (frame.groups) status_.groups = std::move(frame.groups);
+    if (frame.standing) status_.standing = std::move(frame.standing);
+    if (frame.metadata) status_.metadata = std::move(frame.metadata);
+    if (frame.roster) status_.roster = std::move(frame.roster);
     if (!status_.setting) status_.setting = std::make_shared<const v1::Setting>();
     if (!status_.groups) status_.groups = std::make_shared<const std::vector<std::string>>();
 

@@ -31,6 +31,10 @@ struct FollowOptions {
   std::uint32_t window = 16;
   // Keeps trying while the session does not exist, instead of ending.
   bool wait_for_session = false;
+  // Which particles to receive; all without it.
+  std::optional<v1::View> view;
+  // Of a ticket, whose place the stream then holds.
+  std::string key;
 };
 
 enum class FollowState : std::uint8_t {
@@ -66,6 +70,9 @@ struct FollowStatus {
   std::shared_ptr<const v1::Setting> setting;
   std::shared_ptr<const std::vector<std::string>> groups;
   std::shared_ptr<const SensorCounts> sensors;
+  std::shared_ptr<const v1::Standing> standing;
+  std::shared_ptr<const v1::Metadata> metadata;
+  std::shared_ptr<const v1::Roster> roster;
 
   // Totals since the follower was made. Take differences for rates.
   std::uint64_t frames = 0;
@@ -75,6 +82,7 @@ struct FollowStatus {
   std::uint64_t updates = 0;         // Paths and removals.
   std::uint64_t particle_ticks = 0;  // Particles times ticks, over the frames that were not keyframes.
   std::uint64_t events_dropped = 0;
+  std::uint64_t event_gaps = 0;  // Reconnections at which an unknown number of events went missing.
   std::uint64_t reconnects = 0;
 
   // From the end of the latest tick on the server until the replica had it. It compares the two

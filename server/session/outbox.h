@@ -8,8 +8,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <variant>
 
+#include "server/session/identity.h"
 #include "server/session/message.h"
 #include "server/session/status.h"
 
@@ -24,6 +26,10 @@ struct Pages {
 // Safe on any thread. The callbacks run on the other side's thread, and should only post a task.
 class Outbox {
  public:
+  explicit Outbox(Identity identity = {}) : identity_(std::move(identity)) {}
+
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+
   // The sender's side. Sending to an outbox that is no longer open does nothing.
   void Send(Pages pages);
   // Ends the call after what has been sent, or as much of it as the credits allow.
@@ -52,6 +58,7 @@ class Outbox {
   void TellSender(std::unique_lock<std::mutex>& lock);
   void TellTransport(std::unique_lock<std::mutex>& lock);
 
+  const Identity identity_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Pages>> queue_;
   std::size_t next_page_ = 0;  // Of the first run.

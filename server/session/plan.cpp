@@ -97,7 +97,7 @@ v1::CommandResult Planner::Add(const v1::Command& command, const Checker& checke
     case v1::Command::kSetClock:
       plan_.outcome.clock.MergeFrom(command.set_clock());
       break;
-    case v1::Command::KIND_NOT_SET:
+    default:
       break;
   }
   return result;

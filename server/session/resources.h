@@ -4,8 +4,11 @@
 #include <oneapi/tbb/global_control.h>
 
 #include <cstddef>
+#include <limits>
 
+#include "server/physics/limits.h"
 #include "server/session/budget.h"
+#include "server/session/limits.h"
 #include "server/session/mesh_library.h"
 #include "server/session/metrics.h"
 #include "server/session/timers.h"
@@ -13,15 +16,26 @@
 
 namespace carom::session {
 
+struct Quotas {
+  std::size_t sessions = kMaxSessions;
+  std::size_t particles = physics::kMaxParticles;  // In one session.
+  // Of all meshes that the server holds, as uploaded.
+  std::size_t mesh_bytes = std::numeric_limits<std::size_t>::max();
+  // Places that one client holds in a session, or in all matches of a game. An admin has no limit.
+  std::size_t places = 8;
+};
+
 struct Capacity {
   std::size_t threads = 1;
   std::size_t memory_bytes = std::size_t{1} << 30;
+  Quotas quotas;
 };
 
 // Every member is safe on any thread.
 struct Resources {
   explicit Resources(const Capacity& capacity)
-      : parallelism(tbb::global_control::max_allowed_parallelism, capacity.threads),
+      : quotas(capacity.quotas),
+        parallelism(tbb::global_control::max_allowed_parallelism, capacity.threads),
         held("sessions and meshes", capacity.memory_bytes / 4 * 3),
         transit("requests and replies", capacity.memory_bytes / 4),
         meshes(held),
@@ -37,6 +51,7 @@ struct Resources {
     workers.Stop();
   }
 
+  const Quotas quotas;
   tbb::global_control parallelism;
   // Two budgets, so that full sessions leave room to read them, and stalled readers leave room to create.
   Budget held;

@@ -18,6 +18,8 @@ std::string_view NameOf(Code code) {
       return "NOT_FOUND";
     case Code::kAlreadyExists:
       return "ALREADY_EXISTS";
+    case Code::kPermissionDenied:
+      return "PERMISSION_DENIED";
     case Code::kResourceExhausted:
       return "RESOURCE_EXHAUSTED";
     case Code::kFailedPrecondition:
@@ -28,6 +30,8 @@ std::string_view NameOf(Code code) {
       return "INTERNAL";
     case Code::kUnavailable:
       return "UNAVAILABLE";
+    case Code::kUnauthenticated:
+      return "UNAUTHENTICATED";
   }
   return "UNKNOWN";
 }

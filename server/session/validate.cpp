@@ -128,7 +128,7 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
     case v1::Command::kSetClock:
       if (!command.set_clock().has_time_scale()) return;
       return checker.Number("time_scale", command.set_clock().time_scale(), kMinTimeScale, kMaxTimeScale);
-    case v1::Command::KIND_NOT_SET:
+    default:
       checker.Refuse("", "is empty: it needs a command, such as spawn");
   }
 }

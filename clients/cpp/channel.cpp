@@ -1,0 +1,115 @@
+#include "clients/cpp/channel.h"
+
+#include <grpcpp/create_channel.h>
+
+#include <thread>
+
+#include "clients/cpp/address.h"
+#include "proto/limits.h"
+
+namespace carom::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A setting or a list of sessions is not cut into chunks, and may outgrow gRPC's default of 4 MiB.
+constexpr int kMaxResponseBytes = 64 << 20;
+// Together, how long a dead link takes to notice.
+constexpr std::chrono::milliseconds kKeepaliveInterval = 10s;
+constexpr std::chrono::milliseconds kKeepaliveTimeout = 20s;
+constexpr auto kRetryPause = 100ms;
+// How soon a wait for a connection notices a stop request.
+constexpr auto kStopCheckInterval = 50ms;
+
+}  // namespace
+
+Channel::Channel(const Endpoint& endpoint, const ConnectionOptions& options)
+    : address_(endpoint.address), loopback_(IsLoopback(HostOf(address_))), options_(options) {}
+
+void Channel::CheckSize(const google::protobuf::Message& request) {
+  if (const std::size_t size = request.ByteSizeLong(); size > kMaxRequestBytes) {
+    throw Error(StatusCode::kResourceExhausted,
+                "the request has " + std::to_string(size) + " bytes, but the limit is " +
+                    std::to_string(kMaxRequestBytes) + "; send it in several batches");
+  }
+}
+
+void Channel::Call(const Attempt& attempt, const std::stop_token& stop,
+                   const std::function<bool()>& may_repeat) {
+  const Clock::time_point deadline = Deadline();
+  std::optional<Clock::time_point> give_up;
+  for (Link link = Connect(deadline, stop);; link = nullptr) {
+    try {
+      return Run(link ? link : Connect(deadline, stop), attempt, deadline, stop);
+    } catch (const Error& error) {
+      if (!give_up) give_up = std::min(deadline, Clock::now() + options_.retry_for);
+      if (error.code() != StatusCode::kUnavailable || Clock::now() + kRetryPause >= *give_up) throw;
+      if (may_repeat && !may_repeat()) throw;
+    }
+    std::this_thread::sleep_for(kRetryPause);
+  }
+}
+
+void Channel::ThrowIfStopped(const std::stop_token& stop) const {
+  if (stop.stop_requested() || options_.stop.stop_requested()) {
+    throw Error(StatusCode::kCancelled, "the call was cancelled");
+  }
+}
+
+Channel::Link Channel::NewLink() const {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxResponseBytes);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveInterval.count());
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeout.count());
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  if (loopback_) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel("dns:///" + address_, grpc::InsecureChannelCredentials(), arguments);
+}
+
+// A link that has failed refuses calls until its backoff ends, even once the server is back.
+Channel::Link Channel::LinkWorthTrying() {
+  const std::scoped_lock lock(mutex_);
+  if (!link_ || link_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) link_ = NewLink();
+  return link_;
+}
+
+Channel::Link Channel::Connect(std::optional<Clock::time_point> deadline, const std::stop_token& stop) {
+  Link link = LinkWorthTrying();
+  const auto give_up =
+      std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + options_.connect_timeout);
+  for (auto state = link->GetState(true); state != GRPC_CHANNEL_READY; state = link->GetState(true)) {
+    ThrowIfStopped(stop);
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || Clock::now() >= give_up) {
+      throw Error(StatusCode::kUnavailable, "no server at " + address_);
+    }
+    link->WaitForStateChange(state, std::chrono::system_clock::now() + kStopCheckInterval);
+  }
+  return link;
+}
+
+void Channel::Run(const Link& link, const Attempt& attempt, std::optional<Clock::time_point> deadline,
+                  const std::stop_token& stop) const {
+  ThrowIfStopped(stop);
+  grpc::ClientContext context;
+  if (deadline) context.set_deadline(std::chrono::system_clock::now() + (*deadline - Clock::now()));
+  const auto cancel = [&] { context.TryCancel(); };
+  const std::stop_callback on_stop(stop, cancel);
+  const std::stop_callback on_stop_of_all(options_.stop, cancel);
+  const grpc::Status status = attempt(link, context);
+  if (status.ok()) return;
+
+  const auto code = static_cast<StatusCode>(status.error_code());
+  ThrowIfStopped(stop);
+  // A server that is stopping cancels its calls.
+  if (code == StatusCode::kUnavailable || code == StatusCode::kCancelled) {
+    throw Error(StatusCode::kUnavailable, "lost the server at " + address_ + ": " + status.error_message());
+  }
+  if (code == StatusCode::kDeadlineExceeded) {
+    throw Error(
+        code, "no answer from " + address_ + " within " + std::to_string(options_.deadline.count()) + " ms");
+  }
+  throw Error(code, status.error_message());
+}
+
+}  // namespace carom::client

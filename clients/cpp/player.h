@@ -1,0 +1,59 @@
+// Plays a seat: sends intent, and shows its own colliders without waiting for the server.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "clients/cpp/follower.h"
+
+namespace carom::client {
+
+struct PlayerOptions {
+  // For the stream. Its key is the ticket's.
+  FollowOptions follow;
+  // The most times a second that moves are sent. Spawns and strikes go at once.
+  double input_rate = 60;
+};
+
+struct PlayerStatus {
+  std::chrono::duration<double> round_trip{0};  // Zero until it has been measured.
+  // Totals since the player was made.
+  std::uint64_t sent = 0;
+  std::uint64_t acknowledged = 0;
+  std::uint64_t late = 0;
+  std::uint64_t refused = 0;
+};
+
+// Keeps its place through broken connections. Its methods are safe on any thread, never throw Error and never
+// wait for the network.
+class Player {
+ public:
+  // Takes a ticket from Connection::Join or JoinOrCreate.
+  Player(const Connection& connection, const v1::Ticket& ticket, const PlayerOptions& options = {});
+  Player(const Player&) = delete;
+  Player& operator=(const Player&) = delete;
+  // Drops out, which leaves the place held for the grace period. Connection::Leave gives it up.
+  ~Player();
+
+  [[nodiscard]] const v1::Ticket& ticket() const;
+  [[nodiscard]] Follower& follower();
+  [[nodiscard]] PlayerStatus status() const;
+
+  // Call it as often as you like: only the latest for each collider is sent. Leave `seconds` out.
+  void Move(const v1::MoveIntent& move);
+  // Sends a spawn or a strike, exactly once. Returns its sequence number.
+  std::uint64_t Send(const v1::Intent& intent);
+  // The acks since the last call, in order; the latest 1,024 at most.
+  [[nodiscard]] std::vector<v1::InputAck> TakeAcks();
+
+  // As Follower::SampleForDisplay, but with the seat's colliders where the moves so far will take them.
+  void SampleForDisplay(Snapshot& snapshot);
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace carom::client

@@ -1,0 +1,44 @@
+# Air hockey for two, first to seven. ./run hockey plays it against a bot.
+labels: {game: hockey}
+metadata: {title: Air hockey}
+lobby: {min_players: 2}
+plane_lock: [0, 1, 0]
+drag: 0.25
+camera: {position: [1.9, 2.1, 0], target: [0, -0.1, 0]}
+colliders:
+  - {name: table, box: {half_extents: [0.66, 0.04, 1.2]}, position: [0, -0.08, 0], color: "#e9eef5"}
+  - &rail {box: {half_extents: [0.03, 0.04, 1.2]}, position: [-0.63, 0, 0], color: "#2c3444",
+           material: {restitution: 0.9}, group: rails}
+  - {<<: *rail, position: [0.63, 0, 0]}
+  - &end {<<: *rail, box: {half_extents: [0.2, 0.04, 0.1]}, position: [-0.4, 0, 1.1]}
+  - {<<: *end, position: [0.4, 0, 1.1]}
+  - {<<: *end, position: [-0.4, 0, -1.1]}
+  - {<<: *end, position: [0.4, 0, -1.1]}
+  - &goal {name: red goal, box: {half_extents: [0.2, 0.04, 0.06]}, position: [0, 0, 1.14], color: "#e5484d", sensor: true}
+  - {<<: *goal, name: blue goal, position: [0, 0, -1.14], color: "#3e7bfa"}
+  - &paddle {name: red paddle, cylinder: {radius: 0.07, half_height: 0.04}, position: [0, 0, 0.8], color: "#e5484d",
+             material: {restitution: 0.6}, group: paddles}
+  - {<<: *paddle, name: blue paddle, position: [0, 0, -0.8], color: "#3e7bfa"}
+particles:
+  - {radius: 0.04, mass: 0.02, color: "#16181d", group: puck}
+seats:
+  - name: red
+    colliders: [{name: red paddle, max_speed: 4, region: {min: [-0.53, 0, 0.07], max: [0.53, 0, 0.93]}}]
+    camera: {position: [0, 1.9, 1.9], target: [0, -0.1, 0.15]}
+  - name: blue
+    colliders: [{name: blue paddle, max_speed: 4, region: {min: [-0.53, 0, -0.93], max: [0.53, 0, -0.07]}}]
+    camera: {position: [0, 1.9, -1.9], target: [0, -0.1, -0.15]}
+counters:
+  - {name: red, color: "#e5484d"}
+  - {name: blue, color: "#3e7bfa"}
+rules:
+  - when: {event: enter, collider: blue goal}
+    add: {counter: red}
+    respawn: {after: 1, position: [0, 0, -0.4]}
+  - when: {event: enter, collider: red goal}
+    add: {counter: blue}
+    respawn: {after: 1, position: [0, 0, 0.4]}
+  - when: {counter: red, reaches: 7}
+    end_round: {winner: red, restart_after: 6}
+  - when: {counter: blue, reaches: 7}
+    end_round: {winner: blue, restart_after: 6}
