@@ -1,14 +1,17 @@
 #include "clients/cli/json.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/reflection.h>
 
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <stdexcept>
 
 #include "carom/v1/query.pb.h"
 #include "carom/v1/state.pb.h"
+#include "clients/cli/output.h"
 #include "clients/cpp/files/fields.h"
 #include "clients/cpp/files/text.h"
 
@@ -27,13 +30,15 @@ void AppendNumber(Number number, std::string& out) {
 
 void AppendString(std::string_view text, std::string& out) {
   out += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\') out += '\\';
-    if (static_cast<unsigned char>(c) < 0x20) {
-      out += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out += c;
+  while (!text.empty()) {
+    if (const auto control = LeadingControl(text)) {
+      out += fmt::format("\\u{:04x}", control->code);
+      text.remove_prefix(control->bytes);
+      continue;
     }
+    if (text[0] == '"' || text[0] == '\\') out += '\\';
+    out += text[0];
+    text.remove_prefix(1);
   }
   out += '"';
 }
@@ -54,6 +59,8 @@ void AppendValue(const Message& message, const FieldDescriptor& field, int index
       return AppendNumber(get(&Reflection::GetUInt32, &Reflection::GetRepeatedUInt32), out);
     case FieldDescriptor::CPPTYPE_UINT64:
       return AppendNumber(get(&Reflection::GetUInt64, &Reflection::GetRepeatedUInt64), out);
+    case FieldDescriptor::CPPTYPE_INT64:
+      return AppendNumber(get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64), out);
     case FieldDescriptor::CPPTYPE_BOOL:
       out += get(&Reflection::GetBool, &Reflection::GetRepeatedBool) ? "true" : "false";
       return;
@@ -77,9 +84,14 @@ std::string_view DefaultOf(const FieldDescriptor& vector) {
   return vector.name() == "direction" ? "0,1,0" : "0,0,0";
 }
 
-// An event or a hit is with either a collider or a particle, and has an id of zero for the other.
 bool IsAbsent(const Message& message, const FieldDescriptor& field) {
   const auto* type = field.containing_type();
+  if (type == v1::Region::descriptor()) return message.GetReflection()->FieldSize(message, &field) == 0;
+  if (type == v1::Event::descriptor() && static_cast<const v1::Event&>(message).type() >= v1::Event::JOINED &&
+      (field.name() == "position" || field.name() == "normal" || field.name() == "impulse")) {
+    return true;
+  }
+  // An event or a hit is with either a collider or a particle, and has an id of zero for the other.
   const bool is_party = (type == v1::Event::descriptor() || type == v1::Hit::descriptor()) &&
                         (field.name() == "collider" || field.name() == "particle" || field.name() == "other");
   return (is_party || field.has_presence()) && !message.GetReflection()->HasField(message, &field);
@@ -96,6 +108,21 @@ void AppendList(const Message& message, const FieldDescriptor& field, std::strin
   out += ']';
 }
 
+void AppendMap(const Message& message, const FieldDescriptor& map, std::string& out) {
+  std::map<std::string, std::string> sorted;
+  for (const Message& entry : message.GetReflection()->GetRepeatedFieldRef<Message>(message, &map)) {
+    std::string& value = sorted[entry.GetReflection()->GetString(entry, map.message_type()->map_key())];
+    AppendValue(entry, *map.message_type()->map_value(), 0, value);
+  }
+  out += '{';
+  for (const auto& [key, value] : sorted) {
+    if (out.back() != '{') out += ',';
+    AppendString(key, out);
+    out.append(":").append(value);
+  }
+  out += '}';
+}
+
 }  // namespace
 
 void AppendJson(const Message& message, std::string& out) {
@@ -105,7 +132,9 @@ void AppendJson(const Message& message, std::string& out) {
     const FieldDescriptor& field = *type.field(i);
     if (IsAbsent(message, field)) continue;
     out.append(out.back() == '{' ? "\"" : ",\"").append(field.name()).append("\":");
-    if (field.is_repeated()) {
+    if (field.is_map()) {
+      AppendMap(message, field, out);
+    } else if (field.is_repeated()) {
       AppendList(message, field, out);
     } else {
       AppendValue(message, field, 0, out);

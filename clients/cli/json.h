@@ -1,5 +1,5 @@
 // The command line's JSON. It differs from protobuf's own: keys keep their underscores, 64-bit integers are
-// numbers, enums are in lower case and zeros are written out.
+// numbers, enums are in lower case and zeros are written out. A map is an object, in the order of its keys.
 #pragma once
 
 #include <google/protobuf/message.h>
@@ -10,7 +10,8 @@
 namespace carom::cli {
 
 // Appends one object, with no line break. Each double reads back to the same bits. An optional field that
-// is not set is left out, and so is the id of what an event or a hit did not meet.
+// is not set is left out, and so are the id of what an event or a hit did not meet, the contact of an event
+// that is about no particle, and a region's corner that sets no bound.
 void AppendJson(const google::protobuf::Message& message, std::string& out);
 
 [[nodiscard]] std::string ToJson(const google::protobuf::Message& message);

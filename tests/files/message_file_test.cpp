@@ -147,6 +147,30 @@ emitters: [{rate: 5, particle: {material: {friction: 0.5}}}]
        {"plane_lock: z", "1: plane_lock: expected 3 numbers in brackets"}});
 }
 
+TEST_F(SceneFile, ReadsMapsOfText) {
+  ExpectReadAs("labels: &base {game: pool, level: 010}\nmetadata: {<<: *base, game: true, a.b: '', 7: 1.50}",
+               R"(labels {key: "game" value: "pool"} labels {key: "level" value: "010"}
+                  metadata {key: "game" value: "true"} metadata {key: "level" value: "010"}
+                  metadata {key: "a.b" value: ""} metadata {key: "7" value: "1.50"})");
+  ExpectReadAs("labels:\nmetadata: {}", "");
+  const auto request = Read<v1::ApplyRequest>(R"({"commands": [{"setMetadata": {"entries": {"a": 2}}}]})");
+  EXPECT_EQ(request.commands(0).set_metadata().entries().at("a"), "2");
+  ExpectRefusals({{"labels:\n  a: 1\n  'a': 2", R"(3: labels["a"]: duplicate key, first given on line 2)"},
+                  {"labels: [a, b]", "1: labels: expected keys and values"},
+                  {"labels: {[a]: b}", "1: labels: expected a key"},
+                  {"labels: {a: [1]}", R"(1: labels["a"]: expected a single value)"},
+                  {"metadata:\n  title: #1", R"(2: metadata["title"]: has no value: write it in quotes)"}});
+}
+
+TEST_F(SceneFile, ReadsSignedNumbersAndTriggers) {
+  ExpectReadAs("counters: [{value: -1e3}, {value: -9223372036854775808}, {value: +7}]",
+               "counters {value: -1000} counters {value: -9223372036854775808} counters {value: 7}");
+  ExpectReadAs("rules: [{when: {event: Enter}}, {when: {event: IMPACT}}]",
+               "rules {when {event: ENTER}} rules {when {event: IMPACT}}");
+  for (const std::string value : {"9223372036854775808", "-9223372036854775809", "-1.5", "--1", "-+1", "'-'"})
+    ExpectRefusals({{"counters: [{value: " + value + "}]", "1: counters[0].value: expected a whole number"}});
+}
+
 TEST_F(SceneFile, ReadsCommands) {
   const auto request = Read<v1::ApplyRequest>(
       "at_tick: 0\ncommands:\n- reset:\n- remove: {ids: [4, 5]}\n- spawn_batch: {positions: [[1, 2, 3]], "
@@ -284,6 +308,33 @@ TEST_F(SceneFile, FindsTheLineOfAServersError) {
   }
   EXPECT_FALSE(file.Locate("session: exists already"));
   EXPECT_FALSE(file.Locate("no server at 127.0.0.1:1"));
+}
+
+TEST_F(SceneFile, FindsTheLineOfAnErrorAboutAGame) {
+  v1::Scene scene;
+  const MessageFile file(folder_.Write("a.yaml", R"(labels:
+  game: pool
+  a.b: c
+seats:
+  - name: red
+  - colliders:
+      - name: paddle
+        max_speed: -1
+rules:
+  - when:
+      collider: goal
+)"),
+                         scene, meshes_);
+  const std::vector<std::pair<std::string, int>> lines = {{"labels", 1},
+                                                          {R"(labels["a.b"])", 3},
+                                                          {R"(labels["other"])", 1},
+                                                          {"seats[1].colliders[0].max_speed", 8},
+                                                          {"rules[0].when.collider", 11}};
+  for (const auto& [path, line] : lines) {
+    const std::optional<FileError> located = file.Locate(path + ": bad");
+    ASSERT_TRUE(located) << path;
+    EXPECT_EQ(WithoutFolder(*located), "a.yaml:" + std::to_string(line) + ": " + path + ": bad");
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "clients/cpp/files/fields.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/reflection.h>
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
@@ -89,6 +90,16 @@ const EnumValueDescriptor* ParseEnum(const google::protobuf::EnumDescriptor& typ
   throw BadValue(fmt::format("expected one of {}, found {}", names, Quote(text)));
 }
 
+void StoreAssignment(Message& message, const FieldDescriptor& map, std::string_view text) {
+  const std::string_view key = text.substr(0, text.find('='));
+  if (key.empty()) throw BadValue("expected KEY=VALUE, found " + Quote(text));
+  for (const Message& entry : message.GetReflection()->GetRepeatedFieldRef<Message>(message, &map)) {
+    if (entry.GetReflection()->GetString(entry, map.message_type()->map_key()) == key)
+      throw BadValue(Quote(key) + " is given twice");
+  }
+  StoreEntry(message, map, key, text.substr(std::min(key.size() + 1, text.size())));
+}
+
 }  // namespace
 
 ListShape ShapeOf(const FieldDescriptor& field) {
@@ -132,6 +143,7 @@ void CheckOneOf(const Message& message, const FieldDescriptor& field) {
 }
 
 void StoreText(Message& message, const FieldDescriptor& field, std::string_view text) {
+  if (field.is_map()) return StoreAssignment(message, field, text);
   const auto store = [&](auto set, auto add, auto value) {
     (message.GetReflection()->*(field.is_repeated() ? add : set))(&message, &field, value);
   };
@@ -142,6 +154,8 @@ void StoreText(Message& message, const FieldDescriptor& field, std::string_view 
       return store(&Reflection::SetUInt32, &Reflection::AddUInt32, ParseCount(text, UINT32_MAX));
     case FieldDescriptor::CPPTYPE_UINT64:
       return store(&Reflection::SetUInt64, &Reflection::AddUInt64, ParseCount(text, UINT64_MAX));
+    case FieldDescriptor::CPPTYPE_INT64:
+      return store(&Reflection::SetInt64, &Reflection::AddInt64, ParseInteger(text));
     case FieldDescriptor::CPPTYPE_BOOL:
       return store(&Reflection::SetBool, &Reflection::AddBool, ParseBool(text));
     case FieldDescriptor::CPPTYPE_ENUM:
@@ -152,6 +166,12 @@ void StoreText(Message& message, const FieldDescriptor& field, std::string_view 
     default:
       throw BadValue(fmt::format("a field of type {} cannot be written as text", field.type_name()));
   }
+}
+
+void StoreEntry(Message& message, const FieldDescriptor& map, std::string_view key, std::string_view value) {
+  Message& entry = *message.GetReflection()->AddMessage(&message, &map);
+  StoreText(entry, *map.message_type()->map_key(), key);
+  StoreText(entry, *map.message_type()->map_value(), value);
 }
 
 }  // namespace carom::files

@@ -29,8 +29,13 @@ enum class ListShape : std::uint8_t {
 // Throws BadValue if setting the field would replace another of the same oneof.
 void CheckOneOf(const google::protobuf::Message& message, const google::protobuf::FieldDescriptor& field);
 
-// Sets a field that is not a message or, if it is repeated, adds to it. Throws BadValue.
+// Sets a field that is not a message or, if it is repeated, adds to it. A map takes KEY=VALUE, or KEY for
+// an empty value. Throws BadValue.
 void StoreText(google::protobuf::Message& message, const google::protobuf::FieldDescriptor& field,
                std::string_view text);
+
+// Adds to a map, all of which hold text under text. The caller looks out for a repeated key. Throws BadValue.
+void StoreEntry(google::protobuf::Message& message, const google::protobuf::FieldDescriptor& map,
+                std::string_view key, std::string_view value);
 
 }  // namespace carom::files

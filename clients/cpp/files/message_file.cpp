@@ -77,6 +77,8 @@ class MessageReader {
                  const std::string& path) {
     if (document_.IsNull(value)) {
       ReadNull(key, value, message, field, path);
+    } else if (field.is_map()) {
+      ReadMap(value, message, field, path);
     } else if (!field.is_repeated()) {
       ReadValue(value, message, field, path);
     } else if (ShapeOf(field) == ListShape::kVector) {
@@ -100,6 +102,28 @@ class MessageReader {
     if (field.real_containing_oneof() != nullptr) {
       ReadMessage({.kind = Kind::kMapping, .line = key.line},
                   *message.GetReflection()->MutableMessage(&message, &field), path);
+    }
+  }
+
+  void ReadMap(const Node& node, Message& message, const FieldDescriptor& map,
+               const std::string& path) const {
+    if (node.kind != Kind::kMapping)
+      Fail(node, path, "expected keys and values such as {key: value}, found " + Describe(node));
+    std::map<std::string_view, std::uint32_t> line_of_key;
+    for (const Document::Entry& entry : document_.Entries(node)) {
+      if (entry.key.kind != Kind::kScalar || Document::IsBlank(entry.key))
+        Fail(entry.key, path, "expected a key, found " + Describe(entry.key));
+      const std::string_view key = document_.Text(entry.key);
+      const std::string entry_path = fmt::format("{}[{}]", path, Quote(key));
+      const auto [first, is_new] = line_of_key.emplace(key, entry.key.line);
+      if (!is_new && entry.merged) continue;
+      if (!is_new)
+        Fail(entry.key, entry_path, fmt::format("duplicate key, first given on line {}", first->second));
+      if (document_.IsNull(entry.value))
+        Fail(entry.key, entry_path, "has no value: write it in quotes, or \"\" for an empty one");
+      if (entry.value.kind != Kind::kScalar)
+        Fail(entry.value, entry_path, "expected a single value, found " + Describe(entry.value));
+      At(entry.key, entry_path, [&] { StoreEntry(message, map, key, document_.Text(entry.value)); });
     }
   }
 
@@ -197,11 +221,21 @@ std::shared_ptr<const Document> ReadDocument(const std::filesystem::path& path) 
   }
 }
 
+// Of the entry that `subscript` starts with, as in `["title"]`, or else `otherwise`.
+std::size_t LineOfEntry(const Document& document, const Node& map, std::string_view subscript,
+                        std::size_t otherwise) {
+  for (const Document::Entry& entry : document.Entries(map)) {
+    if (subscript.starts_with(fmt::format("[\"{}\"]", document.Text(entry.key)))) return entry.key.line;
+  }
+  return otherwise;
+}
+
 // Follows a path such as "particles[0].radius" as far as the document goes. Zero if it fits no field.
 std::size_t LineOf(const Document& document, const Descriptor* type, std::string_view path) {
   Node node = document.root();
   std::size_t line = 0;
   while (type != nullptr && !path.empty()) {
+    const std::string_view rest = path;
     const std::string_view step = path.substr(0, path.find('.'));
     path.remove_prefix(std::min(step.size() + 1, path.size()));
     const std::string_view name = step.substr(0, step.find('['));
@@ -213,6 +247,7 @@ std::size_t LineOf(const Document& document, const Descriptor* type, std::string
     if (entry == entries.end()) return line == 0 ? node.line : line;
     line = entry->key.line;
     node = entry->value;
+    if (field->is_map()) return LineOfEntry(document, node, rest.substr(name.size()), line);
     type = field->message_type();
     if (name == step) continue;
     std::size_t index = SIZE_MAX;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <fstream>
+#include <optional>
 #include <system_error>
 
 #include "clients/cpp/files/file_error.h"
@@ -35,6 +36,18 @@ template <typename Number, typename... Base>
 std::errc ParseAll(std::string_view text, Number& number, Base... base) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   return end == text.data() + text.size() ? error : std::errc::invalid_argument;
+}
+
+std::optional<std::uint64_t> WholeNumber(std::string_view text) {
+  const std::string plain = WithoutPlusOrUnderscores(text);
+  std::uint64_t count = 0;
+  if ((plain.starts_with("0x") ? ParseAll(plain.substr(2), count, 16) : ParseAll(plain, count)) ==
+      std::errc())
+    return count;
+  double number = 0;
+  const bool whole = ParseAll(plain, number) == std::errc() && number >= 0 && number < kMaxExactCount &&
+                     number == std::floor(number);
+  return whole ? std::optional(static_cast<std::uint64_t>(number)) : std::nullopt;
 }
 
 }  // namespace
@@ -85,18 +98,18 @@ double ParseNumber(std::string_view text) {
 }
 
 std::uint64_t ParseCount(std::string_view text, std::uint64_t max) {
-  const std::string plain = WithoutPlusOrUnderscores(text);
-  std::uint64_t count = 0;
-  bool whole = (plain.starts_with("0x") ? ParseAll(plain.substr(2), count, 16) : ParseAll(plain, count)) ==
-               std::errc();
-  if (double number = 0; !whole && ParseAll(plain, number) == std::errc()) {
-    whole = number >= 0 && number < kMaxExactCount && number == std::floor(number);
-    if (whole) count = static_cast<std::uint64_t>(number);
-  }
-  if (whole && count <= max) return count;
+  if (const auto count = WholeNumber(text); count && *count <= max) return *count;
   const std::string range =
       max == UINT64_MAX ? "that is not negative and fits 64 bits" : fmt::format("from 0 to {}", max);
   throw BadValue(fmt::format("expected a whole number {}, found {}", range, Quote(text)));
+}
+
+std::int64_t ParseInteger(std::string_view text) {
+  const bool negative = text.starts_with('-') && !text.starts_with("-+") && !text.starts_with("--");
+  const auto size = WholeNumber(text.substr(negative ? 1 : 0));
+  if (!size || *size > std::uint64_t{INT64_MAX} + (negative ? 1 : 0))
+    throw BadValue("expected a whole number that fits 64 bits with its sign, found " + Quote(text));
+  return static_cast<std::int64_t>(negative ? -*size : *size);
 }
 
 }  // namespace carom::files
