@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "proto/codec/trajectory.h"
-
 namespace carom::replication {
 namespace {
 
@@ -198,6 +196,14 @@ codec::Update PathTable::UpdateOf(physics::Slot slot, physics::Tick now) const {
       .spin = entry.spins ? spins_[slot].start.Get() : codec::Steps{},
       .spin_rate = entry.spins ? spins_[slot].rate.Get() : codec::Steps{},
   };
+}
+
+codec::Trajectory PathTable::TrajectoryFrom(physics::Slot slot, physics::Tick now) const {
+  const codec::Update update = UpdateOf(slot, now);
+  const codec::Trajectory copy = codec::TrajectoryOf(update, rules_);
+  if (update.age == 0) return copy;
+  const codec::Weights weights = codec::WeightsAfter(update.age, 1 / rules_.tick_rate, copy.drag);
+  return {copy.PositionAt(weights), copy.VelocityAt(weights), copy.acceleration, copy.drag};
 }
 
 Expiry PathTable::ExpiryOf(const Course& course, const Arc& error, physics::Tick now,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "proto/codec/trajectory.h"
 #include "proto/codec/update.h"
 #include "server/physics/fetch.h"
 #include "server/physics/world.h"
@@ -56,6 +57,8 @@ class PathTable {
 
   // Without an identity.
   [[nodiscard]] codec::Update UpdateOf(physics::Slot slot, physics::Tick now) const;
+  // The viewers' copy of a slot that is not empty, anchored at `now`.
+  [[nodiscard]] codec::Trajectory TrajectoryFrom(physics::Slot slot, physics::Tick now) const;
 
  private:
   struct Entry {

@@ -1,6 +1,7 @@
 // Every viewer holds the same published path for a particle, whenever it joined and however seldom it
 // is sent a frame. One expiry therefore serves them all, and a frame is just the slots whose stamp is
-// later than the viewer's version.
+// later than the viewer's version. A view narrows those to the slots that it shows, and adds those that have
+// entered or left it.
 #include "server/replication/publisher.h"
 
 #include <algorithm>
@@ -21,8 +22,6 @@ using physics::World;
 // Viewers at one rate hold the same version, so there are few. Past this, a packet is not kept.
 constexpr std::size_t kMaxSharedPackets = 32;
 
-// Changed slots lie far apart in memory. This many are fetched ahead of their use.
-constexpr std::size_t kPrefetchDistance = 16;
 constexpr std::size_t kCacheLineBytes = 64;
 
 // A change to every particle should not leave every list that long for good.
@@ -37,6 +36,11 @@ codec::Identity IdentityOf(const World& world, Slot slot) {
       .id = static_cast<std::uint64_t>(world.IdOf(slot)), .radius = body.radius, .group = body.group};
   if (body.color != physics::kNoColor) identity.color = body.color;
   return identity;
+}
+
+void PrefetchIdentity(const World& world, Slot slot) {
+  physics::Fetch(&world.PathOf(slot).motion);  // The id lies beside it.
+  physics::Fetch(&world.BodyOf(slot));
 }
 
 }  // namespace
@@ -74,22 +78,27 @@ class Publisher::Parts {
     tick_ = world.tick();
     ReleaseSpare(published_);
     latest_.swap(published_);
+    searched_ = std::vector<Slot>();
+    searched_since_ = kNoVersion;
     packets_.clear();
   }
 
   [[nodiscard]] Version version() const { return version_; }
 
-  std::shared_ptr<const Packet> Since(Version held, const World& world) {
+  std::shared_ptr<const Packet> Since(Version held, const World& world, View* view) {
     assert(world.tick() == tick_);
-    if (held < first_version_ || held > version_ || version_ - held > Stamps::kMaxSpan) held = kNoVersion;
-    if (const auto found = packets_.find(held); found != packets_.end()) return found->second;
+    if (!Knows(held) || (view != nullptr && (!Knows(view->version()) || held < view->first_version())))
+      held = kNoVersion;
+    if (view != nullptr) UpdateView(*view, world);
+    auto& shared = packets_[view];
+    if (const auto found = shared.find(held); found != shared.end()) return found->second;
     auto packet = std::make_shared<const Packet>(Packet{
         .version = version_,
         .tick = tick_,
         .keyframe = held == kNoVersion,
-        .chunks = held == kNoVersion ? EncodeKeyframe(world) : EncodeChanges(held, world),
+        .chunks = held == kNoVersion ? EncodeKeyframe(world, view) : EncodeChanges(held, world, view),
     });
-    if (packets_.size() < kMaxSharedPackets) packets_.emplace(held, packet);
+    if (shared.size() < kMaxSharedPackets) shared.emplace(held, packet);
     return packet;
   }
 
@@ -110,12 +119,9 @@ class Publisher::Parts {
 
   // Takes only addresses from the world, so the slot may be empty.
   void Prefetch(const World& world, Slot slot) const {
-    const physics::Path& path = world.PathOf(slot);
-    physics::Fetch(&path.arc);
-    physics::Fetch(&path.motion);  // The id lies beside it.
-    const physics::Body& body = world.BodyOf(slot);
-    physics::Fetch(&body);
-    physics::Fetch(reinterpret_cast<const char*>(&body) + kCacheLineBytes);  // The spin.
+    physics::Fetch(&world.PathOf(slot).arc);
+    PrefetchIdentity(world, slot);
+    physics::Fetch(reinterpret_cast<const char*>(&world.BodyOf(slot)) + kCacheLineBytes);  // The spin.
     paths_.Prefetch(slot);
     changes_.Prefetch(slot);
     expiries_.Prefetch(slot);
@@ -146,10 +152,34 @@ class Publisher::Parts {
     published_.push_back(slot);
   }
 
-  [[nodiscard]] std::vector<std::string> EncodeKeyframe(const World& world) const {
+  // Whether the stamps can tell what has changed since then.
+  [[nodiscard]] bool Knows(Version version) const {
+    return version >= first_version_ && version <= version_ && version_ - version <= Stamps::kMaxSpan;
+  }
+
+  // In ascending order, and good until the next call. Views at one rate all ask the same question.
+  std::span<const Slot> ChangedSince(Version version) {
+    if (version + 1 == version_) return latest_;
+    if (version != searched_since_) {
+      searched_ = changes_.After(version, version_);
+      searched_since_ = version;
+    }
+    return searched_;
+  }
+
+  void UpdateView(View& view, const World& world) {
+    if (!Knows(view.version())) {
+      packets_.erase(&view);  // An earlier view may have had this address.
+      view.Start(version_, paths_, world);
+    } else if (view.version() != version_) {
+      view.CatchUp(version_, ChangedSince(view.version()), paths_, world);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> EncodeKeyframe(const World& world, const View* view) const {
     codec::Encoder encoder(paths_.rules());
     for (Slot slot = 0; slot < world.slot_count(); ++slot) {
-      if (paths_.IsEmpty(slot)) continue;
+      if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) continue;
       codec::Update update = paths_.UpdateOf(slot, tick_);
       update.identity = IdentityOf(world, slot);
       encoder.Add(update);
@@ -157,17 +187,27 @@ class Publisher::Parts {
     return std::move(encoder).Finish();
   }
 
-  [[nodiscard]] std::vector<std::string> EncodeChanges(Version held, const World& world) const {
-    const bool one_behind = held + 1 == version_;
-    const std::vector<Slot> searched = one_behind ? std::vector<Slot>() : changes_.After(held, version_);
-    const std::span<const Slot> slots = one_behind ? latest_ : searched;
+  std::vector<std::string> EncodeChanges(Version held, const World& world, const View* view) {
+    std::span<const Slot> slots = ChangedSince(held);
+    std::vector<Slot> in_view;
+    if (view != nullptr) {
+      in_view = view->NewsSince(held, slots);
+      slots = in_view;
+    }
 
     codec::Encoder encoder(rules_version_ > held ? std::optional(paths_.rules()) : std::nullopt);
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      if (i + kPrefetchDistance < slots.size()) paths_.Prefetch(slots[i + kPrefetchDistance]);
+      if (i + kPrefetchDistance < slots.size()) {
+        paths_.Prefetch(slots[i + kPrefetchDistance]);
+        if (view != nullptr) PrefetchIdentity(world, slots[i + kPrefetchDistance]);
+      }
       const Slot slot = slots[i];
+      if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) {
+        encoder.Add({.slot = slot, .motion = codec::Motion::kRemoved});
+        continue;
+      }
       codec::Update update = paths_.UpdateOf(slot, tick_);
-      if (!paths_.IsEmpty(slot) && arrivals_.IsAfter(slot, held, version_))
+      if (arrivals_.IsAfter(slot, held, version_) || (view != nullptr && view->CrossedSince(held, slot)))
         update.identity = IdentityOf(world, slot);
       encoder.Add(update);
     }
@@ -188,7 +228,10 @@ class Publisher::Parts {
   std::vector<Slot> latest_;  // The slots that the present version changed.
   std::vector<Slot> candidates_;
   std::vector<Slot> published_;
-  std::map<Version, std::shared_ptr<const Packet>> packets_;  // By the version that they start from.
+  std::vector<Slot> searched_;  // The slots changed since `searched_since_`.
+  Version searched_since_ = kNoVersion;
+  // By view, and by the version that they start from.
+  std::map<const View*, std::map<Version, std::shared_ptr<const Packet>>> packets_;
 };
 
 Publisher::Publisher(World& world, double precision)
@@ -205,8 +248,18 @@ void Publisher::Restart(World& world, double precision) {
 
 Version Publisher::version() const { return parts_->version(); }
 
-std::shared_ptr<const Packet> Publisher::Since(Version held, const World& world) {
-  return parts_->Since(held, world);
+std::shared_ptr<View> Publisher::OpenView(const ViewFilter& filter, const World& world) {
+  std::erase_if(views_, [](const std::weak_ptr<View>& view) { return view.expired(); });
+  for (const std::weak_ptr<View>& open : views_) {
+    if (std::shared_ptr<View> view = open.lock(); view && view->filter() == filter) return view;
+  }
+  auto view = std::make_shared<View>(filter, world.slot_count());
+  views_.push_back(view);
+  return view;
+}
+
+std::shared_ptr<const Packet> Publisher::Since(Version held, const World& world, View* view) {
+  return parts_->Since(held, world, view);
 }
 
 }  // namespace carom::replication

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/physics/world.h"
+#include "server/replication/view.h"
 
 namespace carom::replication {
 
@@ -53,13 +54,21 @@ class Publisher {
 
   [[nodiscard]] Version version() const;
 
-  // Everything that a viewer holding version `held` lacks. Viewers that hold the same version share
-  // one packet. The world must not have changed since the last update.
-  [[nodiscard]] std::shared_ptr<const Packet> Since(Version held, const physics::World& world);
+  // Equal filters share one view, which lives while someone holds it, through any restart. Its first packet
+  // is a keyframe, and takes time in proportion to the particles.
+  [[nodiscard]] std::shared_ptr<View> OpenView(const ViewFilter& filter, const physics::World& world);
+
+  // Everything that a viewer holding version `held` lacks, of the particles in its view or of all. Viewers
+  // that hold the same version and view share one packet. The world must not have changed since the last
+  // update. A version counts only in the view that it came from: a viewer that changes views holds
+  // kNoVersion.
+  [[nodiscard]] std::shared_ptr<const Packet> Since(Version held, const physics::World& world,
+                                                    View* view = nullptr);
 
  private:
   class Parts;
   std::unique_ptr<Parts> parts_;
+  std::vector<std::weak_ptr<View>> views_;
 };
 
 }  // namespace carom::replication

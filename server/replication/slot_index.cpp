@@ -14,6 +14,11 @@ std::size_t PagesFor(Slot slot_count) {
 
 }  // namespace
 
+void Stamps::Reserve(Slot slot_count) {
+  stamps_.reserve(slot_count);
+  latest_in_page_.reserve(PagesFor(slot_count));
+}
+
 void Stamps::Resize(Slot slot_count) {
   stamps_.resize(slot_count);
   latest_in_page_.resize(PagesFor(slot_count));
@@ -29,6 +34,11 @@ std::vector<Slot> Stamps::After(std::uint64_t since, std::uint64_t now) const {
     }
   }
   return slots;
+}
+
+void Schedule::Reserve(Slot slot_count) {
+  due_.reserve(slot_count);
+  earliest_in_page_.reserve(PagesFor(slot_count));
 }
 
 void Schedule::Resize(Slot slot_count) {

@@ -2,8 +2,8 @@
 // number for every slot, and a full summary for every page of slots.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-
 #include <vector>
 
 #include "server/physics/fetch.h"
@@ -14,13 +14,18 @@ namespace carom::replication {
 inline constexpr physics::Slot kSlotsPerPage = 64;
 inline constexpr physics::Tick kNever = ~physics::Tick{0};
 
+// Changed slots lie far apart in memory. This many are fetched ahead of their use.
+inline constexpr std::size_t kPrefetchDistance = 16;
+
 // The version at which something last happened to each slot.
 class Stamps {
  public:
   // The furthest back that a question may reach. A stamp that is older still may be taken for a recent
   // one, which costs a needless update and nothing else.
   static constexpr std::uint64_t kMaxSpan = std::uint64_t{1} << 31;
+  static constexpr std::size_t kBytesPerPage = kSlotsPerPage * sizeof(std::uint32_t) + sizeof(std::uint64_t);
 
+  void Reserve(physics::Slot slot_count);
   void Resize(physics::Slot slot_count);
   void Prefetch(physics::Slot slot) const { physics::Fetch(&stamps_[slot]); }
 
@@ -47,6 +52,9 @@ class Stamps {
 // The tick at which each slot next needs a look. It must be within 2^31 ticks of the present.
 class Schedule {
  public:
+  static constexpr std::size_t kBytesPerPage = kSlotsPerPage * sizeof(std::uint32_t) + sizeof(physics::Tick);
+
+  void Reserve(physics::Slot slot_count);
   void Resize(physics::Slot slot_count);
   void Prefetch(physics::Slot slot) const { physics::Fetch(&due_[slot]); }
 

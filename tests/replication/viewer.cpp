@@ -1,6 +1,18 @@
 #include "tests/replication/viewer.h"
 
+#include <algorithm>
+
 namespace carom::replication {
+namespace {
+
+// Negative within the filter's box.
+double SignedDistance(const ViewFilter& filter, const codec::Vec3& position) {
+  const codec::Vec3 beyond = glm::max(filter.min - position, position - filter.max);
+  const double farthest = std::max({beyond.x, beyond.y, beyond.z});
+  return farthest < 0 ? farthest : glm::length(glm::max(beyond, 0.0));
+}
+
+}  // namespace
 
 physics::World LoneWorld(double tick_rate) {
   physics::World world(tick_rate);
@@ -9,7 +21,7 @@ physics::World LoneWorld(double tick_rate) {
 }
 
 codec::Changes Viewer::CatchUp(Publisher& publisher, const physics::World& world) {
-  const auto packet = publisher.Since(version_, world);
+  const auto packet = publisher.Since(version_, world, view_.get());
   version_ = packet->version;
   tick_ = packet->tick;
   if (packet->keyframe) {
@@ -40,8 +52,17 @@ codec::Changes Viewer::CatchUp(Publisher& publisher, const physics::World& world
 testing::AssertionResult Viewer::Matches(const physics::World& world, double precision) const {
   const auto failure = [&] { return testing::AssertionFailure() << "at tick " << world.tick() << ", "; };
   if (tick_ != world.tick()) return failure() << "the viewer is at tick " << tick_;
-  if (copies_.size() != world.particle_count()) {
-    return failure() << "it holds " << copies_.size() << " of " << world.particle_count() << " particles";
+  const ViewFilter filter = view_ ? view_->filter() : ViewFilter();
+  for (physics::Slot slot = 0; slot < world.slot_count(); ++slot) {
+    if (!world.IsOccupied(slot)) continue;
+    const physics::Body& body = world.BodyOf(slot);
+    const bool held = copies_.contains(slot);
+    if (!filter.groups[body.group]) {
+      if (held) return failure() << "it holds slot " << slot << ", of group " << body.group;
+    } else if (const double gap = SignedDistance(filter, world.StateOf(slot).position) - body.radius;
+               held ? gap > precision : gap < -precision) {
+      return failure() << (held ? "it holds" : "it lacks") << " slot " << slot << ", " << gap << " m outside";
+    }
   }
   for (const auto& [slot, copy] : copies_) {
     if (!world.IsOccupied(slot) || physics::ParticleId{copy.identity.id} != world.IdOf(slot)) {

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <utility>
 
 #include "proto/codec/decoder.h"
 #include "proto/codec/trajectory.h"
@@ -18,14 +20,18 @@ namespace carom::replication {
 
 class Viewer {
  public:
+  explicit Viewer(std::shared_ptr<View> view = nullptr) : view_(std::move(view)) {}
+
   // Takes whatever it lacks, and returns that.
   codec::Changes CatchUp(Publisher& publisher, const physics::World& world);
 
   // Whether it holds exactly the world's particles, each within `precision` of its place, and with
-  // a spin as near as docs/stream.md says.
+  // a spin as near as docs/stream.md says. With a view, those within `precision` of its edge may go either
+  // way.
   [[nodiscard]] testing::AssertionResult Matches(const physics::World& world, double precision) const;
 
   [[nodiscard]] codec::Vec3 VelocityOf(physics::Slot slot) const;
+  [[nodiscard]] std::size_t size() const { return copies_.size(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t keyframes() const { return keyframes_; }
 
@@ -39,6 +45,7 @@ class Viewer {
 
   [[nodiscard]] codec::Weights WeightsOf(const Copy& copy) const;
 
+  std::shared_ptr<View> view_;
   Version version_ = kNoVersion;
   physics::Tick tick_ = 0;
   codec::Rules rules_;

@@ -1,0 +1,100 @@
+#include "server/replication/view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "proto/codec/trajectory.h"
+#include "server/replication/path_table.h"
+
+namespace carom::replication {
+namespace {
+
+using physics::Slot;
+using physics::World;
+
+// Tables grow by this share at a time. Doubling would waste much of a budget that is paid for each view.
+constexpr Slot kGrowthDivisor = 8;
+
+Slot RoomFor(Slot slot_count) { return slot_count + slot_count / kGrowthDivisor + kSlotsPerPage; }
+
+}  // namespace
+
+View::View(const ViewFilter& filter, Slot slot_count) : filter_(filter) { Resize(slot_count); }
+
+std::size_t View::BytesFor(Slot slot_count) {
+  const std::size_t pages = RoomFor(slot_count) / kSlotsPerPage + 1;
+  return sizeof(View) + pages * (Stamps::kBytesPerPage + Schedule::kBytesPerPage + kSlotsPerPage / 8);
+}
+
+void View::Resize(Slot slot_count) {
+  if (slot_count <= shown_.size()) return;
+  const Slot room = RoomFor(slot_count);
+  crossings_.Reserve(room);
+  crossings_.Resize(room);
+  looks_.Reserve(room);
+  looks_.Resize(room);
+  shown_.reserve(room);
+  shown_.resize(room);
+}
+
+void View::Start(std::uint64_t version, const PathTable& paths, const World& world) {
+  // The world before may have had more slots.
+  if (first_version_ != 0) *this = View(filter_, 0);
+  Resize(world.slot_count());
+  first_version_ = version;
+  version_ = version;
+  for (Slot slot = 0; slot < world.slot_count(); ++slot) Judge(slot, paths, world);
+}
+
+void View::CatchUp(std::uint64_t version, std::span<const Slot> changed, const PathTable& paths,
+                   const World& world) {
+  Resize(world.slot_count());
+  std::vector<Slot> due;
+  version_ = version;
+  Judge(changed, paths, world);
+  looks_.TakeDue(world.tick(), due);
+  Judge(due, paths, world);
+}
+
+std::vector<Slot> View::NewsSince(std::uint64_t held, std::span<const Slot> changed) const {
+  std::vector<Slot> shown;
+  std::ranges::copy_if(changed, std::back_inserter(shown), [&](Slot slot) { return Shows(slot); });
+  std::vector<Slot> news;
+  std::ranges::set_union(shown, crossings_.After(held, version_), std::back_inserter(news));
+  return news;
+}
+
+void View::Judge(std::span<const Slot> slots, const PathTable& paths, const World& world) {
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (i + kPrefetchDistance < slots.size()) {
+      const Slot ahead = slots[i + kPrefetchDistance];
+      physics::Fetch(&world.BodyOf(ahead));
+      paths.Prefetch(ahead);
+      looks_.Prefetch(ahead);
+    }
+    Judge(slots[i], paths, world);
+  }
+}
+
+void View::Judge(Slot slot, const PathTable& paths, const World& world) {
+  bool shown = false;
+  physics::Tick next_look = kNever;
+  if (!paths.IsEmpty(slot) && filter_.groups[world.BodyOf(slot).group]) {
+    const physics::Body& body = world.BodyOf(slot);
+    const codec::Trajectory copy = paths.TrajectoryFrom(slot, world.tick());
+    shown = filter_.Shows(body.group, copy.position, body.radius);
+    const double seconds =
+        filter_.SecondsToCrossing({copy.position, copy.velocity, copy.acceleration}, copy.drag, body.radius);
+    // By that age a moving particle has a new path, and is judged again for that.
+    if (const double ticks = seconds * paths.rules().tick_rate; ticks <= kMaxAge) {
+      next_look = world.tick() + static_cast<physics::Tick>(std::max(std::ceil(ticks), 1.0));
+    }
+  }
+  looks_.Set(slot, next_look);
+  if (shown == shown_[slot]) return;
+  shown_[slot] = shown;
+  crossings_.Set(slot, version_);
+}
+
+}  // namespace carom::replication

@@ -1,0 +1,66 @@
+// The particles that one filter shows, for all the viewers that have that filter.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/physics/world.h"
+#include "server/replication/slot_index.h"
+#include "server/replication/view_filter.h"
+
+namespace carom::replication {
+
+class PathTable;
+
+// A particle is judged by its published path, which is what viewers hold. The view's edge is therefore exact
+// for their copies, and within the precision for the particles themselves.
+//
+// A view is brought up to date only when a packet is asked of it, so one that nobody reads takes no time.
+// Publisher::OpenView makes it, and that publisher alone may use it.
+class View {
+ public:
+  View(const ViewFilter& filter, physics::Slot slot_count);
+
+  [[nodiscard]] const ViewFilter& filter() const { return filter_; }
+
+  // The most memory that a view keeps in a world with this many slots, whatever it shows.
+  [[nodiscard]] static std::size_t BytesFor(physics::Slot slot_count);
+
+  // The rest is for the publisher.
+
+  // Forgets everything, and judges every slot.
+  void Start(std::uint64_t version, const PathTable& paths, const physics::World& world);
+  // `changed` are the slots whose paths were published or removed since the view's version, in ascending
+  // order.
+  void CatchUp(std::uint64_t version, std::span<const physics::Slot> changed, const PathTable& paths,
+               const physics::World& world);
+
+  // Both are zero until it starts.
+  [[nodiscard]] std::uint64_t first_version() const { return first_version_; }
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  [[nodiscard]] bool Shows(physics::Slot slot) const { return shown_[slot]; }
+  // Whether the slot has entered or left the view.
+  [[nodiscard]] bool CrossedSince(std::uint64_t held, physics::Slot slot) const {
+    return crossings_.IsAfter(slot, held, version_);
+  }
+  // The slots that have crossed, and those of `changed` that it shows. Both lists ascend.
+  [[nodiscard]] std::vector<physics::Slot> NewsSince(std::uint64_t held,
+                                                     std::span<const physics::Slot> changed) const;
+
+ private:
+  void Resize(physics::Slot slot_count);
+  void Judge(std::span<const physics::Slot> slots, const PathTable& paths, const physics::World& world);
+  void Judge(physics::Slot slot, const PathTable& paths, const physics::World& world);
+
+  ViewFilter filter_;
+  std::uint64_t first_version_ = 0;
+  std::uint64_t version_ = 0;
+  std::vector<bool> shown_;
+  Stamps crossings_;  // When each slot last entered or left.
+  Schedule looks_;    // The first tick at which each slot may cross, if it keeps its path.
+};
+
+}  // namespace carom::replication
