@@ -46,3 +46,11 @@ set_target_properties(carom_services PROPERTIES UNITY_BUILD ON)
 find_package(OpenSSL REQUIRED)
 add_library(carom_mesh_hash STATIC mesh_hash.cpp)
 target_link_libraries(carom_mesh_hash PRIVATE OpenSSL::Crypto Boost::headers)
+
+add_library(carom_key_file STATIC key_file.cpp)
+target_link_libraries(carom_key_file PRIVATE OpenSSL::Crypto)
+
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(JWT REQUIRED IMPORTED_TARGET GLOBAL libjwt)
+add_library(carom_token STATIC token.cpp)
+target_link_libraries(carom_token PRIVATE carom_key_file nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::JWT)

@@ -6,7 +6,7 @@ build_packages=(
   # The simulation.
   libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
   # The server and the protocol.
-  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libcpp-jwt-dev
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libjwt-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
   # Scene and mesh files.
   libyaml-dev libtinygltf-dev
@@ -14,7 +14,7 @@ build_packages=(
   libglfw3-dev libepoxy-dev libimgui-dev libstb-dev fonts-dejavu-core libgl1 libgl1-mesa-dri
   libgtest-dev libgmock-dev
 )
-test_packages=(xvfb xdotool)
+test_packages=(openssl xvfb xdotool)
 lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
 
 # install_missing PACKAGE...

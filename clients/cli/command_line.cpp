@@ -73,10 +73,20 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   }
 }
 
-void AddServerOption(CLI::App& app, std::string& server) {
+void AddServerOptions(CLI::App& app, client::Endpoint& server) {
+  const std::string section = "Connection";
   const std::string help =
       std::string("The server. Default: $CAROM_SERVER, or else ") + client::kDefaultAddress;
-  app.add_option("--server", server, help)->type_name("HOST:PORT");
+  app.add_option("--server", server.address, help)->type_name("HOST:PORT")->group(section);
+  app.add_option("--token", server.token, "Default: $CAROM_TOKEN, which other users cannot see")
+      ->type_name("TOKEN")
+      ->group(section);
+  app.add_flag("--tls", server.tls, "Use TLS, as $CAROM_TLS=1 does")->group(section);
+  app.add_option("--tls-ca", server.ca_file, "Use TLS, and trust these authorities. Default: $CAROM_TLS_CA")
+      ->type_name("FILE")
+      ->group(section);
+  app.add_flag("--insecure", server.insecure, "Send the token even without TLS, as $CAROM_INSECURE=1 does")
+      ->group(section);
 }
 
 // CLI11 wants them last first, and knows -0.5 for a number but would take -.5 for an option.
@@ -98,22 +108,22 @@ std::vector<std::string> ArgumentsForParser(int argc, const char* const* argv) {
 }  // namespace
 
 Invocation ParseCommandLine(const Subcommands& subcommands, int argc, const char* const* argv) {
-  const char* from_environment = std::getenv("CAROM_SERVER");
-  const bool is_set = from_environment != nullptr && *from_environment != '\0';
-  Invocation invocation{.server = {.address = is_set ? from_environment : client::kDefaultAddress}};
+  // gRPC would print its own line about a failed handshake, ahead of the error that explains it.
+  setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
+  Invocation invocation{.server = client::EndpointFromEnvironment()};
 
   CLI::App app("Creates, drives and inspects sessions on a Carom server.", "carom");
   app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1)->footer(kNotes);
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("--version", "carom " CAROM_VERSION, "Print the version");
-  AddServerOption(app, invocation.server.address);
+  AddServerOptions(app, invocation.server);
   for (const Subcommand& subcommand : subcommands) {
     CLI::App& parser = *app.add_subcommand(subcommand.name, subcommand.summary);
     parser.group(subcommand.section)->footer(subcommand.notes);
     parser.callback([&] { invocation.subcommand = &subcommand; });
     for (const Parameter& parameter : subcommand.parameters) AddParameter(parser, parameter);
-    AddServerOption(parser, invocation.server.address);
+    AddServerOptions(parser, invocation.server);
   }
 
   try {

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "carom/v1/meshes.grpc.pb.h"
 #include "clients/cpp/address.h"
 #include "proto/limits.h"
 
@@ -21,10 +22,21 @@ constexpr auto kRetryPause = 100ms;
 // How soon a wait for a connection notices a stop request.
 constexpr auto kStopCheckInterval = 50ms;
 
+// gRPC tells why a link has failed only to a call, which it refuses at once.
+std::string AccountOfFailure(const Channel::Link& link) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + 1s);
+  v1::MeshInfo unused;
+  return v1::Meshes::Stub(link).FindMesh(&context, {}, &unused).error_message();
+}
+
 }  // namespace
 
 Channel::Channel(const Endpoint& endpoint, const ConnectionOptions& options)
-    : address_(endpoint.address), loopback_(IsLoopback(HostOf(address_))), options_(options) {}
+    : address_(endpoint.address),
+      loopback_(IsLoopback(HostOf(address_))),
+      credentials_(CredentialsFor(endpoint)),
+      options_(options) {}
 
 void Channel::CheckSize(const google::protobuf::Message& request) {
   if (const std::size_t size = request.ByteSizeLong(); size > kMaxRequestBytes) {
@@ -64,7 +76,14 @@ Channel::Link Channel::NewLink() const {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeout.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (loopback_) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel("dns:///" + address_, grpc::InsecureChannelCredentials(), arguments);
+  const auto security = credentials_.authorities
+                            ? grpc::SslCredentials({.pem_root_certs = *credentials_.authorities})
+                            : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel("dns:///" + address_, security, arguments);
+}
+
+void Channel::Authorize(grpc::ClientContext& context) const {
+  if (!credentials_.authorization.empty()) context.AddMetadata("authorization", credentials_.authorization);
 }
 
 // A link that has failed refuses calls until its backoff ends, even once the server is back.
@@ -80,9 +99,11 @@ Channel::Link Channel::Connect(std::optional<Clock::time_point> deadline, const 
       std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + options_.connect_timeout);
   for (auto state = link->GetState(true); state != GRPC_CHANNEL_READY; state = link->GetState(true)) {
     ThrowIfStopped(stop);
-    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || Clock::now() >= give_up) {
-      throw Error(StatusCode::kUnavailable, "no server at " + address_);
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+      const std::string cause = ExplainFailure(AccountOfFailure(link), credentials_.authorities.has_value());
+      throw Error(StatusCode::kUnavailable, "no server at " + address_ + cause);
     }
+    if (Clock::now() >= give_up) throw Error(StatusCode::kUnavailable, "no server at " + address_);
     link->WaitForStateChange(state, std::chrono::system_clock::now() + kStopCheckInterval);
   }
   return link;
@@ -92,6 +113,7 @@ void Channel::Run(const Link& link, const Attempt& attempt, std::optional<Clock:
                   const std::stop_token& stop) const {
   ThrowIfStopped(stop);
   grpc::ClientContext context;
+  Authorize(context);
   if (deadline) context.set_deadline(std::chrono::system_clock::now() + (*deadline - Clock::now()));
   const auto cancel = [&] { context.TryCancel(); };
   const std::stop_callback on_stop(stop, cancel);

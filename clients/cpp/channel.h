@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "clients/cpp/connection.h"
+#include "clients/cpp/credentials.h"
 
 namespace carom::client {
 
@@ -22,6 +23,8 @@ class Channel {
 
   // With a socket of its own, which it opens at its first call.
   [[nodiscard]] Link NewLink() const;
+  // Adds the token, if there is one. Only a call that is made on a link directly needs this.
+  void Authorize(grpc::ClientContext& context) const;
 
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] Clock::time_point Deadline() const { return Clock::now() + options_.deadline; }
@@ -81,6 +84,7 @@ class Channel {
 
   const std::string address_;
   const bool loopback_;
+  const Credentials credentials_;
   const ConnectionOptions options_;
   std::mutex mutex_;
   Link link_;

@@ -1,0 +1,26 @@
+// What a client shows to a server, whom it trusts, and why the two may fail to meet.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "clients/cpp/endpoint.h"
+
+namespace carom::client {
+
+struct Credentials {
+  std::string authorization;  // The header's value. Empty if there is no token.
+  // Set for TLS: the authorities as PEM, or empty for the system's.
+  std::optional<std::string> authorities;
+};
+
+// Throws Error with kInvalidArgument if the token or the file of authorities is of no use, or if the token
+// would cross a network in clear.
+[[nodiscard]] Credentials CredentialsFor(const Endpoint& endpoint);
+
+// Turns gRPC's account of a failed connection into words to follow "no server at ADDRESS". Empty if it
+// holds no hint.
+[[nodiscard]] std::string ExplainFailure(std::string_view account, bool tls);
+
+}  // namespace carom::client
