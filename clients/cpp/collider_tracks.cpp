@@ -12,32 +12,20 @@ namespace {
 // Metres and radians. Two poses this near differ only by rounding.
 constexpr double kSamePose = 1e-7;
 
-Vec3 VectorOf(const google::protobuf::RepeatedField<double>& numbers) {
-  return numbers.size() == 3 ? Vec3{numbers[0], numbers[1], numbers[2]} : Vec3{0};
-}
-
 MovingCollider StateOf(const v1::ColliderMotion& motion) {
   MovingCollider state{.id = motion.id(),
-                       .position = VectorOf(motion.position()),
-                       .velocity = VectorOf(motion.velocity()),
-                       .angular_velocity = VectorOf(motion.angular_velocity())};
+                       .position = VectorOr(motion.position()),
+                       .velocity = VectorOr(motion.velocity()),
+                       .angular_velocity = VectorOr(motion.angular_velocity())};
   if (const auto& q = motion.orientation(); q.size() == 4)
     state.orientation = glm::normalize(glm::dquat{q[3], q[0], q[1], q[2]});
   return state;
 }
 
-const v1::Collider* FindCollider(const v1::Setting& setting, std::uint32_t id) {
+const v1::PlacedCollider* FindCollider(const v1::Setting& setting, std::uint32_t id) {
   const auto found = std::partition_point(setting.colliders().begin(), setting.colliders().end(),
                                           [&](const v1::PlacedCollider& placed) { return placed.id() < id; });
-  return found != setting.colliders().end() && found->id() == id ? &found->collider() : nullptr;
-}
-
-// The shortest, as an axis times an angle.
-Vec3 TurnBetween(const glm::dquat& from, const glm::dquat& to) {
-  const glm::dquat turn = to * glm::conjugate(from);
-  const Vec3 axis = std::copysign(1.0, turn.w) * Vec3{turn.x, turn.y, turn.z};
-  const double sine = glm::length(axis);
-  return sine == 0 ? Vec3{0} : axis * (2 * std::atan2(sine, std::abs(turn.w)) / sine);
+  return found != setting.colliders().end() && found->id() == id ? &*found : nullptr;
 }
 
 }  // namespace
@@ -60,7 +48,7 @@ void ColliderTracks::Apply(std::uint64_t tick, std::shared_ptr<const v1::Setting
 
   const auto now = static_cast<double>(tick);
   for (const v1::ColliderMotion& motion : motions) {
-    const v1::Collider* const placed = setting_ ? FindCollider(*setting_, motion.id()) : nullptr;
+    const v1::PlacedCollider* const placed = setting_ ? FindCollider(*setting_, motion.id()) : nullptr;
     if (placed == nullptr) continue;
     const Leg next{StateOf(motion), now,
                    motion.has_stops_at() ? std::max(static_cast<double>(motion.stops_at()), now)
@@ -68,10 +56,7 @@ void ColliderTracks::Apply(std::uint64_t tick, std::shared_ptr<const v1::Setting
     Track& track = tracks_[motion.id()];
     // A setting may hold a teleport, which passes through nothing in between.
     if (!has_setting && now > latest_) {
-      if (track.empty()) {
-        const glm::dquat orientation{glm::radians(VectorOf(placed->rotation()))};
-        track.push_back({{motion.id(), VectorOf(placed->position()), orientation}, latest_, latest_});
-      }
+      if (track.empty()) track.push_back({AsPlaced(*placed), latest_, latest_});
       BridgeAnyGap(track, next);
     }
     track.push_back(next);
@@ -85,12 +70,12 @@ void ColliderTracks::Apply(std::uint64_t tick, std::shared_ptr<const v1::Setting
 // A frame does not say when, since the one before, the motion changed.
 void ColliderTracks::BridgeAnyGap(Track& track, const Leg& next) const {
   const MovingCollider& goal = next.first;
-  const MovingCollider expected = StateAt(track.back(), next.start);
+  const MovingCollider expected = track.back().At(next.start, tick_rate_);
   if (glm::distance(expected.position, goal.position) <= kSamePose &&
       glm::length(TurnBetween(expected.orientation, goal.orientation)) <= kSamePose) {
     return;
   }
-  MovingCollider bridge = StateAt(track.back(), latest_);
+  MovingCollider bridge = track.back().At(latest_, tick_rate_);
   const double per_second = tick_rate_ / (next.start - latest_);
   bridge.velocity = (goal.position - bridge.position) * per_second;
   bridge.angular_velocity = TurnBetween(bridge.orientation, goal.orientation) * per_second;
@@ -102,18 +87,8 @@ void ColliderTracks::Sample(double tick, std::vector<MovingCollider>& colliders)
   for (const auto& [id, track] : tracks_) {
     const auto after = std::partition_point(track.begin() + 1, track.end(),
                                             [&](const Leg& leg) { return leg.start <= tick; });
-    colliders.push_back(StateAt(*std::prev(after), tick));
+    colliders.push_back(std::prev(after)->At(tick, tick_rate_));
   }
-}
-
-MovingCollider ColliderTracks::StateAt(const Leg& leg, double tick) const {
-  const double seconds = (std::clamp(tick, leg.start, leg.stop) - leg.start) / tick_rate_;
-  MovingCollider state = leg.first;
-  state.position += state.velocity * seconds;
-  if (const double rate = glm::length(state.angular_velocity); rate > 0)
-    state.orientation = glm::angleAxis(rate * seconds, state.angular_velocity / rate) * state.orientation;
-  if (tick < leg.start || tick >= leg.stop) state.velocity = state.angular_velocity = Vec3{0};
-  return state;
 }
 
 }  // namespace carom::client

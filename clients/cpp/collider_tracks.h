@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "carom/v1/state.pb.h"
+#include "clients/cpp/motion.h"
 #include "clients/cpp/snapshot.h"
 
 namespace carom::client {
@@ -31,15 +32,8 @@ class ColliderTracks {
   void Sample(double tick, std::vector<MovingCollider>& colliders) const;
 
  private:
-  // Steady motion between two ticks, and rest outside them.
-  struct Leg {
-    MovingCollider first;
-    double start = 0;
-    double stop = 0;
-  };
   using Track = std::vector<Leg>;
 
-  [[nodiscard]] MovingCollider StateAt(const Leg& leg, double tick) const;
   void BridgeAnyGap(Track& track, const Leg& next) const;
 
   double tick_rate_ = 60;

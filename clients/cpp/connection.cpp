@@ -3,6 +3,7 @@
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <istream>
+#include <thread>
 
 #include "carom/v1/lobby.grpc.pb.h"
 #include "carom/v1/meshes.grpc.pb.h"
@@ -238,6 +239,31 @@ void Connection::Follow(const v1::FollowRequest& request,
       reply.set_credits(on_frame(frame));
       if (reply.credits() > 0) stream->Write(reply);
     }
+    return stream->Finish();
+  };
+  RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, std::nullopt, stop); });
+}
+
+void Connection::Follow(
+    const v1::FollowRequest& request, const std::function<void(const v1::Frame&)>& on_frame,
+    const std::function<std::optional<v1::FollowRequest>(const std::stop_token&)>& next_request,
+    const std::stop_token& stop) const {
+  const auto attempt = [&](const Channel::Link& link, grpc::ClientContext& context) {
+    v1::Streams::Stub stub(link);
+    const auto stream = stub.Follow(&context);
+    stream->Write(request);
+    // gRPC allows one write beside one read.
+    std::jthread writer([&](const std::stop_token& done) {
+      for (auto next = next_request(done); next && stream->Write(*next);) next = next_request(done);
+    });
+    try {
+      for (v1::Frame frame; stream->Read(&frame);) on_frame(frame);
+    } catch (...) {
+      // A write may be waiting for room.
+      context.TryCancel();
+      throw;
+    }
+    writer = {};
     return stream->Finish();
   };
   RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, std::nullopt, stop); });

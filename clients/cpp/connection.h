@@ -101,6 +101,11 @@ class Connection {
   void Follow(const v1::FollowRequest& request,
               const std::function<std::uint32_t(const v1::Frame&)>& on_frame,
               const std::stop_token& stop = {}) const;
+  // The same, with a second thread that sends whatever `next_request` returns. That should wait until it has
+  // a request, and return nothing once its token is stopped. It must not throw.
+  void Follow(const v1::FollowRequest& request, const std::function<void(const v1::Frame&)>& on_frame,
+              const std::function<std::optional<v1::FollowRequest>(const std::stop_token&)>& next_request,
+              const std::stop_token& stop) const;
 
   // Sends the mesh in chunks, unless the server holds it already.
   v1::MeshInfo UploadMesh(std::span<const double> vertices, std::span<const std::uint32_t> triangles) const;

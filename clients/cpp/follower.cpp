@@ -10,8 +10,10 @@
 #include <utility>
 
 #include "clients/cpp/collider_tracks.h"
+#include "clients/cpp/gathered_frame.h"
 #include "clients/cpp/playback_clock.h"
 #include "clients/cpp/replica.h"
+#include "clients/cpp/uplink.h"
 
 namespace carom::client {
 namespace {
@@ -22,50 +24,14 @@ using namespace std::chrono_literals;
 constexpr std::chrono::milliseconds kFirstPause = 50ms;
 constexpr std::chrono::milliseconds kLongestPause = 1s;
 
-// gRPC's length prefix and the header of an HTTP/2 frame.
-constexpr std::size_t kFramingBytes = 5 + 9;
-
-// One frame, as far as its messages have come.
-struct PartialFrame {
-  std::optional<FrameHeader> header;
-  codec::Changes changes;
-  std::optional<v1::SessionInfo> info;
-  std::shared_ptr<const v1::Setting> setting;
-  std::shared_ptr<const std::vector<std::string>> groups;
-  std::shared_ptr<const v1::Standing> standing;
-  std::shared_ptr<const v1::Metadata> metadata;
-  std::shared_ptr<const v1::Roster> roster;
-  std::vector<v1::ColliderMotion> motions;
-  std::vector<v1::SensorCount> sensors;
-  std::chrono::microseconds completed{0};
-  std::uint64_t bytes = 0;
-
-  void Add(const v1::Frame& message) {
-    if (!header) header = {message.epoch(), message.tick(), message.keyframe()};
-    codec::Decode(message.particles(), changes);
-    if (message.has_info()) info = message.info();
-    if (message.has_setting()) setting = std::make_shared<const v1::Setting>(message.setting());
-    if (message.has_standing()) standing = std::make_shared<const v1::Standing>(message.standing());
-    if (message.has_metadata()) metadata = std::make_shared<const v1::Metadata>(message.metadata());
-    if (message.has_roster()) roster = std::make_shared<const v1::Roster>(message.roster());
-    if (!message.groups().empty()) {
-      groups =
-          std::make_shared<const std::vector<std::string>>(message.groups().begin(), message.groups().end());
-    }
-    motions.insert(motions.end(), message.motions().begin(), message.motions().end());
-    sensors.insert(sensors.end(), message.sensors().begin(), message.sensors().end());
-    if (message.completed_unix_micros() != 0)
-      completed = std::chrono::microseconds(message.completed_unix_micros());
-    bytes += message.ByteSizeLong() + kFramingBytes;
-  }
-
-  // Keeps the memory of the updates, but not as much as a keyframe took.
-  void Clear() {
-    codec::Changes kept = header && !header->keyframe ? std::move(changes) : codec::Changes();
-    kept.Clear();
-    *this = {.changes = std::move(kept)};
-  }
-};
+// A running session whose stream is silent for this long, and a few frames more, has lost its link. Less
+// takes a stall for a break; more eats into the grace. It doubles each time, since the cause may be a slow
+// tick, which another keyframe makes no faster.
+constexpr std::chrono::seconds kFirstPatience = 3s;
+constexpr std::chrono::seconds kLongestPatience = 24s;
+constexpr double kPatienceFrames = 3;
+// After this many frames on one stream, the patience is back at its first value.
+constexpr std::uint64_t kFramesToTrust = 300;
 
 Pace PaceOf(const v1::SessionInfo& info, double max_rate) {
   Pace pace{.paused = info.paused() || info.waiting()};
@@ -88,10 +54,20 @@ v1::FollowRequest RequestFor(const std::string& session, const FollowOptions& op
   request.set_max_rate(options.max_rate);
   if (options.events) *request.mutable_events() = *options.events;
   if (options.view) *request.mutable_view() = *options.view;
+  if (options.resume) *request.mutable_resume() = *options.resume;
   request.set_key(options.key);
   request.set_max_events(options.max_events);
   request.set_credits(std::max(options.window, 1U));
   return request;
+}
+
+template <typename Value>
+void Update(std::shared_ptr<const Value>& held, const std::shared_ptr<const Value>& sent, bool afresh) {
+  if (sent) {
+    held = sent;
+  } else if (afresh) {
+    held = std::make_shared<const Value>();
+  }
 }
 
 }  // namespace
@@ -114,10 +90,13 @@ std::string_view NameOf(FollowState state) {
 
 class Follower::Parts {
  public:
-  Parts(Connection connection, const std::string& session, const FollowOptions& options)
+  Parts(Connection connection, const std::string& session, const FollowOptions& options, Rider* rider)
       : connection_(std::move(connection)),
         request_(RequestFor(session, options)),
         wait_for_session_(options.wait_for_session),
+        rider_(rider),
+        uplink_(request_.credits(), rider),
+        taken_cursor_(options.resume),
         thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
  private:
@@ -126,6 +105,7 @@ class Follower::Parts {
   void Run(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       const Error end = FollowOnce(stop);
+      if (rider_ != nullptr) rider_->NoteBreak();
       std::unique_lock lock(mutex_);
       NoteEnd(end);
       changed_.notify_all();
@@ -137,25 +117,26 @@ class Follower::Parts {
 
   // Returns why the stream ended.
   Error FollowOnce(const std::stop_token& stop) {
-    PartialFrame frame;
-    std::uint32_t owed = 0;
+    std::stop_source attempt;
+    const std::stop_callback forward(stop, [&] { attempt.request_stop(); });
+    // A large session may be long in making a newcomer's keyframe, and a newcomer has nothing to lose.
+    const bool urgent = status_.frames > 0 || !request_.key().empty();
+    uplink_.Open(attempt, urgent ? patience_ : Uplink::kForever);
+    frames_on_stream_ = 0;
+    GatheredFrame frame;
     const auto on_message = [&](const v1::Frame& message) {
+      uplink_.NoteArrival();
       frame.Add(message);
-      {
-        const std::scoped_lock lock(mutex_);
-        QueueEvents(message);
-        if (!message.more()) Commit(frame);
-      }
-      if (!message.more()) {
-        changed_.notify_all();
-        frame.Clear();
-      }
-      // Half the window stays in flight while the other half's credits travel.
-      return ++owed >= request_.credits() / 2 ? std::exchange(owed, 0) : 0;
+      if (!message.more()) Take(frame);
+      uplink_.AwaitNext(Patience());
     };
     try {
-      connection_.Follow(request_, on_message, stop);
-      return {StatusCode::kUnavailable, "the server at " + connection_.address() + " closed the stream"};
+      const v1::FollowRequest first = FirstRequest();
+      connection_.Follow(first, on_message, std::bind_front(&Uplink::Next, &uplink_), attempt.get_token());
+      if (!attempt.stop_requested() || stop.stop_requested())
+        return {StatusCode::kUnavailable, "the server at " + connection_.address() + " closed the stream"};
+      patience_ = std::min(2 * patience_, kLongestPatience);
+      return {StatusCode::kUnavailable, "the server at " + connection_.address() + " has gone silent"};
     } catch (const Error& error) {
       return error;
     } catch (const codec::DecodeError& error) {
@@ -163,10 +144,35 @@ class Follower::Parts {
     }
   }
 
+  [[nodiscard]] v1::FollowRequest FirstRequest() const {
+    v1::FollowRequest request = request_;
+    if (cursor_) *request.mutable_resume() = *cursor_;
+    return request;
+  }
+
+  [[nodiscard]] Uplink::Seconds Patience() const {
+    if (pace_.paused || status_.frames == 0) return Uplink::kForever;
+    return patience_ + Uplink::Seconds(kPatienceFrames / pace_.frames_per_second);
+  }
+
+  void Take(GatheredFrame& frame) {
+    const auto now = std::chrono::steady_clock::now();
+    {
+      const std::scoped_lock lock(mutex_);
+      Commit(frame);
+    }
+    if (rider_ != nullptr) rider_->Observe(frame, status_.info.tick_rate(), pace_, now);
+    changed_.notify_all();
+    frame.Clear();
+    if (++frames_on_stream_ == kFramesToTrust) patience_ = kFirstPatience;
+  }
+
   void NoteEnd(const Error& end) {
     const bool has_been_live = status_.frames > 0;
     const bool missing = end.code() == StatusCode::kNotFound;
-    if (IsPassing(end.code()) || (missing && wait_for_session_)) {
+    // The broken stream may count against a quota until the server notices that it is gone.
+    const bool crowded = end.code() == StatusCode::kResourceExhausted && has_been_live;
+    if (IsPassing(end.code()) || crowded || (missing && wait_for_session_)) {
       status_.state = has_been_live ? FollowState::kReconnecting : FollowState::kConnecting;
     } else {
       status_.state = missing && has_been_live ? FollowState::kEnded : FollowState::kRefused;
@@ -175,18 +181,22 @@ class Follower::Parts {
     status_.message = end.what();
   }
 
-  void QueueEvents(const v1::Frame& message) {
-    status_.events_dropped += message.events_dropped();
-    for (const v1::Event& event : message.events()) {
+  // Only whole frames count: the events of one that is cut off come again after the cursor.
+  void QueueEvents(GatheredFrame& frame) {
+    status_.events_dropped += frame.events_dropped;
+    if (frame.events_gap) ++status_.event_gaps;
+    for (v1::Event& event : frame.events) {
       if (events_.size() == kMaxQueuedEvents) {
         events_.pop_front();
         ++status_.events_dropped;
       }
-      events_.push_back(event);
+      events_.push_back(std::move(event));
     }
+    if (frame.cursor) cursor_ = frame.cursor;
+    if (events_.empty() && cursor_) taken_cursor_ = cursor_;
   }
 
-  void Commit(PartialFrame& frame) {
+  void Commit(GatheredFrame& frame) {
     const FrameHeader& header = *frame.header;
     const std::uint64_t tick_before = replica_.latest_tick();
     replica_.Apply(header, frame.changes);
@@ -199,19 +209,19 @@ class Follower::Parts {
     if (header.keyframe) colliders_.Restart(status_.info.tick_rate());
     colliders_.Apply(header.tick, frame.setting, frame.motions);
     TakeSensorCounts(frame);
-    if (frame.setting) status_.setting = std::move(frame.setting);
-    if (frame.groups) status_.groups = std::move(frame.groups);
-    if (frame.standing) status_.standing = std::move(frame.standing);
-    if (frame.metadata) status_.metadata = std::move(frame.metadata);
-    if (frame.roster) status_.roster = std::move(frame.roster);
-    if (!status_.setting) status_.setting = std::make_shared<const v1::Setting>();
-    if (!status_.groups) status_.groups = std::make_shared<const std::vector<std::string>>();
+    QueueEvents(frame);
+    const bool first = frames_on_stream_ == 0;
+    Update(status_.setting, frame.setting, first);
+    Update(status_.groups, frame.groups, first);
+    Update(status_.standing, frame.standing, first);
+    Update(status_.metadata, frame.metadata, first);
+    Update(status_.roster, frame.roster, first);
 
-    const Pace pace = PaceOf(status_.info, request_.max_rate());
+    pace_ = PaceOf(status_.info, request_.max_rate());
     if (header.keyframe) {
-      clock_.Reset(header.tick, pace, std::chrono::steady_clock::now());
+      clock_.Reset(header.tick, pace_, std::chrono::steady_clock::now());
     } else {
-      clock_.Observe(header.tick, pace, std::chrono::steady_clock::now());
+      clock_.Observe(header.tick, pace_, std::chrono::steady_clock::now());
     }
 
     if (status_.state == FollowState::kReconnecting) ++status_.reconnects;
@@ -221,7 +231,7 @@ class Follower::Parts {
     pause_ = kFirstPause;
   }
 
-  void TakeSensorCounts(const PartialFrame& frame) {
+  void TakeSensorCounts(const GatheredFrame& frame) {
     const bool afresh = frame.header->keyframe || frame.setting;
     if (!afresh && frame.sensors.empty()) return;
     SensorCounts counts = afresh ? SensorCounts() : *status_.sensors;
@@ -234,7 +244,7 @@ class Follower::Parts {
     colliders_.Sample(snapshot.tick, snapshot.colliders);
   }
 
-  void Count(const PartialFrame& frame, std::uint64_t ticks) {
+  void Count(const GatheredFrame& frame, std::uint64_t ticks) {
     ++status_.frames;
     status_.bytes += frame.bytes;
     status_.updates += frame.changes.updates.size();
@@ -252,21 +262,35 @@ class Follower::Parts {
   const Connection connection_;
   const v1::FollowRequest request_;
   const bool wait_for_session_;
-  std::chrono::milliseconds pause_ = kFirstPause;
+  Rider* const rider_;  // May be null.
+  Uplink uplink_;
 
-  std::mutex mutex_;  // Guards the rest.
+  // The thread's own.
+  std::chrono::milliseconds pause_ = kFirstPause;
+  std::chrono::seconds patience_ = kFirstPatience;
+  std::uint64_t frames_on_stream_ = 0;
+  Pace pace_;
+
+  std::mutex
+      mutex_;  // Guards the rest. Only the thread changes the status, so it reads that without the lock.
   std::condition_variable_any changed_;
   FollowStatus status_;
   Replica replica_;
   ColliderTracks colliders_;
   PlaybackClock clock_;
   std::deque<v1::Event> events_;
+  std::optional<v1::EventCursor> cursor_;        // After the events that have come.
+  std::optional<v1::EventCursor> taken_cursor_;  // After those that have been taken.
 
   std::jthread thread_;  // Last, so that it starts after the rest and ends before.
 };
 
 Follower::Follower(const Connection& connection, const std::string& session, const FollowOptions& options)
-    : parts_(std::make_unique<Parts>(connection, session, options)) {}
+    : Follower(connection, session, options, nullptr) {}
+
+Follower::Follower(const Connection& connection, const std::string& session, const FollowOptions& options,
+                   Rider* rider)
+    : parts_(std::make_unique<Parts>(connection, session, options, rider)) {}
 
 Follower::~Follower() = default;
 
@@ -307,8 +331,16 @@ std::vector<v1::Event> Follower::TakeEvents() {
   {
     const std::scoped_lock lock(parts_->mutex_);
     events.swap(parts_->events_);
+    if (parts_->cursor_) parts_->taken_cursor_ = parts_->cursor_;
   }
   return {std::make_move_iterator(events.begin()), std::make_move_iterator(events.end())};
 }
+
+std::optional<v1::EventCursor> Follower::cursor() const {
+  const std::scoped_lock lock(parts_->mutex_);
+  return parts_->taken_cursor_;
+}
+
+void Follower::Wake() { parts_->uplink_.Wake(); }
 
 }  // namespace carom::client

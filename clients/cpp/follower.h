@@ -35,6 +35,8 @@ struct FollowOptions {
   std::optional<v1::View> view;
   // Of a ticket, whose place the stream then holds.
   std::string key;
+  // Another follower's cursor(), from which events go on.
+  std::optional<v1::EventCursor> resume;
 };
 
 enum class FollowState : std::uint8_t {
@@ -42,7 +44,7 @@ enum class FollowState : std::uint8_t {
   kLive,          // The replica follows the session.
   kReconnecting,  // The stream broke. The replica keeps its last frame.
   kEnded,         // The session is gone. This is final.
-  kRefused,       // There is no such session, the request is bad or the stream is unreadable. This is final.
+  kRefused,       // The server will not have it, or the stream is unreadable: see the code. This is final.
 };
 
 // In lower case, such as "live".
@@ -94,6 +96,8 @@ struct FollowStatus {
   }
 };
 
+class Rider;
+
 // Connects, returns credits and reconnects by itself until it is destroyed. Its methods are safe on any
 // thread, never throw Error and, but for WaitUntil, never wait for the network.
 class Follower {
@@ -120,8 +124,17 @@ class Follower {
 
   // The events since the last call, in order. Show one when a snapshot's time has reached its time.
   [[nodiscard]] std::vector<v1::Event> TakeEvents();
+  // Just after the events that have been taken, for FollowOptions::resume. Empty until the server has sent
+  // one.
+  [[nodiscard]] std::optional<v1::EventCursor> cursor() const;
 
  private:
+  friend class Player;
+  Follower(const Connection& connection, const std::string& session, const FollowOptions& options,
+           Rider* rider);
+  // The rider has something new to send.
+  void Wake();
+
   class Parts;
   std::unique_ptr<Parts> parts_;
 };

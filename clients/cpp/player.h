@@ -15,6 +15,9 @@ struct PlayerOptions {
   FollowOptions follow;
   // The most times a second that moves are sent. Spawns and strikes go at once.
   double input_rate = 60;
+  // Shows a few particles where they will be when a move made now takes effect, so that hits look right. It
+  // holds for a seat with colliders, in a session that Forecast covers.
+  bool forecast = true;
 };
 
 struct PlayerStatus {
@@ -41,15 +44,19 @@ class Player {
   [[nodiscard]] Follower& follower();
   [[nodiscard]] PlayerStatus status() const;
 
-  // Call it as often as you like: only the latest for each collider is sent. Leave `seconds` out.
+  // Call it as often as you like: only the latest for each collider is sent, once the clock runs and if it
+  // changes anything. Leave `seconds` out.
   void Move(const v1::MoveIntent& move);
   // Sends a spawn or a strike, exactly once. Returns its sequence number.
   std::uint64_t Send(const v1::Intent& intent);
   // The acks since the last call, in order; the latest 1,024 at most.
   [[nodiscard]] std::vector<v1::InputAck> TakeAcks();
 
-  // As Follower::SampleForDisplay, but with the seat's colliders where the moves so far will take them.
+  // As Follower::SampleForDisplay, but with the seat's colliders where the moves so far will take them, and
+  // perhaps the particles too: see PlayerOptions::forecast. What the server corrects is blended in.
   void SampleForDisplay(Snapshot& snapshot);
+  // The best guess at the instant when a move made now takes effect, with nothing blended. For bots.
+  void SampleAhead(Snapshot& snapshot) const;
 
  private:
   class Parts;

@@ -1,0 +1,37 @@
+// Steady motion of a collider, as the server has it.
+#pragma once
+
+#include <string_view>
+
+#include "carom/v1/state.pb.h"
+#include "clients/cpp/snapshot.h"
+
+namespace carom::client {
+
+// The protocol leaves a vector empty to mean its default.
+[[nodiscard]] Vec3 VectorOr(const google::protobuf::RepeatedField<double>& numbers,
+                            const Vec3& otherwise = Vec3{0});
+// The nearest point of the region.
+[[nodiscard]] Vec3 ClampTo(const v1::Region& region, const Vec3& point);
+
+// The shortest, as an axis times an angle.
+[[nodiscard]] Vec3 TurnBetween(const glm::dquat& from, const glm::dquat& to);
+[[nodiscard]] glm::dquat Turned(const glm::dquat& orientation, const Vec3& turn);
+
+// Where the collider was last placed, and at rest.
+[[nodiscard]] MovingCollider AsPlaced(const v1::PlacedCollider& placed);
+
+// Both are null if there is none of that name.
+[[nodiscard]] const v1::PlacedCollider* ColliderNamed(const v1::Setting& setting, std::string_view name);
+[[nodiscard]] const v1::Seat* SeatNamed(const v1::Setting& setting, std::string_view name);
+
+// Steady motion between two ticks, and rest outside them.
+struct Leg {
+  MovingCollider first;
+  double start = 0;
+  double stop = 0;
+
+  [[nodiscard]] MovingCollider At(double tick, double tick_rate) const;
+};
+
+}  // namespace carom::client
