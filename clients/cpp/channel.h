@@ -26,6 +26,12 @@ class Channel {
   // Adds the token, if there is one. Only a call that is made on a link directly needs this.
   void Authorize(grpc::ClientContext& context) const;
 
+  // Later calls get a new link. Those under way keep theirs.
+  void AbandonLink() {
+    const std::scoped_lock lock(mutex_);
+    link_.reset();
+  }
+
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] Clock::time_point Deadline() const { return Clock::now() + options_.deadline; }
 

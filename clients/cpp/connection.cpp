@@ -59,6 +59,8 @@ Connection::Connection(const Endpoint& endpoint, const ConnectionOptions& option
 
 const std::string& Connection::address() const { return channel_->address(); }
 
+void Connection::AbandonSocket() const { channel_->AbandonLink(); }
+
 v1::SessionInfo Connection::CreateSession(v1::CreateSessionRequest request) const {
   UploadInlineMeshes(*this, *request.mutable_scene());
   if (request.request_id().empty()) request.set_request_id(NewRequestId());

@@ -48,6 +48,9 @@ class Connection {
   explicit Connection(const Endpoint& endpoint, const ConnectionOptions& options = {});
 
   [[nodiscard]] const std::string& address() const;
+  // Later calls, of every copy, open a new socket. For one that has gone silent, which gRPC is slow to
+  // notice.
+  void AbandonSocket() const;
 
   // Both of these first upload any meshes given as arrays, and send their hashes instead.
   v1::SessionInfo CreateSession(v1::CreateSessionRequest request) const;

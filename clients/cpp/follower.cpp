@@ -106,6 +106,7 @@ class Follower::Parts {
     while (!stop.stop_requested()) {
       const Error end = FollowOnce(stop);
       if (rider_ != nullptr) rider_->NoteBreak();
+      if (end.code() == StatusCode::kUnavailable && !stop.stop_requested()) connection_.AbandonSocket();
       std::unique_lock lock(mutex_);
       NoteEnd(end);
       changed_.notify_all();
