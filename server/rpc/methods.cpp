@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/session/convert.h"
+#include "server/session/game/inputs.h"
 #include "server/session/host.h"
 #include "server/session/parse.h"
 #include "server/session/snapshot_reader.h"
@@ -41,22 +42,22 @@ class FollowRequests : public Receiver {
 
   bool Receive(std::string_view bytes) override {
     const auto request = Parse<v1::FollowRequest>(bytes);
-    if (std::exchange(following_, true)) {
-      caller_->Grant(request.credits());
+    if (uplink_) {
+      uplink_->Take(request);
     } else {
-      host_.Follow(request, caller_);
+      uplink_ = host_.Follow(request, caller_);
     }
     return true;
   }
   void End() override {
-    if (!following_) RefuseNoRequest();
+    if (!uplink_) RefuseNoRequest();
     caller_->EndGrants();
   }
 
  private:
   Host& host_;
   OutboxPtr caller_;
-  bool following_ = false;
+  std::shared_ptr<session::Uplink> uplink_;
 };
 
 class MeshChunks : public Receiver {
@@ -64,7 +65,7 @@ class MeshChunks : public Receiver {
   MeshChunks(Host& host, OutboxPtr caller)
       : host_(host),
         caller_(std::move(caller)),
-        upload_(std::make_shared<session::MeshUpload>(host.resources().held)) {}
+        upload_(std::make_shared<session::MeshUpload>(host.resources().held, host.resources().meshes)) {}
 
   bool Receive(std::string_view bytes) override {
     const auto chunk = Parse<v1::MeshChunk>(bytes);
@@ -135,6 +136,9 @@ const std::vector<Method>& Methods() {
       {"carom.v1.Sessions", "SaveSession", Single(&Host::SaveSession)},
       {"carom.v1.Sessions", "RestoreSession", Streamed<SnapshotChunks>},
       {"carom.v1.Sessions", "ForkSession", Single(&Host::ForkSession)},
+      {"carom.v1.Lobby", "Join", Single(&Host::Join)},
+      {"carom.v1.Lobby", "JoinOrCreate", Single(&Host::JoinOrCreate)},
+      {"carom.v1.Lobby", "Leave", Single(&Host::Leave)},
       {"carom.v1.Meshes", "UploadMesh", Streamed<MeshChunks>},
       {"carom.v1.Meshes", "FindMesh", Single(&Host::FindMesh)},
       {"carom.v1.Meshes", "GetMesh", Single(&Host::GetMesh)},

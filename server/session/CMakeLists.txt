@@ -10,7 +10,10 @@ add_library(
   frames.cpp host.cpp log.cpp mesh.cpp mesh_library.cpp message.cpp metrics.cpp outbox.cpp pacer.cpp parse.cpp
   plan.cpp plan_parts.cpp query.cpp receipts.cpp runner.cpp session.cpp simulation.cpp snapshot_framing.cpp
   snapshot_reader.cpp snapshot_state.cpp snapshot_writer.cpp state_copy.cpp status.cpp stepper.cpp timers.cpp
-  validate.cpp validate_parts.cpp worker_pool.cpp)
+  parked_events.cpp random.cpp subscription.cpp validate.cpp validate_parts.cpp viewer_events.cpp views.cpp
+  worker_pool.cpp
+  game/game.cpp game/inputs.cpp game/lobby.cpp game/plan_game.cpp game/referee.cpp game/roster.cpp
+  game/seating.cpp game/stored_round.cpp game/validate_game.cpp)
 target_link_libraries(
   carom_session
   PUBLIC carom_messages carom_physics carom_replication carom_stored_messages fmt::fmt PkgConfig::PROMETHEUS

@@ -1,62 +1,67 @@
 #include "server/session/audience.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "server/session/frames.h"
 #include "server/session/limits.h"
+#include "server/session/random.h"
 #include "server/session/resources.h"
-#include "server/session/validate.h"
 
 namespace carom::session {
 namespace {
 
-constexpr double kDefaultPlainRate = 10;
 constexpr std::chrono::seconds kInfoInterval{1};
 
-Subscription CheckedSubscription(const auto& request) {
-  ValidateFrameRate(request.max_rate());
-  ValidateEventFilter(request.events(), Checker("events"));
-  Subscription subscription{.max_rate = request.max_rate(), .max_events = kMaxEventsPerFrame};
-  if (request.has_events()) subscription.events = request.events();
-  return subscription;
-}
-
-// Frames fall on a grid that is the same for all viewers at one rate, so that they share packets.
-TimePoint NextOnGrid(TimePoint moment, double rate) {
-  if (rate == 0) return {};
-  const auto interval = std::chrono::round<Clock::duration>(Seconds(1 / rate));
-  return moment - moment.time_since_epoch() % interval + interval;
-}
-
 bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
-  return a.paused() == b.paused() && a.time_scale() == b.time_scale() && a.overloaded() == b.overloaded();
+  return a.paused() == b.paused() && a.waiting() == b.waiting() && a.time_scale() == b.time_scale() &&
+         a.overloaded() == b.overloaded();
 }
 
 }  // namespace
 
-Subscription ToSubscription(const v1::FollowRequest& request) {
-  Subscription subscription = CheckedSubscription(request);
-  Checker().Count("max_events", request.max_events(), 0, kMaxEventsPerFrame);
-  if (request.max_events() != 0) subscription.max_events = request.max_events();
-  return subscription;
-}
-
-Subscription ToSubscription(const v1::WatchRequest& request) {
-  Subscription subscription = CheckedSubscription(request);
-  subscription.plain = true;
-  if (request.max_rate() == 0) subscription.max_rate = kDefaultPlainRate;
-  return subscription;
-}
+Audience::Audience(Simulation& simulation, const Pacer& pacer, Resources& resources)
+    : simulation_(simulation),
+      pacer_(pacer),
+      resources_(resources),
+      grid_offset_(static_cast<std::uint32_t>(RandomNumber())),
+      views_(resources.transit),
+      roster_(std::make_shared<const std::string>()) {}
 
 void Audience::Add(const Subscription& subscription, OutboxPtr outbox) {
-  viewers_.push_back({std::move(outbox), subscription.plain, subscription.max_rate,
-                      EventFeed(subscription.events, subscription.max_events, resources_.transit)});
+  std::shared_ptr<NamedView> view = subscription.view ? views_.Find(*subscription.view) : nullptr;
+  std::optional<ViewerEvents> events = subscription.resume ? Resume(*subscription.resume) : std::nullopt;
+  const bool gap = subscription.resume && !events;
+  if (events) {
+    events->feed().set_capacity(subscription.max_events);
+    events->Rewind(*subscription.resume);
+  } else {
+    events.emplace(subscription.events, subscription.max_events, !subscription.plain, resources_.transit);
+  }
+  viewers_.push_back({std::move(outbox), subscription.plain, subscription.max_rate, *std::move(events), gap,
+                      std::move(view), subscription.uplink});
+}
+
+// The old stream may look alive still, since a dead link takes a while to notice.
+std::optional<ViewerEvents> Audience::Resume(const v1::EventCursor& cursor) {
+  const auto old =
+      std::ranges::find_if(viewers_, [&](const Viewer& viewer) { return viewer.events.Knows(cursor); });
+  if (old == viewers_.end()) return parked_.Claim(cursor);
+  old->outbox->Close({Code::kAborted, "another stream has taken these events over"});
+  ViewerEvents events = std::move(old->events);
+  viewers_.erase(old);
+  return events;
 }
 
 void Audience::Prune() {
-  if (std::erase_if(viewers_, [](const Viewer& viewer) { return !viewer.outbox->is_open(); }) == 0) return;
+  parked_.Expire();
+  std::erase_if(viewers_, [&](Viewer& viewer) {
+    if (viewer.outbox->is_open()) return false;
+    if (viewer.events.is_resumable() && viewer.revision != 0) {
+      parked_.Park(std::move(viewer.events), viewer.uplink->inputs() != nullptr,
+                   After(Clock::now(), simulation_.game().grace()));
+    }
+    return true;
+  });
   if (std::ranges::all_of(viewers_, &Viewer::plain)) publisher_.reset();
 }
 
@@ -65,18 +70,41 @@ void Audience::CloseAll(const Status& status) {
   Prune();
 }
 
+void Audience::ForEachFeed(const auto& visit) {
+  for (Viewer& viewer : viewers_) {
+    if (viewer.events.feed().has_filter()) viewer.outbox->Guard([&] { visit(viewer.events); });
+  }
+  parked_.ForEach(visit);
+}
+
 void Audience::RequestEvents(std::optional<physics::EventFilter>& wanted) {
-  for (Viewer& viewer : viewers_) viewer.events.Request(simulation_, wanted);
+  ForEachFeed([&](ViewerEvents& events) { events.feed().Request(simulation_, wanted); });
 }
 
 void Audience::GatherEvents() {
-  const LongWork long_work(viewers_.size() * simulation_.world().events().list.size());
-  for (Viewer& viewer : viewers_) viewer.outbox->Guard([&] { viewer.events.Gather(simulation_.world()); });
+  const physics::World& world = simulation_.world();
+  if (world.events().list.empty()) return;
+  const LongWork long_work(viewers_.size() * world.events().list.size());
+  ForEachFeed([&](ViewerEvents& events) { events.feed().Gather(world); });
 }
 
 void Audience::NoteReset() {
-  // Their times belong to the old epoch, which no later frame has.
-  for (Viewer& viewer : viewers_) viewer.events.Drop();
+  ForEachFeed([](ViewerEvents& events) { events.NoteReset(); });
+}
+
+void Audience::Announce(v1::Event event) {
+  const physics::World& world = simulation_.world();
+  event.set_tick(world.tick());
+  event.set_time(static_cast<double>(world.tick()) / world.tick_rate());
+  const auto notice = std::make_shared<const v1::Event>(std::move(event));
+  ForEachFeed([&](ViewerEvents& events) { events.feed().Announce(notice); });
+  ++announcements_;
+}
+
+void Audience::SetRoster(const v1::Roster& roster) {
+  std::string bytes = roster.SerializeAsString();
+  if (bytes != *roster_) roster_ = std::make_shared<const std::string>(std::move(bytes));
+  ++announcements_;
 }
 
 std::optional<TimePoint> Audience::Publish(const v1::SessionInfo& info, TimePoint moment) {
@@ -86,14 +114,22 @@ std::optional<TimePoint> Audience::Publish(const v1::SessionInfo& info, TimePoin
   Edition edition{info, moment};
   std::optional<TimePoint> again;
   for (Viewer& viewer : viewers_) {
-    if (viewer.revision == simulation_.revision()) continue;
+    if (viewer.revision == revision()) continue;
     if (moment < viewer.next_frame) {
-      again = std::min(again.value_or(viewer.next_frame), viewer.next_frame);
+      again = Earlier(again, viewer.next_frame);
     } else if (viewer.outbox->HasRoom(viewer.plain ? 1 : kMaxQueuedFrames)) {
       viewer.outbox->Guard([&] { SendFrame(viewer, edition); });
     }
   }
   return again;
+}
+
+// A session's viewers at one rate share a grid, and so their packets. Each session has its own, or else all
+// the server's frames would come in bursts.
+TimePoint Audience::NextOnGrid(TimePoint moment, double rate) const {
+  if (rate == 0) return {};
+  const auto interval = std::chrono::round<Clock::duration>(Seconds(1 / rate));
+  return moment - (moment.time_since_epoch() + grid_offset_) % interval + interval;
 }
 
 void Audience::UpdatePublisher() {
@@ -114,41 +150,69 @@ void Audience::UpdatePublisher() {
 
 void Audience::SendFrame(Viewer& viewer, Edition& edition) {
   const std::shared_ptr<const EventLog> events = viewer.events.Take();
-  const bool new_setting = viewer.setting_revision != simulation_.setting_revision();
-  if (viewer.plain) {
-    if (!edition.state) edition.state = std::make_shared<const StateCopy>(simulation_, resources_.transit);
-    v1::WatchResponse header;
-    AddAllColliderNews(simulation_, header);
-    viewer.outbox->Send(
-        PlainFrame(std::move(header), new_setting ? simulation_.Setting() : nullptr, edition.state, events));
-  } else {
-    const std::shared_ptr<const replication::Packet> packet = PacketSince(viewer.version, edition);
-    viewer.version = packet->version;
-    const bool with_setting = new_setting || packet->keyframe;
-    v1::Frame header = HeaderFor(viewer, packet->keyframe, edition);
-    viewer.colliders.Tell(simulation_, with_setting, *header.mutable_motions(), *header.mutable_sensors());
-    viewer.outbox->Send(
-        LiveFrame(std::move(header), with_setting ? simulation_.Setting() : nullptr, packet, events));
-  }
-  viewer.revision = simulation_.revision();
-  viewer.setting_revision = simulation_.setting_revision();
+  viewer.outbox->Send(viewer.plain ? PlainFrameFor(viewer, edition, events)
+                                   : LiveFrameFor(viewer, edition, events));
+  viewer.revision = revision();
   viewer.next_frame = NextOnGrid(edition.moment, viewer.max_rate);
   resources_.metrics.frames.Increment();
-  resources_.metrics.events_dropped.Increment(static_cast<double>(events->dropped));
+  if (events->dropped > 0) resources_.metrics.events_dropped.Increment(static_cast<double>(events->dropped));
 }
 
-std::shared_ptr<const replication::Packet> Audience::PacketSince(replication::Version held,
-                                                                 Edition& edition) {
-  std::shared_ptr<const replication::Packet>& packet = edition.packets[held];
-  if (packet) return packet;
+Pages Audience::PlainFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events) {
+  std::shared_ptr<const StateCopy>& state = edition.states[viewer.view.get()];
+  if (!state) {
+    state = std::make_shared<const StateCopy>(simulation_, resources_.transit,
+                                              viewer.view ? &viewer.view->Filter(simulation_) : nullptr);
+  }
+  v1::WatchResponse header;
+  AddAllColliderNews(simulation_, header);
+  return PlainFrame(std::move(header), NewBulletins(viewer), state, std::move(events));
+}
+
+Pages Audience::LiveFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events) {
+  std::shared_ptr<const replication::Packet> packet = PacketFor(viewer, edition);
+  if (packet->keyframe) viewer.bulletins.setting = nullptr;
+  Bulletins bulletins = NewBulletins(viewer);
+  v1::Frame header = HeaderFor(viewer, packet->keyframe, edition);
+  viewer.colliders.Tell(simulation_, bulletins.setting != nullptr, *header.mutable_motions(),
+                        *header.mutable_sensors());
+  AnswerUplink(viewer, header);
+  if (viewer.events.is_resumable() &&
+      (viewer.revision == 0 || !events->entries.empty() || events->dropped > 0)) {
+    *header.mutable_cursor() = viewer.events.cursor();
+  }
+  header.set_events_gap(std::exchange(viewer.events_gap, false));
+  return LiveFrame(std::move(header), std::move(bulletins), std::move(packet), std::move(events));
+}
+
+Bulletins Audience::NewBulletins(Viewer& viewer) {
+  const auto if_new = [](SharedBytes& told, const SharedBytes& present) {
+    return told == present ? nullptr : told = present;
+  };
+  Bulletins& told = viewer.bulletins;
+  return {if_new(told.setting, simulation_.Setting()), if_new(told.standing, simulation_.Standing()),
+          if_new(told.metadata, simulation_.Metadata()), if_new(told.roster, roster_)};
+}
+
+std::shared_ptr<const replication::Packet> Audience::PacketFor(Viewer& viewer, Edition& edition) {
   UpdatePublisher();
-  const LongWork long_work(simulation_.world().slot_count());
-  const std::shared_ptr<const replication::Packet> made = publisher_->Since(held, simulation_.world());
-  std::size_t bytes = 0;
-  for (const std::string& chunk : made->chunks) bytes += chunk.capacity();
-  const auto leased = std::make_shared<std::pair<std::shared_ptr<const replication::Packet>, Lease>>(
-      made, Lease(resources_.transit, bytes, "the frame"));
-  packet = {leased, made.get()};
+  if (viewer.view) {
+    std::shared_ptr<replication::View> view = viewer.view->OpenIn(*publisher_, simulation_);
+    if (view != viewer.version_view) viewer.version = replication::kNoVersion;
+    viewer.version_view = std::move(view);
+  }
+  replication::View* view = viewer.version_view.get();
+  std::shared_ptr<const replication::Packet>& packet = edition.packets[{view, viewer.version}];
+  if (!packet) {
+    const LongWork long_work(simulation_.world().slot_count());
+    const auto made = publisher_->Since(viewer.version, simulation_.world(), view);
+    std::size_t bytes = 0;
+    for (const std::string& chunk : made->chunks) bytes += chunk.capacity();
+    const auto leased = std::make_shared<std::pair<std::shared_ptr<const replication::Packet>, Lease>>(
+        made, Lease(resources_.transit, bytes, "the frame"));
+    packet = {leased, made.get()};
+  }
+  viewer.version = packet->version;
   return packet;
 }
 
@@ -163,14 +227,24 @@ v1::Frame Audience::HeaderFor(Viewer& viewer, bool keyframe, const Edition& edit
     viewer.group_names = simulation_.group_names();
     header.mutable_groups()->Add(viewer.group_names->begin(), viewer.group_names->end());
   }
-  // Any frame of a paused session may be the last for a long time, so each has the figures.
-  if (keyframe || edition.info.paused() || !SameClock(viewer.info, edition.info) ||
+  // While the clock stands, any frame may be the last for a long time, so each has the figures.
+  if (keyframe || pacer_.paused() || !SameClock(viewer.info, edition.info) ||
       edition.moment - viewer.info_sent >= kInfoInterval) {
     viewer.info = edition.info;
     viewer.info_sent = edition.moment;
     *header.mutable_info() = edition.info;
   }
   return header;
+}
+
+void Audience::AnswerUplink(Viewer& viewer, v1::Frame& header) const {
+  if (InputQueue* inputs = viewer.uplink->inputs()) inputs->Tell(viewer.acks, *header.mutable_acks());
+  const std::optional<Uplink::Ping> ping = viewer.uplink->TakePing();
+  if (!ping) return;
+  v1::Pong& pong = *header.mutable_pong();
+  pong.set_ping(ping->value);
+  pong.set_arrived_at(static_cast<double>(header.tick()) - pacer_.TicksUntilDeadline(ping->arrival));
+  pong.set_held(Seconds(Clock::now() - ping->arrival).count());
 }
 
 }  // namespace carom::session

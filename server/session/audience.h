@@ -8,34 +8,24 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "carom/v1/streams.pb.h"
-#include "server/replication/publisher.h"
-#include "server/session/clock.h"
 #include "server/session/collider_news.h"
-#include "server/session/event_feed.h"
-#include "server/session/outbox.h"
-#include "server/session/state_copy.h"
+#include "server/session/frames.h"
+#include "server/session/pacer.h"
+#include "server/session/parked_events.h"
+#include "server/session/subscription.h"
+#include "server/session/views.h"
 
 namespace carom::session {
-
-struct Subscription {
-  bool plain = false;   // Whole states in place of the live stream.
-  double max_rate = 0;  // Frames a second; zero for no limit.
-  std::optional<v1::EventFilter> events;
-  std::size_t max_events = 0;
-};
-
-// Both throw a Refusal at a bad request.
-[[nodiscard]] Subscription ToSubscription(const v1::FollowRequest& request);
-[[nodiscard]] Subscription ToSubscription(const v1::WatchRequest& request);
 
 // For one thread at a time, between ticks.
 class Audience {
  public:
-  Audience(Simulation& simulation, Resources& resources) : simulation_(simulation), resources_(resources) {}
+  Audience(Simulation& simulation, const Pacer& pacer, Resources& resources);
 
+  // Throws a Refusal.
   void Add(const Subscription& subscription, OutboxPtr outbox);
   // Forgets the viewers whose calls have ended.
   void Prune();
@@ -46,6 +36,9 @@ class Audience {
   void RequestEvents(std::optional<physics::EventFilter>& wanted);
   void GatherEvents();
   void NoteReset();
+  // Takes an event that is about no particle, and gives it the present tick and time.
+  void Announce(v1::Event event);
+  void SetRoster(const v1::Roster& roster);
 
   // Sends a frame to each viewer that lacks something and is ready for it. Rates are measured against
   // `moment`. Returns when to call again for those that their rate held back.
@@ -56,14 +49,19 @@ class Audience {
     OutboxPtr outbox;
     bool plain;
     double max_rate;
-    EventFeed events;
+    ViewerEvents events;
+    bool events_gap = false;
+    std::shared_ptr<NamedView> view;
+    std::shared_ptr<Uplink> uplink;
     TimePoint next_frame;
     // What it has been sent.
     std::uint64_t revision = 0;
-    std::uint64_t setting_revision = 0;
+    Bulletins bulletins;
     replication::Version version = replication::kNoVersion;
+    std::shared_ptr<replication::View> version_view;
     GroupNames group_names;
     ColliderNews colliders;
+    std::uint64_t acks = 0;
     v1::SessionInfo info;
     TimePoint info_sent;
   };
@@ -72,18 +70,33 @@ class Audience {
   struct Edition {
     const v1::SessionInfo& info;
     TimePoint moment;
-    std::map<replication::Version, std::shared_ptr<const replication::Packet>> packets;
-    std::shared_ptr<const StateCopy> state;
+    std::map<std::pair<replication::View*, replication::Version>, std::shared_ptr<const replication::Packet>>
+        packets;
+    std::map<NamedView*, std::shared_ptr<const StateCopy>> states;
   };
 
+  [[nodiscard]] std::uint64_t revision() const { return simulation_.revision() + announcements_; }
+  [[nodiscard]] std::optional<ViewerEvents> Resume(const v1::EventCursor& cursor);
+  void ForEachFeed(const auto& visit);
+  [[nodiscard]] TimePoint NextOnGrid(TimePoint moment, double rate) const;
   void UpdatePublisher();
   void SendFrame(Viewer& viewer, Edition& edition);
-  std::shared_ptr<const replication::Packet> PacketSince(replication::Version held, Edition& edition);
-  v1::Frame HeaderFor(Viewer& viewer, bool keyframe, const Edition& edition) const;
+  [[nodiscard]] Pages PlainFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events);
+  [[nodiscard]] Pages LiveFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events);
+  [[nodiscard]] Bulletins NewBulletins(Viewer& viewer);
+  [[nodiscard]] std::shared_ptr<const replication::Packet> PacketFor(Viewer& viewer, Edition& edition);
+  [[nodiscard]] v1::Frame HeaderFor(Viewer& viewer, bool keyframe, const Edition& edition) const;
+  void AnswerUplink(Viewer& viewer, v1::Frame& header) const;
 
   Simulation& simulation_;
+  const Pacer& pacer_;
   Resources& resources_;
+  Clock::duration grid_offset_;
   std::vector<Viewer> viewers_;
+  ParkedEvents parked_;
+  Views views_;
+  SharedBytes roster_;
+  std::uint64_t announcements_ = 0;
   std::optional<replication::Publisher> publisher_;  // Only while there are live viewers.
   std::uint64_t published_revision_ = 0;
   std::uint64_t published_epoch_ = 0;

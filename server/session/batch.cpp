@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "server/session/convert.h"
+#include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
+#include "server/session/message.h"
 #include "server/session/resources.h"
 #include "server/session/validate.h"
 #include "server/session/validate_parts.h"
@@ -71,10 +73,11 @@ void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
 RequestKey KeyOf(const std::string& request_id, const google::protobuf::Message& request) {
   ValidateRequestId(request_id);
   if (request_id.empty()) return {};
-  return {request_id, std::hash<std::string>{}(request.SerializeAsString())};
+  return {request_id, std::hash<std::string>{}(SerializeInOrder(request))};
 }
 
 Checker Batch::CheckerFor(int index) const {
+  if (is_own) return Checker();
   if (!scene_layout) {
     const Checker command = Checker().In("commands", index);
     const auto* kind = v1::Command::descriptor()->FindFieldByNumber(commands[index].kind_case());
@@ -103,18 +106,29 @@ Scene MakeScene(v1::CreateSessionRequest request, Resources& resources) {
       Batch{.lease = Lease(resources.held), .key = KeyOf(request.request_id(), request)});
   v1::Scene& given = *request.mutable_scene();
   ValidateSceneHeader(given);
+  ValidateGame(given);
+  auto game = std::make_shared<const Game>(given);
   MoveIntoCommands(given, *batch);
   Admit(*batch, resources.meshes);
+  batch->lease.Reserve(batch->lease.bytes() + game->parts().SpaceUsedLong(), "the scene");
 
   Scene scene{.tick_rate = given.has_tick_rate() ? given.tick_rate() : kDefaultTickRate,
               .seed = given.seed(),
-              .batch = std::move(batch)};
+              .batch = std::move(batch),
+              .game = std::move(game),
+              .labels = {given.labels().begin(), given.labels().end()}};
   if (given.has_camera()) scene.camera = given.camera();
   return scene;
 }
 
+BatchPtr MakeOwnBatch(Commands commands, Budget& budget) {
+  return std::make_shared<Batch>(
+      Batch{.lease = Lease(budget), .commands = std::move(commands), .is_own = true});
+}
+
 v1::Scene DescribeScene(const Scene& scene) {
-  v1::Scene described;
+  v1::Scene described = scene.game->parts();
+  described.mutable_labels()->insert(scene.labels.begin(), scene.labels.end());
   described.set_tick_rate(scene.tick_rate);
   described.set_seed(scene.seed);
   if (scene.camera) *described.mutable_camera() = *scene.camera;

@@ -9,6 +9,7 @@
 
 #include "carom/v1/sessions.pb.h"
 #include "server/session/checker.h"
+#include "server/session/game/game.h"
 #include "server/session/mesh.h"
 
 namespace carom::session {
@@ -24,13 +25,15 @@ struct RequestKey {
 // Throws a Refusal at a bad id.
 [[nodiscard]] RequestKey KeyOf(const std::string& request_id, const google::protobuf::Message& request);
 
+using Commands = google::protobuf::RepeatedPtrField<v1::Command>;
+
 struct Batch {
   // Stands at the message within command `index`, by the path that the client knows it under.
   [[nodiscard]] Checker CheckerFor(int index) const;
 
   Lease lease;
   // Every mesh in them is named by its hash.
-  google::protobuf::RepeatedPtrField<v1::Command> commands;
+  Commands commands;
   RequestKey key;
   std::optional<std::uint64_t> at_tick;
   // Set in a scene, whose commands are its parameters, then its colliders, emitters and particles.
@@ -39,6 +42,8 @@ struct Batch {
     int emitters = 0;
   };
   std::optional<SceneLayout> scene_layout;
+  // No client has seen its list of commands, so errors do not speak of one.
+  bool is_own = false;
   // It brings or rescales a mesh, and nobody has yet looked for the shapes that this takes.
   bool needs_shapes = false;
   // Held so that they are still there when the batch is applied.
@@ -54,11 +59,16 @@ struct Scene {
   std::uint64_t seed = 0;
   std::optional<v1::Camera> camera;
   BatchPtr batch;
+  std::shared_ptr<const Game> game;
+  Entries labels;
 };
 
 // Both throw a Refusal at a bad request, and move its meshes into the library.
 [[nodiscard]] BatchPtr MakeBatch(v1::ApplyRequest request, Resources& resources);
 [[nodiscard]] Scene MakeScene(v1::CreateSessionRequest request, Resources& resources);
+
+// For the commands that a session makes of its rules and its players' inputs. They must be valid.
+[[nodiscard]] BatchPtr MakeOwnBatch(Commands commands, Budget& budget);
 
 // What MakeScene was given, with every mesh named by its hash.
 [[nodiscard]] v1::Scene DescribeScene(const Scene& scene);

@@ -1,6 +1,7 @@
 // What a session knows beyond the simulation: names, and its parts as clients described them.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -9,6 +10,7 @@
 #include "carom/v1/scene.pb.h"
 #include "server/physics/types.h"
 #include "server/session/convert.h"
+#include "server/session/game/game.h"
 #include "server/session/overlay.h"
 
 namespace carom::session {
@@ -24,6 +26,16 @@ struct Parameters {
 };
 
 struct Catalog {
+  // No names stand for all groups, and an unknown name for none.
+  [[nodiscard]] std::bitset<physics::kMaxGroups> GroupsNamed(const auto& names) const {
+    std::bitset<physics::kMaxGroups> named;
+    if (names.empty()) return named.set();
+    for (const std::string& name : names) {
+      if (const auto known = groups.find(GroupName(name)); known != groups.end()) named.set(known->second);
+    }
+    return named;
+  }
+
   Parameters parameters;
   // Numbered in the order of their first use, after the default one, and kept until a reset.
   std::map<std::string, physics::Group> groups{{std::string(kDefaultGroupName), physics::kDefaultGroup}};
@@ -34,6 +46,8 @@ struct Catalog {
   std::map<GroupPair, v1::Pair> pairs;
   // The sum of SettingBytes over the colliders, emitters and pairs.
   std::size_t setting_bytes = 0;
+  Round round;
+  Entries metadata;
 };
 
 // The most that a part adds to a message with the Setting: for a collider, its motion and count too.
@@ -51,8 +65,11 @@ struct CatalogDraft {
         emitters(base.emitters),
         emitter_names(base.emitter_names),
         pairs(base.pairs),
-        setting_bytes(base.setting_bytes) {}
+        setting_bytes(base.setting_bytes),
+        round(base.round),
+        metadata(base.metadata) {}
 
+  // Leaves the round and the metadata.
   void Clear() {
     parameters = {};
     groups.Clear();
@@ -74,6 +91,8 @@ struct CatalogDraft {
     std::move(emitter_names).Commit(base.emitter_names);
     std::move(pairs).Commit(base.pairs);
     base.setting_bytes = setting_bytes;
+    base.round = std::move(round);
+    std::move(metadata).Commit(base.metadata);
   }
 
   Parameters parameters;
@@ -84,6 +103,8 @@ struct CatalogDraft {
   Overlay<std::string, std::uint32_t> emitter_names;
   Overlay<GroupPair, v1::Pair> pairs;
   std::size_t setting_bytes;
+  Round round;
+  Overlay<std::string, std::string> metadata;
 };
 
 }  // namespace carom::session

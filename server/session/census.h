@@ -19,6 +19,7 @@ class Census {
   Census() = default;
 
   [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] std::optional<physics::Group> GroupOf(std::uint64_t id) const;
   [[nodiscard]] bool Exists(std::uint64_t id) const { return GroupOf(id).has_value(); }
 
   // Returns the first of the new ids.
@@ -34,8 +35,6 @@ class Census {
     std::uint64_t first;
     physics::Group group;
   };
-
-  [[nodiscard]] std::optional<physics::Group> GroupOf(std::uint64_t id) const;
 
   const physics::World* world_ = nullptr;  // Null once none of its particles remain.
   bool world_counted_ = false;

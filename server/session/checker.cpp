@@ -35,7 +35,8 @@ Checker Checker::In(std::string_view field, std::size_t index) const {
 }
 
 void Checker::Refuse(std::string_view field, std::string_view problem, Code code) const {
-  throw Refusal(code, fmt::format("{}: {}", PathOf(field), problem));
+  const std::string path = PathOf(field);
+  throw Refusal(code, path.empty() ? std::string(problem) : fmt::format("{}: {}", path, problem));
 }
 
 void Checker::Number(std::string_view field, double value, double low, double high) const {
@@ -69,9 +70,13 @@ void Checker::Magnitude(std::string_view field, const Numbers& value, double mos
 }
 
 void Checker::Name(std::string_view field, std::string_view value) const {
-  if (value.size() > kMaxNameBytes) {
+  Text(field, value, kMaxNameBytes);
+}
+
+void Checker::Text(std::string_view field, std::string_view value, std::size_t most_bytes) const {
+  if (value.size() > most_bytes) {
     Refuse(field,
-           fmt::format("{} has {} bytes, and the limit is {}", Quote(value), value.size(), kMaxNameBytes));
+           fmt::format("{} has {} bytes, and the limit is {}", Quote(value), value.size(), most_bytes));
   }
   if (HasControlCharacter(value)) Refuse(field, Quote(value) + " has a control character");
 }

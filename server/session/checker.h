@@ -33,6 +33,8 @@ class Checker {
   void Magnitude(std::string_view field, const Numbers& value, double most) const;
   // Short, and free of control characters. May be empty.
   void Name(std::string_view field, std::string_view value) const;
+  // The same, with a length of its own.
+  void Text(std::string_view field, std::string_view value, std::size_t most_bytes) const;
   void Color(std::string_view field, std::string_view value) const;
 
  private:

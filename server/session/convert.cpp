@@ -38,6 +38,14 @@ Vec3 ToDirection(const Numbers& list, const Vec3& fallback) {
   return given == Vec3{0} ? given : given / geometry::LargestMagnitude(given);
 }
 
+void Widen(std::optional<physics::EventFilter>& wanted, const physics::EventFilter& filter) {
+  if (filter.types.none()) return;
+  if (!wanted) wanted = filter;
+  wanted->groups |= filter.groups;
+  wanted->types |= filter.types;
+  wanted->min_impulse = std::min(wanted->min_impulse, filter.min_impulse);
+}
+
 physics::Material ToMaterial(const v1::Material& material) {
   return {.restitution = material.has_restitution() ? material.restitution() : 1,
           .friction = material.friction(),

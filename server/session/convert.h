@@ -1,6 +1,7 @@
 // From checked messages to the simulation's types, with the protocol's defaults.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,15 @@ inline void SetVector(Numbers& list, const Vec3& value) {
   list.Resize(3, 0);
   for (int axis = 0; axis < 3; ++axis) list[axis] = value[axis];
 }
+
+// The nearest point of the region.
+[[nodiscard]] inline Vec3 Clamp(const Vec3& point, const v1::Region& region) {
+  return glm::min(glm::max(point, ToVec3(region.min(), point)),
+                  ToVec3(region.max(), Vec3{geometry::kInfinity}));
+}
+
+// Makes `wanted` pass all that `filter` does.
+void Widen(std::optional<physics::EventFilter>& wanted, const physics::EventFilter& filter);
 
 // Scaled so that its square can neither underflow nor overflow. Zero stays zero.
 [[nodiscard]] Vec3 ToDirection(const Numbers& list, const Vec3& fallback = Vec3{0});

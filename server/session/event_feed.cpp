@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/limits.h"
+
 namespace carom::session {
 namespace {
 
@@ -11,14 +13,11 @@ static_assert(v1::Event::IMPACT == 1 + static_cast<int>(physics::EventType::kImp
               v1::Event::PINCH == 1 + static_cast<int>(physics::EventType::kPinch));
 
 physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catalog) {
-  physics::EventFilter resolved{.min_impulse = filter.min_impulse()};
+  physics::EventFilter resolved{.groups = catalog.GroupsNamed(filter.groups()),
+                                .min_impulse = filter.min_impulse()};
   if (!filter.types().empty()) resolved.types.reset();
-  for (const int type : filter.types()) resolved.types.set(type - 1);
-  if (filter.groups().empty()) return resolved;
-  resolved.groups.reset();
-  for (const std::string& name : filter.groups()) {
-    const auto known = catalog.groups.find(GroupName(name));
-    if (known != catalog.groups.end()) resolved.groups.set(known->second);
+  for (const int type : filter.types()) {
+    if (type <= v1::Event::PINCH) resolved.types.set(type - 1);
   }
   return resolved;
 }
@@ -30,6 +29,10 @@ void EventLog::CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std
   for (std::size_t i = first; i < std::min(first + count, entries.size()); ++i) {
     const physics::Event& found = entries[i].event;
     v1::Event& event = *events.Add();
+    if (entries[i].notice) {
+      event = *entries[i].notice;
+      continue;
+    }
     event.set_type(static_cast<v1::Event::Type>(1 + static_cast<int>(found.type)));
     event.set_time(found.time);
     event.set_tick(entries[i].tick);
@@ -52,40 +55,59 @@ void EventFeed::Request(const Simulation& simulation, std::optional<physics::Eve
     resolved_for_ = simulation.group_names();
     resolved_ = Resolve(*filter_, simulation.catalog());
   }
-  if (!wanted) wanted = resolved_;
-  wanted->groups |= resolved_.groups;
-  wanted->types |= resolved_.types;
-  wanted->min_impulse = std::min(wanted->min_impulse, resolved_.min_impulse);
+  Widen(wanted, resolved_);
 }
 
 void EventFeed::Gather(const physics::World& world) {
-  if (!filter_) return;
-  constexpr std::size_t kFirstRoom = 16;
-  std::vector<EventLog::Entry>& entries = log_.entries;
+  if (!filter_ || resolved_.types.none()) return;
   const physics::Tick tick = world.tick();
   for (const physics::Event& found : world.events().list) {
     if (!resolved_.Passes(found)) continue;
-    if (entries.size() == capacity_) {
+    if (size() < capacity_) {
+      Keep({found, tick});
+    } else {
       ++log_.dropped;
-      continue;
     }
-    if (entries.size() == entries.capacity()) {
-      const std::size_t room = std::min(capacity_, std::max(kFirstRoom, 2 * entries.size()));
-      log_.lease.Reserve(room * sizeof(EventLog::Entry), "the events");
-      entries.reserve(room);
-    }
-    entries.push_back({found, tick});
   }
   log_.dropped += world.events().dropped;
 }
 
-void EventFeed::Drop() {
-  log_.dropped += log_.entries.size();
-  log_.entries.clear();
+void EventFeed::Announce(const std::shared_ptr<const v1::Event>& notice) {
+  const auto& types = filter_->types();
+  if (types.empty() || std::find(types.begin(), types.end(), notice->type()) != types.end()) {
+    Keep({.notice = notice});
+  }
+}
+
+void EventFeed::PutBack(std::span<const EventLog::Entry> earlier, std::uint64_t dropped) {
+  const std::shared_ptr<const EventLog> later = Take();
+  log_.dropped = dropped + later->dropped;
+  for (const EventLog::Entry& entry : earlier) Keep(entry);
+  for (const EventLog::Entry& entry : later->entries) Keep(entry);
+}
+
+void EventFeed::DropParticleEvents() {
+  log_.dropped += std::erase_if(log_.entries, [](const EventLog::Entry& entry) { return !entry.notice; });
 }
 
 std::shared_ptr<const EventLog> EventFeed::Take() {
   return std::make_shared<const EventLog>(std::exchange(log_, {.lease = Lease(*budget_)}));
+}
+
+void EventFeed::Keep(EventLog::Entry entry) {
+  constexpr std::size_t kFirstRoom = 16;
+  const std::size_t most = entry.notice ? capacity_ + kMaxExtraNotices : capacity_;
+  std::vector<EventLog::Entry>& entries = log_.entries;
+  if (entries.size() >= most) {
+    ++log_.dropped;
+    return;
+  }
+  if (entries.size() == entries.capacity()) {
+    const std::size_t room = std::min(most, std::max(kFirstRoom, 2 * entries.size()));
+    log_.lease.Reserve(room * sizeof(EventLog::Entry), "the events");
+    entries.reserve(room);
+  }
+  entries.push_back(std::move(entry));
 }
 
 }  // namespace carom::session

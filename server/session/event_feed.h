@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "carom/v1/state.pb.h"
@@ -16,6 +17,7 @@ struct EventLog {
   struct Entry {
     physics::Event event;
     physics::Tick tick;
+    std::shared_ptr<const v1::Event> notice;  // Takes the place of the two, for an event about no particle.
   };
 
   // Appends those of the entries from `first` to `first + count` that exist.
@@ -35,16 +37,24 @@ class EventFeed {
 
   // Call it before each tick: widens `wanted` to cover this feed's events.
   void Request(const Simulation& simulation, std::optional<physics::EventFilter>& wanted);
-  // Call it after each such tick. Throws a Refusal if the events do not fit the budget.
+  // Call it after each such tick. This and the next two throw a Refusal if the events do not fit the budget.
   void Gather(const physics::World& world);
-  // Counts what has been gathered as dropped.
-  void Drop();
+  void Announce(const std::shared_ptr<const v1::Event>& notice);
+  // Puts earlier events before those that have been gathered.
+  void PutBack(std::span<const EventLog::Entry> earlier, std::uint64_t dropped);
+  // Counts those as dropped. After a reset, their ids and times belong to an epoch that no later frame has.
+  void DropParticleEvents();
   // Returns what has been gathered, and starts over.
   [[nodiscard]] std::shared_ptr<const EventLog> Take();
 
   [[nodiscard]] std::size_t size() const { return log_.entries.size(); }
+  [[nodiscard]] bool has_filter() const { return filter_.has_value(); }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  void set_capacity(std::size_t capacity) { capacity_ = capacity; }
 
  private:
+  void Keep(EventLog::Entry entry);
+
   std::optional<v1::EventFilter> filter_;
   std::size_t capacity_;
   Budget* budget_;

@@ -16,9 +16,9 @@ std::size_t LeadingPages(const google::protobuf::Message& header, const SharedBy
   return header.ByteSizeLong() + (setting ? setting->size() : 0) > kChunkBytes ? 1 : 0;
 }
 
-// The setting goes in the first message of a frame, and the events in the last.
+// The bulletins go in the first message of a frame, and the events in the last.
 template <typename Response>
-Message Finish(Response& response, std::size_t page, std::size_t pages, const SharedBytes& setting,
+Message Finish(Response& response, std::size_t page, std::size_t pages, const Bulletins& bulletins,
                const EventLog& events) {
   response.set_more(page + 1 < pages);
   if (!response.more()) {
@@ -26,17 +26,21 @@ Message Finish(Response& response, std::size_t page, std::size_t pages, const Sh
     response.set_events_dropped(events.dropped);
   }
   Message message(response);
-  if (page == 0 && setting) message.Share(Response::kSettingFieldNumber, setting);
+  if (page > 0) return message;
+  if (bulletins.setting) message.Share(Response::kSettingFieldNumber, bulletins.setting);
+  if (bulletins.standing) message.Share(Response::kStandingFieldNumber, bulletins.standing);
+  if (bulletins.metadata) message.Share(Response::kMetadataFieldNumber, bulletins.metadata);
+  if (bulletins.roster) message.Share(Response::kRosterFieldNumber, bulletins.roster);
   return message;
 }
 
 }  // namespace
 
-Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const replication::Packet> packet,
+Pages LiveFrame(v1::Frame header, Bulletins bulletins, std::shared_ptr<const replication::Packet> packet,
                 std::shared_ptr<const EventLog> events) {
-  const std::size_t lead = LeadingPages(header, setting);
+  const std::size_t lead = LeadingPages(header, bulletins.setting);
   const std::size_t pages = lead + packet->chunks.size();
-  return {pages, [lead, pages, header = std::move(header), setting = std::move(setting),
+  return {pages, [lead, pages, header = std::move(header), bulletins = std::move(bulletins),
                   packet = std::move(packet), events = std::move(events)](std::size_t page) {
             Arena arena;
             auto& frame = *Arena::CreateMessage<v1::Frame>(&arena);
@@ -44,7 +48,9 @@ Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const rep
             frame.set_epoch(header.epoch());
             frame.set_tick(header.tick());
             frame.set_completed_unix_micros(header.completed_unix_micros());
-            Message message = Finish(frame, page, pages, setting, *events);
+            frame.clear_cursor();
+            if (page + 1 == pages && header.has_cursor()) *frame.mutable_cursor() = header.cursor();
+            Message message = Finish(frame, page, pages, bulletins, *events);
             if (page >= lead && !packet->chunks[page - lead].empty()) {
               message.Share(v1::Frame::kParticlesFieldNumber,
                             SharedBytes(packet, &packet->chunks[page - lead]));
@@ -53,11 +59,11 @@ Pages LiveFrame(v1::Frame header, SharedBytes setting, std::shared_ptr<const rep
           }};
 }
 
-Pages PlainFrame(v1::WatchResponse header, SharedBytes setting, std::shared_ptr<const StateCopy> state,
+Pages PlainFrame(v1::WatchResponse header, Bulletins bulletins, std::shared_ptr<const StateCopy> state,
                  std::shared_ptr<const EventLog> events) {
-  const std::size_t lead = LeadingPages(header, setting);
+  const std::size_t lead = LeadingPages(header, bulletins.setting);
   const std::size_t pages = lead + state->page_count();
-  return {pages, [lead, pages, header = std::move(header), setting = std::move(setting),
+  return {pages, [lead, pages, header = std::move(header), bulletins = std::move(bulletins),
                   state = std::move(state), events = std::move(events)](std::size_t page) {
             Arena arena;
             auto& response = *Arena::CreateMessage<v1::WatchResponse>(&arena);
@@ -67,7 +73,7 @@ Pages PlainFrame(v1::WatchResponse header, SharedBytes setting, std::shared_ptr<
             } else {
               state->FillPage(page - lead, response);
             }
-            return Finish(response, page, pages, setting, *events);
+            return Finish(response, page, pages, bulletins, *events);
           }};
 }
 

@@ -11,11 +11,19 @@
 
 namespace carom::session {
 
-// In both, `header` has the fields of the first message. `setting` may be null.
-[[nodiscard]] Pages LiveFrame(v1::Frame header, SharedBytes setting,
+// Serialised messages that all viewers share, and that a frame has only when they are new. Any may be null.
+struct Bulletins {
+  SharedBytes setting;
+  SharedBytes standing;
+  SharedBytes metadata;
+  SharedBytes roster;
+};
+
+// In both, `header` has the fields of the first message, and the cursor for the last.
+[[nodiscard]] Pages LiveFrame(v1::Frame header, Bulletins bulletins,
                               std::shared_ptr<const replication::Packet> packet,
                               std::shared_ptr<const EventLog> events);
-[[nodiscard]] Pages PlainFrame(v1::WatchResponse header, SharedBytes setting,
+[[nodiscard]] Pages PlainFrame(v1::WatchResponse header, Bulletins bulletins,
                                std::shared_ptr<const StateCopy> state,
                                std::shared_ptr<const EventLog> events);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/limits.h"
+#include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
 #include "server/session/log.h"
 #include "server/session/query.h"
@@ -41,19 +43,27 @@ void AddChunk(std::span<const T> all, std::size_t index, google::protobuf::Repea
             all.begin() + std::min(all.size(), (index + 1) * kNumbersPerChunk));
 }
 
+// Takes any request for a new session, and leaves the key to its caller.
+Creation CreationOf(const auto& request) {
+  ValidateSessionName(request.session());
+  ValidateIdleTimeout(request.idle_timeout());
+  return {
+      .name = request.session(), .paused = request.paused(), .idle_timeout = Seconds(request.idle_timeout())};
+}
+
+bool HasLabels(const Entries& labels, const EntryMap& wanted) {
+  return std::all_of(wanted.begin(), wanted.end(), [&](const auto& label) {
+    const auto found = labels.find(label.first);
+    return found != labels.end() && (label.second.empty() || found->second == label.second);
+  });
+}
+
 void Subscribe(Session& session, Subscription subscription, const OutboxPtr& caller) {
-  session.WakeOnRoom(*caller);
   session.Post(caller,
                [caller, wish = std::move(subscription)](Runner& runner) { runner.Subscribe(wish, caller); });
 }
 
 }  // namespace
-
-struct Host::Creation {
-  std::string name;
-  RequestKey key;
-  bool paused = false;
-};
 
 Host::~Host() {
   Stop();
@@ -61,22 +71,39 @@ Host::~Host() {
 }
 
 void Host::CreateSession(v1::CreateSessionRequest request, const OutboxPtr& caller) {
-  ValidateSessionName(request.session());
-  const std::string name = request.session();
-  const bool paused = request.paused();
+  Creation creation = CreationOf(request);
   const Scene scene = MakeScene(std::move(request), resources_);
+  creation.key = scene.batch->key;
   Load(
-      {name, scene.batch->key, paused}, [scene] { return Origin{scene}; }, caller);
+      std::move(creation), [scene] { return Origin{scene}; }, caller);
 }
 
-void Host::ListSessions(const v1::ListSessionsRequest& /*request*/, const OutboxPtr& caller) {
+void Host::ListSessions(const v1::ListSessionsRequest& request, const OutboxPtr& caller) {
+  CheckLabels(request.labels());
   v1::ListSessionsResponse response;
-  for (v1::SessionInfo& info : SessionInfos()) *response.add_sessions() = std::move(info);
+  std::size_t bytes = 0;
+  for (const std::shared_ptr<Session>& session : AllSessions()) {
+    const std::string& name = session->creation().name;
+    if (name < request.page_token() || !caller->identity().Covers(name)) continue;
+    if (!HasLabels(session->scene().labels, request.labels())) continue;
+    v1::SessionInfo info = session->Info();
+    if (request.free_seat() && info.seats_taken() == info.seat_count()) continue;
+    bytes += info.ByteSizeLong();
+    if (bytes > kChunkBytes) {
+      response.set_next_page_token(name);
+      break;
+    }
+    *response.add_sessions() = std::move(info);
+  }
   caller->Reply(Message(response));
 }
 
 void Host::GetSession(const v1::GetSessionRequest& request, const OutboxPtr& caller) {
-  Find(request.session())->Post(caller, [caller](Runner& runner) { runner.Describe(*caller); });
+  const std::shared_ptr<Session> session = Find(request.session());
+  // The session runs its own mail, and so outlives it.
+  session->Post(caller, [&labels = session->scene().labels, caller](Runner& runner) {
+    runner.Describe(labels, *caller);
+  });
 }
 
 void Host::DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller) {
@@ -129,17 +156,17 @@ void Host::SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& c
 
 void Host::RestoreSession(const v1::RestoreSessionRequest& first,
                           const std::shared_ptr<SnapshotReader>& reader, const OutboxPtr& caller) {
-  ValidateSessionName(first.session());
+  Creation creation = CreationOf(first);
   ValidateRequestId(first.request_id());
   // How the file was cut into chunks does not make it another request.
-  const RequestKey key{first.request_id(), reader->digest() + std::size_t{first.paused()}};
+  creation.key = {first.request_id(), reader->digest() + std::size_t{first.paused()}};
   Load(
-      {first.session(), key, first.paused()}, [reader] { return std::move(*reader).Finish(); }, caller);
+      std::move(creation), [reader] { return std::move(*reader).Finish(); }, caller);
 }
 
 void Host::ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller) {
-  ValidateSessionName(request.session());
-  const Creation creation{request.session(), KeyOf(request.request_id(), request), request.paused()};
+  Creation creation = CreationOf(request);
+  creation.key = KeyOf(request.request_id(), request);
   if (ReplyIfCreated(creation, *caller)) return;
   Find(request.source(), "source")->Post(caller, [this, creation, caller](Runner& runner) {
     Load(
@@ -148,19 +175,29 @@ void Host::ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& c
   });
 }
 
-void Host::Follow(const v1::FollowRequest& request, const OutboxPtr& caller) {
-  caller->Grant(request.credits());
-  Subscribe(*Find(request.session()), ToSubscription(request), caller);
+std::shared_ptr<Uplink> Host::Follow(const v1::FollowRequest& request, const OutboxPtr& caller) {
+  const std::shared_ptr<Session> session = Find(request.session());
+  Subscription subscription = ToSubscription(request);
+  // Before the roster knows of the stream, so that its end cannot go unnoticed.
+  session->WakeOnRoom(*caller);
+  auto uplink = std::make_shared<Uplink>(caller, session->roster().Admit(request.key(), caller));
+  uplink->Take(request);
+  subscription.uplink = uplink;
+  Subscribe(*session, std::move(subscription), caller);
+  return uplink;
 }
 
 void Host::Watch(const v1::WatchRequest& request, const OutboxPtr& caller) {
-  Subscribe(*Find(request.session()), ToSubscription(request), caller);
+  const std::shared_ptr<Session> session = Find(request.session());
+  Subscription subscription = ToSubscription(request);
+  session->WakeOnRoom(*caller);
+  std::ignore = session->roster().Admit("", caller);
+  Subscribe(*session, std::move(subscription), caller);
 }
 
 void Host::FinishUpload(const std::shared_ptr<const MeshUpload>& upload, const OutboxPtr& caller) {
   resources_.loaders.Post([this, upload, caller] {
-    if (caller->is_open())
-      caller->Guard([&] { caller->Reply(Describe(*upload->Finish(resources_.meshes))); });
+    if (caller->is_open()) caller->Guard([&] { caller->Reply(Describe(*upload->Finish())); });
   });
 }
 
@@ -189,11 +226,19 @@ void Host::Stop() {
 }
 
 std::vector<v1::SessionInfo> Host::SessionInfos() const {
-  const std::lock_guard lock(mutex_);
+  const Sessions sessions = AllSessions();
   std::vector<v1::SessionInfo> infos;
-  infos.reserve(sessions_.size());
-  for (const auto& [name, session] : sessions_) infos.push_back(session->Info());
+  infos.reserve(sessions.size());
+  for (const std::shared_ptr<Session>& session : sessions) infos.push_back(session->Info());
   return infos;
+}
+
+Host::Sessions Host::AllSessions() const {
+  const std::lock_guard lock(mutex_);
+  Sessions sessions;
+  sessions.reserve(sessions_.size());
+  for (const auto& [name, session] : sessions_) sessions.push_back(session);
+  return sessions;
 }
 
 void Host::Load(Creation creation, std::function<Origin()> make_origin, const OutboxPtr& caller) {
@@ -206,23 +251,44 @@ void Host::Load(Creation creation, std::function<Origin()> make_origin, const Ou
 // The name is checked before the load, which may be long, and again after it.
 void Host::LoadNow(const Creation& creation, const std::function<Origin()>& make_origin, Outbox& caller) {
   if (ReplyIfCreated(creation, caller)) return;
-  const std::string& name = creation.name;
-  const auto session =
-      std::make_shared<Session>(name, creation.key, make_origin(), creation.paused, resources_);
+  const std::shared_ptr<Session> session = Build(creation, make_origin());
   {
     const std::lock_guard lock(mutex_);
-    if (const auto created = FindCreated(name, creation.key)) return ReplyCreated(*created, caller);
+    if (const auto created = FindCreated(creation.name, creation.key)) return ReplyCreated(*created, caller);
     // A caller that gave up meanwhile takes the call to have failed.
     if (!caller.is_open()) return;
-    sessions_.emplace(name, session);
+    Enter(session);
   }
-  const v1::SessionInfo info = session->Info();
-  Log(Level::kInfo, "session created",
-      {{"session", name},
-       {"particles", info.particle_count()},
-       {"colliders", std::uint64_t{info.collider_count()}}});
   ReplyCreated(*session, caller);
   session->Wake();
+}
+
+std::shared_ptr<Session> Host::Build(const Creation& creation, Origin origin) {
+  return std::make_shared<Session>(creation, std::move(origin), resources_,
+                                   [this](Session& idle) { Expire(idle); });
+}
+
+void Host::Enter(const std::shared_ptr<Session>& session) {
+  const v1::SessionInfo info = session->Info();
+  sessions_.emplace(info.name(), session);
+  Log(Level::kInfo, "session created",
+      {{"session", info.name()},
+       {"particles", info.particle_count()},
+       {"colliders", std::uint64_t{info.collider_count()}}});
+}
+
+void Host::Expire(Session& session) {
+  const std::string& name = session.creation().name;
+  std::unique_lock lock(mutex_);
+  const auto entry = sessions_.find(name);
+  // Someone may have joined since the session last looked, and then wakes it.
+  const Roster::Count count = session.roster().count();
+  if (entry == sessions_.end() || entry->second.get() != &session || count.players + count.spectators > 0)
+    return;
+  sessions_.erase(entry);
+  lock.unlock();
+  Log(Level::kInfo, "session expired", {{"session", name}});
+  session.Close({Code::kNotFound, "session " + Quote(name) + " has expired"}, nullptr);
 }
 
 bool Host::ReplyIfCreated(const Creation& creation, Outbox& caller) const {
@@ -236,15 +302,18 @@ bool Host::ReplyIfCreated(const Creation& creation, Outbox& caller) const {
 std::shared_ptr<Session> Host::FindCreated(const std::string& name, const RequestKey& key) const {
   RequireRunning();
   if (const auto entry = sessions_.find(name); entry != sessions_.end()) {
-    const RequestKey& first = entry->second->key();
+    const RequestKey& first = entry->second->creation().key;
     if (!key.id.empty() && key.id == first.id && key.fingerprint == first.fingerprint) return entry->second;
     Checker().Refuse("session", Quote(name) + " exists already", Code::kAlreadyExists);
   }
-  if (sessions_.size() == kMaxSessions) {
-    throw Refusal(Code::kResourceExhausted,
-                  fmt::format("the server has its limit of {} sessions", kMaxSessions));
-  }
+  RequireRoomForSession();
   return nullptr;
+}
+
+void Host::RequireRoomForSession() const {
+  if (sessions_.size() < resources_.quotas.sessions) return;
+  throw Refusal(Code::kResourceExhausted,
+                fmt::format("the server has its limit of {} sessions", resources_.quotas.sessions));
 }
 
 std::shared_ptr<Session> Host::FindLocked(const std::string& name, std::string_view field) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/sessions.pb.h"
 #include "carom/v1/streams.pb.h"
@@ -18,8 +19,12 @@ namespace carom::session {
 
 class Session;
 class SnapshotReader;
+class Uplink;
+struct Applicant;
+struct Creation;
 struct Origin;
 struct RequestKey;
+struct Scene;
 
 // Safe on any thread, and must outlive the outboxes that it has been given.
 class Host {
@@ -42,8 +47,11 @@ class Host {
   void RestoreSession(const v1::RestoreSessionRequest& first, const std::shared_ptr<SnapshotReader>& reader,
                       const OutboxPtr& caller);
   void ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller);
-  // Takes a stream's first message. Later credits go straight to the outbox.
-  void Follow(const v1::FollowRequest& request, const OutboxPtr& caller);
+  void Join(const v1::JoinRequest& request, const OutboxPtr& caller);
+  void JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller);
+  void Leave(const v1::LeaveRequest& request, const OutboxPtr& caller);
+  // Takes a stream's first message, and returns what takes the later ones.
+  std::shared_ptr<Uplink> Follow(const v1::FollowRequest& request, const OutboxPtr& caller);
   void Watch(const v1::WatchRequest& request, const OutboxPtr& caller);
   void FinishUpload(const std::shared_ptr<const MeshUpload>& upload, const OutboxPtr& caller);
   void FindMesh(const v1::MeshRequest& request, const OutboxPtr& caller);
@@ -57,7 +65,7 @@ class Host {
   [[nodiscard]] Resources& resources() { return resources_; }
 
  private:
-  struct Creation;
+  using Sessions = std::vector<std::shared_ptr<Session>>;
 
   // Has a loader call `make_origin`, unless the session exists already, and start a session from that.
   void Load(Creation creation, std::function<Origin()> make_origin, const OutboxPtr& caller);
@@ -65,10 +73,22 @@ class Host {
   // Answers a retry, and throws a Refusal if the name is taken. Returns false if the session is still to
   // make.
   [[nodiscard]] bool ReplyIfCreated(const Creation& creation, Outbox& caller) const;
-  // These three need the lock.
+  [[nodiscard]] std::shared_ptr<Session> Build(const Creation& creation, Origin origin);
+  void Expire(Session& session);
+  void StartMatch(const std::string& game, const Scene& scene, const Applicant& applicant, Outbox& caller);
+  [[nodiscard]] Sessions AllSessions() const;
+
+  // This group needs the lock.
+  void Enter(const std::shared_ptr<Session>& session);
+  [[nodiscard]] bool SeatInMatch(const std::string& game, const std::map<std::string, std::string>& labels,
+                                 const Applicant& applicant, Outbox& caller);
+  [[nodiscard]] Sessions MatchesOf(const std::string& game) const;
+  void RequireFreePlace(const Identity& identity, const Sessions& sessions) const;
+  void RequireRoomForSession() const;
   [[nodiscard]] std::shared_ptr<Session> FindCreated(const std::string& name, const RequestKey& key) const;
   [[nodiscard]] std::shared_ptr<Session> FindLocked(const std::string& name, std::string_view field) const;
   void RequireRunning() const;
+
   // `field` is where the request has the name.
   [[nodiscard]] std::shared_ptr<Session> Find(const std::string& name,
                                               std::string_view field = "session") const;

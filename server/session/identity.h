@@ -23,7 +23,7 @@ struct Identity {
 
   Role role = Role::kAdmin;
   std::string scope{kEverySession};
-  // The person that the token is for, who has at most one place in a session or a game. May be empty.
+  // The person that the token is for, who has at most one place in a session. May be empty.
   std::string subject;
   // Takes the place of the name that the caller asks for. May be empty.
   std::string name;

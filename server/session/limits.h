@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "server/physics/limits.h"
+
 namespace carom::session {
 
 inline constexpr std::size_t kMaxSessions = 4096;
@@ -34,6 +36,8 @@ inline constexpr std::uint64_t kMaxStepTicks = 1'000'000'000'000;
 inline constexpr double kMinTimeScale = 1e-3;
 inline constexpr double kMaxTimeScale = 1e3;
 
+// Enough to give the heaviest particle the top speed.
+inline constexpr double kMaxImpulse = physics::kMaxMass * physics::kMaxSpeed;
 inline constexpr double kMaxRotationDegrees = 1e6;
 inline constexpr double kMinScale = 1e-9;
 inline constexpr double kMaxScale = 1e9;
@@ -45,6 +49,39 @@ inline constexpr double kMaxFrameRate = 1e4;
 inline constexpr std::uint32_t kMaxEventsPerFrame = 10'000;
 // Past this many unsent frames a viewer is skipped, and later gets one frame for all that it missed.
 inline constexpr std::size_t kMaxQueuedFrames = 4;
+// Each different one costs the session time at each of its frames.
+inline constexpr std::size_t kMaxViews = 64;
+// For a viewer that may return: the latest that it was sent, and again for those that come while it is away.
+inline constexpr std::size_t kMaxKeptEvents = 1024;
+inline constexpr std::size_t kMaxParkedViewers = 256;
+// Events about no particle have this much room of their own, so that a flood of impacts cannot hide them.
+inline constexpr std::size_t kMaxExtraNotices = 256;
+
+// A match's name adds to this.
+inline constexpr std::size_t kMaxGameNameBytes = 48;
+inline constexpr std::size_t kMaxLabels = 16;
+inline constexpr std::size_t kMaxMetadataEntries = 64;
+inline constexpr std::size_t kMaxMetadataValueBytes = 512;
+inline constexpr std::size_t kMaxSeats = 64;
+inline constexpr std::size_t kMaxRightsOfKind = 16;  // In one seat.
+inline constexpr std::size_t kMaxSpectators = 1024;  // With a ticket.
+inline constexpr std::size_t kMaxCounters = 128;
+inline constexpr std::size_t kMaxRules = 256;
+// A counter stays exact as a double, in JSON and in a browser.
+inline constexpr std::int64_t kMaxCount = 1'000'000'000'000'000;
+// Removals and respawns that rules have put off. Past this, they happen at once.
+inline constexpr std::size_t kMaxDeferred = 65'536;
+inline constexpr double kMinActRate = 1e-6;
+inline constexpr double kMaxActRate = 1e4;
+inline constexpr double kMinWaitSeconds = 0.01;
+inline constexpr double kMaxGraceSeconds = 3600;
+inline constexpr double kMaxIdleSeconds = 1e9;
+
+// These four hold for each seat. Their seconds are simulated ones.
+inline constexpr std::size_t kMaxWaitingInputs = 256;
+inline constexpr std::size_t kMaxKeptAcks = 256;
+inline constexpr double kMaxInputLeadSeconds = 1;
+inline constexpr double kMaxInputLatenessSeconds = 0.5;
 
 // What things count for in the memory budget: generous estimates, in bytes.
 inline constexpr std::size_t kSessionBytes = std::size_t{128} << 10;
@@ -52,6 +89,8 @@ inline constexpr std::size_t kParticleBytes = 1024;
 inline constexpr std::size_t kColliderBytes = 2048;
 inline constexpr std::size_t kEmitterBytes = 2048;
 inline constexpr std::size_t kPairBytes = 512;
+inline constexpr std::size_t kSeatBytes = std::size_t{128} << 10;  // With full queues of inputs and acks.
+inline constexpr std::size_t kDeferredBytes = 512;
 inline constexpr std::size_t kShapeBytesPerTriangle = 256;
 inline constexpr std::size_t kRecordBytes = 512;  // The bookkeeping around a mesh, a shape or a receipt.
 

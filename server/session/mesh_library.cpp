@@ -1,5 +1,7 @@
 #include "server/session/mesh_library.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "proto/mesh_hash.h"
@@ -8,8 +10,13 @@
 #include "server/session/worker_pool.h"
 
 namespace carom::session {
+namespace {
 
-MeshLibrary::MeshLibrary(Budget& budget) : budget_(budget) {
+std::size_t BytesOf(const Mesh& mesh) { return mesh.vertices().size_bytes() + mesh.triangles().size_bytes(); }
+
+}  // namespace
+
+MeshLibrary::MeshLibrary(Budget& budget, std::size_t most_bytes) : budget_(budget), most_bytes_(most_bytes) {
   budget.set_reclaim([this] { return EvictOne(); });
 }
 
@@ -17,14 +24,30 @@ MeshPtr MeshLibrary::Add(std::span<const double> vertices, std::span<const std::
   const std::string hash = MeshHash(vertices, triangles);
   if (MeshPtr known = Find(hash)) return known;
 
-  Lease lease(budget_, kRecordBytes + vertices.size_bytes() + triangles.size_bytes(), "the mesh");
+  const std::size_t bytes = vertices.size_bytes() + triangles.size_bytes();
+  RequireRoomFor(bytes);
+  Lease lease(budget_, kRecordBytes + bytes, "the mesh");
   auto mesh =
       std::make_shared<const Mesh>(std::vector(vertices.begin(), vertices.end()),
                                    std::vector(triangles.begin(), triangles.end()), hash, std::move(lease));
-  const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = by_hash_.try_emplace(hash);
-  if (is_new) entry->second = by_last_use_.insert(by_last_use_.end(), std::move(mesh));
-  return *entry->second;
+  do {
+    const std::lock_guard lock(mutex_);
+    if (const auto entry = by_hash_.find(hash); entry != by_hash_.end()) return *entry->second;
+    if (bytes > most_bytes_ - bytes_) continue;
+    bytes_ += bytes;
+    by_hash_.emplace(hash, by_last_use_.insert(by_last_use_.end(), mesh));
+    return mesh;
+  } while (EvictOne());
+  RefuseMore();
+}
+
+void MeshLibrary::RequireRoomFor(std::size_t bytes) const {
+  if (bytes > most_bytes_) RefuseMore();
+}
+
+void MeshLibrary::RefuseMore() const {
+  throw Refusal(Code::kResourceExhausted,
+                fmt::format("the server's meshes would take more than their limit of {} bytes", most_bytes_));
 }
 
 MeshPtr MeshLibrary::Get(const std::string& hash, const Checker& checker) {
@@ -56,6 +79,7 @@ bool MeshLibrary::EvictOne() {
       evicted = std::move(by_last_use_.front());
       by_last_use_.pop_front();
       by_hash_.erase(evicted->hash());
+      bytes_ -= BytesOf(*evicted);
       return true;
     }
     by_last_use_.splice(by_last_use_.end(), by_last_use_, by_last_use_.begin());
@@ -65,16 +89,18 @@ bool MeshLibrary::EvictOne() {
 
 void MeshUpload::Append(std::span<const double> vertices, std::span<const std::uint32_t> triangles) {
   ValidateMeshSize(vertices_.size() + vertices.size(), triangles_.size() + triangles.size(), Checker());
+  library_->RequireRoomFor(std::span(vertices_).size_bytes() + std::span(triangles_).size_bytes() +
+                           vertices.size_bytes() + triangles.size_bytes());
   // Twice the size, since that is how vectors grow.
   lease_.Reserve(lease_.bytes() + 2 * (vertices.size_bytes() + triangles.size_bytes()), "the upload");
   vertices_.insert(vertices_.end(), vertices.begin(), vertices.end());
   triangles_.insert(triangles_.end(), triangles.begin(), triangles.end());
 }
 
-MeshPtr MeshUpload::Finish(MeshLibrary& library) const {
+MeshPtr MeshUpload::Finish() const {
   const LongWork long_work(vertices_.size() + triangles_.size());
   ValidateMeshArrays(vertices_, triangles_, Checker());
-  return library.Add(vertices_, triangles_);
+  return library_->Add(vertices_, triangles_);
 }
 
 }  // namespace carom::session

@@ -19,20 +19,26 @@ namespace carom::session {
 // Safe on any thread.
 class MeshLibrary {
  public:
-  explicit MeshLibrary(Budget& budget);
+  // `most_bytes` is for the arrays of all meshes together.
+  MeshLibrary(Budget& budget, std::size_t most_bytes);
 
   // Takes valid arrays. Throws a Refusal if they are new and do not fit.
   MeshPtr Add(std::span<const double> vertices, std::span<const std::uint32_t> triangles);
   // Throws a Refusal about the field "hash" of `checker` if there is no such mesh.
   [[nodiscard]] MeshPtr Get(const std::string& hash, const Checker& checker);
   [[nodiscard]] std::size_t size() const;
+  // Throws a Refusal if a mesh of this size would not fit even alone.
+  void RequireRoomFor(std::size_t bytes) const;
 
  private:
   MeshPtr Find(const std::string& hash);
   bool EvictOne();
+  [[noreturn]] void RefuseMore() const;
 
   Budget& budget_;
+  std::size_t most_bytes_;
   mutable std::mutex mutex_;
+  std::size_t bytes_ = 0;
   std::list<MeshPtr> by_last_use_;
   std::unordered_map<std::string, std::list<MeshPtr>::iterator> by_hash_;
 };
@@ -40,14 +46,15 @@ class MeshLibrary {
 // Gathers the chunks of one mesh. Both methods throw a Refusal at bad or oversized input.
 class MeshUpload {
  public:
-  explicit MeshUpload(Budget& budget) : lease_(budget) {}
+  MeshUpload(Budget& budget, MeshLibrary& library) : lease_(budget), library_(&library) {}
 
   void Append(std::span<const double> vertices, std::span<const std::uint32_t> triangles);
   // May take seconds.
-  MeshPtr Finish(MeshLibrary& library) const;
+  MeshPtr Finish() const;
 
  private:
   Lease lease_;
+  MeshLibrary* library_;
   std::vector<double> vertices_;
   std::vector<std::uint32_t> triangles_;
 };

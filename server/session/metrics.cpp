@@ -25,6 +25,10 @@ Metrics::Metrics()
       events_dropped(
           AddCounters(registry, "carom_events_dropped_total", "Events left out of viewers' frames.").Add({})),
       sent_bytes(AddCounters(registry, "carom_sent_bytes_total", "Bytes of messages sent.").Add({})),
+      inputs(AddCounters(registry, "carom_inputs_total", "Players' inputs settled.")),
+      timely_inputs(inputs.Add({{"outcome", "on_time"}})),
+      late_inputs(inputs.Add({{"outcome", "late"}})),
+      refused_inputs(inputs.Add({{"outcome", "refused"}})),
       open_calls(prometheus::BuildGauge()
                      .Name("carom_open_calls")
                      .Help("Calls in progress.")

@@ -19,6 +19,10 @@ struct Metrics {
   prometheus::Counter& frames;
   prometheus::Counter& events_dropped;
   prometheus::Counter& sent_bytes;
+  prometheus::Family<prometheus::Counter>& inputs;  // By outcome: the next three.
+  prometheus::Counter& timely_inputs;
+  prometheus::Counter& late_inputs;
+  prometheus::Counter& refused_inputs;
   prometheus::Gauge& open_calls;
   prometheus::Family<prometheus::Counter>& calls;  // By method and code.
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "carom/stored/snapshot.pb.h"
 #include "server/physics/world_image.h"
 #include "server/session/batch.h"
 #include "server/session/catalog.h"
@@ -15,7 +16,9 @@ struct Progress {
   Lease lease;
   Catalog catalog;
   physics::WorldImage world;
-  std::vector<BatchPtr> scheduled;  // In the order in which they apply.
+  // Both in the order in which they apply.
+  std::vector<stored::Deferred> deferred;
+  std::vector<BatchPtr> scheduled;
 };
 
 struct Origin {

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace carom::session {
-namespace {
-
-TimePoint After(TimePoint start, Seconds span) { return start + std::chrono::round<Clock::duration>(span); }
-
-}  // namespace
 
 void Pacer::SetPaused(bool paused, TimePoint now) {
   if (paused == paused_) return;
@@ -37,6 +32,10 @@ void Pacer::Observe(TimePoint now) {
 
 TimePoint Pacer::deadline() const {
   return After(origin_, Seconds(static_cast<double>(ticks_) / (tick_rate_ * time_scale_)));
+}
+
+double Pacer::TicksUntilDeadline(TimePoint moment) const {
+  return paused_ ? 0 : Seconds(deadline() - moment).count() * tick_rate_ * time_scale_;
 }
 
 void Pacer::SetDeadline(TimePoint deadline) {

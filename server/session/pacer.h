@@ -28,6 +28,8 @@ class Pacer {
 
   // When the next tick should begin, if the session is running.
   [[nodiscard]] TimePoint deadline() const;
+  // With a fraction, and zero while paused.
+  [[nodiscard]] double TicksUntilDeadline(TimePoint moment) const;
   [[nodiscard]] bool IsDue(TimePoint now) const { return !paused_ && deadline() <= now; }
   [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] double time_scale() const { return time_scale_; }

@@ -7,6 +7,7 @@
 
 #include "server/session/convert.h"
 #include "server/session/limits.h"
+#include "server/session/resources.h"
 
 namespace carom::session {
 namespace {
@@ -34,9 +35,11 @@ void SpawnColumns(World& world, const v1::SpawnBatch& batch, physics::Group grou
 
 }  // namespace
 
-Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene, MeshLibrary& meshes)
-    : scene_(scene),
-      meshes_(meshes),
+Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene, Resources& resources)
+    : world_(world),
+      scene_(scene),
+      meshes_(resources.meshes),
+      most_particles_(resources.quotas.particles),
       census_(world),
       next_collider_(static_cast<std::uint32_t>(world.next_collider_id())),
       next_emitter_(static_cast<std::uint32_t>(world.next_emitter_id())),
@@ -46,6 +49,7 @@ Plan Planner::Make(const Batch& batch) && {
   for (int i = 0; i < batch.commands.size(); ++i) {
     *plan_.outcome.results.Add() = Add(batch.commands[i], batch.CheckerFor(i));
   }
+  if (batch.scene_layout) UseGroupsOfSeats();
   // No time passes within a batch, so only its last environment matters. Setting one visits every
   // particle, and is cheapest before any spawn.
   plan_.actions.insert(plan_.actions.begin() + (plan_.outcome.reset ? 1 : 0),
@@ -97,7 +101,18 @@ v1::CommandResult Planner::Add(const v1::Command& command, const Checker& checke
     case v1::Command::kSetClock:
       plan_.outcome.clock.MergeFrom(command.set_clock());
       break;
-    default:
+    case v1::Command::kAct:
+      return Act(command.act(), checker);
+    case v1::Command::kChangeCounter:
+      ChangeCounter(command.change_counter(), checker);
+      break;
+    case v1::Command::kSetMetadata:
+      SetMetadata(command.set_metadata(), checker);
+      break;
+    case v1::Command::kEndRound:
+      EndRound(command.end_round(), checker);
+      break;
+    case v1::Command::KIND_NOT_SET:
       break;
   }
   return result;
@@ -179,6 +194,7 @@ void Planner::Reset(const Checker& checker) {
   // Each one multiplies the work of the batch by that of the scene, and a second undoes the first.
   if (std::exchange(plan_.outcome.reset, true)) checker.Refuse("", "a batch may reset only once");
   plan_.catalog.Clear();
+  plan_.catalog.round = scene_.game->FirstRound();
   census_ = Census();
   next_collider_ = 1;
   next_emitter_ = 1;
@@ -188,13 +204,14 @@ void Planner::Reset(const Checker& checker) {
   plan_.actions.emplace_back([&scene = scene_](World& world) { world = World(scene.tick_rate, scene.seed); });
   const Batch& batch = *scene_.batch;
   for (int i = 0; i < batch.commands.size(); ++i) Add(batch.commands[i], batch.CheckerFor(i));
+  UseGroupsOfSeats();
 }
 
 v1::CommandResult Planner::CountSpawn(std::uint64_t count, physics::Group group, const Checker& checker) {
   v1::CommandResult result;
   result.set_first_particle(census_.Spawn(count, group));
   result.set_particle_count(count);
-  if (census_.count() > physics::kMaxParticles) RefuseMore("particles", physics::kMaxParticles, checker);
+  if (census_.count() > most_particles_) RefuseMore("particles", most_particles_, checker);
   spawned_ += count;
   if (spawned_ > physics::kMaxParticles) {
     checker.Refuse("", fmt::format("a batch may spawn at most {} particles", physics::kMaxParticles));

@@ -4,6 +4,7 @@
 // whole plan stands, and no action of a plan can fail: that is what makes a batch atomic.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -22,12 +23,14 @@ struct Outcome {
   google::protobuf::RepeatedPtrField<v1::CommandResult> results;
   bool reset = false;
   v1::SetClock clock;
+  std::vector<v1::Standing> ended_rounds;
 };
 
 // Refers to its batch and its scene, which must outlive it.
 struct Plan {
   CatalogDraft catalog;
   std::vector<std::function<void(physics::World&)>> actions;
+  std::deque<v1::Command> derived;  // What acts have become; the actions refer to these too.
   Outcome outcome;
   // The most that the session holds at any point.
   std::size_t peak_particles = 0;
@@ -44,7 +47,7 @@ struct Plan {
 // Makes one plan.
 class Planner {
  public:
-  Planner(const physics::World& world, const Catalog& catalog, const Scene& scene, MeshLibrary& meshes);
+  Planner(const physics::World& world, const Catalog& catalog, const Scene& scene, Resources& resources);
 
   // Throws a Refusal that names the command at fault.
   [[nodiscard]] Plan Make(const Batch& batch) &&;
@@ -77,8 +80,23 @@ class Planner {
   void ForgetCollider(std::uint32_t id);
   void CountInSetting(std::size_t bytes, const Checker& checker);
 
+  // The game, in game/plan_game.cpp.
+  v1::CommandResult Act(const v1::Act& act, const Checker& checker);
+  v1::CommandResult MoveFor(int seat, const v1::MoveIntent& move, const Checker& checker);
+  v1::CommandResult SpawnFor(int seat, const v1::SpawnIntent& intent, const Checker& checker);
+  v1::CommandResult StrikeFor(int seat, const v1::StrikeIntent& intent, const Checker& checker);
+  void RequireInRegion(std::uint64_t id, const v1::Region& region, const Checker& checker) const;
+  void UseRight(int right, double rate, const Checker& checker);
+  void ChangeCounter(const v1::ChangeCounter& change, const Checker& checker);
+  void EndRound(const v1::EndRound& end, const Checker& checker);
+  void SetMetadata(const v1::SetMetadata& change, const Checker& checker);
+  void UseGroupsOfSeats();
+  [[nodiscard]] physics::Tick tick() const { return plan_.outcome.reset ? 0 : world_.tick(); }
+
+  const physics::World& world_;
   const Scene& scene_;
   MeshLibrary& meshes_;
+  std::size_t most_particles_;
   Census census_;
   std::uint32_t next_collider_;
   std::uint32_t next_emitter_;

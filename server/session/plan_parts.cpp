@@ -189,7 +189,7 @@ void Planner::ForgetCollider(std::uint32_t id) {
 
 void Planner::CountInSetting(std::size_t bytes, const Checker& checker) {
   plan_.catalog.setting_bytes += bytes;
-  if (plan_.catalog.setting_bytes > kMaxSettingBytes) {
+  if (plan_.catalog.setting_bytes + scene_.game->setting_bytes() > kMaxSettingBytes) {
     RefuseMore("bytes that describe its colliders, emitters and pairs", kMaxSettingBytes, checker);
   }
 }

@@ -38,7 +38,7 @@ struct Resources {
         parallelism(tbb::global_control::max_allowed_parallelism, capacity.threads),
         held("sessions and meshes", capacity.memory_bytes / 4 * 3),
         transit("requests and replies", capacity.memory_bytes / 4),
-        meshes(held),
+        meshes(held, quotas.mesh_bytes),
         workers(capacity.threads),
         loaders(capacity.threads) {}
 

@@ -24,19 +24,22 @@ void RequireRoomForEvents(Budget& held) { const Lease probe(held, kRecordBytes, 
 
 }  // namespace
 
-Runner::Runner(const std::string& name, Origin origin, bool paused, Resources& resources, InfoSink info_sink)
+Runner::Runner(const std::string& name, Origin origin, bool paused, std::shared_ptr<Roster> roster,
+               Resources& resources, InfoSink info_sink)
     : resources_(resources),
       info_sink_(std::move(info_sink)),
       simulation_(origin, resources),
+      seating_(std::move(roster), simulation_, resources.metrics),
       pacer_(simulation_.world().tick_rate()),
       receipts_(resources.held),
       stepper_(resources.transit),
-      audience_(simulation_, resources) {
+      audience_(simulation_, pacer_, resources) {
   if (origin.progress) {
     for (const BatchPtr& batch : origin.progress->scheduled) scheduled_.emplace(*batch->at_tick, batch);
   }
   info_.set_name(name);
   info_.set_tick_rate(simulation_.world().tick_rate());
+  info_.set_seat_count(simulation_.game().seats().size());
   v1::SetClock clock;
   clock.set_paused(paused);
   SetClock(clock);
@@ -63,7 +66,7 @@ std::vector<ShapeOrder> Runner::Apply(const BatchPtr& batch, const OutboxPtr& ca
 }
 
 void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
-  if (!pacer_.paused()) {
+  if (!paused_) {
     throw Refusal(Code::kFailedPrecondition,
                   "session " + Quote(info_.name()) + " is running: pause it to step it");
   }
@@ -79,13 +82,19 @@ void Runner::GetState(Outbox& caller) {
   caller.Close();
 }
 
-void Runner::Describe(Outbox& caller) {
+void Runner::Describe(const Entries& labels, Outbox& caller) {
+  ReviewSeats(Clock::now());
   RefreshInfo();
   v1::GetSessionResponse response;
   *response.mutable_info() = info_;
+  response.mutable_info()->mutable_labels()->insert(labels.begin(), labels.end());
   AddAllColliderNews(simulation_, response);
+  const Entries& metadata = simulation_.catalog().metadata;
+  response.mutable_metadata()->insert(metadata.begin(), metadata.end());
+  seating_.roster().List(*response.mutable_members());
   Message message(response);
   message.Share(v1::GetSessionResponse::kSettingFieldNumber, simulation_.Setting());
+  message.Share(v1::GetSessionResponse::kStandingFieldNumber, simulation_.Standing());
   caller.Reply(std::move(message));
 }
 
@@ -104,11 +113,19 @@ void Runner::Subscribe(const Subscription& subscription, const OutboxPtr& caller
   audience_.Add(subscription, caller);
 }
 
+bool Runner::is_in_use() const {
+  return audience_.size() + seating_.count().players + seating_.count().spectators > 0 || !stepper_.empty();
+}
+
 void Runner::Continue(const ShouldYield& should_yield) {
   if (application_) {
     if (auto outcome = simulation_.ContinueBatch(should_yield)) EndBatch(std::move(*outcome));
+  } else if (seating_.has_inputs()) {
+    BeginInput();
   } else if (tick_) {
     ContinueTick(should_yield);
+  } else if (simulation_.has_rulings()) {
+    BeginRuling(simulation_.TakeRuling());
   } else if (scheduled_.contains(simulation_.world().tick())) {
     BeginScheduledBatch();
   } else {
@@ -116,9 +133,18 @@ void Runner::Continue(const ShouldYield& should_yield) {
   }
 }
 
-bool Runner::BeginTick() {
+bool Runner::BeginWork() {
   const TimePoint now = Clock::now();
-  Tick tick{.stepped = pacer_.paused()};
+  ReviewSeats(now);
+  if (!seating_.TakeFreshStart()) return BeginTick(now);
+  Commands commands;
+  commands.Add()->mutable_reset();
+  BeginRuling(MakeOwnBatch(std::move(commands), resources_.held));
+  return true;
+}
+
+bool Runner::BeginTick(TimePoint now) {
+  Tick tick{.stepped = paused_};
   if (tick.stepped) {
     if (!stepper_.BeginTick(simulation_, tick.events)) return false;
     unreported_ = now;
@@ -131,6 +157,7 @@ bool Runner::BeginTick() {
     pacer_.BeginTick();
   }
   audience_.RequestEvents(tick.events);
+  seating_.CollectInputs();
   tick_ = tick;
   return true;
 }
@@ -139,10 +166,10 @@ std::optional<TimePoint> Runner::Rest() {
   const TimePoint now = Clock::now();
   if (pacer_.paused() && stepper_.empty()) meter_.Restart(now);
   RefreshInfo();
-  if (pacer_.paused()) return audience_.Publish(info_, now);
+  if (pacer_.paused()) return Earlier(audience_.Publish(info_, now), seating_.roster().NextExpiry());
   const TimePoint deadline = pacer_.deadline();
   if (deadline - now < kMaxFrameDelay) return deadline;
-  return std::min(deadline, audience_.Publish(info_, now).value_or(deadline));
+  return Earlier(deadline, audience_.Publish(info_, now));
 }
 
 void Runner::Abandon(const Status& status) {
@@ -179,10 +206,41 @@ void Runner::BeginScheduledBatch() {
   }
 }
 
+void Runner::BeginRuling(const BatchPtr& batch) {
+  try {
+    BeginBatch(batch, nullptr);
+  } catch (const Refusal& refusal) {
+    Log(Level::kWarning, "rule not applied",
+        {{"session", info_.name()}, {"tick", simulation_.world().tick()}, {"error", refusal.what()}});
+  }
+}
+
+// Each is a batch of its own, so that a refusal touches no other.
+void Runner::BeginInput() {
+  try {
+    Commands commands;
+    *commands.Add() = seating_.TakeCommand();
+    BeginBatch(MakeOwnBatch(std::move(commands), resources_.held), nullptr);
+    application_->is_input = true;
+  } catch (const Refusal& refusal) {
+    seating_.Refuse(StatusOf(refusal));
+  }
+}
+
 void Runner::EndBatch(Outcome outcome) {
   Application done = std::move(*application_);
   application_.reset();
+  resources_.metrics.commands.Increment(outcome.results.size());
+  if (done.is_input) return seating_.Acknowledge(std::move(outcome.results[0]));
+
+  for (v1::Standing& standing : outcome.ended_rounds) {
+    v1::Event event;
+    event.set_type(v1::Event::ROUND_ENDED);
+    event.mutable_standing()->Swap(&standing);
+    audience_.Announce(std::move(event));
+  }
   if (outcome.reset) {
+    seating_.NoteReset();
     stepper_.Abort({Code::kAborted, "the session was reset during the step"});
     audience_.NoteReset();
     for (const auto& [tick, batch] : std::exchange(scheduled_, {})) {
@@ -191,7 +249,6 @@ void Runner::EndBatch(Outcome outcome) {
   }
   SetClock(outcome.clock);
   RefreshInfo();
-  resources_.metrics.commands.Increment(outcome.results.size());
 
   v1::ApplyResponse response = ResponseAt(simulation_.world().tick());
   response.mutable_results()->Swap(&outcome.results);
@@ -208,10 +265,21 @@ void Runner::FailScheduled(const Batch& batch, const Status& status) {
 void Runner::SetClock(const v1::SetClock& clock) {
   const TimePoint now = Clock::now();
   if (clock.has_time_scale()) pacer_.SetTimeScale(clock.time_scale(), now);
-  if (!clock.has_paused() || clock.paused() == pacer_.paused()) return;
-  pacer_.SetPaused(clock.paused(), now);
-  meter_.Restart(now);
+  if (!clock.has_paused() || clock.paused() == paused_) return;
+  paused_ = clock.paused();
+  RunOrStopClock(now);
   stepper_.Abort({Code::kAborted, "the session was resumed during the step"});
+}
+
+void Runner::RunOrStopClock(TimePoint now) {
+  const bool stands = paused_ || seating_.lacks_players();
+  if (stands == pacer_.paused()) return;
+  pacer_.SetPaused(stands, now);
+  meter_.Restart(now);
+}
+
+void Runner::ReviewSeats(TimePoint now) {
+  if (seating_.Review(now, audience_)) RunOrStopClock(now);
 }
 
 void Runner::ContinueTick(const ShouldYield& should_yield) {
@@ -249,6 +317,10 @@ void Runner::RefreshInfo() {
   info_.set_cut_short(world.counters().cut_short);
   info_.set_lost(world.counters().lost);
   info_.set_viewer_count(audience_.size());
+  info_.set_seats_taken(seating_.count().players);
+  info_.set_spectator_count(seating_.count().spectators);
+  info_.set_waiting(seating_.lacks_players());
+  info_.set_round_over(simulation_.catalog().round.over);
   RefreshClockInfo();
 }
 
@@ -259,7 +331,7 @@ void Runner::RefreshClockInfo() {
         pacer_.overloaded() ? "session overloaded" : "session no longer overloaded",
         {{"session", info_.name()}, {"tick", info_.tick()}, {"tick_seconds", meter_.cost().count()}});
   }
-  info_.set_paused(pacer_.paused());
+  info_.set_paused(paused_);
   info_.set_time_scale(pacer_.time_scale());
   info_.set_overloaded(pacer_.overloaded());
   info_.set_measured_tick_rate(meter_.rate());

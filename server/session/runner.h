@@ -8,6 +8,7 @@
 #include <string>
 
 #include "server/session/audience.h"
+#include "server/session/game/seating.h"
 #include "server/session/pacer.h"
 #include "server/session/receipts.h"
 #include "server/session/simulation.h"
@@ -23,14 +24,15 @@ class Runner {
   using InfoSink = std::function<void(const v1::SessionInfo&)>;
 
   // Loads the origin, which may take seconds. Throws a Refusal.
-  Runner(const std::string& name, Origin origin, bool paused, Resources& resources, InfoSink info_sink);
+  Runner(const std::string& name, Origin origin, bool paused, std::shared_ptr<Roster> roster,
+         Resources& resources, InfoSink info_sink);
 
   // Requests. Each throws a Refusal, or answers `caller` now or later.
   // If the batch needs shapes, Apply only returns them: add them to it, and call again.
   [[nodiscard]] std::vector<ShapeOrder> Apply(const BatchPtr& batch, const OutboxPtr& caller);
   void Step(const v1::StepRequest& request, const OutboxPtr& caller);
   void GetState(Outbox& caller);
-  void Describe(Outbox& caller);
+  void Describe(const Entries& labels, Outbox& caller);
   void Query(const v1::QueryRequest& request, Outbox& caller) const;
   void Subscribe(const Subscription& subscription, const OutboxPtr& caller);
   // What a session that continues from here starts from. Throws a Refusal if it does not fit the budget.
@@ -38,9 +40,11 @@ class Runner {
 
   // A batch or a tick is unfinished, or what follows from one.
   [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_; }
+  // Someone follows it, steps it or has a place in it.
+  [[nodiscard]] bool is_in_use() const;
   void Continue(const ShouldYield& should_yield);
-  // Begins a tick, if one is due.
-  [[nodiscard]] bool BeginTick();
+  // Looks at who has come and gone, and then begins a tick if one is due. Returns whether it is now busy.
+  [[nodiscard]] bool BeginWork();
   // Call it when there is nothing to do. Returns when there will be, unless a caller brings it first.
   [[nodiscard]] std::optional<TimePoint> Rest();
   // Ends every call. Nothing but destruction may follow.
@@ -49,8 +53,9 @@ class Runner {
  private:
   struct Application {
     BatchPtr batch;
-    OutboxPtr caller;  // Null for a scheduled batch.
+    OutboxPtr caller;  // Null unless someone waits for it.
     Lease receipt;
+    bool is_input = false;
   };
   struct Tick {
     std::optional<physics::EventFilter> events;
@@ -60,9 +65,14 @@ class Runner {
   void Schedule(const BatchPtr& batch, Outbox& caller);
   void BeginBatch(const BatchPtr& batch, OutboxPtr caller);
   void BeginScheduledBatch();
+  void BeginRuling(const BatchPtr& batch);
+  void BeginInput();
   void EndBatch(Outcome outcome);
   void FailScheduled(const Batch& batch, const Status& status);
   void SetClock(const v1::SetClock& clock);
+  void RunOrStopClock(TimePoint now);
+  void ReviewSeats(TimePoint now);
+  [[nodiscard]] bool BeginTick(TimePoint now);
   void ContinueTick(const ShouldYield& should_yield);
   void ReportTick();
   void RefreshInfo();
@@ -73,7 +83,9 @@ class Runner {
   InfoSink info_sink_;
   v1::SessionInfo info_;
   Simulation simulation_;
-  Pacer pacer_;
+  Seating seating_;
+  bool paused_ = true;
+  Pacer pacer_;  // It also stands while there are too few players.
   TickMeter meter_;
   Receipts receipts_;
   Stepper stepper_;

@@ -20,12 +20,18 @@ constexpr std::chrono::seconds kLongestSleep{1};
 
 }  // namespace
 
-Session::Session(const std::string& name, RequestKey key, Origin origin, bool paused, Resources& resources)
-    : resources_(resources), key_(std::move(key)) {
-  runner_ = std::make_unique<Runner>(name, std::move(origin), paused, resources, [this](const auto& info) {
+Session::Session(Creation creation, Origin origin, Resources& resources, std::function<void(Session&)> expire)
+    : resources_(resources),
+      creation_(std::move(creation)),
+      scene_(origin.scene),
+      roster_(std::make_shared<Roster>(creation_.name, scene_.game)),
+      expire_(std::move(expire)) {
+  const auto keep_info = [this](const v1::SessionInfo& info) {
     const std::lock_guard lock(mutex_);
     info_ = info;
-  });
+  };
+  runner_ = std::make_unique<Runner>(creation_.name, std::move(origin), creation_.paused, roster_, resources,
+                                     keep_info);
 }
 
 void Session::Post(OutboxPtr caller, Request request) {
@@ -38,6 +44,7 @@ void Session::Post(OutboxPtr caller, Request request) {
     }
     mailbox_.push_back({std::move(caller), std::move(request)});
   }
+  NoteUse();
   Wake();
 }
 
@@ -77,8 +84,21 @@ void Session::Close(Status status, std::function<void()> done) {
 }
 
 v1::SessionInfo Session::Info() const {
+  std::unique_lock lock(mutex_);
+  v1::SessionInfo info = info_;
+  lock.unlock();
+  info.mutable_labels()->insert(scene_.labels.begin(), scene_.labels.end());
+  const Roster::Count count = roster_->count();
+  info.set_seats_taken(count.players);
+  info.set_spectator_count(count.spectators);
+  return info;
+}
+
+bool Session::WantsPlayers() const {
+  const std::uint32_t players = roster_->count().players;
+  if (closed_ || std::cmp_greater_equal(players, scene_.game->seats().size())) return false;
   const std::lock_guard lock(mutex_);
-  return info_;
+  return !info_.round_over() || players < scene_.game->lobby().min_players();
 }
 
 void Session::RunSlice() {
@@ -115,13 +135,31 @@ bool Session::Advance(const ShouldYield& should_yield) try {
     return true;
   }
   mail_taken_ = false;
-  if (runner_->BeginTick()) return true;
-  if (const std::optional<TimePoint> time = runner_->Rest()) WakeAt(*time);
+  if (runner_->BeginWork()) {
+    std::ignore = ExpireIfIdle();
+    return true;
+  }
+  const std::optional<TimePoint> next_work = runner_->Rest();
+  if (const std::optional<TimePoint> time = Earlier(next_work, ExpireIfIdle())) WakeAt(*time);
   return false;
 } catch (const std::exception& error) {
   // The world may be half changed, so this session ends; the others go on.
   Close(StatusOf(error), nullptr);
   return true;
+}
+
+// Returns when to look again.
+std::optional<TimePoint> Session::ExpireIfIdle() {
+  if (creation_.idle_timeout == Seconds(0)) return std::nullopt;
+  const TimePoint now = Clock::now();
+  const bool in_use = runner_->is_in_use();
+  // Whatever ends a use wakes the session, and the idle time counts from then.
+  if (used_.exchange(in_use) || in_use) idle_since_ = now;
+  if (in_use) return std::nullopt;
+  const TimePoint end = After(idle_since_, creation_.idle_timeout);
+  if (now < end) return end;
+  expire_(*this);
+  return std::nullopt;
 }
 
 bool Session::TryToSleep() {

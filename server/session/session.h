@@ -13,11 +13,19 @@
 
 namespace carom::session {
 
+struct Creation {
+  std::string name;
+  RequestKey key;
+  bool paused = false;
+  Seconds idle_timeout{0};  // Zero: it never expires.
+};
+
 // Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  // Loads the origin, which may take seconds. Throws a Refusal. Call Wake to start it.
-  Session(const std::string& name, RequestKey key, Origin origin, bool paused, Resources& resources);
+  // Loads the origin, which may take seconds. Throws a Refusal. Call Wake to start it. Once it has been idle
+  // for too long it calls `expire`, which should close it.
+  Session(Creation creation, Origin origin, Resources& resources, std::function<void(Session&)> expire);
 
   // Has `request` run between two ticks, unless `caller` has gone by then. What it throws ends that call.
   using Request = std::function<void(Runner&)>;
@@ -27,12 +35,17 @@ class Session : public std::enable_shared_from_this<Session> {
   // Wakes the session whenever `caller` has room for more, or has gone.
   void WakeOnRoom(Outbox& caller);
   void Wake();
+  // Puts its expiry off, as every request does.
+  void NoteUse() { used_ = true; }
   // Stops even in the middle of a tick, ends every call with `status`, frees the world, and calls `done`.
   void Close(Status status, std::function<void()> done);
 
   [[nodiscard]] v1::SessionInfo Info() const;
-  // Of the request that created it.
-  [[nodiscard]] const RequestKey& key() const { return key_; }
+  // A seat is free, and a round is on or will begin.
+  [[nodiscard]] bool WantsPlayers() const;
+  [[nodiscard]] const Creation& creation() const { return creation_; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
+  [[nodiscard]] Roster& roster() { return *roster_; }
 
  private:
   struct Mail {
@@ -42,13 +55,18 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void RunSlice();
   bool Advance(const ShouldYield& should_yield);
+  [[nodiscard]] std::optional<TimePoint> ExpireIfIdle();
   bool TryToSleep();
   void WakeAt(TimePoint time);
   void ShutDown();
   std::function<void()> Waker();
 
   Resources& resources_;
-  RequestKey key_;
+  const Creation creation_;
+  const Scene scene_;
+  const std::shared_ptr<Roster> roster_;
+  const std::function<void(Session&)> expire_;
+  std::atomic<bool> used_ = true;
 
   mutable std::mutex mutex_;  // Guards this group.
   v1::SessionInfo info_;
@@ -64,6 +82,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::deque<Mail> inbox_;
   bool mail_taken_ = false;
   TimePoint alarm_;
+  TimePoint idle_since_;
 };
 
 }  // namespace carom::session

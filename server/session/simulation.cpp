@@ -1,5 +1,7 @@
 #include "server/session/simulation.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -16,9 +18,11 @@ std::uint64_t FirstEpoch() {
 }
 
 // Takes a catalog or a draft of one.
-std::size_t SessionBytes(std::size_t particles, std::size_t colliders, const auto& catalog) {
-  return kSessionBytes + particles * kParticleBytes + colliders * kColliderBytes +
-         catalog.emitters.size() * kEmitterBytes + catalog.pairs.size() * kPairBytes;
+std::size_t SessionBytes(std::size_t particles, std::size_t colliders, const auto& catalog,
+                         const Game& game) {
+  return kSessionBytes + game.seats().size() * kSeatBytes + particles * kParticleBytes +
+         colliders * kColliderBytes + catalog.emitters.size() * kEmitterBytes +
+         catalog.pairs.size() * kPairBytes;
 }
 
 v1::Setting Describe(const Catalog& catalog, const Scene& scene) {
@@ -45,6 +49,7 @@ v1::Setting Describe(const Catalog& catalog, const Scene& scene) {
   }
   for (const auto& [groups, pair] : catalog.pairs) *setting.add_pairs() = pair;
   if (scene.camera) *setting.mutable_camera() = *scene.camera;
+  *setting.mutable_seats() = scene.game->seats();
   return setting;
 }
 
@@ -56,8 +61,13 @@ Simulation::Simulation(Origin& origin, Resources& resources)
       lease_(resources.held),
       events_lease_(resources.held),
       world_(scene_.tick_rate, scene_.seed),
+      referee_(scene_.game),
       epoch_(FirstEpoch()) {
   if (!origin.progress) {
+    catalog_.round = game().FirstRound();
+    for (const auto& [key, value] : game().parts().metadata()) {
+      if (!value.empty()) catalog_.metadata.emplace(key, value);
+    }
     BeginBatch(scene_.batch);
     std::ignore = ContinueBatch([] { return false; });
     return;
@@ -67,6 +77,12 @@ Simulation::Simulation(Origin& origin, Resources& resources)
   catalog_ = std::move(origin.progress->catalog);
   lease_.Reserve(MemoryFor(image.slots.size()), "the session");
   world_ = physics::World(std::move(image));
+  if (world_.particle_count() > resources.quotas.particles) {
+    throw Refusal(Code::kResourceExhausted,
+                  fmt::format("the session would have more than its limit of {} particles",
+                              resources.quotas.particles));
+  }
+  for (stored::Deferred& action : origin.progress->deferred) referee_.Defer(std::move(action));
   ListGroups();
   ListSensorsAndEmitters();
   NoteChange();
@@ -75,8 +91,9 @@ Simulation::Simulation(Origin& origin, Resources& resources)
 Origin Simulation::Copy(Budget& budget) const {
   const LongWork long_work(world_.slot_count() + catalog_.colliders.size());
   // An image has none of a world's working memory, and so is about half its size.
-  Lease lease(budget, MemoryFor(world_.slot_count()) / 2, "a copy of the session");
-  return {scene_, Progress{std::move(lease), catalog_, world_.Image()}};
+  Lease lease(budget, MemoryFor(world_.slot_count()) / 2 + referee_.deferred_count() * kDeferredBytes,
+              "a copy of the session");
+  return {scene_, Progress{std::move(lease), catalog_, world_.Image(), referee_.CopyDeferred()}};
 }
 
 std::vector<ShapeOrder> Simulation::MissingShapes(const Batch& batch) const {
@@ -97,7 +114,7 @@ void Simulation::BeginBatch(BatchPtr batch) {
     plan = MakePlan(*batch);
   }
   lease_.Reserve(SessionBytes(std::max<std::size_t>(plan.peak_particles, world_.slot_count()),
-                              std::max(plan.peak_colliders, catalog_.colliders.size()), plan.catalog),
+                              std::max(plan.peak_colliders, catalog_.colliders.size()), plan.catalog, game()),
                  "the session");
   batch_ = std::move(batch);
   plan_ = std::move(plan);
@@ -118,22 +135,39 @@ std::optional<Outcome> Simulation::ContinueBatch(const ShouldYield& should_yield
     ++epoch_;
     events_lease_.Settle(0);
   }
+  if (outcome.reset || catalog_.round.over) referee_.ForgetDeferred();
   lease_.Settle(MemoryFor(world_.slot_count()));
   NoteChange();
   return outcome;
 }
 
 bool Simulation::ContinueTick(const physics::StepOptions& options) {
-  if (!std::exchange(tick_under_way_, true)) MakeRoomForEmitters();
-  if (!world_.Step(options)) return false;
+  if (!std::exchange(tick_under_way_, true)) {
+    MakeRoomForEmitters();
+    tick_events_ = options.events;
+    referee_.Request(catalog_, tick_events_);
+  }
+  if (!world_.Step({tick_events_, options.should_yield})) return false;
   tick_under_way_ = false;
+  Judge();
   // The world holds each event twice: as a worker found it, and in time order.
-  events_lease_.Settle(2 * world_.events().list.capacity() * sizeof(physics::Event));
+  events_lease_.Settle(2 * world_.events().list.capacity() * sizeof(physics::Event) +
+                       referee_.deferred_count() * kDeferredBytes);
   NoteChange();
   return true;
 }
 
-SharedBytes Simulation::Setting() {
+BatchPtr Simulation::TakeRuling() {
+  BatchPtr batch = std::move(rulings_.front());
+  rulings_.pop_front();
+  return batch;
+}
+
+bool Simulation::IsAtRest() const {
+  return !has_rulings() && referee_.deferred_count() == 0 && world_.IsAtRest();
+}
+
+const SharedBytes& Simulation::Setting() {
   if (setting_) return setting_;
   // A stalled viewer can hold on to an old one, so the bytes carry their own lease.
   const auto leased = std::make_shared<std::pair<std::string, Lease>>(
@@ -143,22 +177,46 @@ SharedBytes Simulation::Setting() {
   return setting_;
 }
 
+const SharedBytes& Simulation::Standing() {
+  if (!standing_) {
+    standing_ = std::make_shared<const std::string>(game().Describe(catalog_.round).SerializeAsString());
+  }
+  return standing_;
+}
+
+const SharedBytes& Simulation::Metadata() {
+  if (metadata_) return metadata_;
+  v1::Metadata metadata;
+  metadata.mutable_entries()->insert(catalog_.metadata.begin(), catalog_.metadata.end());
+  metadata_ = std::make_shared<const std::string>(metadata.SerializeAsString());
+  return metadata_;
+}
+
 Plan Simulation::MakePlan(const Batch& batch) const {
   const LongWork long_work(world_.slot_count() + batch.commands.size() + scene_.batch->commands.size());
-  return Planner(world_, catalog_, scene_, resources_.meshes).Make(batch);
+  return Planner(world_, catalog_, scene_, resources_).Make(batch);
 }
 
 void Simulation::CommitCatalog(CatalogDraft draft) {
   if (draft.parameters != catalog_.parameters || draft.colliders.has_changes() ||
       draft.emitters.has_changes() || draft.pairs.has_changes()) {
-    ++setting_revision_;
     setting_ = nullptr;
   }
+  if (!draft.round.StandsAs(catalog_.round)) standing_ = nullptr;
+  if (draft.metadata.has_changes()) metadata_ = nullptr;
   const bool new_groups = !group_names_ || draft.groups.has_changes();
   const bool new_parts = draft.colliders.has_changes() || draft.emitters.has_changes();
   std::move(draft).Commit(catalog_);
   if (new_groups) ListGroups();
   if (new_parts) ListSensorsAndEmitters();
+}
+
+void Simulation::Judge() {
+  const LongWork long_work(game().rules().size() * world_.events().list.size());
+  Rulings rulings = referee_.Judge(world_, catalog_, *group_names_);
+  for (Commands* commands : {&rulings.verdict, &rulings.spawns}) {
+    if (!commands->empty()) rulings_.push_back(MakeOwnBatch(std::move(*commands), resources_.held));
+  }
 }
 
 void Simulation::ListGroups() {
@@ -185,18 +243,19 @@ void Simulation::ListSensorsAndEmitters() {
 // emitters fill only the slots that the world has already.
 void Simulation::MakeRoomForEmitters() {
   if (most_emitted_per_tick_ == 0) return;
-  std::size_t room = std::clamp<std::size_t>(world_.particle_count() + most_emitted_per_tick_,
-                                             world_.slot_count(), physics::kMaxParticles);
+  std::size_t room =
+      std::min(std::max<std::size_t>(world_.particle_count() + most_emitted_per_tick_, world_.slot_count()),
+               resources_.quotas.particles);
   try {
     lease_.Reserve(MemoryFor(room), "the emitters");
   } catch (const Refusal&) {
-    room = world_.slot_count();
+    room = std::min<std::size_t>(room, world_.slot_count());
   }
   world_.SetParticleLimit(room);
 }
 
 std::size_t Simulation::MemoryFor(std::size_t particles) const {
-  return SessionBytes(particles, catalog_.colliders.size(), catalog_);
+  return SessionBytes(particles, catalog_.colliders.size(), catalog_, game());
 }
 
 void Simulation::NoteChange() {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "server/physics/world.h"
 #include "server/session/batch.h"
 #include "server/session/catalog.h"
+#include "server/session/game/referee.h"
 #include "server/session/message.h"
 #include "server/session/origin.h"
 #include "server/session/plan.h"
@@ -38,8 +40,13 @@ class Simulation {
   void BeginBatch(BatchPtr batch);
   // Returns nothing if it yielded before the end.
   [[nodiscard]] std::optional<Outcome> ContinueBatch(const ShouldYield& should_yield);
-  // As World::Step.
+  // As World::Step, but it may report more events than were asked for. The rules judge a complete tick.
   [[nodiscard]] bool ContinueTick(const physics::StepOptions& options);
+  // What the rules have made of the latest tick. Apply every such batch before anything else.
+  [[nodiscard]] bool has_rulings() const { return !rulings_.empty(); }
+  [[nodiscard]] BatchPtr TakeRuling();
+  // Nothing will move until a command makes it, or the next round begins.
+  [[nodiscard]] bool IsAtRest() const;
 
   // Without the scheduled batches. Throws a Refusal if the copy does not fit.
   [[nodiscard]] Origin Copy(Budget& budget) const;
@@ -48,6 +55,7 @@ class Simulation {
   // Only for taking the changed slots.
   [[nodiscard]] physics::World& world_to_publish() { return world_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Game& game() const { return *scene_.game; }
   [[nodiscard]] const GroupNames& group_names() const { return group_names_; }
   // In the order of their ids.
   [[nodiscard]] const std::vector<physics::ColliderId>& sensors() const { return sensors_; }
@@ -55,14 +63,15 @@ class Simulation {
   // Rises with every tick and every batch.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
   [[nodiscard]] std::chrono::system_clock::time_point changed_at() const { return changed_at_; }
-  // Rises whenever the Setting changes.
-  [[nodiscard]] std::uint64_t setting_revision() const { return setting_revision_; }
-  // The serialised Setting.
-  [[nodiscard]] SharedBytes Setting();
+  // These messages, serialised. Each stays the same object until it changes.
+  [[nodiscard]] const SharedBytes& Setting();
+  [[nodiscard]] const SharedBytes& Standing();
+  [[nodiscard]] const SharedBytes& Metadata();
 
  private:
   [[nodiscard]] Plan MakePlan(const Batch& batch) const;
   void CommitCatalog(CatalogDraft draft);
+  void Judge();
   void ListGroups();
   void ListSensorsAndEmitters();
   void MakeRoomForEmitters();
@@ -75,15 +84,20 @@ class Simulation {
   Lease events_lease_;
   physics::World world_;
   Catalog catalog_;
+  Referee referee_;
+  std::deque<BatchPtr> rulings_;
   GroupNames group_names_;
   std::vector<physics::ColliderId> sensors_;
   std::size_t most_emitted_per_tick_ = 0;
   bool tick_under_way_ = false;
+  std::optional<physics::EventFilter> tick_events_;
   std::uint64_t epoch_;
   std::uint64_t revision_ = 0;
   std::chrono::system_clock::time_point changed_at_;
-  std::uint64_t setting_revision_ = 1;
-  SharedBytes setting_;  // Null until someone asks.
+  // Null until someone asks.
+  SharedBytes setting_;
+  SharedBytes standing_;
+  SharedBytes metadata_;
 
   BatchPtr batch_;
   std::optional<Plan> plan_;

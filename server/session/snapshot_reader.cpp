@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/game/stored_round.h"
 #include "server/session/limits.h"
 #include "server/session/parse.h"
 #include "server/session/plan.h"
@@ -166,7 +167,7 @@ void SnapshotReader::Take(Record& record) {
   if (record.has_mesh()) {
     if (record.mesh().begins_mesh() || meshes_.empty()) {
       Hold(kRecordBytes);
-      meshes_.emplace_back(resources_.held);
+      meshes_.emplace_back(resources_.held, resources_.meshes);
     }
     return meshes_.back().Append(SpanOf(record.mesh().vertices()), SpanOf(record.mesh().triangles()));
   }
@@ -216,8 +217,7 @@ Origin SnapshotReader::Assemble() {
   Checker().Count("slots", slots_.size(), world_.slot_count(), world_.slot_count());
   std::vector<MeshPtr> meshes;  // Held until something uses them.
   meshes.reserve(meshes_.size());
-  for (MeshUpload& upload : meshes_)
-    meshes.push_back(MeshUpload(std::move(upload)).Finish(resources_.meshes));
+  for (MeshUpload& upload : meshes_) meshes.push_back(MeshUpload(std::move(upload)).Finish());
 
   v1::CreateSessionRequest creation;
   *creation.mutable_scene() = std::move(scene_);
@@ -229,7 +229,9 @@ Origin SnapshotReader::Assemble() {
   LoadParameters(world_.parameters(), progress);
   LoadColliders(world_, resources_, progress);
   LoadEmitters(world_, progress);
-  Checker().Count("the size of the setting", progress.catalog.setting_bytes, 0, kMaxSettingBytes);
+  LoadRound(world_, *origin.scene.game, progress);
+  Checker().Count("the size of the setting",
+                  progress.catalog.setting_bytes + origin.scene.game->setting_bytes(), 0, kMaxSettingBytes);
   if (const auto fault = physics::FindFault(progress.world)) throw Refusal(Code::kInvalidArgument, *fault);
 
   for (stored::ScheduledBatch& stored : scheduled_) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/limits.h"
+#include "server/session/game/stored_round.h"
 #include "server/session/resources.h"
 #include "server/session/snapshot_framing.h"
 #include "server/session/snapshot_state.h"
@@ -69,6 +70,7 @@ void StoreWorld(const Progress& progress, stored::World& message) {
   for (const auto id : world.islands_to_wake) message.add_islands_to_wake(static_cast<std::uint64_t>(id));
   for (const auto id : world.disturbed) message.add_disturbed_colliders(static_cast<std::uint32_t>(id));
   message.set_scenery_is_stale(world.scenery_is_stale);
+  StoreRound(progress, message);
 }
 
 // By hash, so that one session always gives the same file.
@@ -99,7 +101,7 @@ class Layout {
   void AddWhole(const stored::Record& record) {
     Lease lease(budget_, record.ByteSizeLong(), "the snapshot");
     const auto leased = std::make_shared<std::pair<std::string, Lease>>(
-        FrameRecord(records_++, record.SerializeAsString()), std::move(lease));
+        FrameRecord(records_++, SerializeInOrder(record)), std::move(lease));
     runs_.push_back({PagesFor(leased->first.size(), kChunkBytes), [leased](std::size_t page) {
                        return Chunk(leased->first.substr(page * kChunkBytes, kChunkBytes));
                      }});

@@ -31,7 +31,7 @@ v1::Particle::Motion ToMessage(physics::Motion motion) {
 
 }  // namespace
 
-StateCopy::StateCopy(const Simulation& simulation, Budget& budget)
+StateCopy::StateCopy(const Simulation& simulation, Budget& budget, const replication::ViewFilter* view)
     : lease_(budget, simulation.world().particle_count() * sizeof(Row), "a copy of the state"),
       epoch_(simulation.epoch()),
       tick_(simulation.world().tick()),
@@ -44,8 +44,10 @@ StateCopy::StateCopy(const Simulation& simulation, Budget& budget)
   for (physics::Slot slot = 0; slot < slots; ++slot) {
     if (!world.IsOccupied(slot)) continue;
     const physics::Body& body = world.BodyOf(slot);
-    rows_.push_back({world.IdOf(slot), world.StateOf(slot), body.radius, body.mass, body.color, body.group,
-                     world.PathOf(slot).motion});
+    const physics::State state = world.StateOf(slot);
+    if (view != nullptr && !view->Shows(body.group, state.position, body.radius)) continue;
+    rows_.push_back(
+        {world.IdOf(slot), state, body.radius, body.mass, body.color, body.group, world.PathOf(slot).motion});
   }
   // They are in order already unless a slot has been used again.
   if (!std::ranges::is_sorted(rows_, {}, &Row::id)) std::ranges::sort(rows_, {}, &Row::id);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "carom/v1/state.pb.h"
+#include "server/replication/view_filter.h"
 #include "server/session/simulation.h"
 
 namespace carom::session {
@@ -12,8 +13,8 @@ namespace carom::session {
 // Immutable, and so safe on any thread.
 class StateCopy {
  public:
-  // Throws a Refusal if the copy does not fit the budget.
-  StateCopy(const Simulation& simulation, Budget& budget);
+  // With a view, only the particles that it shows. Throws a Refusal if the copy does not fit the budget.
+  StateCopy(const Simulation& simulation, Budget& budget, const replication::ViewFilter* view = nullptr);
 
   // At least one.
   [[nodiscard]] std::size_t page_count() const;

@@ -109,7 +109,7 @@ void Stepper::Call::NoteTick(const Simulation& simulation) {
     stop_events.Take()->CopyTo(first);
     *progress.mutable_stop_event() = first[0];
     progress.set_stop(v1::StepResponse::EVENT);
-  } else if (until_rest && simulation.world().IsAtRest()) {
+  } else if (until_rest && simulation.IsAtRest()) {
     progress.set_stop(v1::StepResponse::REST);
   } else if (progress.ticks_done() == ticks) {
     progress.set_stop(v1::StepResponse::TICKS);

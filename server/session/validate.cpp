@@ -5,6 +5,7 @@
 #include "proto/limits.h"
 #include "server/physics/limits.h"
 #include "server/session/convert.h"
+#include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
 #include "server/session/validate_parts.h"
 
@@ -13,9 +14,6 @@ namespace {
 
 using physics::kMaxCoordinate;
 using physics::kMaxSpeed;
-
-// Enough to give the heaviest particle the top speed.
-constexpr double kMaxImpulse = physics::kMaxMass * kMaxSpeed;
 
 void CheckColumn(std::string_view field, const Numbers& column, int size, double low, double high,
                  const Checker& checker) {
@@ -128,7 +126,16 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
     case v1::Command::kSetClock:
       if (!command.set_clock().has_time_scale()) return;
       return checker.Number("time_scale", command.set_clock().time_scale(), kMinTimeScale, kMaxTimeScale);
-    default:
+    case v1::Command::kAct:
+      checker.Name("seat", command.act().seat());
+      return CheckIntent(command.act().intent(), checker.In("intent"));
+    case v1::Command::kChangeCounter:
+      return CheckChangeCounter(command.change_counter(), checker);
+    case v1::Command::kSetMetadata:
+      return CheckMetadata("entries", command.set_metadata().entries(), checker);
+    case v1::Command::kEndRound:
+      return CheckEndRound(command.end_round(), checker);
+    case v1::Command::KIND_NOT_SET:
       checker.Refuse("", "is empty: it needs a command, such as spawn");
   }
 }
@@ -197,11 +204,15 @@ void ValidateEventFilter(const v1::EventFilter& filter, const Checker& checker) 
   checker.Entries("types", filter.types_size(), physics::kMaxGroups);
   for (const int type : filter.types()) {
     if (type != v1::Event::TYPE_UNSPECIFIED && v1::Event::Type_IsValid(type)) continue;
-    checker.Refuse("types", fmt::format("{} is none of IMPACT, ENTER, EXIT and PINCH", type));
+    checker.Refuse("types", fmt::format("{} is no type of event, such as IMPACT or JOINED", type));
   }
   checker.Entries("groups", filter.groups_size(), physics::kMaxGroups);
   for (const std::string& group : filter.groups()) checker.Name("groups", group);
   checker.Number("min_impulse", filter.min_impulse(), 0, kMaxImpulse);
+}
+
+void ValidateIdleTimeout(double seconds) {
+  if (seconds != 0) Checker().Number("idle_timeout", seconds, kMinWaitSeconds, kMaxIdleSeconds);
 }
 
 void ValidateFrameRate(double rate) {

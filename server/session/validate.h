@@ -24,9 +24,10 @@ void ValidateMeshArrays(std::span<const double> vertices, std::span<const std::u
 
 void ValidateEventFilter(const v1::EventFilter& filter, const Checker& checker);
 
-// These stand for the request fields "session", "request_id" and "max_rate".
+// These stand for the request fields "session", "request_id", "idle_timeout" and "max_rate".
 void ValidateSessionName(std::string_view name);
 void ValidateRequestId(std::string_view id);
+void ValidateIdleTimeout(double seconds);
 void ValidateFrameRate(double rate);
 
 }  // namespace carom::session

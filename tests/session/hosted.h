@@ -73,10 +73,11 @@ class Hosted : public ::testing::Test {
  protected:
   explicit Hosted(const Capacity& capacity = {.threads = 2}) : host(capacity) {}
 
-  template <typename Request>
-  OutboxPtr Start(void (Host::*serve)(Request, const OutboxPtr&), const std::string& text) {
+  template <typename Result, typename Request>
+  OutboxPtr Start(Result (Host::*serve)(Request, const OutboxPtr&), const std::string& text,
+                  Identity who = {}) {
     auto request = FromText<std::remove_cvref_t<Request>>(text);
-    auto outbox = std::make_shared<Outbox>();
+    auto outbox = std::make_shared<Outbox>(std::move(who));
     outbox->Guard([&] { (host.*serve)(std::move(request), outbox); });
     return outbox;
   }

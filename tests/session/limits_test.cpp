@@ -103,7 +103,7 @@ TEST_F(Limits, WaitingRequestsAreBounded) {
 }
 
 TEST_F(Limits, UploadIsRefusedAsSoonAsItIsTooLarge) {
-  MeshUpload upload(host.resources().held);
+  MeshUpload upload(host.resources().held, host.resources().meshes);
   const std::vector<std::uint32_t> third(kMaxMeshTriangles);
   for (int i = 0; i < 3; ++i) upload.Append({}, third);
   EXPECT_THROW(upload.Append({}, std::span(third).first(3)), Refusal);

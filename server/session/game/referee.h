@@ -1,0 +1,60 @@
+// Shows each tick's events to the scene's rules, and turns what they do into commands.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "carom/stored/snapshot.pb.h"
+#include "server/physics/world.h"
+#include "server/session/batch.h"
+#include "server/session/catalog.h"
+#include "server/session/game/game.h"
+
+namespace carom::session {
+
+// Two batches, so that a spawn for which there is no room cannot take the score with it.
+struct Rulings {
+  Commands verdict;
+  Commands spawns;
+};
+
+// For one thread at a time. The same ticks give the same rulings.
+class Referee {
+ public:
+  explicit Referee(std::shared_ptr<const Game> game) : game_(std::move(game)) {}
+
+  // Call it before each tick: widens `wanted` to cover the rules' events.
+  void Request(const Catalog& catalog, std::optional<physics::EventFilter>& wanted);
+  // Call it after each tick, and apply the rulings before anything else.
+  [[nodiscard]] Rulings Judge(const physics::World& world, const Catalog& catalog,
+                              const std::vector<std::string>& group_names);
+
+  // What the rules have put off.
+  [[nodiscard]] std::size_t deferred_count() const { return deferred_.size(); }
+  [[nodiscard]] std::vector<stored::Deferred> CopyDeferred() const;
+  void Defer(stored::Deferred action);
+  void ForgetDeferred();
+
+ private:
+  class Hearing;
+
+  // A rule on an event, with its names looked up.
+  struct Watch {
+    const v1::Rule* rule;
+    physics::EventType type;
+    std::optional<physics::Group> group;
+    std::optional<physics::Group> other_group;
+    std::optional<physics::ColliderId> collider;
+  };
+
+  std::shared_ptr<const Game> game_;
+  std::vector<Watch> watches_;
+  std::multimap<physics::Tick, stored::Deferred> deferred_;
+  std::unordered_set<std::uint64_t> doomed_;  // The particles whose removal is among those.
+};
+
+}  // namespace carom::session

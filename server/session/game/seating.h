@@ -1,0 +1,59 @@
+// What a session's players mean for its clock and its commands.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/session/audience.h"
+#include "server/session/game/roster.h"
+#include "server/session/metrics.h"
+
+namespace carom::session {
+
+// For one thread at a time, between ticks.
+class Seating {
+ public:
+  Seating(std::shared_ptr<Roster> roster, const Simulation& simulation, Metrics& metrics)
+      : roster_(std::move(roster)), simulation_(simulation), metrics_(metrics) {}
+
+  // Tells the audience who has come and gone. Returns whether anyone has.
+  [[nodiscard]] bool Review(TimePoint now, Audience& audience);
+  [[nodiscard]] const Roster& roster() const { return *roster_; }
+  // As of the last review.
+  [[nodiscard]] const Roster::Count& count() const { return count_; }
+  [[nodiscard]] bool lacks_players() const {
+    return count_.connected_players < simulation_.game().lobby().min_players();
+  }
+  // True once, when the seats have filled again after a player broke the round up.
+  [[nodiscard]] bool TakeFreshStart();
+
+  // Call it just before a tick. Then, while there are inputs, settle each with one of the last two.
+  void CollectInputs();
+  [[nodiscard]] bool has_inputs() const { return !due_.empty(); }
+  // Throws a Refusal for an input that is not to be applied.
+  [[nodiscard]] v1::Command TakeCommand();
+  void Acknowledge(v1::CommandResult result);
+  void Refuse(const Status& status);
+
+  void NoteReset();
+
+ private:
+  struct Due {
+    const Roster::Player* player;
+    InputQueue::Due input;
+  };
+
+  void Settle(v1::InputAck ack);
+
+  std::shared_ptr<Roster> roster_;
+  const Simulation& simulation_;
+  Metrics& metrics_;
+  Roster::Count count_;
+  std::vector<Roster::Player> players_;
+  bool broken_up_ = false;
+  std::deque<Due> due_;
+};
+
+}  // namespace carom::session

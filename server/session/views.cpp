@@ -1,0 +1,38 @@
+#include "server/session/views.h"
+
+#include <fmt/format.h>
+
+#include "server/session/limits.h"
+
+namespace carom::session {
+
+const replication::ViewFilter& NamedView::Filter(const Simulation& simulation) {
+  if (resolved_for_ != simulation.group_names()) {
+    resolved_for_ = simulation.group_names();
+    filter_ = {.groups = simulation.catalog().GroupsNamed(wish_.groups()),
+               .min = ToVec3(wish_.region().min(), Vec3{-geometry::kInfinity}),
+               .max = ToVec3(wish_.region().max(), Vec3{geometry::kInfinity})};
+  }
+  return filter_;
+}
+
+std::shared_ptr<replication::View> NamedView::OpenIn(replication::Publisher& publisher,
+                                                     const Simulation& simulation) {
+  lease_.Reserve(replication::View::BytesFor(simulation.world().slot_count()), "the view");
+  return publisher.OpenView(Filter(simulation), simulation.world());
+}
+
+std::shared_ptr<NamedView> Views::Find(const v1::View& wish) {
+  std::erase_if(by_wish_, [](const auto& entry) { return entry.second.expired(); });
+  const std::string key = wish.SerializeAsString();
+  if (const auto known = by_wish_.find(key); known != by_wish_.end()) return known->second.lock();
+  if (by_wish_.size() == kMaxViews) {
+    Checker().Refuse("view", fmt::format("the session has its limit of {} different views", kMaxViews),
+                     Code::kResourceExhausted);
+  }
+  auto view = std::make_shared<NamedView>(wish, budget_);
+  by_wish_.emplace(key, view);
+  return view;
+}
+
+}  // namespace carom::session
