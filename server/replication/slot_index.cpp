@@ -70,19 +70,22 @@ void Schedule::TakeDue(Tick now, std::vector<Slot>& slots) {
   earliest_ = earliest;
 }
 
+// Slots that are never due lie at random among the others, so a branch on that would often be mispredicted.
 void Schedule::TakeFromPage(std::size_t page, Tick now, std::vector<Slot>& slots) {
-  Tick earliest = kNever;
+  constexpr std::uint32_t kPast = std::uint32_t{1} << 31;
+  const auto next = static_cast<std::uint32_t>(now + 1);
+  std::uint32_t least_wait = kPast;
   const std::size_t end = std::min((page + 1) * kSlotsPerPage, due_.size());
   for (Slot slot = page * kSlotsPerPage; slot < end; ++slot) {
-    if (due_[slot] == 0) continue;
-    if (const auto wait = static_cast<std::int32_t>(due_[slot] - now); wait > 0) {
-      earliest = std::min(earliest, now + wait);
-    } else {
+    const std::uint32_t wait = due_[slot] - next;
+    const std::uint32_t never = kPast * static_cast<std::uint32_t>(due_[slot] == 0);
+    least_wait = std::min(least_wait, wait | never);
+    if ((wait & ~never) >= kPast) {
       due_[slot] = 0;
       slots.push_back(slot);
     }
   }
-  earliest_in_page_[page] = earliest;
+  earliest_in_page_[page] = least_wait == kPast ? kNever : now + 1 + least_wait;
 }
 
 }  // namespace carom::replication
