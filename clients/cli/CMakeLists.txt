@@ -26,3 +26,4 @@ add_executable(carom
   watch.cpp)
 target_link_libraries(carom PRIVATE carom_client carom_files carom_token CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
+add_subdirectory(load)

@@ -1,0 +1,16 @@
+// The figures of a run, for people and for programs.
+#pragma once
+
+#include <string>
+
+#include "clients/cli/load/run.h"
+
+namespace carom::cli::load {
+
+// Whole lines.
+[[nodiscard]] std::string ReportAsText(Mode mode, const Result& result);
+
+// One object, in which a figure that could not be measured is null. docs/performance.md lists the keys.
+[[nodiscard]] std::string ReportAsJson(Mode mode, const Result& result);
+
+}  // namespace carom::cli::load

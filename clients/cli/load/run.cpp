@@ -1,0 +1,182 @@
+#include "clients/cli/load/run.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <ctime>
+#include <future>
+#include <stdexcept>
+
+#include "clients/cli/load/fleet.h"
+#include "clients/cli/load/metrics_page.h"
+#include "clients/cli/load/player.h"
+#include "clients/cli/load/probe.h"
+#include "clients/cli/load/stage.h"
+#include "clients/cli/load/viewer.h"
+
+namespace carom::cli::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Decoding for all would take more processor time than the server has.
+constexpr std::size_t kViewersForEachDecoder = 50;
+// Between two clients' arrivals. Matches then start at all phases of the tick, as real ones do.
+constexpr auto kArrivalGap = 1ms;
+constexpr auto kFirstFrameTimeout = 30s;
+constexpr auto kPollInterval = 20ms;
+// For all that is not a client's socket.
+constexpr rlim_t kSpareDescriptors = 64;
+
+void RequireDescriptors(std::size_t clients) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  if (setrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= clients + kSpareDescriptors) return;
+  throw std::runtime_error(fmt::format("this run needs {} open files, but the limit is {} (ulimit -Hn)",
+                                       clients + kSpareDescriptors, limit.rlim_max));
+}
+
+double ProcessorSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+class Trial {
+ public:
+  Trial(const Plan& plan, const client::Endpoint& server, const std::stop_token& stop)
+      : plan_(plan), server_(server), stop_(stop), stage_(server), fleet_(server) {}
+
+  Result Run() {
+    Gather();
+    AwaitFirstFrames();
+    RunWhileAnyLives(After(Clock::now(), plan_.warm_up_seconds));
+    Result result;
+    if (!stop_.stop_requested() && AnyLives()) Measure(result);
+    result.sessions = stage_.session_count();
+    result.clients.resize(clients_.size());
+    for (const auto& client : clients_) {
+      result.particles = std::max(result.particles, client->info().particle_count());
+      if (!client->failure().empty()) ++result.failures[client->failure()];
+    }
+    return result;
+  }
+
+ private:
+  void Gather() {
+    const std::size_t count = plan_.count * (plan_.mode == Mode::kPlayers ? plan_.scene.seats_size() : 1);
+    RequireDescriptors(count);
+    v1::FollowRequest opening;
+    opening.set_max_rate(plan_.rate);
+    if (plan_.mode == Mode::kViewers) opening.set_session(stage_.Create(plan_.scene));
+
+    for (std::size_t index = 0; index < count && !stop_.stop_requested(); ++index) {
+      fleet_.Launch(*clients_.emplace_back(MakeClient(opening, index)));
+      fleet_.RunUntil(Clock::now() + kArrivalGap, stop_);
+    }
+  }
+
+  std::unique_ptr<Client> MakeClient(const v1::FollowRequest& opening, std::size_t index) {
+    if (plan_.mode == Mode::kPlayers) {
+      return std::make_unique<Player>(stage_.JoinOrCreate(plan_.scene), plan_.rate, index, timings_);
+    }
+    if (plan_.mode == Mode::kLatency) {
+      return std::make_unique<Probe>(stage_.JoinOrCreate(Probe::Scene()), plan_.seconds, timings_);
+    }
+    if (index % kViewersForEachDecoder == 0)
+      return std::make_unique<DecodingViewer>(opening, index, timings_);
+    return std::make_unique<Client>(opening, index, timings_);
+  }
+
+  void AwaitFirstFrames() {
+    const auto waits = [](const auto& client) { return !client->is_live() && client->failure().empty(); };
+    const TimePoint deadline = Clock::now() + kFirstFrameTimeout;
+    while (std::ranges::any_of(clients_, waits) && Clock::now() < deadline) {
+      if (stop_.stop_requested()) return;
+      fleet_.RunUntil(Clock::now() + kPollInterval, stop_);
+    }
+    for (const auto& client : clients_) {
+      if (waits(client)) client->Fail(fmt::format("no frame came within {} s", kFirstFrameTimeout.count()));
+    }
+  }
+
+  [[nodiscard]] bool AnyLives() const {
+    return std::ranges::any_of(clients_, [](const auto& client) { return client->failure().empty(); });
+  }
+
+  void RunWhileAnyLives(TimePoint end) {
+    while (Clock::now() < end && !stop_.stop_requested() && AnyLives()) {
+      fleet_.RunUntil(std::min(end, Clock::now() + kPollInterval), stop_);
+    }
+  }
+
+  void Measure(Result& result) {
+    std::future<Lateness> before = ReadLateness();
+    const TimePoint start = Clock::now();
+    const double processor_start = ProcessorSeconds();
+    timings_ = {};
+    for (const auto& client : clients_) client->BeginMeasuring(start);
+
+    RunWhileAnyLives(After(start, plan_.seconds));
+
+    std::future<Lateness> after = ReadLateness();
+    const TimePoint end = Clock::now();
+    result.seconds = Seconds(end - start).count();
+    result.processor_seconds = ProcessorSeconds() - processor_start;
+    result.timings = std::exchange(timings_, {});
+    for (const auto& client : clients_) result.clients.push_back(client->EndMeasuring(end));
+
+    if (!after.valid()) {
+      result.why_no_lateness = "give --http with the server's HTTP address";
+      return;
+    }
+    // The load must last until the server has been read.
+    while (after.wait_for(0s) != std::future_status::ready) fleet_.RunUntil(Clock::now() + kPollInterval, {});
+    try {
+      const Lateness earlier = before.get();
+      Lateness lateness = after.get();
+      lateness.Subtract(earlier);
+      result.lateness = std::move(lateness);
+    } catch (const std::exception& error) {
+      result.why_no_lateness = fmt::format("{}/metrics: {}", plan_.http_address, error.what());
+    }
+  }
+
+  // On a thread of its own, so that no client waits for it. Not valid if there is no address to read.
+  [[nodiscard]] std::future<Lateness> ReadLateness() const {
+    if (plan_.http_address.empty()) return {};
+    client::Endpoint http = server_;
+    http.address = plan_.http_address;
+    return std::async(std::launch::async, [http = std::move(http)] { return Lateness(FetchMetrics(http)); });
+  }
+
+  const Plan& plan_;
+  const client::Endpoint& server_;
+  const std::stop_token& stop_;
+  Stage stage_;
+  Timings timings_;
+  std::vector<std::unique_ptr<Client>> clients_;
+  Fleet fleet_;
+};
+
+}  // namespace
+
+v1::Scene BouncingScene(std::uint64_t particles) {
+  v1::Scene scene;
+  v1::Collider* cube = scene.add_colliders();
+  cube->mutable_box()->mutable_half_extents()->Resize(3, 60);
+  cube->set_hollow(true);
+  v1::Spawn* cloud = scene.add_particles();
+  cloud->set_count(particles);
+  cloud->mutable_spread()->Resize(3, 59.9);
+  cloud->set_speed(100);
+  v1::Pair* pair = scene.add_pairs();
+  pair->add_groups("default");
+  pair->add_groups("default");
+  pair->set_response(v1::Pair::PASS);
+  return scene;
+}
+
+Result Run(const Plan& plan, const client::Endpoint& server, const std::stop_token& stop) {
+  return Trial(plan, server, stop).Run();
+}
+
+}  // namespace carom::cli::load

@@ -1,0 +1,49 @@
+// What the clients of a run count, from the end of the warm-up on.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+namespace carom::cli::load {
+
+using Clock = std::chrono::steady_clock;
+using TimePoint = Clock::time_point;
+using Seconds = std::chrono::duration<double>;
+
+[[nodiscard]] inline TimePoint After(TimePoint start, double seconds) {
+  return start + std::chrono::round<Clock::duration>(Seconds(seconds));
+}
+
+// Of one client.
+struct Counts {
+  std::uint64_t frames = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t decoded_frames = 0;
+  std::uint64_t inputs = 0;
+  std::uint64_t acks = 0;
+  // Between its frames, and the seconds that they took on the server's clock.
+  std::uint64_t ticks = 0;
+  double tick_span = 0;
+  // Between the frames that have a SessionInfo.
+  std::uint64_t impacts = 0;
+  std::uint64_t impact_ticks = 0;
+};
+
+using Samples = std::vector<float>;
+
+// From sending a command to the frame that shows it, in ticks.
+struct Delays {
+  Samples apply;
+  Samples input;
+};
+
+// Of all clients.
+struct Timings {
+  Samples lag_seconds;  // From the end of a tick to its frame's arrival.
+  Samples ack_seconds;  // From sending an input to its ack's arrival.
+  Delays steady;
+  Delays after_idle;
+};
+
+}  // namespace carom::cli::load

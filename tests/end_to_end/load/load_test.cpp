@@ -1,0 +1,164 @@
+// What `carom load` does and reports, at a small size. How fast the server is belongs to load_bench.
+#include <csignal>
+#include <thread>
+
+#include "tests/end_to_end/cli/cli_fixture.h"
+
+namespace carom::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kHockey = CAROM_EXAMPLES "/hockey.yaml";
+
+class Load : public CliTest {
+ protected:
+  Json Figures(Arguments arguments) {
+    arguments.insert(arguments.begin(), "load");
+    arguments.insert(arguments.end(), {"--json", "--warm-up", "0.2"});
+    Json figures = Json::parse(Ok(arguments));
+    EXPECT_EQ(figures["failures"], Json::array());
+    EXPECT_EQ(Sessions(), Json::array());
+    return figures;
+  }
+
+  Json Sessions() { return Json::parse(Ok({"list", "--json"})).at("sessions"); }
+
+  // Until that many streams are open on the server.
+  void AwaitStreams(int count) {
+    ASSERT_TRUE(WaitUntil([&] {
+      int streams = 0;
+      for (const Json& session : Sessions()) streams += session["viewer_count"].get<int>();
+      return streams == count;
+    }));
+  }
+};
+
+TEST_F(Load, PlayersFillTheirMatchesAndHitThePuck) {
+  const Json figures = Figures({"players", "--scene", kHockey, "--matches", "3", "--seconds", "4"});
+  EXPECT_EQ(figures["sessions"], 3);
+  EXPECT_EQ(figures["clients"], 6);
+  EXPECT_GT(figures["slowest_ticks_per_second"], 0);
+  // The puck starts at rest, so only a paddle can lead to an impact.
+  EXPECT_GT(figures["impacts_per_tick"], 0);
+  for (const char* rate : {"frames_per_second", "inputs_per_second", "acks_per_second"}) {
+    EXPECT_GT(figures[rate]["min"], 0) << rate;
+  }
+  EXPECT_LE(figures["inputs_per_second"]["mean"], 20.5);
+  EXPECT_GT(figures["ack_seconds"]["p50"], 0);
+  EXPECT_TRUE(figures["tick_lateness"].is_null());
+  EXPECT_THAT(figures["tick_lateness_missing"], HasSubstr("--http"));
+}
+
+TEST_F(Load, ViewersWatchBallsOfWhichTwoInAHundredBounceInATick) {
+  const Json figures =
+      Figures({"viewers", "--viewers", "4", "--particles", "2000", "--seconds", "3", "--rate", "30"});
+  EXPECT_EQ(figures["clients"], 4);
+  EXPECT_EQ(figures["particles"], 2000);
+  EXPECT_NEAR(figures["impacts_per_tick"].get<double>() / 2000, 0.02, 0.004);
+  // More than the first credits allow.
+  EXPECT_GT(figures["frames_per_second"]["min"].get<double>() * figures["seconds"].get<double>(), 16);
+  EXPECT_GT(figures["decoded_frames"], 0);
+  EXPECT_GT(figures["bytes_per_second"]["min"], 1000);
+}
+
+TEST_F(Load, TheRateOfTicksAndTheirLatenessAreThoseOfTheMeasuredTime) {
+  // Ticks from before the run, which must not count.
+  Ok({"create", "earlier", folder_.Write("fast.yaml", "tick_rate: 1000")});
+  ASSERT_TRUE(WaitUntil([&] { return Sessions()[0]["tick"] > 300; }));
+  Ok({"delete", "earlier"});
+
+  const Json figures =
+      Figures({"viewers", "--viewers", "1", "--seconds", "2", "--http", server_.http_address(), "--scene",
+               folder_.Write("slow.yaml", "tick_rate: 10")});
+  EXPECT_GT(figures["slowest_ticks_per_second"], 0);
+  EXPECT_LT(figures["slowest_ticks_per_second"], 15);
+  const Json& lateness = figures["tick_lateness"];
+  EXPECT_GT(lateness["ticks"], 0);
+  EXPECT_LT(lateness["ticks"], 300);
+  EXPECT_LE(lateness["p50_at_most_seconds"], lateness["p99_at_most_seconds"]);
+}
+
+TEST_F(Load, AServerThatStallsShowsInTheFigures) {
+  Process load(Carom({"load", "viewers", "--viewers", "1", "--particles", "10", "--seconds", "600",
+                      "--warm-up", "0", "--http", server_.http_address(), "--json"}),
+               environment());
+  AwaitStreams(1);
+  const auto run_on = [&] {
+    const int from = Sessions()[0]["tick"];
+    ASSERT_TRUE(WaitUntil([&] { return Sessions()[0]["tick"] > from + 60; }));
+  };
+  run_on();
+  server_.process().Signal(SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  server_.process().Signal(SIGCONT);
+  run_on();
+  load.Signal(SIGINT);
+
+  const Json figures = Json::parse(load.Wait().out);
+  EXPECT_LT(figures["slowest_ticks_per_second"], 58);
+  EXPECT_LT(figures["tick_lateness"]["share_within_5_ms"], 0.99);
+  EXPECT_GT(figures["tick_lateness"]["p99_at_most_seconds"], 0.005);
+}
+
+TEST_F(Load, LatencyIsTimedForBothKindsOfCommandInAFlowAndAfterIdleSpells) {
+  const Json figures = Figures({"latency", "--seconds", "6"});
+  for (const char* series :
+       {"apply_ticks", "input_ticks", "apply_ticks_after_idle", "input_ticks_after_idle"}) {
+    ASSERT_GT(figures[series]["count"], 0) << series;
+    EXPECT_GT(figures[series]["p50"], 0) << series;
+  }
+  // No more spells of over a second fit in.
+  EXPECT_LE(figures["apply_ticks_after_idle"]["count"].get<int>() +
+                figures["input_ticks_after_idle"]["count"].get<int>(),
+            figures["seconds"]);
+}
+
+TEST_F(Load, TheTextSaysWhyLatenessWasNotMeasured) {
+  const DeadAddress dead;
+  const std::string text = Ok({"load", "viewers", "--viewers", "2", "--particles", "10", "--seconds", "1",
+                               "--warm-up", "0", "--http", dead.address()});
+  EXPECT_THAT(text, HasSubstr("2 clients in 1 session of 10 particles"));
+  EXPECT_THAT(text, HasSubstr("not measured: " + dead.address() + "/metrics: Connection refused"));
+}
+
+TEST_F(Load, CtrlCDeletesItsOwnSessionsAndNoOther) {
+  Create("{}");
+  Process load(Carom({"load", "players", "--scene", kHockey, "--matches", "2", "--seconds", "600"}),
+               environment());
+  AwaitStreams(4);
+  load.Signal(SIGINT);
+  EXPECT_EQ(load.Wait().exit_code, 128 + SIGINT);
+  ASSERT_EQ(Sessions().size(), 1);
+  EXPECT_EQ(Sessions()[0]["name"], "s");
+}
+
+TEST_F(Load, ClientsThatLoseTheirSessionFailTheRunAtOnce) {
+  Process load(Carom({"load", "viewers", "--viewers", "3", "--particles", "10", "--seconds", "600"}),
+               environment());
+  AwaitStreams(3);
+  Ok({"delete", Sessions()[0]["name"]});
+  const Outcome outcome = load.Wait();
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("3 clients: its stream ended with NOT_FOUND"));
+  EXPECT_EQ(outcome.err, "carom: 3 of 3 clients failed\n");
+}
+
+TEST_F(Load, RefusesWhatItCannotRun) {
+  ExpectFailure(Try({"load", "crowds"}), 2, "expected players, viewers or latency");
+  ExpectFailure(Try({"load", "players"}), 2, "give --scene");
+  ExpectFailure(Try({"load", "viewers", "--seconds", "601"}), 2, "must be from 1 to 600");
+  ExpectFailure(Try({"load", "viewers", "--viewers", "0"}), 2, "must be from 1 to 10000");
+  ExpectFailure(Try({"load", "viewers", "--matches", "2"}), 2, "only for players");
+  ExpectFailure(Try({"load", "latency", "--http", "7451"}), 2, "HOST:PORT");
+  ExpectFailure(Try({"load", "players", "--scene", kHockey, "--matches", "6000"}), 2, "12000 players");
+  ExpectFailure(Try({"load", "players", "--scene", folder_.Write("empty.yaml", "{}")}), 1, "has no seats");
+  ExpectFailure(Try({"load", "viewers", "--scene", folder_.Write("bad.yaml", "\ndrag: -1")}), 1,
+                "bad.yaml:2");
+  const DeadAddress dead;
+  ExpectFailure(Try({"load", "latency", "--server", dead.address()}), 1, "no server at " + dead.address());
+  EXPECT_EQ(Sessions(), Json::array());
+}
+
+}  // namespace
+}  // namespace carom::test
