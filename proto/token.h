@@ -14,6 +14,8 @@ namespace carom {
 // Half of what gRPC allows for all of a call's headers.
 inline constexpr std::size_t kMaxTokenBytes = 4096;
 
+inline constexpr const char* kSecretVariable = "CAROM_SECRET";
+
 struct Claims {
   std::string role;     // "admin", "player" or "viewer".
   std::string session;  // A name, or "*".

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "server/access/gate.h"
 #include "server/session/host.h"
 
 namespace carom::http {
@@ -52,13 +53,15 @@ void AddMemory(const session::Resources& resources, std::vector<MetricFamily>& f
   add("carom_memory_limit_bytes", "Memory that may be accounted for.", &session::Budget::capacity);
 }
 
-std::string MetricsText(session::Host& host) {
+std::string MetricsText(session::Host& host, const access::Ledger& ledger) {
   const std::vector<v1::SessionInfo> infos = host.SessionInfos();
   std::vector<MetricFamily> families = host.resources().metrics.registry.Collect();
   families.push_back({"carom_sessions", "Sessions.", MetricType::Gauge});
   AddSample(families.back(), static_cast<double>(infos.size()));
   families.push_back({"carom_meshes", "Meshes held, in use or not.", MetricType::Gauge});
   AddSample(families.back(), static_cast<double>(host.resources().meshes.size()));
+  families.push_back({"carom_connections", "Connections to the gRPC port.", MetricType::Gauge});
+  AddSample(families.back(), static_cast<double>(ledger.connection_count()));
   AddMemory(host.resources(), families);
   AddSessions(infos, families);
   return prometheus::TextSerializer().Serialize(families);
@@ -66,10 +69,12 @@ std::string MetricsText(session::Host& host) {
 
 }  // namespace
 
-std::optional<Page> FindPage(std::string_view path, session::Host& host) {
+std::optional<Page> FindPage(std::string_view path, std::string_view authorization, session::Host& host,
+                             access::Gate& gate) {
+  if (path != "/healthz" && path != "/metrics") return std::nullopt;
+  gate.AdmitPage(path, authorization);
   if (path == "/healthz") return Page{"text/plain; charset=utf-8", "ok\n"};
-  if (path == "/metrics") return Page{"text/plain; version=0.0.4; charset=utf-8", MetricsText(host)};
-  return std::nullopt;
+  return Page{"text/plain; version=0.0.4; charset=utf-8", MetricsText(host, gate.ledger())};
 }
 
 }  // namespace carom::http

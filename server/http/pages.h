@@ -5,6 +5,10 @@
 #include <string>
 #include <string_view>
 
+namespace carom::access {
+class Gate;
+}
+
 namespace carom::session {
 class Host;
 }
@@ -16,7 +20,8 @@ struct Page {
   std::string body;
 };
 
-// `path` has no query. Never waits for a tick.
-[[nodiscard]] std::optional<Page> FindPage(std::string_view path, session::Host& host);
+// `path` has no query. Never waits for a tick. Throws a Refusal if the gate does.
+[[nodiscard]] std::optional<Page> FindPage(std::string_view path, std::string_view authorization,
+                                           session::Host& host, access::Gate& gate);
 
 }  // namespace carom::http

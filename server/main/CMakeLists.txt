@@ -2,4 +2,4 @@ find_package(CLI11 REQUIRED)
 
 add_executable(caromd address.cpp main.cpp options.cpp)
 target_compile_definitions(caromd PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(caromd PRIVATE carom_http carom_rpc carom_session Boost::headers CLI11::CLI11)
+target_link_libraries(caromd PRIVATE carom_access carom_http carom_rpc carom_session Boost::headers CLI11::CLI11)

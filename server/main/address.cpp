@@ -33,7 +33,7 @@ std::optional<Address> ParseAddress(std::string_view text) {
   return address;
 }
 
-Address ResolveFreeAddress(const Address& address, std::string_view flag) try {
+Address Resolve(const Address& address, std::string_view flag) try {
   boost::asio::io_context context;
   const auto found = tcp::resolver(context).resolve(address.host, std::to_string(address.port),
                                                     tcp::resolver::numeric_service);
@@ -41,11 +41,13 @@ Address ResolveFreeAddress(const Address& address, std::string_view flag) try {
   const auto v4 = std::find_if(found.begin(), found.end(),
                                [](const auto& entry) { return entry.endpoint().address().is_v4(); });
   const tcp::endpoint endpoint = (v4 == found.end() ? found.begin() : v4)->endpoint();
-  const tcp::acceptor probe(context, endpoint);
   return {endpoint.address().to_string(), address.port};
 } catch (const boost::system::system_error& error) {
-  throw std::runtime_error(
-      fmt::format("cannot listen on {} ({}): {}", address.ToString(), flag, error.code().message()));
+  FailToListen(address, flag, error.code().message());
+}
+
+void FailToListen(const Address& address, std::string_view flag, std::string_view cause) {
+  throw std::runtime_error(fmt::format("cannot listen on {} ({}): {}", address.ToString(), flag, cause));
 }
 
 bool IsLoopback(const Address& address) { return boost::asio::ip::make_address(address.host).is_loopback(); }

@@ -18,9 +18,11 @@ struct Address {
 // Reads HOST:PORT, or [IPV6]:PORT.
 [[nodiscard]] std::optional<Address> ParseAddress(std::string_view text);
 
-// Returns the address with a numeric host, once it has proved free. Otherwise throws an error that names
-// `flag` and the cause, which gRPC would not.
-[[nodiscard]] Address ResolveFreeAddress(const Address& address, std::string_view flag);
+// Returns the address with a numeric host, or throws as FailToListen does.
+[[nodiscard]] Address Resolve(const Address& address, std::string_view flag);
+
+// Throws an error that names the flag and the cause.
+[[noreturn]] void FailToListen(const Address& address, std::string_view flag, std::string_view cause);
 
 // Takes a numeric host.
 [[nodiscard]] bool IsLoopback(const Address& address);

@@ -1,10 +1,13 @@
 // caromd: serves sessions until SIGTERM or SIGINT.
+#include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <boost/system/system_error.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <optional>
 
+#include "server/access/gate.h"
 #include "server/http/server.h"
 #include "server/main/options.h"
 #include "server/rpc/server.h"
@@ -43,21 +46,56 @@ void AllowManyConnections() {
   std::quick_exit(code);
 }
 
-[[noreturn]] void Serve(const Options& options, const sigset_t& stop_signals) {
-  session::Host host({options.threads, options.memory_mebibytes << 20});
-  {
-    Address listen = ResolveFreeAddress(options.listen, "--listen");
-    const rpc::Server grpc_server(host, listen.ToString(),
-                                  1 + (options.threads - 1) / kWorkersPerNetworkThread);
-    listen.port = grpc_server.port();
-    Address http = ResolveFreeAddress(options.http, "--http");
-    const http::Server http_server(host, http.host, http.port);
-    http.port = http_server.port();
+// Throws if other machines could reach the address without the protection that they need.
+void CheckExposure(const Address& address, std::string_view flag, const Options& options, bool has_secret) {
+  const bool has_tls = !options.tls_cert.empty() || options.tls_proxy;
+  // A proxy brings strangers to a loopback address too.
+  if ((IsLoopback(address) && !options.tls_proxy) || (has_secret && has_tls)) return;
+  if (options.insecure) {
+    return Log(
+        Level::kWarning,
+        has_secret ? "tokens cross the network in clear" : "anyone who can reach the port has full control",
+        {{"address", address.ToString()}});
+  }
+  throw std::runtime_error(
+      fmt::format("{} {} is open to other machines, so it needs {}{}{}; or give --insecure to do without",
+                  flag, address.ToString(), has_secret ? "" : "a secret (--secret-file or CAROM_SECRET)",
+                  has_secret || has_tls ? "" : " and ",
+                  has_tls ? "" : "TLS (--tls-cert and --tls-key, or --tls-proxy if TLS ends at a proxy)"));
+}
 
-    if (!IsLoopback(listen)) Log(Level::kWarning, "anyone who can reach the gRPC port has full control");
+// Fills in the port that the server has taken.
+template <typename Server, typename... Rest>
+std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session::Host& host,
+                               access::Gate& gate, const std::optional<access::Certificate>& certificate,
+                               Rest... rest) try {
+  auto server = std::make_unique<Server>(host, gate, certificate, address.host, address.port, rest...);
+  address.port = server->port();
+  return server;
+} catch (const boost::system::system_error& error) {
+  FailToListen(address, flag, error.code().message());
+}
+
+[[noreturn]] void Serve(const Options& options, const sigset_t& stop_signals) {
+  access::Gate gate(FindSecret(options.secret_file), options.limits);
+  std::optional<access::Certificate> certificate;
+  if (!options.tls_cert.empty()) certificate = access::LoadCertificate(options.tls_cert, options.tls_key);
+  Address listen = Resolve(options.listen, "--listen");
+  Address http = Resolve(options.http, "--http");
+  CheckExposure(listen, "--listen", options, gate.has_secret());
+  CheckExposure(http, "--http", options, gate.has_secret());
+
+  session::Host host({options.threads, options.memory_mebibytes << 20, options.quotas});
+  {
+    const std::size_t network_threads = 1 + (options.threads - 1) / kWorkersPerNetworkThread;
+    const auto grpc_server =
+        Listen<rpc::Server>(listen, "--listen", host, gate, certificate, network_threads);
+    const auto http_server = Listen<http::Server>(http, "--http", host, gate, certificate);
     Log(Level::kInfo, "listening",
         {{"grpc", listen.ToString()},
          {"http", http.ToString()},
+         {"tls", certificate ? "on" : "off"},
+         {"tokens", gate.has_secret() ? "required" : "ignored"},
          {"threads", options.threads},
          {"memory_mib", options.memory_mebibytes},
          {"version", CAROM_VERSION}});

@@ -5,7 +5,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <map>
+
+#include "proto/token.h"
 
 namespace carom {
 namespace {
@@ -14,6 +17,22 @@ constexpr int kBadUsage = 2;
 constexpr int kMaxThreads = 256;
 constexpr int kLeastMebibytes = 16;
 constexpr int kMostMebibytes = 1 << 24;
+constexpr int kMostCount = 1'000'000;
+
+struct LimitFlag {
+  const char* flag;
+  std::size_t access::Limits::*limit;
+  const char* help;
+};
+
+constexpr std::array<LimitFlag, 6> kLimitFlags{{
+    {"--max-connections", &access::Limits::connections, "Connections"},
+    {"--max-client-connections", &access::Limits::client_connections, "Connections of one client"},
+    {"--max-client-calls", &access::Limits::client_calls, "Open calls of one client"},
+    {"--max-call-rate", &access::Limits::call_rate, "Calls a second"},
+    {"--max-client-call-rate", &access::Limits::client_call_rate, "Calls a second of one client"},
+    {"--max-message-rate", &access::Limits::message_rate, "Messages a second on one stream"},
+}};
 
 int HalfOfMemory() { return static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2 >> 20); }
 
@@ -26,6 +45,70 @@ std::string CheckStore(const std::string& store) {
   return store == "memory" ? "" : "the only store is \"memory\": sessions end with the server";
 }
 
+template <typename Value>
+CLI::Option* Add(CLI::App& app, const std::string& flag, const char* type, Value& value,
+                 const std::string& help) {
+  std::string variable = "CAROM_" + flag.substr(2);
+  for (char& c : variable) c = c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  if constexpr (std::is_same_v<Value, bool>) {
+    return app.add_flag(flag, value, help)->envname(variable);
+  } else {
+    return app.add_option(flag, value, help)->envname(variable)->type_name(type)->capture_default_str();
+  }
+}
+
+void AddSecurity(CLI::App& app, Options& options) {
+  const auto add = [&](const char* flag, auto& value, const char* help) {
+    Add(app, flag, "FILE", value, help)->group("Security");
+  };
+  add("--secret-file", options.secret_file,
+      "The secret that signs tokens; or set CAROM_SECRET to the secret itself");
+  add("--tls-cert", options.tls_cert, "The certificate and its chain as PEM, for gRPC and HTTP");
+  add("--tls-key", options.tls_key, "The certificate's private key as PEM");
+  add("--tls-proxy", options.tls_proxy, "TLS ends at a proxy, so serve other machines without it");
+  add("--insecure", options.insecure, "Serve other machines even without a secret or TLS");
+  // Otherwise the complaint about an unknown flag would repeat the secret.
+  const auto refuse = [](const std::string&) {
+    throw CLI::ValidationError("--secret", "other users could read it: use --secret-file or CAROM_SECRET");
+  };
+  app.add_option_function<std::string>("--secret", refuse)->group("");
+}
+
+void AddQuotas(CLI::App& app, session::Quotas& quotas, std::size_t& mesh_mebibytes) {
+  const auto add = [&](const char* flag, const char* type, std::size_t& value, int least, std::size_t most,
+                       const char* help) {
+    Add(app, flag, type, value, help)->check(CLI::Range(least, static_cast<int>(most)))->group("Quotas");
+  };
+  add("--max-sessions", "N", quotas.sessions, 1, session::kMaxSessions, "Sessions");
+  add("--max-particles", "N", quotas.particles, 1, physics::kMaxParticles, "Particles in one session");
+  add("--max-mesh-memory", "MIB", mesh_mebibytes, 0, kMostMebibytes,
+      "Mebibytes of all meshes, as uploaded; 0 leaves it to --memory");
+  add("--max-places", "N", quotas.places, 1, kMostCount,
+      "Seats and spectators' places of one client in a game");
+}
+
+void AddLimits(CLI::App& app, access::Limits& limits) {
+  for (const auto& [flag, limit, help] : kLimitFlags) {
+    const char* note = access::kLimitsWithoutSecret.*limit == 0 ? "; none by default without a secret" : "";
+    Add(app, flag, "N", limits.*limit, std::string(help) + note)
+        ->check(CLI::Range(0, kMostCount))
+        ->group("Limits on callers (0 lifts one)");
+  }
+}
+
+void Complete(const CLI::App& app, Options& options) {
+  if (options.tls_cert.empty() != options.tls_key.empty()) {
+    throw CLI::ValidationError("--tls-cert and --tls-key must be given together");
+  }
+  if (app.count("--secret-file") > 0 && options.secret_file.empty()) {
+    throw CLI::ValidationError("--secret-file", "the path is empty");
+  }
+  if (!options.secret_file.empty() || std::getenv(kSecretVariable) != nullptr) return;
+  for (const auto& [flag, limit, help] : kLimitFlags) {
+    if (app.count(flag) == 0) options.limits.*limit = access::kLimitsWithoutSecret.*limit;
+  }
+}
+
 }  // namespace
 
 std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
@@ -33,37 +116,42 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
                                                      {"info", session::Level::kInfo},
                                                      {"warning", session::Level::kWarning},
                                                      {"error", session::Level::kError}};
+  Options options;
+  options.threads = std::min(tbb::info::default_concurrency(), kMaxThreads);
+  options.memory_mebibytes = HalfOfMemory();
   std::string listen = "127.0.0.1:7450";
   std::string http = "127.0.0.1:7451";
-  int threads = std::min(tbb::info::default_concurrency(), kMaxThreads);
-  int memory = HalfOfMemory();
   std::string store = "memory";
   std::string log_level = "info";
+  std::size_t mesh_mebibytes = 0;
 
   CLI::App app("The Carom physics server. Each flag can also be set by the variable named beside it.",
                "caromd");
-  const auto add = [&](const char* flag, const char* variable, const char* type, auto& value,
-                       const char* help) {
-    return app.add_option(flag, value, help)->envname(variable)->type_name(type)->capture_default_str();
-  };
   app.set_version_flag("--version", "caromd " CAROM_VERSION);
-  add("--listen", "CAROM_LISTEN", "HOST:PORT", listen, "Where to serve gRPC; port 0 takes any free one")
+  Add(app, "--listen", "HOST:PORT", listen, "Where to serve gRPC; port 0 takes any free one")
       ->check(CheckAddress);
-  add("--http", "CAROM_HTTP", "HOST:PORT", http, "Where to serve /healthz and /metrics")->check(CheckAddress);
-  add("--threads", "CAROM_THREADS", "N", threads, "Threads that compute ticks")
+  Add(app, "--http", "HOST:PORT", http, "Where to serve /healthz and /metrics")->check(CheckAddress);
+  Add(app, "--threads", "N", options.threads, "Threads that compute ticks")
       ->check(CLI::Range(1, kMaxThreads));
-  add("--memory", "CAROM_MEMORY", "MIB", memory, "Mebibytes that clients may make the server use")
+  Add(app, "--memory", "MIB", options.memory_mebibytes, "Mebibytes that clients may make the server use")
       ->check(CLI::Range(kLeastMebibytes, kMostMebibytes));
-  add("--store", "CAROM_STORE", "STORE", store, "Where sessions are kept")->check(CheckStore);
-  add("--log-level", "CAROM_LOG_LEVEL", "LEVEL", log_level, "The least severe lines to log")
+  Add(app, "--store", "STORE", store, "Where sessions are kept")->check(CheckStore);
+  Add(app, "--log-level", "LEVEL", log_level, "The least severe lines to log")
       ->transform(CLI::IsMember(levels, CLI::ignore_case));
+  AddSecurity(app, options);
+  AddQuotas(app, options.quotas, mesh_mebibytes);
+  AddLimits(app, options.limits);
   try {
     app.parse(argc, argv);
+    Complete(app, options);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
-  return Options{*ParseAddress(listen), *ParseAddress(http), static_cast<std::size_t>(threads),
-                 static_cast<std::size_t>(memory), levels.at(log_level)};
+  options.listen = *ParseAddress(listen);
+  options.http = *ParseAddress(http);
+  options.log_level = levels.at(log_level);
+  if (mesh_mebibytes > 0) options.quotas.mesh_bytes = mesh_mebibytes << 20;
+  return options;
 }
 
 }  // namespace carom

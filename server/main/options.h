@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <variant>
 
+#include "server/access/limits.h"
 #include "server/main/address.h"
 #include "server/session/log.h"
+#include "server/session/resources.h"
 
 namespace carom {
 
@@ -15,6 +18,13 @@ struct Options {
   std::size_t threads = 1;
   std::size_t memory_mebibytes = 0;
   session::Level log_level = session::Level::kInfo;
+  std::string secret_file;
+  std::string tls_cert;  // This and the key are both given, or both empty.
+  std::string tls_key;
+  bool tls_proxy = false;
+  bool insecure = false;
+  session::Quotas quotas;
+  access::Limits limits;
 };
 
 // Returns an exit code instead if it has printed the help, the version or a complaint.

@@ -1,21 +1,21 @@
 // Carries one gRPC call's bytes to its receiver, and back from its outbox. Private to this folder.
 #pragma once
 
+#include <grpcpp/alarm.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/async_stream.h>
 #include <grpcpp/support/byte_buffer.h>
 
-#include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 
+#include "server/access/gate.h"
 #include "server/rpc/event_loop.h"
 #include "server/rpc/methods.h"
 #include "server/session/budget.h"
 
 namespace carom::rpc {
-
-inline constexpr std::size_t kMaxOpenCalls = 8192;
 
 // On the wire every kind of call is a pair of streams, so this one class serves them all.
 using ByteStream = grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
@@ -23,6 +23,7 @@ using ByteStream = grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuf
 // Where the calls of one method arrive on one loop.
 struct Entrance {
   session::Host& host;
+  access::Gate& gate;
   const Method& method;
   std::shared_ptr<EventLoop> loop;
   // Asks gRPC for the next call.
@@ -39,6 +40,9 @@ class Call : public std::enable_shared_from_this<Call> {
 
  private:
   void Begin();
+  void CheckTime();
+  void At(access::WallTime time, void (Call::*step)());
+  void CutOff() { context_.TryCancel(); }
   void Read();
   void Deliver();
   void Write();
@@ -51,12 +55,16 @@ class Call : public std::enable_shared_from_this<Call> {
   grpc::ServerContext context_;
   ByteStream stream_{&context_};
   grpc::ByteBuffer incoming_;
-  session::OutboxPtr outbox_ = std::make_shared<session::Outbox>();
+  // These two are null unless the gate has admitted the call.
+  std::shared_ptr<access::Pass> pass_;
+  session::OutboxPtr outbox_;
   std::shared_ptr<Receiver> receiver_;
+  std::optional<grpc::Alarm> alarm_;
   session::Lease outgoing_;
   session::Code code_ = session::Code::kCancelled;
   bool writing_ = false;
   bool finished_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace carom::rpc

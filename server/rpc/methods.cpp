@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "server/access/gate.h"
 #include "server/session/convert.h"
 #include "server/session/game/inputs.h"
 #include "server/session/host.h"
@@ -16,32 +17,51 @@ namespace {
 
 using session::Host;
 using session::OutboxPtr;
-using session::Parse;
 
 [[noreturn]] void RefuseNoRequest() {
   throw session::Refusal(session::Code::kInvalidArgument, "the call ended without a request");
 }
 
-class OneRequest : public Receiver {
+// A handler sees a call's messages only through this, and so only those that the pass allows.
+template <typename Handler>
+class Checked : public Receiver {
  public:
-  explicit OneRequest(std::function<void(std::string_view)> serve) : serve_(std::move(serve)) {}
+  Checked(PassPtr pass, Handler handler) : pass_(std::move(pass)), handler_(std::move(handler)) {}
 
   bool Receive(std::string_view bytes) override {
-    serve_(bytes);
-    return false;
+    auto request = session::Parse<typename Handler::Request>(bytes);
+    pass_->CheckRequest(request);
+    return handler_.Take(std::move(request));
   }
-  void End() override { RefuseNoRequest(); }
+  void End() override { handler_.End(); }
 
  private:
-  std::function<void(std::string_view)> serve_;
+  PassPtr pass_;
+  Handler handler_;
 };
 
-class FollowRequests : public Receiver {
+template <typename Argument>
+struct OneRequest {
+  using Request = std::remove_cvref_t<Argument>;
+
+  bool Take(Request request) {
+    (host.*serve)(std::move(request), caller);
+    return false;
+  }
+  void End() { RefuseNoRequest(); }
+
+  Host& host;
+  void (Host::*serve)(Argument, const OutboxPtr&);
+  OutboxPtr caller;
+};
+
+class FollowRequests {
  public:
+  using Request = v1::FollowRequest;
+
   FollowRequests(Host& host, OutboxPtr caller) : host_(host), caller_(std::move(caller)) {}
 
-  bool Receive(std::string_view bytes) override {
-    const auto request = Parse<v1::FollowRequest>(bytes);
+  bool Take(const Request& request) {
     if (uplink_) {
       uplink_->Take(request);
     } else {
@@ -49,7 +69,7 @@ class FollowRequests : public Receiver {
     }
     return true;
   }
-  void End() override {
+  void End() {
     if (!uplink_) RefuseNoRequest();
     caller_->EndGrants();
   }
@@ -60,19 +80,20 @@ class FollowRequests : public Receiver {
   std::shared_ptr<session::Uplink> uplink_;
 };
 
-class MeshChunks : public Receiver {
+class MeshChunks {
  public:
+  using Request = v1::MeshChunk;
+
   MeshChunks(Host& host, OutboxPtr caller)
       : host_(host),
         caller_(std::move(caller)),
         upload_(std::make_shared<session::MeshUpload>(host.resources().held, host.resources().meshes)) {}
 
-  bool Receive(std::string_view bytes) override {
-    const auto chunk = Parse<v1::MeshChunk>(bytes);
+  bool Take(const Request& chunk) {
     upload_->Append(session::SpanOf(chunk.vertices()), session::SpanOf(chunk.triangles()));
     return true;
   }
-  void End() override { host_.FinishUpload(std::exchange(upload_, nullptr), caller_); }
+  void End() { host_.FinishUpload(std::exchange(upload_, nullptr), caller_); }
 
  private:
   Host& host_;
@@ -80,22 +101,23 @@ class MeshChunks : public Receiver {
   std::shared_ptr<session::MeshUpload> upload_;
 };
 
-class SnapshotChunks : public Receiver {
+class SnapshotChunks {
  public:
+  using Request = v1::RestoreSessionRequest;
+
   SnapshotChunks(Host& host, OutboxPtr caller)
       : host_(host),
         caller_(std::move(caller)),
         reader_(std::make_shared<session::SnapshotReader>(host.resources())) {}
 
-  bool Receive(std::string_view bytes) override {
-    auto request = Parse<v1::RestoreSessionRequest>(bytes);
+  bool Take(Request request) {
     if (!first_) session::ValidateSessionName(request.session());
     reader_->Append(request.chunk());
     request.clear_chunk();
     if (!first_) first_ = request;
     return true;
   }
-  void End() override {
+  void End() {
     if (!first_) RefuseNoRequest();
     host_.RestoreSession(*first_, std::exchange(reader_, nullptr), caller_);
   }
@@ -107,18 +129,16 @@ class SnapshotChunks : public Receiver {
   std::optional<v1::RestoreSessionRequest> first_;
 };
 
-template <typename Request>
-auto Single(void (Host::*serve)(Request, const OutboxPtr&)) {
-  return [serve](Host& host, const OutboxPtr& caller) {
-    return std::make_shared<OneRequest>([serve, &host, caller](std::string_view bytes) {
-      (host.*serve)(Parse<std::remove_cvref_t<Request>>(bytes), caller);
-    });
+template <typename Argument>
+auto Single(void (Host::*serve)(Argument, const OutboxPtr&)) {
+  return [serve](Host& host, const PassPtr& pass, const OutboxPtr& caller) {
+    return std::make_shared<Checked<OneRequest<Argument>>>(pass, OneRequest<Argument>{host, serve, caller});
   };
 }
 
-template <typename StreamReceiver>
-std::shared_ptr<Receiver> Streamed(Host& host, const OutboxPtr& caller) {
-  return std::make_shared<StreamReceiver>(host, caller);
+template <typename Handler>
+std::shared_ptr<Receiver> Streamed(Host& host, const PassPtr& pass, const OutboxPtr& caller) {
+  return std::make_shared<Checked<Handler>>(pass, Handler(host, caller));
 }
 
 }  // namespace

@@ -5,9 +5,14 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "server/session/outbox.h"
+
+namespace carom::access {
+class Pass;
+}
 
 namespace carom::session {
 class Host;
@@ -26,10 +31,20 @@ class Receiver {
   virtual void End() = 0;
 };
 
+using PassPtr = std::shared_ptr<access::Pass>;
+
 struct Method {
+  // Begins a call that the gate has admitted. Returns null if the method reads no request.
+  using Open =
+      std::function<std::shared_ptr<Receiver>(session::Host&, const PassPtr&, const session::OutboxPtr&)>;
+
+  Method(const std::string& service_name, const std::string& method_name, Open opener)
+      : service(service_name), name(method_name), path("/" + service + "/" + name), open(std::move(opener)) {}
+
   std::string service;  // Such as "carom.v1.Sessions".
   std::string name;
-  std::function<std::shared_ptr<Receiver>(session::Host&, session::OutboxPtr)> open;
+  std::string path;
+  Open open;
 };
 
 // Every method of every service.

@@ -12,6 +12,7 @@
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <deque>
 #include <map>
@@ -20,6 +21,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "proto/limits.h"
 #include "server/rpc/call.h"
+#include "server/rpc/listener.h"
 #include "server/session/host.h"
 #include "server/session/log.h"
 
@@ -27,12 +29,17 @@ namespace carom::rpc {
 namespace {
 
 using session::Level;
+using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 constexpr std::chrono::seconds kShutdownGrace{1};
 // A client that answers no ping is dropped after the sum of these two.
 constexpr int kKeepaliveMilliseconds = 20'000;
 constexpr int kKeepaliveTimeoutMilliseconds = 20'000;
 constexpr int kLeastPingIntervalMilliseconds = 1000;
+// From the TCP connection to the end of the TLS and HTTP/2 handshakes.
+constexpr int kHandshakeMilliseconds = 10'000;
+// A connection with no call for this long is asked to leave. Clients come back by themselves.
+constexpr int kIdleMilliseconds = 120'000;
 // Reflection takes a thread for each of its calls.
 constexpr int kMaxReflectionThreads = 32;
 // Below this, gRPC could not buffer a few requests of the largest size.
@@ -43,24 +50,27 @@ class ByteService : public grpc::Service {
  public:
   // Returns the method's index.
   int Add(const Method& method) {
-    const std::string& path = paths_.emplace_back("/" + method.service + "/" + method.name);
-    AddMethod(new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
-                                                   nullptr));
-    const int index = static_cast<int>(paths_.size()) - 1;
-    MarkMethodRaw(index);
-    return index;
+    AddMethod(new grpc::internal::RpcServiceMethod(method.path.c_str(),
+                                                   grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
+    MarkMethodRaw(count_);
+    return count_++;
   }
 
   using grpc::Service::RequestAsyncBidiStreaming;
 
  private:
-  std::deque<std::string> paths_;
+  int count_ = 0;
 };
 
 void RouteLibraryLogs() {
   gpr_set_log_function([](gpr_log_func_args* entry) {
-    session::Log(entry->severity == GPR_LOG_SEVERITY_ERROR ? Level::kWarning : Level::kDebug, "gRPC reports",
-                 {{"text", entry->message}});
+    // These parts report what a client did wrong, so anyone could fill the log through them.
+    const std::string_view file = entry->file;
+    const bool about_client =
+        std::ranges::any_of(std::array{"/tsi/", "/security/", "/chttp2/transport/", "/tcp_server"},
+                            [&](const char* part) { return file.find(part) != file.npos; });
+    session::Log(entry->severity == GPR_LOG_SEVERITY_ERROR && !about_client ? Level::kWarning : Level::kDebug,
+                 "gRPC reports", {{"text", entry->message}});
   });
   google::protobuf::SetLogHandler([](google::protobuf::LogLevel, const char*, int, const std::string& text) {
     session::Log(Level::kDebug, "protobuf reports", {{"text", text}});
@@ -68,8 +78,8 @@ void RouteLibraryLogs() {
 }
 
 void Configure(grpc::ServerBuilder& builder, std::size_t buffer_bytes) {
-  // Otherwise two servers share a port without a word.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -85,59 +95,107 @@ void Configure(grpc::ServerBuilder& builder, std::size_t buffer_bytes) {
                                .SetMaxThreads(kMaxReflectionThreads));
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(
+    const std::optional<access::Certificate>& certificate) {
+  if (!certificate) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({certificate->key, certificate->chain});
+  return grpc::SslServerCredentials(options);
+}
+
+// These answer and read requests without asking the gate, so they are only for a server that is open to all.
+void AddGrpcsOwnServices() {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  // gRPC's health service brings no descriptor, and without one reflection cannot describe it.
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
+}
+
+// Reflection adds itself to every server that links it.
+class WithoutReflection : public grpc::ServerBuilderOption {
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    const std::string reflection = grpc::reflection::ProtoServerReflectionPlugin().name();
+    std::erase_if(*plugins, [&](const auto& plugin) { return plugin->name() == reflection; });
+  }
+};
+
+// Answers without reading the request, so that a caller with no token cannot make the server hold one.
+const Method& HealthCheck() {
+  static const Method method("grpc.health.v1.Health", "Check",
+                             [](session::Host&, const PassPtr&, const session::OutboxPtr& caller) {
+                               grpc::health::v1::HealthCheckResponse response;
+                               response.set_status(grpc::health::v1::HealthCheckResponse::SERVING);
+                               caller->Reply(session::Message(response));
+                               return nullptr;
+                             });
+  return method;
+}
+
 }  // namespace
 
 struct Server::Parts {
   ~Parts() {
+    listener.reset();
     if (server) server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
     for (const auto& loop : loops) loop->Stop();
+  }
+
+  void AddEntrances(session::Host& host, access::Gate& gate, const Method& method) {
+    ByteService& service = services[method.service];
+    const int index = service.Add(method);
+    for (const auto& loop : loops) {
+      entrances.push_back({host, gate, method, loop,
+                           [&service, index, queue = loop->queue()](auto* context, auto* stream, void* tag) {
+                             service.RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
+                           }});
+    }
   }
 
   std::map<std::string, ByteService> services;
   std::vector<std::shared_ptr<EventLoop>> loops;
   std::deque<Entrance> entrances;
+  std::unique_ptr<Acceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
-  int port = 0;
+  std::optional<Listener> listener;
 };
 
-Server::Server(session::Host& host, const std::string& address, std::size_t threads)
+Server::Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
+               const std::string& ip, std::uint16_t port, std::size_t threads)
     : parts_(std::make_unique<Parts>()) {
   RouteLibraryLogs();
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  // gRPC's health service brings no descriptor, and without one reflection cannot describe it.
-  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
+  if (!gate.has_secret()) AddGrpcsOwnServices();
 
   grpc::ServerBuilder builder;
+  if (gate.has_secret()) builder.SetOption(std::make_unique<WithoutReflection>());
   Configure(builder, host.resources().transit.capacity());
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &parts_->port);
+  parts_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, CredentialsFor(certificate));
   while (parts_->loops.size() < threads) {
     parts_->loops.push_back(std::make_shared<EventLoop>(builder.AddCompletionQueue()));
   }
-  for (const Method& method : Methods()) {
-    ByteService& service = parts_->services[method.service];
-    const int index = service.Add(method);
-    for (const auto& loop : parts_->loops) {
-      parts_->entrances.push_back(
-          {host, method, loop,
-           [&service, index, queue = loop->queue()](auto* context, auto* stream, void* tag) {
-             service.RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
-           }});
-    }
-  }
+  for (const Method& method : Methods()) parts_->AddEntrances(host, gate, method);
+  if (gate.has_secret()) parts_->AddEntrances(host, gate, HealthCheck());
   for (auto& [name, service] : parts_->services) builder.RegisterService(&service);
 
   parts_->server = builder.BuildAndStart();
-  if (!parts_->server) throw std::runtime_error("gRPC cannot listen on " + address);
-  for (const auto& [name, service] : parts_->services) {
-    parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
+  if (!parts_->server) throw std::runtime_error("gRPC cannot start");
+  if (grpc::HealthCheckServiceInterface* health = parts_->server->GetHealthCheckService()) {
+    for (const auto& [name, service] : parts_->services) health->SetServingStatus(name, true);
   }
   for (const Entrance& entrance : parts_->entrances) Call::Accept(entrance);
   for (const auto& loop : parts_->loops) loop->Start();
+  parts_->listener.emplace(
+      ip, port, gate.ledger(), [&acceptor = *parts_->acceptor](int listener, int socket) {
+        Acceptor::NewConnectionParameters connection{.listener_fd = listener, .fd = socket};
+        acceptor.HandleNewConnection(&connection);
+      });
 }
 
-Server::~Server() { parts_->server->GetHealthCheckService()->Shutdown(); }
+Server::~Server() {
+  if (grpc::HealthCheckServiceInterface* health = parts_->server->GetHealthCheckService()) health->Shutdown();
+}
 
-int Server::port() const { return parts_->port; }
+std::uint16_t Server::port() const { return parts_->listener->port(); }
 
 }  // namespace carom::rpc

@@ -2,8 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+
+#include "server/access/certificate.h"
+
+namespace carom::access {
+class Gate;
+}
 
 namespace carom::session {
 class Host;
@@ -13,12 +21,13 @@ namespace carom::rpc {
 
 class Server {
  public:
-  // `address` is a numeric HOST:PORT, where port 0 takes any free one. Throws if it cannot listen there.
-  Server(session::Host& host, const std::string& address, std::size_t threads);
+  // `ip` is numeric, and port 0 takes any free one. Throws if it cannot listen there.
+  Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
+         const std::string& ip, std::uint16_t port, std::size_t threads);
   // Stop the host first: calls then get a moment to send their last status before they are cut off.
   ~Server();
 
-  [[nodiscard]] int port() const;
+  [[nodiscard]] std::uint16_t port() const;
 
  private:
   struct Parts;

@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 # A test that starts a program also names it in add_dependencies.
-add_library(carom_test_support STATIC process.cpp server.cpp temp_folder.cpp)
+add_library(carom_test_support STATIC credentials.cpp process.cpp server.cpp temp_folder.cpp)
 target_compile_definitions(carom_test_support PRIVATE CAROM_PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_compile_options(carom_test_support PRIVATE -O0)
-target_link_libraries(carom_test_support PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(carom_test_support PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)

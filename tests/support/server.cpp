@@ -26,7 +26,10 @@ std::optional<nlohmann::json> FindListening(const std::string& log) {
 
 }  // namespace
 
-Server::Server(std::vector<std::string> flags) : flags_(std::move(flags)) { Restart(); }
+Server::Server(std::vector<std::string> flags, Environment environment)
+    : flags_(std::move(flags)), environment_(std::move(environment)) {
+  Restart();
+}
 
 Outcome Server::Stop() {
   process_->Signal(SIGTERM);
@@ -34,9 +37,12 @@ Outcome Server::Stop() {
 }
 
 void Server::Restart() {
-  std::vector<std::string> command{ProgramPath("caromd"), "--listen", address_, "--http", http_address_};
+  std::vector<std::string> command{ProgramPath("caromd")};
   command.insert(command.end(), flags_.begin(), flags_.end());
-  process_.emplace(command, Environment{{"XDG_DATA_HOME", data_.path()}});
+  Environment environment = environment_;
+  environment.insert(
+      {{"CAROM_LISTEN", address_}, {"CAROM_HTTP", http_address_}, {"XDG_DATA_HOME", data_.path()}});
+  process_.emplace(command, environment);
 
   std::optional<nlohmann::json> listening;
   const auto settled = [&] {

@@ -13,7 +13,7 @@ namespace carom::test {
 class Server {
  public:
   // Throws, with the log, if the server does not come up.
-  explicit Server(std::vector<std::string> flags = {});
+  explicit Server(std::vector<std::string> flags = {}, Environment environment = {});
 
   // Each is HOST:PORT.
   [[nodiscard]] const std::string& address() const { return address_; }
@@ -29,6 +29,7 @@ class Server {
 
  private:
   std::vector<std::string> flags_;
+  Environment environment_;
   std::string address_ = "127.0.0.1:0";
   std::string http_address_ = "127.0.0.1:0";
   TempFolder data_;

@@ -14,6 +14,7 @@
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
 #include "tests/end_to_end/server/http_client.h"
+#include "tests/end_to_end/server/raw_call.h"
 #include "tests/support/server.h"
 
 namespace carom {
@@ -88,18 +89,13 @@ class Grpc : public ::testing::Test {
 };
 
 TEST_F(Grpc, EveryMethodOfTheProtocolIsServed) {
-  int methods = 0;
-  for (const auto* file : {v1::ApplyRequest::descriptor()->file(), v1::MeshChunk::descriptor()->file(),
-                           v1::Frame::descriptor()->file()}) {
-    for (int i = 0; i < file->service(0)->method_count(); ++i, ++methods) {
-      const std::string path =
-          "/" + file->service(0)->full_name() + "/" + file->service(0)->method(i)->name();
-      EXPECT_THAT(CallWithBytes(path, "").first.error_code(),
-                  ::testing::AnyOf(StatusCode::OK, StatusCode::INVALID_ARGUMENT, StatusCode::NOT_FOUND))
-          << path;
-    }
+  const std::vector<std::string> methods = test::ProtocolMethods();
+  for (const std::string& path : methods) {
+    EXPECT_THAT(CallWithBytes(path, "").first.error_code(),
+                ::testing::AnyOf(StatusCode::OK, StatusCode::INVALID_ARGUMENT, StatusCode::NOT_FOUND))
+        << path;
   }
-  EXPECT_GE(methods, 12);
+  EXPECT_GE(methods.size(), 19);
   EXPECT_EQ(CallWithBytes("/carom.v1.Sessions/Nothing", "").first.error_code(), StatusCode::UNIMPLEMENTED);
 }
 
@@ -113,7 +109,7 @@ TEST_F(Grpc, HealthAnswersAndReflectionDescribesIt) {
   const std::string reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   const std::string list_services = "\x3a\x01*";
   const std::string file_with_health = "\x22\x15grpc.health.v1.Health";
-  for (const char* service : {"carom.v1.Sessions", "carom.v1.Meshes", "carom.v1.Streams"}) {
+  for (const char* service : {"carom.v1.Sessions", "carom.v1.Meshes", "carom.v1.Streams", "carom.v1.Lobby"}) {
     EXPECT_THAT(CallWithBytes(reflection, list_services).second, HasSubstr(service));
   }
   EXPECT_THAT(CallWithBytes(reflection, file_with_health).second, HasSubstr("HealthCheckResponse"));
@@ -134,7 +130,8 @@ TEST_F(Grpc, MalformedAndOversizedRequestsAreRefused) {
   for (const char* malformed : {"\x0a\x05s", "\x0a\x01\xff", "\x12\x7f\x0a", "\x13", "\xff"}) {
     EXPECT_EQ(refusal(malformed).error_code(), StatusCode::INVALID_ARGUMENT);
   }
-  EXPECT_EQ(refusal("\x12\x02\x78\x01").error_message(), "this server knows no field 15 of carom.v1.Command");
+  EXPECT_EQ(refusal("\x12\x03\xf8\x7f\x01").error_message(),
+            "this server knows no field 2047 of carom.v1.Command");
 
   std::string empty_commands;
   for (int i = 0; i <= 1'000'000; ++i) empty_commands.append("\x12\x00", 2);

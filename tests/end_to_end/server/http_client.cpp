@@ -3,9 +3,17 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <sstream>
 
-#include "tests/support/wait.h"
+#include "tests/support/process.h"
 
 namespace carom::test {
+namespace {
+
+std::string GetRequest(const std::string& address, const std::string& path, const std::string& token) {
+  return "GET " + path + " HTTP/1.1\r\nHost: " + address + "\r\n" +
+         (token.empty() ? "" : "Authorization: Bearer " + token + "\r\n") + "\r\n";
+}
+
+}  // namespace
 
 std::string HttpExchange(const std::string& address, const std::string& request) {
   const std::size_t colon = address.rfind(':');
@@ -17,8 +25,15 @@ std::string HttpExchange(const std::string& address, const std::string& request)
   return response.str();
 }
 
-std::string HttpGet(const std::string& address, const std::string& path) {
-  return HttpExchange(address, "GET " + path + " HTTP/1.1\r\nHost: " + address + "\r\n\r\n");
+std::string HttpGet(const std::string& address, const std::string& path, const std::string& token) {
+  return HttpExchange(address, GetRequest(address, path, token));
+}
+
+std::string HttpsGet(const std::string& address, const std::string& ca_file, const std::string& path,
+                     const std::string& token) {
+  const char* script =
+      R"(printf %s "$0" | openssl s_client -quiet -verify_return_error -CAfile "$1" -connect "$2")";
+  return RunProgram({"sh", "-c", script, GetRequest(address, path, token), ca_file, address}).out;
 }
 
 }  // namespace carom::test

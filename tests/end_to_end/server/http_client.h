@@ -5,8 +5,11 @@
 
 namespace carom::test {
 
-// Both return everything that the server sends before it closes the connection.
+// Each returns everything that the server sends before it closes the connection.
 std::string HttpExchange(const std::string& address, const std::string& request);
-std::string HttpGet(const std::string& address, const std::string& path);
+std::string HttpGet(const std::string& address, const std::string& path, const std::string& token = "");
+// Trusts only the authority in `ca_file`.
+std::string HttpsGet(const std::string& address, const std::string& ca_file, const std::string& path,
+                     const std::string& token = "");
 
 }  // namespace carom::test

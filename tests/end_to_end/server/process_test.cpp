@@ -60,6 +60,8 @@ TEST(Caromd, BadFlagsAreNamed) {
                                                     {"--memory", "1"},
                                                     {"--log-level", "loud"},
                                                     {"--store", "postgresql://u:secret@db/x"},
+                                                    {"--max-sessions", "0"},
+                                                    {"--max-connections", "-1"},
                                                     {"--no-such-flag"}};
   for (const auto& flags : cases) {
     const Outcome outcome = RunServer(flags);

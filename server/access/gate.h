@@ -1,0 +1,81 @@
+// The one place where calls are checked, whatever transport brings them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "proto/token.h"
+#include "server/access/ledger.h"
+#include "server/access/rules.h"
+
+namespace carom::access {
+
+inline constexpr WallTime kNever = WallTime::max();
+
+// Who a token says is calling, and until when.
+struct Bearer {
+  session::Identity identity;
+  WallTime expires = kNever;
+  bool is_operator = false;  // Has shown an admin's token for "*", which no limit on calls binds.
+};
+
+// One call's leave to go on, and its place in the quotas. Each check throws a Refusal that ends the call.
+class Pass {
+ public:
+  // `ledger` has counted the call, or is null if it is not to.
+  Pass(const Rule& rule, Bearer bearer, Ledger* ledger, std::size_t message_rate);
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+  ~Pass();
+
+  [[nodiscard]] const session::Identity& identity() const { return bearer_.identity; }
+
+  // These four are for the transport's thread. It checks each message's size before anything reads it.
+  void CheckArrival(std::size_t bytes);
+  // A client may answer each message that it is sent, on top of its rate.
+  void NoteSent() { messages_.RefundOne(); }
+  [[nodiscard]] WallTime NextTimeCheck() const;
+  void CheckTime() const;
+
+  // Takes each message once it is parsed, in order, and before the host sees it.
+  void CheckRequest(const google::protobuf::Message& request);
+
+ private:
+  const Rule& rule_;
+  const Bearer bearer_;
+  Ledger* const ledger_;
+  const std::size_t message_rate_;
+  Allowance messages_;
+  WallTime request_due_;
+  bool any_arrived_ = false;
+  bool names_checked_ = false;
+};
+
+// Safe on any thread, and must outlive its passes.
+class Gate {
+ public:
+  // Without a secret, everyone is an admin for "*".
+  Gate(std::optional<Secret> secret, const Limits& limits)
+      : secret_(std::move(secret)), limits_(limits), ledger_(limits) {}
+
+  // Checks a call before any of its messages is read, or throws a Refusal. `authorization` is the value of
+  // that header, or empty. The ledger must know the peer's connection.
+  [[nodiscard]] std::shared_ptr<Pass> Admit(std::string_view method, std::string_view authorization,
+                                            const Peer& peer);
+  // The same for a page, which has no messages and counts against no quota.
+  void AdmitPage(std::string_view path, std::string_view authorization) const;
+
+  [[nodiscard]] bool has_secret() const { return secret_.has_value(); }
+  [[nodiscard]] Ledger& ledger() { return ledger_; }
+
+ private:
+  [[nodiscard]] Bearer Authorize(const Rule& rule, std::string_view authorization) const;
+
+  const std::optional<Secret> secret_;
+  const Limits limits_;
+  Ledger ledger_;
+};
+
+}  // namespace carom::access

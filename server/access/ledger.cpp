@@ -1,0 +1,136 @@
+#include "server/access/ledger.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/status.h"
+
+namespace carom::access {
+namespace {
+
+using session::Code;
+using session::Refusal;
+
+// There is room for as many strangers as there is for others, so that all can reconnect at once, or for this
+// many.
+constexpr std::size_t kLeastStrangers = 256;
+constexpr std::chrono::seconds kTidyInterval{1};
+
+[[noreturn]] void Exhaust(std::string_view who, std::size_t limit, std::string_view what) {
+  throw Refusal(Code::kResourceExhausted, fmt::format("{} has its limit of {} {}", who, limit, what));
+}
+
+bool Reached(std::size_t count, std::size_t limit) { return limit != 0 && count >= limit; }
+
+}  // namespace
+
+void Ledger::Connected(const Peer& peer) {
+  const std::lock_guard lock(mutex_);
+  AddStranger(peer, connections_[peer] = {.serial = next_serial_++});
+}
+
+void Ledger::Disconnected(const Peer& peer) {
+  const std::lock_guard lock(mutex_);
+  Release(peer, connections_.at(peer));
+  connections_.erase(peer);
+}
+
+std::optional<Peer> Ledger::SurplusStranger() const {
+  const std::lock_guard lock(mutex_);
+  if (limits_.connections == 0 || stranger_count_ <= std::max(limits_.connections, kLeastStrangers)) {
+    return std::nullopt;
+  }
+  const auto crowding = [&](const auto& origin) {
+    return std::pair(origin.second.size(), next_serial_ - origin.second.begin()->first);
+  };
+  return std::ranges::max_element(strangers_, {}, crowding)->second.begin()->second;
+}
+
+std::size_t Ledger::connection_count() const {
+  const std::lock_guard lock(mutex_);
+  return connections_.size();
+}
+
+void Ledger::BeginCall(const Caller& caller, const Peer& peer) {
+  const std::lock_guard lock(mutex_);
+  const session::TimePoint now = session::Clock::now();
+  if (now >= next_tidy_) Tidy(now);
+  const auto found = connections_.find(peer);
+  if (found == connections_.end()) throw Refusal(Code::kUnavailable, "the connection has closed");
+  Connection& connection = found->second;
+  Client& client =
+      clients_.try_emplace(caller.client, Client{Allowance(limits_.client_call_rate)}).first->second;
+
+  if (!caller.exempt) {
+    CheckQuotas(client, connection, now);
+    client.call_rate.Spend(1, now);
+    call_rate_.Spend(1, now);
+  }
+  ++client.calls;
+  ++calls_;
+  if (connection.owner.empty()) {
+    Release(peer, connection);
+    connection.owner = caller.client;
+    ++client.connections;
+  }
+  connection.expires = std::max(connection.expires, caller.expires);
+}
+
+void Ledger::EndCall(const std::string& client) {
+  const std::lock_guard lock(mutex_);
+  --clients_.at(client).calls;
+  --calls_;
+}
+
+void Ledger::CheckQuotas(const Client& client, const Connection& connection, session::TimePoint now) const {
+  if (connection.owner.empty()) {
+    if (Reached(client.connections, limits_.client_connections)) {
+      Exhaust("this client", limits_.client_connections, "connections (--max-client-connections)");
+    }
+    if (Reached(connections_.size() - stranger_count_, limits_.connections)) {
+      Exhaust("the server", limits_.connections, "connections (--max-connections)");
+    }
+  }
+  if (Reached(client.calls, limits_.client_calls)) {
+    Exhaust("this client", limits_.client_calls, "open calls (--max-client-calls)");
+  }
+  if (Reached(calls_, kMaxOpenCalls)) Exhaust("the server", kMaxOpenCalls, "open calls");
+  if (!client.call_rate.Has(1, now)) {
+    Exhaust("this client", limits_.client_call_rate, "calls a second (--max-client-call-rate)");
+  }
+  if (!call_rate_.Has(1, now)) Exhaust("the server", limits_.call_rate, "calls a second (--max-call-rate)");
+}
+
+void Ledger::AddStranger(const Peer& peer, const Connection& connection) {
+  strangers_[peer.Origin()].emplace(connection.serial, peer);
+  ++stranger_count_;
+}
+
+void Ledger::Release(const Peer& peer, Connection& connection) {
+  if (!connection.owner.empty()) {
+    --clients_.at(std::exchange(connection.owner, {})).connections;
+    return;
+  }
+  const auto origin = strangers_.find(peer.Origin());
+  origin->second.erase(connection.serial);
+  if (origin->second.empty()) strangers_.erase(origin);
+  --stranger_count_;
+}
+
+void Ledger::Tidy(session::TimePoint now) {
+  next_tidy_ = now + kTidyInterval;
+  const WallTime wall_time = std::chrono::system_clock::now();
+  for (auto& [peer, connection] : connections_) {
+    if (connection.owner.empty() || wall_time < connection.expires) continue;
+    Release(peer, connection);
+    AddStranger(peer, connection);
+  }
+  std::erase_if(clients_, [&](const auto& entry) {
+    const Client& client = entry.second;
+    return client.calls == 0 && client.connections == 0 && client.call_rate.IsFull(now);
+  });
+}
+
+}  // namespace carom::access

@@ -1,0 +1,49 @@
+// Who may call what. A method with no rule is denied to everyone.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "server/session/identity.h"
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace carom::access {
+
+// What the caller's token must be for.
+enum class Scope {
+  kAny,
+  kSessions,    // Each session that the first message names, or its game.
+  kGame,        // The very game that it names: a token for one match opens no others.
+  kEverything,  // "*".
+};
+
+// A message that has one field, or that lacks another, needs a higher role.
+struct Privilege {
+  session::Role role = session::Role::kViewer;
+  std::string_view with;
+  std::string_view without;
+};
+
+struct Rule {
+  std::string_view method;  // The path of a gRPC method or an HTTP page.
+  // None: no token is needed, so the method must read no request.
+  std::optional<session::Role> least_role;
+  Scope scope = Scope::kAny;
+  std::vector<std::string_view> name_fields;
+  Privilege privilege;
+};
+
+[[nodiscard]] std::string_view NameOf(session::Role role);
+
+// Each of these throws a Refusal with PERMISSION_DENIED.
+[[nodiscard]] const Rule& RuleFor(std::string_view method);
+void CheckCaller(const Rule& rule, const session::Identity& caller);
+void CheckNames(const Rule& rule, const session::Identity& caller, const google::protobuf::Message& first);
+void CheckPrivilege(const Rule& rule, const session::Identity& caller,
+                    const google::protobuf::Message& message);
+
+}  // namespace carom::access

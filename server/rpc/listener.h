@@ -1,0 +1,32 @@
+// Accepts TCP connections for gRPC, which has no way to count them or to close one. Private to this folder.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace carom::access {
+class Ledger;
+}
+
+namespace carom::rpc {
+
+// Has one thread to itself, on which it keeps the ledger up to date and closes surplus strangers.
+class Listener {
+ public:
+  // Takes a socket over, and must shut it down, not only close it, to end the connection.
+  using Serve = std::function<void(int listener, int socket)>;
+
+  // `ip` is numeric, and port 0 takes any free one. Throws if it cannot listen there.
+  Listener(const std::string& ip, std::uint16_t port, access::Ledger& ledger, Serve serve);
+  ~Listener();
+
+  [[nodiscard]] std::uint16_t port() const;
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace carom::rpc
