@@ -54,14 +54,14 @@ std::optional<ViewerEvents> Audience::Resume(const v1::EventCursor& cursor) {
 
 void Audience::Prune() {
   parked_.Expire();
-  std::erase_if(viewers_, [&](Viewer& viewer) {
-    if (viewer.outbox->is_open()) return false;
-    if (viewer.events.is_resumable() && viewer.revision != 0) {
-      parked_.Park(std::move(viewer.events), viewer.uplink->inputs() != nullptr,
-                   After(Clock::now(), simulation_.game().grace()));
-    }
-    return true;
-  });
+  const auto gone =
+      std::ranges::partition(viewers_, [](const Viewer& viewer) { return viewer.outbox->is_open(); });
+  for (Viewer& viewer : gone) {
+    if (!viewer.events.is_resumable()) continue;
+    parked_.Park(std::move(viewer.events), viewer.uplink->inputs() != nullptr,
+                 After(Clock::now(), simulation_.game().grace()));
+  }
+  viewers_.erase(gone.begin(), gone.end());
   if (std::ranges::all_of(viewers_, &Viewer::plain)) publisher_.reset();
 }
 
@@ -171,7 +171,7 @@ Pages Audience::PlainFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<
 
 Pages Audience::LiveFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events) {
   std::shared_ptr<const replication::Packet> packet = PacketFor(viewer, edition);
-  if (packet->keyframe) viewer.bulletins.setting = nullptr;
+  if (packet->keyframe) viewer.setting.reset();
   Bulletins bulletins = NewBulletins(viewer);
   v1::Frame header = HeaderFor(viewer, packet->keyframe, edition);
   viewer.colliders.Tell(simulation_, bulletins.setting != nullptr, *header.mutable_motions(),
@@ -186,12 +186,11 @@ Pages Audience::LiveFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<c
 }
 
 Bulletins Audience::NewBulletins(Viewer& viewer) {
-  const auto if_new = [](SharedBytes& told, const SharedBytes& present) {
-    return told == present ? nullptr : told = present;
+  const auto if_new = [](std::weak_ptr<const std::string>& told, const SharedBytes& present) {
+    return std::exchange(told, present).lock() == present ? nullptr : present;
   };
-  Bulletins& told = viewer.bulletins;
-  return {if_new(told.setting, simulation_.Setting()), if_new(told.standing, simulation_.Standing()),
-          if_new(told.metadata, simulation_.Metadata()), if_new(told.roster, roster_)};
+  return {if_new(viewer.setting, simulation_.Setting()), if_new(viewer.standing, simulation_.Standing()),
+          if_new(viewer.metadata, simulation_.Metadata()), if_new(viewer.roster, roster_)};
 }
 
 std::shared_ptr<const replication::Packet> Audience::PacketFor(Viewer& viewer, Edition& edition) {

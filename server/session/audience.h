@@ -56,7 +56,8 @@ class Audience {
     TimePoint next_frame;
     // What it has been sent.
     std::uint64_t revision = 0;
-    Bulletins bulletins;
+    // Weak, so that a frozen viewer keeps no old one alive.
+    std::weak_ptr<const std::string> setting, standing, metadata, roster;
     replication::Version version = replication::kNoVersion;
     std::shared_ptr<replication::View> version_view;
     GroupNames group_names;

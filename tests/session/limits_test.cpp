@@ -196,5 +196,33 @@ TEST_F(LittleMemory, EqualMeshesAndScalesShareOneShape) {
   EXPECT_TRUE(test::WaitUntil([&] { return shape.expired(); }));
 }
 
+class WithQuotas : public Hosted {
+ protected:
+  // The triangle's arrays take 84 bytes.
+  WithQuotas() : Hosted({.quotas = {.sessions = 2, .particles = 10, .mesh_bytes = 100}}) {}
+};
+
+TEST_F(WithQuotas, ParticlesAreLimitedWhereverTheyComeFrom) {
+  EXPECT_THAT(Create("particles { count: 11 }"),
+              Refused(Code::kResourceExhausted, "particles[0].count: the session would"));
+  Create("emitters { rate: 600 particle { speed: 1 } }" + kBallsPass).last();
+  Step(60).last();
+  EXPECT_EQ(Ids().size(), 10);
+  EXPECT_EQ(Apply("commands { spawn {} }").status.code, Code::kResourceExhausted);
+}
+
+TEST_F(WithQuotas, UnusedMeshesMakeRoom) {
+  const std::string other =
+      "colliders { mesh { vertices: [0, 0, 0, 2, 0, 0, 0, 0, 2] triangles: [0, 1, 2] } }";
+  Create("colliders { " + kTriangle + " }").last();
+  EXPECT_THAT(Create(other, "t"), Refused(Code::kResourceExhausted, "the server's meshes would take more"));
+  Create("colliders { " + kTriangle + " }", "same").last();
+  EXPECT_THAT(Create("", "third"),
+              Refused(Code::kResourceExhausted, "the server has its limit of 2 sessions"));
+  Delete().last();
+  Delete("same").last();
+  EXPECT_TRUE(test::WaitUntil([&] { return Create(other, "t").status.ok(); }));
+}
+
 }  // namespace
 }  // namespace carom::session

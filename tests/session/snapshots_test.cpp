@@ -255,6 +255,60 @@ TEST_F(Snapshots, FileWithSoundChecksumsAndOddValuesIsRefusedOrRuns) {
   EXPECT_LT(refusals, kSeeds - kSeeds / 10);
 }
 
+// The ball enters the goal in tick 58, comes back in tick 118, and so on until the second goal ends the
+// round.
+const std::string kMatch = R"(
+  labels { key: 'game' value: 'goal' } labels { key: 'mode' value: 'solo' } metadata { key: 'title' value: 'Cup' }
+  colliders { name: 'goal' box {} position: [1.51, 0, 0] sensor: true }
+  particles { velocity: [1, 0, 0] group: 'ball' color: '#123456' }
+  seats { name: 'thrower' spawns { particle { position: [0, 9, 0] group: 'shot' } rate: 0.5 } }
+  counters { name: 'goals' } lobby { grace: 5 }
+  rules { when { event: ENTER group: 'ball' } add { counter: 'goals' } respawn { after: 1 velocity: [1, 0, 0] } }
+  rules { when { counter: 'goals' reaches: 2 } end_round { winner: 'thrower' restart_after: 9 } }
+)";
+const std::string kThrow = "commands { act { seat: 'thrower' intent { spawn {} } } }";
+
+class MatchSnapshots : public Snapshots {
+ protected:
+  void CreateMatch() {
+    Create(kMatch).last();
+    Apply(kThrow + "commands { set_metadata { entries { key: 'stage' value: 'final' } } }").last();
+    Step(60).last();
+  }
+
+  void ExpectTheCopyToPlayOn() {
+    const v1::GetSessionResponse session = Describe("copy");
+    EXPECT_EQ(session.info().labels().at("mode"), "solo");
+    EXPECT_EQ(session.metadata().at("stage"), "final");
+    EXPECT_EQ(session.standing().counters(0).value(), 1);
+    EXPECT_EQ(Apply(kThrow, "copy").status.code, Code::kResourceExhausted);
+    Step(120, "", "copy").last();
+    EXPECT_EQ(Describe("copy").standing().winner(), "thrower");
+    EXPECT_EQ(Describe("copy").standing().restart_at(), 176 + 540);
+  }
+};
+
+TEST_F(MatchSnapshots, HoldTheScoreAndWhatTheRulesHavePutOff) {
+  CreateMatch();
+  const std::string file = Save(host, "s");
+  Restore(file).last();
+  EXPECT_TRUE(Save(host, "copy") == file);
+  ExpectTheCopyToPlayOn();
+  Step(120).last();
+  EXPECT_EQ(State("copy").hash(), State().hash());
+
+  Delete("copy").last();
+  Restore(Save(host, "s")).last();
+  EXPECT_EQ(Describe("copy").standing().SerializeAsString(), Describe().standing().SerializeAsString());
+}
+
+// The sample is of CreateMatch, and is never made anew.
+TEST_F(MatchSnapshots, SampleOfVersion1Opens) {
+  std::ifstream stream(CAROM_SAMPLES "/version1-match.carom", std::ios::binary);
+  Restore(std::string{std::istreambuf_iterator<char>(stream), {}}).last();
+  ExpectTheCopyToPlayOn();
+}
+
 // The sample is of CreateEverything. It must open in every release, and so is never made anew.
 TEST_F(Snapshots, SampleOfVersion1Opens) {
   std::ifstream stream(CAROM_SAMPLES "/version1.carom", std::ios::binary);
