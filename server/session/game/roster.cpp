@@ -126,6 +126,13 @@ std::optional<TimePoint> Roster::NextExpiry() const {
   return next;
 }
 
+void Roster::NoteReset() {
+  const std::lock_guard lock(mutex_);
+  for (const Place& place : places_) {
+    if (place.inputs) place.inputs->NoteReset();
+  }
+}
+
 Roster::Count Roster::count() const {
   const std::lock_guard lock(mutex_);
   return CountPlaces();

@@ -60,6 +60,8 @@ class Roster {
   [[nodiscard]] std::optional<News> Review(TimePoint now);
   // When the next place will have been held for too long.
   [[nodiscard]] std::optional<TimePoint> NextExpiry() const;
+  // Tells every seat's inputs.
+  void NoteReset();
 
   [[nodiscard]] Count count() const;
   [[nodiscard]] std::size_t PlacesOf(const std::string& client) const;

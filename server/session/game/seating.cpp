@@ -51,7 +51,7 @@ void Seating::Refuse(const Status& status) {
 
 void Seating::NoteReset() {
   broken_up_ = false;
-  for (const Roster::Player& player : players_) player.inputs->NoteReset();
+  roster_->NoteReset();
 }
 
 void Seating::Settle(v1::InputAck ack) {
