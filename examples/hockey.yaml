@@ -4,9 +4,12 @@ metadata: {title: Air hockey}
 lobby: {min_players: 2}
 plane_lock: [0, 1, 0]
 drag: 0.25
+max_speed: 5
 camera: {position: [1.9, 2.1, 0], target: [0, -0.1, 0]}
 colliders:
-  - {name: table, box: {half_extents: [0.66, 0.04, 1.2]}, position: [0, -0.08, 0], color: "#e9eef5"}
+  # The table and its markings lie just under the puck, and are only for show.
+  - {name: table, box: {half_extents: [0.66, 0.04, 1.2]}, position: [0, -0.083, 0], color: "#e9eef5", group: table}
+  - {box: {half_extents: [0.6, 0.001, 0.006]}, position: [0, -0.042, 0], color: "#9aa7bd", group: table}
   - &rail {box: {half_extents: [0.03, 0.04, 1.2]}, position: [-0.63, 0, 0], color: "#2c3444",
            material: {restitution: 0.9}, group: rails}
   - {<<: *rail, position: [0.63, 0, 0]}
@@ -14,8 +17,16 @@ colliders:
   - {<<: *end, position: [0.4, 0, 1.1]}
   - {<<: *end, position: [-0.4, 0, -1.1]}
   - {<<: *end, position: [0.4, 0, -1.1]}
-  - &goal {name: red goal, box: {half_extents: [0.2, 0.04, 0.06]}, position: [0, 0, 1.14], color: "#e5484d", sensor: true}
-  - {<<: *goal, name: blue goal, position: [0, 0, -1.14], color: "#3e7bfa"}
+  # From a square corner no paddle could get the puck out.
+  - &corner {<<: *rail, box: {half_extents: [0.07, 0.039, 0.035]}, position: [0.575, 0, 0.975], rotation: [0, 45, 0]}
+  - {<<: *corner, position: [-0.575, 0, -0.975]}
+  - {<<: *corner, position: [-0.575, 0, 0.975], rotation: [0, -45, 0]}
+  - {<<: *corner, position: [0.575, 0, -0.975], rotation: [0, -45, 0]}
+  # The puck is in once its centre is over the line. The nets stop it, for players who see it a little ahead.
+  - &goal {name: red goal, box: {half_extents: [0.2, 0.04, 0.07]}, position: [0, 0, 1.11], color: "#e5484d", sensor: true}
+  - {<<: *goal, name: blue goal, position: [0, 0, -1.11], color: "#3e7bfa"}
+  - &net {<<: *rail, box: {half_extents: [0.2, 0.04, 0.01]}, position: [0, 0, 1.19], material: {restitution: 0}}
+  - {<<: *net, position: [0, 0, -1.19]}
   - &paddle {name: red paddle, cylinder: {radius: 0.07, half_height: 0.04}, position: [0, 0, 0.8], color: "#e5484d",
              material: {restitution: 0.6}, group: paddles}
   - {<<: *paddle, name: blue paddle, position: [0, 0, -0.8], color: "#3e7bfa"}

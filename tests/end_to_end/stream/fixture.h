@@ -2,22 +2,15 @@
 #pragma once
 
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
 #include "clients/cpp/connection.h"
+#include "tests/client/messages.h"
 #include "tests/support/server.h"
 
 namespace carom::client {
-
-template <typename Message>
-Message Parse(const std::string& text) {
-  Message message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
-  return message;
-}
 
 // Balls that bounce for ever in a hollow sphere.
 inline v1::Scene Room(int count, double radius = 3) {
