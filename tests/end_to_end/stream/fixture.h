@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "clients/cpp/connection.h"
+#include "clients/cpp/follower.h"
 #include "tests/client/messages.h"
 #include "tests/support/server.h"
 
@@ -21,6 +21,17 @@ inline v1::Scene Room(int count, double radius = 3) {
   scene.mutable_colliders(0)->mutable_sphere()->set_radius(radius);
   scene.mutable_particles(0)->set_count(count);
   return scene;
+}
+
+// The balls pass through each other, so any number of them fits.
+inline v1::Scene RoomOfGhosts(int count, double radius) {
+  v1::Scene scene = Room(count, radius);
+  *scene.add_pairs() = Parse<v1::Pair>("groups: ['balls', 'balls'] response: PASS");
+  return scene;
+}
+
+inline bool Reaches(const Follower& follower, FollowState state) {
+  return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; }, test::kPatience);
 }
 
 // Matches a call that throws.

@@ -37,17 +37,6 @@ testing::AssertionResult Agree(Snapshot snapshot, const v1::GetStateResponse& st
   return testing::AssertionSuccess();
 }
 
-// The balls pass through each other, so any number of them fits.
-v1::Scene RoomOfGhosts(int count, double radius) {
-  v1::Scene scene = Room(count, radius);
-  *scene.add_pairs() = Parse<v1::Pair>("groups: ['balls', 'balls'] response: PASS");
-  return scene;
-}
-
-bool Reaches(const Follower& follower, FollowState state) {
-  return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; }, kPatience);
-}
-
 class Following : public WithServer {
  protected:
   // Steps the paused session, so that a frame at the new tick is sure to hold every earlier command.

@@ -117,7 +117,9 @@ void Relay::CutAt(const std::string& bytes) {
 void Relay::Cut() {
   const std::scoped_lock lock(mutex_);
   broken_ = true;
-  for (Link& link : links_) link.Close();
+  for (Link& link : links_) {
+    if (!link.silent) link.Close();
+  }
 }
 
 void Relay::Mend() {

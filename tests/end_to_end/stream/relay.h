@@ -38,7 +38,7 @@ class Relay {
 
   // The next time that the server sends these bytes, drops them and closes the connection.
   void CutAt(const std::string& bytes);
-  // Closes every connection, and each new one until Mend.
+  // Closes every connection that is not silent, and each new one until Mend.
   void Cut();
   void Mend();
   // The present connections stay open, but whatever is sent on them is lost. New ones work.
