@@ -15,7 +15,9 @@ namespace {
 
 // Ticks. The longest step follows curves and changes of course; the shortest bounds the work.
 constexpr double kLongestStep = 0.5;
-constexpr double kShortestStep = 1.0 / 32;
+constexpr double kShortestStep = 1.0 / 256;
+// A particle that is pressed to a surface bounces at every step.
+constexpr double kStepAfterBounce = 1.0 / 16;
 // Metres. Nearer than this is touching.
 constexpr double kTouching = 1e-6;
 constexpr double kDefaultSize = 0.5;
@@ -167,7 +169,7 @@ double Forecast::Meet(Particle& particle, Obstacle& obstacle) const {
   particle.position += rebound * depth;
   particle.velocity = obstacle.holds ? Unlocked(surface_velocity) : particle.velocity + rebound * closing;
   // The obstacles that were met before this one do not know of the new course.
-  return 0;
+  return kStepAfterBounce / tick_rate_;
 }
 
 void Forecast::Drift(Particle& particle, double seconds) const {

@@ -56,7 +56,7 @@ class AtTheTable : public WithServer {
       connection_.Apply(request);
       Step(kStride);
       for (const Particle& puck : snapshot_.particles) {
-        EXPECT_TRUE(glm::all(glm::lessThan(glm::abs(puck.position), {0.562, 0.002, 1.142})))
+        EXPECT_TRUE(glm::all(glm::lessThan(glm::abs(puck.position), bounds_)))
             << "the puck has left the rink at " << snapshot_.time << " s";
       }
       if (done()) return true;
@@ -71,6 +71,7 @@ class AtTheTable : public WithServer {
   std::optional<Follower> follower_;
   std::map<std::string, HockeyBot> bots_;
   Snapshot snapshot_;
+  Vec3 bounds_{0.562, 0.002, 1.142};  // Of the puck's centre.
 };
 
 class EvenBots : public AtTheTable, public testing::WithParamInterface<double> {};
@@ -114,6 +115,7 @@ TEST_F(AtTheTable, TheBotScoresOnAnotherTable) {
       particles { position: [4, 2, 7] radius: 0.3 }
       seats { name: "only" colliders { name: "ball" max_speed: 30 region { min: [0, -3.4, 7] max: [9.4, 3.4, 7] } } }
       rules { when { event: ENTER collider: "far" } end_round { winner: "only" } })"));
+  bounds_ = {9.702, 3.702, 7.002};
   Seat("only", 1, 1);
   EXPECT_TRUE(PlayUntil([&] { return follower_->status().standing->over(); }, 15));
 }
