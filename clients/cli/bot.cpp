@@ -65,7 +65,8 @@ class Commentary {
 
   void Take(const FollowStatus& status) {
     std::string trouble = status.info.waiting() ? "waiting for players" : "";
-    if (status.state != FollowState::kLive) trouble = status.message.empty() ? "" : "trying again: " + status.message;
+    if (status.state != FollowState::kLive)
+      trouble = status.message.empty() ? "" : "trying again: " + status.message;
     if (trouble != trouble_ && !trouble.empty()) Note(trouble);
     trouble_ = trouble;
     if (!status.standing) return;
@@ -81,7 +82,8 @@ class Commentary {
       playing_ = true;
     } else if (std::exchange(playing_, false)) {
       const std::string& winner = status.standing->winner();
-      Say(winner.empty() ? "nobody wins" : fmt::format("{} wins: the bot has {}", winner, winner == seat_ ? "won" : "lost"));
+      Say(winner.empty() ? "nobody wins"
+                         : fmt::format("{} wins: the bot has {}", winner, winner == seat_ ? "won" : "lost"));
       ++rounds_;
     }
   }
@@ -97,7 +99,8 @@ class Commentary {
 };
 
 // Returns the stream's last status.
-FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket, const BotOptions& options, const std::stop_token& stop) {
+FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket, const BotOptions& options,
+                  const std::stop_token& stop) {
   client::Player player(connection, ticket, {.follow = {.max_rate = kRate}, .input_rate = kRate});
   Commentary commentary(ticket.member().seat());
   std::shared_ptr<const v1::Setting> setting;
@@ -109,7 +112,8 @@ FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket
     if (status.finished()) return status;
     if (status.setting != setting) {
       setting = status.setting;
-      bot.emplace(client::Rink(*setting, ticket.member().seat(), status.info.tick_rate()), options.skill, seeds());
+      bot.emplace(client::Rink(*setting, ticket.member().seat(), status.info.tick_rate()), options.skill,
+                  seeds());
     }
     commentary.Take(status);
     if (stop.stop_requested() || commentary.rounds() >= options.rounds) return status;
@@ -120,7 +124,8 @@ FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket
 }
 
 void RunBot(const client::Endpoint& server, const BotOptions& options) {
-  if (options.match && !options.request.seat().empty()) throw UsageError("--match takes whichever seat is free, so leave --seat out");
+  if (options.match && !options.request.seat().empty())
+    throw UsageError("--match takes whichever seat is free, so leave --seat out");
   const client::Connection connection(server, {.deadline = kCallDeadline});
   const Interruption interruption;
   const v1::Ticket ticket = TakeSeat(connection, options);
@@ -140,9 +145,9 @@ void RunBot(const client::Endpoint& server, const BotOptions& options) {
 }  // namespace
 
 void AddBotSubcommand(Subcommands& all) {
-  Subcommand& bot = all.emplace_back(
-      Subcommand{"bot", "Games", "Take a seat, and play air hockey",
-                 R"(It prints the score as it changes and each round's result, and gives its seat up when it ends.
+  Subcommand& bot = all.emplace_back(Subcommand{
+      "bot", "Games", "Take a seat, and play air hockey",
+      R"(It prints the score as it changes and each round's result, and gives its seat up when it ends.
 It plays on any table with a plane_lock, a round paddle for its seat and a sensor for each goal.
 
 Examples:
@@ -155,18 +160,22 @@ Examples:
   bot.Flag("--match", options.match, "Take NAME as a game, and join one of its matches or start one");
   bot.Field("--name", options.request, "name", "What the others see. Default: bot", "TEXT");
   bot.Field("--seat", options.request, "seat", "Default: the first that is free", "SEAT");
-  bot.parameters.push_back({"--skill", "SKILL", fmt::format("From 0 to 1. Default: {}", client::kDefaultSkill), 1,
+  bot.parameters.push_back({"--skill", "SKILL",
+                            fmt::format("From 0 to 1. Default: {}", client::kDefaultSkill), 1,
                             [&options](const auto& texts) {
                               options.skill = files::ParseNumber(texts[0]);
-                              if (options.skill < 0 || options.skill > 1) throw files::BadValue("must be from 0 to 1");
+                              if (options.skill < 0 || options.skill > 1)
+                                throw files::BadValue("must be from 0 to 1");
                             }});
   constexpr std::uint64_t kMost = std::numeric_limits<std::uint64_t>::max();
-  bot.parameters.push_back({"--seed", "SEED", "Seeds its mistakes. Default: at random", 1,
-                            [&options](const auto& texts) { options.seed = files::ParseCount(texts[0], kMost); }});
-  bot.parameters.push_back({"--rounds", "COUNT", "Stop after this many. Default: at Ctrl-C", 1, [&options](const auto& texts) {
-                              options.rounds = files::ParseCount(texts[0], kMost);
-                              if (options.rounds == 0) throw files::BadValue("must be at least 1");
-                            }});
+  bot.parameters.push_back(
+      {"--seed", "SEED", "Seeds its mistakes. Default: at random", 1,
+       [&options](const auto& texts) { options.seed = files::ParseCount(texts[0], kMost); }});
+  bot.parameters.push_back(
+      {"--rounds", "COUNT", "Stop after this many. Default: at Ctrl-C", 1, [&options](const auto& texts) {
+         options.rounds = files::ParseCount(texts[0], kMost);
+         if (options.rounds == 0) throw files::BadValue("must be at least 1");
+       }});
   bot.run = [&](const client::Endpoint& server) { RunBot(server, options); };
 }
 

@@ -1,6 +1,7 @@
 // At each look the bot judges the puck's course. If it can get to the puck in time, it tries blows from all
-// round it, follows each, and takes the best: so it finds bank shots, and the way out of a corner, on any table.
-// Otherwise it guards its goal. Lengths are in terms of the paddle and speeds in terms of the seat's limit.
+// round it, follows each, and takes the best: so it finds bank shots, and the way out of a corner, on any
+// table. Otherwise it guards its goal. Lengths are in terms of the paddle and speeds in terms of the seat's
+// limit.
 #include "clients/cpp/hockey_bot.h"
 
 #include <algorithm>
@@ -81,7 +82,8 @@ v1::MoveIntent HockeyBot::Play(const Snapshot& snapshot) {
   const double run_up = shot_ ? glm::distance(shot_->start, shot_->contact) : 0;
   if (!shot_) {
     MoveHand(AroundThePuck(Guard()), travel_speed_, elapsed);
-  } else if (const double running = now_ + elapsed + kLag - (shot_->time - run_up / strike_speed_); running < 0) {
+  } else if (const double running = now_ + elapsed + kLag - (shot_->time - run_up / strike_speed_);
+             running < 0) {
     MoveHand(AroundThePuck(shot_->start), travel_speed_, elapsed);
   } else {
     const double whole = run_up + kFollowThrough * rink_.paddle_radius;
@@ -143,7 +145,8 @@ std::optional<HockeyBot::Shot> HockeyBot::PlanShot(const Snapshot& snapshot) {
       std::optional<Shot> shot = ShotAlong(glm::angleAxis(angle, rink_.up) * rink_.forward, puck, time);
       if (!shot) continue;
       possible = true;
-      shot->worth = WorthOf(*shot, puck, opponents) - kWorthOfASecond * (time - now_) + Noise(Between(0.2, 0.08));
+      shot->worth =
+          WorthOf(*shot, puck, opponents) - kWorthOfASecond * (time - now_) + Noise(Between(0.2, 0.08));
       if (!best || shot->worth > best->worth) best = shot;
     }
     if (!possible) continue;
@@ -151,20 +154,23 @@ std::optional<HockeyBot::Shot> HockeyBot::PlanShot(const Snapshot& snapshot) {
     not_before = time + kInstantsApart;
   }
   if (!best || (best->worth < kLeastWorth && !crawls)) return std::nullopt;
-  const Vec3 slip = glm::normalize(glm::cross(rink_.up, best->contact - best->start)) * Noise(Between(0.2, 0.03) * rink_.paddle_radius);
+  const Vec3 slip = glm::normalize(glm::cross(rink_.up, best->contact - best->start)) *
+                    Noise(Between(0.2, 0.03) * rink_.paddle_radius);
   best->start += slip;
   best->contact += slip;
   return best;
 }
 
 // The blow that meets the puck with this normal, if the paddle has the room and the time for it.
-std::optional<HockeyBot::Shot> HockeyBot::ShotAlong(const Vec3& normal, const Particle& puck, double time) const {
+std::optional<HockeyBot::Shot> HockeyBot::ShotAlong(const Vec3& normal, const Particle& puck,
+                                                    double time) const {
   const double reach = rink_.paddle_radius + puck.radius;
   const Vec3 contact = puck.position - normal * reach;
   if (glm::length(glm::cross(rink_.up, rink_.Clamp(contact) - contact)) > reach / 100) return std::nullopt;
   const Vec3 start = rink_.Clamp(contact - normal * (kRunUp * rink_.paddle_radius));
   const double run_up = glm::distance(start, contact);
-  if (run_up < rink_.paddle_radius / 4 || glm::dot(contact - start, normal) < kMinSquareness * run_up) return std::nullopt;
+  if (run_up < rink_.paddle_radius / 4 || glm::dot(contact - start, normal) < kMinSquareness * run_up)
+    return std::nullopt;
 
   const bool in_the_way = DistanceToSegment(puck.position, hand_, start) < reach;
   const double way = glm::distance(hand_, start) + (in_the_way ? 2 * reach : 0);
@@ -175,7 +181,8 @@ std::optional<HockeyBot::Shot> HockeyBot::ShotAlong(const Vec3& normal, const Pa
 double HockeyBot::WorthOf(const Shot& shot, Particle puck, const std::vector<Vec3>& opponents) const {
   const Vec3 normal = glm::normalize(shot.puck - shot.contact);
   const Vec3 swing = glm::normalize(shot.contact - shot.start) * strike_speed_;
-  puck.velocity += normal * ((1 + rink_.paddle_restitution) * std::max(glm::dot(swing - puck.velocity, normal), 0.0));
+  puck.velocity +=
+      normal * ((1 + rink_.paddle_restitution) * std::max(glm::dot(swing - puck.velocity, normal), 0.0));
 
   const double reach = rink_.paddle_radius + puck.radius;
   const double length = glm::distance(rink_.own_goal, rink_.other_goal);
@@ -184,11 +191,15 @@ double HockeyBot::WorthOf(const Shot& shot, Particle puck, const std::vector<Vec
   for (int step = 1; step * kShotStep <= kHorizon; ++step) {
     const Vec3 from = puck.position;
     rink_.Glide(puck, kShotStep);
-    const auto passes = [&](const Vec3& point, double within) { return DistanceToSegment(point, from, puck.position) < within; };
+    const auto passes = [&](const Vec3& point, double within) {
+      return DistanceToSegment(point, from, puck.position) < within;
+    };
     // It would come straight back off a rail, to be squeezed.
-    if (step * kShotStep * strike_speed_ < 2 * reach && glm::distance(puck.position, shot.contact) < reach) return 0;
+    if (step * kShotStep * strike_speed_ < 2 * reach && glm::distance(puck.position, shot.contact) < reach)
+      return 0;
     if (passes(rink_.own_goal, rink_.goal_half_width)) return kOwnGoalWorth;
-    open = open && std::ranges::none_of(opponents, [&](const Vec3& opponent) { return passes(opponent, reach); });
+    open = open &&
+           std::ranges::none_of(opponents, [&](const Vec3& opponent) { return passes(opponent, reach); });
     const double progress = glm::dot(puck.position - rink_.own_goal, rink_.forward) / length;
     if (passes(rink_.other_goal, rink_.goal_half_width / 2 + puck.radius))
       return 1 + kGoalWorth + (open ? kOpenGoalWorth : 0) - kWorthOfASecond * step * kShotStep;
@@ -198,7 +209,8 @@ double HockeyBot::WorthOf(const Shot& shot, Particle puck, const std::vector<Vec
   return furthest;
 }
 
-// On the line where the paddle started: where the puck will cross that, or else between the puck and the goal.
+// On the line where the paddle started: where the puck will cross that, or else between the puck and the
+// goal.
 Vec3 HockeyBot::Guard() const {
   const Vec3 home = rink_.paddle.position;
   if (course_.empty()) return home;
@@ -218,7 +230,9 @@ Vec3 HockeyBot::AroundThePuck(const Vec3& goal) const {
   const double reach = rink_.paddle_radius + puck.radius;
   const Vec3 towards = puck.position - hand_;
   const double distance = glm::length(towards);
-  if (distance < reach || distance > glm::distance(hand_, goal) || DistanceToSegment(puck.position, hand_, goal) > reach) return goal;
+  if (distance < reach || distance > glm::distance(hand_, goal) ||
+      DistanceToSegment(puck.position, hand_, goal) > reach)
+    return goal;
 
   const Vec3 aside = glm::normalize(glm::cross(rink_.up, towards)) * (1.5 * reach);
   const auto cost = [&](const Vec3& detour) {

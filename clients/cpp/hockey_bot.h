@@ -15,8 +15,8 @@ namespace carom::client {
 
 inline constexpr double kDefaultSkill = 0.5;
 
-// It has a person's faults: it looks at the puck only now and then, misjudges its course, aims badly and has a
-// hand of limited speed. Skill, from 0 to 1, lessens them all.
+// It has a person's faults: it looks at the puck only now and then, misjudges its course, aims badly and has
+// a hand of limited speed. Skill, from 0 to 1, lessens them all.
 class HockeyBot {
  public:
   HockeyBot(Rink rink, double skill, std::uint64_t seed);

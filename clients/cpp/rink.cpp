@@ -16,7 +16,9 @@ void Need(bool present, const std::string& what) {
 
 bool IsPaddle(const v1::Setting& setting, const v1::PlacedCollider& placed) {
   return std::ranges::any_of(setting.seats(), [&](const v1::Seat& seat) {
-    return std::ranges::any_of(seat.colliders(), [&](const v1::Control& control) { return control.name() == placed.collider().name(); });
+    return std::ranges::any_of(seat.colliders(), [&](const v1::Control& control) {
+      return control.name() == placed.collider().name();
+    });
   });
 }
 
@@ -44,16 +46,19 @@ double HalfWidthOf(const v1::PlacedCollider& goal, const Vec3& sideways) {
 Rink::Rink(const v1::Setting& setting, const std::string& seat, double ticks_per_second)
     : tick_rate(ticks_per_second), rails_(WithoutPaddles(setting), ticks_per_second) {
   const v1::Seat* const own = SeatNamed(setting, seat);
-  Need(own != nullptr && !own->colliders().empty() && own->colliders(0).max_speed() > 0, "a seat that moves a paddle");
+  Need(own != nullptr && !own->colliders().empty() && own->colliders(0).max_speed() > 0,
+       "a seat that moves a paddle");
   control = own->colliders(0);
   const v1::PlacedCollider* const placed = ColliderNamed(setting, control.name());
   Need(placed != nullptr && RadiusOf(placed->collider()) > 0, "a round paddle");
   paddle = AsPlaced(*placed);
   paddle_radius = RadiusOf(placed->collider());
-  if (const v1::Material& material = placed->collider().material(); material.has_restitution()) paddle_restitution = material.restitution();
+  if (const v1::Material& material = placed->collider().material(); material.has_restitution())
+    paddle_restitution = material.restitution();
   Need(VectorOr(setting.plane_lock()) != Vec3{0}, "a plane_lock");
   up = glm::normalize(VectorOr(setting.plane_lock()));
-  Need(rails_.Covers(1), "a table of at most " + std::to_string(kMaxForecastColliders) + " colliders, with no mesh");
+  Need(rails_.Covers(1),
+       "a table of at most " + std::to_string(kMaxForecastColliders) + " colliders, with no mesh");
 
   std::vector<const v1::PlacedCollider*> goals;
   for (const v1::PlacedCollider& other : setting.colliders()) {
@@ -65,7 +70,9 @@ Rink::Rink(const v1::Setting& setting, const std::string& seat, double ticks_per
   const auto [nearest, farthest] = std::ranges::minmax(goals, {}, [&](const v1::PlacedCollider* goal) {
     return glm::distance(AsPlaced(*goal).position, paddle.position);
   });
-  const auto on_the_table = [&](const Vec3& point) { return point - up * glm::dot(point - paddle.position, up); };
+  const auto on_the_table = [&](const Vec3& point) {
+    return point - up * glm::dot(point - paddle.position, up);
+  };
   own_goal = on_the_table(AsPlaced(*nearest).position);
   other_goal = on_the_table(AsPlaced(*farthest).position);
   Need(glm::distance(own_goal, other_goal) > paddle_radius, two_goals);

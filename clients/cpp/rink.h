@@ -11,8 +11,8 @@
 
 namespace carom::client {
 
-// The paddle is the seat's first collider. Its own goal is the sensor nearest to where that was placed, and the
-// other goal the farthest.
+// The paddle is the seat's first collider. Its own goal is the sensor nearest to where that was placed, and
+// the other goal the farthest.
 struct Rink {
   // Throws std::invalid_argument, with what is missing, if the session is no such game.
   Rink(const v1::Setting& setting, const std::string& seat, double ticks_per_second);

@@ -22,11 +22,13 @@ class Controlling : public testing::Test {
   void Keyframe(const std::string& text, bool paused = false) {
     Receive(text + R"( keyframe: true
         setting { colliders { id: 1 collider { name: "paddle" } }
-                  seats { name: "own" colliders { name: "paddle" max_speed: 100 } } })", paused);
+                  seats { name: "own" colliders { name: "paddle" max_speed: 100 } } })",
+            paused);
   }
 
   // What goes out in that time, while `each_millisecond` is called.
-  std::vector<v1::Input> Pass(std::chrono::milliseconds time, const std::function<void()>& each_millisecond = [] {}) {
+  std::vector<v1::Input> Pass(
+      std::chrono::milliseconds time, const std::function<void()>& each_millisecond = [] {}) {
     std::vector<v1::Input> inputs;
     for (const auto end = now_ + time; now_ < end; now_ += 1ms) {
       each_millisecond();
@@ -40,7 +42,9 @@ class Controlling : public testing::Test {
     return inputs;
   }
 
-  void Wave() { controls_.Move(Parse<v1::MoveIntent>("position: [0, 0, " + std::to_string(++waves_) + "e-3]")); }
+  void Wave() {
+    controls_.Move(Parse<v1::MoveIntent>("position: [0, 0, " + std::to_string(++waves_) + "e-3]"));
+  }
   std::uint64_t Spawn() { return controls_.Send(Parse<v1::Intent>("spawn {}"), now_); }
   static auto HasSequence(std::uint64_t number) { return testing::Property(&v1::Input::sequence, number); }
 

@@ -51,7 +51,8 @@ class Link {
 TEST(InputClock, LeadsByTheWayThereAloneAtAnySpeed) {
   for (const double speed : {15.0, 60.0, 480.0}) {
     Link link(speed);
-    link.Run(4, [] { return 0.07; }, 0.01);
+    link.Run(
+        4, [] { return 0.07; }, 0.01);
     EXPECT_GT(link.Lead(), 0.07);
     EXPECT_LT(link.Lead(), 0.075);
     EXPECT_NEAR(link.clock.round_trip().count(), 0.08, 1e-6);

@@ -23,7 +23,9 @@ class Predicting : public testing::Test {
                         {});
   }
 
-  void Expect(std::uint64_t tick, const std::string& move) { prediction_.Expect(tick, Parse<v1::MoveIntent>(move)); }
+  void Expect(std::uint64_t tick, const std::string& move) {
+    prediction_.Expect(tick, Parse<v1::MoveIntent>(move));
+  }
 
   MovingCollider At(double tick, std::size_t index = 0) {
     std::vector<MovingCollider> colliders;

@@ -53,7 +53,7 @@ class AtTheTable : public WithServer {
         *act.mutable_intent()->mutable_move() = bot.Play(snapshot_);
         act.mutable_intent()->mutable_move()->set_seconds(kStride / 60.0);
       }
-      connection_.Apply(request);
+      if (!bots_.empty()) connection_.Apply(request);
       Step(kStride);
       for (const Particle& puck : snapshot_.particles) {
         EXPECT_TRUE(glm::all(glm::lessThan(glm::abs(puck.position), bounds_)))
@@ -77,7 +77,7 @@ class AtTheTable : public WithServer {
 class EvenBots : public AtTheTable, public testing::WithParamInterface<double> {};
 
 TEST_P(EvenBots, FinishAMatch) {
-  Open(Hockey(3));
+  Open(Hockey(2));
   Seat("red", GetParam(), 1);
   Seat("blue", GetParam(), 2);
   EXPECT_TRUE(FinishMatch());
@@ -86,7 +86,7 @@ TEST_P(EvenBots, FinishAMatch) {
 INSTANTIATE_TEST_SUITE_P(AtSkill, EvenBots, testing::Values(0.0, kDefaultSkill, 1.0));
 
 TEST_F(AtTheTable, SkillWins) {
-  Open(Hockey(7));
+  Open(Hockey(5));
   Seat("red", 0, 1);
   Seat("blue", 1, 2);
   ASSERT_TRUE(FinishMatch());
@@ -95,13 +95,39 @@ TEST_F(AtTheTable, SkillWins) {
 
 TEST_F(AtTheTable, TheBotFreesAPuckThatHasStopped) {
   Open(Hockey(7));
-  const std::vector<Vec3> spots{{0.56, 0, 0.88}, {0.48, 0, 0.96}, {-0.52, 0, 0.92}, {-0.56, 0, 0.4}, {0.3, 0, 0.96},
-                                {0.56, 0, 0.01}, {0, 0, 0.95},    {-0.17, 0, 0.96}, {0, 0, 0.8}};
+  const std::vector<Vec3> spots{{0.56, 0, 0.88}, {0.48, 0, 0.96},  {-0.52, 0, 0.92},
+                                {-0.56, 0, 0.4}, {0.3, 0, 0.96},   {0.56, 0, 0.01},
+                                {0, 0, 0.95},    {-0.17, 0, 0.96}, {0, 0, 0.8}};
   for (const Vec3& spot : spots) {
     PutPuck(spot);
     Seat("red", kDefaultSkill, 1);
-    const auto is_across = [&] { return !snapshot_.particles.empty() && snapshot_.particles[0].position.z < -0.1; };
+    const auto is_across = [&] {
+      return !snapshot_.particles.empty() && snapshot_.particles[0].position.z < -0.1;
+    };
     EXPECT_TRUE(PlayUntil(is_across, 20)) << "from " << spot.x << ", " << spot.z;
+  }
+}
+
+TEST_F(AtTheTable, APuckThatIsRammedIntoTheRailsStaysInPlay) {
+  Open(Hockey(7));
+  for (const Vec3& spot : {Vec3{0.52, 0, 0.92}, Vec3{-0.56, 0, 0.8}, Vec3{0.21, 0, 0.96}, Vec3{0.56, 0, 0}}) {
+    PutPuck(spot);
+    const auto ram = [&] {
+      for (const Particle& puck : snapshot_.particles) {
+        const std::string place = std::to_string(puck.position.x) + ", 0, " + std::to_string(puck.position.z);
+        for (const char* seat : {"'red'", "'blue'"})
+          Apply(std::string("act { seat: ") + seat + " intent { move { position: [" + place + "] } } }");
+      }
+      return false;
+    };
+    PlayUntil(ram, 3);
+    Seat("red", kDefaultSkill, 1);
+    Seat("blue", kDefaultSkill, 2);
+    const auto is_free = [&] {
+      return !snapshot_.particles.empty() && glm::length(snapshot_.particles[0].velocity) > 1;
+    };
+    EXPECT_TRUE(PlayUntil(is_free, 20)) << "from " << spot.x << ", " << spot.z;
+    bots_.clear();
   }
 }
 
@@ -142,7 +168,8 @@ TEST_F(AtTheTable, TheForecastAgreesWithTheServer) {
     forecast.Fly(puck, "puck", 1, 16, paddles);
     const Particle& truth = snapshot_.particles.at(0);
     EXPECT_GT(glm::distance(truth.velocity, velocity), 1) << "it must have bounced";
-    EXPECT_LT(glm::distance(puck.position, truth.position), 0.01) << "from " << position.x << ", " << position.z;
+    EXPECT_LT(glm::distance(puck.position, truth.position), 0.01)
+        << "from " << position.x << ", " << position.z;
   }
 }
 

@@ -31,7 +31,8 @@ inline v1::Scene RoomOfGhosts(int count, double radius) {
 }
 
 inline bool Reaches(const Follower& follower, FollowState state) {
-  return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; }, test::kPatience);
+  return follower.WaitUntil([&](const FollowStatus& status) { return status.state == state; },
+                            test::kPatience);
 }
 
 // Matches a call that throws.

@@ -51,10 +51,11 @@ struct Record {
 // A bot in a seat, behind a relay of its own.
 class Contestant {
  public:
-  Contestant(const std::string& server, const test::Network& network, const std::string& seat)
+  Contestant(const std::string& server, const test::Network& network, const std::string& seat, double skill)
       : relay(server, network),
         connection_(relay.address()),
         ticket_(connection_.Join(Parse<v1::JoinRequest>("session: 's' seat: '" + seat + "'"))),
+        skill_(skill),
         seed_(network.seed) {
     Return();
   }
@@ -64,7 +65,8 @@ class Contestant {
     record.Take(player->follower());
     const FollowStatus status = player->follower().status();
     if (!status.setting) return;
-    if (!bot_) bot_.emplace(Rink(*status.setting, ticket_.member().seat(), status.info.tick_rate()), kDefaultSkill, seed_);
+    if (!bot_)
+      bot_.emplace(Rink(*status.setting, ticket_.member().seat(), status.info.tick_rate()), skill_, seed_);
     Snapshot snapshot;
     player->SampleAhead(snapshot);
     player->Move(bot_->Play(snapshot));
@@ -86,6 +88,7 @@ class Contestant {
  private:
   Connection connection_;
   v1::Ticket ticket_;
+  double skill_;
   std::uint64_t seed_;
   std::optional<v1::EventCursor> cursor_;
   std::optional<HockeyBot> bot_;
@@ -111,19 +114,21 @@ TEST_P(AMatch, EndsWithAllAgreedThoughAPlayerDropsOut) {
   watching.key = distant.Join(Parse<v1::JoinRequest>("session: 's' spectator: true")).key();
   Follower spectator(distant, "s", watching);
   Record seen;
-  Contestant red(server_.address(), Network(1), "red");
-  Contestant blue(server_.address(), Network(2), "blue");
+  Contestant red(server_.address(), Network(1), "red", 1);
+  Contestant blue(server_.address(), Network(2), "blue", 0.2);
   for (const Follower* follower : {&spectator, &red.player->follower(), &blue.player->follower()})
     ASSERT_TRUE(Reaches(*follower, FollowState::kLive));
-  Apply("set_clock { paused: false time_scale: 2 }");
+  Apply("set_clock { paused: false time_scale: 4 }");
 
   const auto play_until = [&](const std::function<bool()>& done) {
-    return test::WaitUntil([&] {
+    return test::WaitUntil(
+        [&] {
           red.Play();
           blue.Play();
           seen.Take(spectator);
           return done();
-        }, kLongestMatch);
+        },
+        kLongestMatch);
   };
 
   // Blue quits, the match waits, and blue comes back to its seat.
@@ -134,12 +139,11 @@ TEST_P(AMatch, EndsWithAllAgreedThoughAPlayerDropsOut) {
   blue.Return();
   ASSERT_TRUE(play_until([&] { return blue.player->status().acknowledged > 0; }));
 
-  // Its link goes silent, which the server cannot tell, and there is a goal that it does not hear of.
+  // Its link goes silent, which the server cannot tell. The puck is put in, so that it has a goal to miss.
   blue.relay.GoSilent();
-  const std::size_t goals_before = seen.goals.size();
   auto goal = Parse<v1::Command>("set_state { position: [0, 0, 0.99] velocity: [0, 0, 1] }");
   ASSERT_TRUE(play_until([&] {
-    if (seen.goals.size() > goals_before || !seen.results.empty()) return true;
+    if (!seen.results.empty()) return true;
     const v1::GetStateResponse state = connection_.GetState("s");
     if (state.particles().empty()) return false;
     goal.mutable_set_state()->set_id(state.particles(0).id());
@@ -150,8 +154,10 @@ TEST_P(AMatch, EndsWithAllAgreedThoughAPlayerDropsOut) {
     }
     return true;
   }));
+  ASSERT_TRUE(play_until([&] { return blue.player->follower().status().reconnects > 0; }));
 
-  ASSERT_TRUE(play_until([&] { return !seen.results.empty() && !red.record.results.empty() && !blue.record.results.empty(); }));
+  ASSERT_TRUE(play_until(
+      [&] { return !seen.results.empty() && !red.record.results.empty() && !blue.record.results.empty(); }));
   const v1::GetSessionResponse truth = connection_.GetSession("s");
   const v1::Standing& standing = truth.standing();
   EXPECT_EQ(std::max(standing.counters(0).value(), standing.counters(1).value()), kGoalsToWin);
@@ -160,7 +166,9 @@ TEST_P(AMatch, EndsWithAllAgreedThoughAPlayerDropsOut) {
   };
   EXPECT_EQ(goals_in("blue goal"), standing.counters(0).value());
   EXPECT_EQ(goals_in("red goal"), standing.counters(1).value());
-  for (const auto& [record, follower] : {std::pair{&seen, &spectator}, {&red.record, &red.player->follower()}, {&blue.record, &blue.player->follower()}}) {
+  for (const auto& [record, follower] : {std::pair{&seen, &spectator},
+                                         {&red.record, &red.player->follower()},
+                                         {&blue.record, &blue.player->follower()}}) {
     const FollowStatus status = follower->status();
     EXPECT_EQ(status.standing->DebugString(), standing.DebugString());
     ASSERT_EQ(record->results.size(), 1);
@@ -170,12 +178,12 @@ TEST_P(AMatch, EndsWithAllAgreedThoughAPlayerDropsOut) {
     EXPECT_THAT(record->presence, testing::IsSupersetOf({v1::Event::DROPPED, v1::Event::RETURNED}));
     EXPECT_THAT(record->presence, testing::Not(testing::Contains(v1::Event::LEFT)));
   }
-  EXPECT_GE(blue.player->follower().status().reconnects, 1);
   EXPECT_GT(red.player->status().acknowledged, red.player->status().refused);
   EXPECT_EQ(red.relay.stalls() > 0, GetParam());
 }
 
-INSTANTIATE_TEST_SUITE_P(Over, AMatch, testing::Bool(), [](const auto& bad) { return bad.param ? "ABadNetwork" : "Loopback"; });
+INSTANTIATE_TEST_SUITE_P(Over, AMatch, testing::Bool(),
+                         [](const auto& bad) { return bad.param ? "ABadNetwork" : "Loopback"; });
 
 class TheBotCommand : public WithServer {
  protected:
@@ -189,14 +197,20 @@ TEST_F(TheBotCommand, TwoFindAMatchPlayARoundAndTellTheResult) {
   connection_.CreateSession("s", Hockey(1));
   test::Process first(Bot({"s", "--match", "--rounds", "1", "--seed", "1", "--skill", "1"}));
   ASSERT_TRUE(test::WaitUntil([&] { return first.Err() == "waiting for players\n"; })) << first.Err();
+  // The game's own session sorts before its match.
+  connection_.Apply(connection_.ListSessions().at(1).name(),
+                    Parse<v1::Command>("set_clock { time_scale: 3 }"));
   test::Process second(Bot({"s", "--match", "--rounds", "1", "--seed", "2", "--skill", "0"}));
   const test::Outcome red = first.Wait(kLongestMatch);
   const test::Outcome blue = second.Wait();
   EXPECT_EQ(red.exit_code + blue.exit_code, 0) << red.err << blue.err;
   const bool red_won = red.out.ends_with("won\n");
-  const std::string story = red_won ? "\nred 0, blue 0\nred 1, blue 0\nred wins: the bot has " : "\nred 0, blue 0\nred 0, blue 1\nblue wins: the bot has ";
-  EXPECT_THAT(red.out, testing::MatchesRegex("playing red in s~[^\n]+" + story + (red_won ? "won\n" : "lost\n")));
-  EXPECT_THAT(blue.out, testing::MatchesRegex("playing blue in s~[^\n]+" + story + (red_won ? "lost\n" : "won\n")));
+  const std::string story = red_won ? "\nred 0, blue 0\nred 1, blue 0\nred wins: the bot has "
+                                    : "\nred 0, blue 0\nred 0, blue 1\nblue wins: the bot has ";
+  EXPECT_THAT(red.out,
+              testing::MatchesRegex("playing red in s~[^\n]+" + story + (red_won ? "won\n" : "lost\n")));
+  EXPECT_THAT(blue.out,
+              testing::MatchesRegex("playing blue in s~[^\n]+" + story + (red_won ? "lost\n" : "won\n")));
 }
 
 TEST_F(TheBotCommand, GivesItsSeatUpAtCtrlC) {

@@ -19,7 +19,8 @@ class Playing : public WithServer {
         pairs { groups: ["shots", "shots"] response: PASS }
         seats { name: "only"
                 colliders { name: "paddle" max_speed: 4 region { max: [1, 1, 1] } }
-                spawns { particle { position: [0, 9, 0] group: "shots" } rate: 1000 } })" + more));
+                spawns { particle { position: [0, 9, 0] group: "shots" } rate: 1000 } })" +
+                                                    more));
     ticket_ = connection_.Join(Parse<v1::JoinRequest>("session: 's' name: 'Ada'"));
   }
 
@@ -62,7 +63,8 @@ TEST_F(Playing, ShowsAMoveThatTheServerHasNotHeardOfAndSendsItAgainOnANewSocket)
   EXPECT_THAT(connection_.GetSession("s").motions(), testing::IsEmpty());
 
   // The session's grace is 30 s, which is also what gRPC takes to notice.
-  ASSERT_TRUE(player.follower().WaitUntil([](const FollowStatus& status) { return status.state == FollowState::kReconnecting; }, 20s));
+  ASSERT_TRUE(player.follower().WaitUntil(
+      [](const FollowStatus& status) { return status.state == FollowState::kReconnecting; }, 20s));
   relay_.Mend();
   EXPECT_TRUE(ServerHas({1, 0, -1}));
   EXPECT_TRUE(HasAcks(player, 1));
@@ -79,7 +81,8 @@ TEST_F(Playing, ShowsItsOwnHitBeforeTheServerHasHeardOfIt) {
   Snapshot shown;
   EXPECT_TRUE(test::WaitUntil([&] {
     const std::uint64_t epoch = Apply("reset {}").epoch();
-    player.follower().WaitUntil([&](const FollowStatus& status) { return status.info.epoch() == epoch; }, kPatience);
+    player.follower().WaitUntil([&](const FollowStatus& status) { return status.info.epoch() == epoch; },
+                                kPatience);
     player.Move(Parse<v1::MoveIntent>("position: [1, 0, 0]"));
     for (bool hit_is_known = false; !hit_is_known; std::this_thread::sleep_for(2ms)) {
       player.SampleForDisplay(shown);
@@ -98,8 +101,10 @@ TEST_F(Playing, InputsAreInTimeAtADistance) {
   // With no lead each would be six ticks late. A loaded machine makes some late, so it waits for a good run.
   int in_time = 0;
   EXPECT_TRUE(test::WaitUntil([&] {
-    player.Move(Parse<v1::MoveIntent>("position: [0, 0, -" + std::to_string(player.status().sent + 1) + "e-2]"));
-    for (const v1::InputAck& ack : player.TakeAcks()) in_time = ack.ticks_late() == 0 && ack.error().empty() ? in_time + 1 : 0;
+    player.Move(
+        Parse<v1::MoveIntent>("position: [0, 0, -" + std::to_string(player.status().sent + 1) + "e-2]"));
+    for (const v1::InputAck& ack : player.TakeAcks())
+      in_time = ack.ticks_late() == 0 && ack.error().empty() ? in_time + 1 : 0;
     return in_time >= 20;
   }));
 }
@@ -145,7 +150,8 @@ TEST_F(Playing, GoesOnAfterAResetAndAPause) {
   ASSERT_TRUE(ServerHas({1, 0, 0}));
   Apply("set_clock { paused: true }");
   Apply("reset {}");
-  ASSERT_TRUE(player.follower().WaitUntil([](const FollowStatus& status) { return status.keyframes == 2; }, kPatience));
+  ASSERT_TRUE(player.follower().WaitUntil([](const FollowStatus& status) { return status.keyframes == 2; },
+                                          kPatience));
   EXPECT_TRUE(Shows(player, {0, 0, 0}));
 
   player.Move(Parse<v1::MoveIntent>("position: [1, 0, 0]"));

@@ -33,7 +33,9 @@ int NewSocket() {
 // Says when the bytes that enter one direction come out.
 class Schedule {
  public:
-  Schedule(const Network& network, std::uint64_t seed) : network_(network), random_(seed) { PlanStall(Clock::now()); }
+  Schedule(const Network& network, std::uint64_t seed) : network_(network), random_(seed) {
+    PlanStall(Clock::now());
+  }
 
   Clock::time_point Next(std::atomic<int>& stalls) {
     last_ = std::max(last_, Clock::now() + network_.delay + Share(network_.jitter, 0, 1));
@@ -90,7 +92,9 @@ struct Relay::Link {
 };
 
 Relay::Relay(const std::string& server_address, const Network& network)
-    : network_(network), server_port_(std::stoi(server_address.substr(server_address.rfind(':') + 1))), listener_(NewSocket()) {
+    : network_(network),
+      server_port_(std::stoi(server_address.substr(server_address.rfind(':') + 1))),
+      listener_(NewSocket()) {
   sockaddr_in bound = Loopback(0);
   socklen_t size = sizeof bound;
   auto* const name = reinterpret_cast<sockaddr*>(&bound);
@@ -156,8 +160,10 @@ void Relay::Carry(Link& link, bool from_server, std::uint64_t seed) {
   std::deque<std::pair<Clock::time_point, std::string>> under_way;
   std::array<char, 65'536> buffer{};
   for (bool open = true; !link.closed && (open || !under_way.empty());) {
-    const Clock::duration wait = under_way.empty() ? std::chrono::milliseconds(kPollMilliseconds) : under_way.front().first - Clock::now();
-    const auto milliseconds = static_cast<int>(std::max<std::int64_t>(std::chrono::ceil<std::chrono::milliseconds>(wait).count(), 0));
+    const Clock::duration wait = under_way.empty() ? std::chrono::milliseconds(kPollMilliseconds)
+                                                   : under_way.front().first - Clock::now();
+    const auto milliseconds = static_cast<int>(
+        std::max<std::int64_t>(std::chrono::ceil<std::chrono::milliseconds>(wait).count(), 0));
     if (pollfd end{open ? source : -1, POLLIN}; poll(&end, 1, milliseconds) > 0) {
       const std::string data(buffer.data(), std::max<ssize_t>(read(source, buffer.data(), buffer.size()), 0));
       open = !data.empty() && !(from_server && ShouldCut(link, data));

@@ -17,15 +17,20 @@ class Resuming : public WithServer {
   std::vector<double> Step(int ticks) {
     std::vector<double> times;
     const auto request = Parse<v1::StepRequest>("session: 's' events {} ticks: " + std::to_string(ticks));
-    tick_ = connection_.Step(request, [&](const v1::StepResponse& response) {
-                         for (const v1::Event& event : response.events()) times.push_back(event.time());
-                       }).tick();
+    tick_ = connection_
+                .Step(request,
+                      [&](const v1::StepResponse& response) {
+                        for (const v1::Event& event : response.events()) times.push_back(event.time());
+                      })
+                .tick();
     EXPECT_FALSE(times.empty());
     return times;
   }
 
   [[nodiscard]] bool CatchesUp(const Follower& follower) const {
-    return follower.WaitUntil([&](const FollowStatus& status) { return status.frames > 0 && status.info.tick() == tick_; }, kPatience);
+    return follower.WaitUntil(
+        [&](const FollowStatus& status) { return status.frames > 0 && status.info.tick() == tick_; },
+        kPatience);
   }
 
   std::vector<double> TakeTimes(Follower& follower) const {
@@ -63,17 +68,20 @@ TEST_F(Resuming, EventsThatWereLostOnTheWayOrCameMeanwhileArriveOnce) {
 
 TEST_F(Resuming, TheCursorIsBeforeTheEventsThatWereNotTaken) {
   connection_.CreateSession("s", Room(10), true);
-  std::optional<Follower> follower(std::in_place, connection_, "s", FollowOptions{.events = v1::EventFilter()});
+  std::optional<Follower> follower(std::in_place, connection_, "s",
+                                   FollowOptions{.events = v1::EventFilter()});
   ASSERT_TRUE(CatchesUp(*follower));
   const std::vector<double> times = Step(30);
   ASSERT_TRUE(CatchesUp(*follower));
-  follower.emplace(connection_, "s", FollowOptions{.events = v1::EventFilter(), .resume = follower->cursor()});
+  follower.emplace(connection_, "s",
+                   FollowOptions{.events = v1::EventFilter(), .resume = follower->cursor()});
   EXPECT_EQ(TakeTimes(*follower), times);
 }
 
 TEST_F(Resuming, ACursorThatTheServerDoesNotKnowIsAGap) {
   connection_.CreateSession("s", Room(10), true);
-  Follower follower(connection_, "s", {.events = v1::EventFilter(), .resume = Parse<v1::EventCursor>("feed: 9 position: 9")});
+  Follower follower(connection_, "s",
+                    {.events = v1::EventFilter(), .resume = Parse<v1::EventCursor>("feed: 9 position: 9")});
   ASSERT_TRUE(CatchesUp(follower));
   const std::vector<double> times = Step(30);
   EXPECT_EQ(TakeTimes(follower), times);
