@@ -325,11 +325,8 @@ rules:
       collider: goal
 )"),
                          scene, meshes_);
-  const std::vector<std::pair<std::string, int>> lines = {{"labels", 1},
-                                                          {R"(labels["a.b"])", 3},
-                                                          {R"(labels["other"])", 1},
-                                                          {"seats[1].colliders[0].max_speed", 8},
-                                                          {"rules[0].when.collider", 11}};
+  const std::vector<std::pair<std::string, int>> lines = {
+      {"labels", 1}, {"seats[1].colliders[0].max_speed", 8}, {"rules[0].when.collider", 11}};
   for (const auto& [path, line] : lines) {
     const std::optional<FileError> located = file.Locate(path + ": bad");
     ASSERT_TRUE(located) << path;

@@ -221,21 +221,11 @@ std::shared_ptr<const Document> ReadDocument(const std::filesystem::path& path) 
   }
 }
 
-// Of the entry that `subscript` starts with, as in `["title"]`, or else `otherwise`.
-std::size_t LineOfEntry(const Document& document, const Node& map, std::string_view subscript,
-                        std::size_t otherwise) {
-  for (const Document::Entry& entry : document.Entries(map)) {
-    if (subscript.starts_with(fmt::format("[\"{}\"]", document.Text(entry.key)))) return entry.key.line;
-  }
-  return otherwise;
-}
-
 // Follows a path such as "particles[0].radius" as far as the document goes. Zero if it fits no field.
 std::size_t LineOf(const Document& document, const Descriptor* type, std::string_view path) {
   Node node = document.root();
   std::size_t line = 0;
   while (type != nullptr && !path.empty()) {
-    const std::string_view rest = path;
     const std::string_view step = path.substr(0, path.find('.'));
     path.remove_prefix(std::min(step.size() + 1, path.size()));
     const std::string_view name = step.substr(0, step.find('['));
@@ -247,7 +237,6 @@ std::size_t LineOf(const Document& document, const Descriptor* type, std::string
     if (entry == entries.end()) return line == 0 ? node.line : line;
     line = entry->key.line;
     node = entry->value;
-    if (field->is_map()) return LineOfEntry(document, node, rest.substr(name.size()), line);
     type = field->message_type();
     if (name == step) continue;
     std::size_t index = SIZE_MAX;
