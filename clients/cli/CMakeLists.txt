@@ -8,6 +8,7 @@ add_executable(carom
   command_line.cpp
   commands.cpp
   game_commands.cpp
+  game_text.cpp
   info.cpp
   interruption.cpp
   json.cpp

@@ -9,6 +9,13 @@
 namespace carom::cli {
 namespace {
 
+std::string DescribeAct(const v1::Act& act, const v1::CommandResult& result) {
+  std::string deed = fmt::format("drove collider {}", result.collider());
+  if (act.intent().has_spawn()) deed = fmt::format("spawned particle {}", result.first_particle());
+  if (act.intent().has_strike()) deed = fmt::format("struck particle {}", act.intent().strike().particle());
+  return fmt::format("{} for {}{}", deed, act.seat(), result.limited() ? ", held to the seat's limits" : "");
+}
+
 std::string Describe(const v1::Command& command, const v1::CommandResult& result) {
   const std::string particles = Count(result.particle_count(), "particle");
   switch (command.kind_case()) {
@@ -43,6 +50,14 @@ std::string Describe(const v1::Command& command, const v1::CommandResult& result
     case v1::Command::kSetClock:
       if (!command.set_clock().has_paused()) return "set the time scale";
       return command.set_clock().paused() ? "paused" : "resumed";
+    case v1::Command::kAct:
+      return DescribeAct(command.act(), result);
+    case v1::Command::kChangeCounter:
+      return "changed the counter " + command.change_counter().name();
+    case v1::Command::kSetMetadata:
+      return "set the metadata";
+    case v1::Command::kEndRound:
+      return "ended the round";
     default:
       return "applied";
   }
@@ -51,8 +66,8 @@ std::string Describe(const v1::Command& command, const v1::CommandResult& result
 void PrintOutcome(const v1::ApplyRequest& request, const v1::ApplyResponse& response) {
   if (response.scheduled()) PrintLine(fmt::format("scheduled for tick {}", response.tick()));
   for (int i = 0; i < response.results_size() && i < request.commands_size(); ++i) {
-    PrintLine(
-        fmt::format("tick {}: {}", response.tick(), Describe(request.commands(i), response.results(i))));
+    PrintLine(fmt::format("tick {}: {}", response.tick(),
+                          Printable(Describe(request.commands(i), response.results(i)))));
   }
 }
 

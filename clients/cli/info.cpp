@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "clients/cli/game_text.h"
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
 #include "clients/cli/subcommands.h"
@@ -95,9 +96,43 @@ void PrintParameters(const v1::Setting& setting) {
   }
 }
 
+std::string DescribeRights(const v1::Seat& seat) {
+  std::string text;
+  for (const v1::Control& control : seat.colliders()) text += "; moves " + control.name();
+  const auto named = [](const std::string& group) { return group.empty() ? "default" : group; };
+  for (const v1::SpawnRight& right : seat.spawns()) text += "; spawns " + named(right.particle().group());
+  for (const v1::StrikeRight& right : seat.strikes()) text += "; strikes " + named(right.group());
+  return text;
+}
+
+void PrintGame(const v1::GetSessionResponse& session) {
+  for (const std::string& label : Assignments(session.info().labels())) PrintRow("label", label);
+  for (const std::string& entry : Assignments(session.metadata())) PrintRow("metadata", entry);
+  const v1::Standing& standing = session.standing();
+  if (const std::string score = DescribeStanding(standing); !score.empty()) {
+    PrintRow("score", standing.has_restart_at()
+                          ? fmt::format("{}; the next round starts at tick {}", score, standing.restart_at())
+                          : score);
+  }
+  const auto describe = [](const v1::Member& member) {
+    return DescribeMember(member) + (member.connected() ? "" : ", away");
+  };
+  const auto& members = session.members();
+  for (const v1::Seat& seat : session.setting().seats()) {
+    const auto holder = std::find_if(members.begin(), members.end(),
+                                     [&](const v1::Member& member) { return member.seat() == seat.name(); });
+    PrintRow("seat", fmt::format("{}: {}{}", seat.name(),
+                                 holder == members.end() ? "free" : describe(*holder), DescribeRights(seat)));
+  }
+  for (const v1::Member& member : members) {
+    if (member.seat().empty()) PrintRow("spectator", describe(member));
+  }
+}
+
 void PrintSession(const v1::GetSessionResponse& session) {
   const v1::Setting& setting = session.setting();
   PrintFigures(session.info(), setting);
+  PrintGame(session);
   PrintParameters(setting);
   for (const v1::PlacedCollider& collider : setting.colliders()) PrintCollider(collider, session);
   for (const v1::PlacedEmitter& emitter : setting.emitters()) PrintEmitter(emitter);
@@ -110,15 +145,15 @@ void PrintSession(const v1::GetSessionResponse& session) {
 }  // namespace
 
 void AddInfoSubcommand(Subcommands& all) {
-  Subcommand& info = all.emplace_back(Subcommand{"info", "Sessions",
-                                                 "Show a session's clock, parameters, colliders and sensors",
-                                                 R"(Examples:
+  Subcommand& info = all.emplace_back(
+      Subcommand{"info", "Sessions", "Show a session's clock, score, members, parameters and colliders",
+                 R"(Examples:
   carom info demo
   carom info demo --json | jq '.sensors[].entered')"});
   auto& request = info.Keep<v1::GetSessionRequest>();
   bool& json = info.Keep<bool>();
   AddSessionName(info, request);
-  info.Flag("--json", json, "Print {info, setting, motions, sensors}");
+  info.Flag("--json", json, "Print {info, setting, motions, sensors, standing, metadata, members}");
   info.run = [&](const client::Endpoint& server) {
     const v1::GetSessionResponse session = client::Connection(server).GetSession(request.session());
     if (json) return PrintLine(ToJson(session));

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "clients/cli/game_text.h"
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
 #include "clients/cli/subcommands.h"
@@ -13,31 +14,47 @@
 namespace carom::cli {
 namespace {
 
+using Labels = google::protobuf::Map<std::string, std::string>;
+
 constexpr const char* kSection = "Sessions";
 
 void PrintSessions(const std::vector<v1::SessionInfo>& sessions) {
-  std::size_t width = 4;
-  for (const v1::SessionInfo& info : sessions) width = std::max(width, info.name().size());
-  constexpr std::string_view kRow = "{:<{}}  {:>10}  {:>6}  {:>9}  {:>9}  {:>7}  {}";
-  PrintLine(fmt::format(kRow, "NAME", width, "TICK", "RATE", "PARTICLES", "COLLIDERS", "VIEWERS", "CLOCK"));
+  std::size_t name_width = 4;
+  std::size_t clock_width = 5;
   for (const v1::SessionInfo& info : sessions) {
-    PrintLine(fmt::format(kRow, Printable(info.name()), width, info.tick(), info.tick_rate(),
-                          info.particle_count(), info.collider_count(), info.viewer_count(),
-                          DescribeClock(info)));
+    name_width = std::max(name_width, info.name().size());
+    clock_width = std::max(clock_width, DescribeClock(info).size());
+  }
+  constexpr std::string_view kRow = "{:<{}}  {:>10}  {:>6}  {:>9}  {:>9}  {:>7}  {:>5}  {:<{}}  {}";
+  PrintLine(fmt::format(kRow, "NAME", name_width, "TICK", "RATE", "PARTICLES", "COLLIDERS", "VIEWERS",
+                        "SEATS", "CLOCK", clock_width, "LABELS"));
+  for (const v1::SessionInfo& info : sessions) {
+    const std::string seats =
+        info.seat_count() == 0 ? "-" : fmt::format("{}/{}", info.seats_taken(), info.seat_count());
+    const std::string labels =
+        info.labels().empty() ? "-" : fmt::format("{}", fmt::join(Assignments(info.labels()), " "));
+    PrintLine(Printable(fmt::format(kRow, info.name(), name_width, info.tick(), info.tick_rate(),
+                                    info.particle_count(), info.collider_count(), info.viewer_count(), seats,
+                                    DescribeClock(info), clock_width, labels)));
   }
 }
 
 void AddList(Subcommands& all) {
-  Subcommand& list =
-      all.emplace_back(Subcommand{"list", kSection, "List the sessions", "Example:\n  carom list --json"});
+  Subcommand& list = all.emplace_back(Subcommand{"list", kSection, "List the sessions", R"(Examples:
+  carom list --json
+  carom list --label game=hockey --label ranked --free-seat)"});
+  auto& request = list.Keep<v1::ListSessionsRequest>();
   bool& json = list.Keep<bool>();
+  list.Field("--label", request, "labels", "Only those with this label; with KEY alone, of any value",
+             "KEY=VALUE");
+  list.Field("--free-seat", request, "free_seat", "Only those with a free seat");
   list.Flag("--json", json, "Print {\"sessions\": [...]}");
-  list.run = [&json](const client::Endpoint& server) {
-    const std::vector<v1::SessionInfo> sessions = client::Connection(server).ListSessions();
+  list.run = [&](const client::Endpoint& server) {
+    const std::vector<v1::SessionInfo> sessions = client::Connection(server).ListSessions(request);
     if (!json) return PrintSessions(sessions);
-    v1::ListSessionsResponse response;
-    response.mutable_sessions()->Add(sessions.begin(), sessions.end());
-    PrintLine(ToJson(response));
+    std::string objects;
+    for (const v1::SessionInfo& info : sessions) AppendJson(info, objects.append(objects.empty() ? "" : ","));
+    PrintLine(R"({"sessions":[)" + objects + "]}");
   };
 }
 
@@ -56,6 +73,8 @@ files::MessageFile ReadScene(const std::filesystem::path& path, v1::Scene& scene
 
 v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest request,
                        const std::string& path) {
+  const Labels given = request.scene().labels();
+  request.clear_scene();
   files::MeshFiles meshes;
   std::optional<files::MessageFile> file;
   if (files::IsMeshFile(path)) {
@@ -64,13 +83,20 @@ v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest 
   } else {
     file = ReadScene(path, *request.mutable_scene(), meshes);
   }
+  Labels& labels = *request.mutable_scene()->mutable_labels();
+  const bool file_has_labels = !labels.empty();
+  for (const auto& [key, value] : given) labels[key] = value;
   const client::Connection connection(server);
   UploadMeshes(connection, meshes);
   try {
     return connection.CreateSession(std::move(request));
   } catch (const client::Error& error) {
-    if (const auto located = file ? file->Locate(error.what()) : std::nullopt)
-      throw files::FileError(*located);
+    std::string problem = error.what();
+    if (!given.empty() && problem.starts_with("labels")) {
+      if (!file_has_labels) throw;
+      problem += " (here, or in a --label)";
+    }
+    if (const auto located = file ? file->Locate(problem) : std::nullopt) throw files::FileError(*located);
     throw;
   }
 }
@@ -80,11 +106,15 @@ void AddCreate(Subcommands& all) {
       Subcommand{"create", kSection, "Start a session from a scene, or shower balls on a model", R"(Examples:
   carom create demo scene.yaml
   carom create cow cow.obj
+  carom create final examples/hockey.yaml --label league=north --idle-timeout 600
   echo '{particles: [{velocity: [1, 0, 0]}]}' | carom create one - --paused)"});
   auto& request = create.Keep<v1::CreateSessionRequest>();
   auto& path = create.Keep<std::string>();
   AddSessionName(create, request);
   create.Text("SCENE", path, "A YAML or JSON scene, - for standard input, or a mesh file");
+  create.Field("--label", request, "scene.labels", "Add a label, or replace the scene's of that key",
+               "KEY=VALUE");
+  create.parameters.back().field_path = "labels";
   AddNewSessionOptions(create, request, "created",
                        [&](const client::Endpoint& server) { return Create(server, request, path); });
 }
@@ -108,16 +138,19 @@ void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request) 
 
 std::string DescribeClock(const v1::SessionInfo& info) {
   if (info.paused()) return "paused";
+  if (info.waiting()) return "waiting for players";
   std::string clock = "running";
   if (info.time_scale() != 1) clock += fmt::format(" at {:g}x", info.time_scale());
   if (info.overloaded()) clock += fmt::format(", slowed to {:.1f} ticks/s", info.measured_tick_rate());
-  return clock;
+  return info.round_over() ? clock + ", round over" : clock;
 }
 
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
                           const std::function<v1::SessionInfo(const client::Endpoint& server)>& make) {
   bool& json = subcommand.Keep<bool>();
   subcommand.Field("--paused", request, "paused", "Wait for step or resume");
+  subcommand.Field("--idle-timeout", request, "idle_timeout",
+                   "Delete it after this long with no call, stream or member", "SECONDS");
   subcommand.Field("--request-id", request, "request_id",
                    "Make it harmless to repeat this call with the same id", "ID");
   subcommand.Flag("--json", json, "Print the session's figures as JSON");

@@ -53,6 +53,7 @@ void Subcommand::Field(std::string parameter, Message& root, const std::string& 
   const FieldDescriptor* last = fields.back();
   int count = last->is_repeated() ? Parameter::kAnyNumber : 1;
   if (last->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) count = 0;
+  if (last->is_map()) count = 1;
   if (files::ShapeOf(*last) == files::ListShape::kVector) {
     count = 3;
     if (value_name.empty()) value_name = "X,Y,Z";
@@ -67,6 +68,7 @@ void Subcommand::Field(std::string parameter, Message& root, const std::string& 
     for (const std::string& text : texts) files::StoreText(*message, *last, text);
   };
   parameters.push_back({std::move(parameter), std::move(value_name), std::move(help), count, store, path});
+  parameters.back().repeatable = last->is_map();
 }
 
 std::string Subcommand::NameParameterIn(std::string_view error) const {

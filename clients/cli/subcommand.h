@@ -66,6 +66,7 @@ struct Subcommand {
   void Flag(std::string flag, bool& value, std::string help);
   void Text(std::string parameter, std::string& value, std::string help, std::string value_name = "");
   // Fills the field at `path`, such as "material.restitution", and takes its values as a scene file does.
+  // A map takes KEY=VALUE, any number of times.
   void Field(std::string parameter, google::protobuf::Message& root, const std::string& path,
              std::string help, std::string value_name = "");
 

@@ -27,12 +27,12 @@ void AddLoadSubcommand(Subcommands& all);
 // Adds the NAME that most subcommands start with, to a request that has a `session` field.
 void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request);
 
-// Adds --paused, --request-id and --json, to a request that makes a session. Once the subcommand runs, it
-// prints the session that `make` returns, after the verb.
+// Adds --paused, --idle-timeout, --request-id and --json, to a request that makes a session. Once the
+// subcommand runs, it prints the session that `make` returns, after the verb.
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
                           const std::function<v1::SessionInfo(const client::Endpoint& server)>& make);
 
-// Such as "paused" and "running at 2x".
+// Such as "paused", "waiting for players" and "running at 2x".
 [[nodiscard]] std::string DescribeClock(const v1::SessionInfo& info);
 
 // Adds --events and its filters, to a request that has an `events` field.

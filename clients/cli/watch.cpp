@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "clients/cli/game_text.h"
 #include "clients/cli/interruption.h"
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
@@ -23,14 +24,21 @@ using client::FollowStatus;
 // How long a quiet stream may keep Ctrl-C or the end of the watch waiting.
 constexpr std::chrono::milliseconds kPollInterval{20};
 constexpr std::chrono::minutes kFirstFrameTimeout{2};
+constexpr std::chrono::seconds kLeaveTimeout{2};
 
 struct WatchOptions {
   v1::FollowRequest request;
   double seconds = std::numeric_limits<double>::infinity();
+  v1::JoinRequest join;
+  bool score = false;
   bool json = false;
 };
 
 double Ratio(double amount, double per) { return per > 0 ? amount / per : 0; }
+
+std::string ScoreOf(const FollowStatus& status) {
+  return status.standing == nullptr ? "" : DescribeStanding(*status.standing);
+}
 
 // The stream's figures from one moment on.
 class Meter {
@@ -55,7 +63,9 @@ class Meter {
   [[nodiscard]] std::string Line() const {
     const v1::SessionInfo& info = last_.info;
     std::string remark = info.paused() ? "  paused" : (overloaded_ ? "  overloaded" : "");
+    if (info.waiting() && !info.paused()) remark = "  waiting for players";
     if (last_.state != FollowState::kLive) remark = fmt::format("  {}", NameOf(last_.state));
+    if (const std::string score = ScoreOf(last_); !score.empty()) remark += "  " + Printable(score);
     return fmt::format("tick {:<8} {:6.1f} ticks/s  {}  {:.2f} kB/s  {:.3f} B/particle-tick  lag {:.1f} ms{}",
                        info.tick(), PerSecond(ticks_), Count(info.particle_count(), "particle"),
                        PerSecond(SteadyBytes()) / 1000, BytesPerParticleTick(), 1000 * MeanLag(), remark);
@@ -93,6 +103,7 @@ class Meter {
     add("max_lag_seconds", lag_max_);
     add("events_dropped", last_.events_dropped);
     add("reconnects", last_.reconnects);
+    add("standing", ToJson(last_.standing == nullptr ? v1::Standing() : *last_.standing));
     return json + "}";
   }
 
@@ -132,12 +143,36 @@ FollowStatus AwaitFirstFrame(const client::Follower& follower) {
   throw client::Error(status.code, status.message.empty() ? "the server sent no frame" : status.message);
 }
 
-void Watch(const client::Connection& connection, const WatchOptions& options) {
+// For --score: prints who comes and goes, and the score whenever it has changed.
+class Commentary {
+ public:
+  void Take(const FollowStatus& status, const std::vector<v1::Event>& events) {
+    for (const v1::Event& event : events) PrintLine(Printable(DescribePresence(event)));
+    const std::string score = ScoreOf(status);
+    if (score != score_ && !score.empty()) PrintLine(Printable(score));
+    score_ = score;
+  }
+
+ private:
+  std::string score_;
+};
+
+client::FollowOptions FollowOptionsOf(const WatchOptions& options, const std::string& key) {
   const v1::FollowRequest& request = options.request;
-  client::FollowOptions follow{.max_rate = request.max_rate()};
+  client::FollowOptions follow{.max_rate = request.max_rate(), .key = key};
+  if (request.has_view()) follow.view = request.view();
   if (request.has_events()) follow.events = request.events();
-  client::Follower follower(connection, request.session(), follow);
+  if (!options.score) return follow;
+  follow.events.emplace();
+  for (const auto type : {v1::Event::JOINED, v1::Event::DROPPED, v1::Event::RETURNED, v1::Event::LEFT})
+    follow.events->add_types(type);
+  return follow;
+}
+
+void Watch(client::Follower& follower, const WatchOptions& options) {
+  const v1::FollowRequest& request = options.request;
   FollowStatus status = AwaitFirstFrame(follower);
+  Commentary commentary;
 
   // Events keep standard output to themselves.
   const auto report = request.has_events() ? Note : PrintLine;
@@ -150,9 +185,13 @@ void Watch(const client::Connection& connection, const WatchOptions& options) {
     status = follower.status();
     whole.Take(status);
     this_second.Take(status);
-    Print(ToJsonLines(follower.TakeEvents()));
+    if (options.score) {
+      commentary.Take(status, follower.TakeEvents());
+    } else {
+      Print(ToJsonLines(follower.TakeEvents()));
+    }
     if (whole.seconds() >= next_line) {
-      if (!options.json) report(this_second.Line());
+      if (!options.json && !options.score) report(this_second.Line());
       this_second = Meter(status);
       next_line = std::floor(whole.seconds()) + 1;
     }
@@ -160,7 +199,7 @@ void Watch(const client::Connection& connection, const WatchOptions& options) {
   }
   if (options.json) {
     PrintLine(whole.Json());
-  } else {
+  } else if (!options.score) {
     report(whole.Summary());
   }
   Flush();
@@ -168,6 +207,18 @@ void Watch(const client::Connection& connection, const WatchOptions& options) {
     Note(fmt::format("carom: the stream left out {}", Count(status.events_dropped, "event")));
   if (status.state != FollowState::kLive && !interruption.token().stop_requested())
     throw client::Error(status.code, status.message);
+}
+
+void JoinAndWatch(const client::Endpoint& server, const WatchOptions& options) {
+  const client::Connection connection(server);
+  v1::JoinRequest join = options.join;
+  join.set_session(options.request.session());
+  join.set_spectator(true);
+  const v1::Ticket ticket = join.name().empty() ? v1::Ticket() : connection.Join(join);
+  client::Follower follower(connection, join.session(), FollowOptionsOf(options, ticket.key()));
+  Watch(follower, options);
+  // After a failure the place is left to its grace period, since the server may be out of reach.
+  if (!ticket.key().empty()) client::Connection(server, {.deadline = kLeaveTimeout}).Leave(ticket);
 }
 
 }  // namespace
@@ -181,7 +232,10 @@ With events on standard output, those lines go to standard error.
 Examples:
   carom watch demo
   carom watch demo --seconds 10 --json
-  carom watch demo --events --min-impulse 2)"});
+  carom watch demo --events --min-impulse 2
+  carom watch demo --view-group sparks --view-min -1,0,-1 --view-max 1,2,1
+  carom watch hockey --score --name Ann
+  carom watch hockey --type joined,left,round_ended)"});
   auto& options = watch.Keep<WatchOptions>();
   AddSessionName(watch, options.request);
   watch.parameters.push_back(
@@ -191,9 +245,22 @@ Examples:
        }});
   watch.Field("--rate", options.request, "max_rate",
               "Ask for at most this many frames a second. Default: one a tick", "HZ");
+  watch.Field("--view-group", options.request, "view.groups", "Receive only the particles of these groups",
+              "GROUP,...");
+  watch.Field("--view-min", options.request, "view.region.min",
+              "Receive only those that touch a box from here");
+  watch.Field("--view-max", options.request, "view.region.max", "The box's other corner");
+  watch.Field("--name", options.join, "name", "Join as a spectator of this name", "NAME");
+  watch.Flag("--score", options.score, "Print the score and who comes and goes, in place of the figures");
   AddEventOptions(watch, options.request);
+  for (Parameter& parameter : watch.parameters) {
+    if (parameter.name == "--type") parameter.help += ", joined, dropped, returned, left, round_ended";
+  }
   watch.Flag("--json", options.json, "Print only the summary, as JSON");
-  watch.run = [&](const client::Endpoint& server) { Watch(client::Connection(server), options); };
+  watch.run = [&](const client::Endpoint& server) {
+    Require(!options.score || !options.request.has_events(), "--score or --events, not both");
+    JoinAndWatch(server, options);
+  };
 }
 
 }  // namespace carom::cli

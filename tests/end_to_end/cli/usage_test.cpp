@@ -19,7 +19,7 @@ TEST(CliUsage, EverySubcommandHasHelpWithAnExample) {
     EXPECT_THAT(own.out.substr(own.out.find("Example")), HasSubstr("carom " + name));
     ++subcommands;
   }
-  EXPECT_EQ(subcommands, 36);
+  EXPECT_EQ(subcommands, 43);
 }
 
 TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
@@ -60,6 +60,15 @@ TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
       {{"step", "s", "1", "--until-type", "goal"}, "expected one of impact, enter, exit, pinch"},
       {{"save", "s"}, "FILE is required"},
       {{"save", "s", "-", "--json"}, "give a file with --json"},
+      {{"list", "--label", "=x"}, "--label: expected KEY=VALUE"},
+      {{"list", "--label", "a=1", "--label", "a"}, "\"a\" is given twice"},
+      {{"change-counter", "s", "red"}, "give --add or --set"},
+      {{"change-counter", "s", "red", "--add", "1", "--set", "2"}, "not both"},
+      {{"set-metadata", "s", "title"}, "VALUE is required"},
+      {{"act", "s", "red"}, "give one of: --to-position"},
+      {{"act", "s", "red", "--strike", "1"}, "give one of: --to-position"},
+      {{"act", "s", "red", "--spawn", "--to-position", "0,0,0"}, "give one of: --to-position"},
+      {{"watch", "s", "--score", "--events"}, "give --score or --events"},
       {{"watch", "s", "--seconds", "0"}, "--seconds: must be above 0"}};
   for (const auto& [arguments, message] : cases) {
     SCOPED_TRACE(testing::PrintToString(arguments));
