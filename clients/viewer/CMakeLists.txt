@@ -3,11 +3,13 @@ find_package(glm REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(GRAPHICS REQUIRED IMPORTED_TARGET imgui glfw3 epoxy stb)
 find_file(CAROM_FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF REQUIRED)
+find_file(CAROM_BOLD_FONT DejaVuSans-Bold.ttf
+  PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF REQUIRED)
 
 # What to draw and where: all that needs neither a display nor a server.
 add_library(carom_viewer_model STATIC
-  camera.cpp condition.cpp contacts.cpp cutaway.cpp fixtures.cpp framing.cpp gestures.cpp picking.cpp
-  scenery.cpp surface.cpp tessellation.cpp trails.cpp)
+  camera.cpp condition.cpp contacts.cpp cutaway.cpp fixtures.cpp framing.cpp gestures.cpp hand.cpp picking.cpp
+  scenery.cpp scoreboard.cpp surface.cpp tessellation.cpp trails.cpp)
 target_link_libraries(carom_viewer_model PUBLIC carom_messages glm::glm PRIVATE fmt::fmt)
 
 # The shaders are compiled into the program as text.
@@ -18,9 +20,10 @@ endforeach()
 configure_file(render/shaders.h.in ${CAROM_GENERATED}/clients/viewer/render/shaders.h @ONLY)
 
 add_executable(carom-viewer
-  commands.cpp feed.cpp main.cpp png.cpp remote.cpp stage.cpp viewer.cpp
+  commands.cpp feed.cpp main.cpp place.cpp png.cpp remote.cpp stage.cpp viewer.cpp
   render/canvas.cpp render/gl.cpp render/prop_pass.cpp render/renderer.cpp render/sprite_passes.cpp
-  ui/gui.cpp ui/labels.cpp ui/panel.cpp ui/window.cpp)
-target_compile_definitions(carom-viewer PRIVATE CAROM_FONT="${CAROM_FONT}" GLFW_INCLUDE_NONE)
+  ui/gui.cpp ui/hud.cpp ui/labels.cpp ui/panel.cpp ui/window.cpp)
+target_compile_definitions(carom-viewer PRIVATE
+  CAROM_FONT="${CAROM_FONT}" CAROM_BOLD_FONT="${CAROM_BOLD_FONT}" GLFW_INCLUDE_NONE)
 target_link_libraries(carom-viewer PRIVATE
-  carom_viewer_model carom_client CLI11::CLI11 fmt::fmt PkgConfig::GRAPHICS ${CMAKE_DL_LIBS})
+  carom_viewer_model carom_client Boost::headers CLI11::CLI11 fmt::fmt PkgConfig::GRAPHICS ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@ Condition Describe(const client::FollowStatus& status) {
   const v1::SessionInfo& info = status.info;
   if (status.state == FollowState::kLive) {
     if (info.paused()) return {"Paused", Tone::kQuiet};
+    if (info.waiting()) return {"Waiting", Tone::kQuiet};
     if (!info.overloaded()) return {"Live", Tone::kGood};
     return {"Overloaded", Tone::kWarning,
             fmt::format("The server manages {:.0f} of {:.0f} ticks a second, so time runs slow.",
@@ -18,9 +19,21 @@ Condition Describe(const client::FollowStatus& status) {
   if (status.code == client::StatusCode::kNotFound) {
     return {"No such session", Tone::kBad, "It opens as soon as it is created. Or pick another."};
   }
-  if (status.state == FollowState::kRefused) return {"Refused", Tone::kBad, status.message};
+  if (status.state == FollowState::kRefused) return DescribeRefusal(status.code, status.message);
   return {status.state == FollowState::kConnecting ? "Connecting" : "Reconnecting", Tone::kWarning,
           status.message};
+}
+
+Condition DescribeRefusal(client::StatusCode code, const std::string& message) {
+  switch (code) {
+    case client::StatusCode::kResourceExhausted:
+      return {"Full", Condition::Tone::kWarning, message};
+    case client::StatusCode::kUnauthenticated:
+    case client::StatusCode::kPermissionDenied:
+      return {"Token refused", Condition::Tone::kBad, message};
+    default:
+      return {"Refused", Condition::Tone::kBad, message};
+  }
 }
 
 }  // namespace carom::viewer

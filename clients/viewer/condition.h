@@ -17,5 +17,6 @@ struct Condition {
 };
 
 [[nodiscard]] Condition Describe(const client::FollowStatus& status);
+[[nodiscard]] Condition DescribeRefusal(client::StatusCode code, const std::string& message);
 
 }  // namespace carom::viewer

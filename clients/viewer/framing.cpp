@@ -63,9 +63,10 @@ std::vector<Vec3> Subject(const Scenery& scenery, std::span<const Ball> balls) {
 }
 
 Camera OpeningCamera(const v1::Setting& setting, const Scenery& scenery, std::span<const Ball> balls,
-                     const Viewport& viewport) {
-  const Vec3 eye = FromWire(setting.camera().position());
-  const Vec3 target = FromWire(setting.camera().target());
+                     const Viewport& viewport, const v1::Seat* seat) {
+  const v1::Camera& given = seat != nullptr && seat->has_camera() ? seat->camera() : setting.camera();
+  const Vec3 eye = FromWire(given.position());
+  const Vec3 target = FromWire(given.target());
   if (eye != target) return Camera::LookingAt(eye, target, PointsAround(scenery), viewport);
   // An emitter counts as a ball that fills its box.
   std::vector<Ball> sources(balls.begin(), balls.end());

@@ -6,14 +6,19 @@
 #include "clients/viewer/camera.h"
 #include "clients/viewer/scenery.h"
 
+namespace carom::v1 {
+class Seat;
+}  // namespace carom::v1
+
 namespace carom::viewer {
 
 // Points around what is worth looking at: the colliders, and the balls that have not strayed far from them.
 // There always are some.
 [[nodiscard]] std::vector<Vec3> Subject(const Scenery& scenery, std::span<const Ball> balls);
 
-// The scene's own camera if it has one, and otherwise one that frames the subject.
+// The seat's camera, or else the scene's, or else one that frames the subject. `seat` may be null.
 [[nodiscard]] Camera OpeningCamera(const v1::Setting& setting, const Scenery& scenery,
-                                   std::span<const Ball> balls, const Viewport& viewport);
+                                   std::span<const Ball> balls, const Viewport& viewport,
+                                   const v1::Seat* seat = nullptr);
 
 }  // namespace carom::viewer

@@ -11,6 +11,7 @@ constexpr double kClickSlack = 4;  // Pixels that a hand may slip during a click
 
 void GestureReader::Move(const glm::dvec2& position) {
   position_ = position;
+  if (position.x >= covered_width_ && drag_ != Drag::kPan) pointer_ = position;
   if (!drag_ || (!moved_ && glm::distance(position, anchor_) <= kClickSlack)) return;
   (*drag_ == Drag::kOrbit ? gestures_.orbit : gestures_.pan) += position - anchor_;
   anchor_ = position;
@@ -20,17 +21,22 @@ void GestureReader::Move(const glm::dvec2& position) {
 void GestureReader::Press(Drag drag) {
   if (position_.x < covered_width_) return;
   drag_ = drag;
-  anchor_ = position_;
+  pressed_at_ = anchor_ = position_;
   moved_ = false;
 }
 
 void GestureReader::Release() {
   if (drag_ == Drag::kOrbit && !moved_) gestures_.clicks.push_back(anchor_);
+  if (const std::optional<Pull> done = pull()) gestures_.pulls.push_back(*done);
   drag_.reset();
 }
 
 void GestureReader::Scroll(double steps) {
   if (position_.x >= covered_width_) gestures_.zoom_steps += steps;
+}
+
+std::optional<Pull> GestureReader::pull() const {
+  return drag_ == Drag::kOrbit ? std::optional(Pull{pressed_at_, anchor_}) : std::nullopt;
 }
 
 Gestures GestureReader::Take() { return std::exchange(gestures_, {}); }

@@ -8,12 +8,19 @@
 
 namespace carom::viewer {
 
+// A press and release of the button that orbits, whether a drag or a click.
+struct Pull {
+  glm::dvec2 from{0};
+  glm::dvec2 to{0};  // The same as `from`, for a click.
+};
+
 // What the pointer did to the scene, in pixels.
 struct Gestures {
   glm::dvec2 orbit{0};
   glm::dvec2 pan{0};
   double zoom_steps = 0;
   std::vector<glm::dvec2> clicks;
+  std::vector<Pull> pulls;
 };
 
 class GestureReader {
@@ -23,6 +30,8 @@ class GestureReader {
   // A press or a scroll this near to the left edge belongs to the panel.
   void SetCoveredWidth(double width) { covered_width_ = width; }
 
+  // Says where the pointer starts.
+  void Place(const glm::dvec2& position) { position_ = position; }
   void Move(const glm::dvec2& position);
   void Press(Drag drag);
   // Ends a drag. An orbit that never got going is a click.
@@ -31,11 +40,17 @@ class GestureReader {
 
   // Returns what happened since the last call.
   [[nodiscard]] Gestures Take();
+  // The one under way.
+  [[nodiscard]] std::optional<Pull> pull() const;
+  // Where the pointer last was over the scene, once it has moved. It stays there during a pan.
+  [[nodiscard]] const std::optional<glm::dvec2>& pointer() const { return pointer_; }
 
  private:
   Gestures gestures_;
   double covered_width_ = 0;
   glm::dvec2 position_{0};
+  std::optional<glm::dvec2> pointer_;
+  glm::dvec2 pressed_at_{0};
   glm::dvec2 anchor_{0};  // Up to here, the drag has been reported.
   std::optional<Drag> drag_;
   bool moved_ = false;

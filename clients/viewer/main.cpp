@@ -1,7 +1,9 @@
 // carom-viewer: shows a session of a Carom server in a window, or saves a picture of it.
 #include <CLI/CLI.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <cmath>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 
 #include "clients/viewer/viewer.h"
@@ -18,21 +20,51 @@ constexpr double kMaxDelay = 3600;  // Seconds.
 std::atomic<bool> interrupted = false;
 
 struct Arguments {
-  std::string server = client::kDefaultAddress;
+  client::Endpoint server = client::EndpointFromEnvironment();
   std::string session;
+  std::optional<std::string> name;
+  std::string seat;
+  bool play = false;
+  bool match = false;
   std::pair<int, int> size{1280, 800};
   std::optional<std::string> screenshot;
   double delay = 0;
   bool panel = false;
 };
 
+// Protobuf carries no other kind of string.
+bool IsUtf8(const std::string& text) { return boost::locale::conv::utf_to_utf<char>(text) == text; }
+
+void DeclareServer(CLI::App& app, client::Endpoint& server) {
+  app.option_defaults()->group("Connection");
+  app.add_option("--server", server.address,
+                 std::string("Default: $CAROM_SERVER, or else ") + client::kDefaultAddress)
+      ->type_name("HOST:PORT");
+  app.add_option("--token", server.token, "From \"carom token\". Default: $CAROM_TOKEN")->type_name("TOKEN");
+  app.add_flag("--tls", server.tls, "Connect with TLS. Also $CAROM_TLS");
+  app.add_option("--tls-ca", server.ca_file, "The same, trusting only this PEM file. Also $CAROM_TLS_CA")
+      ->type_name("FILE");
+  app.add_flag("--insecure", server.insecure,
+               "Send the token to another machine without TLS. Also $CAROM_INSECURE");
+}
+
+void DeclareJoining(CLI::App& app, Arguments& arguments, CLI::Option* session) {
+  app.option_defaults()->group("Joining");
+  app.add_flag("--play", arguments.play, "Take the first free seat")->needs(session);
+  CLI::Option* seat =
+      app.add_option("--seat", arguments.seat, "Take this seat")->type_name("SEAT")->needs(session);
+  app.add_flag("--match", arguments.match, "Take a seat in any match of the game NAME, or start one")
+      ->needs(session)
+      ->excludes(seat);
+  app.add_option("--name", arguments.name, "What the others see. Without a seat, join as a spectator")
+      ->type_name("TEXT")
+      ->check([](const std::string& name) { return IsUtf8(name) ? "" : "it is not UTF-8 text"; })
+      ->needs(session);
+}
+
 void Declare(CLI::App& app, Arguments& arguments) {
   CLI::Option* name =
       app.add_option("NAME", arguments.session, "The session to show; by default, the server's first");
-  app.add_option("--server", arguments.server, "The server's address")
-      ->type_name("HOST:PORT")
-      ->envname("CAROM_SERVER")
-      ->capture_default_str();
   app.add_option("--size", arguments.size, "Of the window or the screenshot, in pixels; by default, 1280x800")
       ->type_name("WIDTHxHEIGHT")
       ->delimiter('x')
@@ -47,31 +79,45 @@ void Declare(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(0.0, kMaxDelay))
       ->needs(screenshot);
   app.add_flag("--panel", arguments.panel, "Include the controls in the screenshot")->needs(screenshot);
+  DeclareJoining(app, arguments, name);
+  DeclareServer(app, arguments.server);
   app.callback([&] {
     if (std::isnan(arguments.delay))
       throw CLI::ValidationError("--delay", "not a number");  // Range lets it by.
   });
   app.footer(
       "Drag to orbit, right-drag to pan, scroll to zoom, and click to spawn.\n"
-      "Keys: Space pauses, S steps, R resets, F frames the scene, H hides the panel, Esc quits.");
+      "Keys: Space pauses, S steps, R resets, F frames the scene, H hides the panel, Esc quits.\n"
+      "With a seat, the mouse moves your collider, and a pull with the left button strikes or spawns.");
+}
+
+ViewerOptions OptionsOf(const Arguments& arguments) {
+  const bool plays = arguments.play || arguments.match || !arguments.seat.empty();
+  ViewerOptions options{.session = arguments.session,
+                        .match = arguments.match,
+                        .size = {arguments.size.first, arguments.size.second},
+                        .visible = !arguments.screenshot,
+                        .panel = arguments.screenshot ? arguments.panel : !plays};
+  if (!plays && !arguments.name) return options;
+  v1::JoinRequest& join = options.join.emplace();
+  join.set_session(arguments.session);
+  join.set_name(arguments.name.value_or(""));
+  join.set_seat(arguments.seat);
+  join.set_spectator(!plays);
+  return options;
 }
 
 void Show(const Arguments& arguments) {
-  // A wrong address or name is reported here. Once the window is open, it waits out any trouble.
+  // A wrong address, token or name is reported here. Once the window is open, it waits out any trouble.
   const client::Connection connection(arguments.server);
   if (arguments.session.empty() && !arguments.screenshot) {
     std::ignore = connection.ListSessions();
-  } else {
+  } else if (!arguments.match) {
     std::ignore = connection.GetSession(arguments.session);
   }
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
-  Viewer viewer(connection,
-                {.session = arguments.session,
-                 .size = {arguments.size.first, arguments.size.second},
-                 .visible = !arguments.screenshot,
-                 .panel = !arguments.screenshot || arguments.panel},
-                interrupted);
+  Viewer viewer(arguments.server, OptionsOf(arguments), interrupted);
   if (arguments.screenshot) {
     viewer.SaveScreenshot(*arguments.screenshot, std::chrono::duration<double>(arguments.delay));
   } else {
@@ -80,6 +126,8 @@ void Show(const Arguments& arguments) {
 }
 
 int Main(int argc, char** argv) {
+  // gRPC would print its own line about a failed handshake, ahead of the error that explains it.
+  setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
   CLI::App app("Shows a session of a Carom server.", "carom-viewer");
   Arguments arguments;
   Declare(app, arguments);

@@ -13,8 +13,9 @@ constexpr auto kNoticeTime = 6s;
 
 }  // namespace
 
-Remote::Remote(const std::string& address)
-    : connection_(address, {.deadline = kCallDeadline, .stop = stop_calls_.get_token()}),
+Remote::Remote(const client::Endpoint& server, bool lists_sessions)
+    : lists_sessions_(lists_sessions),
+      connection_(server, {.deadline = kCallDeadline, .stop = stop_calls_.get_token()}),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 Remote::~Remote() {
@@ -40,9 +41,34 @@ void Remote::Apply(const std::string& session, v1::Command command, const std::s
        topic);
 }
 
+// Only the server knows what a token is good for. An empty batch changes nothing.
+void Remote::CheckRights(const std::string& session) {
+  const auto ask = [this, session](const client::Connection& server) {
+    v1::ApplyRequest nothing;
+    nothing.set_session(session);
+    try {
+      server.Apply(nothing);
+    } catch (const client::Error& error) {
+      const std::lock_guard lock(mutex_);
+      if (error.code() == client::StatusCode::kPermissionDenied) denied_session_ = session;
+    }
+  };
+  Post(ask, "rights");
+}
+
+bool Remote::MayCommand(const std::string& session) const {
+  const std::lock_guard lock(mutex_);
+  return session != denied_session_;
+}
+
 std::vector<v1::SessionInfo> Remote::sessions() const {
   const std::lock_guard lock(mutex_);
   return sessions_;
+}
+
+std::optional<std::chrono::duration<double>> Remote::round_trip() const {
+  const std::lock_guard lock(mutex_);
+  return round_trip_;
 }
 
 std::string Remote::notice() const {
@@ -50,11 +76,17 @@ std::string Remote::notice() const {
   return Clock::now() - notice_time_ < kNoticeTime ? notice_ : "";
 }
 
+void Remote::Notify(const std::string& notice) {
+  const std::lock_guard lock(mutex_);
+  notice_ = notice;
+  notice_time_ = Clock::now();
+}
+
 void Remote::Run(const std::stop_token& stop) {
   Clock::time_point next_list = Clock::now();
   while (!stop.stop_requested()) {
     if (Clock::now() >= next_list) {
-      RefreshSessions();
+      if (lists_sessions_) RefreshSessions();
       next_list = Clock::now() + kListInterval;
     }
     std::unique_lock lock(mutex_);
@@ -70,21 +102,23 @@ void Remote::Make(const Call& call) {
   try {
     call(connection_);
   } catch (const client::Error& error) {
-    const std::lock_guard lock(mutex_);
-    notice_ = error.what();
-    notice_time_ = Clock::now();
+    Notify(error.what());
   }
 }
 
 void Remote::RefreshSessions() {
   std::vector<v1::SessionInfo> sessions;
+  std::optional<std::chrono::duration<double>> round_trip;
   try {
+    const Clock::time_point start = Clock::now();
     sessions = connection_.ListSessions();
+    round_trip = Clock::now() - start;
   } catch (const client::Error&) {
     sessions.clear();  // Nobody asked for the list, and the stream tells why the server is out of reach.
   }
   const std::lock_guard lock(mutex_);
   sessions_ = std::move(sessions);
+  round_trip_ = round_trip;
 }
 
 }  // namespace carom::viewer

@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "clients/cpp/connection.h"
@@ -19,7 +20,7 @@ class Remote {
 
   using Call = std::function<void(const client::Connection&)>;
 
-  explicit Remote(const std::string& address);
+  Remote(const client::Endpoint& server, bool lists_sessions);
   Remote(const Remote&) = delete;
   Remote& operator=(const Remote&) = delete;
   // Cancels the call under way, and drops those that wait.
@@ -30,10 +31,18 @@ class Remote {
   void Post(Call call, const std::string& topic = "");
   void Apply(const std::string& session, v1::Command command, const std::string& topic = "");
 
-  // As of a second ago or so.
+  // Finds out whether the server takes commands for the session from this viewer, which is assumed until
+  // then.
+  void CheckRights(const std::string& session);
+  [[nodiscard]] bool MayCommand(const std::string& session) const;
+
+  // As of a second ago or so. Empty without `lists_sessions`.
   [[nodiscard]] std::vector<v1::SessionInfo> sessions() const;
+  // How long the latest of those lists took to come, if it came.
+  [[nodiscard]] std::optional<std::chrono::duration<double>> round_trip() const;
   // Why a call failed in the last few seconds, or empty.
   [[nodiscard]] std::string notice() const;
+  void Notify(const std::string& notice);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -47,12 +56,15 @@ class Remote {
   void Make(const Call& call);
   void RefreshSessions();
 
+  const bool lists_sessions_;
   std::stop_source stop_calls_;
   client::Connection connection_;
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
   std::deque<Waiting> waiting_;
   std::vector<v1::SessionInfo> sessions_;
+  std::optional<std::chrono::duration<double>> round_trip_;
+  std::string denied_session_;
   std::string notice_;
   Clock::time_point notice_time_;
   std::jthread thread_;

@@ -12,6 +12,8 @@
 namespace carom::viewer {
 namespace {
 
+constexpr double kLeastTurn = 1e-6;  // Radians; well above what rounding leaves.
+
 constexpr Vec3 kUp{0, 1, 0};
 
 // A model must stand out from the room that it is in, and both from the ground.
@@ -38,8 +40,12 @@ Scenery Moved(Scenery scenery, std::span<const client::MovingCollider> colliders
     const auto found =
         std::partition_point(colliders.begin(), colliders.end(),
                              [&](const client::MovingCollider& each) { return each.id < prop.id; });
-    prop.driven = found != colliders.end() && found->id == prop.id;
-    if (prop.driven) Place(prop, found->position, found->orientation);
+    if (found != colliders.end() && found->id == prop.id) {
+      const glm::dmat3 placed = prop.rotation;
+      Place(prop, found->position, found->orientation);
+      prop.turned = glm::distance(placed[0], prop.rotation[0]) + glm::distance(placed[1], prop.rotation[1]) >
+                    kLeastTurn;
+    }
     scenery.bounds.Add(prop.bounds);
   }
   return scenery;

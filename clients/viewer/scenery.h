@@ -29,7 +29,7 @@ struct Prop {
   bool hollow = false;
   bool sensor = false;
   bool absorbs = false;
-  bool driven = false;  // It moves, or has moved.
+  bool turned = false;  // Since it was placed.
   Color color{0};
   std::shared_ptr<const Surface> surface;
   Vec3 scale{1};

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "clients/viewer/hand.h"
+#include "clients/viewer/place.h"
 #include "clients/viewer/render/renderer.h"
 #include "clients/viewer/stage.h"
 #include "clients/viewer/ui/gui.h"
@@ -14,6 +16,9 @@ namespace carom::viewer {
 
 struct ViewerOptions {
   std::string session;  // Empty: the first that the server has.
+  // Without it the viewer only follows the session. See Place.
+  std::optional<v1::JoinRequest> join;
+  bool match = false;
   glm::ivec2 size{1280, 800};
   bool visible = true;
   bool panel = true;
@@ -21,9 +26,9 @@ struct ViewerOptions {
 
 class Viewer {
  public:
-  // Throws if there is no display. Both ways of running end soon after `interrupted` is set.
-  Viewer(const client::Connection& connection, const ViewerOptions& options,
-         const std::atomic<bool>& interrupted);
+  // Throws if there is no display, or if the server refuses to let it join. Both ways of running end soon
+  // after `interrupted` is set.
+  Viewer(const client::Endpoint& server, const ViewerOptions& options, const std::atomic<bool>& interrupted);
 
   // Until the user quits.
   void Run();
@@ -33,14 +38,23 @@ class Viewer {
 
  private:
   void Open(const std::string& session);
+  void Open(const v1::Ticket& ticket);
+  void ClearFor(const Feed& feed);
   void Update();
+  void UpdatePlace(Place& place);
   void FrameScene();
   void MatchSpawnToScene();
   void HandleKey(int key);
   void HandleGestures(const Gestures& gestures);
+  void Play(const Gestures& gestures, const v1::Seat& seat);
   void Draw();
+  // Returns the height of the scoreboard.
+  float DrawGame(bool with_hints);
   void DrawOverlay(bool with_banners);
 
+  // Null without a seat, and until the scene has arrived.
+  [[nodiscard]] const v1::Seat* seat() const { return framed_ ? feed_->seat() : nullptr; }
+  [[nodiscard]] bool GivesCommands() const;
   [[nodiscard]] Viewport viewport() const;
   [[nodiscard]] Condition condition() const;
 
@@ -50,6 +64,8 @@ class Viewer {
   Remote remote_;
   Stage stage_;
   std::optional<Feed> feed_;
+  // After the feed, so that others see it leave without dropping out first.
+  std::unique_ptr<Place> place_;
 
   Window window_;
   Gui gui_;
@@ -61,6 +77,9 @@ class Viewer {
   SpawnSettings spawn_;
   Camera camera_;
   std::vector<Streak> streaks_;
+  std::optional<Shot> aim_;
+  std::uint64_t last_shot_ = 0;  // Its sequence number. A refused move is not worth a notice.
+  bool came_to_play_;
   bool show_panel_;
   bool framed_ = false;  // The scene has arrived, and the camera has been put in its place.
   bool quit_ = false;

@@ -54,7 +54,8 @@ TEST(Scenery, AMotionTakesThePlaceOfThePoseButNotOfTheShape) {
       Moved(placed, std::vector<client::MovingCollider>{{1, {1, 0, 0}, quarter}, {3, Vec3{0}, quarter}});
   EXPECT_THAT(moved.bounds.max, IsAt(2, 3, 1));
   EXPECT_THAT(moved.bounds.min, IsAt(-1, -3, -6));
-  EXPECT_FALSE(moved.props[1].driven);
+  EXPECT_TRUE(moved.props[0].turned);
+  EXPECT_FALSE(moved.props[1].turned);
   EXPECT_THAT(moved.props[2].rotation[1], IsAt(0, 1, 0));
 }
 

@@ -132,7 +132,10 @@ TEST(ViewerUsage, BadArgumentsExitWithTwo) {
                                                     {"--size", "banana"},
                                                     {"--size", "800"},
                                                     {"a", "--screenshot", "x.png", "--delay", "nan"},
-                                                    {"a", "--screenshot", ""}};
+                                                    {"a", "--screenshot", ""},
+                                                    {"--play"},
+                                                    {"a", "--match", "--seat", "red"},
+                                                    {"a", "--name", "\xFF"}};
   for (std::vector<std::string> arguments : cases) {
     arguments.insert(arguments.begin(), ProgramPath("carom-viewer"));
     const Outcome outcome = RunProgram(arguments, {{"CAROM_SERVER", dead.address()}});
@@ -152,7 +155,7 @@ TEST_F(ScreenshotTest, TheClassicSceneShowsItsBallAndTheWholeCube) {
 
 TEST_F(ScreenshotTest, EveryExampleIsSeenAndTheEndlessOnesAreStillLivelyAfterAMinute) {
   // These play out and come to rest.
-  const std::set<std::string> games{"galton", "pinball", "pit", "pool"};
+  const std::set<std::string> games{"galton", "hockey", "pinball", "pit", "pool"};
   int examples = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(CAROM_EXAMPLES)) {
     if (file.extension() != ".yaml") continue;

@@ -34,7 +34,7 @@ Placement Place(const Prop& prop, const Camera& camera) {
   if (prop.kind == Prop::Kind::kPlane) return PlacePlane(prop, camera);
   Placement placement{prop.PointToWorld(prop.surface->origin), prop.scale};
   // A round shape shows that it turns only by its grid.
-  if (prop.hollow || (prop.driven && prop.kind == Prop::Kind::kRound)) {
+  if (prop.hollow || (prop.turned && prop.kind == Prop::Kind::kRound)) {
     const double longest = std::max({prop.scale.x, prop.scale.y, prop.scale.z});
     placement.cells = glm::max(glm::round(kCellsFromCentre * prop.scale / longest), 1.0);
     if (prop.kind == Prop::Kind::kRound) placement.cells.x = prop.hollow ? kMeridians : kSpokes;

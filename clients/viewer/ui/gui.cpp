@@ -4,12 +4,29 @@
 #include <backends/imgui_impl_opengl3.h>
 #include <imgui.h>
 
+#include <array>
 #include <filesystem>
 
 namespace carom::viewer {
 namespace {
 
-constexpr float kFontPixels = 15;
+// Pairs of first and last. Scripts that run from right to left are left out, as ImGui would draw them
+// backwards.
+constexpr std::array<ImWchar, 13> kGlyphRanges{0x0020, 0x02AF, 0x0370, 0x058F, 0x10D0, 0x10FF, 0x1E00,
+                                               0x1EFF, 0x2010, 0x2027, 0xFFFD, 0xFFFD, 0};
+
+void AddFont(const char* file, float pixels, int oversampling) {
+  ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
+  ImFontConfig config;
+  config.SizePixels = pixels;
+  config.OversampleH = oversampling;
+  // ImGui asserts on a missing font file, and the viewer is usable in its built-in font.
+  if (std::filesystem::exists(file)) {
+    atlas.AddFontFromFileTTF(file, pixels, &config, kGlyphRanges.data());
+  } else {
+    atlas.AddFontDefault(&config);
+  }
+}
 
 void SetStyle(ImGuiStyle& style) {
   style.WindowPadding = {14, 12};
@@ -38,16 +55,16 @@ void SetStyle(ImGuiStyle& style) {
 
 }  // namespace
 
+const ImFont& FontOf(Typeface face) { return *ImGui::GetIO().Fonts->Fonts[static_cast<int>(face)]; }
+
 Gui::Gui(const Window& window) {
   ImGui::CreateContext();
   ImGuiIO& io = ImGui::GetIO();
   io.IniFilename = nullptr;
-  // ImGui asserts on a missing font file, and the panel is usable in its built-in font.
-  if (std::filesystem::exists(CAROM_FONT)) {
-    io.Fonts->AddFontFromFileTTF(CAROM_FONT, kFontPixels * window.content_scale());
-  } else {
-    io.Fonts->AddFontDefault();
-  }
+  // In the order of Typeface.
+  AddFont(CAROM_FONT, 15 * window.content_scale(), 3);
+  AddFont(CAROM_BOLD_FONT, 19 * window.content_scale(), 2);
+  AddFont(CAROM_BOLD_FONT, 38 * window.content_scale(), 1);
   io.Fonts->Build();
   SetStyle(ImGui::GetStyle());
   ImGui::GetStyle().ScaleAllSizes(window.content_scale());

@@ -3,7 +3,15 @@
 
 #include "clients/viewer/ui/window.h"
 
+struct ImFont;
+
 namespace carom::viewer {
+
+// Each has Latin, Greek, Cyrillic, Armenian and Georgian letters, and a replacement mark for any other.
+enum class Typeface : std::uint8_t { kPlain, kBold, kLarge };
+
+// While a Gui exists.
+[[nodiscard]] const ImFont& FontOf(Typeface face);
 
 class Gui {
  public:

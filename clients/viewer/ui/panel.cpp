@@ -118,7 +118,7 @@ std::optional<std::string> DrawPicker(const std::string& current, const Remote& 
 void DrawFigures(const Feed& feed) {
   const client::FollowStatus& status = feed.status();
   const v1::SessionInfo& info = status.info;
-  const bool running = status.state == client::FollowState::kLive && !info.paused();
+  const bool running = status.state == client::FollowState::kLive && !info.paused() && !info.waiting();
   ImGui::Spacing();
   Figure("Tick", fmt::format("{}  ({:.1f} s)", info.tick(), feed.time()));
   Figure("Particles", fmt::format("{}", info.particle_count()));
@@ -162,11 +162,11 @@ void DrawLook(Look& look) {
   look.walls = static_cast<WallStyle>(walls);
 }
 
-void DrawHelp() {
+void DrawHelp(bool seated) {
   ImGui::Spacing();
   ImGui::Separator();
-  ImGui::TextDisabled(
-      "Drag orbits, right-drag pans,\nthe wheel zooms. F frames the scene.\nH hides this panel. Esc quits.");
+  ImGui::TextDisabled("%s,\nthe wheel zooms. F frames the scene.\nH hides this panel. Esc quits.",
+                      seated ? "Right-drag orbits" : "Drag orbits, right-drag pans");
 }
 
 void DrawBanner(const char* id, const ImVec2& position, const ImVec2& pivot, const Condition& condition) {
@@ -185,24 +185,29 @@ void DrawBanner(const char* id, const ImVec2& position, const ImVec2& pivot, con
 float Panel::Width() { return kPanelWidth * ImGui::GetIO().Fonts->Fonts.front()->FontSize; }
 
 std::optional<std::string> Panel::Draw(const Feed* feed, const Condition& condition, Remote& remote,
-                                       Look& look, SpawnSettings& spawn) {
+                                       Look& look, SpawnSettings& spawn, bool may_pick) {
   ImGui::SetNextWindowPos({0, 0});
   ImGui::SetNextWindowSize({Width(), ImGui::GetIO().DisplaySize.y});
   ImGui::Begin("panel", nullptr, kFixed);
   DrawTitle(condition);
+  ImGui::BeginDisabled(!may_pick);
   std::optional<std::string> picked = DrawPicker(feed == nullptr ? "" : feed->session(), remote);
+  ImGui::EndDisabled();
+  const bool seated = feed != nullptr && feed->seat() != nullptr;
   if (feed != nullptr && feed->status().setting != nullptr) {
     const Commands commands(remote, feed->session());
     FollowServer(feed->status());
     DrawFigures(*feed);
-    ImGui::BeginDisabled(feed->status().state != client::FollowState::kLive);
-    DrawClock(feed->status().info, commands);
-    DrawForces(commands);
-    DrawSpawn(spawn);
-    ImGui::EndDisabled();
+    if (remote.MayCommand(feed->session())) {
+      ImGui::BeginDisabled(feed->status().state != client::FollowState::kLive);
+      DrawClock(feed->status().info, commands);
+      DrawForces(commands);
+      if (!seated) DrawSpawn(spawn);
+      ImGui::EndDisabled();
+    }
     DrawLook(look);
   }
-  DrawHelp();
+  DrawHelp(seated);
   ImGui::End();
   return picked;
 }
@@ -235,12 +240,12 @@ void Panel::DrawForces(const Commands& commands) {
   if (LogSlider("Drag", drag_, 0, 10, "%.2f /s")) commands.SetDrag(drag_);
 }
 
-void DrawBanners(const Condition& condition, const std::string& notice, float left) {
+void DrawBanners(const Condition& condition, const std::string& notice, float left, float top) {
   const ImVec2 size = ImGui::GetIO().DisplaySize;
   const float middle = (left + size.x) / 2;
   const float margin = ImGui::GetFontSize();
   if (!condition.detail.empty()) {
-    DrawBanner("condition", {middle, margin}, {0.5F, 0}, condition);
+    DrawBanner("condition", {middle, top + margin}, {0.5F, 0}, condition);
   }
   if (!notice.empty()) {
     DrawBanner("notice", {middle, size.y - margin}, {0.5F, 1},

@@ -28,7 +28,7 @@ class Panel {
 
   // `feed` is null while no session is open. Returns the session that the user picked, if any.
   [[nodiscard]] std::optional<std::string> Draw(const Feed* feed, const Condition& condition, Remote& remote,
-                                                Look& look, SpawnSettings& spawn);
+                                                Look& look, SpawnSettings& spawn, bool may_pick);
 
  private:
   void DrawClock(const v1::SessionInfo& info, const Commands& commands);
@@ -43,7 +43,8 @@ class Panel {
   double held_until_ = 0;  // On ImGui's clock.
 };
 
-// Shows the condition's detail, if it has one, and any notice, over the scene to the right of `left`.
-void DrawBanners(const Condition& condition, const std::string& notice, float left);
+// Shows the condition's detail, if it has one, and any notice, over the scene to the right of `left` and
+// below `top`.
+void DrawBanners(const Condition& condition, const std::string& notice, float left, float top);
 
 }  // namespace carom::viewer

@@ -43,7 +43,7 @@ void Window::InstallCallbacks() {
   glfwSetWindowUserPointer(handle(), this);
   glm::dvec2 pointer;
   glfwGetCursorPos(handle(), &pointer.x, &pointer.y);
-  gestures_.Move(pointer);
+  gestures_.Place(pointer);
   glfwSetCursorPosCallback(handle(), [](GLFWwindow* window, double x, double y) {
     OwnerOf(window).gestures_.Move({x, y});
   });
