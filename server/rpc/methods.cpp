@@ -44,7 +44,7 @@ template <typename Argument>
 struct OneRequest {
   using Request = std::remove_cvref_t<Argument>;
 
-  bool Take(Request request) {
+  bool Take(Request&& request) {
     (host.*serve)(std::move(request), caller);
     return false;
   }
