@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "tests/end_to_end/cli/cli_fixture.h"
+#include "tests/support/credentials.h"
 
 namespace carom::test {
 namespace {
@@ -158,6 +159,28 @@ TEST_F(Load, RefusesWhatItCannotRun) {
   const DeadAddress dead;
   ExpectFailure(Try({"load", "latency", "--server", dead.address()}), 1, "no server at " + dead.address());
   EXPECT_EQ(Sessions(), Json::array());
+}
+
+TEST(GuardedLoad, UsesTheTokenAndTlsOnEveryConnectionAndForTheMetrics) {
+  const SelfSigned tls;
+  const Server server = GuardedServer(tls.Flags());
+  const auto run = [&](const std::string& role, const std::string& http) {
+    return RunProgram(
+        Carom({"load", "latency", "--seconds", "1", "--warm-up", "0", "--http", http, "--json"}),
+        {{"CAROM_SERVER", server.address()},
+         {"CAROM_TLS_CA", tls.certificate()},
+         {"CAROM_TOKEN", TokenFor(role, "*")}});
+  };
+  const Outcome admitted = run("admin", server.http_address());
+  ASSERT_EQ(admitted.exit_code, 0) << admitted.out << admitted.err;
+  EXPECT_GT(Json::parse(admitted.out)["tick_lateness"]["ticks"], 0);
+  ExpectFailure(run("player", server.http_address()), 1, "admin");
+
+  // The token must not reach an address that cannot prove who it is.
+  const SelfSigned other_tls;
+  const Server impostor = GuardedServer(other_tls.Flags());
+  EXPECT_THAT(Json::parse(run("admin", impostor.http_address()).out)["tick_lateness_missing"],
+              HasSubstr("certificate verify failed"));
 }
 
 }  // namespace
