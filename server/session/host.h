@@ -84,6 +84,7 @@ class Host {
                                  const Applicant& applicant, Outbox& caller);
   [[nodiscard]] Sessions MatchesOf(const std::string& game) const;
   void RequireFreePlace(const Identity& identity, const Sessions& sessions) const;
+  void RequireRoomForMatch(const Identity& identity, const Sessions& matches) const;
   void RequireRoomForSession() const;
   [[nodiscard]] std::shared_ptr<Session> FindCreated(const std::string& name, const RequestKey& key) const;
   [[nodiscard]] std::shared_ptr<Session> FindLocked(const std::string& name, std::string_view field) const;

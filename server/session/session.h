@@ -18,6 +18,7 @@ struct Creation {
   RequestKey key;
   bool paused = false;
   Seconds idle_timeout{0};  // Zero: it never expires.
+  std::string founder;      // Of a match: the client that it was made for.
 };
 
 // Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.

@@ -1,6 +1,7 @@
 // The host's part in finding players a match and a place.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/session/game/validate_game.h"
@@ -105,7 +106,8 @@ void Host::StartMatch(const std::string& game, const Scene& scene, const Applica
   if (SeatInMatch(game, scene.labels, applicant, caller)) return;
   lock.unlock();
   const Creation creation{.name = game + kMatchMark + RandomLetters(kMatchLetters),
-                          .idle_timeout = scene.game->match_idle_timeout()};
+                          .idle_timeout = scene.game->match_idle_timeout(),
+                          .founder = applicant.identity.client};
   const std::shared_ptr<Session> session = Build(creation, Origin{scene});
   lock.lock();
   if (SeatInMatch(game, scene.labels, applicant, caller) || !caller.is_open()) return;
@@ -135,7 +137,7 @@ bool Host::SeatInMatch(const std::string& game, const Entries& labels, const App
   }
   RequireFreePlace(applicant.identity, matches);
   if (fullest == nullptr) {
-    RequireRoomForSession();
+    RequireRoomForMatch(applicant.identity, matches);
     return false;
   }
   Welcome(*fullest, fullest->roster().Join(applicant, Clock::now()), caller);
@@ -160,6 +162,19 @@ void Host::RequireFreePlace(const Identity& identity, const Sessions& sessions) 
   if (held < resources_.quotas.places) return;
   throw Refusal(Code::kResourceExhausted,
                 fmt::format("this client holds its limit of {} places here; leave one first", held));
+}
+
+// Otherwise a player could use up the server's sessions by starting match after match and leaving each.
+void Host::RequireRoomForMatch(const Identity& identity, const Sessions& matches) const {
+  RequireRoomForSession();
+  if (identity.role == Role::kAdmin) return;
+  const auto deserted = std::ranges::count_if(matches, [&](const std::shared_ptr<Session>& match) {
+    return match->creation().founder == identity.client && match->roster().count().players == 0;
+  });
+  if (std::cmp_less(deserted, resources_.quotas.places)) return;
+  throw Refusal(
+      Code::kResourceExhausted,
+      fmt::format("this client has started {} matches that are now empty; wait until they expire", deserted));
 }
 
 }  // namespace carom::session

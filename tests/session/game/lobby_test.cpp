@@ -221,6 +221,15 @@ TEST_F(Lobby, QuotasBoundPlacesAndMatches) {
   EXPECT_THAT(Match(), Refused(Code::kResourceExhausted, "the server has its limit of 30 sessions"));
 }
 
+TEST_F(Lobby, APlayerCannotLeaveEndlessEmptyMatchesBehind) {
+  Create(kTable + "lobby { idle_timeout: 1000 }").last();
+  const auto room = [](int number) { return fmt::format("labels {{ key: 'room' value: '{}' }}", number); };
+  for (int i = 0; i < 3; ++i) Leave(Match(room(i), Guest("a")).last()).last();
+  EXPECT_THAT(Match(room(3), Guest("a")), Refused(Code::kResourceExhausted, "this client has started 3"));
+  EXPECT_TRUE(Match(room(3), Guest("b")).status.ok());
+  EXPECT_TRUE(Match(room(3), Guest("a")).status.ok());
+}
+
 TEST_F(Lobby, IdleSessionsExpireAndUsedOnesStay) {
   Create(kTable + "lobby { idle_timeout: 0.01 }").last();
   const v1::Ticket held = Match().last();
