@@ -10,7 +10,10 @@ colliders:
   # The table and its markings lie just under the puck, and are only for show.
   - {name: table, box: {half_extents: [0.66, 0.04, 1.2]}, position: [0, -0.083, 0], color: "#e9eef5", group: table}
   - {box: {half_extents: [0.6, 0.001, 0.006]}, position: [0, -0.042, 0], color: "#9aa7bd", group: table}
-  - &rail {box: {half_extents: [0.03, 0.04, 1.2]}, position: [-0.63, 0, 0], color: "#2c3444",
+  - &disc {cylinder: {radius: 0.2, half_height: 0.0005}, position: [0, -0.043, 0], color: "#d3dbe8", group: table}
+  - {<<: *disc, position: [0, -0.043, 1], color: "#f2b8bc"}
+  - {<<: *disc, position: [0, -0.043, -1], color: "#b3cbfb"}
+  - &rail {box: {half_extents: [0.03, 0.04, 1.2]}, position: [-0.63, 0, 0], color: "#3a455c",
            material: {restitution: 0.9}, group: rails}
   - {<<: *rail, position: [0.63, 0, 0]}
   - &end {<<: *rail, box: {half_extents: [0.2, 0.04, 0.1]}, position: [-0.4, 0, 1.1]}
