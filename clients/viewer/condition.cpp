@@ -30,7 +30,8 @@ Condition DescribeRefusal(client::StatusCode code, const std::string& message) {
       return {"Full", Condition::Tone::kWarning, message};
     case client::StatusCode::kUnauthenticated:
     case client::StatusCode::kPermissionDenied:
-      return {"Token refused", Condition::Tone::kBad, message};
+      return {"Token refused", Condition::Tone::kBad,
+              message + "\nStart the viewer again with another token."};
     default:
       return {"Refused", Condition::Tone::kBad, message};
   }

@@ -71,11 +71,15 @@ v1::Ticket Place::Ask() const {
 }
 
 void Place::TakeRefusal(const client::Error& error) {
-  const bool full = error.code() == client::StatusCode::kResourceExhausted;
-  if (full) ask_at_ = Clock::now() + kAskInterval;
   reason_ = error.what();
   trouble_ = DescribeRefusal(error.code(), reason_);
-  trouble_.detail += full ? "\nYou join as soon as there is room." : "\nPress Enter to try again.";
+  if (error.code() == client::StatusCode::kResourceExhausted) {
+    ask_at_ = Clock::now() + kAskInterval;
+    trouble_.detail += "\nYou join as soon as there is room.";
+  } else if (error.code() != client::StatusCode::kUnauthenticated &&
+             error.code() != client::StatusCode::kPermissionDenied) {
+    trouble_.detail += "\nPress Enter to try again.";
+  }
 }
 
 }  // namespace carom::viewer

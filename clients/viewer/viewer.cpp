@@ -243,7 +243,7 @@ float Viewer::DrawGame(bool with_hints) {
   if (own != nullptr && with_hints && !show_panel_ && feed_->time() < kHintSeconds) remarks = HintsFor(*own);
   const auto round_trip = place_ != nullptr ? feed_->round_trip() : remote_.round_trip();
   if (round_trip && !board.cards.empty())
-    remarks.push_back(fmt::format("Round trip {:.0f} ms", 1e3 * round_trip->count()));
+    remarks.push_back(fmt::format("Round trip {:.1f} ms", 1e3 * round_trip->count()));
   DrawFootnotes(feed_->notices(), remarks, viewport());
   return DrawScoreboard(board, viewport());
 }
