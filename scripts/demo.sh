@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starts a server and a viewer on one scene, for ./run. Whatever it starts ends with it.
+# Starts a server, a viewer and any bots on one scene, for ./run. Whatever it starts ends with it.
 
 # find_scene EXAMPLES_FOLDER PATH_OR_NAME
 find_scene() {
@@ -16,8 +16,8 @@ find_scene() {
 stop_demo() {
   local id
   trap '' INT TERM HUP
-  # The viewer goes first, so that it does not see the server go.
-  for id in $demo_viewer $demo_server; do
+  # The server goes last, so that the others do not see it go.
+  for id in $demo_viewer "${demo_bots[@]}" $demo_server; do
     kill "$id" 2>/dev/null || true
     wait "$id" 2>/dev/null || true
   done
@@ -39,33 +39,89 @@ start_server() {
   done
 }
 
-# demo BIN SCENE [reseed]
+has_display() {
+  [[ -n ${DISPLAY-}${WAYLAND_DISPLAY-} ]]
+}
+
+# show_scene BIN. Sets demo_viewer.
+show_scene() {
+  say "The session \"demo\" runs at $demo_address. From another terminal, try:"
+  printf "      %q --server $demo_address %s\n" "$1/carom" 'spawn demo --count 200 --speed 60 --radius 1' \
+    "$1/carom-viewer" demo >&2
+  if has_display; then
+    say "Esc or Ctrl-C quits."
+    "$1/carom-viewer" demo &
+  else
+    say "There is no display, so here are its figures. Ctrl-C quits."
+    say "To view it from another machine, forward the port: ssh -L 7450:$demo_address $(uname -n)"
+    "$1/carom" watch demo &
+  fi
+  demo_viewer=$!
+}
+
+# play_game BIN MODE SEAT... Sets demo_viewer and demo_bots.
+play_game() {
+  local bin=$1 mode=$2 seat join='--name Guest' verb=watches
+  shift 2
+  [[ $mode == friend ]] && join="--play $join" verb=joins
+  say "The match \"demo\" runs at $demo_address. Someone else $verb with:"
+  printf "      %q --server $demo_address demo $join\n" "$bin/carom-viewer" >&2
+  say "From another machine, forward the port first, and leave --server out:"
+  printf '      ssh -L %s\n' "7450:$demo_address $(uname -n)" >&2
+  [[ $mode == friend ]] || say "For a person to play in the bot's place, add --friend to this command."
+  if has_display; then
+    say "You have the seat $1. Esc or Ctrl-C quits."
+    "$bin/carom-viewer" demo --seat="$1" --name="${USER:-Host}" &
+    shift
+  else
+    say "There is no display, so here is the score. Ctrl-C quits."
+    "$bin/carom" watch demo --score &
+  fi
+  demo_viewer=$!
+  [[ $mode == friend ]] && return
+  # A bot strikes at once, so a person gets a moment to find the window first.
+  if has_display; then sleep 2; fi
+  kill -0 "$demo_viewer" 2>/dev/null || return 0
+  for seat in "$@"; do
+    "$bin/carom" bot demo --seat="$seat" --name=Bot >/dev/null 2>>"$demo_folder/bots.log" &
+    demo_bots+=($!)
+  done
+}
+
+# Returns the viewer's status. If a bot ends first, as on a table that it cannot play, it says why.
+await_viewer() {
+  local ended='' status=0
+  if ((${#demo_bots[@]} > 0)) && kill -0 "$demo_viewer" 2>/dev/null; then
+    wait -n -p ended "$demo_viewer" "${demo_bots[@]}" || status=$?
+    [[ ${ended-} == "$demo_viewer" ]] && return "$status"
+    say "A bot has left its seat, which anyone can take with --play. $(grep -m 1 '^carom:' "$demo_folder/bots.log")"
+  fi
+  wait "$demo_viewer"
+}
+
+# demo BIN SCENE [reseed | friend]
 demo() {
-  local bin=$1 scene=$2
-  demo_server='' demo_viewer='' demo_folder=$(mktemp -d)
+  local bin=$1 scene=$2 mode=${3-} seats
+  demo_server='' demo_viewer='' demo_bots=() demo_folder=$(mktemp -d)
   trap stop_demo EXIT
   trap 'exit 130' INT
   trap 'exit 143' TERM HUP
 
-  if [[ -n ${3-} ]]; then
+  if [[ $mode == reseed ]]; then
     sed "s/^seed:.*/seed: $SRANDOM/" "$scene" >"$demo_folder/scene.yaml"
     scene=$demo_folder/scene.yaml
   fi
+  # What is set for reaching another server would not suit this one.
+  [[ -n ${CAROM_TLS_CERT-} ]] || unset CAROM_TLS CAROM_TLS_CA
   start_server "$bin"
   export CAROM_SERVER=$demo_address
   "$bin/carom" create demo "$scene" >&2
-
-  say "The session \"demo\" runs at $demo_address. From another terminal, try:"
-  printf "      %q --server $demo_address %s\n" "$bin/carom" 'spawn demo --count 200 --speed 60 --radius 1' \
-    "$bin/carom-viewer" demo >&2
-  if [[ -n ${DISPLAY-}${WAYLAND_DISPLAY-} ]]; then
-    say "Esc or Ctrl-C quits."
-    "$bin/carom-viewer" demo &
+  mapfile -t seats < <("$bin/carom" info demo | sed -n 's/^seat  *\(.*\): free.*/\1/p')
+  if ((${#seats[@]} > 0)); then
+    play_game "$bin" "$mode" "${seats[@]}"
   else
-    say "There is no display, so here are its figures. Ctrl-C quits."
-    say "To view it from another machine, forward the port: ssh -L 7450:$demo_address $(uname -n)"
-    "$bin/carom" watch demo &
+    [[ $mode != friend ]] || fail "--friend needs a scene with seats, such as hockey."
+    show_scene "$bin"
   fi
-  demo_viewer=$!
-  wait "$demo_viewer"
+  await_viewer
 }

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 carom_add_test(cli_test
-  SOURCES commands_test.cpp contacts_test.cpp examples_test.cpp games_test.cpp queries_test.cpp
+  SOURCES commands_test.cpp contacts_test.cpp demo_test.cpp examples_test.cpp games_test.cpp queries_test.cpp
     sessions_test.cpp snapshots_test.cpp usage_test.cpp
   LIBRARIES carom_test_support nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_test PRIVATE

@@ -8,6 +8,7 @@ namespace {
 
 using testing::ContainsRegex;
 using testing::ElementsAre;
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -159,6 +160,18 @@ TEST_F(CliGames, MetadataCannotBreakOrReverseItsLine) {
   EXPECT_THAT(Ok({"info", "s"}), HasSubstr(R"(title=a\u202eb\u202c\u2028)"));
   EXPECT_THAT(Ok({"info", "s", "--json"}), Not(HasSubstr("\u2028")));
   EXPECT_EQ(Session().at("metadata").at("title"), text);
+}
+
+TEST_F(CliGames, KicksAPlayerByItsSeat) {
+  Ok({"create", "s", kHockey});
+  ExpectFailure(Try({"kick", "s", "blue"}), 1, "nobody holds a seat \"blue\" in s");
+  Process bot(Carom({"bot", "s", "--seat", "blue", "--name", "Ann"}), environment());
+  ASSERT_TRUE(WaitUntil([&] {
+    return Ok({"info", "s"}).find("seat       blue: \"Ann\" (member 1);") != std::string::npos;
+  }));
+  EXPECT_THAT(Ok({"kick", "s", "blue"}), EndsWith("member 1\n"));
+  EXPECT_EQ(bot.Wait().exit_code, 1);
+  EXPECT_EQ(Info().at("seats_taken"), 0);
 }
 
 }  // namespace
