@@ -91,6 +91,7 @@ struct Forecast::Obstacle {
   MovingCollider state;
   double restitution = 1;
   bool holds = false;  // It sticks or absorbs.
+  bool moves = false;  // Or has moved.
   double side = 0;     // 1 if the particle belongs outside, and -1 if inside; 0 until it is first met.
 };
 
@@ -133,7 +134,8 @@ void Forecast::Fly(Particle& particle, std::string_view group, double from, doub
     double clear = kNever;
     for (Obstacle& obstacle : obstacles) {
       const auto found = std::ranges::lower_bound(moving, obstacle.state.id, {}, &MovingCollider::id);
-      if (found != moving.end() && found->id == obstacle.state.id) obstacle.state = *found;
+      obstacle.moves = found != moving.end() && found->id == obstacle.state.id;
+      if (obstacle.moves) obstacle.state = *found;
       clear = std::min(clear, Meet(particle, obstacle));
     }
     // Colliders change course only at whole ticks.
@@ -165,7 +167,7 @@ double Forecast::Meet(Particle& particle, Obstacle& obstacle) const {
   const Vec3 rebound = normal * ((1 + obstacle.restitution) / leverage);
   // A deeper overlap than one step makes is a pinch, in which the server lets the collider pass.
   const double depth = std::max(-gap, 0.0);
-  if (depth > closing * kLongestStep / tick_rate_ + kTouching) return kNever;
+  if (obstacle.moves && depth > closing * kLongestStep / tick_rate_ + kTouching) return kNever;
   particle.position += rebound * depth;
   particle.velocity = obstacle.holds ? Unlocked(surface_velocity) : particle.velocity + rebound * closing;
   // The obstacles that were met before this one do not know of the new course.
@@ -173,6 +175,8 @@ double Forecast::Meet(Particle& particle, Obstacle& obstacle) const {
 }
 
 void Forecast::Drift(Particle& particle, double seconds) const {
+  // It may lie on another particle, or be stuck.
+  if (particle.velocity == Vec3{0}) return;
   const Vec3 acceleration = Unlocked(VectorOr(setting_->gravity()) +
                                      setting_->drag() * (VectorOr(setting_->wind()) - particle.velocity));
   const double damping = setting_->drag() * seconds;
