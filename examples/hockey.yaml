@@ -21,7 +21,7 @@ colliders:
   - {<<: *end, position: [-0.4, 0, -1.1]}
   - {<<: *end, position: [0.4, 0, -1.1]}
   # From a square corner no paddle could get the puck out.
-  - &corner {<<: *rail, box: {half_extents: [0.07, 0.039, 0.035]}, position: [0.575, 0, 0.975], rotation: [0, 45, 0]}
+  - &corner {<<: *rail, box: {half_extents: [0.07, 0.04, 0.035]}, position: [0.575, 0, 0.975], rotation: [0, 45, 0]}
   - {<<: *corner, position: [-0.575, 0, -0.975]}
   - {<<: *corner, position: [-0.575, 0, 0.975], rotation: [0, -45, 0]}
   - {<<: *corner, position: [0.575, 0, -0.975], rotation: [0, -45, 0]}

@@ -198,9 +198,11 @@ TEST_F(TheBotCommand, TwoFindAMatchPlayARoundAndTellTheResult) {
   test::Process first(Bot({"s", "--match", "--rounds", "1", "--seed", "1", "--skill", "1"}));
   ASSERT_TRUE(test::WaitUntil([&] { return first.Err() == "waiting for players\n"; })) << first.Err();
   // The game's own session sorts before its match.
-  connection_.Apply(connection_.ListSessions().at(1).name(),
-                    Parse<v1::Command>("set_clock { time_scale: 3 }"));
+  const std::string match = connection_.ListSessions().at(1).name();
+  connection_.Apply(match, Parse<v1::Command>("set_clock { paused: true }"));
   test::Process second(Bot({"s", "--match", "--rounds", "1", "--seed", "2", "--skill", "0"}));
+  ASSERT_TRUE(test::WaitUntil([&] { return second.Out().ends_with("blue 0\n"); })) << second.Err();
+  connection_.Apply(match, Parse<v1::Command>("set_clock { paused: false time_scale: 4 }"));
   const test::Outcome red = first.Wait(kLongestMatch);
   const test::Outcome blue = second.Wait();
   EXPECT_EQ(red.exit_code + blue.exit_code, 0) << red.err << blue.err;
