@@ -31,6 +31,8 @@ class Steps {
     start([&result](const boost::system::error_code& error, const auto&...) { result = error; });
     context_.restart();
     context_.run_until(deadline_);
+    if (result == http::error::bad_version)
+      throw std::runtime_error("it does not speak HTTP: is that the gRPC port?");
     if (result) throw std::runtime_error(result.message());
   }
 

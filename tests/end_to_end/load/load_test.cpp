@@ -121,6 +121,8 @@ TEST_F(Load, TheTextSaysWhyLatenessWasNotMeasured) {
                                "--warm-up", "0", "--http", dead.address()});
   EXPECT_THAT(text, HasSubstr("2 clients in 1 session of 10 particles"));
   EXPECT_THAT(text, HasSubstr("not measured: " + dead.address() + "/metrics: Connection refused"));
+  EXPECT_THAT(Ok({"load", "latency", "--seconds", "1", "--warm-up", "0", "--http", server_.address()}),
+              HasSubstr("not measured: " + server_.address()));
 }
 
 TEST_F(Load, CtrlCDeletesItsOwnSessionsAndNoOther) {
