@@ -8,7 +8,8 @@
 
 namespace carom::session {
 
-// Has one thread to itself, so callbacks should only post a task. Safe on any thread.
+// Has one thread to itself, so callbacks should only post a task. A callback may come a millisecond
+// late if another has just come. Safe on any thread.
 class Timers {
  public:
   Timers();
