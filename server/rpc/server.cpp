@@ -2,6 +2,7 @@
 // idle and so delays the first call after a quiet spell by tens of milliseconds.
 #include "server/rpc/server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -164,6 +165,8 @@ Server::Server(session::Host& host, access::Gate& gate, const std::optional<acce
                const std::string& ip, std::uint16_t port, std::size_t threads)
     : parts_(std::make_unique<Parts>()) {
   RouteLibraryLogs();
+  // Debian builds Abseil with its search for deadlocks on, which gRPC pays for at every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (!gate.has_secret()) AddGrpcsOwnServices();
 
   grpc::ServerBuilder builder;
