@@ -6,7 +6,6 @@
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -104,11 +103,10 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(
   return grpc::SslServerCredentials(options);
 }
 
-// These answer and read requests without asking the gate, so they are only for a server that is open to all.
-void AddGrpcsOwnServices() {
-  grpc::EnableDefaultHealthCheckService(true);
+// It answers and reads requests without asking the gate, so it is only for a server that is open to all.
+void AddReflection() {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  // gRPC's health service brings no descriptor, and without one reflection cannot describe it.
+  // Without a descriptor, reflection cannot describe the health service.
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
 }
 
@@ -122,6 +120,8 @@ class WithoutReflection : public grpc::ServerBuilderOption {
 };
 
 // Answers without reading the request, so that a caller with no token cannot make the server hold one.
+// gRPC's own health service would start two threads that take part in polling every socket, which triples the
+// server's wake-ups under load.
 const Method& HealthCheck() {
   static const Method method("grpc.health.v1.Health", "Check",
                              [](session::Host&, const PassPtr&, const session::OutboxPtr& caller) {
@@ -167,7 +167,7 @@ Server::Server(session::Host& host, access::Gate& gate, const std::optional<acce
   RouteLibraryLogs();
   // Debian builds Abseil with its search for deadlocks on, which gRPC pays for at every lock.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  if (!gate.has_secret()) AddGrpcsOwnServices();
+  if (!gate.has_secret()) AddReflection();
 
   grpc::ServerBuilder builder;
   if (gate.has_secret()) builder.SetOption(std::make_unique<WithoutReflection>());
@@ -178,14 +178,11 @@ Server::Server(session::Host& host, access::Gate& gate, const std::optional<acce
     parts_->loops.push_back(std::make_shared<EventLoop>(builder.AddCompletionQueue()));
   }
   for (const Method& method : Methods()) parts_->AddEntrances(host, gate, method);
-  if (gate.has_secret()) parts_->AddEntrances(host, gate, HealthCheck());
+  parts_->AddEntrances(host, gate, HealthCheck());
   for (auto& [name, service] : parts_->services) builder.RegisterService(&service);
 
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("gRPC cannot start");
-  if (grpc::HealthCheckServiceInterface* health = parts_->server->GetHealthCheckService()) {
-    for (const auto& [name, service] : parts_->services) health->SetServingStatus(name, true);
-  }
   for (const Entrance& entrance : parts_->entrances) Call::Accept(entrance);
   for (const auto& loop : parts_->loops) loop->Start();
   parts_->listener.emplace(
@@ -195,9 +192,7 @@ Server::Server(session::Host& host, access::Gate& gate, const std::optional<acce
       });
 }
 
-Server::~Server() {
-  if (grpc::HealthCheckServiceInterface* health = parts_->server->GetHealthCheckService()) health->Shutdown();
-}
+Server::~Server() = default;
 
 std::uint16_t Server::port() const { return parts_->listener->port(); }
 
