@@ -79,9 +79,6 @@ play_game() {
   fi
   demo_viewer=$!
   [[ $mode == friend ]] && return
-  # A bot strikes at once, so a person gets a moment to find the window first.
-  if has_display; then sleep 2; fi
-  kill -0 "$demo_viewer" 2>/dev/null || return 0
   for seat in "$@"; do
     "$bin/carom" bot demo --seat="$seat" --name=Bot >/dev/null 2>>"$demo_folder/bots.log" &
     demo_bots+=($!)

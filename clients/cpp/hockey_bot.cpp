@@ -24,6 +24,9 @@ constexpr double kLag = 0.02;
 // The hand goes no further in one call than in this many seconds.
 constexpr double kLongestStride = 0.1;
 
+// Seconds at the start of a round in which it only guards, so that a person can get ready.
+constexpr double kCourtesy = 2;
+
 constexpr int kDirections = 60;
 // It tries this many instants for a shot, so many seconds apart.
 constexpr int kInstants = 3;
@@ -115,7 +118,7 @@ void HockeyBot::Look(const Snapshot& snapshot) {
     rink_.Glide(puck, kStep);
   }
   if (shot_ && glm::distance(PuckAt(shot_->time).position, shot_->puck) < rink_.paddle_radius / 2) return;
-  shot_ = PlanShot(snapshot);
+  if (now_ >= kCourtesy) shot_ = PlanShot(snapshot);
 }
 
 const Particle& HockeyBot::PuckAt(double time) const {

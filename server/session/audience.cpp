@@ -28,7 +28,8 @@ Audience::Audience(Simulation& simulation, const Pacer& pacer, Resources& resour
       roster_(std::make_shared<const std::string>()) {}
 
 void Audience::Add(const Subscription& subscription, OutboxPtr outbox) {
-  std::shared_ptr<NamedView> view = subscription.view ? views_.Find(*subscription.view) : nullptr;
+  std::shared_ptr<NamedView> view =
+      subscription.view ? views_.Find(*subscription.view, simulation_.world().particle_count()) : nullptr;
   std::optional<ViewerEvents> events = subscription.resume ? Resume(*subscription.resume) : std::nullopt;
   const bool gap = subscription.resume && !events;
   if (events) {

@@ -49,8 +49,10 @@ inline constexpr double kMaxFrameRate = 1e4;
 inline constexpr std::uint32_t kMaxEventsPerFrame = 10'000;
 // Past this many unsent frames a viewer is skipped, and later gets one frame for all that it missed.
 inline constexpr std::size_t kMaxQueuedFrames = 4;
-// Each different one costs the session time at each of its frames.
+// Each different view costs the session time at each of its frames, so a large session takes fewer.
 inline constexpr std::size_t kMaxViews = 64;
+inline constexpr std::size_t kMaxViewedParticles = 1'000'000;  // Views times particles.
+inline constexpr std::size_t kViewsAlwaysAllowed = 4;
 // For a viewer that may return: the latest that it was sent, and again for those that come while it is away.
 inline constexpr std::size_t kMaxKeptEvents = 1024;
 inline constexpr std::size_t kMaxParkedViewers = 256;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "server/session/limits.h"
 
 namespace carom::session {
@@ -22,12 +24,14 @@ std::shared_ptr<replication::View> NamedView::OpenIn(replication::Publisher& pub
   return publisher.OpenView(Filter(simulation), simulation.world());
 }
 
-std::shared_ptr<NamedView> Views::Find(const v1::View& wish) {
+std::shared_ptr<NamedView> Views::Find(const v1::View& wish, std::size_t particles) {
   std::erase_if(by_wish_, [](const auto& entry) { return entry.second.expired(); });
   const std::string key = wish.SerializeAsString();
   if (const auto known = by_wish_.find(key); known != by_wish_.end()) return known->second.lock();
-  if (by_wish_.size() == kMaxViews) {
-    Checker().Refuse("view", fmt::format("the session has its limit of {} different views", kMaxViews),
+  const std::size_t most =
+      std::clamp(kMaxViewedParticles / std::max<std::size_t>(particles, 1), kViewsAlwaysAllowed, kMaxViews);
+  if (by_wish_.size() >= most) {
+    Checker().Refuse("view", fmt::format("the session has its limit of {} different views", most),
                      Code::kResourceExhausted);
   }
   auto view = std::make_shared<NamedView>(wish, budget_);

@@ -34,7 +34,7 @@ class Views {
   explicit Views(Budget& budget) : budget_(budget) {}
 
   // It lasts while someone holds it. Throws a Refusal if there are too many.
-  [[nodiscard]] std::shared_ptr<NamedView> Find(const v1::View& wish);
+  [[nodiscard]] std::shared_ptr<NamedView> Find(const v1::View& wish, std::size_t particles);
 
  private:
   Budget& budget_;

@@ -80,7 +80,9 @@ void Client::TakeInfo(const v1::SessionInfo& info) {
 }
 
 void Client::TakeAck(const v1::InputAck& ack, TimePoint now) {
-  if (!ack.error().empty()) throw std::runtime_error("an input was refused: " + ack.error());
+  // The start of a round refuses the inputs that were waiting, which is no failure.
+  if (!ack.error().empty() && ack.tick() > 0)
+    throw std::runtime_error("an input was refused: " + ack.error());
   while (!unsettled_.empty() && sequence_ - unsettled_.size() < ack.sequence()) {
     timings_.ack_seconds.push_back(Seconds(now - unsettled_.front()).count());
     unsettled_.pop_front();

@@ -67,6 +67,8 @@ void Roster::Leave(const v1::LeaveRequest& request) {
     return request.has_member() ? candidate.member.id() == request.member() : candidate.key == request.key();
   });
   if (place != places_.end()) {
+    if (request.has_member() && place->stream)
+      place->stream->Close({Code::kAborted, "an admin has removed you"});
     Vacate(place);
   } else if (request.has_member()) {
     Checker().Refuse("member", fmt::format("there is no member {}", request.member()), Code::kNotFound);

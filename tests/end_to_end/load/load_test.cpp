@@ -51,6 +51,20 @@ TEST_F(Load, PlayersFillTheirMatchesAndHitThePuck) {
   EXPECT_THAT(figures["tick_lateness_missing"], HasSubstr("--http"));
 }
 
+TEST_F(Load, PlayersPlayOnFromRoundToRound) {
+  // A round lasts six ticks, and inputs come faster than ticks, so some wait at a restart.
+  const std::string scene = folder_.Write("short.yaml", R"(
+colliders:
+  - {name: wall, plane: {}}
+  - {name: bat, sphere: {}, position: [0, 9, 0]}
+particles: [{position: [0, 0.1, 0], velocity: [0, -1, 0]}]
+seats: [{name: only, colliders: [{name: bat, max_speed: 1, region: {min: [-1, 9, -1], max: [1, 9, 1]}}]}]
+rules: [{when: {event: impact}, end_round: {restart_after: 0.05}}])");
+  const Json figures =
+      Figures({"players", "--scene", scene, "--matches", "20", "--seconds", "3", "--rate", "200"});
+  EXPECT_GT(figures["acks_per_second"]["min"], 0);
+}
+
 TEST_F(Load, ViewersWatchBallsOfWhichTwoInAHundredBounceInATick) {
   const Json figures =
       Figures({"viewers", "--viewers", "4", "--particles", "2000", "--seconds", "3", "--rate", "30"});

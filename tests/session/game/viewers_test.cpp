@@ -172,6 +172,11 @@ TEST_F(ViewsOfASession, AreCheckedAndLimited) {
   streams[0].Drop();
   Describe();
   EXPECT_TRUE(follow(kMaxViews).Next().keyframe());
+
+  Create("particles { count: 100000 spread: [9, 9, 9] }" + kBallsPass, "large").last();
+  for (int i = 0; i < 10; ++i)
+    streams.emplace_back(Follow(fmt::format("view {{ groups: '{}' }}", i), {}, "large")).Next();
+  EXPECT_EQ(Follow("view { groups: 'more' }", {}, "large").End().code, Code::kResourceExhausted);
 }
 
 }  // namespace
