@@ -1,0 +1,61 @@
+"""The client of the Carom physics server. Start with `local()` or `connect()`; docs/python.md is the guide."""
+
+from carom.arrays import EVENT_DTYPE, EventType, Motion, Particles
+from carom.connection import Connection, connect, local
+from carom.errors import (
+    Aborted,
+    AlreadyExists,
+    Cancelled,
+    DataLoss,
+    DeadlineExceeded,
+    Error,
+    FailedPrecondition,
+    Internal,
+    InvalidArgument,
+    NotFound,
+    PermissionDenied,
+    ResourceExhausted,
+    Unauthenticated,
+    Unavailable,
+    Unimplemented,
+)
+from carom.meshes import Mesh
+from carom.queries import Overlap, Route
+from carom.scene import load_mesh, load_scene, mesh
+from carom.session import Session, State
+from carom.stepping import Run, StepResult
+
+__all__ = [
+    "EVENT_DTYPE",
+    "Aborted",
+    "AlreadyExists",
+    "Cancelled",
+    "Connection",
+    "DataLoss",
+    "DeadlineExceeded",
+    "Error",
+    "EventType",
+    "FailedPrecondition",
+    "Internal",
+    "InvalidArgument",
+    "Mesh",
+    "Motion",
+    "NotFound",
+    "Overlap",
+    "Particles",
+    "PermissionDenied",
+    "ResourceExhausted",
+    "Route",
+    "Run",
+    "Session",
+    "State",
+    "StepResult",
+    "Unauthenticated",
+    "Unavailable",
+    "Unimplemented",
+    "connect",
+    "load_mesh",
+    "load_scene",
+    "local",
+    "mesh",
+]

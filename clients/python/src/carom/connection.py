@@ -1,0 +1,203 @@
+"""A server, and the calls that are about no one session."""
+
+from __future__ import annotations
+
+import os
+import uuid
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from carom import arrays, endpoint, errors, meshes, ownership, programs
+from carom.messages import to_message
+from carom.scene import SceneLike, load_scene
+from carom.session import Session
+from carom.transport import CHUNK_BYTES, DEFAULT_TIMEOUT, Transport, new_request_id
+from carom.v1 import meshes_pb2, scene_pb2, sessions_pb2, state_pb2
+
+if TYPE_CHECKING:
+    from carom.batch import Batch
+    from carom.player import Player
+
+
+class Connection(Transport):
+    """From `connect` or `local`. Closing it stops a private server, and leaves a shared one as it is."""
+
+    # The private server, which has `pid`, `http_address` and `log()`.
+    process: programs.Server | None = None
+
+    def create(
+        self,
+        name: str | None = None,
+        scene: SceneLike | None = None,
+        *,
+        paused: bool = True,
+        idle_timeout: float = 0,
+        replace: bool | None = None,
+    ) -> Session:
+        """Makes a session from a scene file, a dict or a Scene message. Without a name it gets a random one.
+
+        If the name is taken, `replace` decides. By default only a session of this process is replaced.
+        """
+        request = _creation(sessions_pb2.CreateSessionRequest, name, paused, idle_timeout)
+        request.scene.CopyFrom(self.upload_scene({} if scene is None else scene))
+        return self._open(request.session, lambda via: via.call("Sessions/CreateSession", request), replace)
+
+    def fork(
+        self,
+        source: str,
+        name: str | None = None,
+        *,
+        paused: bool = True,
+        idle_timeout: float = 0,
+        replace: bool | None = None,
+    ) -> Session:
+        """Makes a session that continues bit for bit from another. The options are those of `create`."""
+        if name == source:
+            raise errors.InvalidArgument(f"name: {name!r} is the session that is being forked")
+        request = _creation(sessions_pb2.ForkSessionRequest, name, paused, idle_timeout, source=source)
+        return self._open(request.session, lambda via: via.call("Sessions/ForkSession", request), replace)
+
+    def restore(
+        self,
+        name: str | None,
+        snapshot: bytes | str | os.PathLike[str],
+        *,
+        paused: bool = True,
+        idle_timeout: float = 0,
+        replace: bool | None = None,
+    ) -> Session:
+        """Makes a session from a snapshot's bytes or file. The options are those of `create`."""
+        first = _creation(sessions_pb2.RestoreSessionRequest, name, paused, idle_timeout)
+        if not isinstance(snapshot, bytes | str | os.PathLike):
+            raise errors.InvalidArgument(f"snapshot: must be bytes or a path, not {type(snapshot).__name__}")
+        data = snapshot if isinstance(snapshot, bytes) else Path(snapshot).read_bytes()
+
+        def requests() -> Iterator[sessions_pb2.RestoreSessionRequest]:
+            yield first
+            for start in range(0, len(data), CHUNK_BYTES):
+                yield sessions_pb2.RestoreSessionRequest(chunk=data[start : start + CHUNK_BYTES])
+
+        return self._open(first.session, lambda via: via.upload("Sessions/RestoreSession", requests), replace)
+
+    def session(self, name: str) -> Session:
+        """A session that exists already. Closing this handle does not delete it."""
+        session = Session(self, name)
+        session.info()
+        return session
+
+    def sessions(
+        self, labels: Mapping[str, str] | None = None, *, free_seat: bool = False
+    ) -> list[state_pb2.SessionInfo]:
+        """The sessions that have each of the labels, in the order of their names."""
+        request = to_message(sessions_pb2.ListSessionsRequest, {"labels": labels, "free_seat": free_seat})
+        found: list[state_pb2.SessionInfo] = []
+        while True:
+            page = self.call("Sessions/ListSessions", request)
+            found.extend(page.sessions)
+            if not page.next_page_token:
+                return found
+            request.page_token = page.next_page_token
+
+    def delete(self, name: str) -> None:
+        """Deletes a session, whoever made it. It is not retried, since the name may be taken again."""
+        self.call("Sessions/DeleteSession", to_message(sessions_pb2.DeleteSessionRequest, {"session": name}))
+        ownership.forget(self, name)
+
+    def upload_scene(self, scene: SceneLike) -> scene_pb2.Scene:
+        """Uploads a scene's meshes, and returns a copy that names them by hash."""
+        loaded = load_scene(scene)
+        meshes.upload_inline(self, {f"colliders[{i}]": each for i, each in enumerate(loaded.colliders)})
+        return loaded
+
+    def upload_mesh(self, vertices: ArrayLike, faces: ArrayLike) -> str:
+        """Returns the hash by which colliders can name the mesh."""
+        return meshes.upload(self, meshes.checked(vertices, faces))
+
+    def find_mesh(self, hash: str) -> meshes_pb2.MeshInfo | None:
+        return meshes.find(self, hash)
+
+    def get_mesh(self, hash: str) -> meshes.Mesh:
+        return meshes.download(self, hash)
+
+    def match(self, game: str, **options: Any) -> Player:
+        """Takes a seat in a match of a game. See `carom.player.match`."""
+        from carom.player import match
+
+        return match(self, game, **options)
+
+    def batch(self, scene: SceneLike, count: int, **options: Any) -> Batch:
+        """Makes many sessions that step in one call. See `carom.batch.Batch`."""
+        from carom.batch import Batch
+
+        return Batch(self, scene, count, **options)
+
+    def close(self) -> None:
+        super().close()
+        if self.process:
+            self.process.stop()
+            ownership.forget_server(self.address)
+
+    def __enter__(self) -> Connection:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<carom.Connection to {self.address}{', closed' if self.closed else ''}>"
+
+    def _open(self, name: str, make: ownership.Maker, replace: bool | None) -> Session:
+        return Session(self, name, ownership.acquire(self, name, make, replace))
+
+
+def connect(
+    address: str | None = None,
+    *,
+    token: str | None = None,
+    tls: bool | None = None,
+    ca_file: str | os.PathLike[str] | None = None,
+    insecure: bool | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Connection:
+    """Connects to "HOST:PORT", and checks that the server is there and takes the token.
+
+    The first five default to CAROM_SERVER, CAROM_TOKEN, CAROM_TLS, CAROM_TLS_CA and CAROM_INSECURE. `timeout`
+    is each call's deadline in seconds.
+    """
+    connection = Connection(endpoint.resolve(address, token, tls, ca_file, insecure), timeout)
+    try:
+        # The cheapest call that every role may make.
+        connection.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash="0" * 64), retry=False)
+    except errors.NotFound:
+        pass
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def local(
+    *, threads: int | None = None, flags: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT
+) -> Connection:
+    """Starts a private server, which ends with the connection or this process. `flags` go to caromd."""
+    flags = arrays.names("flags", flags)
+    if threads is not None:
+        flags += ["--threads", str(arrays.count("threads", threads, least=1))]
+    process = programs.Server(flags)
+    connection = Connection(endpoint.Endpoint(process.address), timeout)
+    connection.process = process
+    weakref.finalize(process, ownership.forget_server, process.address)
+    return connection
+
+
+def _creation(kind: Any, name: str | None, paused: bool, idle_timeout: float, **more: str) -> Any:
+    if name is None:
+        name = f"py-{uuid.uuid4().hex[:16]}"
+    if not isinstance(name, str):
+        raise errors.InvalidArgument(f"name: must be text or None, not {type(name).__name__}")
+    fields = {"session": name, "paused": paused, "idle_timeout": idle_timeout, "request_id": new_request_id()}
+    return to_message(kind, {**fields, **more})

@@ -1,0 +1,85 @@
+"""Finds Carom's programs, and runs a private server."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import weakref
+from collections.abc import Sequence
+from typing import IO
+
+from carom.errors import FailedPrecondition, Unavailable
+
+# Runs its arguments, and ends their process group once standard input has a line or closes. The kernel closes
+# that pipe however Python dies, which no exit handler can promise.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@" 3<&-'
+_START_SECONDS = 30.0
+_STOP_SECONDS = 5.0
+
+
+def find(name: str) -> str:
+    """Looks in the folder CAROM_BIN, and then on PATH."""
+    folder = os.environ.get("CAROM_BIN")
+    path = (folder and shutil.which(name, path=folder)) or shutil.which(name)
+    if not path:
+        raise FailedPrecondition(
+            f"the program {name} is not in CAROM_BIN ({folder or 'unset'}) or on PATH: "
+            "build it with ./run build, and set CAROM_BIN to the folder build/bin"
+        )
+    return path
+
+
+class Server:
+    """A caromd on free loopback ports. It ends with `stop`, with this object, or with this process."""
+
+    def __init__(self, flags: Sequence[str] = ()) -> None:
+        command = [find("caromd"), "--store", "memory", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            ["/bin/sh", "-c", _TETHER, "caromd", *command, *flags],
+            stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=self._log,
+            env={name: value for name, value in os.environ.items() if not name.startswith("CAROM_")},
+            # Ctrl-C goes to a whole process group, in a terminal as in a notebook.
+            start_new_session=True,
+        )
+        self.pid = self._process.pid
+        self.stop = weakref.finalize(self, _stop, self._process, self._log, os.getpid())
+        try:
+            listening = self._wait_until_listening()
+        except BaseException:
+            self.stop()
+            raise
+        self.address: str = listening["grpc"]
+        self.http_address: str = listening["http"]
+
+    def log(self) -> str:
+        """All that the server has logged."""
+        descriptor = self._log.fileno()
+        return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
+
+    def _wait_until_listening(self) -> dict[str, str]:
+        deadline = time.monotonic() + _START_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            for line in self.log().split("\n")[:-1]:
+                if '"message":"listening"' in line:
+                    return dict(json.loads(line))
+            time.sleep(0.005)
+        raise Unavailable(f"caromd did not start: {self.log().strip()}")
+
+
+def _stop(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
+    # A forked child must leave its parent's server alone.
+    if os.getpid() != owner:
+        return
+    try:
+        process.communicate(b"\n", timeout=_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    log.close()

@@ -1,0 +1,157 @@
+"""Commands about many particles, cut into requests that the server takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from carom import arrays, errors, wire
+from carom.messages import to_message
+from carom.transport import CHUNK_BYTES, MAX_REQUEST_BYTES, Transport, new_request_id
+from carom.v1 import scene_pb2, sessions_pb2
+
+_COMMANDS_PER_REQUEST = 100_000
+# An id takes at most ten bytes.
+_IDS_PER_REQUEST = 1_000_000
+# The argument that fills each field, for errors.
+_ARGUMENTS = {
+    "position": "positions",
+    "velocity": "velocities",
+    "spin": "spins",
+    "impulse": "impulses",
+    "offset": "offsets",
+    "id": "ids",
+    "radii": "radius",
+    "masses": "mass",
+}
+# After these, a request may or may not have been applied.
+_UNSETTLED = (errors.Unavailable, errors.DeadlineExceeded)
+
+
+def spawn(
+    transport: Transport,
+    session: str,
+    positions: ArrayLike,
+    velocities: ArrayLike | None,
+    radius: ArrayLike | None,
+    mass: ArrayLike | None,
+    shared: dict[str, Any],
+) -> arrays.Ids:
+    columns = {"positions": arrays.floats("positions", positions, (None, 3), (3,)).reshape(-1, 3)}
+    total = len(columns["positions"])
+    for argument, value, column, field, shape in (
+        ("velocities", velocities, "velocities", "velocity", (3,)),
+        ("radius", radius, "radii", "radius", ()),
+        ("mass", mass, "masses", "mass", ()),
+    ):
+        if value is not None:
+            array = arrays.floats(argument, value, (total, *shape), shape)
+            if array.shape == shape:
+                shared[field] = array
+            else:
+                columns[column] = array
+    template = to_message(scene_pb2.Spawn, shared)
+
+    rows = (MAX_REQUEST_BYTES - CHUNK_BYTES) // max(1, sum(each[:1].nbytes for each in columns.values()))
+    ids = np.empty(total, np.uint64)
+    done = 0
+    # The request whose outcome is not known yet.
+    pending = None
+    try:
+        while done < total:
+            request = sessions_pb2.ApplyRequest(session=session, request_id=new_request_id())
+            batch = request.commands.add().spawn_batch
+            batch.shared.CopyFrom(template)
+            for name, values in columns.items():
+                wire.extend(batch, name, values[done : done + rows])
+            pending = request
+            ids[done : done + rows] = _spawned_by(transport, request)
+            pending, done = None, min(total, done + rows)
+    except errors.Error as error:
+        outcome = _take_back(transport, session, ids[:done], error)
+        raise type(error)(_in_terms_of_spawn(str(error), done) + outcome) from None
+    except KeyboardInterrupt:
+        # Repeating a request is the way to learn which ids it made.
+        last = ids[:0] if pending is None else _spawned_by(transport, pending)
+        remove(transport, session, np.concatenate([ids[:done], last]))
+        raise
+    return ids
+
+
+def remove(transport: Transport, session: str, ids: ArrayLike) -> None:
+    chosen = arrays.integers("ids", ids, (None,), ()).reshape(-1)
+
+    def fill(request: sessions_pb2.ApplyRequest, part: slice) -> None:
+        wire.extend(request.commands.add().remove, "ids", chosen[part])
+
+    _in_parts(transport, session, len(chosen), _IDS_PER_REQUEST, fill)
+
+
+def command_each(
+    transport: Transport, session: str, kind: str, ids: ArrayLike, **fields: ArrayLike | None
+) -> None:
+    """Sends a command for each id. A field is one vector for all, or has a row for each."""
+    chosen = arrays.integers("ids", ids, (None,), ()).reshape(-1)
+    shape = (len(chosen), 3)
+    vectors = {
+        field: np.broadcast_to(arrays.floats(_ARGUMENTS[field], value, shape, (3,)), shape)
+        for field, value in fields.items()
+        if value is not None
+    }
+
+    def fill(request: sessions_pb2.ApplyRequest, part: slice) -> None:
+        wire.extend_commands(request, kind, chosen[part], {name: v[part] for name, v in vectors.items()})
+
+    _in_parts(transport, session, len(chosen), _COMMANDS_PER_REQUEST, fill)
+
+
+def _in_parts(
+    transport: Transport,
+    session: str,
+    total: int,
+    size: int,
+    fill: Callable[[sessions_pb2.ApplyRequest, slice], None],
+) -> None:
+    for start in range(0, total, size):
+        request = sessions_pb2.ApplyRequest(session=session)
+        fill(request, slice(start, start + size))
+        try:
+            transport.call("Sessions/Apply", request)
+        except errors.Error as error:
+            message = str(error).removeprefix("commands[0].remove.")
+            if path := re.match(r"commands\[(\d+)\]\.\w+\.(\w+)", message):
+                message = f"{_ARGUMENTS.get(path[2], path[2])}[{start + int(path[1])}]{message[path.end() :]}"
+            outcome = f" (the first {start} of {total} were applied)" if start else ""
+            raise type(error)(message + outcome) from None
+
+
+def _spawned_by(transport: Transport, request: sessions_pb2.ApplyRequest) -> arrays.Ids:
+    result = transport.call("Sessions/Apply", request).results[0]
+    return np.arange(result.first_particle, result.first_particle + result.particle_count, dtype=np.uint64)
+
+
+def _in_terms_of_spawn(message: str, start: int) -> str:
+    """The server counts numbers within one request, and the caller rows within its arguments."""
+    message = re.sub(r"^commands\[0\]\.spawn_batch(\.shared)?(\.|: )", "", message)
+    if path := re.match(r"(positions|velocities|radii|masses)\[(\d+)\]", message):
+        row = start + int(path[2]) // (1 if path[1] in _ARGUMENTS else 3)
+        return f"{_ARGUMENTS.get(path[1], path[1])}[{row}]{message[path.end() :]}"
+    return re.sub(r"^velocity\b", "velocities", message)
+
+
+def _take_back(transport: Transport, session: str, ids: arrays.Ids, cause: errors.Error) -> str:
+    """Removes what a failed spawn has made so far, and returns an account of that."""
+    if not len(ids):
+        return ""
+    spawned = f"the first {len(ids)} particles, with ids from {ids[0]} to {ids[-1]}, were spawned"
+    if isinstance(cause, _UNSETTLED):
+        return f" ({spawned}, and more may have been)"
+    try:
+        remove(transport, session, ids)
+    except errors.Error as error:
+        return f" ({spawned}, and could not be removed: {error})"
+    return f" ({spawned} and have been removed again)"

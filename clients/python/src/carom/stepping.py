@@ -1,0 +1,168 @@
+"""The methods of a Session that advance it while it is paused."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from carom import arrays, errors
+from carom.messages import Fields, to_message
+from carom.progress import Meter, Progress
+from carom.v1 import sessions_pb2, state_pb2
+
+if TYPE_CHECKING:
+    from carom.connection import Connection
+    from carom.session import Session
+
+# True passes every event.
+Filter: TypeAlias = "bool | Fields | state_pb2.EventFilter | None"
+Stop = Literal["ticks", "event", "rest"]
+
+_STOPS: dict[int, Stop] = {
+    sessions_pb2.StepResponse.TICKS: "ticks",
+    sessions_pb2.StepResponse.EVENT: "event",
+    sessions_pb2.StepResponse.REST: "rest",
+}
+
+
+@dataclass(frozen=True)
+class StepResult:
+    epoch: int
+    tick: int
+    ticks_done: int
+    stop: Stop
+    events: arrays.Events = field(repr=False)
+    events_dropped: int
+    # The first event that passed `until_event`, as a row like those of `events`.
+    stop_event: np.void | None
+
+
+class Run:
+    """What `Session.run` has gathered: a tick, a time and a sample for each time that it measured."""
+
+    def __init__(self, tick_rate: float) -> None:
+        self.stop: Stop | Literal["interrupted"] = "interrupted"
+        self.events_dropped = 0
+        self._tick_rate = tick_rate
+        # One list, so that Ctrl-C cannot leave a tick without its sample.
+        self._measured: list[tuple[int, Any]] = []
+        self._events = [arrays.events_from()]
+
+    @property
+    def ticks(self) -> arrays.Ids:
+        return np.array([tick for tick, _ in self._measured], np.uint64)
+
+    @property
+    def times(self) -> arrays.Floats:
+        return self.ticks.astype(np.float64) / self._tick_rate
+
+    @property
+    def samples(self) -> list[Any]:
+        return [sample for _, sample in self._measured]
+
+    @property
+    def events(self) -> arrays.Events:
+        if len(self._events) > 1:
+            self._events = [np.concatenate(self._events)]
+        return self._events[0]
+
+    def __repr__(self) -> str:
+        return (
+            f"<carom.Run of {len(self._measured)} samples and {len(self.events)} events, stop={self.stop!r}>"
+        )
+
+
+class Stepping:
+    connection: Connection
+    name: str
+    # The latest run, even if Ctrl-C or an error cut it short.
+    last_run: Run | None = None
+
+    def step(
+        self,
+        ticks: int = 1,
+        *,
+        events: Filter = None,
+        until_event: Filter = None,
+        until_rest: bool = False,
+        progress: Progress = False,
+    ) -> StepResult:
+        """Takes up to `ticks` ticks. Ctrl-C stops the session too, at the end of a tick.
+
+        A filter is True, or a dict with any of groups, types and min_impulse.
+        """
+        request = self._step_request(ticks, events, until_event, until_rest)
+        with Meter(progress, request.ticks) as meter:
+            return self._step(request, meter, 0)
+
+    def run(
+        self: Any,
+        ticks: int,
+        *,
+        every: int = 1,
+        measure: Callable[[Session], Any] | None = None,
+        events: Filter = None,
+        until_event: Filter = None,
+        until_rest: bool = False,
+        progress: Progress = False,
+    ) -> Run:
+        """As `step`, but samples `measure(session)` at the start, after each `every` ticks and at the end.
+
+        By default a sample is the whole state. After Ctrl-C, `last_run` has what was gathered.
+        """
+        request = self._step_request(ticks, events, until_event, until_rest)
+        total, every = request.ticks, arrays.count("every", every, least=1)
+        if measure is not None and not callable(measure):
+            raise errors.InvalidArgument("measure: must be a function that takes the session")
+        sample = measure or type(self).state
+        info = self.info()
+        run = self.last_run = Run(info.tick_rate)
+        run._measured.append((info.tick, sample(self)))
+        done = 0
+        stop: Stop = "ticks"
+        with Meter(progress, total) as meter:
+            while done < total and stop == "ticks":
+                request.ticks = min(every, total - done)
+                result = self._step(request, meter, done)
+                done, stop = done + result.ticks_done, result.stop
+                if len(result.events):
+                    run._events.append(result.events)
+                run.events_dropped += result.events_dropped
+                if result.ticks_done:
+                    run._measured.append((result.tick, sample(self)))
+        run.stop = stop
+        return run
+
+    def _step_request(
+        self, ticks: int, events: Filter, until_event: Filter, until_rest: bool
+    ) -> sessions_pb2.StepRequest:
+        fields: dict[str, Any] = {"session": self.name, "ticks": arrays.count("ticks", ticks)}
+        for name, wanted in (("events", events), ("until_event", until_event)):
+            if wanted is not False:
+                fields[name] = {} if wanted is True else wanted
+        return to_message(sessions_pb2.StepRequest, {**fields, "until_rest": until_rest, "event_array": True})
+
+    def _step(self, request: sessions_pb2.StepRequest, meter: Meter, done_before: int) -> StepResult:
+        chunks, dropped = [], 0
+        try:
+            with contextlib.closing(self.connection.stream("Sessions/Step", request)) as replies:
+                for reply in replies:
+                    chunks.append(reply.event_array)
+                    dropped += reply.events_dropped
+                    meter.update(done_before + reply.ticks_done)
+        except KeyboardInterrupt:
+            # Steps are served in turn, so an empty one ends only when the cancelled one has.
+            with contextlib.suppress(errors.Error):
+                list(self.connection.stream("Sessions/Step", sessions_pb2.StepRequest(session=self.name)))
+            raise
+        stop_event = (
+            arrays.events_from_messages([reply.stop_event])[0] if reply.HasField("stop_event") else None
+        )
+        events = arrays.events_from(*chunks)
+        return StepResult(
+            reply.epoch, reply.tick, reply.ticks_done, _STOPS[reply.stop], events, dropped, stop_event
+        )
