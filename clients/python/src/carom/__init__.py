@@ -1,4 +1,4 @@
-"""The client of the Carom physics server. Start with `local()` or `connect()`; docs/python.md is the guide."""
+"""The client of the Carom physics server. Start with `local()` or `connect()`."""
 
 from carom.arrays import EVENT_DTYPE, EventType, Motion, Particles
 from carom.connection import Connection, connect, local

@@ -56,8 +56,8 @@ class Commands:
     ) -> arrays.Ids:
         """Spawns a particle for each row of `positions`, and returns their ids.
 
-        `velocities`, `radius` and `mass` are one value for all, or have one for each. A spawn that is refused or
-        interrupted part-way removes what it has made.
+        `velocities`, `radius` and `mass` are one value for all, or have one for each. A spawn that is
+        refused or interrupted part-way removes what it has made.
         """
         shared = {"spin": spin, "group": group, "color": color, "material": material, "lifetime": lifetime}
         return spawning.spawn(self.connection, self.name, positions, velocities, radius, mass, shared)

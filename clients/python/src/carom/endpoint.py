@@ -86,9 +86,8 @@ def resolve(
     ):
         raise InvalidArgument("token: must be one word of at most 4096 ASCII characters")
     if token and not (tls or loopback or (_switch("CAROM_INSECURE") if insecure is None else insecure)):
-        raise InvalidArgument(
-            f"token: would go to {address} in clear: use tls=True, or insecure=True on a network that you trust"
-        )
+        advice = "use tls=True, or insecure=True on a network that you trust"
+        raise InvalidArgument(f"token: would go to {address} in clear: {advice}")
     return Endpoint(address, token, tls, _read_authorities(ca_file) if ca_file else None)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,7 +50,8 @@ def find(transport: Transport, hash: str) -> meshes_pb2.MeshInfo | None:
 
 def upload(transport: Transport, mesh: Mesh) -> str:
     def chunks() -> Iterator[meshes_pb2.MeshChunk]:
-        for field, rows in (("vertices", mesh.vertices), ("triangles", mesh.faces)):
+        columns: dict[str, NDArray[Any]] = {"vertices": mesh.vertices, "triangles": mesh.faces}
+        for field, rows in columns.items():
             for start in range(0, len(rows), _ROWS_PER_CHUNK):
                 chunk = meshes_pb2.MeshChunk()
                 wire.extend(chunk, field, rows[start : start + _ROWS_PER_CHUNK])

@@ -38,6 +38,7 @@ class Meter:
     def _draw(self, note: str, end: str) -> None:
         self._drawn = time.monotonic()
         share = self._done / self._total if self._total else 1
-        line = f"{self._done:,} of {self._total:,} ticks ({share:.0%}) in {self._drawn - self._start:.1f} s{note}"
+        seconds = self._drawn - self._start
+        line = f"{self._done:,} of {self._total:,} ticks ({share:.0%}) in {seconds:.1f} s{note}"
         print(f"\r{line:{self._width}}", end=end, file=sys.stderr, flush=True)
         self._width = len(line)

@@ -60,7 +60,7 @@ class Session(Commands, Queries, Stepping):
         return State(replies)
 
     def describe(self) -> sessions_pb2.GetSessionResponse:
-        """All but the particles, at one tick: info, setting, motions, sensors, standing, metadata and members."""
+        """All but the particles: info, setting, motions, sensors, standing, metadata and members."""
         request = sessions_pb2.GetSessionRequest(session=self.name)
         reply: sessions_pb2.GetSessionResponse = self.connection.call("Sessions/GetSession", request)
         return reply
@@ -103,7 +103,7 @@ class Session(Commands, Queries, Stepping):
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            os.replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 

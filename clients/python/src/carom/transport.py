@@ -148,7 +148,7 @@ class Transport:
 
 
 class _Watchdog:
-    """Calls `cancel` once `due` has passed. gRPC's own deadline covers a whole call, however long it lives."""
+    """Calls `cancel` once `due` has passed. A deadline of gRPC's would cut a healthy long call short."""
 
     def __init__(self, timeout: float, cancel: Callable[[], object]) -> None:
         self.due = time.monotonic() + timeout
