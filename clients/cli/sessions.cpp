@@ -71,18 +71,21 @@ files::MessageFile ReadScene(const std::filesystem::path& path, v1::Scene& scene
   }
 }
 
+// Returns nothing for a model, which gets a scene made for it.
+std::optional<files::MessageFile> LoadScene(const std::string& path, v1::Scene& scene,
+                                            files::MeshFiles& meshes) {
+  if (!files::IsMeshFile(path)) return ReadScene(path, scene, meshes);
+  const auto& [hash, mesh] = meshes.Load(path);
+  scene = files::ShowerScene(hash, files::BoundsOf(mesh));
+  return std::nullopt;
+}
+
 v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest request,
                        const std::string& path) {
   const Labels given = request.scene().labels();
   request.clear_scene();
   files::MeshFiles meshes;
-  std::optional<files::MessageFile> file;
-  if (files::IsMeshFile(path)) {
-    const auto& [hash, mesh] = meshes.Load(path);
-    *request.mutable_scene() = files::ShowerScene(hash, files::BoundsOf(mesh));
-  } else {
-    file = ReadScene(path, *request.mutable_scene(), meshes);
-  }
+  const std::optional<files::MessageFile> file = LoadScene(path, *request.mutable_scene(), meshes);
   Labels& labels = *request.mutable_scene()->mutable_labels();
   const bool file_has_labels = !labels.empty();
   for (const auto& [key, value] : given) labels[key] = value;
@@ -117,6 +120,35 @@ void AddCreate(Subcommands& all) {
   create.parameters.back().field_path = "labels";
   AddNewSessionOptions(create, request, "created",
                        [&](const client::Endpoint& server) { return Create(server, request, path); });
+}
+
+void AddScene(Subcommands& all) {
+  Subcommand& subcommand = all.emplace_back(Subcommand{
+      "scene", kSection, "Write a scene file as a binary Scene message; needs no server",
+      R"(Its meshes are inline. This lets a program in another language read files exactly as carom does.
+
+Example:
+  carom scene examples/knot.yaml > knot.binpb)"});
+  auto& path = subcommand.Keep<std::string>();
+  subcommand.Text("SCENE", path, "A YAML or JSON scene, - for standard input, or a mesh file");
+  subcommand.run = [&](const client::Endpoint&) {
+    v1::Scene scene;
+    files::MeshFiles meshes;
+    LoadScene(path, scene, meshes);
+    for (v1::Collider& collider : *scene.mutable_colliders()) {
+      for (const auto& [file, loaded] : meshes.by_path()) {
+        if (collider.mesh().hash() != loaded.hash) continue;
+        v1::Mesh& mesh = *collider.mutable_mesh();
+        mesh.clear_hash();
+        mesh.mutable_vertices()->Add(loaded.mesh.vertices.begin(), loaded.mesh.vertices.end());
+        mesh.mutable_triangles()->Add(loaded.mesh.triangles.begin(), loaded.mesh.triangles.end());
+      }
+    }
+    std::string bytes;
+    if (!scene.SerializeToString(&bytes))
+      throw std::runtime_error("with its meshes, the scene is over 2 GiB");
+    Print(bytes);
+  };
 }
 
 void AddDelete(Subcommands& all) {
@@ -168,6 +200,7 @@ void AddSessionSubcommands(Subcommands& all) {
   AddList(all);
   AddCreate(all);
   AddDelete(all);
+  AddScene(all);
 }
 
 }  // namespace carom::cli

@@ -26,6 +26,7 @@ const std::vector<Rule> kRules{
     {"/carom.v1.Sessions/DeleteSession", kAdmin, kSessions, {"session"}},
     {"/carom.v1.Sessions/Apply", kAdmin, kSessions, {"session"}},
     {"/carom.v1.Sessions/Step", kAdmin, kSessions, {"session"}},
+    {"/carom.v1.Sessions/StepMany", kAdmin, kEverything},
     // These two only read, but can hold a session up.
     {"/carom.v1.Sessions/GetState", kAdmin, kSessions, {"session"}},
     {"/carom.v1.Sessions/Query", kAdmin, kSessions, {"session"}},

@@ -1,5 +1,7 @@
 #include "server/physics/world_image.h"
 
+#include "server/physics/digest.h"
+
 #include "server/physics/mover.h"
 
 namespace carom::physics {
@@ -33,6 +35,14 @@ WorldImage TakeImage(const WorldState& world) {
     }
   }
   return image;
+}
+
+void Reseed(WorldImage& image, std::uint64_t seed) {
+  image.seed = seed;
+  for (auto& [id, placed] : image.emitters) {
+    const auto number = static_cast<std::uint64_t>(id);
+    if (!placed.emitter.seed) placed.random_state = Digest(seed, number, number);
+  }
 }
 
 void RestoreImage(WorldImage image, WorldState& world) {

@@ -52,6 +52,9 @@ struct WorldImage {
 // The world must be new, with the image's tick rate and seed.
 void RestoreImage(WorldImage image, WorldState& world);
 
+// All that is random from now on follows `seed`, but for the emitters that have their own.
+void Reseed(WorldImage& image, std::uint64_t seed);
+
 // For an image that comes from outside: says what is wrong with it, if a world made from it could crash,
 // hang or break the limits. The shapes must be there, and are taken to be sound.
 [[nodiscard]] std::optional<std::string> FindFault(const WorldImage& image);

@@ -151,6 +151,7 @@ const std::vector<Method>& Methods() {
       {"carom.v1.Sessions", "DeleteSession", Single(&Host::DeleteSession)},
       {"carom.v1.Sessions", "Apply", Single(&Host::Apply)},
       {"carom.v1.Sessions", "Step", Single(&Host::Step)},
+      {"carom.v1.Sessions", "StepMany", Single(&Host::StepMany)},
       {"carom.v1.Sessions", "GetState", Single(&Host::GetState)},
       {"carom.v1.Sessions", "Query", Single(&Host::Query)},
       {"carom.v1.Sessions", "SaveSession", Single(&Host::SaveSession)},

@@ -14,6 +14,7 @@
 
 namespace carom::session {
 
+struct Origin;
 struct Resources;
 
 // Tells a retry from a different request that reuses an id.
@@ -49,6 +50,8 @@ struct Batch {
   // Held so that they are still there when the batch is applied.
   std::vector<MeshPtr> meshes;
   std::vector<geometry::ShapePtr> shapes;
+  // Set if its one command is a reset to a snapshot.
+  std::shared_ptr<const Origin> snapshot;
 };
 
 using BatchPtr = std::shared_ptr<Batch>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/arrays.h"
 #include "server/session/limits.h"
 
 namespace carom::session {
@@ -43,6 +44,17 @@ void EventLog::CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std
     SetVector(*event.mutable_position(), found.position);
     SetVector(*event.mutable_normal(), found.normal);
     event.set_impulse(found.impulse);
+  }
+}
+
+void EventLog::AppendRows(v1::EventArray& array, std::size_t first, std::size_t count,
+                          std::uint32_t session) const {
+  for (std::size_t i = first; i < std::min(first + count, entries.size()); ++i) {
+    const physics::Event& event = entries[i].event;
+    AppendBytes(*array.mutable_rows(), event.time, entries[i].tick, event.particle, event.other,
+                event.position, event.normal, event.impulse, event.collider,
+                event.triangle ? static_cast<std::int32_t>(*event.triangle) : -1,
+                1 + static_cast<std::uint32_t>(event.type), session);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "carom/v1/arrays.pb.h"
 #include "carom/v1/state.pb.h"
 #include "server/session/simulation.h"
 
@@ -23,6 +24,10 @@ struct EventLog {
   // Appends those of the entries from `first` to `first + count` that exist.
   void CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std::size_t first = 0,
               std::size_t count = std::numeric_limits<std::uint32_t>::max()) const;
+  // Likewise. They must all be about particles.
+  static constexpr std::size_t kRowBytes = 104;
+  void AppendRows(v1::EventArray& array, std::size_t first, std::size_t count,
+                  std::uint32_t session = 0) const;
 
   Lease lease;
   std::vector<Entry> entries;  // In time order.

@@ -11,6 +11,9 @@ namespace {
 
 using google::protobuf::Arena;
 
+// About a mebibyte, with every column.
+constexpr std::size_t kParticlesPerArrayPage = 10'000;
+
 // A large header and setting get a message to themselves, so that none passes what gRPC clients accept.
 std::size_t LeadingPages(const google::protobuf::Message& header, const SharedBytes& setting) {
   return header.ByteSizeLong() + (setting ? setting->size() : 0) > kChunkBytes ? 1 : 0;
@@ -77,12 +80,18 @@ Pages PlainFrame(v1::WatchResponse header, Bulletins bulletins, std::shared_ptr<
           }};
 }
 
-Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash) {
-  const std::size_t pages = state->page_count();
-  return {pages, [hash, state = std::move(state)](std::size_t page) {
+Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash, std::optional<Columns> columns) {
+  const std::size_t pages = columns ? state->size() / kParticlesPerArrayPage + 1 : state->page_count();
+  return {pages, [hash, columns, state = std::move(state)](std::size_t page) {
             Arena arena;
             auto& response = *Arena::CreateMessage<v1::GetStateResponse>(&arena);
-            state->FillPage(page, response);
+            if (columns) {
+              state->FillTime(response);
+              state->AppendArrays(*columns, *response.mutable_arrays(), page * kParticlesPerArrayPage,
+                                  kParticlesPerArrayPage);
+            } else {
+              state->FillPage(page, response);
+            }
             response.set_hash(fmt::format("{:016x}", hash));
             return Message(response);
           }};

@@ -27,7 +27,8 @@ struct Bulletins {
                                std::shared_ptr<const StateCopy> state,
                                std::shared_ptr<const EventLog> events);
 
-// The reply to GetState.
-[[nodiscard]] Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash);
+// The reply to GetState: with columns, as arrays.
+[[nodiscard]] Pages StatePages(std::shared_ptr<const StateCopy> state, std::uint64_t hash,
+                               std::optional<Columns> columns);
 
 }  // namespace carom::session

@@ -131,7 +131,10 @@ void Host::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
 }
 
 void Host::GetState(const v1::GetStateRequest& request, const OutboxPtr& caller) {
-  Find(request.session())->Post(caller, [caller](Runner& runner) { runner.GetState(*caller); });
+  std::ignore = CheckedColumns(request.arrays(), Checker("arrays"));
+  Find(request.session())->Post(caller, [request, caller](Runner& runner) {
+    runner.GetState(request, *caller);
+  });
 }
 
 void Host::Query(v1::QueryRequest request, const OutboxPtr& caller) {

@@ -40,6 +40,7 @@ class Host {
   void DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller);
   void Apply(v1::ApplyRequest request, const OutboxPtr& caller);
   void Step(const v1::StepRequest& request, const OutboxPtr& caller);
+  void StepMany(v1::StepManyRequest request, const OutboxPtr& caller);
   void GetState(const v1::GetStateRequest& request, const OutboxPtr& caller);
   void Query(v1::QueryRequest request, const OutboxPtr& caller);
   void SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& caller);

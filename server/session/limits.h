@@ -33,6 +33,14 @@ inline constexpr std::size_t kMaxReceipts = 4096;
 inline constexpr std::size_t kMaxReceiptBytes = std::size_t{16} << 20;
 
 inline constexpr std::uint64_t kMaxStepTicks = 1'000'000'000'000;
+// These hold for StepMany. The reply's limit leaves room for what it has besides particles and events.
+inline constexpr std::uint32_t kMaxManyTicks = 1'000'000;
+inline constexpr std::size_t kMaxActsPerStep = 256;
+inline constexpr std::size_t kMaxObservedColliders = 32;
+inline constexpr std::size_t kMaxErrandEvents = 100'000;
+inline constexpr std::size_t kMaxManyReplyBytes = std::size_t{40} << 20;
+// A session whose caller has gone still takes this many ticks, so that a retry finds the step whole.
+inline constexpr std::uint32_t kTicksWorthFinishing = 1000;
 inline constexpr double kMinTimeScale = 1e-3;
 inline constexpr double kMaxTimeScale = 1e3;
 

@@ -96,7 +96,7 @@ v1::CommandResult Planner::Add(const v1::Command& command, const Checker& checke
       result.set_emitter(RemoveEmitter(command.remove_emitter(), checker));
       break;
     case v1::Command::kReset:
-      Reset(checker);
+      Reset(command.reset(), checker);
       break;
     case v1::Command::kSetClock:
       plan_.outcome.clock.MergeFrom(command.set_clock());
@@ -190,7 +190,7 @@ void Planner::SetParameters(const v1::SetParameters& parameters, const Checker& 
   for (int i = 0; i < parameters.pairs_size(); ++i) SetPair(parameters.pairs(i), checker.In("pairs", i));
 }
 
-void Planner::Reset(const Checker& checker) {
+void Planner::Reset(const v1::Reset& reset, const Checker& checker) {
   // Each one multiplies the work of the batch by that of the scene, and a second undoes the first.
   if (std::exchange(plan_.outcome.reset, true)) checker.Refuse("", "a batch may reset only once");
   plan_.catalog.Clear();
@@ -201,7 +201,8 @@ void Planner::Reset(const Checker& checker) {
   spawned_ = 0;
   // Nothing that came before leaves a trace.
   plan_.actions.clear();
-  plan_.actions.emplace_back([&scene = scene_](World& world) { world = World(scene.tick_rate, scene.seed); });
+  plan_.actions.emplace_back([rate = scene_.tick_rate, seed = reset.has_seed() ? reset.seed() : scene_.seed](
+                                 World& world) { world = World(rate, seed); });
   const Batch& batch = *scene_.batch;
   for (int i = 0; i < batch.commands.size(); ++i) Add(batch.commands[i], batch.CheckerFor(i));
   UseGroupsOfSeats();

@@ -60,7 +60,7 @@ class Planner {
   void SetState(const v1::SetState& change, const Checker& checker);
   void ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& checker);
   void SetParameters(const v1::SetParameters& parameters, const Checker& checker);
-  void Reset(const Checker& checker);
+  void Reset(const v1::Reset& reset, const Checker& checker);
 
   v1::CommandResult CountSpawn(std::uint64_t count, physics::Group group, const Checker& checker);
   void RequireParticle(std::uint64_t id, const Checker& checker) const;

@@ -66,19 +66,20 @@ std::vector<ShapeOrder> Runner::Apply(const BatchPtr& batch, const OutboxPtr& ca
 }
 
 void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
-  if (!paused_) {
-    throw Refusal(Code::kFailedPrecondition,
-                  "session " + Quote(info_.name()) + " is running: pause it to step it");
-  }
+  RequirePaused();
   if (request.has_events() || request.has_until_event()) RequireRoomForEvents(resources_.held);
   if (stepper_.empty()) meter_.Restart(Clock::now());
   stepper_.Add(request, caller);
 }
 
-void Runner::GetState(Outbox& caller) {
+void Runner::GetState(const v1::GetStateRequest& request, Outbox& caller) {
   const LongWork long_work(simulation_.world().slot_count());
-  auto state = std::make_shared<const StateCopy>(simulation_, resources_.transit);
-  caller.Send(StatePages(std::move(state), simulation_.world().Hash()));
+  const replication::ViewFilter view{.groups = simulation_.catalog().GroupsNamed(request.arrays().groups())};
+  auto state =
+      std::make_shared<const StateCopy>(simulation_, resources_.transit, view.groups.all() ? nullptr : &view);
+  std::optional<Columns> columns;
+  if (request.has_arrays()) columns = CheckedColumns(request.arrays(), Checker());
+  caller.Send(StatePages(std::move(state), simulation_.world().Hash(), columns));
   caller.Close();
 }
 
@@ -128,8 +129,10 @@ void Runner::Continue(const ShouldYield& should_yield) {
     BeginRuling(simulation_.TakeRuling());
   } else if (scheduled_.contains(simulation_.world().tick())) {
     BeginScheduledBatch();
-  } else {
+  } else if (unreported_) {
     ReportTick();
+  } else {
+    ContinueErrand();
   }
 }
 
@@ -156,10 +159,14 @@ bool Runner::BeginTick(TimePoint now) {
     unreported_ = pacer_.deadline();
     pacer_.BeginTick();
   }
+  StartTick(tick);
+  return true;
+}
+
+void Runner::StartTick(Tick tick) {
   audience_.RequestEvents(tick.events);
   seating_.CollectInputs();
   tick_ = tick;
-  return true;
 }
 
 std::optional<TimePoint> Runner::Rest() {
@@ -221,7 +228,7 @@ void Runner::BeginInput() {
     Commands commands;
     *commands.Add() = seating_.TakeCommand();
     BeginBatch(MakeOwnBatch(std::move(commands), resources_.held), nullptr);
-    application_->is_input = true;
+    application_->source = Source::kInput;
   } catch (const Refusal& refusal) {
     seating_.Refuse(StatusOf(refusal));
   }
@@ -231,7 +238,8 @@ void Runner::EndBatch(Outcome outcome) {
   Application done = std::move(*application_);
   application_.reset();
   resources_.metrics.commands.Increment(outcome.results.size());
-  if (done.is_input) return seating_.Acknowledge(std::move(outcome.results[0]));
+  if (done.source == Source::kInput) return seating_.Acknowledge(std::move(outcome.results[0]));
+  if (done.source == Source::kErrandAct) return;
 
   for (v1::Standing& standing : outcome.ended_rounds) {
     v1::Event event;
@@ -245,6 +253,11 @@ void Runner::EndBatch(Outcome outcome) {
     audience_.NoteReset();
     for (const auto& [tick, batch] : std::exchange(scheduled_, {})) {
       FailScheduled(*batch, {Code::kAborted, fmt::format("the session was reset before tick {}", tick)});
+    }
+  }
+  if (done.batch->snapshot) {
+    for (const BatchPtr& batch : done.batch->snapshot->progress->scheduled) {
+      scheduled_.emplace(*batch->at_tick, CopyBatch(*batch, resources_.held));
     }
   }
   SetClock(outcome.clock);
@@ -295,6 +308,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
     const LongWork long_work(simulation_.world().events().list.size());
     stepper_.EndTick(simulation_);
   }
+  GatherForErrand();
   if (tick_->events) audience_.GatherEvents();
   tick_.reset();
 }
@@ -337,6 +351,12 @@ void Runner::RefreshClockInfo() {
   info_.set_measured_tick_rate(meter_.rate());
   info_.set_tick_seconds(meter_.cost().count());
   info_sink_(info_);
+}
+
+void Runner::RequirePaused() const {
+  if (paused_) return;
+  throw Refusal(Code::kFailedPrecondition,
+                "session " + Quote(info_.name()) + " is running: pause it to step it");
 }
 
 v1::ApplyResponse Runner::ResponseAt(physics::Tick tick) const {

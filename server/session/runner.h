@@ -8,6 +8,7 @@
 #include <string>
 
 #include "server/session/audience.h"
+#include "server/session/errand.h"
 #include "server/session/game/seating.h"
 #include "server/session/pacer.h"
 #include "server/session/receipts.h"
@@ -31,15 +32,17 @@ class Runner {
   // If the batch needs shapes, Apply only returns them: add them to it, and call again.
   [[nodiscard]] std::vector<ShapeOrder> Apply(const BatchPtr& batch, const OutboxPtr& caller);
   void Step(const v1::StepRequest& request, const OutboxPtr& caller);
-  void GetState(Outbox& caller);
+  // Throws nothing: a refusal is the errand's failure.
+  void Run(ErrandPtr errand);
+  void GetState(const v1::GetStateRequest& request, Outbox& caller);
   void Describe(const Entries& labels, Outbox& caller);
   void Query(const v1::QueryRequest& request, Outbox& caller) const;
   void Subscribe(const Subscription& subscription, const OutboxPtr& caller);
   // What a session that continues from here starts from. Throws a Refusal if it does not fit the budget.
   [[nodiscard]] Origin Copy(Budget& budget) const;
 
-  // A batch or a tick is unfinished, or what follows from one.
-  [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_; }
+  // A batch, a tick or an errand is unfinished, or what follows from one.
+  [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_ || errand_; }
   // Someone follows it, steps it or has a place in it.
   [[nodiscard]] bool is_in_use() const;
   void Continue(const ShouldYield& should_yield);
@@ -51,15 +54,16 @@ class Runner {
   void Abandon(const Status& status);
 
  private:
+  enum class Source { kOther, kInput, kErrandAct };
   struct Application {
     BatchPtr batch;
     OutboxPtr caller;  // Null unless someone waits for it.
     Lease receipt;
-    bool is_input = false;
+    Source source = Source::kOther;
   };
   struct Tick {
     std::optional<physics::EventFilter> events;
-    bool stepped = false;
+    bool stepped = false;  // For the stepper.
   };
 
   void Schedule(const BatchPtr& batch, Outbox& caller);
@@ -73,11 +77,18 @@ class Runner {
   void RunOrStopClock(TimePoint now);
   void ReviewSeats(TimePoint now);
   [[nodiscard]] bool BeginTick(TimePoint now);
+  void StartTick(Tick tick);
   void ContinueTick(const ShouldYield& should_yield);
   void ReportTick();
   void RefreshInfo();
   void RefreshClockInfo();
   [[nodiscard]] v1::ApplyResponse ResponseAt(physics::Tick tick) const;
+  void RequirePaused() const;
+  // In runner_errand.cpp.
+  void ContinueErrand();
+  void BeginAct();
+  void GatherForErrand();
+  void EndErrand();
 
   Resources& resources_;
   InfoSink info_sink_;
@@ -92,6 +103,10 @@ class Runner {
   Audience audience_;
   std::multimap<physics::Tick, BatchPtr> scheduled_;  // Equal ticks stay in the order of arrival.
 
+  RequestKey last_errand_key_;
+  ErrandOutcome last_errand_;
+
+  ErrandPtr errand_;
   std::optional<Application> application_;
   std::optional<Tick> tick_;
   // Set from a tick's start until it is reported: the time that it stands for.

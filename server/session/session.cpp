@@ -13,6 +13,8 @@ namespace {
 
 // How long a session keeps a worker that another is waiting for.
 constexpr std::chrono::milliseconds kSlice{2};
+// The same, for a paused session that a live one is waiting for.
+constexpr std::chrono::microseconds kSliceBeforeLive{250};
 // With nobody waiting it still stops this often, to report how a long tick is going.
 constexpr std::chrono::milliseconds kLongestSlice{100};
 // Timers are never cancelled, so none may stay for long.
@@ -29,6 +31,7 @@ Session::Session(Creation creation, Origin origin, Resources& resources, std::fu
   const auto keep_info = [this](const v1::SessionInfo& info) {
     const std::lock_guard lock(mutex_);
     info_ = info;
+    live_ = !info.paused();
   };
   runner_ = std::make_unique<Runner>(creation_.name, std::move(origin), creation_.paused, roster_, resources,
                                      keep_info);
@@ -70,7 +73,7 @@ void Session::Wake() {
     woken_ = true;
     if (std::exchange(active_, true)) return;
   }
-  resources_.workers.Post([self = shared_from_this()] { self->RunSlice(); });
+  QueueSlice();
 }
 
 void Session::Close(Status status, std::function<void()> done) {
@@ -101,15 +104,22 @@ bool Session::WantsPlayers() const {
   return !info_.round_over() || players < scene_.game->lobby().min_players();
 }
 
+void Session::QueueSlice() {
+  resources_.workers.Post([self = shared_from_this()] { self->RunSlice(); },
+                          live_ ? Urgency::kUrgent : Urgency::kNormal);
+}
+
 void Session::RunSlice() {
   const TimePoint start = Clock::now();
   const ShouldYield should_yield = [this, start] {
-    return closed_ || Clock::now() - start > (resources_.workers.has_waiting_jobs() ? kSlice : kLongestSlice);
+    const Clock::duration spent = Clock::now() - start;
+    if (!live_ && spent > kSliceBeforeLive && resources_.workers.has_urgent_jobs()) return true;
+    return closed_ || spent > (resources_.workers.has_waiting_jobs() ? kSlice : kLongestSlice);
   };
   do {
     if (!Advance(should_yield) && TryToSleep()) return;
   } while (!should_yield());
-  resources_.workers.Post([self = shared_from_this()] { self->RunSlice(); });
+  QueueSlice();
 }
 
 // Does one thing, or returns false if there is none. The mail is taken once between two ticks, so that a
@@ -131,7 +141,11 @@ bool Session::Advance(const ShouldYield& should_yield) try {
   if (!inbox_.empty()) {
     const Mail mail = std::move(inbox_.front());
     inbox_.pop_front();
-    if (mail.caller->is_open()) mail.caller->Guard([&] { mail.request(*runner_); });
+    if (!mail.caller) {
+      mail.request(*runner_);
+    } else if (mail.caller->is_open()) {
+      mail.caller->Guard([&] { mail.request(*runner_); });
+    }
     return true;
   }
   mail_taken_ = false;
@@ -180,13 +194,15 @@ void Session::ShutDown() {
   std::unique_lock lock(mutex_);
   const Status status = closing_status_;
   const std::function<void()> done = std::exchange(on_closed_, nullptr);
-  const std::deque<Mail> unread = std::exchange(mailbox_, {});
+  inbox_.insert(inbox_.end(), std::move_iterator(mailbox_.begin()), std::move_iterator(mailbox_.end()));
+  mailbox_.clear();
   const LongWork long_work(info_.particle_count());
   woken_ = false;
   lock.unlock();
 
-  for (const Mail& mail : std::exchange(inbox_, {})) mail.caller->Close(status);
-  for (const Mail& mail : unread) mail.caller->Close(status);
+  for (const Mail& mail : std::exchange(inbox_, {})) {
+    if (mail.caller) mail.caller->Close(status);
+  }
   if (const std::unique_ptr<Runner> runner = std::move(runner_)) runner->Abandon(status);
   if (done) done();
 }

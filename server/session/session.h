@@ -29,6 +29,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Session(Creation creation, Origin origin, Resources& resources, std::function<void(Session&)> expire);
 
   // Has `request` run between two ticks, unless `caller` has gone by then. What it throws ends that call.
+  // Without a caller it always runs, and must not throw.
   using Request = std::function<void(Runner&)>;
   void Post(OutboxPtr caller, Request request);
   // Posts a batch. The session goes on ticking while any shapes for it are built.
@@ -57,6 +58,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void RunSlice();
   bool Advance(const ShouldYield& should_yield);
   [[nodiscard]] std::optional<TimePoint> ExpireIfIdle();
+  void QueueSlice();
   bool TryToSleep();
   void WakeAt(TimePoint time);
   void ShutDown();
@@ -68,6 +70,7 @@ class Session : public std::enable_shared_from_this<Session> {
   const std::shared_ptr<Roster> roster_;
   const std::function<void(Session&)> expire_;
   std::atomic<bool> used_ = true;
+  std::atomic<bool> live_ = false;  // Its ticks have deadlines.
 
   mutable std::mutex mutex_;  // Guards this group.
   v1::SessionInfo info_;

@@ -25,6 +25,10 @@ std::size_t SessionBytes(std::size_t particles, std::size_t colliders, const aut
          catalog.pairs.size() * kPairBytes;
 }
 
+std::size_t MemoryToBecome(const Progress& progress, const Game& game) {
+  return SessionBytes(progress.world.slots.size(), progress.catalog.colliders.size(), progress.catalog, game);
+}
+
 v1::Setting Describe(const Catalog& catalog, const Scene& scene) {
   v1::Setting setting;
   const v1::SetParameters parameters = DescribeEnvironment(catalog.parameters.environment);
@@ -72,20 +76,13 @@ Simulation::Simulation(Origin& origin, Resources& resources)
     std::ignore = ContinueBatch([] { return false; });
     return;
   }
-  physics::WorldImage& image = origin.progress->world;
-  const LongWork long_work(image.slots.size());
-  catalog_ = std::move(origin.progress->catalog);
-  lease_.Reserve(MemoryFor(image.slots.size()), "the session");
-  world_ = physics::World(std::move(image));
-  if (world_.particle_count() > resources.quotas.particles) {
-    throw Refusal(Code::kResourceExhausted,
-                  fmt::format("the session would have more than its limit of {} particles",
-                              resources.quotas.particles));
-  }
-  for (stored::Deferred& action : origin.progress->deferred) referee_.Defer(std::move(action));
-  ListGroups();
-  ListSensorsAndEmitters();
-  NoteChange();
+  Progress& progress = *origin.progress;
+  lease_.Reserve(MemoryToBecome(progress, game()), "the session");
+  Become(std::move(progress.catalog), std::move(progress.world), std::move(progress.deferred));
+  if (world_.particle_count() <= resources.quotas.particles) return;
+  throw Refusal(
+      Code::kResourceExhausted,
+      fmt::format("the session would have more than its limit of {} particles", resources.quotas.particles));
 }
 
 Origin Simulation::Copy(Budget& budget) const {
@@ -106,6 +103,11 @@ std::vector<ShapeOrder> Simulation::MissingShapes(const Batch& batch) const {
 }
 
 void Simulation::BeginBatch(BatchPtr batch) {
+  if (batch->snapshot) {
+    lease_.Reserve(MemoryToBecome(*batch->snapshot->progress, game()), "the session");
+    batch_ = std::move(batch);
+    return;
+  }
   Plan plan = MakePlan(*batch);
   // The plan keeps the shapes that it found and the batch those built here, so a second plan lacks none.
   if (!plan.missing_shapes.empty()) {
@@ -122,6 +124,7 @@ void Simulation::BeginBatch(BatchPtr batch) {
 }
 
 std::optional<Outcome> Simulation::ContinueBatch(const ShouldYield& should_yield) {
+  if (batch_->snapshot) return ReturnToSnapshot(*std::exchange(batch_, nullptr));
   const LongWork long_work(std::max<std::size_t>(plan_->peak_particles, world_.slot_count()));
   while (next_action_ < plan_->actions.size()) {
     plan_->actions[next_action_++](world_);
@@ -195,6 +198,32 @@ const SharedBytes& Simulation::Metadata() {
 Plan Simulation::MakePlan(const Batch& batch) const {
   const LongWork long_work(world_.slot_count() + batch.commands.size() + scene_.batch->commands.size());
   return Planner(world_, catalog_, scene_, resources_).Make(batch);
+}
+
+Outcome Simulation::ReturnToSnapshot(const Batch& batch) {
+  const Progress& held = *batch.snapshot->progress;
+  const LongWork long_work(held.world.slots.size());
+  physics::WorldImage image = held.world;
+  if (const v1::Reset& reset = batch.commands[0].reset(); reset.has_seed()) Reseed(image, reset.seed());
+  Become(held.catalog, std::move(image), held.deferred);
+  ++epoch_;
+  events_lease_.Settle(0);
+  lease_.Settle(MemoryFor(world_.slot_count()));
+  Outcome outcome{.reset = true};
+  outcome.results.Add();
+  return outcome;
+}
+
+void Simulation::Become(Catalog catalog, physics::WorldImage image, std::vector<stored::Deferred> deferred) {
+  const LongWork long_work(image.slots.size());
+  catalog_ = std::move(catalog);
+  world_ = physics::World(std::move(image));
+  referee_.ForgetDeferred();
+  for (stored::Deferred& action : deferred) referee_.Defer(std::move(action));
+  setting_ = standing_ = metadata_ = nullptr;
+  ListGroups();
+  ListSensorsAndEmitters();
+  NoteChange();
 }
 
 void Simulation::CommitCatalog(CatalogDraft draft) {

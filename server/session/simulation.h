@@ -70,6 +70,8 @@ class Simulation {
 
  private:
   [[nodiscard]] Plan MakePlan(const Batch& batch) const;
+  [[nodiscard]] Outcome ReturnToSnapshot(const Batch& batch);
+  void Become(Catalog catalog, physics::WorldImage image, std::vector<stored::Deferred> deferred);
   void CommitCatalog(CatalogDraft draft);
   void Judge();
   void ListGroups();

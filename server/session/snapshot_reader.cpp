@@ -114,7 +114,7 @@ void LoadEmitters(stored::World& stored, Progress& progress) {
 
 physics::WorldImage LoadFigures(const stored::World& stored, const Scene& scene) {
   physics::WorldImage world{.tick_rate = scene.tick_rate,
-                            .seed = scene.seed,
+                            .seed = stored.has_seed() ? stored.seed() : scene.seed,
                             .tick = stored.tick(),
                             .next_particle_id = stored.next_particle_id(),
                             .next_collider_id = stored.next_collider_id(),

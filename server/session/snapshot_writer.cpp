@@ -182,6 +182,7 @@ std::vector<Pages> WriteSnapshot(const CopyPtr& copy, Resources& resources) {
   *record.mutable_scene() = DescribeScene(copy->scene);
   layout.AddWhole(record);
   StoreWorld(progress, *record.mutable_world());
+  if (progress.world.seed != copy->scene.seed) record.mutable_world()->set_seed(progress.world.seed);
   layout.AddWhole(record);
   for (const BatchPtr& batch : progress.scheduled) {
     record.mutable_scheduled()->set_at_tick(*batch->at_tick);

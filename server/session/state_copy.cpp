@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
 
 #include "server/session/worker_pool.h"
 
@@ -27,6 +30,23 @@ v1::Particle::Motion ToMessage(physics::Motion motion) {
       break;
   }
   return v1::Particle::FREE;
+}
+
+// Where each of `names` is in `list`, to which it adds those that are missing.
+std::vector<std::uint16_t> NumbersAmong(const std::vector<std::string>& names,
+                                        google::protobuf::RepeatedPtrField<std::string>& list) {
+  std::vector<std::uint16_t> numbers(names.size());
+  for (int own = 0; own < std::ssize(names); ++own) {
+    // Sessions of one scene number their groups alike.
+    const bool same = own < list.size() && list[own] == names[own];
+    const auto place = same ? own : std::find(list.begin(), list.end(), names[own]) - list.begin();
+    if (place > std::numeric_limits<std::uint16_t>::max()) {
+      throw Refusal(Code::kResourceExhausted, "the sessions have too many different groups for one reply");
+    }
+    if (place == list.size()) *list.Add() = names[own];
+    numbers[own] = static_cast<std::uint16_t>(place);
+  }
+  return numbers;
 }
 
 }  // namespace
@@ -55,6 +75,43 @@ StateCopy::StateCopy(const Simulation& simulation, Budget& budget, const replica
 
 std::size_t StateCopy::page_count() const {
   return std::max<std::size_t>(1, (rows_.size() + kParticlesPerPage - 1) / kParticlesPerPage);
+}
+
+void StateCopy::AppendArrays(const Columns& columns, v1::ParticleArrays& arrays, std::size_t first,
+                             std::size_t count) const {
+  const std::span<const Row> rows = std::span(rows_).subspan(first, std::min(count, rows_.size() - first));
+  const auto append = [&](std::string* array, const auto& value_of) {
+    for (const Row& row : rows) AppendBytes(*array, value_of(row));
+  };
+  using v1::Selection;
+  append(arrays.mutable_ids(), [](const Row& row) { return row.id; });
+  if (columns[Selection::POSITION])
+    append(arrays.mutable_positions(), [](const Row& row) { return row.state.position; });
+  if (columns[Selection::VELOCITY])
+    append(arrays.mutable_velocities(), [](const Row& row) { return row.state.velocity; });
+  if (columns[Selection::SPIN]) append(arrays.mutable_spins(), [](const Row& row) { return row.state.spin; });
+  if (columns[Selection::RADIUS]) append(arrays.mutable_radii(), [](const Row& row) { return row.radius; });
+  if (columns[Selection::MASS]) append(arrays.mutable_masses(), [](const Row& row) { return row.mass; });
+  if (columns[Selection::COLOR]) {
+    append(arrays.mutable_colors(), [](const Row& row) {
+      return row.color == physics::kNoColor ? -1 : static_cast<std::int32_t>(row.color);
+    });
+  }
+  if (columns[Selection::MOTION]) {
+    append(arrays.mutable_motions(),
+           [](const Row& row) { return static_cast<std::uint8_t>(ToMessage(row.motion)); });
+  }
+  if (!columns[Selection::GROUP]) return;
+  const std::vector<std::uint16_t> numbers = NumbersAmong(*group_names_, *arrays.mutable_group_names());
+  append(arrays.mutable_groups(), [&](const Row& row) { return numbers[row.group]; });
+}
+
+std::size_t StateCopy::ArrayBytes(const Columns& columns) const {
+  // By column, after the id.
+  constexpr std::array<std::size_t, Columns().size()> kBytes{8, 24, 24, 24, 8, 8, 2, 4, 1};
+  std::size_t each = kBytes[0];
+  for (std::size_t column = 1; column < kBytes.size(); ++column) each += columns[column] ? kBytes[column] : 0;
+  return each * rows_.size();
 }
 
 void StateCopy::AddParticles(std::size_t page,

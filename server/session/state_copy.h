@@ -6,6 +6,7 @@
 
 #include "carom/v1/state.pb.h"
 #include "server/replication/view_filter.h"
+#include "server/session/arrays.h"
 #include "server/session/simulation.h"
 
 namespace carom::session {
@@ -15,6 +16,14 @@ class StateCopy {
  public:
   // With a view, only the particles that it shows. Throws a Refusal if the copy does not fit the budget.
   StateCopy(const Simulation& simulation, Budget& budget, const replication::ViewFilter* view = nullptr);
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  // Appends those of the particles from `first` to `first + count` that exist. The arrays may hold others
+  // already, from any session.
+  void AppendArrays(const Columns& columns, v1::ParticleArrays& arrays, std::size_t first = 0,
+                    std::size_t count = physics::kMaxParticles) const;
+  // What all of them take there.
+  [[nodiscard]] std::size_t ArrayBytes(const Columns& columns) const;
 
   // At least one.
   [[nodiscard]] std::size_t page_count() const;

@@ -29,6 +29,7 @@ void Stepper::Add(const v1::StepRequest& request, OutboxPtr caller) {
   calls_.push_back({std::move(caller),
                     request.ticks(),
                     request.until_rest(),
+                    request.event_array(),
                     std::move(events),
                     std::move(stop_events),
                     {},
@@ -86,11 +87,15 @@ void Stepper::Call::SendProgress() {
   const std::shared_ptr<const EventLog> log = events.Take();
   const std::size_t pages =
       std::max<std::size_t>(1, (log->entries.size() + kEventsPerPage - 1) / kEventsPerPage);
-  caller->Send({pages, [log, pages, header = progress](std::size_t page) {
+  caller->Send({pages, [log, pages, as_array = event_array, header = progress](std::size_t page) {
                   google::protobuf::Arena arena;
                   auto& response = *google::protobuf::Arena::CreateMessage<v1::StepResponse>(&arena);
                   response = header;
-                  log->CopyTo(*response.mutable_events(), page * kEventsPerPage, kEventsPerPage);
+                  if (as_array) {
+                    log->AppendRows(*response.mutable_event_array(), page * kEventsPerPage, kEventsPerPage);
+                  } else {
+                    log->CopyTo(*response.mutable_events(), page * kEventsPerPage, kEventsPerPage);
+                  }
                   if (page + 1 == pages) {
                     response.set_events_dropped(log->dropped);
                   } else {

@@ -34,6 +34,7 @@ class Stepper {
     OutboxPtr caller;
     std::uint64_t ticks;
     bool until_rest;
+    bool event_array;
     EventFeed events;
     EventFeed stop_events;
     v1::StepResponse progress;

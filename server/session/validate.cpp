@@ -122,6 +122,8 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
     case v1::Command::kRemoveEmitter:
       return CheckRef(command.remove_emitter(), "an emitter's", checker);
     case v1::Command::kReset:
+      if (!command.reset().snapshot().empty())
+        checker.Refuse("snapshot", "is only for the resets of StepMany");
       return;
     case v1::Command::kSetClock:
       if (!command.set_clock().has_time_scale()) return;

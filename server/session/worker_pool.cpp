@@ -10,6 +10,9 @@ namespace {
 // With more long work than this at once, the rest of it takes up the pool's width.
 constexpr std::size_t kSpareThreads = 8;
 
+// Urgent jobs keep the others waiting for no longer than this, and one more job.
+constexpr std::chrono::milliseconds kLongestNeglect{4};
+
 // The pool in which this thread holds a place.
 thread_local WorkerPool* current_pool = nullptr;
 
@@ -22,10 +25,11 @@ WorkerPool::WorkerPool(std::size_t width) : width_(width) {
   }
 }
 
-void WorkerPool::Post(std::function<void()> job) {
+void WorkerPool::Post(std::function<void()> job, Urgency urgency) {
   std::unique_lock lock(mutex_);
   if (stopped_) return;
-  jobs_.push_back(std::move(job));
+  (urgency == Urgency::kUrgent ? urgent_jobs_ : jobs_).push_back(std::move(job));
+  urgent_waiting_ = urgent_jobs_.size();
   ++waiting_;
   if (running_ >= width_) return;
   lock.unlock();
@@ -36,6 +40,7 @@ void WorkerPool::Stop() {
   std::unique_lock lock(mutex_);
   stopped_ = true;
   const auto dropped = std::exchange(jobs_, {});
+  const auto dropped_urgent = std::exchange(urgent_jobs_, {});
   lock.unlock();
   changed_.notify_all();
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
@@ -45,16 +50,23 @@ void WorkerPool::Work() {
   current_pool = this;
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return stopped_ || (!jobs_.empty() && running_ < width_); });
+    changed_.wait(lock, [this] { return stopped_ || (waiting_ > 0 && running_ < width_); });
     if (stopped_) return;
-    std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
+    const bool normal =
+        urgent_jobs_.empty() || (!jobs_.empty() && Clock::now() - normal_turn_ > kLongestNeglect);
+    auto& queue = normal ? jobs_ : urgent_jobs_;
+    std::function<void()> job = std::move(queue.front());
+    queue.pop_front();
+    if (normal && !urgent_jobs_.empty()) normal_turn_ = Clock::now();
+    urgent_waiting_ = urgent_jobs_.size();
     --waiting_;
     ++running_;
     lock.unlock();
     job();
     job = nullptr;
+    const TimePoint end = Clock::now();
     lock.lock();
+    if (normal) normal_turn_ = end;
     --running_;
   }
 }
@@ -64,7 +76,7 @@ LongWork::LongWork(std::size_t items) {
   pool_ = std::exchange(current_pool, nullptr);
   const std::lock_guard lock(pool_->mutex_);
   --pool_->running_;
-  if (!pool_->jobs_.empty()) pool_->changed_.notify_one();
+  if (pool_->waiting_ > 0) pool_->changed_.notify_one();
 }
 
 LongWork::~LongWork() {

@@ -10,18 +10,24 @@
 #include <thread>
 #include <vector>
 
+#include "server/session/clock.h"
+
 namespace carom::session {
 
-// Runs `width` jobs at once, first come first served, each in a oneTBB arena of that many threads.
-// Safe on any thread. Jobs must not throw.
+enum class Urgency { kNormal, kUrgent };
+
+// Runs `width` jobs at once, each in a oneTBB arena of that many threads. They go in their order, but urgent
+// ones first, as long as that leaves the others a turn every few milliseconds. Safe on any thread. Jobs must
+// not throw.
 class WorkerPool {
  public:
   explicit WorkerPool(std::size_t width);
   ~WorkerPool() { Stop(); }
 
-  void Post(std::function<void()> job);
+  void Post(std::function<void()> job, Urgency urgency = Urgency::kNormal);
   // A job that can stop and post itself again should do so while this holds.
   [[nodiscard]] bool has_waiting_jobs() const { return waiting_ > 0; }
+  [[nodiscard]] bool has_urgent_jobs() const { return urgent_waiting_ > 0; }
   // Waits for the jobs that have begun, and drops all others.
   void Stop();
 
@@ -33,7 +39,10 @@ class WorkerPool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> jobs_;
-  std::atomic<std::size_t> waiting_ = 0;
+  std::deque<std::function<void()>> urgent_jobs_;
+  std::atomic<std::size_t> waiting_ = 0;  // Of both kinds.
+  std::atomic<std::size_t> urgent_waiting_ = 0;
+  TimePoint normal_turn_;    // When a normal job last began or ended.
   std::size_t running_ = 0;  // Not counting jobs in long work.
   bool stopped_ = false;
   std::vector<std::thread> threads_;

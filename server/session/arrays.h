@@ -1,0 +1,29 @@
+// Writes the little-endian arrays of arrays.proto and step_many.proto.
+#pragma once
+
+#include <bit>
+#include <bitset>
+#include <string>
+#include <type_traits>
+
+#include "carom/v1/arrays.pb.h"
+#include "server/session/checker.h"
+
+namespace carom::session {
+
+static_assert(std::endian::native == std::endian::little);
+
+// Takes numbers, or vectors of them.
+template <typename... Values>
+void AppendBytes(std::string& array, const Values&... values) {
+  static_assert((std::is_trivially_copyable_v<Values> && ...));
+  (array.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+}
+
+// By Selection::Column.
+using Columns = std::bitset<v1::Selection::Column_ARRAYSIZE>;
+
+// Throws a Refusal at a bad selection.
+[[nodiscard]] Columns CheckedColumns(const v1::Selection& selection, const Checker& checker);
+
+}  // namespace carom::session

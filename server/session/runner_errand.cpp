@@ -1,0 +1,75 @@
+// A runner's part in StepMany. The errand keeps it busy, so no other request comes between its steps.
+#include <utility>
+
+#include "server/session/limits.h"
+#include "server/session/resources.h"
+#include "server/session/runner.h"
+
+namespace carom::session {
+
+void Runner::Run(ErrandPtr errand) {
+  const RequestKey& key = errand->call->key();
+  if (!key.id.empty() && key.id == last_errand_key_.id) {
+    if (key.fingerprint != last_errand_key_.fingerprint) {
+      return errand->Fail(
+          {Code::kInvalidArgument, "request_id: " + Quote(key.id) + " was used for a different request"});
+    }
+    errand->outcome = last_errand_;
+    return errand->Observe(simulation_);
+  }
+  const v1::StepManyRequest& request = errand->call->request();
+  if (request.has_events()) errand->events.emplace(request.events(), kMaxErrandEvents, resources_.transit);
+  errand_ = std::move(errand);
+}
+
+void Runner::ContinueErrand() try {
+  Errand& errand = *errand_;
+  if (!errand.outcome.status.ok()) return EndErrand();
+  RequirePaused();
+  if (errand.reset) return BeginBatch(std::exchange(errand.reset, nullptr), nullptr);
+  if (errand.commands) return BeginBatch(std::exchange(errand.commands, nullptr), nullptr);
+  if (errand.next_acts < errand.call->request().acts_size()) return BeginAct();
+
+  const bool over = simulation_.catalog().round.over;
+  if (!errand.began_over) errand.began_over = over;
+  if (errand.ticks == 0 || (over && !*errand.began_over)) return EndErrand();
+  if (!errand.call->caller().is_open() && errand.ticks > kTicksWorthFinishing) {
+    throw Refusal(Code::kAborted, "the call was cancelled part of the way through the step");
+  }
+  --errand.ticks;
+  Tick tick;
+  if (errand.events) errand.events->Request(simulation_, tick.events);
+  unreported_ = Clock::now();
+  StartTick(tick);
+} catch (const Refusal& refusal) {
+  errand_->outcome = {StatusOf(refusal)};
+}
+
+void Runner::BeginAct() {
+  std::optional<v1::Command> command = errand_->call->ActOf(errand_->next_acts++, errand_->index);
+  if (!command) return;
+  Commands commands;
+  *commands.Add() = *std::move(command);
+  try {
+    BeginBatch(MakeOwnBatch(std::move(commands), resources_.held), nullptr);
+    application_->source = Source::kErrandAct;
+  } catch (const Refusal&) {
+    ++errand_->outcome.acts_refused;
+  }
+}
+
+void Runner::GatherForErrand() try {
+  if (errand_ && errand_->events) errand_->events->Gather(simulation_.world());
+} catch (const Refusal& refusal) {
+  errand_->outcome = {StatusOf(refusal)};
+}
+
+void Runner::EndErrand() {
+  const ErrandPtr errand = std::move(errand_);
+  if (errand->events && errand->outcome.status.ok()) errand->outcome.events = errand->events->Take();
+  last_errand_key_ = errand->call->key();
+  last_errand_ = last_errand_key_.id.empty() ? ErrandOutcome() : errand->outcome;
+  errand->Observe(simulation_);
+}
+
+}  // namespace carom::session
