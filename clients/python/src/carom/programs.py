@@ -15,8 +15,8 @@ from typing import IO
 from carom.errors import FailedPrecondition, Unavailable
 
 # Runs its arguments, and ends their process group once standard input has a line or closes. The kernel closes
-# that pipe however Python dies, which no exit handler can promise.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@" 3<&-'
+# that pipe however Python dies, which no exit handler can promise. A server in memory has nothing to save.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
 _START_SECONDS = 30.0
 _STOP_SECONDS = 5.0
 

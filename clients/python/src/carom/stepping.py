@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -100,7 +100,7 @@ class Stepping:
             return self._step(request, meter, 0)
 
     def run(
-        self: Any,
+        self,
         ticks: int,
         *,
         every: int = 1,
@@ -118,10 +118,11 @@ class Stepping:
         total, every = request.ticks, arrays.count("every", every, least=1)
         if measure is not None and not callable(measure):
             raise errors.InvalidArgument("measure: must be a function that takes the session")
-        sample = measure or type(self).state
-        info = self.info()
+        session = cast("Session", self)
+        sample = measure or type(session).state
+        info = session.info()
         run = self.last_run = Run(info.tick_rate)
-        run._measured.append((info.tick, sample(self)))
+        run._measured.append((info.tick, sample(session)))
         done = 0
         stop: Stop = "ticks"
         with Meter(progress, total) as meter:
@@ -133,7 +134,7 @@ class Stepping:
                     run._events.append(result.events)
                 run.events_dropped += result.events_dropped
                 if result.ticks_done:
-                    run._measured.append((result.tick, sample(self)))
+                    run._measured.append((result.tick, sample(session)))
         run.stop = stop
         return run
 

@@ -1,0 +1,115 @@
+import os
+import socket
+import subprocess
+
+import pytest
+
+import carom
+from carom import endpoint, programs
+
+
+@pytest.fixture
+def dead_address():
+    """A socket that is bound but does not listen refuses everyone."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{bound.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    """A server with TLS and a secret: its address, its certificate, and a token for each role."""
+    folder = tmp_path_factory.mktemp("guarded")
+    secret, cert, key = (str(folder / name) for name in ("secret", "cert.pem", "key.pem"))
+    (folder / "secret").write_text(os.urandom(32).hex())
+    openssl = "openssl req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=carom"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*openssl.split(), *names, "-keyout", key, "-out", cert], check=True, capture_output=True)
+    tokens = {
+        role: subprocess.check_output(
+            [programs.find("carom"), "token", role, "*", "--secret-file", secret], text=True
+        )
+        for role in ("admin", "viewer")
+    }
+    process = programs.Server(["--secret-file", secret, "--tls-cert", cert, "--tls-key", key])
+    yield process.address, cert, tokens
+    process.stop()
+
+
+def test_the_variables_say_where_and_how(guarded, monkeypatch):
+    address, cert, tokens = guarded
+    for name, value in (("SERVER", address), ("TLS_CA", cert), ("TOKEN", tokens["admin"])):
+        monkeypatch.setenv(f"CAROM_{name}", value)
+    with carom.connect() as server, server.create() as s:
+        assert s.step(3).tick == 3
+        assert tokens["admin"].strip() not in repr(server) + repr(server._endpoint)
+
+
+def test_tokens_are_checked_at_once_and_roles_at_each_call(guarded):
+    address, cert, tokens = guarded
+    for token in (None, "wrong"):
+        with pytest.raises(carom.Unauthenticated):
+            carom.connect(address, ca_file=cert, token=token)
+    with carom.connect(address, ca_file=cert, token=tokens["viewer"]) as server:
+        assert server.sessions() == []
+        with pytest.raises(carom.PermissionDenied):
+            server.create()
+
+
+def test_a_failure_to_connect_is_explained(guarded, server, dead_address):
+    with pytest.raises(carom.Unavailable, match=f"no server at {dead_address}"):
+        carom.connect(dead_address)
+    with pytest.raises(carom.Unavailable, match="ca_file must name its authority"):
+        carom.connect(guarded[0], tls=True)
+    with pytest.raises(carom.Unavailable, match="needs tls=True"):
+        carom.connect(guarded[0])
+    with pytest.raises(carom.Unavailable, match="that speaks TLS"):
+        carom.connect(server.address, tls=True)
+
+
+def test_loopback_takes_no_proxy(server, dead_address, monkeypatch):
+    for name in ("no_proxy", "no_grpc_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("grpc_proxy", f"http://{dead_address}")
+    with carom.connect(server.address) as direct:
+        assert direct.sessions() == []
+
+
+def resolve(address=None, token=None, tls=None, ca_file=None, insecure=None):
+    """Opens no socket."""
+    return endpoint.resolve(address, token, tls, ca_file, insecure)
+
+
+def test_a_token_goes_in_clear_only_to_loopback(monkeypatch):
+    for address in (None, "localhost:1", "127.3.2.1:1", "[::1]:1"):
+        assert resolve(address, "t").token == "t"
+    for address in ("game.invalid:1", "localhost.invalid:1", "192.0.2.1:1"):
+        with pytest.raises(carom.InvalidArgument, match="in clear"):
+            resolve(address, "t")
+    assert not resolve("game.invalid:1", "t", insecure=True).tls
+    monkeypatch.setenv("CAROM_TLS", "1")
+    assert resolve("game.invalid:1", "t").tls
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(
+            ("address", bad)
+            for bad in ("localhost", "localhost:0", "localhost:70000", "http://localhost:1", 7450)
+        ),
+        *(("token", bad) for bad in ("two words", "naïve", b"bytes")),
+        *(("ca_file", bad) for bad in ("missing.pem", __file__)),
+    ],
+)
+def test_a_bad_argument_is_named(name, value):
+    with pytest.raises(carom.InvalidArgument, match=f"^{name}: "):
+        resolve(**{name: value})
+
+
+def test_a_closed_connection_says_so(server):
+    with carom.connect(server.address) as connection:
+        s = connection.create()
+    with pytest.raises(carom.FailedPrecondition, match="is closed"):
+        s.step()
+    assert [info.name for info in server.sessions()] == [s.name]
