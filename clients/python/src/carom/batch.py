@@ -1,0 +1,269 @@
+"""Many paused sessions that act, step and are observed in one call. docs/python-batch.md is the guide."""
+
+from __future__ import annotations
+
+import contextlib
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from carom import arrays, batch_acts, errors
+from carom.batch_acts import Act, Move, Spawn, Strike
+from carom.batch_observation import ColliderStates, Observation
+from carom.messages import Fields, to_message
+from carom.scene import SceneLike
+from carom.session import Session
+from carom.stepping import Filter
+from carom.v1 import command_pb2, state_pb2, step_many_pb2
+
+if TYPE_CHECKING:
+    from carom.connection import Connection
+
+__all__ = ["Act", "Batch", "ColliderStates", "Move", "Observation", "Spawn", "Strike"]
+
+# True for all, a mask, an index or a list of indices.
+Subset: TypeAlias = "ArrayLike | None"
+Start: TypeAlias = "Literal['origin', 'scene'] | Session"
+Commands: TypeAlias = "Sequence[command_pb2.Command | Fields]"
+
+
+class Batch:
+    """`count` paused forks of a scene or of a session. For one thread at a time.
+
+    Each call observes these `columns` of the particles in `groups` (None: no particles), the `colliders` with
+    these names, and the `events` that pass a filter as in `Session.step`. The sessions are called NAME-0 and
+    so on. They replace those of an earlier batch of this process with that `name`.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        scene: SceneLike | Session,
+        count: int,
+        *,
+        name: str | None = None,
+        columns: str | Iterable[str] | None = ("positions", "velocities"),
+        groups: str | Iterable[str] = (),
+        colliders: str | Iterable[str] | None = None,
+        events: Filter = None,
+        idle_timeout: float = 0,
+    ) -> None:
+        count = arrays.count("count", count, least=1)
+        if name is not None and not isinstance(name, str):
+            raise errors.InvalidArgument(f"name: must be text or None, not {type(name).__name__}")
+        self.connection = connection
+        self.name = f"batch-{uuid.uuid4().hex[:12]}" if name is None else name
+        self.sessions: list[Session] = []
+        self._owned = contextlib.ExitStack()
+        self._closed = False
+        self._idle_timeout = idle_timeout
+        self._from_session = isinstance(scene, Session)
+        # What every request has.
+        self._request = step_many_pb2.StepManyRequest()
+        if columns is not None:
+            self._request.particles.CopyFrom(arrays.selection(columns, groups))
+        if events is not None and events is not False:
+            wanted = {} if events is True else events
+            self._request.events.CopyFrom(to_message(state_pb2.EventFilter, wanted, "events"))
+
+        with self._owned:
+            origin = f"{self.name}-origin"
+            if isinstance(scene, Session):
+                self.origin = self._fork(scene, origin)
+            else:
+                made = connection.create(origin, scene, paused=True, idle_timeout=idle_timeout)
+                self.origin = self._owned.enter_context(made)
+            self._describe(colliders)
+            self.sessions = [self._fork(self.origin, f"{self.name}-{index}") for index in range(count)]
+            self._request.sessions.extend(session.name for session in self.sessions)
+            self._owned = self._owned.pop_all()
+
+    def step(
+        self,
+        ticks: int = 1,
+        acts: Act | Iterable[Act] = (),
+        *,
+        commands: Mapping[int, Commands] | None = None,
+        hold: Subset = None,
+        reset: Subset = None,
+        seeds: ArrayLike | None = None,
+        to: Start = "origin",
+        timeout: float | None = None,
+    ) -> Observation:
+        """Resets, applies `commands` by index, acts, takes `ticks` ticks and observes, in that order.
+
+        Sessions in `hold` take no tick, and one stops short at the tick that ends its round. `reset`, `seeds`
+        and `to` are as in the method `reset`. A session that fails is in the observation's `failures`.
+        """
+        if self._closed:
+            raise errors.FailedPrecondition(f"the batch {self.name!r} is closed")
+        request = step_many_pb2.StepManyRequest()
+        request.CopyFrom(self._request)
+        ticks = arrays.count("ticks", ticks)
+        if ticks >= 2**32:
+            raise errors.InvalidArgument(f"ticks: {ticks} is too many for one call")
+        request.ticks = ticks
+        if reset is not None:
+            self._add_resets(request, self._indices("reset", reset), seeds, to)
+        elif seeds is not None or to != "origin":
+            raise errors.InvalidArgument("reset: must say which sessions `seeds` and `to` are for")
+        if hold is not None:
+            request.hold.extend(self._indices("hold", hold))
+        by_index = {} if commands is None else self._checked_commands(commands)
+        self._add_acts(request, acts, by_index)
+        for index, listed in by_index.items():
+            request.commands.add(index=index, commands=listed)
+        reply = self.connection.call("Sessions/StepMany", request, timeout)
+        return Observation(reply, self.colliders, self.counters)
+
+    def observe(self) -> Observation:
+        return self.step(0)
+
+    def reset(
+        self, which: Subset = True, *, seeds: ArrayLike | None = None, to: Start = "origin"
+    ) -> Observation:
+        """Takes some sessions back `to` where the batch began, to the scene, or to a session from `snapshot`.
+
+        `seeds` has one for every session of the batch, or is one number to which each adds its index.
+        """
+        self._indices("which", which)
+        return self.step(0, reset=which, seeds=seeds, to=to)
+
+    def snapshot(self, index: int) -> Session:
+        """Holds one session's present state, to reset to. It lasts until it or the batch is closed."""
+        return self._fork(self[index], f"{self.name}-held-{uuid.uuid4().hex[:8]}")
+
+    def close(self) -> None:
+        """Deletes the batch's sessions and snapshots."""
+        self._closed = True
+        self._owned.close()
+
+    def __enter__(self) -> Batch:
+        return self
+
+    def __exit__(self, exception: object, *details: object) -> None:
+        # A failure to clean up must not hide the failure that ended the block.
+        with contextlib.suppress(*([errors.Error] if exception else [])):
+            self.close()
+
+    def __len__(self) -> int:
+        return len(self.sessions)
+
+    def __getitem__(self, index: int) -> Session:
+        return self.sessions[index]
+
+    def __repr__(self) -> str:
+        return (
+            f"<carom.batch.Batch {self.name!r} of {len(self)} sessions{', closed' if self._closed else ''}>"
+        )
+
+    def _fork(self, source: Session, name: str) -> Session:
+        fork = self.connection.fork(source.name, name, paused=True, idle_timeout=self._idle_timeout)
+        return self._owned.enter_context(fork)
+
+    def _describe(self, colliders: str | Iterable[str] | None) -> None:
+        described = self.origin.describe()
+        seats = described.setting.seats
+        self.seats = tuple(seat.name for seat in seats)
+        self.counters = tuple(counter.name for counter in described.standing.counters)
+        if colliders is None:
+            colliders = [control.name for seat in seats for control in seat.colliders]
+        self.colliders = tuple(arrays.names("colliders", colliders))
+        known = {placed.collider.name for placed in described.setting.colliders}
+        for name in self.colliders:
+            if not name or name not in known:
+                raise errors.NotFound(f"colliders: there is no collider named {name!r}")
+        self._request.colliders.extend(self.colliders)
+        self._seats = {seat.name: seat for seat in seats}
+
+    def _indices(self, name: str, subset: Any) -> list[int]:
+        count = len(self)
+        if isinstance(subset, bool | np.bool_):
+            return list(range(count)) if subset else []
+        given = np.asarray(subset)
+        if given.dtype != np.bool_:
+            return list(np.unique(arrays.integers(name, given, (None,), (), below=count)).tolist())
+        if given.shape != (count,):
+            raise errors.InvalidArgument(f"{name}: a mask must have shape ({count},), not {given.shape}")
+        return list(np.flatnonzero(given).tolist())
+
+    def _add_resets(
+        self, request: step_many_pb2.StepManyRequest, indices: list[int], seeds: ArrayLike | None, to: Start
+    ) -> None:
+        if isinstance(to, Session):
+            snapshot = to.name
+        elif to in ("origin", "scene"):
+            # Only a reset to the scene places its clouds anew for a seed.
+            snapshot = self.origin.name if to == "origin" and self._from_session else ""
+        else:
+            raise errors.InvalidArgument(f'to: must be "origin", "scene" or a session, not {to!r}')
+        if seeds is not None:
+            seeds = arrays.integers("seeds", seeds, (len(self),), ())
+            if seeds.ndim == 0:
+                seeds = seeds + np.arange(len(self), dtype=np.uint64)
+        for index in indices:
+            reset = request.resets.add(index=index).reset
+            reset.snapshot = snapshot
+            if seeds is not None:
+                reset.seed = int(seeds[index])
+
+    def _checked_commands(self, commands: Mapping[int, Commands]) -> dict[int, list[command_pb2.Command]]:
+        if not isinstance(commands, Mapping):
+            raise errors.InvalidArgument(
+                "commands: must be a dict from a session's index to a list of commands"
+            )
+        checked = {}
+        for index, listed in commands.items():
+            arrays.integers("commands", index, (), below=len(self))
+            if isinstance(listed, Mapping | command_pb2.Command) or not isinstance(listed, Iterable):
+                raise errors.InvalidArgument(f"commands[{index}]: must be a list of commands")
+            checked[int(index)] = [
+                to_message(command_pb2.Command, command, f"commands[{index}][{place}]")
+                for place, command in enumerate(listed)
+            ]
+        return checked
+
+    def _add_acts(
+        self,
+        request: step_many_pb2.StepManyRequest,
+        acts: Act | Iterable[Act],
+        commands: dict[int, list[command_pb2.Command]],
+    ) -> None:
+        for place, act in enumerate(acts if isinstance(acts, Iterable) else [acts]):
+            if not isinstance(act, Move | Spawn | Strike):
+                kind = type(act).__name__
+                raise errors.InvalidArgument(
+                    f"acts[{place}]: must be a Move, a Spawn or a Strike, not {kind}"
+                )
+            try:
+                self._check_right(act)
+                if isinstance(act, Move) and act.rotations is not None:
+                    for index, command in batch_acts.turns(act, len(self)):
+                        commands.setdefault(index, []).append(command)
+                else:
+                    batch_acts.pack(act, len(self), request.acts.add())
+            except errors.InvalidArgument as error:
+                raise errors.InvalidArgument(f"acts[{place}].{error}") from None
+
+    def _check_right(self, act: Act) -> None:
+        """The server only counts refusals, so a typing error would pass for a seat that stands still."""
+        if act.seat not in self.seats:
+            raise errors.InvalidArgument(f"seat: {act.seat!r} is not one of the seats {list(self.seats)}")
+        seat = self._seats[act.seat]
+        if isinstance(act, Move):
+            key, wanted, allowed = "collider", act.collider, [control.name for control in seat.colliders]
+        elif isinstance(act, Spawn):
+            key, wanted, allowed = (
+                "group",
+                act.group,
+                [each.particle.group or "default" for each in seat.spawns],
+            )
+        else:
+            key, wanted, allowed = "seat", "", [right.group for right in seat.strikes]
+        if not allowed:
+            raise errors.InvalidArgument(f"seat: {act.seat!r} may not {type(act).__name__.lower()}")
+        if wanted and wanted not in allowed:
+            raise errors.InvalidArgument(f"{key}: {wanted!r} is not one of the seat's, which are {allowed}")

@@ -1,0 +1,230 @@
+"""A Gymnasium vector environment for any scene with a seat. docs/python-batch.md is the guide."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from carom import arrays
+from carom.batch import Batch, Observation
+from carom.connection import Connection, local
+from carom.errors import FailedPrecondition, InvalidArgument
+from carom.gym_seat import SeatActions
+from carom.scene import SceneLike
+from carom.session import Session
+
+try:
+    import gymnasium
+except ModuleNotFoundError as error:
+    if error.name != "gymnasium":
+        raise
+    raise ModuleNotFoundError(
+        "carom.gym needs Gymnasium 1.1 or later: install the package as carom[gym]", name="gymnasium"
+    ) from None
+
+Observations = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+# Weights for the changes of counters, or a function of the observations before and after a step.
+Reward: TypeAlias = "Mapping[str, float] | Callable[[Observation, Observation], ArrayLike]"
+Policy: TypeAlias = "Callable[[Observations], ArrayLike]"
+
+
+class VectorEnv(gymnasium.vector.VectorEnv):
+    """Plays `seat`, by default the first, in `num_envs` copies of a scene or of a session.
+
+    A step takes `ticks` ticks, and an episode ends with its round or after `max_episode_steps`. `opponents`
+    has a policy for any other seat that is to act. Observations have room for `max_particles`, by default as
+    many as there are at the start. Without a `server`, it starts a private one.
+    """
+
+    def __init__(
+        self,
+        scene: SceneLike | Session,
+        num_envs: int = 1,
+        *,
+        server: Connection | None = None,
+        seat: str | None = None,
+        ticks: int = 1,
+        max_episode_steps: int | None = None,
+        reward: Reward | None = None,
+        opponents: Mapping[str, Policy] | None = None,
+        max_particles: int | None = None,
+        events: Any = None,
+    ) -> None:
+        self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP, "render_modes": []}
+        self.num_envs = arrays.count("num_envs", num_envs, least=1)
+        self._ticks = arrays.count("ticks", ticks, least=1)
+        limit = max_episode_steps
+        self._limit = np.inf if limit is None else arrays.count("max_episode_steps", limit, least=1)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, np.bool_)
+        self._seeds: arrays.Ids | None = None
+
+        with contextlib.ExitStack() as owned:
+            if server is None:
+                server = scene.connection if isinstance(scene, Session) else owned.enter_context(local())
+            columns = ("positions", "velocities", "groups")
+            self.batch = owned.enter_context(Batch(server, scene, num_envs, columns=columns, events=events))
+            # What the latest call observed, in full precision.
+            self.seen = self.batch.observe().raise_failures()
+            self._take_seats(seat, opponents or {})
+            self._reward = reward if callable(reward) else self._reward_from_counters(reward)
+            self._lay_out_observations(max_particles)
+            self._owned = owned.pop_all()
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """`seed` is one for each, or one to which each adds its index. `options` may have a `reset_mask`."""
+        options = dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if options:
+            raise InvalidArgument(f"options: the only one is reset_mask, not {next(iter(options))!r}")
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise InvalidArgument(f"reset_mask: must be a mask of shape ({self.num_envs},)")
+        given = None if seed is None else arrays.integers("seed", seed, (self.num_envs,), ())
+        if given is not None and given.ndim == 0:
+            super().reset(seed=int(given))
+            given = given + np.arange(self.num_envs, dtype=np.uint64)
+        if self._seeds is None:
+            self._seeds = self.np_random.integers(2**64, size=self.num_envs, dtype=np.uint64)
+        self._seeds = np.where(mask, _successors(self._seeds) if given is None else given, self._seeds)
+        self.seen = self.batch.reset(mask, seeds=self._seeds).raise_failures()
+        self._steps[mask], self._ended[mask] = 0, False
+        return self._observations(), self._info()
+
+    def step(self, actions: ArrayLike) -> tuple[Observations, arrays.Floats, Flags, Flags, dict[str, Any]]:
+        """A session whose episode ended in the last step is reset in this one, and its action is ignored."""
+        if self._seeds is None:
+            raise FailedPrecondition("call reset() before the first step()")
+        before, fresh = self.seen, self._ended
+        chosen = [("actions", self._actions, actions)]
+        for name, seat, policy in self._opponents:
+            chosen.append((f"opponents[{name!r}]", seat, policy(self._observations())))
+        acts = []
+        for name, seat, values in chosen:
+            acts += seat.acts(arrays.floats(name, values, (self.num_envs, len(seat.names))), before, fresh)
+
+        seeds = np.where(fresh, _successors(self._seeds), self._seeds)
+        after = self.batch.step(self._ticks, acts, reset=fresh, seeds=seeds, hold=fresh)
+        self.seen, self._seeds = after, seeds
+        # A failure ends an episode. One that not even a reset mends would end every episode from now on.
+        for index, failure in after.failures.items():
+            if fresh[index]:
+                raise type(failure)(f"environment {index} cannot be reset: {failure}")
+
+        played = ~(fresh | after.failed)
+        self._steps = np.where(fresh, 0, self._steps + 1)
+        terminated = played & after.over
+        truncated = after.failed | (self._steps >= self._limit)
+        self._ended = terminated | truncated
+        rewards = arrays.floats("reward", self._reward(before, after), (self.num_envs,), finite=False)
+        return self._observations(), np.where(played, rewards, 0.0), terminated, truncated, self._info()
+
+    def close_extras(self, **kwargs: Any) -> None:
+        # Gymnasium also closes an environment whose constructor has failed.
+        if hasattr(self, "_owned"):
+            self._owned.close()
+
+    def __enter__(self) -> VectorEnv:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _take_seats(self, seat: str | None, opponents: Mapping[str, Policy]) -> None:
+        described = self.batch.origin.describe()
+        seats = {each.name: each for each in described.setting.seats}
+        if not seats:
+            raise InvalidArgument("scene: has no seat to play")
+        self.seat = next(iter(seats)) if seat is None else seat
+        if self.seat not in seats:
+            raise InvalidArgument(f"seat: {seat!r} is not one of {list(seats)}")
+        for name, policy in opponents.items():
+            if name not in seats or name == self.seat or not callable(policy):
+                raise InvalidArgument(
+                    f"opponents: {name!r} must be another of {list(seats)}, with a function"
+                )
+        self._opponents = [
+            (name, SeatActions(seats[name], described), each) for name, each in opponents.items()
+        ]
+        self._actions = SeatActions(seats[self.seat], described)
+        if not self._actions.names:
+            raise InvalidArgument(f"seat: {self.seat!r} can do nothing")
+        self.action_names = tuple(self._actions.names)
+        bounds = np.array([self._actions.low, self._actions.high], np.float32)
+        self.single_action_space = gymnasium.spaces.Box(*bounds)
+        self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, self.num_envs)
+        self._turning = {each.name for s in seats.values() for each in s.colliders if each.max_angular_speed}
+
+    def _reward_from_counters(
+        self, weights: Mapping[str, float] | None
+    ) -> Callable[[Observation, Observation], ArrayLike]:
+        seats, counters = self.batch.seats, self.batch.counters
+        if weights is None:
+            if self.seat in counters:
+                weights = {name: 1 if name == self.seat else -1 for name in seats if name in counters}
+            elif len(seats) == 1 and counters:
+                weights = dict.fromkeys(counters, 1)
+            else:
+                own = seats.index(self.seat)
+                return lambda _, after: np.where(after.winners == own, 1.0, -1.0) * (after.winners >= 0)
+        if not isinstance(weights, Mapping) or not set(weights) <= set(counters):
+            raise InvalidArgument(f"reward: must be a function, or a dict of weights for {list(counters)}")
+        factors = {name: arrays.floats(f"reward[{name!r}]", each, ()) for name, each in weights.items()}
+        return lambda before, after: sum(
+            (factor * (after.counters[name] - before.counters[name]) for name, factor in factors.items()),
+            np.zeros(self.num_envs),
+        )
+
+    def _lay_out_observations(self, max_particles: int | None) -> None:
+        at_start = max(1, int(self.seen.particle_counts.max()))
+        self._width = at_start if max_particles is None else arrays.count("max_particles", max_particles)
+        motion = ["x", "y", "z", "vx", "vy", "vz"]
+        turning = ["qx", "qy", "qz", "qw", "wx", "wy", "wz"]
+        names = [f"particle {index} {part}" for index in range(self._width) for part in ["present", *motion]]
+        for name in self.batch.colliders:
+            names += [f"{name} {part}" for part in motion + turning * (name in self._turning)]
+        self.observation_names = (*names, *(f"counter {name}" for name in self.batch.counters))
+        self.single_observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (len(self.observation_names),))
+        self.observation_space = gymnasium.vector.utils.batch_space(
+            self.single_observation_space, self.num_envs
+        )
+
+    def _observations(self) -> Observations:
+        seen, width = self.seen, self._width
+        present = np.arange(width)[:, None] < seen.particle_counts[:, None, None]
+        motion = [seen.padded(column, width, fill=0) for column in ("positions", "velocities")]
+        parts = [np.concatenate([present, *motion], axis=2).reshape(self.num_envs, 7 * width)]
+        for name, collider in seen.colliders.items():
+            parts += [collider.positions, collider.velocities]
+            if name in self._turning:
+                parts += [collider.orientations, collider.angular_velocities]
+        parts += [counter[:, None] for counter in seen.counters.values()]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def _info(self) -> dict[str, Any]:
+        seen = self.seen
+        info: dict[str, Any] = {}
+        for key, values in (("tick", seen.ticks), ("acts_refused", seen.acts_refused)):
+            info[key], info[f"_{key}"] = values, ~seen.failed
+        if seen.over.any():
+            info["winner"], info["_winner"] = seen.winners, seen.over
+        if seen.failures:
+            info["failure"], info["_failure"] = np.full(self.num_envs, None), seen.failed
+            for index, failure in seen.failures.items():
+                info["failure"][index] = failure
+        return info
+
+
+def _successors(seeds: arrays.Ids) -> arrays.Ids:
+    """Each episode's seed follows from the one before, so no environment depends on when another resets."""
+    # Knuth's generator for MMIX, whose period is all of 2^64.
+    return seeds * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+gymnasium.register("Carom-v0", vector_entry_point=VectorEnv)

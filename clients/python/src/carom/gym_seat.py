@@ -1,0 +1,106 @@
+"""One seat's rights as a flat action, whose bounds are the seat's limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from carom.arrays import Floats
+from carom.batch import Act, Move, Observation, Spawn, Strike
+from carom.v1 import scene_pb2, sessions_pb2
+
+# From the actions of all sessions and what they were chosen on.
+_Maker = Callable[[Floats, Observation], Act]
+_Vectors = Callable[[Floats], Floats]
+
+
+class SeatActions:
+    """An entry for each axis of each right, but for axes that its limits or the plane lock leave no play."""
+
+    def __init__(self, seat: scene_pb2.Seat, described: sessions_pb2.GetSessionResponse) -> None:
+        self.names: list[str] = []
+        self.low: list[float] = []
+        self.high: list[float] = []
+        self._seat = seat.name
+        self._makers: list[_Maker] = []
+        lock = np.array(described.setting.plane_lock or (0, 0, 0)) != 0
+        # Only a lock along an axis takes a whole axis away.
+        self._free = ~lock if lock.sum() == 1 else np.ones(3, np.bool_)
+        for control in seat.colliders:
+            self._add_control(control)
+        for spawn in seat.spawns:
+            self._add_spawn(spawn)
+        for strike in seat.strikes:
+            self._add_strike(strike)
+
+    def acts(self, actions: Floats, seen: Observation, idle: NDArray[np.bool_]) -> list[Act]:
+        """Sessions that are `idle` do nothing."""
+        actions = np.where(idle[:, None], np.nan, actions)
+        return [make(actions, seen) for make in self._makers]
+
+    def _add_control(self, control: scene_pb2.Control) -> None:
+        name, first = control.name, len(self.names)
+        place = turn = None
+        if control.max_speed:
+            place = self._add_vector(f"{name} ", *_corners(control.region, np.inf))
+        if control.max_angular_speed:
+            turn = self._add_vector(f"{name} rotation ", *_corners(control.rotation, 180))
+
+        def make(actions: Floats, _: Observation) -> Act:
+            positions, rotations = (part(actions) if part else None for part in (place, turn))
+            return Move(self._seat, positions, rotations, collider=name)
+
+        if len(self.names) > first:
+            self._makers.append(make)
+
+    def _add_spawn(self, right: scene_pb2.SpawnRight) -> None:
+        group = right.particle.group or "default"
+        velocities = self._add_trigger(f"spawn {group}", right.max_speed)
+        self._makers.append(lambda actions, _: Spawn(self._seat, velocities(actions), group))
+
+    def _add_strike(self, right: scene_pb2.StrikeRight) -> None:
+        group = right.group or "default"
+        impulses = self._add_trigger(f"strike {group}", right.max_impulse)
+        low, high = _corners(right.region, np.inf)
+
+        def make(actions: Floats, seen: Observation) -> Act:
+            balls = seen.particles
+            inside = ((low <= balls.positions) & (balls.positions <= high)).all(axis=1)
+            candidates = np.flatnonzero(inside & (balls.groups == group))
+            sessions, oldest = np.unique(seen.particle_sessions[candidates], return_index=True)
+            ids = np.zeros(len(seen), np.uint64)
+            ids[sessions] = balls.ids[candidates[oldest]]
+            return Strike(self._seat, ids, np.where(ids[:, None] > 0, impulses(actions), np.nan))
+
+        self._makers.append(make)
+
+    def _add_trigger(self, name: str, most: float) -> _Vectors:
+        """An entry that acts when it is above zero, and a vector of up to this length."""
+        trigger = len(self.names)
+        self._add_entries([name], [-1], [1])
+        vectors = self._add_vector(f"{name} ", -most * self._free, most * self._free)
+        return lambda actions: np.where(actions[:, trigger, None] > 0, vectors(actions), np.nan)
+
+    def _add_vector(self, prefix: str, low: Floats, high: Floats) -> _Vectors:
+        axes = np.flatnonzero(low < high)
+        entries = slice(len(self.names), len(self.names) + len(axes))
+        self._add_entries([prefix + "xyz"[axis] for axis in axes], low[axes].tolist(), high[axes].tolist())
+
+        def vectors(actions: Floats) -> Floats:
+            rows = np.where(np.isnan(actions[:, :1]), np.nan, low)
+            rows[:, axes] = actions[:, entries]
+            return rows
+
+        return vectors
+
+    def _add_entries(self, names: list[str], low: Sequence[float], high: Sequence[float]) -> None:
+        self.names += names
+        self.low += low
+        self.high += high
+
+
+def _corners(region: scene_pb2.Region, unbounded: float) -> tuple[Floats, Floats]:
+    low, high = region.min or [-unbounded] * 3, region.max or [unbounded] * 3
+    return np.array(low, np.float64), np.array(high, np.float64)
