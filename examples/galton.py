@@ -11,7 +11,7 @@ BALLS, ROWS = 10_000, 12
 PITCH, DROP = 0.1, 0.087  # Metres between pegs, and between rows.
 PEG_RADIUS = 0.03
 # The restitution was found by trial. At others, as on a real board, a ball remembers its last turn.
-BALL = {"radius": 0.017, "material": {"restitution": 0.81}}
+BALL = {"radius": 0.017, "material": {"restitution": 0.82}}
 
 PEGS = np.array([[(k - row / 2) * PITCH, -row * DROP, 0] for row in range(ROWS) for k in range(-1, row + 2)])
 FLOOR = {"plane": {}, "position": [0, PEGS[-1, 1] - PEG_RADIUS, 0], "sensor": True, "absorb": True}
@@ -43,7 +43,9 @@ def main():
     print("bins:", *counts)
     print(f"mean {bins.mean():.2f} and variance {bins.var():.2f}, against {ROWS / 2} and {ROWS / 4}")
     print(f"{misplaced:.1%} of the balls would have to move for an exact binomial")
-    if len(landings) != BALLS or misplaced > 0.04:
+    # The board is symmetric, so whatever the restitution, only chance can move the mean.
+    lopsided = abs(bins.mean() - ROWS / 2) > 4 * bins.std() / math.sqrt(BALLS)
+    if len(landings) != BALLS or lopsided or misplaced > 0.03:
         raise SystemExit("that is not the binomial distribution")
 
 

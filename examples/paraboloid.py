@@ -8,7 +8,7 @@ import carom
 
 RAYS = 20_000
 FOCUS = 0.6  # The height of the focus, in metres. The dish has a radius of 1.
-START = 1.4  # The height at which the rays start, at 1 m/s.
+START = 1.9  # The height at which the rays start, at 1 m/s.
 
 
 def dish(rings):
@@ -70,6 +70,7 @@ def plot(file, reflections, ends, misses):
     x = np.linspace(-1, 1, 100)
     left.plot(x, x**2 / (4 * FOCUS), color="#16181d", lw=2.5)
     left.set(title="A section through the dish", xlabel="x (m)", ylabel="y (m)", aspect="equal")
+    left.set_xticks(np.linspace(-1, 1, 5))
     for (rings, miss), color in zip(
         misses.items(), ["#c5d7fc", "#6f9df9", "#1f4fb8", "#e5484d"], strict=True
     ):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from carom import arrays, batch_acts, errors
+from carom import arrays, batch_acts, errors, transport
 from carom.batch_acts import Act, Move, Spawn, Strike
 from carom.batch_observation import ColliderStates, Observation
 from carom.messages import Fields, to_message
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from carom.connection import Connection
 
 __all__ = ["Act", "Batch", "ColliderStates", "Move", "Observation", "Spawn", "Strike"]
+
+# The transport looks for replies only in the files that have a service.
+getattr(transport, "_REPLIES", {}).setdefault("StepManyResponse", step_many_pb2.StepManyResponse)
 
 # True for all, a mask, an index or a list of indices.
 Subset: TypeAlias = "ArrayLike | None"
