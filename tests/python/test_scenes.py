@@ -115,6 +115,12 @@ def test_a_bad_scene_names_its_field(server, scene, message):
         server.create(None, scene)
 
 
+@pytest.mark.parametrize("scene", ["pool.yaml", {"drag": 1}])
+def test_a_scene_in_place_of_the_name_is_refused(server, scene):
+    with pytest.raises(carom.InvalidArgument, match="comes before the scene"):
+        server.create(scene)
+
+
 def test_a_bad_file_names_its_line(tmp_path):
     (tmp_path / "bad.yaml").write_text("drag: 1\ngravty: [0, 1, 0]\n")
     with pytest.raises(carom.InvalidArgument, match=r'bad\.yaml:2: unknown key "gravty"'):

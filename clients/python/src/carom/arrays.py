@@ -157,8 +157,8 @@ def integers(name: str, value: ArrayLike, *shapes: tuple[int | None, ...], below
 
 def count(name: str, value: Any, least: int = 0) -> int:
     """A whole number, which may be written as 1e6."""
-    whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
-    if not whole or not least <= int(value) < 2**64:
+    number: Any = value if isinstance(value, numbers.Real) and not isinstance(value, bool) else -1
+    if not least <= number < 2**64 or number % 1:
         raise InvalidArgument(f"{name}: must be a whole number from {least}, not {value!r}")
     return int(value)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from carom import arrays, meshes, spawning
-from carom.errors import InvalidArgument
+from carom.errors import Error
 from carom.messages import Fields, amended, to_message
 from carom.scene import read_mesh_files
 from carom.v1 import command_pb2, lobby_pb2, scene_pb2, sessions_pb2
@@ -170,5 +170,5 @@ class Commands:
     def _command(self, kind: str, fields: Any) -> command_pb2.CommandResult:
         try:
             return self.apply({kind: fields}).results[0]
-        except InvalidArgument as error:
-            raise InvalidArgument(str(error).removeprefix("commands[0].").removeprefix(f"{kind}.")) from None
+        except Error as error:
+            raise type(error)(str(error).removeprefix("commands[0].").removeprefix(f"{kind}.")) from None

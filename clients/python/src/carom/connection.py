@@ -42,6 +42,9 @@ class Connection(Transport):
 
         If the name is taken, `replace` decides. By default only a session of this process is replaced.
         """
+        is_name = name is None or (isinstance(name, str) and not name.endswith((".yaml", ".yml", ".json")))
+        if scene is None and not is_name:
+            raise errors.InvalidArgument("name: comes before the scene: write create(None, scene)")
         request = _creation(sessions_pb2.CreateSessionRequest, name, paused, idle_timeout)
         request.scene.CopyFrom(self.upload_scene({} if scene is None else scene))
         return self._open(request.session, lambda via: via.call("Sessions/CreateSession", request), replace)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from carom import arrays, errors, wire
+from carom.messages import to_message
 from carom.transport import CHUNK_BYTES, Transport
 from carom.v1 import meshes_pb2, scene_pb2
 
@@ -42,7 +43,7 @@ def hash_of(mesh: Mesh) -> str:
 
 def find(transport: Transport, hash: str) -> meshes_pb2.MeshInfo | None:
     try:
-        info: meshes_pb2.MeshInfo = transport.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash=hash))
+        info: meshes_pb2.MeshInfo = transport.call("Meshes/FindMesh", _request(hash))
     except errors.NotFound:
         return None
     return info
@@ -61,7 +62,7 @@ def upload(transport: Transport, mesh: Mesh) -> str:
 
 
 def download(transport: Transport, hash: str) -> Mesh:
-    mesh = from_messages(*transport.read("Meshes/GetMesh", meshes_pb2.MeshRequest(hash=hash)))
+    mesh = from_messages(*transport.read("Meshes/GetMesh", _request(hash)))
     if hash_of(mesh) != hash:
         raise errors.DataLoss(f"the server sent a damaged copy of the mesh {hash}")
     return mesh
@@ -81,3 +82,7 @@ def upload_inline(transport: Transport, colliders: dict[str, scene_pb2.Collider]
             inline.CopyFrom(scene_pb2.Mesh(hash=upload(transport, from_messages(inline))))
         except errors.InvalidArgument as error:
             raise errors.InvalidArgument(f"{path}.mesh.{error}") from None
+
+
+def _request(hash: str) -> meshes_pb2.MeshRequest:
+    return to_message(meshes_pb2.MeshRequest, {"hash": hash})

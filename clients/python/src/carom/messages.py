@@ -48,7 +48,9 @@ def _fill(message: Any, value: Any, path: str) -> None:
     if descriptor.name in ("ColliderRef", "EmitterRef") and isinstance(value, str | numbers.Integral):
         value = {"name" if isinstance(value, str) else "id": value}
     if not isinstance(value, Mapping):
-        raise _refusal(path, f"must be a dict or a {descriptor.name} message, not {type(value).__name__}")
+        raise _refusal(
+            path, f"must be a dict or a message of type {descriptor.name}, not {type(value).__name__}"
+        )
 
     for key, entry in value.items():
         field = descriptor.fields_by_name.get(str(key)) or descriptor.fields_by_camelcase_name.get(str(key))
@@ -141,7 +143,7 @@ def _scalar(field: Any, value: Any, path: str) -> Any:
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
             if field.type == FieldDescriptor.TYPE_DOUBLE:
                 return float(value)
-            if float(value).is_integer():
+            if isinstance(value, int) or float(value).is_integer():
                 return int(value)  # type: ignore[call-overload]
     found = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else f"{value!r:.60}"
     raise _refusal(path, f"must be {wanted}, not {found}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from carom import arrays
-from carom.errors import InvalidArgument
+from carom.errors import Error
 from carom.messages import Fields, to_message
 from carom.v1 import query_pb2, sessions_pb2
 
@@ -89,8 +89,8 @@ class Queries:
     def _ask(self, kind: str, fields: Fields) -> Any:
         try:
             return self.query({kind: fields})[0]
-        except InvalidArgument as error:
-            raise InvalidArgument(str(error).removeprefix(f"queries[0].{kind}.")) from None
+        except Error as error:
+            raise type(error)(str(error).removeprefix(f"queries[0].{kind}.")) from None
 
 
 def _with_reach(options: dict[str, Any]) -> dict[str, Any]:

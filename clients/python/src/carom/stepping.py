@@ -143,8 +143,7 @@ class Stepping:
     ) -> sessions_pb2.StepRequest:
         fields: dict[str, Any] = {"session": self.name, "ticks": arrays.count("ticks", ticks)}
         for name, wanted in (("events", events), ("until_event", until_event)):
-            if wanted is not False:
-                fields[name] = {} if wanted is True else wanted
+            fields[name] = ({} if wanted else None) if isinstance(wanted, bool | np.bool_) else wanted
         return to_message(sessions_pb2.StepRequest, {**fields, "until_rest": until_rest, "event_array": True})
 
     def _step(self, request: sessions_pb2.StepRequest, meter: Meter, done_before: int) -> StepResult:
