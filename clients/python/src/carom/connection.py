@@ -132,7 +132,7 @@ class Connection(Transport):
 
         return match(self, game, **options)
 
-    def batch(self, scene: SceneLike, count: int, **options: Any) -> Batch:
+    def batch(self, scene: SceneLike | Session, count: int, **options: Any) -> Batch:
         """Makes many sessions that step in one call. See `carom.batch.Batch`."""
         from carom.batch import Batch
 
