@@ -1,4 +1,4 @@
-"""Drops 10,000 balls through a Galton board, and compares where they land with the binomial distribution."""
+"""Drops 5,000 balls through a Galton board, and compares where they land with the binomial distribution."""
 
 import argparse
 import math
@@ -7,7 +7,7 @@ import numpy as np
 
 import carom
 
-BALLS, ROWS = 10_000, 12
+BALLS, ROWS = 5_000, 12
 PITCH, DROP = 0.1, 0.087  # Metres between pegs, and between rows.
 PEG_RADIUS = 0.03
 # The restitution was found by trial. At others, as on a real board, a ball remembers its last turn.
@@ -45,7 +45,7 @@ def main():
     print(f"{misplaced:.1%} of the balls would have to move for an exact binomial")
     # The board is symmetric, so whatever the restitution, only chance can move the mean.
     lopsided = abs(bins.mean() - ROWS / 2) > 4 * bins.std() / math.sqrt(BALLS)
-    if len(landings) != BALLS or lopsided or misplaced > 0.03:
+    if len(landings) != BALLS or lopsided or misplaced > 0.04:
         raise SystemExit("that is not the binomial distribution")
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import carom
 from carom.batch import Strike
 
-PUTTS, TICKS = 256, 240
+PUTTS, TICKS = 256, 480
 GREEN = np.array([3, 1, 1])  # Half-extents, in metres. The game is in x and z.
 TEE, CUP = np.array([-2.5, 0, -0.4]), np.array([2.4, 0, 0.5])
 BALL_RADIUS, CUP_RADIUS = 0.021, 0.054
-PONDS = [(-1.2, -0.2, 0.45), (0.3, 0.5, 0.4), (1.6, 0.3, 0.35), (0.4, -0.65, 0.25)]  # x, z and radius.
+PONDS = [(-1.1, -0.15, 0.28), (0.3, 0.35, 0.22), (1.6, 0.3, 0.2)]  # x, z and radius.
 DRAG = 1.2
 COURSE = {
-    "tick_rate": 30,
+    "tick_rate": 60,
     "plane_lock": [0, 1, 0],
     "drag": DRAG,
     "colliders": [
@@ -56,7 +56,7 @@ def main():
         server.create("course", COURSE) as course,
         server.batch(course, PUTTS, events=True) as forks,
     ):
-        for spread in (0.2, 0.05, 0.01):
+        for spread in (0.3, 0.1, 0.03, 0.01):
             seen = play(forks, putts)
             # A ball in a pond is gone, which leaves NaN.
             ends = seen.padded("positions", 1)[:, 0]
@@ -69,18 +69,20 @@ def main():
             if not np.allclose(ends[dry], by_mirrors(putts[dry]), rtol=0, atol=0.002):
                 raise SystemExit("the balls do not end where geometry says")
             rounds.append((seen.events, ends, best))
-            putts = putt + random.normal(0, spread, (PUTTS, 3)) * [1, 0, 1]
+            # The next round tries variations on the eight best.
+            putts = np.repeat(putts[np.argsort(misses)[:8]], PUTTS // 8, axis=0)
+            putts += random.normal(0, spread, (PUTTS, 3)) * [1, 0, 1]
 
         # The course itself is as it was, so now play the putt for real.
         course.impulse(1, putt)
         banks = len(course.step(TICKS, events=True).events)
         end = course.state().positions[0]
 
+    if not np.array_equal(end, ends[best]) or np.linalg.norm(by_mirrors(putt) - CUP) > CUP_RADIUS:
+        raise SystemExit("that is no hole in one")
     print(f"putt at ({putt[0]:.3f}, {putt[2]:.3f}) m/s: in the cup off {banks} of the walls")
     if file:
         plot(file, rounds)
-    if not np.array_equal(end, ends[best]) or np.linalg.norm(by_mirrors(putt) - CUP) > CUP_RADIUS:
-        raise SystemExit("that is no hole in one")
 
 
 def plot(file, rounds):

@@ -92,8 +92,11 @@ def lateness(server, load, work):
     with server.create(None, carom.load_scene(HOCKEY, lobby={}), paused=False) as live:
         live.set_state(1, velocities=[3, 0, 1])
         bounds, before, sum_before = late_ticks(server)
-        work()
-        _, after, sum_after = late_ticks(server)
+        after = before
+        # A short run on a busy machine may not hold a tick.
+        while after[-1] == before[-1]:
+            work()
+            _, after, sum_after = late_ticks(server)
         overloaded = live.info().overloaded
     within = after - before
     ticks = within[-1]

@@ -33,6 +33,17 @@ Start: TypeAlias = "Literal['origin', 'scene'] | Session"
 Commands: TypeAlias = "Sequence[command_pb2.Command | Fields]"
 
 
+class _Request:
+    """Joins a step's own fields to those of every step, which are written only once."""
+
+    def __init__(self, shared: bytes, own: step_many_pb2.StepManyRequest) -> None:
+        self.request_id = own.request_id = transport.new_request_id()
+        self._data: bytes = shared + own.SerializeToString()
+
+    def SerializeToString(self) -> bytes:
+        return self._data
+
+
 class Batch:
     """`count` paused forks of a scene or of a session. For one thread at a time.
 
@@ -64,13 +75,12 @@ class Batch:
         self._closed = False
         self._idle_timeout = idle_timeout
         self._from_session = isinstance(scene, Session)
-        # What every request has.
-        self._request = step_many_pb2.StepManyRequest()
+        shared = step_many_pb2.StepManyRequest()
         if columns is not None:
-            self._request.particles.CopyFrom(arrays.selection(columns, groups))
+            shared.particles.CopyFrom(arrays.selection(columns, groups))
         if events is not None and events is not False:
             wanted = {} if events is True else events
-            self._request.events.CopyFrom(to_message(state_pb2.EventFilter, wanted, "events"))
+            shared.events.CopyFrom(to_message(state_pb2.EventFilter, wanted, "events"))
 
         with self._owned:
             origin = f"{self.name}-origin"
@@ -81,8 +91,10 @@ class Batch:
                 self.origin = self._owned.enter_context(made)
             self._describe(colliders)
             self.sessions = [self._fork(self.origin, f"{self.name}-{index}") for index in range(count)]
-            self._request.sessions.extend(session.name for session in self.sessions)
+            shared.sessions.extend(session.name for session in self.sessions)
             self._owned = self._owned.pop_all()
+        shared.colliders.extend(self.colliders)
+        self._shared = shared.SerializeToString()
 
     def step(
         self,
@@ -104,7 +116,6 @@ class Batch:
         if self._closed:
             raise errors.FailedPrecondition(f"the batch {self.name!r} is closed")
         request = step_many_pb2.StepManyRequest()
-        request.CopyFrom(self._request)
         ticks = arrays.count("ticks", ticks)
         if ticks >= 2**32:
             raise errors.InvalidArgument(f"ticks: {ticks} is too many for one call")
@@ -119,7 +130,7 @@ class Batch:
         self._add_acts(request, acts, by_index)
         for index, listed in by_index.items():
             request.commands.add(index=index, commands=listed)
-        reply = self.connection.call("Sessions/StepMany", request, timeout)
+        reply = self.connection.call("Sessions/StepMany", _Request(self._shared, request), timeout)
         return Observation(reply, self.colliders, self.counters)
 
     def observe(self) -> Observation:
@@ -179,7 +190,6 @@ class Batch:
         for name in self.colliders:
             if not name or name not in known:
                 raise errors.NotFound(f"colliders: there is no collider named {name!r}")
-        self._request.colliders.extend(self.colliders)
         self._seats = {seat.name: seat for seat in seats}
 
     def _indices(self, name: str, subset: Any) -> list[int]:
@@ -204,9 +214,7 @@ class Batch:
         else:
             raise errors.InvalidArgument(f'to: must be "origin", "scene" or a session, not {to!r}')
         if seeds is not None:
-            seeds = arrays.integers("seeds", seeds, (len(self),), ())
-            if seeds.ndim == 0:
-                seeds = seeds + np.arange(len(self), dtype=np.uint64)
+            seeds = seed_each("seeds", seeds, len(self))
         for index in indices:
             reset = request.resets.add(index=index).reset
             reset.snapshot = snapshot
@@ -270,3 +278,12 @@ class Batch:
             raise errors.InvalidArgument(f"seat: {act.seat!r} may not {type(act).__name__.lower()}")
         if wanted and wanted not in allowed:
             raise errors.InvalidArgument(f"{key}: {wanted!r} is not one of the seat's, which are {allowed}")
+
+
+def seed_each(name: str, seeds: ArrayLike, count: int) -> arrays.Ids:
+    """`count` seeds, from as many or from the first."""
+    # NumPy would make floats of a list with numbers on both sides of 2^63.
+    if isinstance(seeds, list | tuple) and all(type(seed) is int and 0 <= seed < 2**64 for seed in seeds):
+        seeds = np.array(seeds, np.uint64)
+    given = arrays.integers(name, seeds, (count,), ())
+    return given if given.ndim else given + np.arange(count, dtype=np.uint64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -56,7 +57,7 @@ def pack(act: Move | Spawn | Strike, count: int, packed: step_many_pb2.Acts) -> 
     if isinstance(act, Move):
         if act.positions is None:
             raise InvalidArgument("positions: a move needs these or rotations")
-        intent.move.collider, intent.move.seconds = act.collider, act.seconds
+        intent.move.collider, intent.move.seconds = act.collider, _seconds(act)
         packed.vectors = _rows("positions", act.positions, count).tobytes()
     elif isinstance(act, Spawn):
         intent.spawn.group = act.group
@@ -81,9 +82,15 @@ def turns(move: Move, count: int) -> Iterator[tuple[int, command_pb2.Command]]:
         if pose:
             command = command_pb2.Command()
             command.act.seat = move.seat
-            intent = command_pb2.MoveIntent(collider=move.collider, seconds=move.seconds, **pose)
+            intent = command_pb2.MoveIntent(collider=move.collider, seconds=_seconds(move), **pose)
             command.act.intent.move.CopyFrom(intent)
             yield index, command
+
+
+def _seconds(move: Move) -> float:
+    if not isinstance(move.seconds, numbers.Real):
+        raise InvalidArgument(f"seconds: must be a number, not {move.seconds!r}")
+    return float(move.seconds)
 
 
 def _skips(row: list[float]) -> bool:

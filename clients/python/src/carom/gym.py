@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from carom import arrays
-from carom.batch import Batch, Observation
+from carom.batch import Batch, Observation, seed_each
 from carom.connection import Connection, local
 from carom.errors import FailedPrecondition, InvalidArgument
 from carom.gym_seat import SeatActions
@@ -23,7 +23,7 @@ except ModuleNotFoundError as error:
     if error.name != "gymnasium":
         raise
     raise ModuleNotFoundError(
-        "carom.gym needs Gymnasium 1.1 or later: install the package as carom[gym]", name="gymnasium"
+        "carom.gym needs Gymnasium: install the package as carom[gym]", name="gymnasium"
     ) from None
 
 Observations = NDArray[np.float32]
@@ -55,7 +55,10 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         max_particles: int | None = None,
         events: Any = None,
     ) -> None:
-        self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP, "render_modes": []}
+        self.metadata: dict[str, Any] = {"render_modes": []}
+        # Gymnasium 1.0 has this mode alone, and no name for it.
+        if hasattr(gymnasium.vector, "AutoresetMode"):
+            self.metadata["autoreset_mode"] = gymnasium.vector.AutoresetMode.NEXT_STEP
         self.num_envs = arrays.count("num_envs", num_envs, least=1)
         self._ticks = arrays.count("ticks", ticks, least=1)
         limit = max_episode_steps
@@ -86,10 +89,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             raise InvalidArgument(f"options: the only one is reset_mask, not {next(iter(options))!r}")
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
             raise InvalidArgument(f"reset_mask: must be a mask of shape ({self.num_envs},)")
-        given = None if seed is None else arrays.integers("seed", seed, (self.num_envs,), ())
-        if given is not None and given.ndim == 0:
-            super().reset(seed=int(given))
-            given = given + np.arange(self.num_envs, dtype=np.uint64)
+        given = None if seed is None else seed_each("seed", seed, self.num_envs)
+        if given is not None:
+            super().reset(seed=int(given[0]))
         if self._seeds is None:
             self._seeds = self.np_random.integers(2**64, size=self.num_envs, dtype=np.uint64)
         self._seeds = np.where(mask, _successors(self._seeds) if given is None else given, self._seeds)

@@ -1,0 +1,46 @@
+"""The example scripts, the guide to batches and the benchmark all run. The scripts check their own results."""
+
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+
+def has(module):
+    return os.environ.get("CAROM_REQUIRE_TOOLS") == "1" or importlib.util.find_spec(module)
+
+
+def python(folder, *arguments):
+    result = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("name", ["galton", "gas", "paraboloid", "minigolf"])
+def test_example(root, tmp_path, name):
+    plot = ["--plot", "plot.png"] if has("matplotlib") else []
+    assert python(tmp_path, root / f"examples/{name}.py", *plot)
+    assert [file.read_bytes()[1:4] for file in tmp_path.iterdir()] == [b"PNG"] * bool(plot)
+
+
+def test_guide(root):
+    blocks = re.findall(r"```python\n(.*?)```", (root / "docs/python-batch.md").read_text(), re.S)
+    output = python(
+        root, "-c", "\n".join(each for each in blocks if "gymnasium" not in each or has("gymnasium"))
+    )
+    assert re.match(r"[1-9]\d* goals\n", output)
+    assert not has("gymnasium") or "('red paddle x', 'red paddle z')" in output
+
+
+def test_benchmark(root):
+    small = ["--particles", "1000", "--sessions", "4", "--seconds", "0.1"]
+    lines = [json.loads(line) for line in python(root, "tests/bench/python_bench.py", *small).splitlines()]
+    names = ["spawn", "read", "batch", "live_lateness", "live_lateness"]
+    assert [line["bench"] for line in lines] == [f"python_{name}" for name in names]
+    assert lines[2]["session_steps_per_second"] > 0

@@ -1,0 +1,179 @@
+"""The vector environment, against closed forms and Gymnasium's own wrappers."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import carom
+
+if os.environ.get("CAROM_REQUIRE_TOOLS") != "1":
+    pytest.importorskip("gymnasium")
+
+import gymnasium
+from gymnasium.wrappers import vector as wrappers
+
+from carom.gym import VectorEnv
+
+# A ball that is struck at 10 m/s is over the line in the tenth tick.
+PUTT = {
+    "tick_rate": 10,
+    "plane_lock": [0, 1, 0],
+    "colliders": [{"plane": {"normal": [1, 0, 0]}, "position": [10, 0, 0], "sensor": True}],
+    "particles": [{"position": [0, 0, 99], "group": "other"}, {"radius": 0.5}],
+    "seats": [{"name": "putter", "strikes": [{"max_impulse": 10, "rate": 10}]}],
+    "counters": [{"name": "points"}],
+    "rules": [
+        {
+            "when": {"event": "enter"},
+            "add": {"counter": "points", "amount": 3},
+            "end_round": {"winner": "putter"},
+        }
+    ],
+}
+HIT, WAIT = [1, 10, 0], [-1, 10, 0]
+
+
+def named(env, observations, name):
+    return observations[:, env.unwrapped.observation_names.index(name)]
+
+
+def test_episodes_end_and_reset_in_the_next_step(server):
+    with VectorEnv(PUTT, 2, server=server, ticks=5, max_episode_steps=3) as env:
+        assert env.action_names == ("strike default", "strike default x", "strike default z")
+        first, _ = env.reset(seed=1)
+        steps = [env.step([action, WAIT]) for action in (HIT, WAIT, HIT, WAIT)]
+        observations, rewards, terminated, truncated, infos = zip(*steps, strict=True)
+        assert [named(env, each, "particle 1 x")[0] for each in observations] == [5, 10, 0, 0]
+    assert np.array(rewards).T.tolist() == [[0, 3, 0, 0], [0] * 4]
+    assert np.argwhere(terminated).tolist() == [[1, 0]]
+    assert np.argwhere(truncated).tolist() == [[2, 1]]
+    assert [info["tick"].tolist() for info in infos] == [[5, 5], [10, 10], [0, 15], [5, 0]]
+    assert np.array_equal(observations[2][0], first[0])
+    assert infos[1]["winner"][infos[1]["_winner"]].tolist() == [0]
+    assert server.sessions() == []
+
+
+def test_hockey_has_the_seats_limits_and_a_goal_against_costs_one(server, root):
+    def blue(observations):
+        # Straight through the puck.
+        return np.tile([0, -0.07], (len(observations), 1))
+
+    scene = root / "examples/hockey.yaml"
+    with VectorEnv(scene, 2, server=server, ticks=6, opponents={"blue": blue}) as env:
+        assert env.action_names == ("red paddle x", "red paddle z")
+        assert env.single_action_space == gymnasium.spaces.Box(*np.float32([[-0.53, 0.07], [0.53, 0.93]]))
+        env.reset()
+        # The first steps aside, and the second stays in goal.
+        steps = [env.step([[0.5, 0.8], [0, 0.8]]) for _ in range(12)]
+        assert sum(step[1] for step in steps).tolist() == [-1, 0]
+        assert steps[-1][0] in env.observation_space
+        assert named(env, steps[-1][0], "counter blue").tolist() == [1, 0]
+        assert named(env, steps[-1][0], "red paddle x").tolist() == [0.5, 0]
+
+
+def test_each_environment_follows_its_own_seed_across_episodes(server):
+    scene = {**PUTT, "particles": [{"count": 2, "spread": [5, 0, 5]}]}
+
+    def starts(count, seed):
+        with VectorEnv(scene, count, server=server, max_episode_steps=1) as env:
+            seen = [env.reset(seed=seed)[0]] + [env.step([WAIT] * count)[0] for _ in range(4)]
+            return np.array([*seen[::2], env.reset()[0]])
+
+    three = starts(3, 40)
+    assert len(np.unique(three.reshape(12, -1), axis=0)) == 12
+    assert np.array_equal(starts(1, 42), three[:, 2:])
+    assert np.array_equal(starts(2, [41, 40]), three[:, [1, 0]])
+    assert not np.array_equal(starts(1, None), starts(1, None))
+
+
+def test_spawns_turns_and_a_reward_of_ones_own(server):
+    control = {"name": "flap", "max_angular_speed": 100, "rotation": {"min": [0, 0, 0], "max": [0, 90, 0]}}
+    spawn = {"particle": {"position": [0, 5, 0]}, "max_speed": 6}
+    scene = {
+        "colliders": [{"name": "flap", "box": {}}],
+        "seats": [{"name": "one", "colliders": [control], "spawns": [spawn]}],
+    }
+
+    def reward(before, after):
+        return after.particle_counts - before.particle_counts
+
+    with VectorEnv(scene, 2, server=server, ticks=30, max_particles=2, reward=reward) as env:
+        assert env.action_names[:3] == ("flap rotation y", "spawn default", "spawn default x")
+        env.reset()
+        observations, rewards, *_ = env.step([[60, 1, 4, 0, 0], [0, -1, 4, 0, 0]])
+        assert named(env, observations, "flap qy") == pytest.approx([0.5, 0])
+        assert named(env, observations, "particle 0 x") == pytest.approx([2, 0])
+        assert named(env, observations, "particle 0 present").tolist() == rewards.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "earned"),
+    [({}, {"reward": {"points": -0.5}}, -1.5), ({"seats": [*PUTT["seats"], {"name": "rival"}]}, {}, 1)],
+)
+def test_rewards_from_weights_and_from_winning(server, changes, options, earned):
+    with VectorEnv({**PUTT, **changes}, 2, server=server, ticks=20, **options) as env:
+        env.reset()
+        assert env.step([HIT, WAIT])[1].tolist() == [earned, 0]
+
+
+def test_a_failure_truncates_one_episode_and_is_raised_if_it_lasts(server):
+    with VectorEnv(PUTT, 2, server=server, ticks=20) as env:
+        env.reset()
+        env.batch[0].delete()
+        _, rewards, terminated, truncated, info = env.step([HIT, HIT])
+        assert (rewards.tolist(), terminated.tolist(), truncated.tolist()) == ([0, 3], [0, 1], [1, 0])
+        assert isinstance(info["failure"][0], carom.NotFound)
+        with pytest.raises(carom.NotFound, match="environment 0 cannot be reset"):
+            env.step([HIT, HIT])
+
+
+def test_make_vec_and_gymnasiums_wrappers():
+    env = gymnasium.make_vec("carom.gym:Carom-v0", 2, scene=PUTT, ticks=5, max_episode_steps=4)
+    env = wrappers.RecordEpisodeStatistics(wrappers.RescaleAction(env, -1, 1))
+    env = wrappers.DictInfoToList(wrappers.NormalizeReward(wrappers.NormalizeObservation(env)))
+    try:
+        env.reset(seed=0)
+        infos = [env.step(np.float32([[1, 1, 0], [-1, 0, 0]]))[4] for _ in range(5)]
+        env.unwrapped.step(env.unwrapped.action_space.sample())
+        _, info = env.unwrapped.reset(options={"reset_mask": np.array([False, True])})
+        assert info["tick"].tolist() == [0, 0]
+        env.unwrapped.step([WAIT, WAIT])
+        _, info = env.unwrapped.reset(options={"reset_mask": np.array([False, True])})
+        assert info["tick"].tolist() == [5, 0]
+    finally:
+        env.close()
+    ended = [
+        (each["episode"]["r"], each["episode"]["l"]) for info in infos for each in info if "episode" in each
+    ]
+    assert ended == [(3, 2), (0, 4), (3, 2)]
+    assert env.unwrapped.batch.connection.closed
+
+
+def test_bad_arguments_are_named(server):
+    for scene, options, message in [
+        ({}, {}, "scene: has no seat"),
+        (PUTT, {"seat": "puter"}, "seat: 'puter'"),
+        (PUTT, {"reward": {"point": 1}}, "reward"),
+        (PUTT, {"opponents": {"putter": print}}, "opponents"),
+        (PUTT, {"ticks": 0}, "ticks"),
+    ]:
+        with pytest.raises(carom.InvalidArgument, match=f"^{message}"):
+            VectorEnv(scene, server=server, **options)
+    assert server.sessions() == []
+    with VectorEnv(PUTT, 2, server=server) as env:
+        with pytest.raises(carom.FailedPrecondition, match="reset"):
+            env.step([HIT, HIT])
+        env.reset()
+        for actions in (HIT, [HIT, [1, np.nan, 0]]):
+            with pytest.raises(carom.InvalidArgument, match=r"^actions"):
+                env.step(actions)
+
+
+def test_without_gymnasium_the_error_names_the_extra():
+    script = "import sys; sys.modules['gymnasium'] = None; import carom.batch, carom.gym"
+    assert (
+        "carom[gym]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
