@@ -1,4 +1,4 @@
-"""The example scripts, the guide to batches and the benchmark all run. The scripts check their own results."""
+"""The examples, which check their own results, the guide to batches and the benchmark all run."""
 
 import importlib.util
 import json
