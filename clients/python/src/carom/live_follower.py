@@ -1,0 +1,370 @@
+"""Keeps a Follow call going on a thread of its own, for consumers that block or await.
+
+The thread reads, decodes and reconnects, so neither Ctrl-C nor a cancelled task can leave a frame half
+applied. Credits go out only while a consumer waits, and so the server makes each frame when it is wanted.
+Frames that come all the same are folded into one.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import grpc
+
+from carom import errors
+from carom.live_frame import Frame, News, World, is_notice
+from carom.v1 import command_pb2, streams_pb2, streams_pb2_grpc
+
+if TYPE_CHECKING:
+    from carom.transport import Transport
+
+# In seconds. The pause before another attempt doubles from the first to the last.
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+# A running session that is silent for this long, and a few frames more, has lost its link. The time doubles,
+# since the cause may be a slow tick, and is back at its first value after many frames on one call.
+_FIRST_PATIENCE, _LONGEST_PATIENCE = 3.0, 24.0
+_PATIENCE_FRAMES = 3
+_FRAMES_TO_TRUST = 300
+# How often a waiting consumer looks at the clock, and how long closing waits for each thread.
+_WATCH_INTERVAL = 0.25
+_JOIN_TIMEOUT = 10.0
+
+# Of events or acks that the consumer has not taken, the oldest go past this many.
+_MAX_NEWS = 100_000
+_MAX_UNSETTLED_INPUTS = 4096
+# The server takes this many inputs in a request, and keeps as many acks.
+_INPUT_WINDOW = 256
+
+# What gRPC reports when a connection or a proxy fails, or the server stops, as opposed to an answer.
+_PASSING = {
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.INTERNAL,
+    grpc.StatusCode.UNKNOWN,
+    grpc.StatusCode.CANCELLED,
+}
+
+
+@dataclass(eq=False)
+class Pending:
+    input: streams_pb2.Input
+    ack: streams_pb2.InputAck | None = None
+
+
+@dataclass(eq=False)
+class _Attempt:
+    """One call."""
+
+    call: Any = None
+    sender: threading.Thread | None = None
+    over: bool = False
+    silent: bool = False
+    frames: int = 0
+    # Granted and not yet used; and of those, not yet sent.
+    credits: int = 0
+    unsent_credits: int = 0
+    sent_sequence: int = 0
+    # When the wait for the next message began.
+    quiet_since: float = math.inf
+
+
+class Follower:
+    """Safe on any thread. It starts with the first wait."""
+
+    def __init__(self, connection: Transport, request: streams_pb2.FollowRequest, timeout: float) -> None:
+        self.timeout = timeout
+        self.closed = False
+        self._connection = connection
+        self._request = request
+        self._thread = threading.Thread(target=self._run, name=f"carom {request.session}", daemon=True)
+
+        self._changed = threading.Condition()  # Guards the rest.
+        self._wakers: set[Callable[[], object]] = set()
+        self._attempt = _Attempt()
+        self._world: World | None = None
+        self._news: News | None = None
+        self._cursor = request.resume if request.HasField("resume") else None
+        self._unsettled: deque[Pending] = deque()
+        # The server ignores the numbers that an earlier player of the same place has used, in any process.
+        self._sequence = time.time_ns() // 1000
+        self._patience = _FIRST_PATIENCE
+        # Since when there has been no working call, and why.
+        self._down_since = math.inf
+        self._last_break: errors.Error | None = None
+        self._failure: BaseException | None = None
+
+    def is_live(self) -> bool:
+        return self._world is not None
+
+    def has_frame(self) -> bool:
+        return self._news is not None
+
+    def take(self) -> Frame | None:
+        with self._changed:
+            if self.closed or self._world is None or self._news is None:
+                return None
+            news, self._news = self._news, None
+            self._grant(self._request.credits - 1)
+            return Frame(self._world, news, self._cursor)
+
+    def send(self, intent: command_pb2.Intent, tick: int | None) -> Pending:
+        with self._changed:
+            self._raise_if_ended()
+            if len(self._unsettled) == _MAX_UNSETTLED_INPUTS:
+                raise errors.ResourceExhausted(f"{_MAX_UNSETTLED_INPUTS} inputs are waiting for their acks")
+            self._sequence += 1
+            pending = Pending(streams_pb2.Input(sequence=self._sequence, intent=intent, tick=tick))
+            self._unsettled.append(pending)
+            # Acks come in frames, which a player may never ask for.
+            if len(self._unsettled) >= _INPUT_WINDOW // 2:
+                self._grant(1)
+            self._changed.notify_all()
+            return pending
+
+    def wait(self, ready: Callable[[], bool], timeout: float = math.inf) -> bool:
+        """Draws frames until `ready`, or returns False after `timeout`. Raises whatever ended the stream."""
+        deadline = time.monotonic() + timeout
+        with self._changed:
+            while not self._poll(ready):
+                if (left := deadline - time.monotonic()) <= 0:
+                    return False
+                self._changed.wait(min(left, _WATCH_INTERVAL))
+        return True
+
+    async def wait_async(self, ready: Callable[[], bool], timeout: float = math.inf) -> bool:
+        deadline = time.monotonic() + timeout
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(changed.set)
+
+        try:
+            while True:
+                with self._changed:
+                    self._wakers.add(wake)
+                    if self._poll(ready):
+                        return True
+                if (left := deadline - time.monotonic()) <= 0:
+                    return False
+                timer = loop.call_later(min(left, _WATCH_INTERVAL), changed.set)
+                await changed.wait()
+                changed.clear()
+                timer.cancel()
+        finally:
+            with self._changed:
+                self._wakers.discard(wake)
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._end_attempt()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(_JOIN_TIMEOUT)
+
+    # These need the lock.
+
+    def _poll(self, ready: Callable[[], bool]) -> bool:
+        if not self.closed and ready():
+            return True
+        self._raise_if_ended()
+        now = time.monotonic()
+        if self._thread.ident is None:
+            self._down_since = now
+            self._thread.start()
+        if now - self._down_since > self.timeout:
+            silence = f"no frame from {self._connection.address} within {self.timeout:g} s"
+            self._failure = self._last_break or errors.DeadlineExceeded(silence)
+            self._end_attempt()
+            raise self._failure
+        if not self._attempt.over and now - self._attempt.quiet_since > self._longest_silence():
+            self._attempt.silent = True
+            self._patience = min(2 * self._patience, _LONGEST_PATIENCE)
+            self._end_attempt()
+        self._grant(self._request.credits)
+        return False
+
+    def _raise_if_ended(self) -> None:
+        if self._connection.closed and not self.closed:
+            self._failure = errors.FailedPrecondition(f"the connection to {self._connection.address} is closed")
+            self._end_attempt()
+        if self._failure:
+            raise self._failure.with_traceback(None)
+        if self.closed:
+            raise errors.Cancelled(f"the stream of {self._request.session} is closed")
+
+    def _longest_silence(self) -> float:
+        # A large session may be long in making a newcomer's keyframe, and a newcomer has nothing to lose.
+        if self._world is None:
+            return math.inf
+        info = self._world.info
+        if self._attempt.frames == 0:
+            return self._patience
+        if info.paused or info.waiting:
+            return math.inf
+        speed = (info.overloaded and info.measured_tick_rate) or info.tick_rate * info.time_scale
+        return self._patience + _PATIENCE_FRAMES / min(speed, self._request.max_rate or speed)
+
+    def _grant(self, credits: int) -> None:
+        """Lets the server send that many messages, counting those that it may send already."""
+        attempt = self._attempt
+        if credits > attempt.credits:
+            attempt.quiet_since = min(attempt.quiet_since, time.monotonic())
+            attempt.unsent_credits += credits - attempt.credits
+            attempt.credits = credits
+            self._changed.notify_all()
+
+    def _use_credit(self) -> None:
+        self._attempt.credits -= 1
+        self._attempt.quiet_since = time.monotonic() if self._attempt.credits else math.inf
+
+    def _end_attempt(self) -> None:
+        self._attempt.over = True
+        if self._attempt.call is not None:
+            self._attempt.call.cancel()
+        self._tell()
+
+    def _tell(self) -> None:
+        self._changed.notify_all()
+        for wake in self._wakers:
+            wake()
+
+    def _commit(self, world: World, messages: list[streams_pb2.Frame]) -> None:
+        """Only whole frames count: the events of one that is cut off come again after the cursor."""
+        news = self._news = self._news or News()
+        if self._world is not None:
+            news.reconnected |= self._attempt.frames == 0
+            # As on the server: ticks and ids of the epoch before would be taken for this one's.
+            if world.epoch != self._world.epoch:
+                notices = list(filter(is_notice, news.events))
+                news.events_dropped += len(news.events) - len(notices)
+                news.events = notices
+        for message in messages:
+            news.events += message.events
+            news.events_dropped += message.events_dropped
+            news.events_gap |= message.events_gap
+            if message.HasField("cursor"):
+                self._cursor = message.cursor
+            for ack in message.acks:
+                self._settle(ack, news)
+        news.events_dropped += max(len(news.events) - _MAX_NEWS, 0)
+        del news.events[:-_MAX_NEWS], news.acks[:-_MAX_NEWS]
+
+        self._world = world
+        self._down_since, self._last_break = math.inf, None
+        self._attempt.frames += 1
+        if self._attempt.frames == _FRAMES_TO_TRUST:
+            self._patience = _FIRST_PATIENCE
+
+    def _settle(self, ack: streams_pb2.InputAck, news: News) -> None:
+        while self._unsettled and (sequence := self._unsettled[0].input.sequence) <= ack.sequence:
+            own = ack
+            # One refusal stands for all that a reset or a full queue has dropped.
+            if sequence != ack.sequence:
+                own = streams_pb2.InputAck(sequence=sequence, tick=ack.tick, error=ack.error or "its ack was lost")
+            self._unsettled.popleft().ack = own
+            news.acks.append(own)
+
+    # The thread's own.
+
+    def _run(self) -> None:
+        pause, own_channel = _FIRST_PAUSE, None
+        try:
+            while True:
+                end = self._follow_once(own_channel or self._connection.channel)
+                with self._changed:
+                    if self.closed or self._failure:
+                        return
+                    # The broken call may count against a quota until the server notices that it is gone.
+                    crowded = isinstance(end, errors.ResourceExhausted) and self.is_live()
+                    if end.code not in _PASSING and not crowded:
+                        raise end
+                    self._down_since = min(self._down_since, time.monotonic())
+                    lost = errors.Unavailable(f"lost the server at {self._connection.address}: {end}")
+                    self._last_break = end if crowded else lost
+                    pause = _FIRST_PAUSE if self._attempt.frames else min(2 * pause, _LONGEST_PAUSE)
+                    self._changed.wait_for(lambda: self.closed or self._failure, pause)
+                # gRPC would go on using the dead socket until its keepalive fails, and a seat's grace with it.
+                if self._attempt.silent:
+                    if own_channel:
+                        own_channel.close()
+                    own_channel = self._connection._endpoint.open()
+        except Exception as error:
+            with self._changed:
+                self._failure = self._failure or error
+                self._tell()
+        finally:
+            if own_channel:
+                own_channel.close()
+
+    def _follow_once(self, channel: grpc.Channel) -> errors.Error:
+        """Returns why the call ended."""
+        first = streams_pb2.FollowRequest()
+        first.CopyFrom(self._request)
+        attempt = _Attempt(credits=first.credits, quiet_since=time.monotonic())
+        with self._changed:
+            if self.closed or self._failure or self._connection.closed:
+                return errors.FailedPrecondition("the stream or its connection is closed")
+            if self._cursor is not None:
+                first.resume.CopyFrom(self._cursor)
+            self._attempt = attempt
+            follow = streams_pb2_grpc.StreamsStub(channel).Follow
+            attempt.call = follow(self._requests(attempt, first), metadata=self._connection.metadata)
+        try:
+            self._read(attempt.call)
+            return errors.Unavailable("it closed the stream")
+        except grpc.RpcError as error:
+            return errors.Unavailable("it has gone silent") if attempt.silent else errors.from_rpc(error)
+        finally:
+            with self._changed:
+                self._end_attempt()
+            if attempt.sender:
+                attempt.sender.join(_JOIN_TIMEOUT)
+
+    def _read(self, call: Iterator[streams_pb2.Frame]) -> None:
+        world, messages = World(), []
+        for message in call:
+            messages.append(message)
+            if message.more:
+                with self._changed:
+                    self._use_credit()
+                    self._grant(self._request.credits)
+                continue
+            with self._changed:
+                self._attempt.quiet_since = math.inf
+            world = world.after(messages)
+            # The credit counts as unused until now, or a waiting consumer would ask for a second frame.
+            with self._changed:
+                self._use_credit()
+                self._commit(world, messages)
+                self._tell()
+            messages = []
+
+    def _requests(
+        self, attempt: _Attempt, first: streams_pb2.FollowRequest
+    ) -> Iterator[streams_pb2.FollowRequest]:
+        """Runs on a thread of gRPC's. A new call starts with every input that has no ack."""
+
+        def has_inputs() -> bool:
+            return bool(self._unsettled) and self._sequence > attempt.sent_sequence
+
+        attempt.sender = threading.current_thread()
+        yield first
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: attempt.over or attempt.unsent_credits or has_inputs())
+                if attempt.over:
+                    return
+                unsent = [each.input for each in self._unsettled if each.input.sequence > attempt.sent_sequence]
+                request = streams_pb2.FollowRequest(credits=attempt.unsent_credits, inputs=unsent[:_INPUT_WINDOW])
+                attempt.unsent_credits = 0
+                if unsent:
+                    attempt.sent_sequence = request.inputs[-1].sequence
+            yield request

@@ -1,0 +1,174 @@
+"""What the live stream tells of a session at one tick."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from carom import arrays
+from carom.arrays import Events, Floats, Particles
+from carom.errors import NotFound
+from carom.replica import Replica
+from carom.v1 import state_pb2, streams_pb2
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Where a collider is, and how it moves."""
+
+    position: Floats
+    # A quaternion: x, y, z, w.
+    orientation: Floats
+    velocity: Floats
+    angular_velocity: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """The sum of a stream's frames so far, but for what happens only once."""
+
+    epoch: int = 0
+    replica: Replica = field(default_factory=Replica)
+    info: state_pb2.SessionInfo = field(default_factory=state_pb2.SessionInfo)
+    setting: state_pb2.Setting = field(default_factory=state_pb2.Setting)
+    standing: state_pb2.Standing = field(default_factory=state_pb2.Standing)
+    metadata: state_pb2.Metadata = field(default_factory=state_pb2.Metadata)
+    roster: state_pb2.Roster = field(default_factory=state_pb2.Roster)
+    groups: tuple[str, ...] = ()
+    # By collider. A motion comes with the tick of its frame.
+    motions: Mapping[int, tuple[int, state_pb2.ColliderMotion]] = field(default_factory=dict)
+    sensors: Mapping[int, state_pb2.SensorCount] = field(default_factory=dict)
+
+    def after(self, messages: Sequence[streams_pb2.Frame]) -> World:
+        head = messages[0]
+        news = {
+            name: getattr(message, name)
+            for message in messages
+            for name in ("info", "setting", "standing", "metadata", "roster")
+            if message.HasField(name)
+        }
+        groups = next((tuple(message.groups) for message in messages if message.groups), self.groups)
+        afresh = head.keyframe or "setting" in news
+        motions, sensors = ({}, {}) if afresh else (dict(self.motions), dict(self.sensors))
+        for message in messages:
+            motions.update((motion.id, (head.tick, motion)) for motion in message.motions)
+            sensors.update((count.id, count) for count in message.sensors)
+        replica = self.replica.after(head.tick, (each.particles for each in messages), keyframe=head.keyframe)
+        return dataclasses.replace(
+            self, epoch=head.epoch, replica=replica, groups=groups, motions=motions, sensors=sensors, **news
+        )
+
+
+@dataclass(eq=False)
+class News:
+    """What has happened since the consumer's last frame."""
+
+    events: list[state_pb2.Event] = field(default_factory=list)
+    acks: list[streams_pb2.InputAck] = field(default_factory=list)
+    events_dropped: int = 0
+    events_gap: bool = False
+    reconnected: bool = False
+
+
+def is_notice(event: state_pb2.Event) -> bool:
+    return event.type >= state_pb2.Event.JOINED
+
+
+class Frame:
+    """A session at one tick, and what has happened since the frame before. It stays valid for good."""
+
+    def __init__(self, world: World, news: News, cursor: streams_pb2.EventCursor | None) -> None:
+        self._world = world
+        self._events = news.events
+        # Changes with a reset, when the tick starts over.
+        self.epoch = world.epoch
+        self.tick = world.replica.tick
+        self.tick_rate = world.info.tick_rate
+        self.time = self.tick / self.tick_rate
+        # The clock stands: the session is paused, or waits for players.
+        self.paused = world.info.paused or world.info.waiting
+        self.setting = world.setting
+        self.counters = {counter.name: counter.value for counter in world.standing.counters}
+        self.round_over = world.standing.over
+        self.winner = world.standing.winner
+        self.metadata = dict(world.metadata.entries)
+        self.players = {player.seat: player for player in world.roster.players}
+        self.acks = news.acks
+        # How many events are known to be missing, and whether an unknown number is.
+        self.events_dropped = news.events_dropped
+        self.events_gap = news.events_gap
+        self.reconnected = news.reconnected
+        # As `resume`, it makes another stream go on after this frame's events.
+        self.cursor = cursor
+
+    def __repr__(self) -> str:
+        return f"<Frame at tick {self.tick} of {self._world.info.name!r}>"
+
+    @functools.cached_property
+    def particles(self) -> Particles:
+        """In the order of their ids, without masses and motions."""
+        return self._world.replica.sample(self._world.groups)
+
+    @functools.cached_property
+    def events(self) -> Events:
+        """Those about particles, in time order."""
+        return arrays.events_from_messages(event for event in self._events if not is_notice(event))
+
+    @functools.cached_property
+    def notices(self) -> list[state_pb2.Event]:
+        """The events about members and rounds, in time order."""
+        return [event for event in self._events if is_notice(event)]
+
+    @functools.cached_property
+    def colliders(self) -> dict[str | int, Pose]:
+        """Those that move or have moved, by name, or by id if they have none."""
+        return self._by_name({number: self._moved(*sent) for number, sent in self._world.motions.items()})
+
+    @functools.cached_property
+    def sensors(self) -> dict[str | int, state_pb2.SensorCount]:
+        return self._by_name(self._world.sensors)
+
+    def collider(self, key: str | int) -> Pose:
+        """Any collider, by name or id, whether or not it has moved."""
+        placed = next((each for each in self.setting.colliders if key in (each.id, each.collider.name)), None)
+        if placed is None:
+            raise NotFound(f"there is no collider {key!r}")
+        if placed.id in self._world.motions:
+            return self._moved(*self._world.motions[placed.id])
+        orientation = np.array([0.0, 0, 0, 1])
+        for turn in np.diag(np.radians(_vector(placed.collider.rotation))):
+            orientation = _turned(orientation, turn)
+        return Pose(_vector(placed.collider.position), orientation, np.zeros(3), np.zeros(3))
+
+    def _by_name(self, values: Mapping[int, T]) -> dict[str | int, T]:
+        chosen = (each for each in self.setting.colliders if each.id in values)
+        return {each.collider.name or each.id: values[each.id] for each in chosen}
+
+    def _moved(self, since: int, motion: state_pb2.ColliderMotion) -> Pose:
+        stopped = motion.HasField("stops_at") and motion.stops_at <= self.tick
+        seconds = max((motion.stops_at if stopped else self.tick) - since, 0) / self.tick_rate
+        velocity, angular_velocity = _vector(motion.velocity), _vector(motion.angular_velocity)
+        position = _vector(motion.position) + velocity * seconds
+        orientation = _turned(np.array(motion.orientation), angular_velocity * seconds)
+        if stopped:
+            return Pose(position, orientation, np.zeros(3), np.zeros(3))
+        return Pose(position, orientation, velocity, angular_velocity)
+
+
+def _vector(numbers: Sequence[float]) -> Floats:
+    return np.array(numbers or (0, 0, 0), np.float64)
+
+
+def _turned(orientation: Floats, turn: Floats) -> Floats:
+    """After a turn about the fixed axis `turn`, by its length in radians."""
+    angle = np.linalg.norm(turn)
+    x, y, z = turn * np.sinc(angle / (2 * np.pi)) / 2
+    w = np.cos(angle / 2)
+    return np.array([[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]) @ orientation

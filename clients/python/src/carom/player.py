@@ -1,0 +1,171 @@
+"""A script in a seat. docs/python-live.md is its manual."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from carom import arrays, errors
+from carom.live import Stream
+from carom.live_follower import Follower, Pending
+from carom.messages import to_message
+from carom.v1 import command_pb2, lobby_pb2, streams_pb2
+
+if TYPE_CHECKING:
+    from carom.connection import Connection
+    from carom.scene import SceneLike
+    from carom.transport import Transport
+
+# Seconds. If the server cannot be told by then, the place is free once its grace has run out.
+_LEAVE_TIMEOUT = 5.0
+
+
+class Input:
+    """An act that is on its way to the server. It is sent again after a reconnection, and applied once."""
+
+    def __init__(self, follower: Follower, pending: Pending) -> None:
+        self._follower = follower
+        self._pending = pending
+        self.sequence = pending.input.sequence
+
+    @property
+    def ack(self) -> streams_pb2.InputAck | None:
+        """None until a frame has brought it. Its `error` is empty unless the act was refused."""
+        return self._pending.ack
+
+    def wait(self, timeout: float | None = None) -> streams_pb2.InputAck:
+        """Returns the ack, which takes a tick. The events of the meantime are kept for the next frame."""
+        self._follower.wait(self._is_settled, self._seconds(timeout))
+        return self._outcome()
+
+    async def wait_async(self, timeout: float | None = None) -> streams_pb2.InputAck:
+        await self._follower.wait_async(self._is_settled, self._seconds(timeout))
+        return self._outcome()
+
+    def _is_settled(self) -> bool:
+        return self.ack is not None
+
+    def _seconds(self, timeout: float | None) -> float:
+        return self._follower.timeout if timeout is None else arrays.seconds("timeout", timeout)
+
+    def _outcome(self) -> streams_pb2.InputAck:
+        if self.ack is None:
+            raise errors.DeadlineExceeded("the input has no ack yet: none comes while the session's clock stands")
+        return self.ack
+
+
+class Player(Stream):
+    """A stream that holds a place, from `join` or `match`. Closing it gives the place up.
+
+    An act returns at once. With `tick`, it is applied at that tick, and otherwise before the next.
+    """
+
+    def __init__(self, connection: Connection, ticket: lobby_pb2.Ticket, **options: Any) -> None:
+        self.ticket = ticket
+        # Empty for a spectator.
+        self.seat = ticket.member.seat
+        try:
+            super().__init__(connection, ticket.session, key=ticket.key, **options)
+        except BaseException:
+            _leave(connection, ticket)
+            raise
+        self.__enter__()
+
+    def move(
+        self,
+        position: ArrayLike | None = None,
+        *,
+        rotation: ArrayLike | None = None,
+        seconds: float = 0,
+        collider: str = "",
+        tick: int | None = None,
+    ) -> Input:
+        """Sends a collider, by default the seat's first, to a pose. The move takes at least `seconds`."""
+        if arrays.floats("seconds", seconds, ()) < 0:
+            raise errors.InvalidArgument(f"seconds: must not be negative, but is {seconds}")
+        vectors = _vectors(position=position, rotation=rotation)
+        return self._send("move", {"collider": collider, "seconds": seconds, **vectors}, tick)
+
+    def spawn(
+        self,
+        position: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        *,
+        group: str = "",
+        tick: int | None = None,
+    ) -> Input:
+        """Spawns one particle. Its id is the ack's `result.first_particle`."""
+        return self._send("spawn", {"group": group, **_vectors(position=position, velocity=velocity)}, tick)
+
+    def strike(
+        self, particle: int, impulse: ArrayLike, offset: ArrayLike | None = None, *, tick: int | None = None
+    ) -> Input:
+        """Gives a particle an impulse in N·s, at `offset` from its centre."""
+        vectors = _vectors(impulse=impulse, offset=offset)
+        return self._send("strike", {"particle": arrays.count("particle", particle, least=1), **vectors}, tick)
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        # In this order, the others see the player leave, and not drop out first.
+        self._follower.closed = True
+        try:
+            _leave(self.connection, self.ticket)
+        finally:
+            super().close()
+
+    async def __aexit__(self, *exception: object) -> None:
+        await asyncio.to_thread(self.close)
+
+    def __repr__(self) -> str:
+        return f"<carom.Player {self.seat or 'watching'} in {self.name!r}{', closed' if self.closed else ''}>"
+
+    def _send(self, kind: str, fields: Mapping[str, Any], tick: int | None) -> Input:
+        # The server would end the stream.
+        if not self.seat:
+            raise errors.PermissionDenied(f"a spectator cannot {kind}")
+        intent = to_message(command_pb2.Intent, {kind: fields})
+        pending = self._follower.send(intent, None if tick is None else arrays.count("tick", tick))
+        return Input(self._follower, pending)
+
+
+def join(
+    connection: Connection, session: str, *, seat: str = "", name: str = "", spectator: bool = False, **options: Any
+) -> Player:
+    """Takes a seat, by default the first free one, and waits for the first frame. `options` are a Stream's."""
+    fields = {"session": session, "seat": seat, "name": name, "spectator": spectator}
+    return Player(connection, connection.call("Lobby/Join", to_message(lobby_pb2.JoinRequest, fields)), **options)
+
+
+def match(
+    connection: Connection,
+    game: str,
+    *,
+    name: str = "",
+    labels: Mapping[str, str] | None = None,
+    scene: SceneLike | None = None,
+    **options: Any,
+) -> Player:
+    """As `join`, in the fullest match of a game that has a free seat and these labels, or in a new one.
+
+    A new match starts from the scene of the session `game`, or from `scene`, which only an admin may give.
+    """
+    request = to_message(lobby_pb2.JoinOrCreateRequest, {"session": game, "name": name, "labels": labels})
+    if scene is not None:
+        request.scene.CopyFrom(connection.upload_scene(scene))
+    return Player(connection, connection.call("Lobby/JoinOrCreate", request), **options)
+
+
+def _vectors(**vectors: ArrayLike | None) -> dict[str, arrays.Floats]:
+    return {name: arrays.floats(name, value, (3,)) for name, value in vectors.items() if value is not None}
+
+
+def _leave(connection: Transport, ticket: lobby_pb2.Ticket) -> None:
+    # The place may be gone already, or the session, or the server.
+    with contextlib.suppress(errors.Error):
+        request = lobby_pb2.LeaveRequest(session=ticket.session, key=ticket.key)
+        connection.call("Lobby/Leave", request, _LEAVE_TIMEOUT)
