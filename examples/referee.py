@@ -42,7 +42,7 @@ def serve(frame: Frame, side: str) -> dict[str, object]:
 
 def penalize(game: carom.Session, frame: Frame, side: str) -> None:
     """One batch, so that no viewer sees half a decision."""
-    commands = [
+    commands: list[dict[str, object]] = [
         {"change_counter": {"name": f"{side} fouls", "add": 1}},
         {"change_counter": {"name": OTHER[side], "add": 1}},
         {"set_metadata": {"entries": {"call": f"Shot clock: foul by {side}"}}},
@@ -54,7 +54,9 @@ def penalize(game: carom.Session, frame: Frame, side: str) -> None:
 
 
 async def referee(game: carom.Session, stream: Stream) -> list[Foul]:
-    halves = {number: each.name.split()[0] for number, each in game.colliders().items() if "half" in each.name}
+    halves = {
+        number: each.name.split()[0] for number, each in game.colliders().items() if "half" in each.name
+    }
     game.apply(serve(await stream.anext(), "red"))
     fouls = []
     holder, since = None, 0.0

@@ -19,7 +19,9 @@ def cases(name):
 
 
 def chunks_of(name):
-    return [bytes.fromhex(chunk) for case in VECTORS["frames"] if case["name"] == name for chunk in case["chunks"]]
+    return [
+        bytes.fromhex(chunk) for case in VECTORS["frames"] if case["name"] == name for chunk in case["chunks"]
+    ]
 
 
 def rules_of(fields):
@@ -59,7 +61,8 @@ def test_a_bad_chunk_is_refused_for_its_reason(case):
 def test_a_path_goes_through_its_samples(case):
     samples = case["samples"]
     updates = np.array([column_of(case["update"])] * len(samples)).T
-    positions, velocities = replica.fly(rules_of(case["rules"]), updates, [each["ticks"] for each in samples])
+    ticks = np.array([each["ticks"] for each in samples])
+    positions, velocities = replica.fly(rules_of(case["rules"]), updates, ticks)
     np.testing.assert_allclose(positions, [each["position"] for each in samples], rtol=1e-12, atol=1e-12)
     np.testing.assert_allclose(velocities, [each["velocity"] for each in samples], rtol=1e-12, atol=1e-12)
 

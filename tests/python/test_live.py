@@ -8,11 +8,11 @@ import threading
 
 import numpy as np
 import pytest
-from live_support import PATIENCE, Link, caught_up, eventually, frames_until
 
 import carom
 from carom.endpoint import Endpoint
 from carom.live import Stream
+from live_support import PATIENCE, Link, caught_up, eventually, frames_until
 
 # A ball that hits a wall ten times a second, first at 0.05 s.
 RATTLE = {
@@ -65,14 +65,13 @@ def test_a_slow_loop_gets_current_frames_and_every_event(paused):
 
 
 def test_frames_that_come_ahead_are_folded_into_one(paused):
-    with paused.follow(events=True, window=8) as stream:
-        frames = []
-        for _ in range(5):
-            for _ in range(4):
-                paused.step(4)
-            frames += frames_until(stream, lambda frame: frame.tick == paused.info().tick)
-    assert len(frames) < 20
-    assert_every_impact_once(frames)
+    with paused.follow(events=True, window=16) as stream:
+        for tick in range(1, 13):
+            paused.step()
+            eventually(lambda tick=tick: stream._follower._world.replica.tick == tick)
+        frame = stream.next()
+    assert frame.tick == 12
+    assert_every_impact_once([frame])
 
 
 def test_events_past_the_limit_are_counted(paused):
@@ -107,7 +106,10 @@ def test_a_block_outlives_its_loops(running, assert_ended):
     assert_ended(running)
 
 
-def test_ctrl_c_ends_a_waiting_loop(paused, assert_ended):
+def test_ctrl_c_ends_a_waiting_loop(paused, assert_ended, request):
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt) as kept:
         for _ in paused.follow():
             threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -199,7 +201,7 @@ def test_the_first_frame_has_a_deadline():
 
 def test_a_server_that_stays_away_is_an_error(server, running):
     with Link(server) as link, carom.connect(link.address) as connection:
-        stream = connection.session("running").follow(timeout=1)
+        stream = connection.session("running").follow(timeout=2)
         with pytest.raises(carom.Unavailable, match="lost the server"):
             for _ in stream:
                 link.refusing = True

@@ -8,10 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from live_support import PATIENCE, Link, eventually, frames_until
 
 import carom
 from carom import EventType
+from live_support import PATIENCE, Link, eventually, frames_until
 
 # One seat, which may spawn and strike in every tick.
 RANGE = {
@@ -50,7 +50,9 @@ def test_leaving_gives_the_seat_up_and_the_others_see_it(hockey):
             for frame in player:
                 frame.tick / 0
         assert hockey.info().seats_taken == 0
-        frames = frames_until(stream, lambda frame: any(each.type == EventType.LEFT for each in frame.notices))
+        frames = frames_until(
+            stream, lambda frame: any(each.type == EventType.LEFT for each in frame.notices)
+        )
     notices = [(each.type, each.member.name) for frame in frames for each in frame.notices]
     assert notices == [(EventType.JOINED, "Ada"), (EventType.LEFT, "Ada")]
     assert frames[-1].players == {}
@@ -102,7 +104,9 @@ def test_a_player_may_act_without_ever_looking(hockey):
         moves = [red.move([x, 0, 0.8]) for x in np.linspace(0, 0.5, 1000)]
         eventually(lambda: moves[0].ack is not None)
         assert moves[-1].wait().error == ""
-        assert [move.ack.sequence for move in moves] == list(range(moves[0].sequence, moves[0].sequence + 1000))
+        assert [move.ack.sequence for move in moves] == list(
+            range(moves[0].sequence, moves[0].sequence + 1000)
+        )
 
 
 @pytest.mark.parametrize("lost", ["input", "ack"])
@@ -146,7 +150,9 @@ def test_players_with_tokens_meet_in_a_match(root, tmp_path):
         with ada.match("hockey") as red, bo.match("hockey") as blue:
             assert red.name == blue.name != "hockey"
             assert red.move([0.2, 0, 0.6]).wait().error == ""
-            frame = frames_until(blue, lambda frame: np.isclose(frame.collider("red paddle").position[0], 0.2))[-1]
+            frame = frames_until(
+                blue, lambda frame: np.isclose(frame.collider("red paddle").position[0], 0.2)
+            )[-1]
             assert {seat: each.name for seat, each in frame.players.items()} == {"red": "Ada", "blue": "Bo"}
             with admin.match("hockey", labels={"room": "own"}, scene=RANGE) as apart:
                 assert apart.seat == "thrower"
@@ -160,6 +166,8 @@ def test_players_with_tokens_meet_in_a_match(root, tmp_path):
 
 
 def test_the_referee_calls_the_fouls(root):
-    run = subprocess.run([sys.executable, root / "examples/referee.py"], capture_output=True, text=True, timeout=90)
+    run = subprocess.run(
+        [sys.executable, root / "examples/referee.py"], capture_output=True, text=True, timeout=90
+    )
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout.count("foul by red") == 2 and "blue wins" in run.stdout

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from live_support import PATIENCE, caught_up, frames_until
 
 import carom
+from live_support import PATIENCE, caught_up, frames_until
 
 PRECISION = 1e-3
 
@@ -22,13 +22,17 @@ def assert_same(frame, state):
         np.testing.assert_array_equal(getattr(copy, column), getattr(state, column))
     assert np.linalg.norm(copy.positions - state.positions, axis=1).max(initial=0) <= PRECISION
     assert np.linalg.norm(copy.velocities - state.velocities, axis=1).max(initial=0) <= 3 * PRECISION * 60
-    error, rim = (np.linalg.norm(each, axis=1) * state.radii for each in (copy.spins - state.spins, state.spins))
+    error, rim = (
+        np.linalg.norm(each, axis=1) * state.radii for each in (copy.spins - state.spins, state.spins)
+    )
     assert (error <= 10 * PRECISION + 0.02 * rim).all()
 
 
 def rough_room():
     scene = room(100)
-    scene["particles"][0].update(material={"restitution": 0.2, "friction": 0.5}, spin=[0, 9, 30], color="#000000")
+    scene["particles"][0].update(
+        material={"restitution": 0.2, "friction": 0.5}, spin=[0, 9, 30], color="#000000"
+    )
     return scene
 
 
@@ -46,7 +50,9 @@ def test_the_copy_is_within_the_precision(server, scene):
 
 
 def test_frames_stay_valid_and_can_be_sampled_in_any_order(server):
-    with server.create(None, room(drag=0.1, pairs=[{"groups": ["default"] * 2, "response": "pass"}])) as session:
+    with server.create(
+        None, room(drag=0.1, pairs=[{"groups": ["default"] * 2, "response": "pass"}])
+    ) as session:
         with session.follow() as stream:
             pairs = []
             for _ in range(150):
@@ -139,7 +145,9 @@ def test_colliders_move_turn_and_stop(server):
 def test_events_are_those_of_the_step(server):
     with server.create(None, room(50)) as session, session.follow(events=True) as stream:
         expected = session.step(60, events=True).events
-        events = np.concatenate([frame.events for frame in frames_until(stream, lambda frame: frame.tick == 60)])
+        events = np.concatenate(
+            [frame.events for frame in frames_until(stream, lambda frame: frame.tick == 60)]
+        )
         assert len(expected) > 20 and events.dtype == carom.EVENT_DTYPE
         np.testing.assert_array_equal(events, expected)
 
@@ -157,5 +165,7 @@ def test_counters_metadata_sensors_and_the_end_of_a_round(server, root):
         assert (frame.counters, frame.metadata) == ({"red": 7, "blue": 0}, {"call": "match point"})
         assert (frame.round_over, frame.winner) == (True, "red")
         assert (frame.sensors["blue goal"].entered, frame.sensors["red goal"].entered) == (1, 0)
-        assert [(each.type, each.standing.winner) for each in frame.notices] == [(carom.EventType.ROUND_ENDED, "red")]
+        assert [(each.type, each.standing.winner) for each in frame.notices] == [
+            (carom.EventType.ROUND_ENDED, "red")
+        ]
         assert frame.events["type"][0] == carom.EventType.ENTER

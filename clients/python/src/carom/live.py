@@ -25,8 +25,8 @@ S = TypeVar("S", bound="Stream")
 class Stream:
     """A session's frames, for `for` and `async for`. The server makes each when the loop asks for it.
 
-    It lasts until the end of its `with` block, or without one until its loop is left. A loop also ends when the
-    session is deleted.
+    It lasts until the end of its `with` block, or without one until its loop is left. A loop also ends when
+    the session is deleted.
 
     events: True, or a dict with any of groups, types and min_impulse.
     groups, region: only these particles; a region is {"min": [x, y, z], "max": [x, y, z]}.
@@ -137,7 +137,9 @@ class _Loop:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         if stream.closed:
-            raise errors.FailedPrecondition(f"the stream of {stream.name} is closed: follow the session again")
+            raise errors.FailedPrecondition(
+                f"the stream of {stream.name} is closed: follow the session again"
+            )
 
     def __iter__(self) -> _Loop:
         return self

@@ -193,7 +193,9 @@ class Follower:
 
     def _raise_if_ended(self) -> None:
         if self._connection.closed and not self.closed:
-            self._failure = errors.FailedPrecondition(f"the connection to {self._connection.address} is closed")
+            self._failure = errors.FailedPrecondition(
+                f"the connection to {self._connection.address} is closed"
+            )
             self._end_attempt()
         if self._failure:
             raise self._failure.with_traceback(None)
@@ -268,7 +270,9 @@ class Follower:
             own = ack
             # One refusal stands for all that a reset or a full queue has dropped.
             if sequence != ack.sequence:
-                own = streams_pb2.InputAck(sequence=sequence, tick=ack.tick, error=ack.error or "its ack was lost")
+                own = streams_pb2.InputAck(
+                    sequence=sequence, tick=ack.tick, error=ack.error or "its ack was lost"
+                )
             self._unsettled.popleft().ack = own
             news.acks.append(own)
 
@@ -291,7 +295,7 @@ class Follower:
                     self._last_break = end if crowded else lost
                     pause = _FIRST_PAUSE if self._attempt.frames else min(2 * pause, _LONGEST_PAUSE)
                     self._changed.wait_for(lambda: self.closed or self._failure, pause)
-                # gRPC would go on using the dead socket until its keepalive fails, and a seat's grace with it.
+                # gRPC would keep the dead socket until its keepalive fails, which outlasts a seat's grace.
                 if self._attempt.silent:
                     if own_channel:
                         own_channel.close()
@@ -315,7 +319,7 @@ class Follower:
             if self._cursor is not None:
                 first.resume.CopyFrom(self._cursor)
             self._attempt = attempt
-            follow = streams_pb2_grpc.StreamsStub(channel).Follow
+            follow = streams_pb2_grpc.StreamsStub(channel).Follow  # type: ignore[no-untyped-call]
             attempt.call = follow(self._requests(attempt, first), metadata=self._connection.metadata)
         try:
             self._read(attempt.call)
@@ -362,8 +366,12 @@ class Follower:
                 self._changed.wait_for(lambda: attempt.over or attempt.unsent_credits or has_inputs())
                 if attempt.over:
                     return
-                unsent = [each.input for each in self._unsettled if each.input.sequence > attempt.sent_sequence]
-                request = streams_pb2.FollowRequest(credits=attempt.unsent_credits, inputs=unsent[:_INPUT_WINDOW])
+                unsent = [
+                    each.input for each in self._unsettled if each.input.sequence > attempt.sent_sequence
+                ]
+                request = streams_pb2.FollowRequest(
+                    credits=attempt.unsent_credits, inputs=unsent[:_INPUT_WINDOW]
+                )
                 attempt.unsent_credits = 0
                 if unsent:
                     attempt.sent_sequence = request.inputs[-1].sequence

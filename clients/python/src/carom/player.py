@@ -54,7 +54,9 @@ class Input:
 
     def _outcome(self) -> streams_pb2.InputAck:
         if self.ack is None:
-            raise errors.DeadlineExceeded("the input has no ack yet: none comes while the session's clock stands")
+            raise errors.DeadlineExceeded(
+                "the input has no ack yet: none comes while the session's clock stands"
+            )
         return self.ack
 
 
@@ -106,7 +108,9 @@ class Player(Stream):
     ) -> Input:
         """Gives a particle an impulse in N·s, at `offset` from its centre."""
         vectors = _vectors(impulse=impulse, offset=offset)
-        return self._send("strike", {"particle": arrays.count("particle", particle, least=1), **vectors}, tick)
+        return self._send(
+            "strike", {"particle": arrays.count("particle", particle, least=1), **vectors}, tick
+        )
 
     def close(self) -> None:
         if self.closed:
@@ -134,11 +138,19 @@ class Player(Stream):
 
 
 def join(
-    connection: Connection, session: str, *, seat: str = "", name: str = "", spectator: bool = False, **options: Any
+    connection: Connection,
+    session: str,
+    *,
+    seat: str = "",
+    name: str = "",
+    spectator: bool = False,
+    **options: Any,
 ) -> Player:
-    """Takes a seat, by default the first free one, and waits for the first frame. `options` are a Stream's."""
+    """Takes a seat, by default the first free one, and waits for the first frame. Options are a Stream's."""
     fields = {"session": session, "seat": seat, "name": name, "spectator": spectator}
-    return Player(connection, connection.call("Lobby/Join", to_message(lobby_pb2.JoinRequest, fields)), **options)
+    return Player(
+        connection, connection.call("Lobby/Join", to_message(lobby_pb2.JoinRequest, fields)), **options
+    )
 
 
 def match(

@@ -10,7 +10,6 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from carom import codec
 from carom.arrays import Floats, Particles
@@ -63,7 +62,7 @@ class Replica:
         if table[codec.GROUP].max(initial=-1) >= len(group_names):
             raise codec.damage("a particle's group has no name")
 
-        ticks = self.tick - table[_ANCHOR]
+        ticks = (self.tick - table[_ANCHOR]).astype(np.float64)
         particles.ids = table[codec.ID].astype(np.uint64)
         particles.positions, particles.velocities = fly(self.rules, table, ticks)
         particles.radii = codec.radii(table)
@@ -75,9 +74,8 @@ class Replica:
         return particles
 
 
-def fly(rules: Rules, updates: Updates, ticks: ArrayLike) -> tuple[Floats, Floats]:
+def fly(rules: Rules, updates: Updates, ticks: Floats) -> tuple[Floats, Floats]:
     """The positions and velocities, each of shape (n, 3), some ticks after the updates' anchors."""
-    ticks = np.asarray(ticks, np.float64)
     flying = updates[codec.MOTION] == codec.FLYING
     pull = np.array(rules.gravity) + rules.drag * np.array(rules.wind)
     p = updates[codec.POSITION] * rules.position_step
