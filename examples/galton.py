@@ -4,6 +4,7 @@ import argparse
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import carom
 
@@ -26,7 +27,7 @@ SCENE = {
 }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", metavar="FILE")
     file = parser.parse_args().plot
@@ -49,7 +50,7 @@ def main():
         raise SystemExit("that is not the binomial distribution")
 
 
-def plot(file, board, counts, expected):
+def plot(file: str, board: carom.Session, counts: ArrayLike, expected: ArrayLike) -> None:
     import matplotlib.pyplot as plt
 
     # The same run again, for the paths of a few balls.

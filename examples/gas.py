@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 import carom
+from carom.arrays import Floats
 
 ATOMS = 10_000
 SPEED = 1.0  # m/s. Collisions keep the energy, so this stays the root mean square.
@@ -18,18 +19,18 @@ SCENE = {
 SIGMA = SPEED / math.sqrt(3)
 
 
-def speeds(session):
+def speeds(session: carom.Session) -> Floats:
     return np.linalg.norm(session.state("velocities").velocities, axis=1)
 
 
-def distance_from_maxwell(sample):
+def distance_from_maxwell(sample: Floats) -> float:
     """Kolmogorov and Smirnov's: the widest gap between the two cumulative distributions."""
     x = np.sort(sample) / SIGMA
     maxwell = np.vectorize(math.erf)(x / math.sqrt(2)) - math.sqrt(2 / math.pi) * x * np.exp(-(x**2) / 2)
     return np.abs(maxwell - (np.arange(len(x)) + 0.5) / len(x)).max() + 0.5 / len(x)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", metavar="FILE")
     file = parser.parse_args().plot
@@ -51,7 +52,7 @@ def main():
         raise SystemExit("that is not the Maxwell-Boltzmann distribution")
 
 
-def plot(file, run, distances, chance):
+def plot(file: str, run: carom.Run, distances: list[float], chance: float) -> None:
     import matplotlib.pyplot as plt
 
     plt.style.use("seaborn-v0_8-white")

@@ -5,16 +5,17 @@ import argparse
 import numpy as np
 
 import carom
+from carom.arrays import Events, Floats
 from carom.batch import Strike
 
-PUTTS, TICKS = 256, 480
+PUTTS, SECONDS = 256, 8
+TICKS = 60 * SECONDS
 GREEN = np.array([3, 1, 1])  # Half-extents, in metres. The game is in x and z.
 TEE, CUP = np.array([-2.5, 0, -0.4]), np.array([2.4, 0, 0.5])
 BALL_RADIUS, CUP_RADIUS = 0.021, 0.054
 PONDS = [(-1.1, -0.15, 0.28), (0.3, 0.35, 0.22), (1.6, 0.3, 0.2)]  # x, z and radius.
 DRAG = 1.2
 COURSE = {
-    "tick_rate": 60,
     "plane_lock": [0, 1, 0],
     "drag": DRAG,
     "colliders": [
@@ -29,20 +30,14 @@ COURSE = {
 }
 
 
-def play(forks, putts):
-    """Returns what each putt leads to. The ball has a mass of 1, so an impulse is also a velocity."""
-    return forks.step(TICKS, Strike("golfer", 1, putts), reset=True).raise_failures()
-
-
-def by_mirrors(putt):
+def by_mirrors(putt: Floats) -> Floats:
     """Where a ball that stays dry ends: go straight on, and fold that line back at each wall."""
-    seconds = TICKS / COURSE["tick_rate"]
-    straight = TEE + putt / DRAG * (1 - np.exp(-DRAG * seconds))
+    straight = TEE + putt / DRAG * (1 - np.exp(-DRAG * SECONDS))
     room = GREEN - BALL_RADIUS
     return np.abs((straight - room) % (4 * room) - 2 * room) - room
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", metavar="FILE")
     file = parser.parse_args().plot
@@ -57,11 +52,12 @@ def main():
         server.batch(course, PUTTS, events=True) as forks,
     ):
         for spread in (0.3, 0.1, 0.03, 0.01):
-            seen = play(forks, putts)
+            # The ball has the id 1 and a mass of 1, so an impulse is also a velocity.
+            seen = forks.step(TICKS, Strike("golfer", 1, putts), reset=True).raise_failures()
             # A ball in a pond is gone, which leaves NaN.
             ends = seen.padded("positions", 1)[:, 0]
             misses = np.linalg.norm(ends - CUP, axis=1)
-            best = np.nanargmin(misses)
+            best = int(np.nanargmin(misses))
             putt, dry = putts[best], ~np.isnan(misses)
             print(
                 f"{dry.sum():3} putts stay dry, and the best ends {1000 * misses[best]:5.1f} mm from the cup"
@@ -85,10 +81,10 @@ def main():
         plot(file, rounds)
 
 
-def plot(file, rounds):
+def plot(file: str, rounds: list[tuple[Events, Floats, int]]) -> None:
     import matplotlib.pyplot as plt
 
-    def draw(events, ends, index, **style):
+    def draw(events: Events, ends: Floats, index: int, **style: object) -> None:
         own = events[events["session"] == index]
         x, z = ([TEE[axis], *own[name], ends[index, axis]] for axis, name in ((0, "x"), (2, "z")))
         axes.plot(x, z, **style)
@@ -101,7 +97,7 @@ def plot(file, rounds):
     for x, z, radius in PONDS:
         axes.add_patch(plt.Circle((x, z), radius, color="#8fc3fb", zorder=3))
     for index in range(PUTTS):
-        draw(*rounds[0][:2], index, color="#b9e2c8", lw=0.5, alpha=0.45)
+        draw(rounds[0][0], rounds[0][1], index, color="#b9e2c8", lw=0.5, alpha=0.45)
     draw(*rounds[-1], color="#ffc933", lw=2.5, zorder=4)
     axes.add_patch(plt.Circle(CUP[::2], CUP_RADIUS, color="#16181d", zorder=5))
     axes.add_patch(plt.Circle(TEE[::2], 2 * BALL_RADIUS, color="white", zorder=5))

@@ -3,15 +3,17 @@
 import argparse
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import carom
+from carom.arrays import Events, Floats
 
 RAYS = 20_000
 FOCUS = 0.6  # The height of the focus, in metres. The dish has a radius of 1.
 START = 1.9  # The height at which the rays start, at 1 m/s.
 
 
-def dish(rings):
+def dish(rings: int) -> tuple[ArrayLike, ArrayLike]:
     """The vertices and faces of y = r² / 4f."""
     sectors = 6 * rings
     angle, r = np.meshgrid(np.linspace(0, 2 * np.pi, sectors + 1), np.linspace(0, 1, rings + 1))
@@ -21,7 +23,7 @@ def dish(rings):
     return vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
-def shine(server, rings, starts):
+def shine(server: carom.Connection, rings: int, starts: Floats) -> tuple[Events, Floats]:
     """Returns the reflections, and where the rays are when they should be at the focus."""
     scene = {
         "tick_rate": 10,
@@ -35,7 +37,7 @@ def shine(server, rings, starts):
         return reflections, session.state().positions
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", metavar="FILE")
     file = parser.parse_args().plot
@@ -58,7 +60,7 @@ def main():
         plot(file, reflections, ends, misses)
 
 
-def plot(file, reflections, ends, misses):
+def plot(file: str, reflections: Events, ends: Floats, misses: dict[int, Floats]) -> None:
     import matplotlib.pyplot as plt
 
     plt.style.use("seaborn-v0_8-white")
