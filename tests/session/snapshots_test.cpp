@@ -255,6 +255,15 @@ TEST_F(Snapshots, FileWithSoundChecksumsAndOddValuesIsRefusedOrRuns) {
   EXPECT_LT(refusals, kSeeds - kSeeds / 10);
 }
 
+TEST_F(Snapshots, HoldTheSeedOfTheLatestReset) {
+  Create("seed: 3").last();
+  Apply("commands { reset { seed: 0 } }").last();
+  Restore(Save(host, "s")).last();
+  for (const char* name : {"s", "copy"})
+    Apply("commands { spawn { count: 3 spread: [9, 9, 9] } }", name).last();
+  EXPECT_EQ(State("copy").hash(), State().hash());
+}
+
 // The ball enters the goal in tick 58, comes back in tick 118, and so on until the second goal ends the
 // round.
 const std::string kMatch = R"(

@@ -36,6 +36,7 @@ struct Row {
   Rank least;
   bool names_a_session = true;
   bool makes_it = false;
+  bool needs_every_session = false;
 };
 
 const std::vector<Row> kRows{
@@ -45,6 +46,7 @@ const std::vector<Row> kRows{
     {kSessions + "DeleteSession", "session: '$GAME'", kAdmin},
     {kSessions + "Apply", "session: '$GAME' commands { spawn {} }", kAdmin},
     {kSessions + "Step", "session: '$GAME' ticks: 1", kAdmin},
+    {kSessions + "StepMany", "sessions: '$GAME' ticks: 1", kAdmin, true, false, true},
     {kSessions + "GetState", "session: '$GAME'", kAdmin},
     {kSessions + "Query", "session: '$GAME' queries { cast { origin: [0, 0, 0] direction: [1, 0, 0] } }",
      kAdmin},
@@ -90,7 +92,7 @@ std::vector<Caller> CallersOf(const Row& row, const std::string& game) {
                          allowed ? grpc::OK : grpc::PERMISSION_DENIED});
     };
     add("*", true);
-    add(game, true);
+    add(game, !row.needs_every_session);
     add("other", false);
     add(game.substr(0, game.size() - 1), false);
     add(game + "~match", false);
