@@ -32,6 +32,7 @@ constexpr auto kCallDeadline = 10s;
 struct BotOptions {
   v1::JoinRequest request;
   bool match = false;
+  v1::JoinOrCreateRequest room;  // Only its labels.
   double skill = client::kDefaultSkill;
   std::uint64_t seed = std::random_device()();
   std::uint64_t rounds = std::numeric_limits<std::uint64_t>::max();
@@ -39,7 +40,7 @@ struct BotOptions {
 
 v1::Ticket TakeSeat(const client::Connection& connection, const BotOptions& options) {
   if (!options.match) return connection.Join(options.request);
-  v1::JoinOrCreateRequest request;
+  v1::JoinOrCreateRequest request = options.room;
   request.set_session(options.request.session());
   request.set_name(options.request.name());
   return connection.JoinOrCreate(request);
@@ -126,6 +127,7 @@ FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket
 void RunBot(const client::Endpoint& server, const BotOptions& options) {
   if (options.match && !options.request.seat().empty())
     throw UsageError("--match takes whichever seat is free, so leave --seat out");
+  if (!options.match && !options.room.labels().empty()) throw UsageError("--label needs --match");
   const client::Connection connection(server, {.deadline = kCallDeadline});
   const Interruption interruption;
   const v1::Ticket ticket = TakeSeat(connection, options);
@@ -158,6 +160,8 @@ Examples:
   options.request.set_name("bot");
   AddSessionName(bot, options.request);
   bot.Flag("--match", options.match, "Take NAME as a game, and join one of its matches or start one");
+  bot.Field("--label", options.room, "labels", "With --match, meet only those who give the same labels",
+            "KEY=VALUE");
   bot.Field("--name", options.request, "name", "What the others see. Default: bot", "TEXT");
   bot.Field("--seat", options.request, "seat", "Default: the first that is free", "SEAT");
   bot.parameters.push_back({"--skill", "SKILL",

@@ -26,6 +26,7 @@ struct Arguments {
   std::string seat;
   bool play = false;
   bool match = false;
+  std::vector<std::string> labels;
   std::pair<int, int> size{1280, 800};
   std::optional<std::string> screenshot;
   double delay = 0;
@@ -53,9 +54,17 @@ void DeclareJoining(CLI::App& app, Arguments& arguments, CLI::Option* session) {
   app.add_flag("--play", arguments.play, "Take the first free seat")->needs(session);
   CLI::Option* seat =
       app.add_option("--seat", arguments.seat, "Take this seat")->type_name("SEAT")->needs(session);
-  app.add_flag("--match", arguments.match, "Take a seat in any match of the game NAME, or start one")
-      ->needs(session)
-      ->excludes(seat);
+  CLI::Option* match =
+      app.add_flag("--match", arguments.match, "Take a seat in any match of the game NAME, or start one")
+          ->needs(session)
+          ->excludes(seat);
+  app.add_option("--label", arguments.labels, "Meet only those who give the same labels")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->check([](const std::string& label) {
+        return IsUtf8(label) && label.find('=') != std::string::npos ? "" : "it is not KEY=VALUE in UTF-8";
+      })
+      ->needs(match);
   app.add_option("--name", arguments.name, "What the others see. Without a seat, join as a spectator")
       ->type_name("TEXT")
       ->check([](const std::string& name) { return IsUtf8(name) ? "" : "it is not UTF-8 text"; })
@@ -94,10 +103,14 @@ void Declare(CLI::App& app, Arguments& arguments) {
 ViewerOptions OptionsOf(const Arguments& arguments) {
   const bool plays = arguments.play || arguments.match || !arguments.seat.empty();
   ViewerOptions options{.session = arguments.session,
-                        .match = arguments.match,
                         .size = {arguments.size.first, arguments.size.second},
                         .visible = !arguments.screenshot,
                         .panel = arguments.screenshot ? arguments.panel : !plays};
+  if (arguments.match) options.match.emplace();
+  for (const std::string& label : arguments.labels) {
+    const std::size_t equals = label.find('=');
+    options.match->insert_or_assign(label.substr(0, equals), label.substr(equals + 1));
+  }
   if (!plays && !arguments.name) return options;
   v1::JoinRequest& join = options.join.emplace();
   join.set_session(arguments.session);

@@ -12,11 +12,11 @@ constexpr auto kLeaveDeadline = 2s;
 
 }  // namespace
 
-Place::Place(const client::Endpoint& server, v1::JoinRequest request, bool match)
+Place::Place(const client::Endpoint& server, v1::JoinRequest request, std::optional<Labels> match)
     : server_(server),
       connection_(server, {.deadline = kAskDeadline}),
       request_(std::move(request)),
-      match_(match) {
+      match_(std::move(match)) {
   try {
     ticket_ = Ask();
   } catch (const client::Error& error) {
@@ -67,6 +67,7 @@ v1::Ticket Place::Ask() const {
   v1::JoinOrCreateRequest request;
   request.set_session(request_.session());
   request.set_name(request_.name());
+  request.mutable_labels()->insert(match_->begin(), match_->end());
   return connection_.JoinOrCreate(request);
 }
 

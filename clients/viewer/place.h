@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <future>
+#include <map>
 #include <optional>
 
 #include "clients/cpp/connection.h"
@@ -10,11 +11,13 @@
 
 namespace carom::viewer {
 
+using Labels = std::map<std::string, std::string>;
+
 class Place {
  public:
-  // With `match`, the request's session is a game, in any of whose matches a seat will do. It waits for the
-  // first answer, and throws client::Error for any refusal but that there is no room.
-  Place(const client::Endpoint& server, v1::JoinRequest request, bool match);
+  // With `match`, the request's session is a game, in any of whose matches with these labels a seat will do.
+  // It waits for the first answer, and throws client::Error for any refusal but that there is no room.
+  Place(const client::Endpoint& server, v1::JoinRequest request, std::optional<Labels> match);
   Place(const Place&) = delete;
   Place& operator=(const Place&) = delete;
   // Waits for the server, but only a moment.
@@ -43,7 +46,7 @@ class Place {
   client::Endpoint server_;
   client::Connection connection_;
   v1::JoinRequest request_;
-  bool match_;
+  std::optional<Labels> match_;
   std::optional<v1::Ticket> ticket_;
   std::string reason_;
   Condition trouble_;

@@ -108,6 +108,9 @@ Scoreboard ScoreboardOf(const client::FollowStatus& status, const std::string& o
   if (status.state != client::FollowState::kLive) return board;
   if (OrEmpty(status.standing).over()) {
     AnnounceEnd(status, own_seat, board);
+  } else if (status.info.paused() && status.info.tick() == 0 && !own_seat.empty()) {
+    board.headline = "Paused";
+    board.subline = "If this is a game's template, join with --match";
   } else if (status.info.waiting()) {
     const auto& players = OrEmpty(status.roster).players();
     const auto here = std::count_if(players.begin(), players.end(), std::mem_fn(&v1::Member::connected));

@@ -18,7 +18,7 @@ struct ViewerOptions {
   std::string session;  // Empty: the first that the server has.
   // Without it the viewer only follows the session. See Place.
   std::optional<v1::JoinRequest> join;
-  bool match = false;
+  std::optional<Labels> match;
   glm::ivec2 size{1280, 800};
   bool visible = true;
   bool panel = true;

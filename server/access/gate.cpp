@@ -48,7 +48,7 @@ Bearer Authenticate(const Secret& secret, std::string_view authorization) try {
 
 }  // namespace
 
-Pass::Pass(const Rule& rule, Bearer bearer, Ledger* ledger, std::size_t message_rate)
+Pass::Pass(const Rule& rule, Bearer bearer, Ledger& ledger, std::size_t message_rate)
     : rule_(rule),
       bearer_(std::move(bearer)),
       ledger_(ledger),
@@ -58,7 +58,11 @@ Pass::Pass(const Rule& rule, Bearer bearer, Ledger* ledger, std::size_t message_
       request_due_(identity().role == Role::kAdmin ? kNever : system_clock::now() + kRequestPatience) {}
 
 Pass::~Pass() {
-  if (ledger_ != nullptr) ledger_->EndCall(identity().client);
+  if (rule_.least_role) {
+    ledger_.EndCall(identity().client);
+  } else {
+    ledger_.EndVisit(identity().client);
+  }
 }
 
 void Pass::CheckArrival(std::size_t bytes) {
@@ -101,14 +105,16 @@ void Pass::CheckRequest(const google::protobuf::Message& request) {
 std::shared_ptr<Pass> Gate::Admit(std::string_view method, std::string_view authorization, const Peer& peer) {
   const Rule& rule = RuleFor(method);
   Bearer bearer = Authorize(rule, authorization);
-  if (!rule.least_role) return std::make_shared<Pass>(rule, std::move(bearer), nullptr, 0);
-
   session::Identity& identity = bearer.identity;
   // The words keep a subject from passing for an address.
   identity.client = identity.subject.empty() ? "address " + peer.Origin() : "subject " + identity.subject;
+  if (!rule.least_role) {
+    ledger_.BeginVisit(identity.client);
+    return std::make_shared<Pass>(rule, std::move(bearer), ledger_, 0);
+  }
   ledger_.BeginCall({identity.client, bearer.expires, bearer.is_operator}, peer);
   const std::size_t message_rate = bearer.is_operator ? 0 : limits_.message_rate;
-  return std::make_shared<Pass>(rule, std::move(bearer), &ledger_, message_rate);
+  return std::make_shared<Pass>(rule, std::move(bearer), ledger_, message_rate);
 }
 
 void Gate::AdmitPage(std::string_view path, std::string_view authorization) const {

@@ -24,8 +24,8 @@ struct Bearer {
 // One call's leave to go on, and its place in the quotas. Each check throws a Refusal that ends the call.
 class Pass {
  public:
-  // `ledger` has counted the call, or is null if it is not to.
-  Pass(const Rule& rule, Bearer bearer, Ledger* ledger, std::size_t message_rate);
+  // `ledger` has counted the call: as a client's, or as a visit if its rule needs no token.
+  Pass(const Rule& rule, Bearer bearer, Ledger& ledger, std::size_t message_rate);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass();
@@ -45,7 +45,7 @@ class Pass {
  private:
   const Rule& rule_;
   const Bearer bearer_;
-  Ledger* const ledger_;
+  Ledger& ledger_;
   const std::size_t message_rate_;
   Allowance messages_;
   WallTime request_due_;

@@ -78,6 +78,21 @@ void Ledger::BeginCall(const Caller& caller, const Peer& peer) {
   connection.expires = std::max(connection.expires, caller.expires);
 }
 
+void Ledger::BeginVisit(const std::string& client) {
+  constexpr std::size_t kMaxVisits = 1024;
+  constexpr std::size_t kMaxVisitsOfClient = 16;
+  const std::lock_guard lock(mutex_);
+  if (visitors_.size() == kMaxVisits || visitors_.count(client) == kMaxVisitsOfClient) {
+    throw session::Refusal(session::Code::kResourceExhausted, "too many calls without a token are open");
+  }
+  visitors_.insert(client);
+}
+
+void Ledger::EndVisit(const std::string& client) {
+  const std::lock_guard lock(mutex_);
+  visitors_.erase(visitors_.find(client));
+}
+
 void Ledger::EndCall(const std::string& client) {
   const std::lock_guard lock(mutex_);
   --clients_.at(client).calls;

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -41,6 +42,10 @@ class Ledger {
   // Throws a Refusal, and counts nothing, if the call or its connection would pass a limit.
   void BeginCall(const Caller& caller, const Peer& peer);
   void EndCall(const std::string& client);
+  // The same for a call that needs no token. Those have small limits of their own, and their connections stay
+  // strangers.
+  void BeginVisit(const std::string& client);
+  void EndVisit(const std::string& client);
 
  private:
   struct Connection {
@@ -69,6 +74,7 @@ class Ledger {
   std::map<std::string, std::map<std::uint64_t, Peer>> strangers_;  // By origin, and then by serial.
   std::size_t stranger_count_ = 0;
   std::unordered_map<std::string, Client> clients_;
+  std::multiset<std::string> visitors_;
   std::uint64_t next_serial_ = 0;
   session::TimePoint next_tidy_;
 };

@@ -57,11 +57,11 @@ void CheckExposure(const Address& address, std::string_view flag, const Options&
         has_secret ? "tokens cross the network in clear" : "anyone who can reach the port has full control",
         {{"address", address.ToString()}});
   }
-  throw std::runtime_error(
-      fmt::format("{} {} is open to other machines, so it needs {}{}{}; or give --insecure to do without",
-                  flag, address.ToString(), has_secret ? "" : "a secret (--secret-file or CAROM_SECRET)",
-                  has_secret || has_tls ? "" : " and ",
-                  has_tls ? "" : "TLS (--tls-cert and --tls-key, or --tls-proxy if TLS ends at a proxy)"));
+  throw std::runtime_error(fmt::format(
+      "{} {} is open to other machines{}, so it needs {}{}{}; or give --insecure to do without", flag,
+      address.ToString(), options.tls_proxy ? " through --tls-proxy" : "",
+      has_secret ? "" : "a secret (--secret-file or CAROM_SECRET)", has_secret || has_tls ? "" : " and ",
+      has_tls ? "" : "TLS (--tls-cert and --tls-key, or --tls-proxy if TLS ends at a proxy)"));
 }
 
 // Fills in the port that the server has taken.

@@ -1,6 +1,9 @@
 #include "server/session/audience.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "server/session/limits.h"
@@ -28,8 +31,7 @@ Audience::Audience(Simulation& simulation, const Pacer& pacer, Resources& resour
       roster_(std::make_shared<const std::string>()) {}
 
 void Audience::Add(const Subscription& subscription, OutboxPtr outbox) {
-  std::shared_ptr<NamedView> view =
-      subscription.view ? views_.Find(*subscription.view, simulation_.world().particle_count()) : nullptr;
+  std::shared_ptr<NamedView> view = subscription.view ? ViewFor(subscription, outbox->identity()) : nullptr;
   std::optional<ViewerEvents> events = subscription.resume ? Resume(*subscription.resume) : std::nullopt;
   const bool gap = subscription.resume && !events;
   if (events) {
@@ -40,6 +42,22 @@ void Audience::Add(const Subscription& subscription, OutboxPtr outbox) {
   }
   viewers_.push_back({std::move(outbox), subscription.plain, subscription.max_rate, *std::move(events), gap,
                       std::move(view), subscription.uplink});
+}
+
+std::shared_ptr<NamedView> Audience::ViewFor(const Subscription& subscription, const Identity& caller) {
+  // A plain stream is filtered as it is sent, which costs the session nothing.
+  if (subscription.plain) return std::make_shared<NamedView>(*subscription.view, resources_.transit);
+  Prune();
+  std::shared_ptr<NamedView> view = views_.Find(*subscription.view, simulation_.world().particle_count());
+  if (caller.role == Role::kAdmin) return view;
+  std::set<const NamedView*> held{view.get()};
+  for (const Viewer& other : viewers_) {
+    if (other.view && !other.plain && other.outbox->identity().client == caller.client)
+      held.insert(other.view.get());
+  }
+  if (held.size() <= kMaxViewsOfGuest) return view;
+  Checker().Refuse("view", fmt::format("this client has its limit of {} different views", kMaxViewsOfGuest),
+                   Code::kResourceExhausted);
 }
 
 // The old stream may look alive still, since a dead link takes a while to notice.
@@ -59,7 +77,7 @@ void Audience::Prune() {
       std::ranges::partition(viewers_, [](const Viewer& viewer) { return viewer.outbox->is_open(); });
   for (Viewer& viewer : gone) {
     if (!viewer.events.is_resumable()) continue;
-    parked_.Park(std::move(viewer.events), viewer.uplink->inputs() != nullptr,
+    parked_.Park(std::move(viewer.events), viewer.outbox->identity(), viewer.uplink->inputs() != nullptr,
                  After(Clock::now(), simulation_.game().grace()));
   }
   viewers_.erase(gone.begin(), gone.end());
@@ -160,14 +178,12 @@ void Audience::SendFrame(Viewer& viewer, Edition& edition) {
 }
 
 Pages Audience::PlainFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events) {
-  std::shared_ptr<const StateCopy>& state = edition.states[viewer.view.get()];
-  if (!state) {
-    state = std::make_shared<const StateCopy>(simulation_, resources_.transit,
-                                              viewer.view ? &viewer.view->Filter(simulation_) : nullptr);
-  }
+  if (!edition.state) edition.state = std::make_shared<const StateCopy>(simulation_, resources_.transit);
+  std::optional<replication::ViewFilter> view;
+  if (viewer.view) view = viewer.view->Filter(simulation_);
   v1::WatchResponse header;
   AddAllColliderNews(simulation_, header);
-  return PlainFrame(std::move(header), NewBulletins(viewer), state, std::move(events));
+  return PlainFrame(std::move(header), NewBulletins(viewer), edition.state, view, std::move(events));
 }
 
 Pages Audience::LiveFrameFor(Viewer& viewer, Edition& edition, std::shared_ptr<const EventLog> events) {

@@ -73,10 +73,11 @@ class Audience {
     TimePoint moment;
     std::map<std::pair<replication::View*, replication::Version>, std::shared_ptr<const replication::Packet>>
         packets;
-    std::map<NamedView*, std::shared_ptr<const StateCopy>> states;
+    std::shared_ptr<const StateCopy> state;
   };
 
   [[nodiscard]] std::uint64_t revision() const { return simulation_.revision() + announcements_; }
+  [[nodiscard]] std::shared_ptr<NamedView> ViewFor(const Subscription& subscription, const Identity& caller);
   [[nodiscard]] std::optional<ViewerEvents> Resume(const v1::EventCursor& cursor);
   void ForEachFeed(const auto& visit);
   [[nodiscard]] TimePoint NextOnGrid(TimePoint moment, double rate) const;

@@ -90,13 +90,29 @@ void EventFeed::DropParticleEvents() {
   log_.dropped += std::erase_if(log_.entries, [](const EventLog::Entry& entry) { return !entry.notice; });
 }
 
+void EventFeed::Shrink(std::size_t capacity) {
+  capacity_ = std::min(capacity_, capacity);
+  std::vector<EventLog::Entry> kept;
+  for (EventLog::Entry& entry : log_.entries) {
+    if (kept.size() < RoomFor(entry)) kept.push_back(std::move(entry));
+  }
+  log_.dropped += log_.entries.size() - kept.size();
+  kept.shrink_to_fit();
+  log_.entries = std::move(kept);
+  log_.lease.Settle(log_.entries.capacity() * sizeof(EventLog::Entry));
+}
+
 std::shared_ptr<const EventLog> EventFeed::Take() {
   return std::make_shared<const EventLog>(std::exchange(log_, {.lease = Lease(*budget_)}));
 }
 
+std::size_t EventFeed::RoomFor(const EventLog::Entry& entry) const {
+  return entry.notice ? capacity_ + kMaxExtraNotices : capacity_;
+}
+
 void EventFeed::Keep(EventLog::Entry entry) {
   constexpr std::size_t kFirstRoom = 16;
-  const std::size_t most = entry.notice ? capacity_ + kMaxExtraNotices : capacity_;
+  const std::size_t most = RoomFor(entry);
   std::vector<EventLog::Entry>& entries = log_.entries;
   if (entries.size() >= most) {
     ++log_.dropped;

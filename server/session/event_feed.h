@@ -44,15 +44,17 @@ class EventFeed {
   void PutBack(std::span<const EventLog::Entry> earlier, std::uint64_t dropped);
   // Counts those as dropped. After a reset, their ids and times belong to an epoch that no later frame has.
   void DropParticleEvents();
+  // Lowers the capacity to at most this, drops the events past it, and frees their memory.
+  void Shrink(std::size_t capacity);
   // Returns what has been gathered, and starts over.
   [[nodiscard]] std::shared_ptr<const EventLog> Take();
 
   [[nodiscard]] std::size_t size() const { return log_.entries.size(); }
   [[nodiscard]] bool has_filter() const { return filter_.has_value(); }
-  [[nodiscard]] std::size_t capacity() const { return capacity_; }
   void set_capacity(std::size_t capacity) { capacity_ = capacity; }
 
  private:
+  [[nodiscard]] std::size_t RoomFor(const EventLog::Entry& entry) const;
   void Keep(EventLog::Entry entry);
 
   std::optional<v1::EventFilter> filter_;

@@ -60,18 +60,18 @@ Pages LiveFrame(v1::Frame header, Bulletins bulletins, std::shared_ptr<const rep
 }
 
 Pages PlainFrame(v1::WatchResponse header, Bulletins bulletins, std::shared_ptr<const StateCopy> state,
-                 std::shared_ptr<const EventLog> events) {
+                 const std::optional<replication::ViewFilter>& view, std::shared_ptr<const EventLog> events) {
   const std::size_t lead = LeadingPages(header, bulletins.setting);
   const std::size_t pages = lead + state->page_count();
   return {pages, [lead, pages, header = std::move(header), bulletins = std::move(bulletins),
-                  state = std::move(state), events = std::move(events)](std::size_t page) {
+                  state = std::move(state), view, events = std::move(events)](std::size_t page) {
             Arena arena;
             auto& response = *Arena::CreateMessage<v1::WatchResponse>(&arena);
             if (page == 0) response = header;
             if (page < lead) {
               state->FillTime(response);
             } else {
-              state->FillPage(page - lead, response);
+              state->FillPage(page - lead, response, view ? &*view : nullptr);
             }
             return Finish(response, page, pages, bulletins, *events);
           }};

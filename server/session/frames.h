@@ -25,6 +25,7 @@ struct Bulletins {
                               std::shared_ptr<const EventLog> events);
 [[nodiscard]] Pages PlainFrame(v1::WatchResponse header, Bulletins bulletins,
                                std::shared_ptr<const StateCopy> state,
+                               const std::optional<replication::ViewFilter>& view,
                                std::shared_ptr<const EventLog> events);
 
 // The reply to GetState.

@@ -59,6 +59,7 @@ bool HasLabels(const Entries& labels, const EntryMap& wanted) {
 }
 
 void Subscribe(Session& session, Subscription subscription, const OutboxPtr& caller) {
+  LimitFor(caller->identity().role, subscription);
   session.Post(caller,
                [caller, wish = std::move(subscription)](Runner& runner) { runner.Subscribe(wish, caller); });
 }
@@ -196,7 +197,7 @@ void Host::Watch(const v1::WatchRequest& request, const OutboxPtr& caller) {
 }
 
 void Host::FinishUpload(const std::shared_ptr<const MeshUpload>& upload, const OutboxPtr& caller) {
-  resources_.loaders.Post([this, upload, caller] {
+  resources_.loaders.Post([upload, caller] {
     if (caller->is_open()) caller->Guard([&] { caller->Reply(Describe(*upload->Finish())); });
   });
 }

@@ -56,6 +56,11 @@ inline constexpr std::size_t kViewsAlwaysAllowed = 4;
 // For a viewer that may return: the latest that it was sent, and again for those that come while it is away.
 inline constexpr std::size_t kMaxKeptEvents = 1024;
 inline constexpr std::size_t kMaxParkedViewers = 256;
+// These hold for one client that is no admin, so that a stranger takes little of a session's time and memory.
+inline constexpr std::size_t kMaxParkedOfGuest = 8;
+inline constexpr std::size_t kMaxViewsOfGuest = 2;
+inline constexpr std::uint32_t kMaxGuestEventsPerFrame = 1024;
+inline constexpr double kMaxGuestPlainRate = 10;
 // Events about no particle have this much room of their own, so that a flood of impacts cannot hide them.
 inline constexpr std::size_t kMaxExtraNotices = 256;
 

@@ -7,12 +7,19 @@
 
 namespace carom::session {
 
-void ParkedEvents::Park(ViewerEvents events, bool is_player, TimePoint until) {
-  events.feed().set_capacity(std::min(events.feed().capacity(), kMaxKeptEvents));
-  parked_.push_back({std::move(events), is_player, until});
-  if (parked_.size() <= kMaxParkedViewers) return;
-  const auto spectator = std::ranges::find(parked_, false, &Parked::is_player);
-  parked_.erase(spectator == parked_.end() ? parked_.begin() : spectator);
+void ParkedEvents::Park(ViewerEvents events, const Identity& owner, bool is_player, TimePoint until) {
+  events.feed().Shrink(kMaxKeptEvents);
+  parked_.push_back({std::move(events), owner.client, is_player, until});
+  const auto drop_past = [&](std::size_t most, const auto& counts) {
+    if (std::cmp_less_equal(std::ranges::count_if(parked_, counts), most)) return;
+    const auto spectator = std::ranges::find_if(
+        parked_, [&](const Parked& parked) { return counts(parked) && !parked.is_player; });
+    parked_.erase(spectator == parked_.end() ? std::ranges::find_if(parked_, counts) : spectator);
+  };
+  if (owner.role != Role::kAdmin) {
+    drop_past(kMaxParkedOfGuest, [&](const Parked& parked) { return parked.client == owner.client; });
+  }
+  drop_past(kMaxParkedViewers, [](const Parked&) { return true; });
 }
 
 std::optional<ViewerEvents> ParkedEvents::Claim(const v1::EventCursor& cursor) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "server/session/clock.h"
+#include "server/session/identity.h"
 #include "server/session/viewer_events.h"
 
 namespace carom::session {
@@ -12,8 +13,9 @@ namespace carom::session {
 // For one thread at a time.
 class ParkedEvents {
  public:
-  // With too many here, the oldest goes, and a player's only if there is no other.
-  void Park(ViewerEvents events, bool is_player, TimePoint until);
+  // With too many here, or too many of one guest's, the oldest goes, and a player's only if there is no
+  // other.
+  void Park(ViewerEvents events, const Identity& owner, bool is_player, TimePoint until);
   [[nodiscard]] std::optional<ViewerEvents> Claim(const v1::EventCursor& cursor);
   void Expire();
 
@@ -32,6 +34,7 @@ class ParkedEvents {
  private:
   struct Parked {
     ViewerEvents events;
+    std::string client;
     bool is_player;
     TimePoint until;
   };

@@ -210,6 +210,7 @@ void Runner::BeginRuling(const BatchPtr& batch) {
   try {
     BeginBatch(batch, nullptr);
   } catch (const Refusal& refusal) {
+    if (batch->commands[0].has_spawn()) return simulation_.RetrySpawns(*batch);
     Log(Level::kWarning, "rule not applied",
         {{"session", info_.name()}, {"tick", simulation_.world().tick()}, {"error", refusal.what()}});
   }

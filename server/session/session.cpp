@@ -95,10 +95,12 @@ v1::SessionInfo Session::Info() const {
 }
 
 bool Session::WantsPlayers() const {
-  const std::uint32_t players = roster_->count().players;
-  if (closed_ || std::cmp_greater_equal(players, scene_.game->seats().size())) return false;
+  const Roster::Count count = roster_->count();
+  const std::uint32_t least = scene_.game->lobby().min_players();
+  if (std::cmp_greater_equal(count.players, scene_.game->seats().size())) return false;
+  if (count.dropped_players > 0 && count.players - count.dropped_players + 1 < least) return false;
   const std::lock_guard lock(mutex_);
-  return !info_.round_over() || players < scene_.game->lobby().min_players();
+  return !info_.round_over() || count.players < least;
 }
 
 void Session::RunSlice() {

@@ -42,7 +42,8 @@ class Session : public std::enable_shared_from_this<Session> {
   void Close(Status status, std::function<void()> done);
 
   [[nodiscard]] v1::SessionInfo Info() const;
-  // A seat is free, and a round is on or will begin.
+  [[nodiscard]] bool is_closed() const { return closed_; }
+  // A seat is free, a round is on or will begin, and it would not have to wait for a player who has dropped.
   [[nodiscard]] bool WantsPlayers() const;
   [[nodiscard]] const Creation& creation() const { return creation_; }
   [[nodiscard]] const Scene& scene() const { return scene_; }

@@ -45,6 +45,7 @@ class Simulation {
   // What the rules have made of the latest tick. Apply every such batch before anything else.
   [[nodiscard]] bool has_rulings() const { return !rulings_.empty(); }
   [[nodiscard]] BatchPtr TakeRuling();
+  void RetrySpawns(const Batch& ruling) { referee_.Retry(ruling.commands, world_.tick()); }
   // Nothing will move until a command makes it, or the next round begins.
   [[nodiscard]] bool IsAtRest() const;
 

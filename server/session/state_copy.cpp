@@ -57,11 +57,12 @@ std::size_t StateCopy::page_count() const {
   return std::max<std::size_t>(1, (rows_.size() + kParticlesPerPage - 1) / kParticlesPerPage);
 }
 
-void StateCopy::AddParticles(std::size_t page,
+void StateCopy::AddParticles(std::size_t page, const replication::ViewFilter* view,
                              google::protobuf::RepeatedPtrField<v1::Particle>& particles) const {
   const std::size_t end = std::min(rows_.size(), (page + 1) * kParticlesPerPage);
   for (std::size_t i = page * kParticlesPerPage; i < end; ++i) {
     const Row& row = rows_[i];
+    if (view != nullptr && !view->Shows(row.group, row.state.position, row.radius)) continue;
     v1::Particle& particle = *particles.Add();
     particle.set_id(static_cast<std::uint64_t>(row.id));
     SetVector(*particle.mutable_position(), row.state.position);

@@ -21,9 +21,9 @@ class StateCopy {
 
   // Fills in the epoch, tick, time and particles of a GetStateResponse or a WatchResponse.
   template <typename Response>
-  void FillPage(std::size_t page, Response& response) const {
+  void FillPage(std::size_t page, Response& response, const replication::ViewFilter* view = nullptr) const {
     FillTime(response);
-    AddParticles(page, *response.mutable_particles());
+    AddParticles(page, view, *response.mutable_particles());
   }
   template <typename Response>
   void FillTime(Response& response) const {
@@ -43,7 +43,8 @@ class StateCopy {
     physics::Motion motion;
   };
 
-  void AddParticles(std::size_t page, google::protobuf::RepeatedPtrField<v1::Particle>& particles) const;
+  void AddParticles(std::size_t page, const replication::ViewFilter* view,
+                    google::protobuf::RepeatedPtrField<v1::Particle>& particles) const;
 
   Lease lease_;
   std::uint64_t epoch_;

@@ -1,5 +1,7 @@
 #include "server/session/subscription.h"
 
+#include <algorithm>
+
 #include "server/physics/limits.h"
 #include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
@@ -44,6 +46,12 @@ Subscription ToSubscription(const v1::WatchRequest& request) {
   subscription.plain = true;
   if (request.max_rate() == 0) subscription.max_rate = kDefaultPlainRate;
   return subscription;
+}
+
+void LimitFor(Role role, Subscription& subscription) {
+  if (role == Role::kAdmin) return;
+  subscription.max_events = std::min<std::size_t>(subscription.max_events, kMaxGuestEventsPerFrame);
+  if (subscription.plain) subscription.max_rate = std::min(subscription.max_rate, kMaxGuestPlainRate);
 }
 
 }  // namespace carom::session

@@ -23,5 +23,7 @@ struct Subscription {
 // Both throw a Refusal at a bad request.
 [[nodiscard]] Subscription ToSubscription(const v1::FollowRequest& request);
 [[nodiscard]] Subscription ToSubscription(const v1::WatchRequest& request);
+// Lowers the rate and the events to what a caller in this role may have.
+void LimitFor(Role role, Subscription& subscription);
 
 }  // namespace carom::session

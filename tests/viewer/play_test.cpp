@@ -160,10 +160,12 @@ TEST_F(PlayTest, ALostSeatIsAnnouncedAndEnterTakesItAgain) {
 }
 
 TEST_F(PlayTest, AMatchIsFoundByItsGameAndANameAloneMakesASpectator) {
-  const Process player(Command({"g", "--match", "--name", "Ann"}), screen.environment());
+  const Process player(Command({"--label", "room=a=b", "g", "--match", "--name", "Ann"}),
+                       screen.environment());
   ASSERT_TRUE(WaitUntil([&] { return connection.ListSessions().size() == 2; })) << player.Err();
   const std::string match = connection.ListSessions().at(1).name();
   EXPECT_TRUE(Holds("Ann", "near", match));
+  EXPECT_EQ(connection.GetSession(match).info().labels().at("room"), "a=b");
   Process spectator(Command({match, "--name", "Bo"}), screen.environment());
   EXPECT_TRUE(Holds("Bo", "", match));
   spectator.Signal(SIGTERM);

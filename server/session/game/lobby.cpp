@@ -149,7 +149,7 @@ Host::Sessions Host::MatchesOf(const std::string& game) const {
   Sessions matches;
   for (auto entry = sessions_.lower_bound(prefix);
        entry != sessions_.end() && entry->first.starts_with(prefix); ++entry) {
-    matches.push_back(entry->second);
+    if (!entry->second->is_closed()) matches.push_back(entry->second);
   }
   return matches;
 }

@@ -232,6 +232,18 @@ void Referee::Defer(stored::Deferred action) {
   deferred_.emplace(tick, std::move(action));
 }
 
+void Referee::Retry(const Commands& spawns, physics::Tick now) {
+  // Keeps the work of trying in proportion to the ticks.
+  constexpr int kSpawnsPerTick = 64;
+  for (const v1::Command& command : spawns) {
+    if (deferred_.size() >= kMaxDeferred) return;
+    stored::Deferred action;
+    action.set_at_tick(now + 1 + spawns.size() / kSpawnsPerTick);
+    *action.mutable_spawn() = command.spawn();
+    Defer(std::move(action));
+  }
+}
+
 void Referee::ForgetDeferred() {
   deferred_.clear();
   doomed_.clear();

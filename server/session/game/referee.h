@@ -37,6 +37,8 @@ class Referee {
   [[nodiscard]] std::size_t deferred_count() const { return deferred_.size(); }
   [[nodiscard]] std::vector<stored::Deferred> CopyDeferred() const;
   void Defer(stored::Deferred action);
+  // Takes back the spawns of a ruling that found no room, to try them again soon.
+  void Retry(const Commands& spawns, physics::Tick now);
   void ForgetDeferred();
 
  private:

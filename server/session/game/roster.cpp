@@ -34,7 +34,8 @@ std::optional<v1::Ticket> Roster::Rejoin(const Applicant& applicant, TimePoint n
     place->stream->Close({Code::kAborted, "the same person has joined again"});
     Disconnect(*place, now);
   }
-  return Issue(*place, applicant, now);
+  // The grace runs on, or else asking again and again would hold a seat for ever.
+  return Issue(*place, applicant);
 }
 
 v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
@@ -53,10 +54,11 @@ v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
   }
   if (const auto old = FindSubject(applicant.identity.subject); old != places_.end()) Vacate(old);
 
-  Place& place = places_.emplace_back(Place{.seat = seat, .subject = applicant.identity.subject});
+  Place& place = places_.emplace_back(
+      Place{.seat = seat, .subject = applicant.identity.subject, .held_until = EndOfGrace(now)});
   place.member.set_id(next_id_++);
   if (seat) place.member.set_seat(game_->seats()[*seat].name());
-  v1::Ticket ticket = Issue(place, applicant, now);
+  v1::Ticket ticket = Issue(place, applicant);
   Note(v1::Event::JOINED, place);
   return ticket;
 }
@@ -178,13 +180,12 @@ void Roster::RequireRoomToWatch() {
                                                       Quote(session_), lobby.max_spectators()));
 }
 
-v1::Ticket Roster::Issue(Place& place, const Applicant& applicant, TimePoint now) {
+v1::Ticket Roster::Issue(Place& place, const Applicant& applicant) {
   place.member.set_name(applicant.identity.name.empty() ? applicant.name : applicant.identity.name);
   place.client = applicant.identity.client;
   place.request = applicant.request;
   place.key = RandomKey();
   if (place.seat) place.inputs = std::make_shared<InputQueue>();
-  place.held_until = EndOfGrace(now);
   if (!news_) news_.emplace();
   return TicketOf(place);
 }
@@ -213,9 +214,11 @@ Roster::Places::iterator Roster::Vacate(Places::iterator place) {
   if (place->stream) place->stream->Close({Code::kAborted, "the place has been given up"});
   place->member.set_connected(false);
   Note(v1::Event::LEFT, *place);
-  const bool has_played = place->seat && place->has_connected;
+  const auto has_played = [](const Place& some) { return some.seat && some.has_connected; };
+  const bool was_player = has_played(*place);
   const auto next = places_.erase(place);
-  if (has_played && CountPlaces().players < game_->lobby().min_players()) news_->broke_up = true;
+  if (was_player && std::ranges::count_if(places_, has_played) < game_->lobby().min_players())
+    news_->broke_up = true;
   return next;
 }
 
@@ -235,6 +238,7 @@ Roster::Count Roster::CountPlaces() const {
   for (const Place& place : places_) {
     ++(place.seat ? count.players : count.spectators);
     if (place.seat && place.stream) ++count.connected_players;
+    if (place.seat && !place.stream && place.has_connected) ++count.dropped_players;
   }
   return count;
 }

@@ -29,6 +29,7 @@ class Roster {
   struct Count {
     std::uint32_t players = 0;
     std::uint32_t connected_players = 0;
+    std::uint32_t dropped_players = 0;
     std::uint32_t spectators = 0;
   };
   struct Player {
@@ -85,7 +86,7 @@ class Roster {
   // All of these need the lock.
   [[nodiscard]] int ChooseSeat(const std::string& wanted) const;
   void RequireRoomToWatch();
-  v1::Ticket Issue(Place& place, const Applicant& applicant, TimePoint now);
+  v1::Ticket Issue(Place& place, const Applicant& applicant);
   [[nodiscard]] v1::Ticket TicketOf(const Place& place) const;
   [[nodiscard]] Places::iterator FindSubject(const std::string& subject);
   void Disconnect(Place& place, TimePoint now);

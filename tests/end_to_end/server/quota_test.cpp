@@ -7,6 +7,8 @@
 
 #include <deque>
 
+#include "server/access/gate.h"
+#include "server/session/status.h"
 #include "tests/end_to_end/server/http_client.h"
 #include "tests/end_to_end/server/raw_call.h"
 #include "tests/support/credentials.h"
@@ -242,6 +244,19 @@ TEST_F(Quota, AnIpv6ClientIsKnownByItsAddress) {
   const Link first = Another();
   EXPECT_EQ(Ask(first, kList, Viewer("ada")).code(), grpc::OK);
   EXPECT_THAT(Ask(Another(), kList, Viewer("")).status, IsExhausted("--max-client-connections"));
+}
+
+TEST(HealthChecks, ThatStayOpenAreLimitedForEachAddress) {
+  access::Gate gate(std::nullopt, {});
+  const auto check = [&](const std::string& ip) {
+    return gate.Admit("/grpc.health.v1.Health/Check", "", {ip, 1});
+  };
+  std::deque<std::shared_ptr<access::Pass>> open;
+  while (open.size() < 16) open.push_back(check("127.0.0.2"));
+  EXPECT_THROW(check("127.0.0.2"), session::Refusal);
+  EXPECT_NO_THROW(check("127.0.0.3"));
+  open.pop_back();
+  EXPECT_NO_THROW(check("127.0.0.2"));
 }
 
 }  // namespace

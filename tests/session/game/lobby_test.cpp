@@ -163,6 +163,37 @@ TEST_F(Lobby, TheClockWaitsForPlayersAndABrokenRoundStartsOver) {
   EXPECT_EQ(fresh.standing().counters(0).value(), 0);
 }
 
+TEST_F(Lobby, AskingAgainDoesNotHoldASeatForEver) {
+  Create(kTable + "lobby { grace: 0.1 }").last();
+  const auto member = [&] { return Join("", Guest("a", "ann")).last().member().id(); };
+  const std::uint64_t first = member();
+  EXPECT_TRUE(WaitUntil([&] { return member() != first; }));
+}
+
+TEST_F(Lobby, ASeatThatWasNeverUsedKeepsNoRoundGoing) {
+  Create(kTable + "seats { name: 'third' } lobby { min_players: 2 }").last();
+  const Stream ann = Play(Join().last());
+  const v1::Ticket leaver = Join().last();
+  const Stream bo = Play(leaver);
+  const v1::Ticket unused = Join().last();
+  Step(1).last();
+  Command("change_counter { name: 'points' add: 5 }").last();
+  Leave(leaver).last();
+  Leave(unused).last();
+  const Stream cy = Play(Join().last());
+  EXPECT_TRUE(WaitUntil([&] { return Count() == 0; }));
+}
+
+TEST_F(Lobby, NobodyIsPairedWithAPlayerWhoHasDropped) {
+  Create(kTable + "lobby { min_players: 2 }").last();
+  const v1::Ticket gone = Match().last();
+  Play(gone).Drop();
+  Describe(gone.session());
+  const std::string fresh = Match().last().session();
+  EXPECT_NE(fresh, gone.session());
+  EXPECT_EQ(Match().last().session(), fresh);
+}
+
 TEST_F(Lobby, PlayersWhoComeAtOnceArePairedOff) {
   Create(kTable).last();
   std::vector<OutboxPtr> calls(40);

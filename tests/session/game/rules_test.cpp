@@ -104,6 +104,21 @@ TEST_F(Rules, AnAbsorbedParticleComesBackAsTheScenesAndIsNotRestBefore) {
   EXPECT_THAT(State().particles(0).position(), IsNear(1, 0, 0));
 }
 
+class RulesInAFullSession : public HostedGame {
+ protected:
+  RulesInAFullSession() : HostedGame({.quotas = {.particles = 1}}) {}
+};
+
+TEST_F(RulesInAFullSession, ARespawnWaitsForRoom) {
+  Create(kGoal + "rules { " + kOnGoal + "respawn { after: 0.5 } }").last();
+  Step(60).last();
+  Command("spawn { position: [0, 9, 0] lifetime: 1 }").last();
+  Step(59).last();
+  EXPECT_THAT(Ids(), ElementsAre(2));
+  Step(2).last();
+  EXPECT_EQ(State().particles(0).group(), "ball");
+}
+
 TEST_F(Rules, AParticleThatIsTakenOutScoresOnce) {
   // It would hit the walls five times in the first tick.
   CreateWith(

@@ -2,7 +2,9 @@
 #include <set>
 
 #include "proto/codec/decoder.h"
+#include "server/session/event_feed.h"
 #include "server/session/limits.h"
+#include "server/session/subscription.h"
 #include "tests/session/game/hosted_game.h"
 
 namespace carom::session {
@@ -69,6 +71,22 @@ TEST_F(Cursors, CountWhatIsNoLongerKept) {
   EXPECT_LE(frame.events_size(), 2 * kMaxKeptEvents + 1);
   EXPECT_EQ(Times(frame).size() + frame.events_dropped(), impacts);
   EXPECT_EQ(frame.events().rbegin()->member().name(), "Ann");
+}
+
+TEST_F(Cursors, OfAbsentViewersTakeLittleMemory) {
+  Create(kRally + "particles { count: 300 speed: 100 }" + kBallsPass).last();
+  const auto come_and_go = [&](int count, const Identity& who) {
+    std::vector<Stream> streams;
+    streams.reserve(count);
+    for (int i = 0; i < count; ++i) streams.emplace_back(Follow("events {} credits: 1", who)).Next();
+    Step(60).last();
+    for (const Stream& stream : streams) stream.Drop();
+    Describe();
+    return host.resources().transit.used();
+  };
+  const std::size_t each = (kMaxKeptEvents + 1) * sizeof(EventLog::Entry);
+  EXPECT_LT(come_and_go(50, Guest("a")), (kMaxParkedOfGuest + 1) * each);
+  EXPECT_LT(come_and_go(10, {}), (kMaxParkedOfGuest + 11) * each);
 }
 
 TEST_F(Cursors, AResetCountsOldImpactsAsDroppedAndKeepsTheResult) {
@@ -156,6 +174,24 @@ TEST_F(ViewsOfASession, AGroupMayComeIntoBeingLaterAndChangeItsNumber) {
   Apply("commands { reset {} } commands { spawn { group: 'other' } } commands { spawn { group: 'new' } }")
       .last();
   EXPECT_THAT(shown.Next(), ElementsAre(3));
+}
+
+TEST_F(ViewsOfASession, OneGuestCannotTakeThemAll) {
+  Create("").last();
+  const Stream first = Follow("view { groups: 'a' }", Guest("x"));
+  const Stream second = Follow("view { groups: 'b' }", Guest("x"));
+  EXPECT_EQ(Follow("view { groups: 'c' }", Guest("x")).End().code, Code::kResourceExhausted);
+  EXPECT_TRUE(Follow("view { groups: 'a' }", Guest("x")).Next().keyframe());
+  EXPECT_TRUE(Follow("view { groups: 'c' }", Guest("y")).Next().keyframe());
+}
+
+TEST(Guests, GetFewerEventsAndStates) {
+  Subscription subscription = ToSubscription(FromText<v1::WatchRequest>("max_rate: 60"));
+  LimitFor(Role::kAdmin, subscription);
+  EXPECT_EQ(subscription.max_rate, 60);
+  LimitFor(Role::kPlayer, subscription);
+  EXPECT_EQ(subscription.max_rate, 10);
+  EXPECT_EQ(subscription.max_events, 1024);
 }
 
 TEST_F(ViewsOfASession, AreCheckedAndLimited) {
