@@ -114,11 +114,12 @@ std::size_t StateCopy::ArrayBytes(const Columns& columns) const {
   return each * rows_.size();
 }
 
-void StateCopy::AddParticles(std::size_t page,
+void StateCopy::AddParticles(std::size_t page, const replication::ViewFilter* view,
                              google::protobuf::RepeatedPtrField<v1::Particle>& particles) const {
   const std::size_t end = std::min(rows_.size(), (page + 1) * kParticlesPerPage);
   for (std::size_t i = page * kParticlesPerPage; i < end; ++i) {
     const Row& row = rows_[i];
+    if (view != nullptr && !view->Shows(row.group, row.state.position, row.radius)) continue;
     v1::Particle& particle = *particles.Add();
     particle.set_id(static_cast<std::uint64_t>(row.id));
     SetVector(*particle.mutable_position(), row.state.position);
