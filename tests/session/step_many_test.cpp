@@ -119,8 +119,9 @@ TEST_F(Many, ARetryStepsNothingAgainAndHasTheSameEvents) {
   EXPECT_EQ(Run("ticks: 60 events {} request_id: 'x'").SerializeAsString(), first.SerializeAsString());
   EXPECT_EQ(Run("ticks: 61 request_id: 'x'").failures_size(), 3);
   const EventRow event = Read<EventRow>(first.events().rows()).at(2);
-  EXPECT_EQ(std::tie(event.time, event.particle, event.collider, event.triangle, event.type, event.session),
-            std::tuple(0.5, 1U, 1U, -1, 1U, 2U));
+  EXPECT_EQ(std::tie(event.particle, event.collider, event.triangle, event.type, event.session),
+            std::tuple(1U, 1U, -1, 1U, 2U));
+  EXPECT_NEAR(event.time, 0.5, 1e-12);
   EXPECT_THAT(event.normal, ElementsAre(-1, 0, 0));
   EXPECT_EQ(event.impulse, 4);
   EXPECT_EQ(Step(60, "events {} event_array: true").last().event_array().rows(),
