@@ -138,8 +138,9 @@ def test_colliders_move_turn_and_stop(server):
         session.remove_collider("lift")
         frame = stream.next(PATIENCE)
         assert set(frame.colliders) == {2}
-        with pytest.raises(carom.NotFound, match="lift"):
-            frame.collider("lift")
+        for key in ("lift", ""):
+            with pytest.raises(carom.NotFound, match="no collider"):
+                frame.collider(key)
 
 
 def test_events_are_those_of_the_step(server):

@@ -138,7 +138,7 @@ class Frame:
     def collider(self, key: str | int) -> Pose:
         """Any collider, by name or id, whether or not it has moved."""
         placed = next((each for each in self.setting.colliders if key in (each.id, each.collider.name)), None)
-        if placed is None:
+        if placed is None or key == "":
             raise NotFound(f"there is no collider {key!r}")
         if placed.id in self._world.motions:
             return self._moved(*self._world.motions[placed.id])

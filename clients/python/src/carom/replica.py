@@ -111,7 +111,8 @@ def _phi2(x: Floats | float) -> Floats:
 
 def _merge(parts: Sequence[Updates]) -> Updates:
     """For each slot that ends up full: its last path, and its last identity."""
-    updates = np.hstack(parts)
+    # A keyframe comes after an empty table, and may be too large to copy lightly.
+    updates = parts[1] if len(parts) == 2 and not parts[0].size else np.hstack(parts)
     order = np.argsort(updates[codec.SLOT], kind="stable")
     slots, ids, motions = (updates[row][order] for row in (codec.SLOT, codec.ID, codec.MOTION))
     first = np.diff(slots, prepend=-1) != 0
