@@ -7,7 +7,7 @@ build_packages=(
   libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
   # The server and the protocol.
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libjwt-dev
-  libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev
+  libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libmimalloc-dev
   # Scene and mesh files.
   libyaml-dev libtinygltf-dev
   # The viewer.

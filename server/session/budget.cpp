@@ -44,6 +44,8 @@ void Lease::Reserve(std::size_t bytes, std::string_view what) {
 }
 
 void Lease::Settle(std::size_t bytes) noexcept {
+  // All threads share the total, so it is worth not touching.
+  if (bytes == bytes_) return;
   // Unsigned arithmetic wraps, so this lowers the total as well as it raises it.
   budget_->used_ += bytes - bytes_;
   bytes_ = bytes;

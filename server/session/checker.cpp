@@ -90,7 +90,9 @@ void Checker::Color(std::string_view field, std::string_view value) const {
 }
 
 std::string Checker::PathOf(std::string_view field) const {
-  return fmt::format("{}{}{}", path_, path_.empty() || field.empty() ? "" : ".", field);
+  std::string path = path_;
+  if (!path.empty() && !field.empty()) path += '.';
+  return path.append(field);
 }
 
 }  // namespace carom::session

@@ -94,18 +94,17 @@ ManySteps::ManySteps(v1::StepManyRequest request, OutboxPtr caller, Budget& tran
   observations_.resize(request_.sessions_size());
 }
 
-std::optional<v1::Command> ManySteps::ActOf(int acts, int index) const {
+void ManySteps::AddAct(int acts, int index, Commands& commands) const {
   const v1::Acts& all = request_.acts(acts);
-  if (!all.vectors().empty() && Skips(ValueAt<Vec3>(all.vectors(), index))) return std::nullopt;
-  v1::Command command;
+  if (!all.vectors().empty() && Skips(ValueAt<Vec3>(all.vectors(), index))) return;
+  v1::Command& command = *commands.Add();
   *command.mutable_act() = all.act();
   v1::Intent& intent = *command.mutable_act()->mutable_intent();
   if (!all.particles().empty())
     intent.mutable_strike()->set_particle(ValueAt<std::uint64_t>(all.particles(), index));
-  if (all.vectors().empty()) return command;
+  if (all.vectors().empty()) return;
   SetVector(VectorOf(intent), ValueAt<Vec3>(all.vectors(), index));
   CheckIntent(intent, Checker("acts"));
-  return command;
 }
 
 void ManySteps::Observe(int index, ErrandOutcome outcome, const Simulation& simulation) {

@@ -31,8 +31,8 @@ class ManySteps {
   [[nodiscard]] const v1::StepManyRequest& request() const { return request_; }
   [[nodiscard]] const RequestKey& key() const { return key_; }
   [[nodiscard]] Outbox& caller() const { return *caller_; }
-  // Nothing if the session does not take part in these acts.
-  [[nodiscard]] std::optional<v1::Command> ActOf(int acts, int index) const;
+  // Adds nothing if the session does not take part in these acts. Throws a Refusal at a bad vector.
+  void AddAct(int acts, int index, Commands& commands) const;
 
   // Call one of these two, once, for each session.
   void Observe(int index, ErrandOutcome outcome, const Simulation& simulation);
@@ -80,6 +80,7 @@ struct Errand {
   BatchPtr reset;
   BatchPtr commands;
   int next_acts = 0;
+  bool acts_singly = false;
   std::uint32_t ticks = 0;
 
   std::optional<bool> began_over;  // Whether the round was over before the first tick.

@@ -86,7 +86,7 @@ class Runner {
   void RequirePaused() const;
   // In runner_errand.cpp.
   void ContinueErrand();
-  void BeginAct();
+  void BeginActs();
   void GatherForErrand();
   void EndErrand();
 

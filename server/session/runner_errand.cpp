@@ -28,7 +28,7 @@ void Runner::ContinueErrand() try {
   RequirePaused();
   if (errand.reset) return BeginBatch(std::exchange(errand.reset, nullptr), nullptr);
   if (errand.commands) return BeginBatch(std::exchange(errand.commands, nullptr), nullptr);
-  if (errand.next_acts < errand.call->request().acts_size()) return BeginAct();
+  if (errand.next_acts < errand.call->request().acts_size()) return BeginActs();
 
   const bool over = simulation_.catalog().round.over;
   if (!errand.began_over) errand.began_over = over;
@@ -45,17 +45,20 @@ void Runner::ContinueErrand() try {
   errand_->outcome = {StatusOf(refusal)};
 }
 
-void Runner::BeginAct() {
-  std::optional<v1::Command> command = errand_->call->ActOf(errand_->next_acts++, errand_->index);
-  if (!command) return;
+// As one batch they cost less. Once one is refused they go singly, so that it takes no other with it.
+void Runner::BeginActs() {
+  Errand& errand = *errand_;
+  const int end = errand.acts_singly ? errand.next_acts + 1 : errand.call->request().acts_size();
   Commands commands;
-  *commands.Add() = *std::move(command);
+  for (int acts = errand.next_acts; acts < end; ++acts) errand.call->AddAct(acts, errand.index, commands);
   try {
     BeginBatch(MakeOwnBatch(std::move(commands), resources_.held), nullptr);
     application_->source = Source::kErrandAct;
   } catch (const Refusal&) {
-    ++errand_->outcome.acts_refused;
+    if (!std::exchange(errand.acts_singly, true)) return;
+    ++errand.outcome.acts_refused;
   }
+  errand.next_acts = end;
 }
 
 void Runner::GatherForErrand() try {

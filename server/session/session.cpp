@@ -38,17 +38,24 @@ Session::Session(Creation creation, Origin origin, Resources& resources, std::fu
 }
 
 void Session::Post(OutboxPtr caller, Request request) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (closed_) throw Refusal(closing_status_.code, closing_status_.message);
-    if (mailbox_.size() == kMaxWaitingRequests) {
-      throw Refusal(Code::kResourceExhausted, fmt::format("session {} has its limit of {} waiting requests",
-                                                          Quote(info_.name()), kMaxWaitingRequests));
-    }
-    mailbox_.push_back({std::move(caller), std::move(request)});
-  }
-  NoteUse();
+  Deposit({std::move(caller), std::move(request)});
   Wake();
+}
+
+void Session::PostAndRun(Request request) {
+  Deposit({nullptr, std::move(request)});
+  if (Activate()) RunSlice();
+}
+
+void Session::Deposit(Mail mail) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) throw Refusal(closing_status_.code, closing_status_.message);
+  if (mailbox_.size() == kMaxWaitingRequests) {
+    throw Refusal(Code::kResourceExhausted, fmt::format("session {} has its limit of {} waiting requests",
+                                                        Quote(info_.name()), kMaxWaitingRequests));
+  }
+  mailbox_.push_back(std::move(mail));
+  NoteUse();
 }
 
 void Session::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
@@ -68,12 +75,13 @@ void Session::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
 void Session::WakeOnRoom(Outbox& caller) { caller.OnRoom(Waker()); }
 
 void Session::Wake() {
-  {
-    const std::lock_guard lock(mutex_);
-    woken_ = true;
-    if (std::exchange(active_, true)) return;
-  }
-  QueueSlice();
+  if (Activate()) QueueSlice();
+}
+
+bool Session::Activate() {
+  const std::lock_guard lock(mutex_);
+  woken_ = true;
+  return !std::exchange(active_, true);
 }
 
 void Session::Close(Status status, std::function<void()> done) {

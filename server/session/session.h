@@ -32,6 +32,8 @@ class Session : public std::enable_shared_from_this<Session> {
   // Without a caller it always runs, and must not throw.
   using Request = std::function<void(Runner&)>;
   void Post(OutboxPtr caller, Request request);
+  // For a worker: posts without a caller and, unless another worker has the session, runs its slice at once.
+  void PostAndRun(Request request);
   // Posts a batch. The session goes on ticking while any shapes for it are built.
   void Apply(const BatchPtr& batch, const OutboxPtr& caller);
   // Wakes the session whenever `caller` has room for more, or has gone.
@@ -56,6 +58,9 @@ class Session : public std::enable_shared_from_this<Session> {
     Request request;
   };
 
+  void Deposit(Mail mail);
+  // Returns whether the caller must see to it that a slice runs.
+  [[nodiscard]] bool Activate();
   void RunSlice();
   bool Advance(const ShouldYield& should_yield);
   [[nodiscard]] std::optional<TimePoint> ExpireIfIdle();

@@ -220,6 +220,7 @@ void Simulation::Become(Catalog catalog, physics::WorldImage image, std::vector<
   world_ = physics::World(std::move(image));
   referee_.ForgetDeferred();
   for (stored::Deferred& action : deferred) referee_.Defer(std::move(action));
+  referee_.NoteNewNames();
   setting_ = standing_ = metadata_ = nullptr;
   ListGroups();
   ListSensorsAndEmitters();
@@ -236,6 +237,7 @@ void Simulation::CommitCatalog(CatalogDraft draft) {
   const bool new_groups = !group_names_ || draft.groups.has_changes();
   const bool new_parts = draft.colliders.has_changes() || draft.emitters.has_changes();
   std::move(draft).Commit(catalog_);
+  if (new_groups || new_parts) referee_.NoteNewNames();
   if (new_groups) ListGroups();
   if (new_parts) ListSensorsAndEmitters();
 }

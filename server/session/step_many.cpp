@@ -1,4 +1,8 @@
 // The host's part in StepMany: it hands each session its errand.
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
 #include <map>
 #include <utility>
 
@@ -21,22 +25,69 @@ void Attempt(Errand& errand, const auto& work) try {
   errand.Fail(StatusOf(refusal));
 }
 
-void Deliver(const Delivery& delivery) {
-  Attempt(*delivery.errand, [&] {
-    delivery.session->Post(nullptr, [errand = delivery.errand](Runner& runner) { runner.Run(errand); });
-  });
-}
+// Workers go from session to session themselves. Waking one for each would take longer than a small tick.
+class Tour : public std::enable_shared_from_this<Tour> {
+ public:
+  Tour(std::vector<Delivery> deliveries, WorkerPool& workers)
+      : deliveries_(std::move(deliveries)),
+        workers_(workers),
+        taken_(std::min(workers.width(), deliveries_.size())) {}
+
+  void Start() {
+    for (std::size_t i = 0; i < taken_.size(); ++i) Queue();
+  }
+
+ private:
+  void Queue() {
+    workers_.Post([self = shared_from_this()] { self->Go(); });
+  }
+
+  // Each processor starts on a share of its own, whose sessions its cache still holds from the last call.
+  Delivery* Take() {
+    const std::size_t shares = taken_.size();
+    const auto own = static_cast<std::size_t>(std::max(sched_getcpu(), 0));
+    for (std::size_t turn = 0; turn < shares; ++turn) {
+      const std::size_t share = (own + turn) % shares;
+      const std::size_t next = share * deliveries_.size() / shares + taken_[share].count++;
+      if (next < (share + 1) * deliveries_.size() / shares) return &deliveries_[next];
+    }
+    return nullptr;
+  }
+
+  void Go() {
+    constexpr std::chrono::milliseconds kStint{1};
+    const TimePoint start = Clock::now();
+    while (Delivery* next = Take()) {
+      const Delivery delivery = std::move(*next);
+      if (!delivery.errand) continue;
+      Attempt(*delivery.errand, [&] {
+        delivery.session->PostAndRun([errand = delivery.errand](Runner& runner) { runner.Run(errand); });
+      });
+      if (workers_.has_urgent_jobs() || (workers_.has_waiting_jobs() && Clock::now() - start > kStint))
+        return Queue();
+    }
+  }
+
+  // On a cache line of its own.
+  struct alignas(64) Taken {
+    std::atomic<std::size_t> count = 0;
+  };
+
+  std::vector<Delivery> deliveries_;
+  WorkerPool& workers_;
+  std::vector<Taken> taken_;  // Of each share.
+};
 
 // One copy serves all the sessions that go back to it.
-void DeliverAfterCopying(Runner& held, const std::vector<Delivery>& deliveries, Budget& budget) {
+void DeliverAfterCopying(Runner& held, const std::vector<Delivery>& deliveries, Resources& resources) {
   std::shared_ptr<const Origin> copy;
   for (const Delivery& delivery : deliveries) {
     Attempt(*delivery.errand, [&] {
-      if (!copy) copy = std::make_shared<const Origin>(held.Copy(budget));
+      if (!copy) copy = std::make_shared<const Origin>(held.Copy(resources.transit));
       delivery.errand->reset->snapshot = copy;
     });
-    Deliver(delivery);
   }
+  std::make_shared<Tour>(deliveries, resources.workers)->Start();
 }
 
 BatchPtr ResetBatch(const v1::Reset& reset, Budget& budget) {
@@ -88,16 +139,13 @@ void Host::StepMany(v1::StepManyRequest request, const OutboxPtr& caller) {
   }
   for (const auto& [held, waiting] : by_snapshot) {
     try {
-      held->Post(nullptr, [this, list = waiting](Runner& runner) {
-        DeliverAfterCopying(runner, list, resources_.transit);
-      });
+      held->Post(nullptr,
+                 [this, list = waiting](Runner& runner) { DeliverAfterCopying(runner, list, resources_); });
     } catch (const Refusal& refusal) {
       for (const Delivery& delivery : waiting) delivery.errand->Fail(StatusOf(refusal));
     }
   }
-  for (const Delivery& delivery : deliveries) {
-    if (delivery.errand) Deliver(delivery);
-  }
+  std::make_shared<Tour>(std::move(deliveries), resources_.workers)->Start();
 }
 
 }  // namespace carom::session

@@ -31,9 +31,15 @@ void WorkerPool::Post(std::function<void()> job, Urgency urgency) {
   (urgency == Urgency::kUrgent ? urgent_jobs_ : jobs_).push_back(std::move(job));
   urgent_waiting_ = urgent_jobs_.size();
   ++waiting_;
-  if (running_ >= width_) return;
+  WakeOne(lock);
+}
+
+void WorkerPool::WakeOne(std::unique_lock<std::mutex>& lock) {
+  if (waiting_ == 0 || running_ >= width_ || idle_.empty()) return lock.unlock();
+  std::condition_variable* alarm = idle_.back();
+  idle_.pop_back();
   lock.unlock();
-  changed_.notify_one();
+  alarm->notify_one();
 }
 
 void WorkerPool::Stop() {
@@ -41,16 +47,21 @@ void WorkerPool::Stop() {
   stopped_ = true;
   const auto dropped = std::exchange(jobs_, {});
   const auto dropped_urgent = std::exchange(urgent_jobs_, {});
+  for (std::condition_variable& alarm : alarms_) alarm.notify_one();
   lock.unlock();
-  changed_.notify_all();
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
 void WorkerPool::Work() {
   current_pool = this;
   std::unique_lock lock(mutex_);
+  std::condition_variable& alarm = alarms_.emplace_back();
   while (true) {
-    changed_.wait(lock, [this] { return stopped_ || (waiting_ > 0 && running_ < width_); });
+    while (!stopped_ && (waiting_ == 0 || running_ >= width_)) {
+      idle_.push_back(&alarm);
+      alarm.wait(lock);
+      std::erase(idle_, &alarm);
+    }
     if (stopped_) return;
     const bool normal =
         urgent_jobs_.empty() || (!jobs_.empty() && Clock::now() - normal_turn_ > kLongestNeglect);
@@ -74,9 +85,9 @@ void WorkerPool::Work() {
 LongWork::LongWork(std::size_t items) {
   if (items < kLeastItems || current_pool == nullptr) return;
   pool_ = std::exchange(current_pool, nullptr);
-  const std::lock_guard lock(pool_->mutex_);
+  std::unique_lock lock(pool_->mutex_);
   --pool_->running_;
-  if (pool_->waiting_ > 0) pool_->changed_.notify_one();
+  pool_->WakeOne(lock);
 }
 
 LongWork::~LongWork() {

@@ -25,6 +25,7 @@ class WorkerPool {
   ~WorkerPool() { Stop(); }
 
   void Post(std::function<void()> job, Urgency urgency = Urgency::kNormal);
+  [[nodiscard]] std::size_t width() const { return width_; }
   // A job that can stop and post itself again should do so while this holds.
   [[nodiscard]] bool has_waiting_jobs() const { return waiting_ > 0; }
   [[nodiscard]] bool has_urgent_jobs() const { return urgent_waiting_ > 0; }
@@ -34,10 +35,14 @@ class WorkerPool {
  private:
   friend class LongWork;
   void Work();
+  // Wakes a thread if there is a job for one, and unlocks.
+  void WakeOne(std::unique_lock<std::mutex>& lock);
 
   std::size_t width_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  // One for each thread. The last to fall idle is woken first, since its caches are warm.
+  std::deque<std::condition_variable> alarms_;
+  std::vector<std::condition_variable*> idle_;
   std::deque<std::function<void()>> jobs_;
   std::deque<std::function<void()>> urgent_jobs_;
   std::atomic<std::size_t> waiting_ = 0;  // Of both kinds.

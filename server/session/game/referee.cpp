@@ -180,8 +180,13 @@ class Referee::Hearing {
 };
 
 void Referee::Request(const Catalog& catalog, std::optional<physics::EventFilter>& wanted) {
+  if (!std::exchange(resolved_, true)) Resolve(catalog);
+  if (filter_ && !catalog.round.over) Widen(wanted, *filter_);
+}
+
+void Referee::Resolve(const Catalog& catalog) {
   watches_.clear();
-  if (catalog.round.over) return;
+  filter_.reset();
   for (const v1::Rule& rule : game_->rules()) {
     const v1::Trigger& when = rule.when();
     if (when.event() == v1::Trigger::KIND_UNSPECIFIED) continue;
@@ -201,7 +206,7 @@ void Referee::Request(const Catalog& catalog, std::optional<physics::EventFilter
     } else if (watch.other_group || watch.group) {
       filter.groups.reset().set(watch.other_group ? *watch.other_group : *watch.group);
     }
-    Widen(wanted, filter);
+    Widen(filter_, filter);
   }
 }
 

@@ -29,6 +29,8 @@ class Referee {
 
   // Call it before each tick: widens `wanted` to cover the rules' events.
   void Request(const Catalog& catalog, std::optional<physics::EventFilter>& wanted);
+  // Call it whenever a group or a collider has come, gone or changed.
+  void NoteNewNames() { resolved_ = false; }
   // Call it after each tick, and apply the rulings before anything else.
   [[nodiscard]] Rulings Judge(const physics::World& world, const Catalog& catalog,
                               const std::vector<std::string>& group_names);
@@ -53,8 +55,12 @@ class Referee {
     std::optional<physics::ColliderId> collider;
   };
 
+  void Resolve(const Catalog& catalog);
+
   std::shared_ptr<const Game> game_;
+  bool resolved_ = false;
   std::vector<Watch> watches_;
+  std::optional<physics::EventFilter> filter_;
   std::multimap<physics::Tick, stored::Deferred> deferred_;
   std::unordered_set<std::uint64_t> doomed_;  // The particles whose removal is among those.
 };

@@ -61,6 +61,15 @@ TEST_F(Rules, ActBeforeAnyoneSeesTheTick) {
   EXPECT_FALSE(stream.Next().has_standing());
 }
 
+TEST_F(Rules, FollowAColliderThatIsReplaced) {
+  CreateWith(kOnGoal + "add { counter: 'home' }");
+  Step(1).last();
+  Command("remove_collider { name: 'goal' }").last();
+  Command("add_collider { name: 'goal' box {} position: [3, 0, 0] sensor: true group: 'new' }").last();
+  Step(200).last();
+  EXPECT_EQ(Count(), 1);
+}
+
 TEST_F(Rules, RemoveAfterADelay) {
   CreateWith(kOnGoal + "remove { after: 0.5 }");
   Step(58 + 29).last();

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Act", "Batch", "ColliderStates", "Move", "Observation", "Spawn", "Strike"]
 
-# The transport looks for replies only in the files that have a service.
-getattr(transport, "_REPLIES", {}).setdefault("StepManyResponse", step_many_pb2.StepManyResponse)
-
 # True for all, a mask, an index or a list of indices.
 Subset: TypeAlias = "ArrayLike | None"
 Start: TypeAlias = "Literal['origin', 'scene'] | Session"

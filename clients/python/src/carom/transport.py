@@ -13,7 +13,7 @@ import grpc
 
 from carom import arrays, errors
 from carom.endpoint import Endpoint
-from carom.v1 import lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2
+from carom.v1 import lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2
 
 MAX_REQUEST_BYTES = 16 << 20
 CHUNK_BYTES = 1 << 20
@@ -32,7 +32,7 @@ _METHODS = {
 }
 _REPLIES = {
     name: getattr(module, name)
-    for module in (lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2)
+    for module in (lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2)
     for name in module.DESCRIPTOR.message_types_by_name
 }
 
