@@ -39,7 +39,7 @@ std::size_t Census::RemoveGroup(physics::Group group) {
 std::size_t Census::RemoveAll() {
   world_ = nullptr;
   spawned_.clear();
-  group_sizes_ = {};
+  group_sizes_.clear();
   return std::exchange(count_, 0);
 }
 
@@ -51,7 +51,8 @@ std::optional<physics::Group> Census::GroupOf(std::uint64_t id) const {
   } else if (world_ != nullptr) {
     if (const auto slot = world_->Find(physics::ParticleId{id})) group = world_->BodyOf(*slot).group;
   }
-  return group && id >= cleared_below_[*group] ? group : std::nullopt;
+  const auto cleared = group ? cleared_below_.find(*group) : cleared_below_.end();
+  return cleared != cleared_below_.end() && id < cleared->second ? std::nullopt : group;
 }
 
 }  // namespace carom::session

@@ -1,8 +1,8 @@
 // Which particles would exist part of the way through a batch, worked out without touching the world.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <unordered_set>
 #include <vector>
@@ -43,9 +43,9 @@ class Census {
   std::vector<Run> spawned_;
   std::unordered_set<std::uint64_t> removed_;
   // For each group: ids below this one are gone.
-  std::array<std::uint64_t, physics::kMaxGroups> cleared_below_{};
+  std::map<physics::Group, std::uint64_t> cleared_below_;
   // The world's own particles are added to these only if a group is removed, since that takes a scan.
-  std::array<std::int64_t, physics::kMaxGroups> group_sizes_{};
+  std::map<physics::Group, std::int64_t> group_sizes_;
 };
 
 }  // namespace carom::session

@@ -50,6 +50,7 @@ Plan Planner::Make(const Batch& batch) && {
     *plan_.outcome.results.Add() = Add(batch.commands[i], batch.CheckerFor(i));
   }
   if (batch.scene_layout) UseGroupsOfSeats();
+  if (!plan_.outcome.reset && !sets_parameters_) return std::move(plan_);
   // No time passes within a batch, so only its last environment matters. Setting one visits every
   // particle, and is cheapest before any spawn.
   plan_.actions.insert(plan_.actions.begin() + (plan_.outcome.reset ? 1 : 0),
@@ -185,6 +186,7 @@ void Planner::ApplyImpulse(const v1::ApplyImpulse& impulse, const Checker& check
 }
 
 void Planner::SetParameters(const v1::SetParameters& parameters, const Checker& checker) {
+  sets_parameters_ = true;
   ChangeEnvironment(parameters, plan_.catalog.parameters.environment);
   if (parameters.has_precision()) plan_.catalog.parameters.precision = parameters.precision();
   for (int i = 0; i < parameters.pairs_size(); ++i) SetPair(parameters.pairs(i), checker.In("pairs", i));

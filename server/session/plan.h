@@ -4,8 +4,8 @@
 // whole plan stands, and no action of a plan can fail: that is what makes a batch atomic.
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -30,7 +30,7 @@ struct Outcome {
 struct Plan {
   CatalogDraft catalog;
   std::vector<std::function<void(physics::World&)>> actions;
-  std::deque<v1::Command> derived;  // What acts have become; the actions refer to these too.
+  std::list<v1::Command> derived;  // What acts have become; the actions refer to these too.
   Outcome outcome;
   // The most that the session holds at any point.
   std::size_t peak_particles = 0;
@@ -102,6 +102,7 @@ class Planner {
   std::uint32_t next_emitter_;
   std::uint64_t spawned_ = 0;
   std::size_t sweeps_ = 0;
+  bool sets_parameters_ = false;
   Plan plan_;
 };
 

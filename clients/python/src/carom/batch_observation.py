@@ -139,7 +139,11 @@ def _padded(values: NDArray[Any], counts: NDArray[np.uint32], width: int, fill: 
     if (counts == width).all():
         return values.reshape(shape)
     table = np.full(shape, fill, values.dtype)
-    rows, places = np.nonzero(np.arange(width) < counts[:, None])
+    filled = np.arange(width) < counts[:, None]
+    if counts.max() <= width:
+        table[filled] = values
+        return table
+    rows, places = np.nonzero(filled)
     starts = np.cumsum(counts, dtype=np.intp) - counts
     table[rows, places] = values[starts[rows] + places]
     return table

@@ -51,6 +51,7 @@ class Transport:
         self.channel: grpc.Channel = endpoint.open()
         self.closed = False
         self._endpoint = endpoint
+        self._rpcs: dict[tuple[str, str], Any] = {}
 
     def new_aio_channel(self) -> grpc.aio.Channel:
         """A channel to the same server for the running event loop. The caller closes it."""
@@ -112,8 +113,11 @@ class Transport:
             raise errors.FailedPrecondition(f"the connection to {self.address} is closed")
         if method not in _METHODS:
             raise errors.InvalidArgument(f"method: {method!r} is not one of {', '.join(_METHODS)}")
-        reply = _REPLIES[_METHODS[method].output_type.name]
-        return getattr(self.channel, kind)(f"/carom.v1.{method}", response_deserializer=reply.FromString)
+        if (kind, method) not in self._rpcs:
+            read = _REPLIES[_METHODS[method].output_type.name].FromString
+            make = getattr(self.channel, kind)
+            self._rpcs[kind, method] = make(f"/carom.v1.{method}", response_deserializer=read)
+        return self._rpcs[kind, method]
 
     def _attempt(self, rpc: Any, request: Callable[[], Any], timeout: float | None, retry: bool) -> Any:
         timeout = self._timeout(timeout)
