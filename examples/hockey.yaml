@@ -35,6 +35,8 @@ colliders:
   - {<<: *paddle, name: blue paddle, position: [0, 0, -0.8], color: "#3e7bfa"}
 particles:
   - {radius: 0.04, mass: 0.02, color: "#16181d", group: puck}
+pairs:
+  - {groups: [puck, table], response: pass}
 seats:
   - name: red
     colliders: [{name: red paddle, max_speed: 4, region: {min: [-0.53, 0, 0.07], max: [0.53, 0, 0.93]}}]

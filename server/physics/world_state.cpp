@@ -176,6 +176,7 @@ void WorldState::AlertParticlesNearby() {
 }
 
 GroupSet WorldState::SocialGroups() const {
+  if (particles.size() < 2) return {};
   std::vector<Group> present;
   for (Group group = 0; group < kMaxGroups; ++group) {
     if (particles.CountIn(group) > 0) present.push_back(group);

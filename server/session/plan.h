@@ -44,6 +44,10 @@ struct Plan {
 [[nodiscard]] geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
                                            std::vector<ShapeOrder>& missing, const Checker& checker);
 
+// What is not given stays as in `present`.
+[[nodiscard]] geometry::Pose WithPose(const geometry::Pose& present, const std::optional<Vec3>& position,
+                                      const std::optional<Vec3>& degrees);
+
 // Makes one plan.
 class Planner {
  public:

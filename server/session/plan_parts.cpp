@@ -46,9 +46,10 @@ std::uint32_t TakeId(std::string_view kind, std::uint32_t& next, const Checker& 
 
 // Takes any message with a position and a rotation, of which an empty one stays as in `present`.
 geometry::Pose WithPose(const geometry::Pose& present, const auto& given) {
-  const Vec3 position = ToVec3(given.position(), present.position());
-  return given.rotation().empty() ? geometry::Pose::FromMatrix(position, present.rotation())
-                                  : geometry::Pose(position, ToVec3(given.rotation()));
+  const auto if_given = [](const Numbers& list) {
+    return list.empty() ? std::nullopt : std::optional(ToVec3(list));
+  };
+  return session::WithPose(present, if_given(given.position()), if_given(given.rotation()));
 }
 
 // What `changes` leaves out of the pose and the motion is taken from the world, since the collider may have
@@ -77,6 +78,12 @@ void Drive(World& world, ColliderId id, const v1::DriveCollider& drive) {
 }
 
 }  // namespace
+
+geometry::Pose WithPose(const geometry::Pose& present, const std::optional<Vec3>& position,
+                        const std::optional<Vec3>& degrees) {
+  const Vec3 place = position.value_or(present.position());
+  return degrees ? geometry::Pose(place, *degrees) : geometry::Pose::FromMatrix(place, present.rotation());
+}
 
 geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
                              std::vector<ShapeOrder>& missing, const Checker& checker) {

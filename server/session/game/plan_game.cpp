@@ -1,4 +1,4 @@
-// Plans the commands of a game. An act becomes an ordinary command that keeps to its seat's limits.
+// Plans the commands of a game. An act does what an ordinary command would, within its seat's limits.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -58,23 +58,25 @@ v1::CommandResult Planner::MoveFor(int seat, const v1::MoveIntent& move, const C
   const auto& controls = scene_.game->seats()[seat].colliders();
   const v1::Control& control = controls[FindRight(controls, move.collider(), std::mem_fn(&v1::Control::name),
                                                   "move", "collider", checker)];
-  v1::DriveCollider& drive = *plan_.derived.emplace_back().mutable_drive_collider();
-  drive.mutable_collider()->set_name(control.name());
-  v1::Target& target = *drive.mutable_target();
-  target.set_seconds(move.seconds());
-  target.set_max_speed(control.max_speed());
-  target.set_max_angular_speed(control.max_angular_speed());
+  const std::uint32_t* id = plan_.catalog.collider_names.Find(control.name());
+  if (id == nullptr) checker.Refuse("collider", Quote(control.name()) + " has been removed", Code::kNotFound);
 
   bool limited = false;
-  const auto aim = [&](const Numbers& wanted, double speed, const v1::Region& region, Numbers& allowed) {
-    if (wanted.empty()) return;
-    if (speed > 0) return SetVector(allowed, Within(wanted, region, limited));
-    limited = true;
+  const auto aim = [&](const Numbers& wanted, double speed, const v1::Region& region) -> std::optional<Vec3> {
+    if (!wanted.empty() && speed > 0) return Within(wanted, region, limited);
+    limited |= !wanted.empty();
+    return std::nullopt;
   };
-  aim(move.position(), control.max_speed(), control.region(), *target.mutable_position());
-  aim(move.rotation(), control.max_angular_speed(), control.rotation(), *target.mutable_rotation());
+  // Moves are by far the commonest command, so they go to the world without a message in between.
+  plan_.actions.emplace_back([&control, collider = physics::ColliderId{*id}, seconds = move.seconds(),
+                              position = aim(move.position(), control.max_speed(), control.region()),
+                              rotation = aim(move.rotation(), control.max_angular_speed(),
+                                             control.rotation())](physics::World& world) {
+    world.DriveCollider(collider, {WithPose(world.MotionOf(collider).pose, position, rotation), seconds,
+                                   control.max_speed(), control.max_angular_speed()});
+  });
   v1::CommandResult result;
-  result.set_collider(DriveCollider(drive, checker));
+  result.set_collider(*id);
   result.set_limited(limited);
   return result;
 }
