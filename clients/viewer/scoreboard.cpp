@@ -111,7 +111,7 @@ Scoreboard ScoreboardOf(const client::FollowStatus& status, const std::string& o
   } else if (status.info.paused() && status.info.tick() == 0 && !own_seat.empty()) {
     board.headline = "Paused";
     board.subline = "If this is a game's template, join with --match";
-  } else if (status.info.waiting()) {
+  } else if (status.info.waiting() && !status.info.paused()) {
     const auto& players = OrEmpty(status.roster).players();
     const auto here = std::count_if(players.begin(), players.end(), std::mem_fn(&v1::Member::connected));
     board.headline = "Waiting for players";

@@ -258,7 +258,11 @@ void Runner::EndBatch(Outcome outcome) {
   }
   if (done.batch->snapshot) {
     for (const BatchPtr& batch : done.batch->snapshot->progress->scheduled) {
-      scheduled_.emplace(*batch->at_tick, CopyBatch(*batch, resources_.held));
+      try {
+        scheduled_.emplace(*batch->at_tick, CopyBatch(*batch, resources_.held));
+      } catch (const Refusal& refusal) {
+        FailScheduled(*batch, StatusOf(refusal));
+      }
     }
   }
   SetClock(outcome.clock);

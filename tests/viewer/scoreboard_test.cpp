@@ -49,6 +49,9 @@ TEST(Scoreboard, CountsThoseWhoAreHereWhileItWaits) {
   status.info.set_waiting(true);
   EXPECT_EQ(ScoreboardOf(status, "").headline, "Waiting for players");
   EXPECT_EQ(ScoreboardOf(status, "").subline, "1 of 3 here");
+  status.info.set_paused(true);
+  EXPECT_EQ(ScoreboardOf(status, "").headline, "") << "a script steps it, and needs no players";
+  status.info.set_paused(false);
   status.state = client::FollowState::kReconnecting;
   EXPECT_EQ(ScoreboardOf(status, "").headline, "") << "it may no longer be true";
 }
