@@ -6,6 +6,8 @@
 
 #include "clients/cli/json.h"
 
+#include "clients/cpp/presence.h"
+
 namespace carom::cli {
 
 std::vector<std::string> Assignments(const google::protobuf::Map<std::string, std::string>& map) {
@@ -30,18 +32,7 @@ std::string DescribeMember(const v1::Member& member) {
 }
 
 std::string DescribePresence(const v1::Event& event) {
-  const std::string who = DescribeMember(event.member());
-  const std::string& seat = event.member().seat();
-  switch (event.type()) {
-    case v1::Event::JOINED:
-      return seat.empty() ? who + " is watching" : fmt::format("{} took the seat {}", who, seat);
-    case v1::Event::DROPPED:
-      return who + " is away";
-    case v1::Event::RETURNED:
-      return who + " is back";
-    default:
-      return who + " left";
-  }
+  return client::DescribePresence(event, DescribeMember(event.member()));
 }
 
 }  // namespace carom::cli

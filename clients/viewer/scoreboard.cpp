@@ -8,6 +8,8 @@
 
 #include "clients/viewer/wire.h"
 
+#include "clients/cpp/presence.h"
+
 namespace carom::viewer {
 namespace {
 
@@ -123,18 +125,7 @@ Scoreboard ScoreboardOf(const client::FollowStatus& status, const std::string& o
 }
 
 std::string DescribePresence(const v1::Event& event) {
-  const std::string who = NameOf(event.member());
-  const std::string& seat = event.member().seat();
-  switch (event.type()) {
-    case v1::Event::JOINED:
-      return seat.empty() ? who + " is watching" : fmt::format("{} took the seat {}", who, seat);
-    case v1::Event::DROPPED:
-      return who + " is away";
-    case v1::Event::RETURNED:
-      return who + " is back";
-    default:
-      return who + " left";
-  }
+  return client::DescribePresence(event, NameOf(event.member()));
 }
 
 }  // namespace carom::viewer

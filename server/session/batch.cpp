@@ -126,6 +126,12 @@ BatchPtr MakeOwnBatch(Commands commands, Budget& budget) {
       Batch{.lease = Lease(budget), .commands = std::move(commands), .is_own = true});
 }
 
+BatchPtr MakeResetBatch(const v1::Reset& reset, Budget& budget) {
+  Commands commands;
+  *commands.Add()->mutable_reset() = reset;
+  return MakeOwnBatch(std::move(commands), budget);
+}
+
 v1::Scene DescribeScene(const Scene& scene) {
   v1::Scene described = scene.game->parts();
   described.mutable_labels()->insert(scene.labels.begin(), scene.labels.end());

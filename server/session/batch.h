@@ -72,6 +72,7 @@ struct Scene {
 
 // For the commands that a session makes of its rules and its players' inputs. They must be valid.
 [[nodiscard]] BatchPtr MakeOwnBatch(Commands commands, Budget& budget);
+[[nodiscard]] BatchPtr MakeResetBatch(const v1::Reset& reset, Budget& budget);
 
 // What MakeScene was given, with every mesh named by its hash.
 [[nodiscard]] v1::Scene DescribeScene(const Scene& scene);

@@ -140,9 +140,7 @@ bool Runner::BeginWork() {
   const TimePoint now = Clock::now();
   ReviewSeats(now);
   if (!seating_.TakeFreshStart()) return BeginTick(now);
-  Commands commands;
-  commands.Add()->mutable_reset();
-  BeginRuling(MakeOwnBatch(std::move(commands), resources_.held));
+  BeginRuling(MakeResetBatch({}, resources_.held));
   return true;
 }
 

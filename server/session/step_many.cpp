@@ -90,12 +90,6 @@ void DeliverAfterCopying(Runner& held, const std::vector<Delivery>& deliveries, 
   std::make_shared<Tour>(deliveries, resources.workers)->Start();
 }
 
-BatchPtr ResetBatch(const v1::Reset& reset, Budget& budget) {
-  Commands commands;
-  *commands.Add()->mutable_reset() = reset;
-  return MakeOwnBatch(std::move(commands), budget);
-}
-
 }  // namespace
 
 void Host::StepMany(v1::StepManyRequest request, const OutboxPtr& caller) {
@@ -126,7 +120,7 @@ void Host::StepMany(v1::StepManyRequest request, const OutboxPtr& caller) {
   for (const v1::SessionReset& given : asked.resets()) {
     Delivery& delivery = deliveries[given.index()];
     Attempt(*delivery.errand, [&] {
-      delivery.errand->reset = ResetBatch(given.reset(), resources_.held);
+      delivery.errand->reset = MakeResetBatch(given.reset(), resources_.held);
       if (given.reset().snapshot().empty()) return;
       const std::shared_ptr<Session> held = Find(given.reset().snapshot(), "snapshot");
       if (held->scene().game != delivery.session->scene().game) {

@@ -7,7 +7,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import grpc
 
@@ -36,15 +35,15 @@ class Endpoint:
     # PEM. None: the system's.
     authorities: bytes | None = field(default=None, repr=False)
 
-    def open(self, api: Any = grpc) -> Any:
-        """A new channel of `api`, which is grpc or grpc.aio."""
+    def open(self) -> grpc.Channel:
+        """A new channel."""
         options = list(_CHANNEL_OPTIONS.items())
         if _is_loopback(self.address):
             options.append(("grpc.enable_http_proxy", 0))
         target = f"dns:///{self.address}"
         if self.tls:
-            return api.secure_channel(target, grpc.ssl_channel_credentials(self.authorities), options)
-        return api.insecure_channel(target, options)
+            return grpc.secure_channel(target, grpc.ssl_channel_credentials(self.authorities), options)
+        return grpc.insecure_channel(target, options)
 
     def explain(self, account: str) -> str:
         """Turns gRPC's account of a failed connection into advice."""

@@ -53,10 +53,6 @@ class Transport:
         self._endpoint = endpoint
         self._rpcs: dict[tuple[str, str], Any] = {}
 
-    def new_aio_channel(self) -> grpc.aio.Channel:
-        """A channel to the same server for the running event loop. The caller closes it."""
-        return self._endpoint.open(grpc.aio)
-
     def close(self) -> None:
         self.closed = True
         self.channel.close()

@@ -1,0 +1,25 @@
+// Puts a member's coming and going into words.
+#pragma once
+
+#include <string>
+
+#include "carom/v1/state.pb.h"
+
+namespace carom::client {
+
+// Takes an event that has a member, whom it calls `who`. Such as "Ann is back".
+[[nodiscard]] inline std::string DescribePresence(const v1::Event& event, const std::string& who) {
+  const std::string& seat = event.member().seat();
+  switch (event.type()) {
+    case v1::Event::JOINED:
+      return seat.empty() ? who + " is watching" : who + " took the seat " + seat;
+    case v1::Event::DROPPED:
+      return who + " is away";
+    case v1::Event::RETURNED:
+      return who + " is back";
+    default:
+      return who + " left";
+  }
+}
+
+}  // namespace carom::client
