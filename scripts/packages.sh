@@ -8,8 +8,9 @@ build_packages=(
   # The server and the protocol.
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libjwt-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libmimalloc-dev
-  # Scene and mesh files.
-  libyaml-dev libtinygltf-dev
+  libsqlite3-dev
+  # Scene files, mesh files and recordings.
+  libyaml-dev libtinygltf-dev libzstd-dev
   # The viewer.
   libglfw3-dev libepoxy-dev libimgui-dev libstb-dev fonts-dejavu-core libgl1 libgl1-mesa-dri
   libgtest-dev libgmock-dev
