@@ -1,0 +1,18 @@
+// The store's tables, version and settings. docs/store-format.md gives their reasons.
+#pragma once
+
+#include <cstdint>
+
+#include "server/store/connection.h"
+#include "server/store/locked_file.h"
+
+namespace carom::store {
+
+inline constexpr std::int64_t kPageBytes = 4096;
+
+// Makes the tables in an empty file. Throws a Failure, having changed nothing, for a file that this release
+// must not write.
+[[nodiscard]] Connection ConnectToWrite(const LockedFile& file);
+[[nodiscard]] Connection ConnectToRead(const LockedFile& file);
+
+}  // namespace carom::store
