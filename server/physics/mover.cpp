@@ -90,6 +90,7 @@ void Mover::Interrupt(Particle& particle, Progress& progress, double time) {
 void Mover::Arrive() {
   const Path& path = particle_->path;
   const Leg& leg = particle_->leg;
+  progress_->arrived = true;
   geometry::Arc end;
   if (leg.ending == Ending::kSubstep) {
     end = progress_->slide->Finish(leg.duration, Asking());

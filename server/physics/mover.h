@@ -20,10 +20,14 @@ enum class Outcome : std::uint8_t { kSamePath, kNewPath, kRemoved };
 // What a particle has done so far in this tick.
 struct Progress {
   Outcome outcome = Outcome::kSamePath;
+  bool arrived = false;  // At the end of a leg.
   int legs = 0;
   std::uint64_t work = 0;
   Vec3 spin_rate{0};                   // On the present leg.
   std::unique_ptr<CurvedSlide> slide;  // Made when first needed.
+
+  // Being looked at is not enough: a restored world may look at particles that the original does not.
+  [[nodiscard]] bool WasWorkedOn() const { return arrived || outcome != Outcome::kSamePath; }
 };
 
 // The part of a particle's leg that lies in this tick.

@@ -55,6 +55,7 @@ void Report::Append(const Report& other) {
   events.insert(events.end(), other.events.begin(), other.events.end());
   crossings.insert(crossings.end(), other.crossings.begin(), other.crossings.end());
   dropped += other.dropped;
+  digest += other.digest;
   counters += other.counters;
 }
 

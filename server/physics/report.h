@@ -33,6 +33,7 @@ struct Report {
 
   std::vector<Event> events;
   std::uint64_t dropped = 0;
+  std::uint64_t digest = 0;  // The sum of Mix over the particles that were worked on.
   Counters counters;
   std::vector<std::pair<ColliderId, EventType>> crossings;  // Of sensors.
 

@@ -4,6 +4,7 @@
 
 #include "server/physics/parallel.h"
 #include "server/physics/spawning.h"
+#include "server/physics/tick_digest.h"
 
 namespace carom::physics {
 namespace {
@@ -16,6 +17,15 @@ constexpr std::size_t kPrefetchDistance = 4;
 
 // About half a millisecond.
 constexpr std::uint64_t kWorkBetweenYields = 10'000;
+
+std::uint64_t MixDriven(const Scenery& scenery) {
+  if (!scenery.has_driven() && !scenery.has_sensors()) return 0;
+  std::uint64_t sum = 0;
+  for (std::uint32_t index = 0; index < scenery.size(); ++index) {
+    if (scenery[index].driven) sum += Mix(scenery[index].id, scenery[index].motion);
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -84,6 +94,7 @@ void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
     if (particles[slot].id != ParticleId{}) {
       mover.Advance(particles[slot], progress);
       particles.SetDue(slot, NextDueTick(particles[slot], context_.tick_seconds(), context_.tick + 1));
+      if (progress.WasWorkedOn()) report.digest += Mix(particles[slot]);
     }
     outcomes_[next] = progress.outcome;
     work += progress.work;
@@ -125,6 +136,7 @@ void TickRun::Finish(TickEvents& events) {
   std::ranges::stable_sort(report.events, {},
                            [](const Event& event) { return std::tie(event.time, event.particle); });
   events = {std::move(report.events), report.dropped};
+  digest_ = TickDigest(world_.tick, world_.particles.size(), report.digest + MixDriven(world_.scenery));
   ++world_.tick;
   under_way_ = false;
 }

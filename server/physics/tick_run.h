@@ -19,6 +19,8 @@ class TickRun {
       : world_(world), context_{world.scenery, world.flight}, crowd_(context_, world.particles) {}
 
   [[nodiscard]] bool is_under_way() const { return under_way_; }
+  // Of the latest tick that was finished.
+  [[nodiscard]] std::uint32_t digest() const { return digest_; }
 
   void Begin(const std::optional<EventFilter>& filter);
 
@@ -43,6 +45,7 @@ class TickRun {
   WorldState& world_;
   TickContext context_;
   bool under_way_ = false;
+  std::uint32_t digest_ = 0;
 
   std::vector<Slot> due_;
   std::vector<Outcome> outcomes_;

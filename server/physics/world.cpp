@@ -54,6 +54,8 @@ bool World::Step(const StepOptions& options) {
 
 const TickEvents& World::events() const { return parts_->events; }
 
+std::uint32_t World::tick_digest() const { return parts_->run.digest(); }
+
 void World::TakeChangedSlots(std::vector<Slot>& slots) { parts_->world.particles.TakeChanged(slots); }
 
 ParticleId World::Spawn(const ParticleSpec& spec) { return parts_->world.Spawn(spec); }
@@ -159,6 +161,10 @@ ParticleId World::IdOf(Slot slot) const { return state().particles[slot].id; }
 const Body& World::BodyOf(Slot slot) const { return state().particles[slot].body; }
 const Path& World::PathOf(Slot slot) const { return state().particles[slot].path; }
 WorldImage World::Image() const { return TakeImage(state()); }
+
+std::function<WorldImage()> World::BeginImage() {
+  return [image = std::make_shared<WorldImage>(Image())] { return std::move(*image); };
+}
 
 State World::StateOf(Slot slot) const {
   const Particle& particle = state().particles[slot];

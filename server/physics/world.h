@@ -58,6 +58,11 @@ class World {
   // The events of the latest tick.
   [[nodiscard]] const TickEvents& events() const;
 
+  // A digest of what the latest tick did: the particles that it gave a new leg or removed, the driven
+  // colliders, the tick and the particle count. Unlike Hash it costs nothing for the other particles. It is
+  // zero until this object has stepped; from then on a world made from an image agrees with the original.
+  [[nodiscard]] std::uint32_t tick_digest() const;
+
   // Replaces `slots` with those whose particle appeared, left or took a new path since the last call,
   // in ascending order. Every other particle is still on the path that it had.
   void TakeChangedSlots(std::vector<Slot>& slots);
@@ -117,6 +122,10 @@ class World {
   [[nodiscard]] WorldImage Image() const;
   // Nothing will move until a command makes it: no particle, no collider, and no emitter has more to give.
   [[nodiscard]] bool IsAtRest() const;
+
+  // Returns at once. The function gives what Image would have given now, and does the copying: call it at
+  // most once, on any thread, whatever has become of the world since, or drop it. This counts as a change.
+  [[nodiscard]] std::function<WorldImage()> BeginImage();
 
   // Every slot in use is below this number, which never falls.
   [[nodiscard]] Slot slot_count() const;

@@ -4,6 +4,7 @@
 
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
+#include "server/physics/tick_digest.h"
 
 namespace carom::physics {
 namespace {
@@ -147,7 +148,7 @@ bool Crowd::Finish(Report& report, const std::function<void(Slot, Outcome)>& set
       if (index + kPrefetchDistance < last && NeedsDismissal(members_[index + kPrefetchDistance])) {
         members_.particles.Prefetch(members_[index + kPrefetchDistance].slot);
       }
-      if (NeedsDismissal(members_[index])) Dismiss(static_cast<MemberIndex>(index), mover);
+      if (NeedsDismissal(members_[index])) Dismiss(static_cast<MemberIndex>(index), mover, reports[run]);
       any_awake =
           any_awake || IsAwake(members_[index]) || members_.progress[index].outcome != Outcome::kSamePath;
     }
@@ -168,7 +169,7 @@ bool Crowd::NeedsDismissal(const Member& member) const {
          members_.context.scenery.has_sensors();
 }
 
-void Crowd::Dismiss(MemberIndex index, Mover& mover) {
+void Crowd::Dismiss(MemberIndex index, Mover& mover, Report& report) {
   const Member& member = members_[index];
   const TickContext& context = members_.context;
   Particle& particle = members_.ParticleOf(index);
@@ -179,6 +180,7 @@ void Crowd::Dismiss(MemberIndex index, Mover& mover) {
   // One that the pile has just released still has a leg of no length to finish.
   mover.Advance(particle, members_.progress[index]);
   members_.particles.SetDue(member.slot, NextDueTick(particle, context.tick_seconds(), context.tick + 1));
+  if (members_.progress[index].WasWorkedOn()) report.digest += Mix(particle);
 }
 
 }  // namespace carom::physics

@@ -37,7 +37,7 @@ class Crowd {
   void SortBySpace(std::span<const Slot> slots);
   void OpenWindow();
   [[nodiscard]] bool NeedsDismissal(const Member& member) const;
-  void Dismiss(MemberIndex index, Mover& mover);
+  void Dismiss(MemberIndex index, Mover& mover, Report& report);
 
   Members members_;
   Neighbours neighbours_;
