@@ -15,7 +15,7 @@ build_packages=(
   libglfw3-dev libepoxy-dev libimgui-dev libstb-dev fonts-dejavu-core libgl1 libgl1-mesa-dri
   libgtest-dev libgmock-dev
 )
-test_packages=(openssl xvfb xdotool)
+test_packages=(openssl sqlite3 xvfb xdotool)
 lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
 
 python_packages=(python3 python3-grpcio python3-protobuf python3-numpy protobuf-compiler protobuf-compiler-grpc)

@@ -26,6 +26,10 @@ using BlobHandle = std::unique_ptr<sqlite3_blob, decltype(&sqlite3_blob_close)>;
       throw Failure("the disk is full");
     case SQLITE_BUSY:
       throw Failure("another program has locked the database");
+    case SQLITE_READONLY:
+      throw Failure(sqlite3_extended_errcode(database) == SQLITE_READONLY_DIRECTORY
+                        ? "its folder cannot be written"
+                        : message);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
       if (system_error != 0) {

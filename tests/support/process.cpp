@@ -37,7 +37,9 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
 Process::Process(const std::vector<std::string>& command, const Environment& environment) {
   // The child of a threaded program must not allocate, so everything is prepared first.
   std::vector<std::string> words = command;
-  std::vector<std::string> variables = Variables(environment);
+  Environment added = environment;
+  added.try_emplace("XDG_DATA_HOME", output_.path());  // So that no server opens the user's own store.
+  std::vector<std::string> variables = Variables(added);
   const std::vector<char*> argv = NullTerminated(words);
   const std::vector<char*> envp = NullTerminated(variables);
   const std::string out = output_.Write("out", "");

@@ -24,7 +24,7 @@ class Server {
 
   // Sends SIGTERM, and waits for the end.
   Outcome Stop();
-  // Kills the server if it runs, and starts an empty one on the same addresses.
+  // Kills the server if it runs, and starts another with the same addresses and store.
   void Restart();
 
  private:

@@ -1,0 +1,5 @@
+# The library of faults comes before the C library, and so takes the place of its calls.
+carom_add_test(
+  store_test
+  SOURCES contract_test.cpp model_test.cpp sqlite_disk_test.cpp sqlite_file_test.cpp
+  LIBRARIES carom_disk_faults carom_faulty_disk carom_store)
