@@ -21,9 +21,12 @@ namespace {
 constexpr std::int64_t kMaxRecentWeight = 4 << 20;
 // Free pages are kept up to this, plus twice those in use: the next checkpoints will need them.
 constexpr std::int64_t kSparePages = (4 << 20) / kPageBytes;
-// The most that one call gives back. A removal may be the last call for a long time.
-constexpr std::int64_t kShrinkPagesPerWrite = (4 << 20) / kPageBytes;
-constexpr std::int64_t kShrinkPagesPerRemoval = (256 << 20) / kPageBytes;
+// Giving pages back one by one takes a search of the free list for each: up to 20 ms for this many.
+constexpr std::int64_t kShrinkPagesPerCall = (1 << 20) / kPageBytes;
+// A store with no more in use is rewritten instead, which is quicker and needs no further call.
+constexpr std::int64_t kMaxRewrittenPages = (8 << 20) / kPageBytes;
+// So that a disk with no room to shrink in, or a damaged page, does not slow every call.
+constexpr int kCallsAfterFailedShrink = 100;
 constexpr std::size_t kMaxIdleReaders = 4;
 
 // For work that can wait. It runs after the caller's changes are durable, so it must not fail the call, and a
@@ -95,7 +98,7 @@ class SqliteStore final : public Store {
     if (recent_weight_ >= kMaxRecentWeight) {
       TryChore([&] { FileRecentRows(); });
     }
-    TryChore([&] { Shrink(kShrinkPagesPerWrite); });
+    TryChore([&] { Shrink(); });
     return left_out;
   }
 
@@ -124,7 +127,7 @@ class SqliteStore final : public Store {
     for (const std::int64_t id : removed) {
       own_ids_.erase(id);
     }
-    TryChore([&] { Shrink(kShrinkPagesPerRemoval); });
+    TryChore([&] { Shrink(); });
   }
 
   void Read(std::int64_t id, const Visitor& visitor) override {
@@ -177,14 +180,22 @@ class SqliteStore final : public Store {
     Commit([](Edit& edit) { edit.FileRecentRows(); });
   }
 
-  void Shrink(std::int64_t max_pages) {
+  void Shrink() {
+    if (calls_until_shrink_ > 0) {
+      --calls_until_shrink_;
+      return;
+    }
     const std::int64_t free = writer_.Run("PRAGMA freelist_count");
     const std::int64_t used = writer_.Run("PRAGMA page_count") - free;
-    const std::int64_t excess = free - 2 * used;
-    if (excess > kSparePages) {
-      writer_.RunScript(fmt::format("PRAGMA incremental_vacuum({})", std::min(excess, max_pages)));
-      writer_.Run("PRAGMA wal_checkpoint(PASSIVE)");  // Which is what shortens the file.
+    if (free <= 2 * used + kSparePages) {
+      return;
     }
+    calls_until_shrink_ = kCallsAfterFailedShrink;
+    writer_.RunScript(used <= kMaxRewrittenPages
+                          ? "VACUUM"
+                          : fmt::format("PRAGMA incremental_vacuum({})", kShrinkPagesPerCall));
+    writer_.Run("PRAGMA wal_checkpoint(PASSIVE)");  // Which is what shortens the file.
+    calls_until_shrink_ = 0;
   }
 
   [[nodiscard]] bool IsSuspect(const std::string& hash) {
@@ -206,6 +217,7 @@ class SqliteStore final : public Store {
   std::unordered_set<std::int64_t> own_ids_;
   std::vector<Claim> unwritten_takeovers_;
   std::int64_t recent_weight_ = 0;
+  int calls_until_shrink_ = 0;
 
   std::mutex mutex_;  // Guards the rest.
   std::vector<Connection> idle_readers_;

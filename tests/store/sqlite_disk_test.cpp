@@ -163,5 +163,16 @@ TEST_F(SqliteDisk, GivesSpaceBackAfterARemovalAndAfterCheckpointsShrink) {
   EXPECT_LT(store_->size_bytes(), 16 * kMiB);
 }
 
+TEST_F(SqliteDisk, LargeStoreGivesSpaceBackALittleWithEachWrite) {
+  PutCheckpoint(ClaimOf(1), 1, 32);
+  PutCheckpoint(ClaimOf(2), 1, 9);
+  const Lines kept = Contents(*store_, 2);
+  store_->Remove(std::vector{ClaimOf(1)});
+  EXPECT_GT(FileSize(), 38 * kMiB);
+  for (int write = 0; write < 12; ++write) Put(*store_, {});
+  EXPECT_LT(FileSize(), 33 * kMiB);
+  EXPECT_TRUE(Contents(*store_, 2) == kept);
+}
+
 }  // namespace
 }  // namespace carom::store
