@@ -104,7 +104,7 @@ void Mover::Arrive() {
     end = path.arc.From(leg.duration);
   }
   if (progress_->spin_rate != Vec3{0})
-    particle_->spin += std::exchange(progress_->spin_rate, Vec3{0}) * leg.duration;
+    SetSpin(particle_->spin + std::exchange(progress_->spin_rate, Vec3{0}) * leg.duration);
   sphere_ = {end.position, particle_->body.radius, scenery_.ToleranceAt(end.position)};
   velocity_ = end.velocity;
 

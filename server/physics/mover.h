@@ -21,13 +21,11 @@ enum class Outcome : std::uint8_t { kSamePath, kNewPath, kRemoved };
 struct Progress {
   Outcome outcome = Outcome::kSamePath;
   bool arrived = false;  // At the end of a leg.
+  bool spun = false;     // Something has set its spin, which a plain bounce leaves alone.
   int legs = 0;
   std::uint64_t work = 0;
   Vec3 spin_rate{0};                   // On the present leg.
   std::unique_ptr<CurvedSlide> slide;  // Made when first needed.
-
-  // Being looked at is not enough: a restored world may look at particles that the original does not.
-  [[nodiscard]] bool WasWorkedOn() const { return arrived || outcome != Outcome::kSamePath; }
 };
 
 // The part of a particle's leg that lies in this tick.
@@ -65,6 +63,10 @@ class Mover {
   [[nodiscard]] Visitor Asking() const;
   [[nodiscard]] double Now() const { return tick_seconds_ - seconds_left_; }
   [[nodiscard]] State Present() const { return {sphere_.centre, velocity_, particle_->spin}; }
+  void SetSpin(const Vec3& spin) {
+    particle_->spin = spin;
+    progress_->spun = true;
+  }
   [[nodiscard]] Vec3 Pull(double duration) const;
 
   // In mover_contacts.cpp.

@@ -41,7 +41,7 @@ double Mover::LastingSpeed(const Contact& contact, double restitution) const {
     State state = Present();
     ApplyImpactFriction(contact, change, sphere_.radius, state);
     velocity_ = state.velocity;
-    particle_->spin = state.spin;
+    SetSpin(state.spin);
   }
   velocity_ = flight_.Limit(velocity_);
   ReportImpact(contact, change);
@@ -64,7 +64,7 @@ void Mover::MeetContacts() {
     const double change = solver_.impulses()[index];
     if (change > 0 && change > 2 * LastingSpeed(contacts_[index], 1)) ReportImpact(contacts_[index], change);
   }
-  particle_->spin = state.spin;
+  SetSpin(state.spin);
   velocity_ = state.velocity;
   velocity_ =
       geometry::Shortened(solver_.Settle(contacts_, velocity_, Pull(0), sphere_.tolerance), kMaxPushedSpeed);

@@ -72,8 +72,7 @@ void Mover::PlanOnContacts() {
       gripped ? glm::length(velocity_) + unbalanced * tick_seconds_ <= kGrippedSpeed
               : glm::length(velocity_) <= kStillSpeed && unbalanced <= kBalancedShare * glm::length(pull);
   if (still && std::ranges::none_of(contacts_, &Contact::moving)) {
-    if (glm::length(particle_->spin) * sphere_.radius <= 4 * kGrippedSpeed && gripped)
-      particle_->spin = Vec3{0};
+    if (glm::length(particle_->spin) * sphere_.radius <= 4 * kGrippedSpeed && gripped) SetSpin(Vec3{0});
     return PlanStandstill(Motion::kResting);
   }
   if (any_support(
@@ -111,7 +110,7 @@ void Mover::PlanRide() {
   const ColliderId host = particle_->leg.stuck_to;
   const std::uint32_t index = scenery_.IndexOf(host);
   const geometry::MovingPose& motion = scenery_[index].motion;
-  particle_->spin = motion.spin;
+  SetSpin(motion.spin);
   if (!motion.IsMoving()) {
     PlanStandstill(Motion::kStuck);
     particle_->leg.stuck_to = host;

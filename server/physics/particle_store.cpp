@@ -4,6 +4,7 @@
 #include <span>
 
 #include "server/physics/find_equal.h"
+#include "server/physics/particle_capture.h"
 
 namespace carom::physics {
 
@@ -21,7 +22,7 @@ void ParticleStore::Append(Particle particle, Tick due) {
 
 Slot ParticleStore::Grow() {
   if (slot_count_ % kPageSize == 0) {
-    pages_.push_back(std::make_unique<std::array<Particle, kPageSize>>());
+    pages_.push_back(std::make_shared<Page>());
     due_.resize(due_.size() + kPageSize);
     groups_.resize(due_.size(), kEmpty);
     changed_.resize(due_.size() / 64);
@@ -46,6 +47,19 @@ void ParticleStore::Remove(Slot slot) {
   (*this)[slot].ties.reset();
   free_slots_.push_back(slot);
   MarkChanged(slot);
+}
+
+std::shared_ptr<ParticleCapture> ParticleStore::BeginCapture() {
+  ForgetEndedCaptures();
+  return captures_.emplace_back(std::make_shared<ParticleCapture>(pages_, slot_count_));
+}
+
+void ParticleStore::ForgetEndedCaptures() {
+  std::erase_if(captures_, [](const auto& capture) { return capture->has_ended(); });
+}
+
+void ParticleStore::Preserve(Slot slot) {
+  for (const auto& capture : captures_) capture->Preserve(slot);
 }
 
 std::optional<Slot> ParticleStore::Find(ParticleId id) const {

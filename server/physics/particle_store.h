@@ -13,8 +13,18 @@
 
 namespace carom::physics {
 
+class ParticleCapture;
+
 class ParticleStore {
  public:
+  // Growing by pages never copies the particles, nor holds twice their memory.
+  static constexpr Slot kPageSize = 256;
+  using Page = std::array<Particle, kPageSize>;
+  using Pages = std::vector<std::shared_ptr<Page>>;
+  [[nodiscard]] static const Particle& At(const Pages& pages, Slot slot) {
+    return (*pages[slot / kPageSize])[slot % kPageSize];
+  }
+
   // The particle is due at the tick where its path starts.
   void Add(Particle particle);
   // For restoring a store: adds a slot at the end, which may be empty, and sets the order in which empty ones
@@ -24,10 +34,19 @@ class ParticleStore {
   [[nodiscard]] const std::vector<Slot>& free_slots() const { return free_slots_; }
   void Remove(Slot slot);
 
-  [[nodiscard]] Particle& operator[](Slot slot) { return (*pages_[slot / kPageSize])[slot % kPageSize]; }
-  [[nodiscard]] const Particle& operator[](Slot slot) const {
+  // The one way to change a particle or its ties. The reference must not be kept past the tick or command.
+  [[nodiscard]] Particle& operator[](Slot slot) {
+    if (!captures_.empty()) [[unlikely]]
+      Preserve(slot);
     return (*pages_[slot / kPageSize])[slot % kPageSize];
   }
+  [[nodiscard]] const Particle& operator[](Slot slot) const { return Read(slot); }
+  // Spares the caller a copy while a capture is under way.
+  [[nodiscard]] const Particle& Read(Slot slot) const { return At(pages_, slot); }
+
+  // Until the capture ends, it gets a copy of each particle that is about to be changed.
+  [[nodiscard]] std::shared_ptr<ParticleCapture> BeginCapture();
+  void ForgetEndedCaptures();
 
   // Starts to fetch all of a particle but its spin and ties.
   void Prefetch(Slot slot) const {
@@ -56,14 +75,14 @@ class ParticleStore {
   void TakeChanged(std::vector<Slot>& slots);
 
  private:
-  // Growing by pages never copies the particles, nor holds twice their memory.
-  static constexpr Slot kPageSize = 256;
   static constexpr Group kEmpty = kMaxGroups;
 
+  [[gnu::cold]] void Preserve(Slot slot);
   Slot Grow();
   void Put(Slot slot, Particle particle, Tick due);
 
-  std::vector<std::unique_ptr<std::array<Particle, kPageSize>>> pages_;
+  Pages pages_;
+  std::vector<std::shared_ptr<ParticleCapture>> captures_;
   std::vector<std::uint16_t> due_;
   std::vector<Group> groups_;
   std::array<std::size_t, kMaxGroups> group_sizes_{};

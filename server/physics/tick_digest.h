@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "server/geometry/moving_sweep.h"
-#include "server/physics/particle.h"
+#include "server/physics/mover.h"
 
 namespace carom::physics {
 
@@ -41,11 +41,15 @@ class Mixer {
   std::uint64_t sum_ = 0;
 };
 
-[[nodiscard]] inline std::uint64_t Mix(const Particle& particle) {
+// Zero unless the tick has worked on the particle: being looked at is not enough, since a restored world may
+// look at particles that the original does not. The spin counts only where the tick has set it, because
+// fetching its cache line would slow a plain bounce by a tenth.
+[[nodiscard]] inline std::uint64_t Mix(const Particle& particle, const Progress& progress) {
+  if (!progress.arrived && progress.outcome == Outcome::kSamePath) return 0;
   const Path& path = particle.path;
   Mixer mixer;
   mixer.Add(path.arc.position, path.arc.velocity);
-  mixer.Add(path.arc.acceleration, particle.spin);
+  mixer.Add(path.arc.acceleration, progress.spun ? particle.spin : Vec3{0});
   mixer.Add(particle.id, path.offset);
   mixer.Add(path.tick, static_cast<std::uint64_t>(path.motion));
   return mixer.Finish();

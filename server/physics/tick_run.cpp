@@ -35,6 +35,7 @@ void TickRun::Begin(const std::optional<EventFilter>& filter) {
   context_.filter = filter;
   context_.events_kept = 0;
 
+  world_.particles.ForgetEndedCaptures();
   if (world_.scenery_is_stale) world_.RefreshScenery();
   world_.scenery.BeginTick(world_.colliders, world_.tick, context_.tick_seconds());
   Emit(world_);
@@ -91,10 +92,10 @@ void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
     if (next + kPrefetchDistance < end) particles.Prefetch(due_[next + kPrefetchDistance]);
     const Slot slot = due_[next];
     progress = {.slide = std::move(progress.slide)};
-    if (particles[slot].id != ParticleId{}) {
-      mover.Advance(particles[slot], progress);
-      particles.SetDue(slot, NextDueTick(particles[slot], context_.tick_seconds(), context_.tick + 1));
-      if (progress.WasWorkedOn()) report.digest += Mix(particles[slot]);
+    if (Particle& particle = particles[slot]; particle.id != ParticleId{}) {
+      mover.Advance(particle, progress);
+      particles.SetDue(slot, NextDueTick(particle, context_.tick_seconds(), context_.tick + 1));
+      report.digest += Mix(particle, progress);
     }
     outcomes_[next] = progress.outcome;
     work += progress.work;

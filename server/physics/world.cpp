@@ -161,10 +161,7 @@ ParticleId World::IdOf(Slot slot) const { return state().particles[slot].id; }
 const Body& World::BodyOf(Slot slot) const { return state().particles[slot].body; }
 const Path& World::PathOf(Slot slot) const { return state().particles[slot].path; }
 WorldImage World::Image() const { return TakeImage(state()); }
-
-std::function<WorldImage()> World::BeginImage() {
-  return [image = std::make_shared<WorldImage>(Image())] { return std::move(*image); };
-}
+std::function<WorldImage()> World::BeginImage() { return BeginTakingImage(parts_->world); }
 
 State World::StateOf(Slot slot) const {
   const Particle& particle = state().particles[slot];

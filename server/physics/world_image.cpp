@@ -1,12 +1,13 @@
 #include "server/physics/world_image.h"
 
 #include "server/physics/digest.h"
-
 #include "server/physics/mover.h"
+#include "server/physics/particle_capture.h"
 
 namespace carom::physics {
+namespace {
 
-WorldImage TakeImage(const WorldState& world) {
+WorldImage ImageWithoutSlots(const WorldState& world) {
   WorldImage image{.tick_rate = world.tick_rate,
                    .seed = world.seed,
                    .tick = world.tick,
@@ -22,12 +23,6 @@ WorldImage TakeImage(const WorldState& world) {
                    .islands_to_wake = world.islands_to_wake,
                    .disturbed = world.disturbed,
                    .scenery_is_stale = world.scenery_is_stale};
-  image.slots.resize(world.particles.slot_count());
-  for (Slot slot = 0; slot < world.particles.slot_count(); ++slot) {
-    if (!world.particles.IsOccupied(slot)) continue;
-    const auto& [path, leg, id, body, expiry, spin, ties] = world.particles[slot];
-    image.slots[slot] = {id, path, leg, body, expiry, spin, ties ? std::optional(*ties) : std::nullopt};
-  }
   for (Group second = 0; second < kMaxGroups; ++second) {
     for (Group first = 0; first <= second; ++first) {
       const PairRule& rule = world.rules.Between(first, second);
@@ -35,6 +30,42 @@ WorldImage TakeImage(const WorldState& world) {
     }
   }
   return image;
+}
+
+// Ends the capture whether or not it is finished, so that the world stops copying for it.
+class PendingImage {
+ public:
+  explicit PendingImage(WorldState& world)
+      : image_(ImageWithoutSlots(world)), capture_(world.particles.BeginCapture()) {}
+  PendingImage(const PendingImage&) = delete;
+  PendingImage& operator=(const PendingImage&) = delete;
+  ~PendingImage() {
+    if (capture_) capture_->End();
+  }
+
+  WorldImage Finish() {
+    image_.slots = capture_->Finish();
+    std::exchange(capture_, nullptr)->End();
+    return std::move(image_);
+  }
+
+ private:
+  WorldImage image_;
+  std::shared_ptr<ParticleCapture> capture_;
+};
+
+}  // namespace
+
+WorldImage TakeImage(const WorldState& world) {
+  WorldImage image = ImageWithoutSlots(world);
+  image.slots.reserve(world.particles.slot_count());
+  for (Slot slot = 0; slot < world.particles.slot_count(); ++slot)
+    image.slots.push_back(ImageOf(world.particles[slot]));
+  return image;
+}
+
+std::function<WorldImage()> BeginTakingImage(WorldState& world) {
+  return [pending = std::make_shared<PendingImage>(world)] { return pending->Finish(); };
 }
 
 void Reseed(WorldImage& image, std::uint64_t seed) {

@@ -1,6 +1,7 @@
 // A world as plain data: all that its future depends on, and nothing that can be worked out from the rest.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,8 @@ struct WorldImage {
 };
 
 [[nodiscard]] WorldImage TakeImage(const WorldState& world);
+// See World::BeginImage.
+[[nodiscard]] std::function<WorldImage()> BeginTakingImage(WorldState& world);
 // The world must be new, with the image's tick rate and seed.
 void RestoreImage(WorldImage image, WorldState& world);
 

@@ -132,8 +132,8 @@ void WorldState::WakeIslands() {
   if (islands_to_wake.empty()) return;
   const bool every = islands_to_wake.contains(kEveryIsland);
   for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
-    if (!particles.IsOccupied(slot) || particles[slot].island() == ParticleId{}) continue;
-    if (every || islands_to_wake.contains(particles[slot].island())) Replan(slot, flight);
+    if (!particles.IsOccupied(slot) || particles.Read(slot).island() == ParticleId{}) continue;
+    if (every || islands_to_wake.contains(particles.Read(slot).island())) Replan(slot, flight);
   }
   islands_to_wake.clear();
 }
@@ -160,9 +160,9 @@ void WorldState::AlertParticlesNearby() {
   std::vector<std::vector<Slot>> to_replan(RunCount(particles.slot_count(), kRunSize));
   InRuns(particles.slot_count(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     for (auto slot = static_cast<Slot>(first); slot < last; ++slot) {
-      if (!particles.IsOccupied(slot) || particles[slot].path.motion == Motion::kPiled) continue;
+      if (!particles.IsOccupied(slot) || particles.Read(slot).path.motion == Motion::kPiled) continue;
       // A sensor only has to see the particle go by; a driven collider may change its path.
-      const auto [near, driven] = is_near(particles[slot]);
+      const auto [near, driven] = is_near(particles.Read(slot));
       if (near) particles.SetDue(slot, tick);
       if (driven) to_replan[run].push_back(slot);
     }

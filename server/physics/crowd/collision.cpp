@@ -210,6 +210,7 @@ void Collision::Rub() {
       VelocityOf(member) +=
           geometry::Across(blow.friction, members_.context.flight.lock()) * (sign * inverse_mass);
       members_.ParticleOf(member).spin += twist * (inverse_mass / members_[member].radius);
+      members_.progress[member].spun = true;
     }
   }
 }

@@ -54,9 +54,9 @@ void Crowd::SortBySpace(std::span<const Slot> slots) {
   InRuns(slots.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     for (std::size_t index = first; index < last; ++index) {
       if (index + kPrefetchDistance < last)
-        Fetch(&members_.particles[slots[index + kPrefetchDistance]].path.tick);
+        Fetch(&members_.particles.Read(slots[index + kPrefetchDistance]).path.tick);
       places_[index] =
-          members_.context.flight.ArcAt(members_.particles[slots[index]].path, members_.context.tick)
+          members_.context.flight.ArcAt(members_.particles.Read(slots[index]).path, members_.context.tick)
               .position;
     }
   });
@@ -87,7 +87,7 @@ void Crowd::SortBySpace(std::span<const Slot> slots) {
 }
 
 void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
-  Particle& particle = members_.particles[slot];
+  const Particle& particle = members_.particles.Read(slot);
   Member& member = members_[index] = {.radius = particle.body.radius,
                                       .slot = slot,
                                       .group = particle.body.group,
@@ -103,7 +103,7 @@ void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
     member.role = Role::kAsleep;
   } else if (member.stretch.end == 0) {
     // A leg that starts with the tick is planned here, where threads share the work.
-    mover.FinishLeg(particle, members_.progress[index]);
+    mover.FinishLeg(members_.particles[slot], members_.progress[index]);
     members_.Refresh(index, mover);
   }
 }
@@ -180,7 +180,7 @@ void Crowd::Dismiss(MemberIndex index, Mover& mover, Report& report) {
   // One that the pile has just released still has a leg of no length to finish.
   mover.Advance(particle, members_.progress[index]);
   members_.particles.SetDue(member.slot, NextDueTick(particle, context.tick_seconds(), context.tick + 1));
-  if (members_.progress[index].WasWorkedOn()) report.digest += Mix(particle);
+  report.digest += Mix(particle, members_.progress[index]);
 }
 
 }  // namespace carom::physics

@@ -23,7 +23,7 @@ bool Members::IsLasting(MemberPair pair, double time) const {
 void Members::Refresh(MemberIndex index, const Mover& mover) {
   if (progress[index].outcome == Outcome::kRemoved) return Remove(index);
   Member& member = list[index];
-  const Particle& particle = ParticleOf(index);
+  const Particle& particle = Read(index);
   member.stretch = mover.StretchOf(particle);
   ++member.version;
   if (particle.IsStuck()) {

@@ -50,11 +50,12 @@ struct Members {
   [[nodiscard]] const Member& operator[](MemberIndex index) const { return list[index]; }
   [[nodiscard]] std::size_t size() const { return list.size(); }
   [[nodiscard]] Particle& ParticleOf(MemberIndex index) const { return particles[list[index].slot]; }
+  [[nodiscard]] const Particle& Read(MemberIndex index) const { return particles.Read(list[index].slot); }
   [[nodiscard]] const PairRule& RuleBetween(MemberIndex a, MemberIndex b) const {
     return context.scenery.rules().Between(list[a].group, list[b].group);
   }
   [[nodiscard]] Material MaterialBetween(MemberIndex a, MemberIndex b) const {
-    return MaterialOf(RuleBetween(a, b), ParticleOf(a).body.material, ParticleOf(b).body.material);
+    return MaterialOf(RuleBetween(a, b), Read(a).body.material, Read(b).body.material);
   }
 
   // Whether the two touch, and are pressed together so that they would only chatter.
@@ -62,8 +63,8 @@ struct Members {
 
   // Of two that meet under a rule that absorbs, the one that goes.
   [[nodiscard]] MemberIndex Absorbed(MemberIndex a, MemberIndex b) const {
-    const Particle& first = ParticleOf(a);
-    const Particle& second = ParticleOf(b);
+    const Particle& first = Read(a);
+    const Particle& second = Read(b);
     return (first.body.mass != second.body.mass ? first.body.mass < second.body.mass : first.id > second.id)
                ? a
                : b;

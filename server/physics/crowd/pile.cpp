@@ -124,6 +124,7 @@ void Pile::Arrive(std::uint32_t grain) {
   const Grain& solved = solver_.GrainAt(grain);
   particle.path = {{solved.position, solved.velocity}, context.tick, end_, Motion::kPiled};
   particle.spin = solved.spin;
+  members_.progress[index].spun = true;
   members_.progress[index].outcome = Outcome::kNewPath;
 
   Ties& ties = *particle.ties;

@@ -92,7 +92,7 @@ void Timeline::Prefetch() const {
   });
   ahead(4, [&](MemberIndex member) {
     members_.particles.Prefetch(members_[member].slot);
-    Fetch(&members_.ParticleOf(member).spin);
+    Fetch(&members_.Read(member).spin);
     neighbours_.PrefetchList(member);
   });
   ahead(2, [&](MemberIndex member) {
