@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 
 #include <thread>
+#include <utility>
 
 #include "carom/v1/meshes.grpc.pb.h"
 #include "clients/cpp/address.h"
@@ -18,7 +19,10 @@ constexpr int kMaxResponseBytes = 64 << 20;
 // Together, how long a dead link takes to notice.
 constexpr std::chrono::milliseconds kKeepaliveInterval = 10s;
 constexpr std::chrono::milliseconds kKeepaliveTimeout = 20s;
-constexpr auto kRetryPause = 100ms;
+// No server is back sooner than this, and calls that follow each other as fast are spared a round trip.
+constexpr auto kIdleTime = 10ms;
+// For one request. A mesh that is still missing then is not among the caller's.
+constexpr int kMaxUploadsAgain = 3;
 // How soon a wait for a connection notices a stop request.
 constexpr auto kStopCheckInterval = 50ms;
 
@@ -28,6 +32,10 @@ std::string AccountOfFailure(const Channel::Link& link) {
   context.set_deadline(std::chrono::system_clock::now() + 1s);
   v1::MeshInfo unused;
   return v1::Meshes::Stub(link).FindMesh(&context, {}, &unused).error_message();
+}
+
+bool LacksMesh(const Error& error) {
+  return error.code() == StatusCode::kNotFound && std::string_view(error.what()).ends_with("upload it first");
 }
 
 }  // namespace
@@ -46,19 +54,28 @@ void Channel::CheckSize(const google::protobuf::Message& request) {
   }
 }
 
-void Channel::Call(const Attempt& attempt, const std::stop_token& stop,
-                   const std::function<bool()>& may_repeat) {
-  const Clock::time_point deadline = Deadline();
-  std::optional<Clock::time_point> give_up;
-  for (Link link = Connect(deadline, stop);; link = nullptr) {
+void Channel::Call(const Attempt& attempt, const CallTerms& terms) {
+  const auto deadline = terms.has_deadline ? std::optional(Clock::now() + options_.deadline) : std::nullopt;
+  Retries retries(terms.effect, terms.request_id, options_.retry_for,
+                  deadline.value_or(Clock::time_point::max()));
+  int uploads_left = terms.upload_meshes ? kMaxUploadsAgain : 0;
+  for (bool lacks_mesh = false;;) {
+    bool sent = false;
     try {
-      return Run(link ? link : Connect(deadline, stop), attempt, deadline, stop);
+      if (std::exchange(lacks_mesh, false)) terms.upload_meshes();
+      const Link link = Connect(deadline, terms.stop);
+      if (terms.effect == Effect::kEachTime) CheckIdleLink(link, terms.stop);
+      sent = true;
+      return Run(link, attempt, deadline, terms.stop);
     } catch (const Error& error) {
-      if (!give_up) give_up = std::min(deadline, Clock::now() + options_.retry_for);
-      if (error.code() != StatusCode::kUnavailable || Clock::now() + kRetryPause >= *give_up) throw;
-      if (may_repeat && !may_repeat()) throw;
+      // The address is more likely wrong than its server restarting.
+      if (heard_at_.load() == Clock::time_point()) throw;
+      lacks_mesh = LacksMesh(error) && uploads_left-- > 0;
+      if (lacks_mesh) continue;
+      if (!retries.Take(error, sent, Clock::now()) || (sent && terms.may_repeat && !terms.may_repeat()))
+        throw retries.Verdict();
     }
-    std::this_thread::sleep_for(kRetryPause);
+    std::this_thread::sleep_for(Retries::kPause);
   }
 }
 
@@ -97,6 +114,7 @@ Channel::Link Channel::Connect(std::optional<Clock::time_point> deadline, const 
   Link link = LinkWorthTrying();
   const auto give_up =
       std::min(deadline.value_or(Clock::time_point::max()), Clock::now() + options_.connect_timeout);
+  if (link->GetState(true) == GRPC_CHANNEL_READY && heard_at_.load() != Clock::time_point()) return link;
   for (auto state = link->GetState(true); state != GRPC_CHANNEL_READY; state = link->GetState(true)) {
     ThrowIfStopped(stop);
     if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
@@ -106,11 +124,26 @@ Channel::Link Channel::Connect(std::optional<Clock::time_point> deadline, const 
     if (Clock::now() >= give_up) throw Error(StatusCode::kUnavailable, "no server at " + address_);
     link->WaitForStateChange(state, std::chrono::system_clock::now() + kStopCheckInterval);
   }
+  heard_at_ = Clock::now();
   return link;
 }
 
+// gRPC learns that a socket has closed only once it uses it. A call that cannot be repeated must not be the
+// one to find that out, since nobody could then tell whether it had arrived.
+void Channel::CheckIdleLink(const Link& link, const std::stop_token& stop) {
+  if (Clock::now() - heard_at_.load() < kIdleTime) return;
+  const auto ask = [](const Link& idle, grpc::ClientContext& context) {
+    v1::MeshRequest request;
+    request.set_hash(std::string(64, '0'));
+    v1::MeshInfo unused;
+    const grpc::Status status = v1::Meshes::Stub(idle).FindMesh(&context, request, &unused);
+    return status.error_code() == grpc::StatusCode::NOT_FOUND ? grpc::Status::OK : status;
+  };
+  Run(link, ask, Clock::now() + options_.deadline, stop);
+}
+
 void Channel::Run(const Link& link, const Attempt& attempt, std::optional<Clock::time_point> deadline,
-                  const std::stop_token& stop) const {
+                  const std::stop_token& stop) {
   ThrowIfStopped(stop);
   grpc::ClientContext context;
   Authorize(context);
@@ -119,10 +152,14 @@ void Channel::Run(const Link& link, const Attempt& attempt, std::optional<Clock:
   const std::stop_callback on_stop(stop, cancel);
   const std::stop_callback on_stop_of_all(options_.stop, cancel);
   const grpc::Status status = attempt(link, context);
-  if (status.ok()) return;
+  if (status.ok()) {
+    heard_at_ = Clock::now();
+    return;
+  }
 
   const auto code = static_cast<StatusCode>(status.error_code());
   ThrowIfStopped(stop);
+  if (IsStoreRefusal(Error(code, status.error_message()))) throw Error(code, status.error_message());
   // A server that is stopping cancels its calls.
   if (code == StatusCode::kUnavailable || code == StatusCode::kCancelled) {
     throw Error(StatusCode::kUnavailable, "lost the server at " + address_ + ": " + status.error_message());

@@ -5,12 +5,26 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "clients/cpp/connection.h"
 #include "clients/cpp/credentials.h"
+#include "clients/cpp/retries.h"
 
 namespace carom::client {
+
+// How one call is made.
+struct CallTerms {
+  Effect effect = Effect::kNone;
+  std::string request_id;
+  bool has_deadline = true;
+  std::stop_token stop;
+  // Readies another attempt, or returns false if there can be none.
+  std::function<bool()> may_repeat;
+  // Runs before another attempt if the server lacks a mesh, as it does after a restart.
+  std::function<void()> upload_meshes;
+};
 
 // Safe on any thread.
 class Channel {
@@ -33,25 +47,24 @@ class Channel {
   }
 
   [[nodiscard]] const std::string& address() const { return address_; }
-  [[nodiscard]] Clock::time_point Deadline() const { return Clock::now() + options_.deadline; }
 
-  void CallOnce(const Attempt& attempt, std::optional<Clock::time_point> deadline,
-                const std::stop_token& stop = {}) {
-    Run(Connect(deadline, stop), attempt, deadline, stop);
+  // For a stream, whose caller decides what follows a break.
+  void CallOnce(const Attempt& attempt, const std::stop_token& stop) {
+    Run(Connect(std::nullopt, stop), attempt, std::nullopt, stop);
   }
 
-  // Repeats the attempt if its connection breaks, for as long as `may_repeat` holds.
-  void Call(const Attempt& attempt, const std::stop_token& stop = {},
-            const std::function<bool()>& may_repeat = {});
+  // Waits for a server that has been lost, and repeats the attempt where that is harmless.
+  void Call(const Attempt& attempt, const CallTerms& terms = {});
 
   template <typename Stub, typename Request, typename Response>
   Response Unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                 const Request& request) {
+                 const Request& request, const CallTerms& terms = {}) {
     CheckSize(request);
     Response response;
-    Call([&](const Link& link, grpc::ClientContext& context) {
+    const auto attempt = [&](const Link& link, grpc::ClientContext& context) {
       return (Stub(link).*method)(&context, request, &response);
-    });
+    };
+    Call(attempt, terms);
     return response;
   }
 
@@ -77,7 +90,7 @@ class Channel {
       started = true;
       on_response(response);
     };
-    Call(Reading(method, request, pass_on), stop, [&] { return !started; });
+    Call(Reading(method, request, pass_on), {.stop = stop, .may_repeat = [&] { return !started; }});
   }
 
  private:
@@ -86,7 +99,8 @@ class Channel {
   Link LinkWorthTrying();
   Link Connect(std::optional<Clock::time_point> deadline, const std::stop_token& stop);
   void Run(const Link& link, const Attempt& attempt, std::optional<Clock::time_point> deadline,
-           const std::stop_token& stop) const;
+           const std::stop_token& stop);
+  void CheckIdleLink(const Link& link, const std::stop_token& stop);
 
   const std::string address_;
   const bool loopback_;
@@ -94,6 +108,8 @@ class Channel {
   const ConnectionOptions options_;
   std::mutex mutex_;
   Link link_;
+  // When the server was last known to be there. Zero: never.
+  std::atomic<Clock::time_point> heard_at_;
 };
 
 }  // namespace carom::client

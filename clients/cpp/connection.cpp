@@ -19,6 +19,15 @@ namespace {
 
 std::string NewRequestId() { return boost::uuids::to_string(boost::uuids::random_generator()()); }
 
+// Gives the request an id if it has none.
+template <typename Request>
+CallTerms Identify(Request& request, Connection::Uploader upload_meshes = {}) {
+  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  return {.effect = Effect::kAtMostOnce,
+          .request_id = request.request_id(),
+          .upload_meshes = std::move(upload_meshes)};
+}
+
 template <typename Request>
 Request RequestFor(const std::string& session) {
   Request request;
@@ -61,10 +70,11 @@ const std::string& Connection::address() const { return channel_->address(); }
 
 void Connection::AbandonSocket() const { channel_->AbandonLink(); }
 
-v1::SessionInfo Connection::CreateSession(v1::CreateSessionRequest request) const {
-  UploadInlineMeshes(*this, *request.mutable_scene());
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return channel_->Unary(&v1::Sessions::Stub::CreateSession, request).info();
+v1::SessionInfo Connection::CreateSession(v1::CreateSessionRequest request,
+                                          const Uploader& upload_again) const {
+  std::vector<v1::Mesh> meshes = UploadInlineMeshes(*this, *request.mutable_scene());
+  const CallTerms terms = Identify(request, UploaderOf(*this, std::move(meshes), upload_again));
+  return channel_->Unary(&v1::Sessions::Stub::CreateSession, request, terms).info();
 }
 
 v1::SessionInfo Connection::CreateSession(const std::string& session, v1::Scene scene, bool paused) const {
@@ -74,10 +84,10 @@ v1::SessionInfo Connection::CreateSession(const std::string& session, v1::Scene 
   return CreateSession(std::move(request));
 }
 
-v1::ApplyResponse Connection::Apply(v1::ApplyRequest request) const {
-  UploadInlineMeshes(*this, request);
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return channel_->Unary(&v1::Sessions::Stub::Apply, request);
+v1::ApplyResponse Connection::Apply(v1::ApplyRequest request, const Uploader& upload_again) const {
+  std::vector<v1::Mesh> meshes = UploadInlineMeshes(*this, request);
+  const CallTerms terms = Identify(request, UploaderOf(*this, std::move(meshes), upload_again));
+  return channel_->Unary(&v1::Sessions::Stub::Apply, request, terms);
 }
 
 v1::ApplyResponse Connection::Apply(const std::string& session, v1::Command command) const {
@@ -97,18 +107,21 @@ std::vector<v1::SessionInfo> Connection::ListSessions(v1::ListSessionsRequest re
 }
 
 v1::Ticket Connection::Join(v1::JoinRequest request) const {
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return channel_->Unary(&v1::Lobby::Stub::Join, request);
+  const CallTerms terms = Identify(request);
+  return channel_->Unary(&v1::Lobby::Stub::Join, request, terms);
 }
 
-v1::Ticket Connection::JoinOrCreate(v1::JoinOrCreateRequest request) const {
-  if (request.has_scene()) UploadInlineMeshes(*this, *request.mutable_scene());
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return channel_->Unary(&v1::Lobby::Stub::JoinOrCreate, request);
+v1::Ticket Connection::JoinOrCreate(v1::JoinOrCreateRequest request, const Uploader& upload_again) const {
+  std::vector<v1::Mesh> meshes;
+  if (request.has_scene()) meshes = UploadInlineMeshes(*this, *request.mutable_scene());
+  const CallTerms terms = Identify(request, UploaderOf(*this, std::move(meshes), upload_again));
+  return channel_->Unary(&v1::Lobby::Stub::JoinOrCreate, request, terms);
 }
 
+// A member who has been removed is not found the second time, whereas a key may be given up twice.
 void Connection::Leave(const v1::LeaveRequest& request) const {
-  channel_->Unary(&v1::Lobby::Stub::Leave, request);
+  channel_->Unary(&v1::Lobby::Stub::Leave, request,
+                  {.effect = request.has_member() ? Effect::kEachTime : Effect::kAtMostOnce});
 }
 
 void Connection::Leave(const v1::Ticket& ticket) const {
@@ -123,13 +136,8 @@ v1::GetSessionResponse Connection::GetSession(const std::string& session) const 
 
 // Not repeated: it could delete a new session of the same name.
 void Connection::DeleteSession(const std::string& session) const {
-  channel_->CallOnce(
-      [&](const Channel::Link& link, grpc::ClientContext& context) {
-        v1::DeleteSessionResponse response;
-        return v1::Sessions::Stub(link).DeleteSession(&context, RequestFor<v1::DeleteSessionRequest>(session),
-                                                      &response);
-      },
-      channel_->Deadline());
+  channel_->Unary(&v1::Sessions::Stub::DeleteSession, RequestFor<v1::DeleteSessionRequest>(session),
+                  {.effect = Effect::kEachTime});
 }
 
 v1::StepResponse Connection::Step(const v1::StepRequest& request,
@@ -140,7 +148,8 @@ v1::StepResponse Connection::Step(const v1::StepRequest& request,
     if (on_response) on_response(response);
     last.Swap(&response);
   };
-  channel_->CallOnce(Channel::Reading(&v1::Sessions::Stub::Step, request, keep), std::nullopt, stop);
+  channel_->Call(Channel::Reading(&v1::Sessions::Stub::Step, request, keep),
+                 {.effect = Effect::kEachTime, .has_deadline = false, .stop = stop});
   return last;
 }
 
@@ -184,7 +193,7 @@ void Connection::SaveSession(const std::string& session,
 }
 
 v1::SessionInfo Connection::RestoreSession(v1::RestoreSessionRequest request, std::istream& snapshot) const {
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
+  CallTerms terms = Identify(request);
   const std::streampos start = snapshot.tellg();
   v1::CreateSessionResponse response;
   const auto attempt = [&](const Channel::Link& link, grpc::ClientContext& context) {
@@ -201,17 +210,21 @@ v1::SessionInfo Connection::RestoreSession(v1::RestoreSessionRequest request, st
     writer->WritesDone();
     return writer->Finish();
   };
-  const auto rewind = [&] {
+  terms.may_repeat = [&] {
     snapshot.clear();
     return start != std::streampos(-1) && !snapshot.seekg(start).fail();
   };
-  channel_->Call(attempt, {}, rewind);
+  channel_->Call(attempt, terms);
   return response.info();
 }
 
 v1::SessionInfo Connection::ForkSession(v1::ForkSessionRequest request) const {
-  if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return channel_->Unary(&v1::Sessions::Stub::ForkSession, request).info();
+  const CallTerms terms = Identify(request);
+  return channel_->Unary(&v1::Sessions::Stub::ForkSession, request, terms).info();
+}
+
+v1::VerifySessionResponse Connection::VerifySession(const std::string& session) const {
+  return channel_->Unary(&v1::Sessions::Stub::VerifySession, RequestFor<v1::VerifySessionRequest>(session));
 }
 
 void Connection::Watch(const v1::WatchRequest& request,
@@ -223,8 +236,7 @@ void Connection::Watch(const v1::WatchRequest& request,
     if (!enough.stop_requested() && !on_response(response)) enough.request_stop();
   };
   RunUntilStopped(enough.get_token(), [&] {
-    channel_->CallOnce(Channel::Reading(&v1::Streams::Stub::Watch, request, pass_on), std::nullopt,
-                       enough.get_token());
+    channel_->CallOnce(Channel::Reading(&v1::Streams::Stub::Watch, request, pass_on), enough.get_token());
   });
 }
 
@@ -243,7 +255,7 @@ void Connection::Follow(const v1::FollowRequest& request,
     }
     return stream->Finish();
   };
-  RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, std::nullopt, stop); });
+  RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, stop); });
 }
 
 void Connection::Follow(
@@ -268,7 +280,7 @@ void Connection::Follow(
     writer = {};
     return stream->Finish();
   };
-  RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, std::nullopt, stop); });
+  RunUntilStopped(stop, [&] { channel_->CallOnce(attempt, stop); });
 }
 
 v1::MeshInfo Connection::UploadMesh(std::span<const double> vertices,
@@ -304,7 +316,7 @@ v1::Mesh Connection::GetMesh(const std::string& hash, const std::stop_token& sto
         mesh.Clear();
         return download(link, context);
       },
-      stop);
+      {.stop = stop});
   CheckDownload(mesh, hash);
   return mesh;
 }

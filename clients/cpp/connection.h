@@ -29,8 +29,8 @@ struct ConnectionOptions {
   std::chrono::milliseconds deadline = std::chrono::minutes(2);
   // How long to wait for an address that does not answer. One that refuses fails at once.
   std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
-  // How long to keep repeating a call after its connection broke.
-  std::chrono::milliseconds retry_for = std::chrono::seconds(3);
+  // How long a call waits for a server that this connection has reached before. It covers a restart.
+  std::chrono::milliseconds retry_for = std::chrono::seconds(30);
   // A stop request here fails every call, present and future, with kCancelled.
   std::stop_token stop;
 };
@@ -38,10 +38,15 @@ struct ConnectionOptions {
 // Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
 // nothing listens there. Safe on any number of threads; copies share one socket.
 //
-// A call whose connection breaks is repeated where that is harmless. Apply and the calls that make a
-// session get a random request id if they have none, and keep it, so they take effect once.
+// A call that loses the server, or meets a failing store, is repeated where that is harmless. Apply and the
+// calls that make a session or join one get a random request id if they have none, and keep it, so they take
+// effect once. A change that fails has done nothing, unless its code is kUnknown or kCancelled.
 class Connection {
  public:
+  // Uploads the meshes that a request names by hash. A server that restarts loses those that no session
+  // uses yet, and the call then runs this and goes on.
+  using Uploader = std::function<void()>;
+
   // Takes HOST:PORT, and throws with kInvalidArgument for anything else. It connects at the first call.
   // A loopback address never goes through a proxy.
   explicit Connection(const std::string& address = kDefaultAddress, const ConnectionOptions& options = {});
@@ -53,8 +58,8 @@ class Connection {
   void AbandonSocket() const;
 
   // Both of these first upload any meshes given as arrays, and send their hashes instead.
-  v1::SessionInfo CreateSession(v1::CreateSessionRequest request) const;
-  v1::ApplyResponse Apply(v1::ApplyRequest request) const;
+  v1::SessionInfo CreateSession(v1::CreateSessionRequest request, const Uploader& upload_again = {}) const;
+  v1::ApplyResponse Apply(v1::ApplyRequest request, const Uploader& upload_again = {}) const;
 
   v1::SessionInfo CreateSession(const std::string& session, v1::Scene scene, bool paused = false) const;
   v1::ApplyResponse Apply(const std::string& session, v1::Command command) const;
@@ -65,7 +70,8 @@ class Connection {
 
   // Player and Follower take the ticket.
   [[nodiscard]] v1::Ticket Join(v1::JoinRequest request) const;
-  [[nodiscard]] v1::Ticket JoinOrCreate(v1::JoinOrCreateRequest request) const;
+  [[nodiscard]] v1::Ticket JoinOrCreate(v1::JoinOrCreateRequest request,
+                                        const Uploader& upload_again = {}) const;
   void Leave(const v1::LeaveRequest& request) const;
   void Leave(const v1::Ticket& ticket) const;
 
@@ -93,6 +99,9 @@ class Connection {
   // kDataLoss if the stream cannot be read, and is repeated only if the stream can seek.
   v1::SessionInfo RestoreSession(v1::RestoreSessionRequest request, std::istream& snapshot) const;
   v1::SessionInfo ForkSession(v1::ForkSessionRequest request) const;
+  // Has the server run a stored session again from its checkpoint. A difference is no error: see
+  // `differs_at`.
+  [[nodiscard]] v1::VerifySessionResponse VerifySession(const std::string& session) const;
 
   // Reads the plain stream until `on_response` returns false or a stop is requested.
   void Watch(const v1::WatchRequest& request,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace carom::client {
 namespace {
@@ -24,6 +25,12 @@ std::uint64_t WholeTick(double tick) {
   return static_cast<std::uint64_t>(std::clamp(std::ceil(tick), 0.0, 0x1p63));
 }
 
+void KeepLatest(std::vector<v1::MoveIntent>& wishes, const v1::MoveIntent& move) {
+  std::erase_if(wishes, [&](const v1::MoveIntent& wish) { return wish.collider() == move.collider(); });
+  if (wishes.size() == kMaxUnsettledMoves) wishes.erase(wishes.begin());
+  wishes.push_back(move);
+}
+
 }  // namespace
 
 Controls::Controls(const std::string& seat, double input_rate, std::uint64_t first_sequence)
@@ -33,9 +40,8 @@ Controls::Controls(const std::string& seat, double input_rate, std::uint64_t fir
       prediction_(seat) {}
 
 void Controls::Move(const v1::MoveIntent& move) {
-  std::erase_if(wishes_, [&](const v1::MoveIntent& wish) { return wish.collider() == move.collider(); });
-  if (wishes_.size() == kMaxUnsettledMoves) wishes_.erase(wishes_.begin());
-  wishes_.push_back(move);
+  KeepLatest(wishes_, move);
+  KeepLatest(last_wishes_, move);
 }
 
 std::uint64_t Controls::Send(const v1::Intent& intent, Time now) {
@@ -75,11 +81,15 @@ double Controls::TickAhead(Time now) const {
 }
 
 void Controls::Observe(const GatheredFrame& frame, double tick_rate, const Pace& pace, Time now) {
-  live_ = true;
+  const bool new_epoch = std::exchange(epoch_, frame.header->epoch) != frame.header->epoch;
+  const double clock_before = TickAhead(now);
   latest_ = frame.header->tick;
   if (tick_rate > 0) tick_rate_ = tick_rate;
   for (const v1::InputAck& ack : frame.acks) Settle(ack);
   Synchronise(frame, pace, now);
+  if (new_epoch && live_) last_wishes_ = wishes_;
+  if (new_epoch && !live_) Recover(clock_before, now);
+  live_ = true;
 
   if (frame.header->keyframe) {
     prediction_.Restart(tick_rate_);
@@ -93,6 +103,18 @@ void Controls::Observe(const GatheredFrame& frame, double tick_rate, const Pace&
   for (const v1::Input& input : unsettled_) {
     if (input.intent().has_move()) prediction_.Expect(input.tick(), input.intent().move());
   }
+}
+
+// The server may have restarted. Its clock has then stood while ours ran, and it may have lost inputs that it
+// had acknowledged.
+void Controls::Recover(double clock_before, Time now) {
+  // Each input keeps its age, so that a stale shot is refused just as after any other break.
+  const double shift = TickAhead(now) - clock_before;
+  for (v1::Input& input : unsettled_) {
+    if (input.has_tick()) input.set_tick(WholeTick(static_cast<double>(input.tick()) + shift));
+  }
+  // Unlike a shot, a move does no harm twice.
+  wishes_ = last_wishes_;
 }
 
 void Controls::Synchronise(const GatheredFrame& frame, const Pace& pace, Time now) {

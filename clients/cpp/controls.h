@@ -44,6 +44,7 @@ class Controls {
  private:
   [[nodiscard]] bool IsRunning() const { return live_ && !pace_.paused; }
   [[nodiscard]] bool CanMove() const;
+  void Recover(double clock_before, Time now);
   void Synchronise(const GatheredFrame& frame, const Pace& pace, Time now);
   void Settle(const v1::InputAck& ack);
   void Report(const v1::InputAck& ack);
@@ -58,11 +59,13 @@ class Controls {
   double tick_rate_ = 60;
   double time_scale_ = 1;
   Pace pace_{.paused = true};
+  std::uint64_t epoch_ = 0;
   std::uint64_t latest_ = 0;
   InputClock clock_;
   Prediction prediction_;
 
-  std::vector<v1::MoveIntent> wishes_;  // The latest for each collider, oldest first.
+  std::vector<v1::MoveIntent> wishes_;       // The latest for each collider, oldest first.
+  std::vector<v1::MoveIntent> last_wishes_;  // The same, with those that have been sent.
   std::deque<v1::Input> unsettled_;
   std::size_t unsent_ = 0;  // How many at its end have not gone on this stream.
   std::uint64_t sent_up_to_ = 0;

@@ -5,14 +5,20 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "clients/cpp/connection.h"
 
 namespace carom::client {
 
-// Uploads each mesh that is given as arrays, and leaves its hash in their place.
-void UploadInlineMeshes(const Connection& connection, v1::Scene& scene);
-void UploadInlineMeshes(const Connection& connection, v1::ApplyRequest& request);
+// Uploads each mesh that is given as arrays, and leaves its hash in their place. Returns those meshes.
+[[nodiscard]] std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection, v1::Scene& scene);
+[[nodiscard]] std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection,
+                                                       v1::ApplyRequest& request);
+
+// Returns what uploads the meshes again, and then calls `more`, if that is given.
+[[nodiscard]] Connection::Uploader UploaderOf(const Connection& connection, std::vector<v1::Mesh> meshes,
+                                              const Connection::Uploader& more);
 
 // Passes the mesh to `send` in chunks of at most about kChunkBytes, until it returns false.
 void CutIntoChunks(std::span<const double> vertices, std::span<const std::uint32_t> triangles,

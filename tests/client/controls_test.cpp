@@ -103,6 +103,36 @@ TEST_F(Controlling, AMoveThatIsSentAgainDoesNotWaitForAClockThatStood) {
   EXPECT_EQ(Pass(10ms).at(0).tick(), 111);
 }
 
+TEST_F(Controlling, AfterARestartShotsKeepTheirAgeOnTheNewClock) {
+  Keyframe("epoch: 1 tick: 600");
+  controls_.NoteBreak();
+  Spawn();
+  Pass(5s);
+  Spawn();
+  Keyframe("epoch: 2 tick: 590");
+  const std::vector<v1::Input> inputs = Pass(10ms);
+  ASSERT_EQ(inputs.size(), 2);
+  EXPECT_NEAR(inputs[0].tick(), 591 - 300, 1);
+  EXPECT_NEAR(inputs[1].tick(), 591, 1);
+}
+
+TEST_F(Controlling, TheLastMoveIsMadeAgainAfterARestartButNotAfterAReset) {
+  Keyframe("epoch: 1 tick: 600");
+  Wave();
+  ASSERT_EQ(Pass(100ms).size(), 1);
+  Receive("epoch: 1 tick: 606 acks { sequence: 11 }");
+  controls_.NoteBreak();
+  Keyframe("epoch: 2 tick: 600");
+  const std::vector<v1::Input> again = Pass(100ms);
+  ASSERT_THAT(again, ElementsAre(HasSequence(12)));
+  EXPECT_DOUBLE_EQ(again[0].intent().move().position(2), 1e-3);
+
+  Keyframe("epoch: 3 tick: 0 acks { sequence: 12 }");
+  controls_.NoteBreak();
+  Keyframe("epoch: 4 tick: 0");
+  EXPECT_THAT(Pass(100ms), IsEmpty());
+}
+
 TEST_F(Controlling, GoesOnPastTheNumbersOfAnEarlierPlayerAndSaysWhatThatCost) {
   Spawn();
   Keyframe("tick: 1 acks { sequence: 500 }");

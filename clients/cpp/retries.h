@@ -1,0 +1,48 @@
+// When a failed call is made again, and what its caller is told in the end. Internal to the library.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "clients/cpp/error.h"
+
+namespace carom::client {
+
+enum class Effect : std::uint8_t {
+  kNone,
+  kAtMostOnce,  // However often it is sent, as with a request id.
+  kEachTime,    // So it is never sent twice.
+};
+
+// The server is there, and has done nothing. Any other kUnavailable may come after a request was applied.
+[[nodiscard]] bool IsStoreRefusal(const Error& error);
+
+// The failures of one call. It reads no clock.
+class Retries {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  static constexpr std::chrono::milliseconds kPause{100};
+
+  Retries(Effect effect, std::string request_id, std::chrono::milliseconds retry_for, Time deadline);
+
+  // Takes each failure, with whether the request had gone out. Returns whether to try again after kPause.
+  [[nodiscard]] bool Take(const Error& failure, bool sent, Time now);
+  // What to throw after the last failure. Its code is kUnknown if any attempt may have taken effect.
+  [[nodiscard]] Error Verdict() const;
+
+ private:
+  const Effect effect_;
+  const std::string request_id_;
+  const std::chrono::milliseconds retry_for_;
+  const Time deadline_;
+
+  Error reason_{StatusCode::kOk, ""};
+  bool unsettled_ = false;
+  std::optional<Time> first_failure_;
+  std::optional<Time> first_store_failure_;
+};
+
+}  // namespace carom::client
