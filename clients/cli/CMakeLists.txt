@@ -24,6 +24,7 @@ add_executable(carom
   step.cpp
   subcommand.cpp
   token.cpp
+  verify.cpp
   watch.cpp)
 target_link_libraries(carom PRIVATE carom_client carom_files carom_token CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")

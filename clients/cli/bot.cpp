@@ -66,6 +66,7 @@ class Commentary {
 
   void Take(const FollowStatus& status) {
     std::string trouble = status.info.waiting() ? "waiting for players" : "";
+    if (status.info.stalled()) trouble = "waiting for the server, whose store cannot be written";
     if (status.state != FollowState::kLive)
       trouble = status.message.empty() ? "" : "trying again: " + status.message;
     if (trouble != trouble_ && !trouble.empty()) Note(trouble);

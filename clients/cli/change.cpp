@@ -78,7 +78,8 @@ void Apply(const client::Endpoint& server, Change& change) {
   const client::Connection connection(server);
   UploadMeshes(connection, change.meshes);
   try {
-    const v1::ApplyResponse response = connection.Apply(change.request);
+    const v1::ApplyResponse response =
+        connection.Apply(change.request, [&] { UploadMeshes(connection, change.meshes); });
     if (change.json) return PrintLine(ToJson(response));
     PrintOutcome(change.request, response);
   } catch (const client::Error& error) {

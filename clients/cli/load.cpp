@@ -170,6 +170,7 @@ Examples:
         }
         plan.http_address = texts[0];
       });
+  command.Flag("--stored", plan.stored, "Keep its sessions in the store. Default: they are ephemeral");
   command.Flag("--json", options.json, "Print the figures as JSON");
   command.run = [&](const client::Endpoint& server) { Load(server, options); };
 }

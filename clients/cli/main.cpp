@@ -19,6 +19,7 @@ void Run(int argc, const char* const* argv) {
   AddStateSubcommand(all);
   AddWatchSubcommand(all);
   AddSnapshotSubcommands(all);
+  AddVerifySubcommand(all);
   AddStepSubcommand(all);
   AddClockCommands(all);
   AddParticleCommands(all);

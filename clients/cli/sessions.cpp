@@ -21,21 +21,28 @@ constexpr const char* kSection = "Sessions";
 void PrintSessions(const std::vector<v1::SessionInfo>& sessions) {
   std::size_t name_width = 4;
   std::size_t clock_width = 5;
+  std::size_t storage_width = 7;
   for (const v1::SessionInfo& info : sessions) {
     name_width = std::max(name_width, info.name().size());
     clock_width = std::max(clock_width, DescribeClock(info).size());
+    storage_width = std::max(storage_width, DescribeStorage(info).size());
   }
-  constexpr std::string_view kRow = "{:<{}}  {:>10}  {:>6}  {:>9}  {:>9}  {:>7}  {:>5}  {:<{}}  {}";
+  constexpr std::string_view kRow = "{:<{}}  {:>10}  {:>6}  {:>9}  {:>9}  {:>7}  {:>5}  {:<{}}  {:<{}}  {}";
   PrintLine(fmt::format(kRow, "NAME", name_width, "TICK", "RATE", "PARTICLES", "COLLIDERS", "VIEWERS",
-                        "SEATS", "CLOCK", clock_width, "LABELS"));
+                        "SEATS", "CLOCK", clock_width, "STORAGE", storage_width, "LABELS"));
   for (const v1::SessionInfo& info : sessions) {
+    if (!info.set_aside().empty()) {
+      PrintLine(Printable(fmt::format("{:<{}}  set aside: {}", info.name(), name_width, info.set_aside())));
+      continue;
+    }
     const std::string seats =
         info.seat_count() == 0 ? "-" : fmt::format("{}/{}", info.seats_taken(), info.seat_count());
     const std::string labels =
         info.labels().empty() ? "-" : fmt::format("{}", fmt::join(Assignments(info.labels()), " "));
     PrintLine(Printable(fmt::format(kRow, info.name(), name_width, info.tick(), info.tick_rate(),
                                     info.particle_count(), info.collider_count(), info.viewer_count(), seats,
-                                    DescribeClock(info), clock_width, labels)));
+                                    DescribeClock(info), clock_width, DescribeStorage(info), storage_width,
+                                    labels)));
   }
 }
 
@@ -92,7 +99,7 @@ v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest 
   const client::Connection connection(server);
   UploadMeshes(connection, meshes);
   try {
-    return connection.CreateSession(std::move(request));
+    return connection.CreateSession(std::move(request), [&] { UploadMeshes(connection, meshes); });
   } catch (const client::Error& error) {
     std::string problem = error.what();
     if (!given.empty() && problem.starts_with("labels")) {
@@ -169,6 +176,7 @@ void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request) 
 }
 
 std::string DescribeClock(const v1::SessionInfo& info) {
+  if (info.stalled()) return "stalled";
   if (info.paused()) return "paused";
   if (info.waiting()) return "waiting for players";
   std::string clock = "running";
@@ -177,10 +185,19 @@ std::string DescribeClock(const v1::SessionInfo& info) {
   return info.round_over() ? clock + ", round over" : clock;
 }
 
+std::string DescribeStorage(const v1::SessionInfo& info) {
+  if (info.ephemeral()) return "ephemeral";
+  const std::string storage = info.stalled() ? "cannot be written" : "stored";
+  return info.has_diverged_at() ? fmt::format("{}, diverged at tick {}", storage, info.diverged_at())
+                                : storage;
+}
+
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
                           const std::function<v1::SessionInfo(const client::Endpoint& server)>& make) {
   bool& json = subcommand.Keep<bool>();
   subcommand.Field("--paused", request, "paused", "Wait for step or resume");
+  subcommand.Field("--ephemeral", request, "ephemeral",
+                   "Keep it out of the store, so that it ends with the server");
   subcommand.Field("--idle-timeout", request, "idle_timeout",
                    "Delete it after this long with no call, stream or member", "SECONDS");
   subcommand.Field("--request-id", request, "request_id",

@@ -12,6 +12,7 @@ void AddInfoSubcommand(Subcommands& all);
 void AddStateSubcommand(Subcommands& all);
 void AddWatchSubcommand(Subcommands& all);
 void AddSnapshotSubcommands(Subcommands& all);
+void AddVerifySubcommand(Subcommands& all);
 void AddStepSubcommand(Subcommands& all);
 void AddClockCommands(Subcommands& all);
 void AddWorldCommands(Subcommands& all);
@@ -27,13 +28,15 @@ void AddLoadSubcommand(Subcommands& all);
 // Adds the NAME that most subcommands start with, to a request that has a `session` field.
 void AddSessionName(Subcommand& subcommand, google::protobuf::Message& request);
 
-// Adds --paused, --idle-timeout, --request-id and --json, to a request that makes a session. Once the
-// subcommand runs, it prints the session that `make` returns, after the verb.
+// Adds --paused, --ephemeral, --idle-timeout, --request-id and --json, to a request that makes a session.
+// Once the subcommand runs, it prints the session that `make` returns, after the verb.
 void AddNewSessionOptions(Subcommand& subcommand, google::protobuf::Message& request, const std::string& verb,
                           const std::function<v1::SessionInfo(const client::Endpoint& server)>& make);
 
 // Such as "paused", "waiting for players" and "running at 2x".
 [[nodiscard]] std::string DescribeClock(const v1::SessionInfo& info);
+// Such as "ephemeral" and "stored, diverged at tick 70".
+[[nodiscard]] std::string DescribeStorage(const v1::SessionInfo& info);
 
 // Adds --events and its filters, to a request that has an `events` field.
 template <typename Request>

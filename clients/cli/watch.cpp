@@ -64,7 +64,10 @@ class Meter {
     const v1::SessionInfo& info = last_.info;
     std::string remark = info.paused() ? "  paused" : (overloaded_ ? "  overloaded" : "");
     if (info.waiting() && !info.paused()) remark = "  waiting for players";
+    if (info.stalled()) remark = "  stalled: the store cannot be written";
     if (last_.state != FollowState::kLive) remark = fmt::format("  {}", NameOf(last_.state));
+    if (info.ephemeral()) remark += "  ephemeral";
+    if (info.has_diverged_at()) remark += fmt::format("  diverged at tick {}", info.diverged_at());
     if (const std::string score = ScoreOf(last_); !score.empty()) remark += "  " + Printable(score);
     return fmt::format("tick {:<8} {:6.1f} ticks/s  {}  {:.2f} kB/s  {:.3f} B/particle-tick  lag {:.1f} ms{}",
                        info.tick(), PerSecond(ticks_), Count(info.particle_count(), "particle"),
@@ -102,7 +105,11 @@ class Meter {
     add("mean_lag_seconds", MeanLag());
     add("max_lag_seconds", lag_max_);
     add("events_dropped", last_.events_dropped);
+    add("event_gaps", last_.event_gaps);
     add("reconnects", last_.reconnects);
+    add("ephemeral", last_.info.ephemeral());
+    add("stalled", last_.info.stalled());
+    if (last_.info.has_diverged_at()) add("diverged_at", last_.info.diverged_at());
     add("standing", ToJson(last_.standing == nullptr ? v1::Standing() : *last_.standing));
     return json + "}";
   }
@@ -205,6 +212,8 @@ void Watch(client::Follower& follower, const WatchOptions& options) {
   Flush();
   if (status.events_dropped > 0)
     Note(fmt::format("carom: the stream left out {}", Count(status.events_dropped, "event")));
+  if (status.event_gaps > 0)
+    Note(fmt::format("carom: events may be missing at {}", Count(status.event_gaps, "reconnection")));
   if (status.state != FollowState::kLive && !interruption.token().stop_requested())
     throw client::Error(status.code, status.message);
 }

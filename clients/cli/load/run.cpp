@@ -43,7 +43,7 @@ double ProcessorSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PE
 class Trial {
  public:
   Trial(const Plan& plan, const client::Endpoint& server, const std::stop_token& stop)
-      : plan_(plan), server_(server), stop_(stop), stage_(server), fleet_(server) {}
+      : plan_(plan), server_(server), stop_(stop), stage_(server, plan.stored), fleet_(server) {}
 
   Result Run() {
     Gather();

@@ -24,6 +24,7 @@ struct Plan {
   double warm_up_seconds = 3;
   double seconds = 30;
   std::string http_address;  // Empty: lateness is not measured.
+  bool stored = false;       // Or else its sessions are ephemeral.
 };
 
 struct Result {

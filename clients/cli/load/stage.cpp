@@ -12,13 +12,16 @@ namespace {
 
 // Calls are not cancelled at Ctrl-C, since one may have made a session. This bounds the wait instead.
 constexpr std::chrono::seconds kCallDeadline{30};
+// A run that has lost its server has failed, and should say so soon.
+constexpr std::chrono::seconds kRetryFor{3};
 constexpr double kIdleTimeoutSeconds = 30;
 
 }  // namespace
 
-Stage::Stage(const client::Endpoint& server)
-    : connection_(server, {.deadline = kCallDeadline}),
-      name_(fmt::format("load-{:08x}", std::random_device()())) {}
+Stage::Stage(const client::Endpoint& server, bool stored)
+    : connection_(server, {.deadline = kCallDeadline, .retry_for = kRetryFor}),
+      name_(fmt::format("load-{:08x}", std::random_device()())),
+      ephemeral_(!stored) {}
 
 Stage::~Stage() {
   for (const std::string& session : sessions_) {
@@ -36,6 +39,7 @@ std::string Stage::Create(const v1::Scene& scene) {
   v1::CreateSessionRequest request;
   request.set_session(name_);
   *request.mutable_scene() = scene;
+  request.set_ephemeral(ephemeral_);
   request.set_idle_timeout(kIdleTimeoutSeconds);
   connection_.CreateSession(std::move(request));
   sessions_.insert(name_);
@@ -47,6 +51,7 @@ v1::Ticket Stage::JoinOrCreate(const v1::Scene& scene) {
   request.set_session(name_);
   request.set_name(fmt::format("player {}", ++players_));
   *request.mutable_scene() = scene;
+  request.set_ephemeral(ephemeral_);
   v1::Ticket ticket = connection_.JoinOrCreate(std::move(request));
   sessions_.insert(ticket.session());
   return ticket;

@@ -12,7 +12,7 @@ namespace carom::cli::load {
 // themselves if the program is killed.
 class Stage {
  public:
-  explicit Stage(const client::Endpoint& server);
+  Stage(const client::Endpoint& server, bool stored);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   // Says on standard error if it could not delete them.
@@ -29,6 +29,7 @@ class Stage {
  private:
   client::Connection connection_;
   std::string name_;
+  bool ephemeral_;
   std::set<std::string> sessions_;
   std::size_t players_ = 0;
 };

@@ -49,8 +49,8 @@ TEST_F(CliGames, ListsByLabelAndFreeSeat) {
   Ok({"create", "a", folder_.Write("a.yaml", kRange), "--label", "level=4,5=x", "--label", "ranked"});
   Ok({"create", "b", kHockey});
   Ok({"create", "c", folder_.Write("c.yaml", "labels: {game: none}")});
-  EXPECT_THAT(Ok({"list"}), ContainsRegex("\na .* 0/1 +running +game=range level=4,5=x ranked\n"
-                                          "b .* 0/2 +waiting for players +game=hockey\n"));
+  EXPECT_THAT(Ok({"list"}), ContainsRegex("\na .* 0/1 +running +stored +game=range level=4,5=x ranked\n"
+                                          "b .* 0/2 +waiting for players +stored +game=hockey\n"));
   EXPECT_THAT(Listed({"--label", "game=hockey"}), ElementsAre("b"));
   EXPECT_THAT(Listed({"--label", "game", "--label", "ranked"}), ElementsAre("a"));
   EXPECT_THAT(Listed({"--free-seat"}), ElementsAre("a", "b"));

@@ -28,7 +28,7 @@ pairs: [{groups: [default, default], response: pass}]
 TEST_F(CliSessions, CreatesListsAndDeletes) {
   EXPECT_EQ(Ok({"create", "list", folder_.Write("a.yaml", kTwoDrops), "--paused"}),
             "created list: 2 particles, 1 collider, paused\n");
-  EXPECT_THAT(Ok({"list"}), testing::ContainsRegex("\nlist +0 +60 +2 +1 +0 +- +paused +-\n"));
+  EXPECT_THAT(Ok({"list"}), testing::ContainsRegex("\nlist +0 +60 +2 +1 +0 +- +paused +stored +-\n"));
   EXPECT_EQ(Json::parse(Ok({"list", "--json"})).at("sessions").at(0).at("tick"), 0);
   EXPECT_THAT(Ok({"info", "list"}), HasSubstr("collider   1 plane at [0, 0, 0], group default"));
   ExpectFailure(Try({"create", "list", folder_.Write("b.yaml", "{}")}), 1, "list");
