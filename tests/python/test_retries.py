@@ -48,7 +48,7 @@ def test_a_read_starts_over(relay, far):
 def test_a_step_is_not_repeated(relay, far):
     s = far.create()
     relay.plan = ["cut"]
-    with pytest.raises(carom.Unavailable, match="lost the server"):
+    with pytest.raises(carom.UnknownOutcome, match=r"lost the server.*; the outcome is unknown$"):
         s.step(1)
     assert s.info().tick == 1
 
@@ -63,17 +63,39 @@ def test_a_request_that_is_sent_again_by_hand_is_applied_again(server):
 
 @pytest.mark.parametrize("call", ["info", "state", "step", "reset", "snapshot"])
 def test_every_kind_of_call_has_a_deadline(relay, far, call):
+    kind = carom.UnknownOutcome if call in ("step", "reset") else carom.DeadlineExceeded
     s = far.create()
     relay.plan = ["drop"]
     far.timeout = 0.1
-    with pytest.raises(carom.DeadlineExceeded, match=r"within 0\.1 s"):
+    with pytest.raises(kind, match=r"within 0\.1 s"):
         getattr(s, call)()
 
 
 def test_a_spawn_that_loses_the_server_says_what_it_made(relay, far, monkeypatch):
-    monkeypatch.setattr(carom.transport, "_RETRY_FOR", 0)
+    monkeypatch.setattr(carom.retries, "RETRY_FOR", 0)
     s = far.create()
     relay.plan = ["pass", "cut"]
     positions = np.zeros((250_000, 3))
-    with pytest.raises(carom.Unavailable, match=r"ids from 1 to \d+, were spawned, and more may have been"):
+    with pytest.raises(
+        carom.UnknownOutcome, match=r"ids from 1 to \d+, were spawned, and more may have been"
+    ):
         s.spawn(positions, positions, radius=np.ones(250_000), mass=np.ones(250_000))
+
+
+def test_an_unknown_outcome_is_settled_with_its_request_id(relay, far, monkeypatch):
+    monkeypatch.setattr(carom.retries, "RETRY_FOR", 0)
+    s = far.create()
+    relay.plan = ["cut"]
+    with pytest.raises(carom.UnknownOutcome) as raised:
+        s.spawn_cloud(1)
+    monkeypatch.undo()
+    assert s.apply({"spawn": {"count": 1}}, request_id=raised.value.request_id).results[0].first_particle == 1
+    assert s.info().particle_count == 1
+
+
+def test_a_deletion_is_not_repeated(relay, far):
+    s = far.create()
+    relay.plan = ["cut"]
+    with pytest.raises(carom.UnknownOutcome):
+        s.delete()
+    assert far.sessions() == []

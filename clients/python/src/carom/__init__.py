@@ -15,14 +15,16 @@ from carom.errors import (
     NotFound,
     PermissionDenied,
     ResourceExhausted,
+    SetAside,
     Unauthenticated,
     Unavailable,
     Unimplemented,
+    UnknownOutcome,
 )
 from carom.meshes import Mesh
 from carom.queries import Overlap, Route
 from carom.scene import load_mesh, load_scene, mesh
-from carom.session import Session, State
+from carom.session import Session, State, Verification
 from carom.stepping import Run, StepResult
 
 __all__ = [
@@ -48,11 +50,14 @@ __all__ = [
     "Route",
     "Run",
     "Session",
+    "SetAside",
     "State",
     "StepResult",
     "Unauthenticated",
     "Unavailable",
     "Unimplemented",
+    "UnknownOutcome",
+    "Verification",
     "connect",
     "load_mesh",
     "load_scene",

@@ -46,7 +46,8 @@ class Batch:
 
     Each call observes these `columns` of the particles in `groups` (None: no particles), the `colliders` with
     these names, and the `events` that pass a filter as in `Session.step`. The sessions are called NAME-0 and
-    so on. They replace those of an earlier batch of this process with that `name`.
+    so on. They replace those of an earlier batch of this process with that `name`. Unless `ephemeral` is
+    False, they are kept out of the server's store: a step then waits for no disk, but a restart ends them.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Batch:
         groups: str | Iterable[str] = (),
         colliders: str | Iterable[str] | None = None,
         events: Filter = None,
+        ephemeral: bool = True,
         idle_timeout: float = 0,
     ) -> None:
         count = arrays.count("count", count, least=1)
@@ -70,7 +72,7 @@ class Batch:
         self.sessions: list[Session] = []
         self._owned = contextlib.ExitStack()
         self._closed = False
-        self._idle_timeout = idle_timeout
+        self._options: dict[str, Any] = {"paused": True, "ephemeral": ephemeral, "idle_timeout": idle_timeout}
         self._from_session = isinstance(scene, Session)
         shared = step_many_pb2.StepManyRequest()
         if columns is not None:
@@ -84,7 +86,7 @@ class Batch:
             if isinstance(scene, Session):
                 self.origin = self._fork(scene, origin)
             else:
-                made = connection.create(origin, scene, paused=True, idle_timeout=idle_timeout)
+                made = connection.create(origin, scene, **self._options)
                 self.origin = self._owned.enter_context(made)
             self._describe(colliders)
             self.sessions = [self._fork(self.origin, f"{self.name}-{index}") for index in range(count)]
@@ -172,7 +174,7 @@ class Batch:
         )
 
     def _fork(self, source: Session, name: str) -> Session:
-        fork = self.connection.fork(source.name, name, paused=True, idle_timeout=self._idle_timeout)
+        fork = self.connection.fork(source.name, name, **self._options)
         return self._owned.enter_context(fork)
 
     def _describe(self, colliders: str | Iterable[str] | None) -> None:

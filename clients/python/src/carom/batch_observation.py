@@ -37,7 +37,9 @@ class Observation:
     def raise_failures(self) -> Observation:
         """Raises the first failure, if there is one."""
         for index, error in self.failures.items():
-            raise type(error)(f"session {index} ({len(self.failures)} of {len(self)} failed): {error}")
+            raise errors.reworded(
+                error, f"session {index} ({len(self.failures)} of {len(self)} failed): {error}"
+            )
         return self
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from carom import arrays, meshes, spawning
-from carom.errors import Error
+from carom.errors import Error, reworded
 from carom.messages import Fields, amended, to_message
 from carom.scene import read_mesh_files
 from carom.v1 import command_pb2, lobby_pb2, scene_pb2, sessions_pb2
@@ -37,8 +37,10 @@ class Commands:
             elif command.HasField("change_collider"):
                 colliders[f"commands[{index}].change_collider.changes"] = command.change_collider.changes
         read_mesh_files(colliders)
-        meshes.upload_inline(self.connection, colliders)
-        reply: sessions_pb2.ApplyResponse = self.connection.call("Sessions/Apply", request)
+        uploads = meshes.upload_inline(self.connection, colliders)
+        reply: sessions_pb2.ApplyResponse = self.connection.call(
+            "Sessions/Apply", request, mend=uploads.repeat
+        )
         return reply
 
     def spawn(
@@ -171,4 +173,4 @@ class Commands:
         try:
             return self.apply({kind: fields}).results[0]
         except Error as error:
-            raise type(error)(str(error).removeprefix("commands[0].").removeprefix(f"{kind}.")) from None
+            raise reworded(error, str(error).removeprefix("commands[0].").removeprefix(f"{kind}.")) from None

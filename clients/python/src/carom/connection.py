@@ -35,19 +35,30 @@ class Connection(Transport):
         scene: SceneLike | None = None,
         *,
         paused: bool = True,
+        ephemeral: bool = False,
         idle_timeout: float = 0,
         replace: bool | None = None,
     ) -> Session:
         """Makes a session from a scene file, a dict or a Scene message. Without a name it gets a random one.
 
-        If the name is taken, `replace` decides. By default only a session of this process is replaced.
+        If the name is taken, `replace` decides. By default only a session of this process is replaced. An
+        `ephemeral` session is kept out of the server's store.
         """
         is_name = name is None or (isinstance(name, str) and not name.endswith((".yaml", ".yml", ".json")))
         if scene is None and not is_name:
             raise errors.InvalidArgument("name: comes before the scene: write create(None, scene)")
-        request = _creation(sessions_pb2.CreateSessionRequest, name, paused, idle_timeout)
-        request.scene.CopyFrom(self.upload_scene({} if scene is None else scene))
-        return self._open(request.session, lambda via: via.call("Sessions/CreateSession", request), replace)
+        request = _creation(sessions_pb2.CreateSessionRequest, name, paused, ephemeral, idle_timeout)
+        loaded = load_scene({} if scene is None else scene)
+        uploads = meshes.upload_scene(self, loaded)
+        request.scene.CopyFrom(loaded)
+
+        def make(via: Transport) -> Any:
+            return via.call("Sessions/CreateSession", request, mend=uploads.repeat)
+
+        session = self._open(request.session, make, replace)
+        # The session's claim holds on to `make`.
+        uploads.meshes.clear()
+        return session
 
     def fork(
         self,
@@ -55,13 +66,16 @@ class Connection(Transport):
         name: str | None = None,
         *,
         paused: bool = True,
+        ephemeral: bool = False,
         idle_timeout: float = 0,
         replace: bool | None = None,
     ) -> Session:
         """Makes a session that continues bit for bit from another. The options are those of `create`."""
         if name == source:
             raise errors.InvalidArgument(f"name: {name!r} is the session that is being forked")
-        request = _creation(sessions_pb2.ForkSessionRequest, name, paused, idle_timeout, source=source)
+        request = _creation(
+            sessions_pb2.ForkSessionRequest, name, paused, ephemeral, idle_timeout, source=source
+        )
         return self._open(request.session, lambda via: via.call("Sessions/ForkSession", request), replace)
 
     def restore(
@@ -70,11 +84,12 @@ class Connection(Transport):
         snapshot: bytes | str | os.PathLike[str],
         *,
         paused: bool = True,
+        ephemeral: bool = False,
         idle_timeout: float = 0,
         replace: bool | None = None,
     ) -> Session:
         """Makes a session from a snapshot's bytes or file. The options are those of `create`."""
-        first = _creation(sessions_pb2.RestoreSessionRequest, name, paused, idle_timeout)
+        first = _creation(sessions_pb2.RestoreSessionRequest, name, paused, ephemeral, idle_timeout)
         if not isinstance(snapshot, bytes | str | os.PathLike):
             raise errors.InvalidArgument(f"snapshot: must be bytes or a path, not {type(snapshot).__name__}")
         data = snapshot if isinstance(snapshot, bytes) else Path(snapshot).read_bytes()
@@ -84,7 +99,10 @@ class Connection(Transport):
             for start in range(0, len(data), CHUNK_BYTES):
                 yield sessions_pb2.RestoreSessionRequest(chunk=data[start : start + CHUNK_BYTES])
 
-        return self._open(first.session, lambda via: via.upload("Sessions/RestoreSession", requests), replace)
+        def make(via: Transport) -> Any:
+            return via.upload("Sessions/RestoreSession", requests, first.request_id)
+
+        return self._open(first.session, make, replace)
 
     def session(self, name: str) -> Session:
         """A session that exists already. Closing this handle does not delete it."""
@@ -113,7 +131,7 @@ class Connection(Transport):
     def upload_scene(self, scene: SceneLike) -> scene_pb2.Scene:
         """Uploads a scene's meshes, and returns a copy that names them by hash."""
         loaded = load_scene(scene)
-        meshes.upload_inline(self, {f"colliders[{i}]": each for i, each in enumerate(loaded.colliders)})
+        meshes.upload_scene(self, loaded)
         return loaded
 
     def upload_mesh(self, vertices: ArrayLike, faces: ArrayLike) -> str:
@@ -173,10 +191,7 @@ def connect(
     """
     connection = Connection(endpoint.resolve(address, token, tls, ca_file, insecure), timeout)
     try:
-        # The cheapest call that every role may make.
-        connection.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash="0" * 64), retry=False)
-    except errors.NotFound:
-        pass
+        connection._greet(retry=False)
     except BaseException:
         connection.close()
         raise
@@ -184,23 +199,34 @@ def connect(
 
 
 def local(
-    *, threads: int | None = None, flags: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT
+    *,
+    store: str | os.PathLike[str] = "memory",
+    threads: int | None = None,
+    flags: Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Connection:
-    """Starts a private server, which ends with the connection or this process. `flags` go to caromd."""
+    """Starts a private server, which ends with the connection or this process. `flags` go to caromd.
+
+    With a file as its `store`, the next server on that file has the sessions that were left open.
+    """
+    if not isinstance(store, str | os.PathLike) or not os.fspath(store):
+        raise errors.InvalidArgument(f'store: must be the path of a file or "memory", not {store!r}')
     flags = arrays.names("flags", flags)
     if threads is not None:
         flags += ["--threads", str(arrays.count("threads", threads, least=1))]
-    process = programs.Server(flags)
+    process = programs.Server(flags, os.path.expanduser(store))
     connection = Connection(endpoint.Endpoint(process.address), timeout)
     connection.process = process
     weakref.finalize(process, ownership.forget_server, process.address)
     return connection
 
 
-def _creation(kind: Any, name: str | None, paused: bool, idle_timeout: float, **more: str) -> Any:
+def _creation(
+    kind: Any, name: str | None, paused: bool, ephemeral: bool, idle_timeout: float, **more: str
+) -> Any:
     if name is None:
         name = f"py-{uuid.uuid4().hex[:16]}"
     if not isinstance(name, str):
         raise errors.InvalidArgument(f"name: must be text or None, not {type(name).__name__}")
-    fields = {"session": name, "paused": paused, "idle_timeout": idle_timeout, "request_id": new_request_id()}
-    return to_message(kind, {**fields, **more})
+    fields = {"session": name, "paused": paused, "ephemeral": ephemeral, "idle_timeout": idle_timeout}
+    return to_message(kind, {**fields, "request_id": new_request_id(), **more})

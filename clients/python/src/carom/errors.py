@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import ClassVar
 
 import grpc
@@ -69,12 +70,33 @@ class Internal(Error):
     code = grpc.StatusCode.INTERNAL
 
 
+class UnknownOutcome(Error):
+    """The change may have been made, or not. Sending it again with `request_id`, if it has one, is safe."""
+
+    def __init__(self, message: str, request_id: str = "") -> None:
+        super().__init__(message)
+        self.request_id = request_id
+
+
+class SetAside(DataLoss):
+    """The server could not recover the session from its store. It can only be deleted."""
+
+
 _BY_NUMBER = {kind.code.value[0]: kind for kind in Error.__subclasses__()}
 
 
 def from_status(code: grpc.StatusCode | int, message: str) -> Error:
     number = code.value[0] if isinstance(code, grpc.StatusCode) else code
+    if number == DataLoss.code.value[0] and "set aside" in message:
+        return SetAside(message)
     return _BY_NUMBER.get(number, Error)(message)
+
+
+def reworded(error: Error, message: str) -> Error:
+    """The same error, with its attributes, in other words."""
+    other = copy.copy(error)
+    other.args = (message,)
+    return other
 
 
 def from_rpc(error: grpc.RpcError) -> Error:

@@ -38,7 +38,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     A step takes `ticks` ticks, and an episode ends with its round or after `max_episode_steps`. `opponents`
     has a policy for any other seat that is to act. Observations have room for `max_particles`, by default as
-    many as there are at the start. Without a `server`, it starts a private one.
+    many as there are at the start. Without a `server`, it starts a private one. `ephemeral` is as in a batch.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         opponents: Mapping[str, Policy] | None = None,
         max_particles: int | None = None,
         events: Any = None,
+        ephemeral: bool = True,
     ) -> None:
         self.metadata: dict[str, Any] = {"render_modes": []}
         # Gymnasium 1.0 has this mode alone, and no name for it.
@@ -71,7 +72,8 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             if server is None:
                 server = scene.connection if isinstance(scene, Session) else owned.enter_context(local())
             columns = ("positions", "velocities", "groups")
-            self.batch = owned.enter_context(Batch(server, scene, num_envs, columns=columns, events=events))
+            batch = Batch(server, scene, num_envs, columns=columns, events=events, ephemeral=ephemeral)
+            self.batch = owned.enter_context(batch)
             # What the latest call observed, in full precision.
             self.seen = self.batch.observe().raise_failures()
             self._take_seats(seat, opponents or {})

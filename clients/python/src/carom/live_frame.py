@@ -87,13 +87,18 @@ class Frame:
     def __init__(self, world: World, news: News, cursor: streams_pb2.EventCursor | None) -> None:
         self._world = world
         self._events = news.events
-        # Changes with a reset, when the tick starts over.
+        # Rises with a reset, when the tick starts over, and when a server recovers the session.
         self.epoch = world.epoch
         self.tick = world.replica.tick
         self.tick_rate = world.info.tick_rate
         self.time = self.tick / self.tick_rate
         # The clock stands: the session is paused, or waits for players.
         self.paused = world.info.paused or world.info.waiting
+        # It is paused because the server's store cannot be written, and goes on by itself.
+        self.stalled = world.info.stalled
+        self.ephemeral = world.info.ephemeral
+        # From this tick on, a server with other arithmetic has run it.
+        self.diverged_at = world.info.diverged_at if world.info.HasField("diverged_at") else None
         self.setting = world.setting
         self.counters = {counter.name: counter.value for counter in world.standing.counters}
         self.round_over = world.standing.over

@@ -68,8 +68,26 @@ def download(transport: Transport, hash: str) -> Mesh:
     return mesh
 
 
-def upload_inline(transport: Transport, colliders: dict[str, scene_pb2.Collider]) -> None:
+class Uploads:
+    """The meshes that a request names. A server that restarts loses those that no session uses yet."""
+
+    def __init__(self) -> None:
+        self.meshes: list[Mesh] = []
+
+    def repeat(self, transport: Transport) -> bool:
+        """Returns whether there are any."""
+        for mesh in self.meshes:
+            upload(transport, mesh)
+        return bool(self.meshes)
+
+
+def upload_scene(transport: Transport, scene: scene_pb2.Scene) -> Uploads:
+    return upload_inline(transport, {f"colliders[{i}]": each for i, each in enumerate(scene.colliders)})
+
+
+def upload_inline(transport: Transport, colliders: dict[str, scene_pb2.Collider]) -> Uploads:
     """Replaces each inline mesh by its hash. The keys name the colliders in errors."""
+    uploads = Uploads()
     for path, collider in colliders.items():
         inline = collider.mesh
         # The server explains what is wrong with any other mixture of fields.
@@ -78,10 +96,12 @@ def upload_inline(transport: Transport, colliders: dict[str, scene_pb2.Collider]
         for field in ("vertices", "triangles"):
             if (size := len(getattr(inline, field))) % 3:
                 raise errors.InvalidArgument(f"{path}.mesh.{field}: has {size} numbers, not three for each")
+        uploads.meshes.append(from_messages(inline))
         try:
-            inline.CopyFrom(scene_pb2.Mesh(hash=upload(transport, from_messages(inline))))
+            inline.CopyFrom(scene_pb2.Mesh(hash=upload(transport, uploads.meshes[-1])))
         except errors.InvalidArgument as error:
             raise errors.InvalidArgument(f"{path}.mesh.{error}") from None
+    return uploads
 
 
 def _request(hash: str) -> meshes_pb2.MeshRequest:

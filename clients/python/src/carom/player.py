@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from carom import arrays, errors
+from carom import arrays, errors, meshes
 from carom.live import Stream
 from carom.live_follower import Follower, Pending
 from carom.messages import to_message
+from carom.scene import load_scene
 from carom.v1 import command_pb2, lobby_pb2, streams_pb2
 
 if TYPE_CHECKING:
@@ -160,16 +161,25 @@ def match(
     name: str = "",
     labels: Mapping[str, str] | None = None,
     scene: SceneLike | None = None,
+    ephemeral: bool = False,
     **options: Any,
 ) -> Player:
     """As `join`, in the fullest match of a game that has a free seat and these labels, or in a new one.
 
     A new match starts from the scene of the session `game`, or from `scene`, which only an admin may give.
+    It is ephemeral if that session is, or with `scene` if `ephemeral` says so.
     """
-    request = to_message(lobby_pb2.JoinOrCreateRequest, {"session": game, "name": name, "labels": labels})
+    if ephemeral and scene is None:
+        raise errors.InvalidArgument(
+            "ephemeral: needs a scene; without one, a match is as its game's session is"
+        )
+    fields = {"session": game, "name": name, "labels": labels, "ephemeral": ephemeral}
+    request = to_message(lobby_pb2.JoinOrCreateRequest, fields)
+    uploads = meshes.Uploads()
     if scene is not None:
-        request.scene.CopyFrom(connection.upload_scene(scene))
-    return Player(connection, connection.call("Lobby/JoinOrCreate", request), **options)
+        request.scene.CopyFrom(load_scene(scene))
+        uploads = meshes.upload_scene(connection, request.scene)
+    return Player(connection, connection.call("Lobby/JoinOrCreate", request, mend=uploads.repeat), **options)
 
 
 def _vectors(**vectors: ArrayLike | None) -> dict[str, arrays.Floats]:

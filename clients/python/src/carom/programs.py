@@ -14,9 +14,9 @@ from typing import IO
 
 from carom.errors import FailedPrecondition, Unavailable
 
-# Runs its arguments, and ends their process group once standard input has a line or closes. The kernel closes
-# that pipe however Python dies, which no exit handler can promise. A server in memory has nothing to save.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
+# Runs its arguments, and signals their process group once standard input has a line or closes. The kernel
+# closes that pipe however Python dies, which no exit handler can promise.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill -s {signal} 0) & exec "$@" 3<&-'
 _START_SECONDS = 30.0
 _STOP_SECONDS = 5.0
 
@@ -36,11 +36,13 @@ def find(name: str) -> str:
 class Server:
     """A caromd on free loopback ports. It ends with `stop`, with this object, or with this process."""
 
-    def __init__(self, flags: Sequence[str] = ()) -> None:
-        command = [find("caromd"), "--store", "memory", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+    def __init__(self, flags: Sequence[str] = (), store: str = "memory") -> None:
+        command = [find("caromd"), f"--store={store}", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        # A server in memory has nothing to save.
+        tether = _TETHER.format(signal="KILL" if store == "memory" else "TERM")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            ["/bin/sh", "-c", _TETHER, "caromd", *command, *flags],
+            ["/bin/sh", "-c", tether, "caromd", *command, *flags],
             stdin=subprocess.PIPE,
             stdout=self._log,
             stderr=self._log,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,24 @@ class State(arrays.Particles):
 
     def __repr__(self) -> str:
         return f"<carom.State of {len(self)} particles at tick {self.tick}>"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How a copy ran from a session's checkpoint through its journal. True if every tick agrees."""
+
+    # The checkpoint's, and the one that the copy reached. A reset may lie between them.
+    first_tick: int
+    last_tick: int
+    ticks: int
+    batches: int
+    # The first tick whose hash is not the journal's, where the copy stopped.
+    differs_at: int | None
+    # Of the copy at `last_tick`.
+    hash: str
+
+    def __bool__(self) -> bool:
+        return self.differs_at is None
 
 
 class Session(Commands, Queries, Stepping):
@@ -112,13 +131,21 @@ class Session(Commands, Queries, Stepping):
         name: str | None = None,
         *,
         paused: bool = True,
+        ephemeral: bool = False,
         idle_timeout: float = 0,
         replace: bool | None = None,
     ) -> Session:
         """A new session that continues bit for bit from this one."""
         return self.connection.fork(
-            self.name, name, paused=paused, idle_timeout=idle_timeout, replace=replace
+            self.name, name, paused=paused, ephemeral=ephemeral, idle_timeout=idle_timeout, replace=replace
         )
+
+    def verify(self, timeout: float | None = None) -> Verification:
+        """Has the server run a stored session again from its checkpoint, and compare every tick."""
+        request = sessions_pb2.VerifySessionRequest(session=self.name)
+        run = self.connection.call("Sessions/VerifySession", request, timeout)
+        differs_at = run.differs_at if run.HasField("differs_at") else None
+        return Verification(run.first_tick, run.last_tick, run.ticks, run.batches, differs_at, run.hash)
 
     def follow(self, **options: Any) -> Stream:
         """The live stream, for `for` and `async for`. See `carom.live.Stream`."""

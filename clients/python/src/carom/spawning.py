@@ -28,8 +28,6 @@ _ARGUMENTS = {
     "radii": "radius",
     "masses": "mass",
 }
-# After these, a request may or may not have been applied.
-_UNSETTLED = (errors.Unavailable, errors.DeadlineExceeded)
 
 
 def spawn(
@@ -73,7 +71,7 @@ def spawn(
             pending, done = None, min(total, done + rows)
     except errors.Error as error:
         outcome = _take_back(transport, session, ids[:done], error)
-        raise type(error)(_in_terms_of_spawn(str(error), done) + outcome) from None
+        raise errors.reworded(error, _in_terms_of_spawn(str(error), done) + outcome) from None
     except KeyboardInterrupt:
         # Repeating a request is the way to learn which ids it made.
         last = ids[:0] if pending is None else _spawned_by(transport, pending)
@@ -126,7 +124,7 @@ def _in_parts(
             if path := re.match(r"commands\[(\d+)\]\.\w+\.(\w+)", message):
                 message = f"{_ARGUMENTS.get(path[2], path[2])}[{start + int(path[1])}]{message[path.end() :]}"
             outcome = f" (the first {start} of {total} were applied)" if start else ""
-            raise type(error)(message + outcome) from None
+            raise errors.reworded(error, message + outcome) from None
 
 
 def _spawned_by(transport: Transport, request: sessions_pb2.ApplyRequest) -> arrays.Ids:
@@ -148,7 +146,7 @@ def _take_back(transport: Transport, session: str, ids: arrays.Ids, cause: error
     if not len(ids):
         return ""
     spawned = f"the first {len(ids)} particles, with ids from {ids[0]} to {ids[-1]}, were spawned"
-    if isinstance(cause, _UNSETTLED):
+    if isinstance(cause, errors.UnknownOutcome):
         return f" ({spawned}, and more may have been)"
     try:
         remove(transport, session, ids)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 import time
@@ -11,19 +12,31 @@ from typing import Any
 
 import grpc
 
-from carom import arrays, errors
+from carom import arrays, errors, retries
 from carom.endpoint import Endpoint
+from carom.retries import Effect, Retries
 from carom.v1 import lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2
 
 MAX_REQUEST_BYTES = 16 << 20
 CHUNK_BYTES = 1 << 20
 DEFAULT_TIMEOUT = 60.0
 
-# How long a lost server is tried for, and how often, in seconds.
-_RETRY_FOR = 5.0
-_RETRY_PAUSE = 0.05
+# In seconds. No server is back sooner, and calls that follow each other as fast are spared a round trip.
+_IDLE_TIME = 0.01
+# A call this soon after one that gave up does not wait again, or a batch would wait for each of its sessions.
+_STILL_GONE = 0.1
+# For one request. A mesh that is still missing then is not among the caller's.
+_MAX_UPLOADS_AGAIN = 3
 # These change nothing, so they can be repeated without a request id.
-_READS = {"Sessions/ListSessions", "Sessions/GetSession", "Sessions/Query", "Meshes/FindMesh"}
+_READS = {
+    "Sessions/ListSessions",
+    "Sessions/GetSession",
+    "Sessions/Query",
+    "Sessions/VerifySession",
+    "Meshes/FindMesh",
+}
+# How gRPC words the failure of a call that it never sent.
+_UNSENT = ("failed to connect", "DNS resolution failed")
 _METHODS = {
     f"{service.name}/{method.name}": method
     for module in (lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2)
@@ -52,45 +65,73 @@ class Transport:
         self.closed = False
         self._endpoint = endpoint
         self._rpcs: dict[tuple[str, str], Any] = {}
+        # When the server last answered, and when a call last gave up on reaching it.
+        self._heard_at = self._gave_up_at = -math.inf
 
     def close(self) -> None:
         self.closed = True
         self.channel.close()
 
-    def call(self, method: str, request: Any, timeout: float | None = None, *, retry: bool = True) -> Any:
-        """Makes a unary call, such as "Sessions/Apply". Every attempt has the same request id."""
-        has_id = hasattr(request, "request_id")
-        if has_id and not request.request_id:
+    def call(
+        self,
+        method: str,
+        request: Any,
+        timeout: float | None = None,
+        *,
+        retry: bool = True,
+        mend: Callable[[Transport], bool] | None = None,
+    ) -> Any:
+        """Makes a unary call, such as "Sessions/Apply". Every attempt has the same request id.
+
+        If the server lacks a mesh, `mend` uploads the request's meshes again, or returns False.
+        """
+        data, request_id = request.SerializeToString(), getattr(request, "request_id", "")
+        if hasattr(request, "request_id") and not request_id:
             # The caller's message stays without an id, since sending it again means doing it again.
-            data = (
-                request.SerializeToString() + type(request)(request_id=new_request_id()).SerializeToString()
-            )
-        else:
-            data = request.SerializeToString()
+            request_id = new_request_id()
+            data += type(request)(request_id=request_id).SerializeToString()
         if len(data) > MAX_REQUEST_BYTES:
             raise errors.ResourceExhausted(
                 f"the request has {len(data)} bytes, but the limit is {MAX_REQUEST_BYTES}; send it in parts"
             )
         rpc = self._rpc("unary_unary", method)
-        return self._attempt(rpc, lambda: data, timeout, retry and (has_id or method in _READS))
+        if method in _READS:
+            effect = Effect.NONE
+        # A key may be given up twice, whereas a member who has been removed is not found the second time.
+        elif request_id or (method == "Lobby/Leave" and request.key):
+            effect = Effect.AT_MOST_ONCE
+        else:
+            effect = Effect.EACH_TIME
+            self._check_idle_link(timeout, retry=retry)
+        return self._attempt(rpc, lambda: data, timeout, effect, request_id, retry=retry, mend=mend)
 
-    def upload(self, method: str, requests: Callable[[], Iterator[Any]]) -> Any:
-        """Sends a stream, which `requests` makes anew for each attempt."""
+    def upload(self, method: str, requests: Callable[[], Iterator[Any]], request_id: str = "") -> Any:
+        """Sends a stream, which `requests` makes anew for each attempt. A change gives its `request_id`."""
         rpc = self._rpc("stream_unary", method)
-        return self._attempt(rpc, lambda: (each.SerializeToString() for each in requests()), None, retry=True)
+        effect = Effect.AT_MOST_ONCE if request_id else Effect.NONE
+        return self._attempt(
+            rpc, lambda: (each.SerializeToString() for each in requests()), None, effect, request_id
+        )
 
     def stream(self, method: str, request: Any, timeout: float | None = None) -> Generator[Any, None, None]:
         """Yields a call's replies, each of which has `timeout` to come. Closing it cancels the call."""
         timeout = self._timeout(timeout)
-        replies = self._rpc("unary_stream", method)(request.SerializeToString(), metadata=self.metadata)
+        rpc = self._rpc("unary_stream", method)
+        effect = Effect.EACH_TIME if method == "Sessions/Step" else Effect.NONE
+        self._check_idle_link(timeout)
+        replies = rpc(request.SerializeToString(), metadata=self.metadata)
         watchdog = _Watchdog(timeout, replies.cancel)
         try:
             for reply in replies:
                 watchdog.due = math.inf
                 yield reply
                 watchdog.due = time.monotonic() + timeout
+            self._heard_at = time.monotonic()
         except grpc.RpcError as error:
-            raise (self._silence(timeout) if watchdog.fired else self._typed(error, timeout)) from None
+            failures = Retries(effect, deadline=0)
+            failure = self._silence(timeout) if watchdog.fired else self._typed(error, timeout)
+            failures.take(failure, sent=_was_sent(error))
+            raise failures.verdict() from None
         finally:
             watchdog.done.set()
             replies.cancel()
@@ -101,8 +142,25 @@ class Transport:
         def rpc(data: Any, timeout: float, metadata: Any) -> list[Any]:
             return list(self._rpc("unary_stream", method)(data, timeout=timeout, metadata=metadata))
 
-        replies: list[Any] = self._attempt(rpc, request.SerializeToString, None, retry=True)
+        replies: list[Any] = self._attempt(rpc, request.SerializeToString, None, Effect.NONE)
         return replies
+
+    def _greet(self, timeout: float | None = None, *, retry: bool) -> None:
+        """Makes the cheapest call that every role may make."""
+        with contextlib.suppress(errors.NotFound):
+            self.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash="0" * 64), timeout, retry=retry)
+
+    def _check_idle_link(self, timeout: float | None, *, retry: bool = True) -> None:
+        """gRPC learns that a socket has closed only once it uses it.
+
+        A call that cannot be repeated must not be the one to find that out, since nobody could then tell
+        whether it had arrived.
+        """
+        if time.monotonic() - self._heard_at >= _IDLE_TIME:
+            try:
+                self._greet(timeout, retry=retry)
+            except (errors.Unavailable, errors.UnknownOutcome) as error:
+                raise errors.Unavailable(f"{error}; nothing was done") from None
 
     def _rpc(self, kind: str, method: str) -> Any:
         if self.closed:
@@ -115,19 +173,45 @@ class Transport:
             self._rpcs[kind, method] = make(f"/carom.v1.{method}", response_deserializer=read)
         return self._rpcs[kind, method]
 
-    def _attempt(self, rpc: Any, request: Callable[[], Any], timeout: float | None, retry: bool) -> Any:
-        timeout = self._timeout(timeout)
-        deadline = give_up = time.monotonic() + timeout
+    def _attempt(
+        self,
+        rpc: Any,
+        request: Callable[[], Any],
+        timeout: float | None,
+        effect: Effect,
+        request_id: str = "",
+        *,
+        retry: bool = True,
+        mend: Callable[[Transport], bool] | None = None,
+    ) -> Any:
+        timeout, start = self._timeout(timeout), time.monotonic()
+        deadline = start + timeout
+        waits = retry and start - self._gave_up_at > _STILL_GONE
+        failures = Retries(effect, deadline, request_id)
+        uploads_left = _MAX_UPLOADS_AGAIN
         while True:
             try:
-                return rpc(request(), timeout=deadline - time.monotonic(), metadata=self.metadata)
+                reply = rpc(request(), timeout=deadline - time.monotonic(), metadata=self.metadata)
             except grpc.RpcError as error:
-                failure = self._typed(error, timeout)
-            give_up = min(give_up, time.monotonic() + _RETRY_FOR)
-            lost = isinstance(failure, errors.Unavailable)
-            if not (retry and lost) or time.monotonic() + _RETRY_PAUSE >= give_up:
-                raise failure
-            time.sleep(_RETRY_PAUSE)
+                failure, sent = self._typed(error, timeout), _was_sent(error)
+            else:
+                self._heard_at = time.monotonic()
+                in_parts = isinstance(reply, step_many_pb2.StepManyResponse) and reply.failures
+                if not in_parts or not (shared := retries.shared_failure(reply)):
+                    return reply
+                failure, sent = shared, True
+            if mend and uploads_left and _lacks_mesh(failure):
+                uploads_left -= 1
+                try:
+                    if mend(self):
+                        continue
+                except errors.Error as error:
+                    failure, sent = error, False
+            if not failures.take(failure, sent=sent) or not retry or not (sent or waits) or self.closed:
+                if not sent:
+                    self._gave_up_at = time.monotonic()
+                raise failures.verdict()
+            time.sleep(retries.PAUSE)
 
     def _timeout(self, timeout: float | None) -> float:
         return self.timeout if timeout is None else arrays.seconds("timeout", timeout)
@@ -136,15 +220,25 @@ class Transport:
         failure = errors.from_rpc(error)
         if isinstance(failure, errors.DeadlineExceeded):
             return self._silence(timeout)
+        if retries.is_store_refusal(failure):
+            return failure
         # A server that is stopping cancels its calls.
         if isinstance(failure, errors.Unavailable | errors.Cancelled) and not self.closed:
-            if "failed to connect" in str(failure):
+            if not _was_sent(error):
                 return errors.Unavailable(self._endpoint.explain(str(failure)))
             return errors.Unavailable(f"lost the server at {self.address}: {failure}")
         return failure
 
     def _silence(self, timeout: float) -> errors.Error:
         return errors.DeadlineExceeded(f"no answer from {self.address} within {timeout:g} s")
+
+
+def _was_sent(error: grpc.RpcError) -> bool:
+    return error.code() != grpc.StatusCode.UNAVAILABLE or not (error.details() or "").startswith(_UNSENT)
+
+
+def _lacks_mesh(error: errors.Error) -> bool:
+    return isinstance(error, errors.NotFound) and str(error).endswith("upload it first")
 
 
 class _Watchdog:
