@@ -34,7 +34,9 @@ add_library(carom_messages STATIC ${messages})
 target_include_directories(carom_messages SYSTEM PUBLIC ${CAROM_GENERATED})
 target_link_libraries(carom_messages PUBLIC protobuf::libprotobuf)
 
-carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/stored/snapshot stored_messages without_services)
+foreach(name snapshot journal)
+  carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/stored/${name} stored_messages without_services)
+endforeach()
 add_library(carom_stored_messages STATIC ${stored_messages})
 target_link_libraries(carom_stored_messages PUBLIC carom_messages)
 

@@ -33,6 +33,7 @@ const std::vector<Rule> kRules{
     {"/carom.v1.Sessions/SaveSession", kAdmin, kSessions, {"session"}},
     {"/carom.v1.Sessions/RestoreSession", kAdmin, kSessions, {"session"}},
     {"/carom.v1.Sessions/ForkSession", kAdmin, kSessions, {"source", "session"}},
+    {"/carom.v1.Sessions/VerifySession", kAdmin, kSessions, {"session"}},
     // Meshes belong to no session, and only those who have seen one know its hash.
     {"/carom.v1.Meshes/UploadMesh", kAdmin, kAny},
     {"/carom.v1.Meshes/FindMesh", kViewer, kAny},

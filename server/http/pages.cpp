@@ -53,15 +53,26 @@ void AddMemory(const session::Resources& resources, std::vector<MetricFamily>& f
   add("carom_memory_limit_bytes", "Memory that may be accounted for.", &session::Budget::capacity);
 }
 
+void AddGauge(std::vector<MetricFamily>& families, const char* name, const char* help, std::uint64_t value) {
+  families.push_back({name, help, MetricType::Gauge});
+  AddSample(families.back(), static_cast<double>(value));
+}
+
+void AddStore(const session::Host::StoreFigures& store, std::vector<MetricFamily>& families) {
+  AddGauge(families, "carom_store_bytes", "Size of the store.", store.bytes);
+  AddGauge(families, "carom_store_failing", "1 while the store cannot be written.", store.failing ? 1 : 0);
+  AddGauge(families, "carom_sessions_recovering", "Sessions that are being read from the store.",
+           store.recovering);
+  AddGauge(families, "carom_sessions_set_aside", "Sessions that could not be recovered.", store.set_aside);
+}
+
 std::string MetricsText(session::Host& host, const access::Ledger& ledger) {
   const std::vector<v1::SessionInfo> infos = host.SessionInfos();
   std::vector<MetricFamily> families = host.resources().metrics.registry.Collect();
-  families.push_back({"carom_sessions", "Sessions.", MetricType::Gauge});
-  AddSample(families.back(), static_cast<double>(infos.size()));
-  families.push_back({"carom_meshes", "Meshes held, in use or not.", MetricType::Gauge});
-  AddSample(families.back(), static_cast<double>(host.resources().meshes.size()));
-  families.push_back({"carom_connections", "Connections to the gRPC port.", MetricType::Gauge});
-  AddSample(families.back(), static_cast<double>(ledger.connection_count()));
+  AddGauge(families, "carom_sessions", "Sessions.", infos.size());
+  AddGauge(families, "carom_meshes", "Meshes held, in use or not.", host.resources().meshes.size());
+  AddGauge(families, "carom_connections", "Connections to the gRPC port.", ledger.connection_count());
+  AddStore(host.store_figures(), families);
   AddMemory(host.resources(), families);
   AddSessions(infos, families);
   return prometheus::TextSerializer().Serialize(families);
@@ -73,8 +84,10 @@ std::optional<Page> FindPage(std::string_view path, std::string_view authorizati
                              access::Gate& gate) {
   if (path != "/healthz" && path != "/metrics") return std::nullopt;
   gate.AdmitPage(path, authorization);
-  if (path == "/healthz") return Page{"text/plain; charset=utf-8", "ok\n"};
-  return Page{"text/plain; version=0.0.4; charset=utf-8", MetricsText(host, gate.ledger())};
+  if (path == "/metrics")
+    return Page{"text/plain; version=0.0.4; charset=utf-8", MetricsText(host, gate.ledger())};
+  if (!host.is_healthy()) throw session::Refusal(session::Code::kUnavailable, "the store cannot be written");
+  return Page{"text/plain; charset=utf-8", "ok\n"};
 }
 
 }  // namespace carom::http

@@ -20,7 +20,7 @@ struct Page {
   std::string body;
 };
 
-// `path` has no query. Never waits for a tick. Throws a Refusal if the gate does.
+// `path` has no query. Never waits for a tick. Throws a Refusal if the gate does, or the server is not well.
 [[nodiscard]] std::optional<Page> FindPage(std::string_view path, std::string_view authorization,
                                            session::Host& host, access::Gate& gate);
 

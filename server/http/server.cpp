@@ -74,6 +74,8 @@ Response Answer(const Request& request, Site& site) try {
   response.set(field::content_type, page->content_type);
   return response;
 } catch (const session::Refusal& refusal) {
+  if (refusal.code() == session::Code::kUnavailable)
+    return Refuse(status::service_unavailable, refusal.what());
   return Refuse(refusal.code() == session::Code::kUnauthenticated ? status::unauthorized : status::forbidden,
                 refusal.what());
 }

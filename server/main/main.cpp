@@ -13,6 +13,7 @@
 #include "server/rpc/server.h"
 #include "server/session/host.h"
 #include "server/session/log.h"
+#include "server/store/sqlite_store.h"
 
 namespace carom {
 namespace {
@@ -40,7 +41,7 @@ void AllowManyConnections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-// Mesh builds cannot be interrupted and nothing in memory needs saving, so this runs no destructors.
+// Mesh builds cannot be interrupted and the store is safe at any moment, so this runs no destructors.
 [[noreturn]] void Exit(int code) {
   session::FlushLog();
   std::quick_exit(code);
@@ -76,6 +77,12 @@ std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session:
   FailToListen(address, flag, error.code().message());
 }
 
+std::unique_ptr<store::Store> OpenStore(const Options& options) try {
+  return options.store ? store::OpenSqlite(*options.store) : nullptr;
+} catch (const store::Failure& failure) {
+  throw std::runtime_error(fmt::format("{}; --store takes another file, or \"memory\"", failure.what()));
+}
+
 [[noreturn]] void Serve(const Options& options, const sigset_t& stop_signals) {
   access::Gate gate(FindSecret(options.secret_file), options.limits);
   std::optional<access::Certificate> certificate;
@@ -85,7 +92,7 @@ std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session:
   CheckExposure(listen, "--listen", options, gate.has_secret());
   CheckExposure(http, "--http", options, gate.has_secret());
 
-  session::Host host({options.threads, options.memory_mebibytes << 20, options.quotas});
+  session::Host host({options.threads, options.memory_mebibytes << 20, options.quotas}, OpenStore(options));
   {
     const std::size_t network_threads = 1 + (options.threads - 1) / kWorkersPerNetworkThread;
     const auto grpc_server =
@@ -96,6 +103,7 @@ std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session:
          {"http", http.ToString()},
          {"tls", certificate ? "on" : "off"},
          {"tokens", gate.has_secret() ? "required" : "ignored"},
+         {"store", options.store ? options.store->string() : "memory"},
          {"threads", options.threads},
          {"memory_mib", options.memory_mebibytes},
          {"version", CAROM_VERSION}});
@@ -119,6 +127,8 @@ int main(int argc, char** argv) try {
 
   const sigset_t stop_signals = carom::BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);
+  // A limit on the size of files is then a failing store, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   carom::AllowManyConnections();
   carom::session::StartLog(options.log_level);
   carom::Serve(options, stop_signals);

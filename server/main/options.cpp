@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
 #include "proto/token.h"
@@ -42,7 +43,19 @@ std::string CheckAddress(const std::string& text) {
 
 // The value is not repeated, since a database URL may hold a password.
 std::string CheckStore(const std::string& store) {
-  return store == "memory" ? "" : "the only store is \"memory\": sessions end with the server";
+  if (store.empty()) return "the path is empty";
+  return store.find("://") == std::string::npos ? ""
+                                                : "is a URL, but must be a SQLite file's path or \"memory\"";
+}
+
+// The XDG Base Directory Specification counts an empty or relative path as unset.
+std::filesystem::path DefaultStore() {
+  for (const auto& [variable, below] : {std::pair{"XDG_DATA_HOME", ""}, {"HOME", ".local/share"}}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder == '/')
+      return std::filesystem::path(folder) / below / "carom/sessions.db";
+  }
+  throw CLI::ValidationError("--store", "is needed, since neither XDG_DATA_HOME nor HOME is set");
 }
 
 template <typename Value>
@@ -121,7 +134,7 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
   options.memory_mebibytes = HalfOfMemory();
   std::string listen = "127.0.0.1:7450";
   std::string http = "127.0.0.1:7451";
-  std::string store = "memory";
+  std::string store;
   std::string log_level = "info";
   std::size_t mesh_mebibytes = 0;
 
@@ -135,7 +148,9 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
       ->check(CLI::Range(1, kMaxThreads));
   Add(app, "--memory", "MIB", options.memory_mebibytes, "Mebibytes that clients may make the server use")
       ->check(CLI::Range(kLeastMebibytes, kMostMebibytes));
-  Add(app, "--store", "STORE", store, "Where sessions are kept")->check(CheckStore);
+  Add(app, "--store", "STORE", store,
+      "The SQLite file that keeps sessions, or \"memory\"; by default $XDG_DATA_HOME/carom/sessions.db")
+      ->check(CheckStore);
   Add(app, "--log-level", "LEVEL", log_level, "The least severe lines to log")
       ->transform(CLI::IsMember(levels, CLI::ignore_case));
   AddSecurity(app, options);
@@ -144,6 +159,8 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
     Complete(app, options);
+    if (!boost::iequals(store, "memory"))
+      options.store = store.empty() ? DefaultStore() : std::filesystem::path(store);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -17,6 +19,7 @@ struct Options {
   Address http;
   std::size_t threads = 1;
   std::size_t memory_mebibytes = 0;
+  std::optional<std::filesystem::path> store;  // Without one, sessions are in memory alone.
   session::Level log_level = session::Level::kInfo;
   std::string secret_file;
   std::string tls_cert;  // This and the key are both given, or both empty.

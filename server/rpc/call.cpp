@@ -89,7 +89,9 @@ void Call::Begin() {
   outbox_->OnReady(Later(&Call::Write));
   receiver_ = entrance_.method.open(entrance_.host, pass_, outbox_);
   At(pass_->NextTimeCheck(), &Call::CheckTime);
-  if (receiver_) Read();
+  if (!receiver_) return;
+  receiver_->read_on = Later(&Call::Read);
+  Read();
 }
 
 void Call::CheckTime() {
@@ -127,12 +129,11 @@ void Call::Deliver() {
   }
   session::Resources& resources = entrance_.host.resources();
   const auto lease = std::make_shared<session::Lease>(resources.transit, incoming_.Length(), "the request");
-  resources.loaders.Post(
-      [lease, buffer = incoming_, outbox = outbox_, receiver = receiver_, read_on = Later(&Call::Read)] {
-        outbox->Guard([&] {
-          if (outbox->is_open() && receiver->Receive(ToString(buffer))) read_on();
-        });
-      });
+  resources.loaders.Post([lease, buffer = incoming_, outbox = outbox_, receiver = receiver_] {
+    outbox->Guard([&] {
+      if (outbox->is_open() && receiver->Receive(ToString(buffer))) receiver->read_on();
+    });
+  });
   incoming_.Clear();
 }
 

@@ -24,20 +24,40 @@ using session::OutboxPtr;
 
 // A handler sees a call's messages only through this, and so only those that the pass allows.
 template <typename Handler>
-class Checked : public Receiver {
+class Checked : public Receiver, public std::enable_shared_from_this<Checked<Handler>> {
  public:
-  Checked(PassPtr pass, Handler handler) : pass_(std::move(pass)), handler_(std::move(handler)) {}
+  Checked(Host& host, PassPtr pass, OutboxPtr caller, Handler handler)
+      : host_(host), pass_(std::move(pass)), caller_(std::move(caller)), handler_(std::move(handler)) {}
 
-  bool Receive(std::string_view bytes) override {
+  bool Receive(std::string_view bytes) override try {
     auto request = session::Parse<typename Handler::Request>(bytes);
     pass_->CheckRequest(request);
     return handler_.Take(std::move(request));
+  } catch (const session::StillRecovering& obstacle) {
+    waiting_lease_.emplace(host_.resources().transit, bytes.size(), "the request");
+    waiting_ = bytes;
+    host_.AfterRecovery(obstacle, caller_, [weak = this->weak_from_this()] {
+      if (const auto self = weak.lock()) self->Resume();
+    });
+    return false;
   }
   void End() override { handler_.End(); }
 
  private:
+  void Resume() {
+    waiting_lease_.reset();
+    caller_->Guard([&] {
+      if (caller_->is_open() && Receive(std::exchange(waiting_, {}))) read_on();
+    });
+  }
+
+  Host& host_;
   PassPtr pass_;
+  OutboxPtr caller_;
   Handler handler_;
+  // A message for a session that is still being recovered.
+  std::string waiting_;
+  std::optional<session::Lease> waiting_lease_;
 };
 
 template <typename Argument>
@@ -111,7 +131,10 @@ class SnapshotChunks {
         reader_(std::make_shared<session::SnapshotReader>(host.resources())) {}
 
   bool Take(Request request) {
-    if (!first_) session::ValidateSessionName(request.session());
+    if (!first_) {
+      session::ValidateSessionName(request.session());
+      host_.RequireRecovered(request.session());
+    }
     reader_->Append(request.chunk());
     request.clear_chunk();
     if (!first_) first_ = request;
@@ -132,13 +155,14 @@ class SnapshotChunks {
 template <typename Argument>
 auto Single(void (Host::*serve)(Argument, const OutboxPtr&)) {
   return [serve](Host& host, const PassPtr& pass, const OutboxPtr& caller) {
-    return std::make_shared<Checked<OneRequest<Argument>>>(pass, OneRequest<Argument>{host, serve, caller});
+    return std::make_shared<Checked<OneRequest<Argument>>>(host, pass, caller,
+                                                           OneRequest<Argument>{host, serve, caller});
   };
 }
 
 template <typename Handler>
 std::shared_ptr<Receiver> Streamed(Host& host, const PassPtr& pass, const OutboxPtr& caller) {
-  return std::make_shared<Checked<Handler>>(pass, Handler(host, caller));
+  return std::make_shared<Checked<Handler>>(host, pass, caller, Handler(host, caller));
 }
 
 }  // namespace
@@ -157,6 +181,7 @@ const std::vector<Method>& Methods() {
       {"carom.v1.Sessions", "SaveSession", Single(&Host::SaveSession)},
       {"carom.v1.Sessions", "RestoreSession", Streamed<SnapshotChunks>},
       {"carom.v1.Sessions", "ForkSession", Single(&Host::ForkSession)},
+      {"carom.v1.Sessions", "VerifySession", Single(&Host::VerifySession)},
       {"carom.v1.Lobby", "Join", Single(&Host::Join)},
       {"carom.v1.Lobby", "JoinOrCreate", Single(&Host::JoinOrCreate)},
       {"carom.v1.Lobby", "Leave", Single(&Host::Leave)},

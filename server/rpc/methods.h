@@ -25,10 +25,13 @@ class Receiver {
  public:
   virtual ~Receiver() = default;
 
-  // Returns whether the method takes further messages.
+  // Returns whether it is ready for another message. If it becomes so later, it calls `read_on` from any
+  // thread.
   virtual bool Receive(std::string_view bytes) = 0;
   // The client has sent its last message, though the method would have taken another.
   virtual void End() = 0;
+
+  std::function<void()> read_on;
 };
 
 using PassPtr = std::shared_ptr<access::Pass>;

@@ -123,10 +123,11 @@ class WithoutReflection : public grpc::ServerBuilderOption {
 // gRPC's own health service would start two threads that take part in polling every socket, which triples the
 // server's wake-ups under load.
 const Method& HealthCheck() {
+  using Health = grpc::health::v1::HealthCheckResponse;
   static const Method method("grpc.health.v1.Health", "Check",
-                             [](session::Host&, const PassPtr&, const session::OutboxPtr& caller) {
-                               grpc::health::v1::HealthCheckResponse response;
-                               response.set_status(grpc::health::v1::HealthCheckResponse::SERVING);
+                             [](session::Host& host, const PassPtr&, const session::OutboxPtr& caller) {
+                               Health response;
+                               response.set_status(host.is_healthy() ? Health::SERVING : Health::NOT_SERVING);
                                caller->Reply(session::Message(response));
                                return nullptr;
                              });

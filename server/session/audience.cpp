@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kInfoInterval{1};
 
 bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
   return a.paused() == b.paused() && a.waiting() == b.waiting() && a.time_scale() == b.time_scale() &&
-         a.overloaded() == b.overloaded();
+         a.overloaded() == b.overloaded() && a.stalled() == b.stalled();
 }
 
 }  // namespace

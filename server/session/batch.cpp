@@ -1,12 +1,14 @@
 #include "server/session/batch.h"
 
-#include <functional>
+#include <xxhash.h>
+
 #include <utility>
 
 #include "server/session/convert.h"
 #include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
 #include "server/session/message.h"
+#include "server/session/random.h"
 #include "server/session/resources.h"
 #include "server/session/validate.h"
 #include "server/session/validate_parts.h"
@@ -25,8 +27,7 @@ void StoreMesh(v1::Collider& collider, const Checker& checker, Batch& batch, Mes
   batch.needs_shapes = true;
 }
 
-void Admit(Batch& batch, MeshLibrary& library) {
-  for (int i = 0; i < batch.commands.size(); ++i) ValidateCommand(batch.commands[i], batch.CheckerFor(i));
+void Provide(Batch& batch, MeshLibrary& library) {
   std::size_t bytes = kRecordBytes;
   for (int i = 0; i < batch.commands.size(); ++i) {
     v1::Command& command = batch.commands[i];
@@ -40,6 +41,11 @@ void Admit(Batch& batch, MeshLibrary& library) {
     bytes += command.SpaceUsedLong();
   }
   batch.lease.Reserve(bytes, "the request");
+}
+
+void Admit(Batch& batch, MeshLibrary& library) {
+  for (int i = 0; i < batch.commands.size(); ++i) ValidateCommand(batch.commands[i], batch.CheckerFor(i));
+  Provide(batch, library);
 }
 
 void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
@@ -73,7 +79,8 @@ void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
 RequestKey KeyOf(const std::string& request_id, const google::protobuf::Message& request) {
   ValidateRequestId(request_id);
   if (request_id.empty()) return {};
-  return {request_id, std::hash<std::string>{}(SerializeInOrder(request))};
+  const std::string bytes = SerializeInOrder(request);
+  return {request_id, XXH3_64bits(bytes.data(), bytes.size())};
 }
 
 Checker Batch::CheckerFor(int index) const {
@@ -116,7 +123,8 @@ Scene MakeScene(v1::CreateSessionRequest request, Resources& resources) {
               .seed = given.seed(),
               .batch = std::move(batch),
               .game = std::move(game),
-              .labels = {given.labels().begin(), given.labels().end()}};
+              .labels = {given.labels().begin(), given.labels().end()},
+              .family = RandomNumber()};
   if (given.has_camera()) scene.camera = given.camera();
   return scene;
 }
@@ -130,6 +138,13 @@ BatchPtr MakeResetBatch(const v1::Reset& reset, Budget& budget) {
   Commands commands;
   *commands.Add()->mutable_reset() = reset;
   return MakeOwnBatch(std::move(commands), budget);
+}
+
+BatchPtr RemakeBatch(Commands commands, Resources& resources) {
+  auto batch =
+      std::make_shared<Batch>(Batch{.lease = Lease(resources.held), .commands = std::move(commands)});
+  Provide(*batch, resources.meshes);
+  return batch;
 }
 
 v1::Scene DescribeScene(const Scene& scene) {

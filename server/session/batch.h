@@ -20,7 +20,7 @@ struct Resources;
 // Tells a retry from a different request that reuses an id.
 struct RequestKey {
   std::string id;  // Empty if the request has none.
-  std::size_t fingerprint = 0;
+  std::uint64_t fingerprint = 0;
 };
 
 // Throws a Refusal at a bad id.
@@ -64,6 +64,7 @@ struct Scene {
   BatchPtr batch;
   std::shared_ptr<const Game> game;
   Entries labels;
+  std::uint64_t family = 0;  // The same in sessions that are related by forks.
 };
 
 // Both throw a Refusal at a bad request, and move its meshes into the library.
@@ -73,6 +74,8 @@ struct Scene {
 // For the commands that a session makes of its rules and its players' inputs. They must be valid.
 [[nodiscard]] BatchPtr MakeOwnBatch(Commands commands, Budget& budget);
 [[nodiscard]] BatchPtr MakeResetBatch(const v1::Reset& reset, Budget& budget);
+// For commands that a session has taken before. They are not checked again, so a stricter release loses none.
+[[nodiscard]] BatchPtr RemakeBatch(Commands commands, Resources& resources);
 
 // What MakeScene was given, with every mesh named by its hash.
 [[nodiscard]] v1::Scene DescribeScene(const Scene& scene);

@@ -13,10 +13,17 @@ constexpr std::size_t kSmallBytes = std::size_t{64} << 10;
 
 double Mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
+thread_local bool may_overdraw = false;
+
 }  // namespace
 
+Budget::Overdraft::Overdraft() { may_overdraw = true; }
+
+Budget::Overdraft::~Overdraft() { may_overdraw = false; }
+
 void Budget::Take(std::size_t bytes, std::string_view what) {
-  const std::size_t limit = bytes <= kSmallBytes ? capacity_ : capacity_ - capacity_ / 8;
+  std::size_t limit = bytes <= kSmallBytes ? capacity_ : capacity_ - capacity_ / 8;
+  if (may_overdraw) limit = capacity_ + capacity_ / 2;
   do {
     std::size_t used = used_;
     while (used + bytes <= limit) {

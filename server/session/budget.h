@@ -13,6 +13,16 @@ namespace carom::session {
 // that the calls which would free memory still work when large ones have taken all they can.
 class Budget {
  public:
+  // While one exists, its thread may take half as much again from any budget. A session that fitted before a
+  // crash needs that to come back, since it is then read into a copy.
+  class Overdraft {
+   public:
+    Overdraft();
+    Overdraft(const Overdraft&) = delete;
+    Overdraft& operator=(const Overdraft&) = delete;
+    ~Overdraft();
+  };
+
   // `purpose` completes "memory for ..." in refusals.
   Budget(std::string purpose, std::size_t capacity) : purpose_(std::move(purpose)), capacity_(capacity) {}
 

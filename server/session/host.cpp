@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <semaphore>
 #include <utility>
 
 #include "proto/limits.h"
+#include "server/session/durable/keeper.h"
 #include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
 #include "server/session/log.h"
 #include "server/session/query.h"
+#include "server/session/random.h"
 #include "server/session/session.h"
 #include "server/session/snapshot_reader.h"
 #include "server/session/snapshot_writer.h"
@@ -18,37 +21,41 @@
 namespace carom::session {
 namespace {
 
-// Numbers of each array in one MeshChunk.
-constexpr std::size_t kNumbersPerChunk = std::size_t{3} << 13;
-
 constexpr const char* kStopping = "the server is shutting down";
+// Together they stay within the 30 s that Kubernetes gives a process by default.
+constexpr std::chrono::seconds kLongestLastTick{3};
+constexpr std::chrono::seconds kLongestLastWrite{22};
+
+v1::SessionInfo DescribeWreck(const std::string& name, const Status& status) {
+  v1::SessionInfo info;
+  info.set_name(name);
+  info.set_set_aside(status.message);
+  return info;
+}
+
+Pages Chunks(Pieces pieces) {
+  return {pieces.count, [build = std::move(pieces.build)](std::size_t index) {
+            v1::SaveSessionResponse response;
+            response.set_chunk(build(index));
+            return Message(response);
+          }};
+}
 
 void ReplyCreated(const Session& session, Outbox& caller) {
+  session.Acknowledge(caller);
   v1::CreateSessionResponse response;
   *response.mutable_info() = session.Info();
   caller.Reply(Message(response));
-}
-
-Message Describe(const Mesh& mesh) {
-  v1::MeshInfo info;
-  info.set_hash(mesh.hash());
-  info.set_vertex_count(mesh.vertices().size() / 3);
-  info.set_triangle_count(mesh.triangles().size() / 3);
-  return Message(info);
-}
-
-template <typename T>
-void AddChunk(std::span<const T> all, std::size_t index, google::protobuf::RepeatedField<T>& chunk) {
-  chunk.Add(all.begin() + std::min(all.size(), index * kNumbersPerChunk),
-            all.begin() + std::min(all.size(), (index + 1) * kNumbersPerChunk));
 }
 
 // Takes any request for a new session, and leaves the key to its caller.
 Creation CreationOf(const auto& request) {
   ValidateSessionName(request.session());
   ValidateIdleTimeout(request.idle_timeout());
-  return {
-      .name = request.session(), .paused = request.paused(), .idle_timeout = Seconds(request.idle_timeout())};
+  return {.name = request.session(),
+          .paused = request.paused(),
+          .idle_timeout = Seconds(request.idle_timeout()),
+          .ephemeral = request.ephemeral()};
 }
 
 bool HasLabels(const Entries& labels, const EntryMap& wanted) {
@@ -66,13 +73,26 @@ void Subscribe(Session& session, Subscription subscription, const OutboxPtr& cal
 
 }  // namespace
 
+Host::Host(const Capacity& capacity, std::unique_ptr<store::Store> store) : resources_(capacity) {
+  if (!store) return;
+  const std::vector<store::Claim> claims = store->ClaimOrphans();
+  const auto wake_all = [this] {
+    for (const std::shared_ptr<Session>& session : AllSessions()) session->Wake();
+  };
+  keeper_ = std::make_unique<Keeper>(std::move(store), resources_,
+                                     Keeper::Listener{wake_all, std::bind_front(&Host::DropLost, this)});
+  BeginRecovery(claims);
+}
+
 Host::~Host() {
   Stop();
+  if (keeper_) keeper_->Stop();
   resources_.Stop();
 }
 
 void Host::CreateSession(v1::CreateSessionRequest request, const OutboxPtr& caller) {
   Creation creation = CreationOf(request);
+  RequireRecovered(creation.name);
   const Scene scene = MakeScene(std::move(request), resources_);
   creation.key = scene.batch->key;
   Load(
@@ -81,13 +101,25 @@ void Host::CreateSession(v1::CreateSessionRequest request, const OutboxPtr& call
 
 void Host::ListSessions(const v1::ListSessionsRequest& request, const OutboxPtr& caller) {
   CheckLabels(request.labels());
+  RequireAllRecovered();
+  const auto is_listed = [&](const std::string& name, const Entries& labels) {
+    return name >= request.page_token() && caller->identity().Covers(name) &&
+           HasLabels(labels, request.labels());
+  };
+  std::map<std::string, std::function<v1::SessionInfo()>> listed;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [name, session] : sessions_) {
+      if (is_listed(name, session->scene().labels)) listed[name] = std::bind_front(&Session::Info, session);
+    }
+    for (const auto& [name, wreck] : set_aside_) {
+      if (is_listed(name, {})) listed[name] = std::bind_front(DescribeWreck, name, wreck.status);
+    }
+  }
   v1::ListSessionsResponse response;
   std::size_t bytes = 0;
-  for (const std::shared_ptr<Session>& session : AllSessions()) {
-    const std::string& name = session->creation().name;
-    if (name < request.page_token() || !caller->identity().Covers(name)) continue;
-    if (!HasLabels(session->scene().labels, request.labels())) continue;
-    v1::SessionInfo info = session->Info();
+  for (const auto& [name, describe] : listed) {
+    v1::SessionInfo info = describe();
     if (request.free_seat() && info.seats_taken() == info.seat_count()) continue;
     bytes += info.ByteSizeLong();
     if (bytes > kChunkBytes) {
@@ -109,8 +141,14 @@ void Host::GetSession(const v1::GetSessionRequest& request, const OutboxPtr& cal
 
 void Host::DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller) {
   std::unique_lock lock(mutex_);
+  RequireRunning();
+  if (const auto wreck = set_aside_.extract(request.session())) {
+    Log(Level::kInfo, "session deleted", {{"session", request.session()}});
+    keeper_->Remove(wreck.mapped().claim, nullptr, HoldUntilDone(*caller));
+    return caller->Reply(Message(v1::DeleteSessionResponse()));
+  }
   const std::shared_ptr<Session> session = FindLocked(request.session(), "session");
-  sessions_.erase(request.session());
+  Remove(*session, caller);
   lock.unlock();
   Log(Level::kInfo, "session deleted", {{"session", request.session()}});
   session->Close({Code::kNotFound, "session " + Quote(request.session()) + " was deleted"},
@@ -151,7 +189,8 @@ void Host::SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& c
     resources_.loaders.Post(
         [this, caller, copy = std::make_shared<const Origin>(runner.Copy(resources_.transit))] {
           caller->Guard([&] {
-            for (Pages& pages : WriteSnapshot(copy, resources_)) caller->Send(std::move(pages));
+            for (Pieces& pieces : WriteSnapshot(copy, MeshesOf(*copy, resources_.meshes), resources_.transit))
+              caller->Send(Chunks(std::move(pieces)));
             caller->Close();
           });
         });
@@ -171,6 +210,7 @@ void Host::RestoreSession(const v1::RestoreSessionRequest& first,
 void Host::ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller) {
   Creation creation = CreationOf(request);
   creation.key = KeyOf(request.request_id(), request);
+  RequireRecovered(creation.name);
   if (ReplyIfCreated(creation, *caller)) return;
   Find(request.source(), "source")->Post(caller, [this, creation, caller](Runner& runner) {
     Load(
@@ -199,34 +239,28 @@ void Host::Watch(const v1::WatchRequest& request, const OutboxPtr& caller) {
   Subscribe(*session, std::move(subscription), caller);
 }
 
-void Host::FinishUpload(const std::shared_ptr<const MeshUpload>& upload, const OutboxPtr& caller) {
-  resources_.loaders.Post([upload, caller] {
-    if (caller->is_open()) caller->Guard([&] { caller->Reply(Describe(*upload->Finish())); });
-  });
-}
-
-void Host::FindMesh(const v1::MeshRequest& request, const OutboxPtr& caller) {
-  caller->Reply(Describe(*resources_.meshes.Get(request.hash(), Checker())));
-}
-
-void Host::GetMesh(const v1::MeshRequest& request, const OutboxPtr& caller) {
-  const MeshPtr mesh = resources_.meshes.Get(request.hash(), Checker());
-  const std::size_t numbers = std::max(mesh->vertices().size(), mesh->triangles().size());
-  caller->Send({(numbers + kNumbersPerChunk - 1) / kNumbersPerChunk, [mesh](std::size_t index) {
-                  v1::MeshChunk chunk;
-                  AddChunk(mesh->vertices(), index, *chunk.mutable_vertices());
-                  AddChunk(mesh->triangles(), index, *chunk.mutable_triangles());
-                  return Message(chunk);
-                }});
-  caller->Close();
-}
-
 void Host::Stop() {
   std::unique_lock lock(mutex_);
-  stopped_ = true;
+  if (stopped_.exchange(true)) return;
   const auto sessions = std::exchange(sessions_, {});
+  while (!recovering_.empty()) EndRecovery(recovering_.begin()->first);
   lock.unlock();
-  for (const auto& [name, session] : sessions) session->Close({Code::kUnavailable, kStopping}, nullptr);
+
+  const Status status{Code::kUnavailable, kStopping};
+  const auto retired = std::make_shared<std::counting_semaphore<>>(0);
+  std::size_t stored = 0;
+  for (const auto& [name, session] : sessions) {
+    if (session->journal()) {
+      session->Retire(status, [retired] { retired->release(); });
+      ++stored;
+    } else {
+      session->Close(status, nullptr);
+    }
+  }
+  const TimePoint end = Clock::now() + kLongestLastTick;
+  while (stored > 0 && retired->try_acquire_until(end)) --stored;
+  for (const auto& [name, session] : sessions) session->Close(status, nullptr);
+  if (keeper_ && !keeper_->Drain(kLongestLastWrite)) Log(Level::kWarning, "store not brought up to date");
 }
 
 std::vector<v1::SessionInfo> Host::SessionInfos() const {
@@ -273,12 +307,24 @@ std::shared_ptr<Session> Host::Build(const Creation& creation, Origin origin) {
 }
 
 void Host::Enter(const std::shared_ptr<Session>& session) {
+  if (keeper_ && !session->creation().ephemeral) {
+    keeper_->RequireWorking();
+    const auto id = static_cast<std::int64_t>(RandomNumber() >> 1 | 1);
+    session->KeepNew(std::make_shared<Journal>(*keeper_, store::Claim{id, session->creation().name}));
+  }
   const v1::SessionInfo info = session->Info();
   sessions_.emplace(info.name(), session);
   Log(Level::kInfo, "session created",
       {{"session", info.name()},
        {"particles", info.particle_count()},
        {"colliders", std::uint64_t{info.collider_count()}}});
+}
+
+// The store hears of it under the lock, and so before it hears of another session of that name.
+void Host::Remove(Session& session, const OutboxPtr& caller) {
+  if (const JournalPtr& journal = session.journal())
+    keeper_->Remove(journal->claim(), journal, caller ? HoldUntilDone(*caller) : nullptr);
+  sessions_.erase(session.creation().name);
 }
 
 void Host::Expire(Session& session) {
@@ -289,7 +335,7 @@ void Host::Expire(Session& session) {
   const Roster::Count count = session.roster().count();
   if (entry == sessions_.end() || entry->second.get() != &session || count.players + count.spectators > 0)
     return;
-  sessions_.erase(entry);
+  Remove(session, nullptr);
   lock.unlock();
   Log(Level::kInfo, "session expired", {{"session", name}});
   session.Close({Code::kNotFound, "session " + Quote(name) + " has expired"}, nullptr);
@@ -310,6 +356,8 @@ std::shared_ptr<Session> Host::FindCreated(const std::string& name, const Reques
     if (!key.id.empty() && key.id == first.id && key.fingerprint == first.fingerprint) return entry->second;
     Checker().Refuse("session", Quote(name) + " exists already", Code::kAlreadyExists);
   }
+  if (set_aside_.contains(name))
+    Checker().Refuse("session", Quote(name) + " exists already, and is set aside", Code::kAlreadyExists);
   RequireRoomForSession();
   return nullptr;
 }
@@ -323,9 +371,13 @@ void Host::RequireRoomForSession() const {
 std::shared_ptr<Session> Host::FindLocked(const std::string& name, std::string_view field) const {
   RequireRunning();
   const auto entry = sessions_.find(name);
-  if (entry == sessions_.end())
-    Checker().Refuse(field, "there is no session named " + Quote(name), Code::kNotFound);
-  return entry->second;
+  if (entry != sessions_.end()) return entry->second;
+  if (recovering_.contains(name)) throw StillRecovering(name);
+  if (const auto wreck = set_aside_.find(name); wreck != set_aside_.end()) {
+    const auto& [code, reason] = wreck->second.status;
+    Checker().Refuse(field, fmt::format("{} is set aside: {}", Quote(name), reason), code);
+  }
+  Checker().Refuse(field, "there is no session named " + Quote(name), Code::kNotFound);
 }
 
 void Host::RequireRunning() const {

@@ -1,6 +1,8 @@
 // Every session and mesh of a server, and the requests on them, whatever transport brings those.
 #pragma once
 
+#include <atomic>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,9 +16,11 @@
 #include "carom/v1/streams.pb.h"
 #include "server/session/outbox.h"
 #include "server/session/resources.h"
+#include "server/store/store.h"
 
 namespace carom::session {
 
+class Keeper;
 class Session;
 class SnapshotReader;
 class Uplink;
@@ -26,10 +30,27 @@ struct Origin;
 struct RequestKey;
 struct Scene;
 
+// Thrown at a request that has come too early and has changed nothing. See Host::AfterRecovery.
+struct StillRecovering : Refusal {
+  explicit StillRecovering(std::string name)
+      : Refusal(Code::kUnavailable, "session " + Quote(name) + " is being recovered"),
+        session(std::move(name)) {}
+
+  std::string session;
+};
+
 // Safe on any thread, and must outlive the outboxes that it has been given.
 class Host {
  public:
-  explicit Host(const Capacity& capacity) : resources_(capacity) {}
+  struct StoreFigures {
+    std::uint64_t bytes = 0;
+    bool failing = false;
+    std::size_t recovering = 0;
+    std::size_t set_aside = 0;
+  };
+
+  // Begins to recover the store's sessions, or throws its Failure. Without one, every session is ephemeral.
+  explicit Host(const Capacity& capacity, std::unique_ptr<store::Store> store = nullptr);
   ~Host();
 
   // Each request throws a Refusal, or answers `caller` now or later. It takes time in proportion to the
@@ -48,6 +69,7 @@ class Host {
   void RestoreSession(const v1::RestoreSessionRequest& first, const std::shared_ptr<SnapshotReader>& reader,
                       const OutboxPtr& caller);
   void ForkSession(const v1::ForkSessionRequest& request, const OutboxPtr& caller);
+  void VerifySession(const v1::VerifySessionRequest& request, const OutboxPtr& caller);
   void Join(const v1::JoinRequest& request, const OutboxPtr& caller);
   void JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller);
   void Leave(const v1::LeaveRequest& request, const OutboxPtr& caller);
@@ -58,8 +80,16 @@ class Host {
   void FindMesh(const v1::MeshRequest& request, const OutboxPtr& caller);
   void GetMesh(const v1::MeshRequest& request, const OutboxPtr& caller);
 
-  // Closes every session, without waiting for that, and refuses all later requests on sessions.
+  // Has a loader call `resume`, which should make the request again, unless `caller` has gone by then.
+  void AfterRecovery(const StillRecovering& obstacle, const OutboxPtr& caller, std::function<void()> resume);
+  // Throws StillRecovering, or nothing.
+  void RequireRecovered(const std::string& name) const;
+
+  // Closes every session, and refuses all later requests on sessions. Waits only until the store has a
+  // checkpoint of each, and for no more than half a minute.
   void Stop();
+  [[nodiscard]] bool is_healthy() const;
+  [[nodiscard]] StoreFigures store_figures() const;
 
   // In the order of their names. Never waits for a tick.
   [[nodiscard]] std::vector<v1::SessionInfo> SessionInfos() const;
@@ -67,6 +97,15 @@ class Host {
 
  private:
   using Sessions = std::vector<std::shared_ptr<Session>>;
+  struct WaitingCall {
+    OutboxPtr caller;
+    std::function<void()> resume;
+  };
+  // A session that the store has and the host cannot run.
+  struct Wreck {
+    store::Claim claim;
+    Status status;
+  };
 
   // Has a loader call `make_origin`, unless the session exists already, and start a session from that.
   void Load(Creation creation, std::function<Origin()> make_origin, const OutboxPtr& caller);
@@ -76,11 +115,23 @@ class Host {
   [[nodiscard]] bool ReplyIfCreated(const Creation& creation, Outbox& caller) const;
   [[nodiscard]] std::shared_ptr<Session> Build(const Creation& creation, Origin origin);
   void Expire(Session& session);
-  void StartMatch(const std::string& game, const Scene& scene, const Applicant& applicant, Outbox& caller);
+  void StartMatch(const std::string& game, const Scene& scene, bool ephemeral, const Applicant& applicant,
+                  Outbox& caller);
   [[nodiscard]] Sessions AllSessions() const;
+  // In durable/recovery.cpp.
+  void BeginRecovery(const std::vector<store::Claim>& claims);
+  void Recover(const store::Claim& claim);
+  void DropLost(const store::Claim& claim, const Status& status);
+  void RequireAllRecovered(const std::string& prefix = "") const;
+  [[nodiscard]] bool is_recovering() const;
 
   // This group needs the lock.
+  void RecoverNext();
+  void EndRecovery(const std::string& name);
+  void SetAside(const store::Claim& claim, const Status& status);
+  // Throws a Refusal if it is to be stored while the store is failing.
   void Enter(const std::shared_ptr<Session>& session);
+  void Remove(Session& session, const OutboxPtr& caller);
   [[nodiscard]] bool SeatInMatch(const std::string& game, const std::map<std::string, std::string>& labels,
                                  const Applicant& applicant, Outbox& caller);
   [[nodiscard]] Sessions MatchesOf(const std::string& game) const;
@@ -96,9 +147,14 @@ class Host {
                                               std::string_view field = "session") const;
 
   Resources resources_;
+  std::unique_ptr<Keeper> keeper_;  // May be null.
   mutable std::mutex mutex_;
+  // A name is in at most one of these three.
   std::map<std::string, std::shared_ptr<Session>> sessions_;
-  bool stopped_ = false;
+  std::map<std::string, std::vector<WaitingCall>> recovering_;
+  std::map<std::string, Wreck> set_aside_;
+  std::deque<store::Claim> unread_;  // Of those that are recovering.
+  std::atomic<bool> stopped_ = false;
 };
 
 }  // namespace carom::session

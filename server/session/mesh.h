@@ -25,6 +25,7 @@ class Mesh : public std::enable_shared_from_this<Mesh> {
   [[nodiscard]] const std::string& hash() const { return hash_; }
   [[nodiscard]] std::span<const double> vertices() const { return vertices_; }
   [[nodiscard]] std::span<const std::uint32_t> triangles() const { return triangles_; }
+  [[nodiscard]] std::size_t size_bytes() const { return vertices().size_bytes() + triangles().size_bytes(); }
   // The largest distance from the origin along each axis.
   [[nodiscard]] const geometry::Vec3& reach() const { return reach_; }
 

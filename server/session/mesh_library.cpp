@@ -10,11 +10,6 @@
 #include "server/session/worker_pool.h"
 
 namespace carom::session {
-namespace {
-
-std::size_t BytesOf(const Mesh& mesh) { return mesh.vertices().size_bytes() + mesh.triangles().size_bytes(); }
-
-}  // namespace
 
 MeshLibrary::MeshLibrary(Budget& budget, std::size_t most_bytes) : budget_(budget), most_bytes_(most_bytes) {
   budget.set_reclaim([this] { return EvictOne(); });
@@ -79,7 +74,7 @@ bool MeshLibrary::EvictOne() {
       evicted = std::move(by_last_use_.front());
       by_last_use_.pop_front();
       by_hash_.erase(evicted->hash());
-      bytes_ -= BytesOf(*evicted);
+      bytes_ -= evicted->size_bytes();
       return true;
     }
     by_last_use_.splice(by_last_use_.end(), by_last_use_, by_last_use_.begin());

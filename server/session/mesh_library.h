@@ -24,6 +24,8 @@ class MeshLibrary {
 
   // Takes valid arrays. Throws a Refusal if they are new and do not fit.
   MeshPtr Add(std::span<const double> vertices, std::span<const std::uint32_t> triangles);
+  // Returns null if there is no such mesh.
+  [[nodiscard]] MeshPtr Find(const std::string& hash);
   // Throws a Refusal about the field "hash" of `checker` if there is no such mesh.
   [[nodiscard]] MeshPtr Get(const std::string& hash, const Checker& checker);
   [[nodiscard]] std::size_t size() const;
@@ -31,7 +33,6 @@ class MeshLibrary {
   void RequireRoomFor(std::size_t bytes) const;
 
  private:
-  MeshPtr Find(const std::string& hash);
   bool EvictOne();
   [[noreturn]] void RefuseMore() const;
 

@@ -34,6 +34,12 @@ Metrics::Metrics()
                      .Help("Calls in progress.")
                      .Register(registry)
                      .Add({})),
-      calls(AddCounters(registry, "carom_calls_total", "Calls ended.")) {}
+      calls(AddCounters(registry, "carom_calls_total", "Calls ended.")),
+      store_commit_seconds(AddSeconds(registry, "carom_store_commit_seconds",
+                                      "Time that the store took to make a write durable.")),
+      store_failures(
+          AddCounters(registry, "carom_store_failures_total", "Writes to the store that failed.").Add({})),
+      store_checkpoints(
+          AddCounters(registry, "carom_store_checkpoints_total", "Checkpoints stored.").Add({})) {}
 
 }  // namespace carom::session

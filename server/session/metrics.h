@@ -25,6 +25,9 @@ struct Metrics {
   prometheus::Counter& refused_inputs;
   prometheus::Gauge& open_calls;
   prometheus::Family<prometheus::Counter>& calls;  // By method and code.
+  prometheus::Histogram& store_commit_seconds;
+  prometheus::Counter& store_failures;
+  prometheus::Counter& store_checkpoints;
 };
 
 }  // namespace carom::session

@@ -42,6 +42,23 @@ void Outbox::Reply(Message message) {
   TellTransport(lock);
 }
 
+void Outbox::Hold() {
+  const std::lock_guard lock(mutex_);
+  ++holds_;
+}
+
+void Outbox::Release(const Status& status) {
+  std::deque<std::shared_ptr<const Pages>> unsent;  // Freed after the lock.
+  std::unique_lock lock(mutex_);
+  if (!status.ok()) {
+    open_ = false;
+    status_ = status;
+    unsent.swap(queue_);
+    queued_messages_ = 0;
+  }
+  if (--holds_ == 0) TellTransport(lock);
+}
+
 void Outbox::Guard(const std::function<void()>& work) {
   try {
     work();
@@ -63,8 +80,8 @@ void Outbox::OnRoom(std::function<void()> callback) {
 
 Outbox::Item Outbox::Take() {
   std::unique_lock lock(mutex_);
-  if (queue_.empty() || credits_ == 0) {
-    if (!open_ || (grants_ended_ && credits_ == 0)) return status_;
+  if (holds_ > 0 || queue_.empty() || credits_ == 0) {
+    if (holds_ == 0 && (!open_ || (grants_ended_ && credits_ == 0))) return status_;
     transport_waits_ = true;
     return {};
   }

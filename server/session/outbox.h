@@ -24,7 +24,7 @@ struct Pages {
 };
 
 // Safe on any thread. The callbacks run on the other side's thread, and should only post a task.
-class Outbox {
+class Outbox : public std::enable_shared_from_this<Outbox> {
  public:
   explicit Outbox(Identity identity = {}) : identity_(std::move(identity)) {}
 
@@ -36,6 +36,10 @@ class Outbox {
   void Close(Status status = {});
   // Sends one message, and closes.
   void Reply(Message message);
+  // Nothing leaves until each Hold has had its Release. A status that is not OK takes the place of all that
+  // waits.
+  void Hold();
+  void Release(const Status& status);
   // Runs `work`, and closes with the error if it throws.
   void Guard(const std::function<void()>& work);
   // Whether fewer than `max_queued` runs wait, and a credit is left for one more. If not, the room
@@ -64,6 +68,7 @@ class Outbox {
   std::size_t next_page_ = 0;  // Of the first run.
   std::size_t queued_messages_ = 0;
   std::optional<std::uint64_t> credits_;
+  std::size_t holds_ = 0;
   bool grants_ended_ = false;
   std::atomic<bool> open_ = true;
   Status status_;

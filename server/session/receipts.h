@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "carom/stored/journal.pb.h"
 #include "server/session/batch.h"
 #include "server/session/outbox.h"
 
@@ -15,9 +16,10 @@ class Receipts {
  public:
   explicit Receipts(Budget& budget) : budget_(budget) {}
 
-  // If the request has been seen, gives `caller` the same answer and returns true. Throws a Refusal if
-  // its id belongs to a different request.
-  [[nodiscard]] bool Repeat(const RequestKey& key, Outbox& caller) const;
+  [[nodiscard]] std::size_t size() const { return receipts_.size(); }
+  [[nodiscard]] bool Knows(const RequestKey& key) const { return receipts_.contains(key.id); }
+  // Gives `caller` the same answer as to the known request. Throws a Refusal if that was a different one.
+  void Repeat(const RequestKey& key, Outbox& caller) const;
 
   // Sets memory aside for the batch's receipt, or throws a Refusal.
   [[nodiscard]] Lease Reserve(const Batch& batch) const;
@@ -26,13 +28,18 @@ class Receipts {
   // Records that a scheduled batch was not applied.
   void RecordFailure(const RequestKey& key, Status status);
 
+  void Store(google::protobuf::RepeatedPtrField<stored::Receipt>& stored) const;
+  void Load(const google::protobuf::RepeatedPtrField<stored::Receipt>& stored);
+
  private:
   struct Receipt {
-    std::size_t fingerprint;
+    std::uint64_t fingerprint;
     std::variant<Message, Status> answer;
     Lease lease;
+    bool is_final = false;
   };
 
+  [[nodiscard]] Lease LeaseFor(std::size_t results) const;
   void AgeOut(const std::string& newest);
 
   Budget& budget_;

@@ -1,8 +1,5 @@
 #include "server/session/runner.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <utility>
 
 #include "server/session/collider_news.h"
@@ -28,16 +25,20 @@ Runner::Runner(const std::string& name, Origin origin, bool paused, std::shared_
                Resources& resources, InfoSink info_sink)
     : resources_(resources),
       info_sink_(std::move(info_sink)),
+      loaded_scene_only_(!origin.progress),
       simulation_(origin, resources),
       seating_(std::move(roster), simulation_, resources.metrics),
       pacer_(simulation_.world().tick_rate()),
       receipts_(resources.held),
-      stepper_(resources.transit),
+      stepper_(resources.transit, scribe_),
       audience_(simulation_, pacer_, resources) {
   if (origin.progress) {
     for (const BatchPtr& batch : origin.progress->scheduled) scheduled_.emplace(*batch->at_tick, batch);
+  } else {
+    scribe_.AddCost(Clock::now() - born_);
   }
   info_.set_name(name);
+  info_.set_ephemeral(true);
   info_.set_tick_rate(simulation_.world().tick_rate());
   info_.set_seat_count(simulation_.game().seats().size());
   v1::SetClock clock;
@@ -46,26 +47,8 @@ Runner::Runner(const std::string& name, Origin origin, bool paused, std::shared_
   RefreshInfo();
 }
 
-std::vector<ShapeOrder> Runner::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
-  if (receipts_.Repeat(batch->key, *caller)) return {};
-  const physics::Tick now = simulation_.world().tick();
-  const physics::Tick due = batch->at_tick.value_or(now);
-  if (due < now) {
-    Checker().Refuse("at_tick", fmt::format("{} has passed: the session is at tick {}", due, now),
-                     Code::kFailedPrecondition);
-  }
-  if (std::exchange(batch->needs_shapes, false)) {
-    if (auto missing = simulation_.MissingShapes(*batch); !missing.empty()) return missing;
-  }
-  if (due > now) {
-    Schedule(batch, *caller);
-  } else {
-    BeginBatch(batch, caller);
-  }
-  return {};
-}
-
 void Runner::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
+  scribe_.RequireWorking();
   RequirePaused();
   if (request.has_events() || request.has_until_event()) RequireRoomForEvents(resources_.held);
   if (stepper_.empty()) meter_.Restart(Clock::now());
@@ -85,6 +68,7 @@ void Runner::GetState(const v1::GetStateRequest& request, Outbox& caller) {
 
 void Runner::Describe(const Entries& labels, Outbox& caller) {
   ReviewSeats(Clock::now());
+  ReviewStore(Clock::now());
   RefreshInfo();
   v1::GetSessionResponse response;
   *response.mutable_info() = info_;
@@ -120,7 +104,7 @@ bool Runner::is_in_use() const {
 
 void Runner::Continue(const ShouldYield& should_yield) {
   if (application_) {
-    if (auto outcome = simulation_.ContinueBatch(should_yield)) EndBatch(std::move(*outcome));
+    ContinueBatch(should_yield);
   } else if (seating_.has_inputs()) {
     BeginInput();
   } else if (tick_) {
@@ -139,6 +123,8 @@ void Runner::Continue(const ShouldYield& should_yield) {
 bool Runner::BeginWork() {
   const TimePoint now = Clock::now();
   ReviewSeats(now);
+  ReviewStore(now);
+  if (stalled_) return false;
   if (!seating_.TakeFreshStart()) return BeginTick(now);
   BeginRuling(MakeResetBatch({}, resources_.held));
   return true;
@@ -169,6 +155,7 @@ void Runner::StartTick(Tick tick) {
 
 std::optional<TimePoint> Runner::Rest() {
   const TimePoint now = Clock::now();
+  scribe_.Seal();
   if (pacer_.paused() && stepper_.empty()) meter_.Restart(now);
   RefreshInfo();
   if (pacer_.paused()) return Earlier(audience_.Publish(info_, now), seating_.roster().NextExpiry());
@@ -180,102 +167,8 @@ std::optional<TimePoint> Runner::Rest() {
 void Runner::Abandon(const Status& status) {
   if (application_ && application_->caller) application_->caller->Close(status);
   stepper_.Abort(status);
+  scribe_.Abandon(status);
   audience_.CloseAll(status);
-}
-
-void Runner::Schedule(const BatchPtr& batch, Outbox& caller) {
-  if (scheduled_.size() == kMaxScheduledBatches) {
-    Checker().Refuse("at_tick",
-                     fmt::format("the session has its limit of {} scheduled batches", kMaxScheduledBatches),
-                     Code::kResourceExhausted);
-  }
-  v1::ApplyResponse response = ResponseAt(*batch->at_tick);
-  response.set_scheduled(true);
-  receipts_.Record(batch->key, response, receipts_.Reserve(*batch));
-  scheduled_.emplace(*batch->at_tick, batch);
-  caller.Reply(Message(response));
-}
-
-void Runner::BeginBatch(const BatchPtr& batch, OutboxPtr caller) {
-  Lease receipt = receipts_.Reserve(*batch);
-  simulation_.BeginBatch(batch);
-  application_ = Application{batch, std::move(caller), std::move(receipt)};
-}
-
-void Runner::BeginScheduledBatch() {
-  const BatchPtr batch = std::move(scheduled_.extract(scheduled_.begin()).mapped());
-  try {
-    BeginBatch(batch, nullptr);
-  } catch (const Refusal& refusal) {
-    FailScheduled(*batch, StatusOf(refusal));
-  }
-}
-
-void Runner::BeginRuling(const BatchPtr& batch) {
-  try {
-    BeginBatch(batch, nullptr);
-  } catch (const Refusal& refusal) {
-    if (batch->commands[0].has_spawn()) return simulation_.RetrySpawns(*batch);
-    Log(Level::kWarning, "rule not applied",
-        {{"session", info_.name()}, {"tick", simulation_.world().tick()}, {"error", refusal.what()}});
-  }
-}
-
-// Each is a batch of its own, so that a refusal touches no other.
-void Runner::BeginInput() {
-  try {
-    Commands commands;
-    *commands.Add() = seating_.TakeCommand();
-    BeginBatch(MakeOwnBatch(std::move(commands), resources_.held), nullptr);
-    application_->source = Source::kInput;
-  } catch (const Refusal& refusal) {
-    seating_.Refuse(StatusOf(refusal));
-  }
-}
-
-void Runner::EndBatch(Outcome outcome) {
-  Application done = std::move(*application_);
-  application_.reset();
-  resources_.metrics.commands.Increment(outcome.results.size());
-  if (done.source == Source::kInput) return seating_.Acknowledge(std::move(outcome.results[0]));
-  if (done.source == Source::kErrandAct) return;
-
-  for (v1::Standing& standing : outcome.ended_rounds) {
-    v1::Event event;
-    event.set_type(v1::Event::ROUND_ENDED);
-    event.mutable_standing()->Swap(&standing);
-    audience_.Announce(std::move(event));
-  }
-  if (outcome.reset) {
-    seating_.NoteReset();
-    stepper_.Abort({Code::kAborted, "the session was reset during the step"});
-    audience_.NoteReset();
-    for (const auto& [tick, batch] : std::exchange(scheduled_, {})) {
-      FailScheduled(*batch, {Code::kAborted, fmt::format("the session was reset before tick {}", tick)});
-    }
-  }
-  if (done.batch->snapshot) {
-    for (const BatchPtr& batch : done.batch->snapshot->progress->scheduled) {
-      try {
-        scheduled_.emplace(*batch->at_tick, CopyBatch(*batch, resources_.held));
-      } catch (const Refusal& refusal) {
-        FailScheduled(*batch, StatusOf(refusal));
-      }
-    }
-  }
-  SetClock(outcome.clock);
-  RefreshInfo();
-
-  v1::ApplyResponse response = ResponseAt(simulation_.world().tick());
-  response.mutable_results()->Swap(&outcome.results);
-  receipts_.Record(done.batch->key, response, std::move(done.receipt));
-  if (done.caller) done.caller->Reply(Message(response));
-}
-
-void Runner::FailScheduled(const Batch& batch, const Status& status) {
-  Log(Level::kWarning, "scheduled batch not applied",
-      {{"session", info_.name()}, {"tick", *batch.at_tick}, {"error", status.message}});
-  receipts_.RecordFailure(batch.key, status);
 }
 
 void Runner::SetClock(const v1::SetClock& clock) {
@@ -288,7 +181,7 @@ void Runner::SetClock(const v1::SetClock& clock) {
 }
 
 void Runner::RunOrStopClock(TimePoint now) {
-  const bool stands = paused_ || seating_.lacks_players();
+  const bool stands = paused_ || stalled_ || replaying_ || seating_.lacks_players();
   if (stands == pacer_.paused()) return;
   pacer_.SetPaused(stands, now);
   meter_.Restart(now);
@@ -306,7 +199,10 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
   pacer_.Observe(end);
   if (!complete) return RefreshClockInfo();
 
-  resources_.metrics.tick_seconds.Observe(meter_.EndTick(end).count());
+  const Seconds cost = meter_.EndTick(end);
+  resources_.metrics.tick_seconds.Observe(cost.count());
+  scribe_.AddCost(cost);
+  scribe_.NoteTick(simulation_.world().tick_digest(), simulation_.emitters_starved());
   if (tick_->stepped) {
     const LongWork long_work(simulation_.world().events().list.size());
     stepper_.EndTick(simulation_);
@@ -318,6 +214,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
 
 void Runner::ReportTick() {
   const TimePoint moment = *std::exchange(unreported_, std::nullopt);
+  NoteDeferrals();
   RefreshInfo();
   audience_.Publish(info_, moment);
   stepper_.Report(moment);
@@ -348,7 +245,8 @@ void Runner::RefreshClockInfo() {
         pacer_.overloaded() ? "session overloaded" : "session no longer overloaded",
         {{"session", info_.name()}, {"tick", info_.tick()}, {"tick_seconds", meter_.cost().count()}});
   }
-  info_.set_paused(paused_);
+  info_.set_paused(paused_ || stalled_);
+  info_.set_stalled(stalled_);
   info_.set_time_scale(pacer_.time_scale());
   info_.set_overloaded(pacer_.overloaded());
   info_.set_measured_tick_rate(meter_.rate());
@@ -360,13 +258,6 @@ void Runner::RequirePaused() const {
   if (paused_) return;
   throw Refusal(Code::kFailedPrecondition,
                 "session " + Quote(info_.name()) + " is running: pause it to step it");
-}
-
-v1::ApplyResponse Runner::ResponseAt(physics::Tick tick) const {
-  v1::ApplyResponse response;
-  response.set_epoch(simulation_.epoch());
-  response.set_tick(tick);
-  return response;
 }
 
 }  // namespace carom::session

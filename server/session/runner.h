@@ -8,6 +8,7 @@
 #include <string>
 
 #include "server/session/audience.h"
+#include "server/session/durable/scribe.h"
 #include "server/session/errand.h"
 #include "server/session/game/seating.h"
 #include "server/session/pacer.h"
@@ -41,6 +42,18 @@ class Runner {
   // What a session that continues from here starts from. Throws a Refusal if it does not fit the budget.
   [[nodiscard]] Origin Copy(Budget& budget) const;
 
+  [[nodiscard]] const physics::World& world() const { return simulation_.world(); }
+
+  // Storing the session, in durable/runner_checkpoint.cpp. It is ephemeral until one of the first two, whose
+  // head has what the runner does not know.
+  void KeepNew(const JournalPtr& journal, stored::Head creation);
+  void KeepRecovered(const JournalPtr& journal, stored::Head creation, bool has_diverged);
+  // Hands what has happened to the journal. Call it whenever the runner has ceased to be busy.
+  void Commit();
+  // So that the next start has nothing to replay.
+  void CheckpointIfBehind();
+  void NoteHash();
+
   // A batch, a tick or an errand is unfinished, or what follows from one.
   [[nodiscard]] bool is_busy() const { return application_ || tick_ || unreported_ || errand_; }
   // Someone follows it, steps it or has a place in it.
@@ -54,7 +67,11 @@ class Runner {
   void Abandon(const Status& status);
 
  private:
-  enum class Source { kOther, kInput, kErrandAct };
+  friend class Replay;
+
+  enum class Source { kOther, kScheduled, kInput, kErrandAct };
+  // Why a checkpoint is taken: the scene is all there is to it, no journal leads to it, or it is merely time.
+  enum class Ground { kScene, kGap, kRoutine };
   struct Application {
     BatchPtr batch;
     OutboxPtr caller;  // Null unless someone waits for it.
@@ -66,13 +83,19 @@ class Runner {
     bool stepped = false;  // For the stepper.
   };
 
+  // In runner_batch.cpp.
   void Schedule(const BatchPtr& batch, Outbox& caller);
   void BeginBatch(const BatchPtr& batch, OutboxPtr caller);
+  [[nodiscard]] BatchPtr TakeScheduled();
   void BeginScheduledBatch();
   void BeginRuling(const BatchPtr& batch);
   void BeginInput();
+  void ContinueBatch(const ShouldYield& should_yield);
   void EndBatch(Outcome outcome);
+  void Conclude(const Batch& batch, Outcome& outcome);
   void FailScheduled(const Batch& batch, const Status& status);
+  [[nodiscard]] v1::ApplyResponse ResponseAt(physics::Tick tick) const;
+  // In runner.cpp.
   void SetClock(const v1::SetClock& clock);
   void RunOrStopClock(TimePoint now);
   void ReviewSeats(TimePoint now);
@@ -82,21 +105,34 @@ class Runner {
   void ReportTick();
   void RefreshInfo();
   void RefreshClockInfo();
-  [[nodiscard]] v1::ApplyResponse ResponseAt(physics::Tick tick) const;
   void RequirePaused() const;
   // In runner_errand.cpp.
   void ContinueErrand();
   void BeginActs();
   void GatherForErrand();
   void EndErrand();
+  // In durable/runner_checkpoint.cpp.
+  void Keep(const JournalPtr& journal, stored::Head creation);
+  void BeginCheckpoint(Ground ground);
+  void NoteBatch(const BatchPtr& batch, const v1::ApplyResponse& response);
+  void NoteDue(const Status& status);
+  void NoteDeferrals();
+  [[nodiscard]] stored::Errand StoredErrand() const;
+  void ReviewStore(TimePoint now);
 
   Resources& resources_;
   InfoSink info_sink_;
   v1::SessionInfo info_;
+  const TimePoint born_ = Clock::now();
+  const bool loaded_scene_only_;
   Simulation simulation_;
   Seating seating_;
+  Scribe scribe_;
+  stored::Head creation_;
   bool paused_ = true;
-  Pacer pacer_;  // It also stands while there are too few players.
+  bool stalled_ = false;
+  bool replaying_ = false;
+  Pacer pacer_;  // It stands for any of those three, and while there are too few players.
   TickMeter meter_;
   Receipts receipts_;
   Stepper stepper_;

@@ -15,7 +15,13 @@ void Runner::Run(ErrandPtr errand) {
           {Code::kInvalidArgument, "request_id: " + Quote(key.id) + " was used for a different request"});
     }
     errand->outcome = last_errand_;
+    scribe_.Hold(errand->call->caller());
     return errand->Observe(simulation_);
+  }
+  try {
+    scribe_.RequireWorking();
+  } catch (const Refusal& refusal) {
+    return errand->Fail(StatusOf(refusal));
   }
   const v1::StepManyRequest& request = errand->call->request();
   if (request.has_events()) errand->events.emplace(request.events(), kMaxErrandEvents, resources_.transit);
@@ -72,6 +78,8 @@ void Runner::EndErrand() {
   if (errand->events && errand->outcome.status.ok()) errand->outcome.events = errand->events->Take();
   last_errand_key_ = errand->call->key();
   last_errand_ = last_errand_key_.id.empty() ? ErrandOutcome() : errand->outcome;
+  if (stored::Entry* entry = scribe_.Note()) *entry->mutable_errand() = StoredErrand();
+  scribe_.Hold(errand->call->caller());
   errand->Observe(simulation_);
 }
 

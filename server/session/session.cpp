@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/durable/encoding.h"
+#include "server/session/durable/keeper.h"
 #include "server/session/limits.h"
 #include "server/session/resources.h"
 
@@ -19,6 +21,14 @@ constexpr std::chrono::microseconds kSliceBeforeLive{250};
 constexpr std::chrono::milliseconds kLongestSlice{100};
 // Timers are never cancelled, so none may stay for long.
 constexpr std::chrono::seconds kLongestSleep{1};
+
+stored::Head HeadOf(const Creation& creation) {
+  stored::Head head;
+  *head.mutable_creation() = Stored(creation.key);
+  head.set_idle_timeout(creation.idle_timeout.count());
+  head.set_founder(creation.founder);
+  return head;
+}
 
 }  // namespace
 
@@ -35,6 +45,28 @@ Session::Session(Creation creation, Origin origin, Resources& resources, std::fu
   };
   runner_ = std::make_unique<Runner>(creation_.name, std::move(origin), creation_.paused, roster_, resources,
                                      keep_info);
+}
+
+void Session::KeepNew(JournalPtr journal) {
+  journal_ = std::move(journal);
+  runner_->KeepNew(journal_, HeadOf(creation_));
+}
+
+ReplayReport Session::CatchUp(const History& history, Replay::ShouldStop should_stop) {
+  return Replay(*runner_, std::move(should_stop)).Run(history);
+}
+
+void Session::KeepRecovered(JournalPtr journal, bool has_diverged) {
+  journal_ = std::move(journal);
+  runner_->KeepRecovered(journal_, HeadOf(creation_), has_diverged);
+}
+
+void Session::RequireStore() const {
+  if (journal_) journal_->keeper().RequireWorking();
+}
+
+void Session::Acknowledge(Outbox& caller) const {
+  if (journal_) journal_->Acknowledge(caller);
 }
 
 void Session::Post(OutboxPtr caller, Request request) {
@@ -94,6 +126,15 @@ void Session::Close(Status status, std::function<void()> done) {
   Wake();
 }
 
+void Session::Retire(const Status& status, const std::function<void()>& done) try {
+  Post(nullptr, [this, status, done](Runner& runner) {
+    runner.CheckpointIfBehind();
+    Close(status, done);
+  });
+} catch (const Refusal&) {
+  Close(status, done);
+}
+
 v1::SessionInfo Session::Info() const {
   std::unique_lock lock(mutex_);
   v1::SessionInfo info = info_;
@@ -143,6 +184,7 @@ bool Session::Advance(const ShouldYield& should_yield) try {
     runner_->Continue(should_yield);
     return true;
   }
+  runner_->Commit();
   if (!std::exchange(mail_taken_, true)) {
     const std::lock_guard lock(mutex_);
     inbox_.swap(mailbox_);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "server/session/durable/replay.h"
 #include "server/session/runner.h"
 
 namespace carom::session {
@@ -18,7 +19,8 @@ struct Creation {
   RequestKey key;
   bool paused = false;
   Seconds idle_timeout{0};  // Zero: it never expires.
-  std::string founder;      // Of a match: the client that it was made for.
+  bool ephemeral = false;
+  std::string founder;  // Of a match: the client that it was made for.
 };
 
 // Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.
@@ -27,6 +29,17 @@ class Session : public std::enable_shared_from_this<Session> {
   // Loads the origin, which may take seconds. Throws a Refusal. Call Wake to start it. Once it has been idle
   // for too long it calls `expire`, which should close it.
   Session(Creation creation, Origin origin, Resources& resources, std::function<void(Session&)> expire);
+
+  // Before the first Wake, a stored session gets the first of these, or else the other two. See Replay.
+  void KeepNew(JournalPtr journal);
+  [[nodiscard]] ReplayReport CatchUp(const History& history, Replay::ShouldStop should_stop);
+  void KeepRecovered(JournalPtr journal, bool has_diverged);
+  // Null if it is ephemeral.
+  [[nodiscard]] const JournalPtr& journal() const { return journal_; }
+  // These two do nothing then. The first throws a Refusal while the store is failing, and the second holds
+  // the caller's reply back until the session's seats and all that it has answered are durable.
+  void RequireStore() const;
+  void Acknowledge(Outbox& caller) const;
 
   // Has `request` run between two ticks, unless `caller` has gone by then. What it throws ends that call.
   // Without a caller it always runs, and must not throw.
@@ -43,6 +56,8 @@ class Session : public std::enable_shared_from_this<Session> {
   void NoteUse() { used_ = true; }
   // Stops even in the middle of a tick, ends every call with `status`, frees the world, and calls `done`.
   void Close(Status status, std::function<void()> done);
+  // The same, but between two ticks and with a checkpoint.
+  void Retire(const Status& status, const std::function<void()>& done);
 
   [[nodiscard]] v1::SessionInfo Info() const;
   [[nodiscard]] bool is_closed() const { return closed_; }
@@ -75,6 +90,7 @@ class Session : public std::enable_shared_from_this<Session> {
   const Scene scene_;
   const std::shared_ptr<Roster> roster_;
   const std::function<void(Session&)> expire_;
+  JournalPtr journal_;
   std::atomic<bool> used_ = true;
   std::atomic<bool> live_ = false;  // Its ticks have deadlines.
 

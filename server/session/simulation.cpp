@@ -73,7 +73,7 @@ Simulation::Simulation(Origin& origin, Resources& resources)
       if (!value.empty()) catalog_.metadata.emplace(key, value);
     }
     BeginBatch(scene_.batch);
-    std::ignore = ContinueBatch([] { return false; });
+    std::ignore = FinishBatch();
     return;
   }
   Progress& progress = *origin.progress;
@@ -87,10 +87,23 @@ Simulation::Simulation(Origin& origin, Resources& resources)
 
 Origin Simulation::Copy(Budget& budget) const {
   const LongWork long_work(world_.slot_count() + catalog_.colliders.size());
-  // An image has none of a world's working memory, and so is about half its size.
-  Lease lease(budget, MemoryFor(world_.slot_count()) / 2 + referee_.deferred_count() * kDeferredBytes,
-              "a copy of the session");
-  return {scene_, Progress{std::move(lease), catalog_, world_.Image(), referee_.CopyDeferred()}};
+  return {scene_, Progress{LeaseForCopy(budget), catalog_, world_.Image(), referee_.CopyDeferred()}};
+}
+
+std::function<Origin()> Simulation::BeginCopy(std::vector<BatchPtr> scheduled, Budget& budget) {
+  const auto copy = std::make_shared<Origin>(Origin{
+      scene_, Progress{LeaseForCopy(budget), catalog_, {}, referee_.CopyDeferred(), std::move(scheduled)}});
+  return [copy, slots = world_.slot_count(), finish_image = world_.BeginImage()] {
+    const LongWork long_work(slots);
+    copy->progress->world = finish_image();
+    return std::move(*copy);
+  };
+}
+
+// An image has none of a world's working memory, and so is about half its size.
+Lease Simulation::LeaseForCopy(Budget& budget) const {
+  return {budget, MemoryFor(world_.slot_count()) / 2 + referee_.deferred_count() * kDeferredBytes,
+          "a copy of the session"};
 }
 
 std::vector<ShapeOrder> Simulation::MissingShapes(const Batch& batch) const {
@@ -144,9 +157,18 @@ std::optional<Outcome> Simulation::ContinueBatch(const ShouldYield& should_yield
   return outcome;
 }
 
+Outcome Simulation::FinishBatch() {
+  return *ContinueBatch([] { return false; });
+}
+
 bool Simulation::ContinueTick(const physics::StepOptions& options) {
   if (!std::exchange(tick_under_way_, true)) {
-    MakeRoomForEmitters();
+    // No command stands behind an emitter's particles, so none can be refused.
+    try {
+      MakeRoomForEmitters(false);
+    } catch (const Refusal&) {
+      MakeRoomForEmitters(true);
+    }
     tick_events_ = options.events;
     referee_.Request(catalog_, tick_events_);
   }
@@ -159,6 +181,22 @@ bool Simulation::ContinueTick(const physics::StepOptions& options) {
   NoteChange();
   return true;
 }
+
+void Simulation::ReplayTick(bool emitters_starved) {
+  MakeRoomForEmitters(emitters_starved);
+  world_.Step();
+  while (referee_.TakeDue(world_.tick())) {
+  }
+  NoteChange();
+}
+
+void Simulation::ReplayDeferrals(const stored::Deferrals& deferrals) {
+  if (deferrals.cleared()) referee_.ForgetDeferred();
+  for (const stored::Deferred& action : deferrals.added()) referee_.Defer(action);
+  std::ignore = TakeDeferrals();
+}
+
+void Simulation::RaiseEpoch() { epoch_ = std::max(epoch_ + 1, FirstEpoch()); }
 
 BatchPtr Simulation::TakeRuling() {
   BatchPtr batch = std::move(rulings_.front());
@@ -270,18 +308,14 @@ void Simulation::ListSensorsAndEmitters() {
   }
 }
 
-// No command stands behind an emitter's particles, so none can be refused: without memory for more, the
-// emitters fill only the slots that the world has already.
-void Simulation::MakeRoomForEmitters() {
+// Starved of memory, they fill only the slots that the world has already. Otherwise this may throw a Refusal.
+void Simulation::MakeRoomForEmitters(bool starved) {
+  emitters_starved_ = starved;
   if (most_emitted_per_tick_ == 0) return;
-  std::size_t room =
-      std::min(std::max<std::size_t>(world_.particle_count() + most_emitted_per_tick_, world_.slot_count()),
-               resources_.quotas.particles);
-  try {
-    lease_.Reserve(MemoryFor(room), "the emitters");
-  } catch (const Refusal&) {
-    room = std::min<std::size_t>(room, world_.slot_count());
-  }
+  const std::size_t wanted = starved ? 0 : world_.particle_count() + most_emitted_per_tick_;
+  const std::size_t room =
+      std::min(std::max<std::size_t>(wanted, world_.slot_count()), resources_.quotas.particles);
+  if (!starved) lease_.Reserve(MemoryFor(room), "the emitters");
   world_.SetParticleLimit(room);
 }
 

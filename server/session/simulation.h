@@ -40,6 +40,7 @@ class Simulation {
   void BeginBatch(BatchPtr batch);
   // Returns nothing if it yielded before the end.
   [[nodiscard]] std::optional<Outcome> ContinueBatch(const ShouldYield& should_yield);
+  [[nodiscard]] Outcome FinishBatch();
   // As World::Step, but it may report more events than were asked for. The rules judge a complete tick.
   [[nodiscard]] bool ContinueTick(const physics::StepOptions& options);
   // What the rules have made of the latest tick. Apply every such batch before anything else.
@@ -51,11 +52,26 @@ class Simulation {
 
   // Without the scheduled batches. Throws a Refusal if the copy does not fit.
   [[nodiscard]] Origin Copy(Budget& budget) const;
+  // Leaves the particles to the function, which any thread may call once, whatever has happened since.
+  [[nodiscard]] std::function<Origin()> BeginCopy(std::vector<BatchPtr> scheduled, Budget& budget);
+
+  // What a journal must know of a tick besides its rulings, and how a replay takes it without the rules.
+  [[nodiscard]] bool emitters_starved() const { return emitters_starved_; }
+  [[nodiscard]] std::optional<stored::Deferrals> TakeDeferrals() {
+    return referee_.TakeDeferrals(world_.tick());
+  }
+  // Throws a Refusal if the emitters had memory then, and have none now.
+  void ReplayTick(bool emitters_starved);
+  void ReplayDeferrals(const stored::Deferrals& deferrals);
+  void set_epoch(std::uint64_t epoch) { epoch_ = epoch; }
+  // Past every epoch that the session may have had before a crash, stored or not.
+  void RaiseEpoch();
 
   [[nodiscard]] const physics::World& world() const { return world_; }
   // Only for taking the changed slots.
   [[nodiscard]] physics::World& world_to_publish() { return world_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
   [[nodiscard]] const Game& game() const { return *scene_.game; }
   [[nodiscard]] const GroupNames& group_names() const { return group_names_; }
   // In the order of their ids.
@@ -77,7 +93,8 @@ class Simulation {
   void Judge();
   void ListGroups();
   void ListSensorsAndEmitters();
-  void MakeRoomForEmitters();
+  void MakeRoomForEmitters(bool starved);
+  [[nodiscard]] Lease LeaseForCopy(Budget& budget) const;
   [[nodiscard]] std::size_t MemoryFor(std::size_t particles) const;
   void NoteChange();
 
@@ -92,6 +109,7 @@ class Simulation {
   GroupNames group_names_;
   std::vector<physics::ColliderId> sensors_;
   std::size_t most_emitted_per_tick_ = 0;
+  bool emitters_starved_ = false;
   bool tick_under_way_ = false;
   std::optional<physics::EventFilter> tick_events_;
   std::uint64_t epoch_;

@@ -1,14 +1,14 @@
 #include "server/session/snapshot_writer.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "proto/limits.h"
 #include "server/session/game/stored_round.h"
-#include "server/session/resources.h"
+#include "server/session/message.h"
 #include "server/session/snapshot_framing.h"
 #include "server/session/snapshot_state.h"
+#include "server/session/worker_pool.h"
 
 namespace carom::session {
 namespace {
@@ -21,12 +21,6 @@ constexpr std::size_t kBondsPerRecord = 2048;
 constexpr std::size_t kSlotBytesPerRecord = std::size_t{512} << 10;
 
 std::size_t PagesFor(std::size_t items, std::size_t per_page) { return (items + per_page - 1) / per_page; }
-
-Message Chunk(std::string bytes) {
-  v1::SaveSessionResponse response;
-  response.set_chunk(std::move(bytes));
-  return Message(response);
-}
 
 std::size_t MostBytesOf(const physics::ParticleImage& particle) {
   return 320 + (particle.ties ? 5 * (particle.ties->pinched_by.size() + particle.ties->sensors.size()) : 0);
@@ -73,20 +67,6 @@ void StoreWorld(const Progress& progress, stored::World& message) {
   StoreRound(progress, message);
 }
 
-// By hash, so that one session always gives the same file.
-std::map<std::string, MeshPtr> MeshesOf(const Origin& copy, MeshLibrary& library) {
-  std::map<std::string, MeshPtr> meshes;
-  for (const MeshPtr& mesh : copy.scene.batch->meshes) meshes[mesh->hash()] = mesh;
-  for (const BatchPtr& batch : copy.progress->scheduled) {
-    for (const MeshPtr& mesh : batch->meshes) meshes[mesh->hash()] = mesh;
-  }
-  // The copy's shapes keep these in the library.
-  for (const auto& [id, collider] : copy.progress->catalog.colliders) {
-    if (collider.has_mesh()) meshes[collider.mesh().hash()] = library.Get(collider.mesh().hash(), Checker());
-  }
-  return meshes;
-}
-
 template <typename T>
 void AddPart(std::span<const T> all, std::size_t index, google::protobuf::RepeatedField<T>& part) {
   part.Add(all.begin() + std::min(all.size(), index * kNumbersPerRecord),
@@ -103,7 +83,7 @@ class Layout {
     const auto leased = std::make_shared<std::pair<std::string, Lease>>(
         FrameRecord(records_++, SerializeInOrder(record)), std::move(lease));
     runs_.push_back({PagesFor(leased->first.size(), kChunkBytes), [leased](std::size_t page) {
-                       return Chunk(leased->first.substr(page * kChunkBytes, kChunkBytes));
+                       return leased->first.substr(page * kChunkBytes, kChunkBytes);
                      }});
   }
 
@@ -113,17 +93,17 @@ class Layout {
                        google::protobuf::Arena arena;
                        auto& record = *google::protobuf::Arena::CreateMessage<stored::Record>(&arena);
                        fill(page, record);
-                       return Chunk(FrameRecord(first + page, record.SerializeAsString()));
+                       return FrameRecord(first + page, record.SerializeAsString());
                      }});
     records_ += count;
   }
 
-  [[nodiscard]] std::vector<Pages> Take() && { return std::move(runs_); }
+  [[nodiscard]] std::vector<Pieces> Take() && { return std::move(runs_); }
 
  private:
   Budget& budget_;
   std::uint64_t records_ = 0;
-  std::vector<Pages> runs_;
+  std::vector<Pieces> runs_;
 };
 
 void AddMesh(const MeshPtr& mesh, Layout& layout) {
@@ -174,10 +154,25 @@ void AddBonds(const CopyPtr& copy, Layout& layout) {
 
 }  // namespace
 
-std::vector<Pages> WriteSnapshot(const CopyPtr& copy, Resources& resources) {
+std::vector<MeshPtr> MeshesOf(const Origin& copy, MeshLibrary& library) {
+  std::vector<MeshPtr> meshes = copy.scene.batch->meshes;
+  if (copy.progress) {
+    for (const BatchPtr& batch : copy.progress->scheduled)
+      meshes.insert(meshes.end(), batch->meshes.begin(), batch->meshes.end());
+    // The copy's shapes keep these in the library.
+    for (const auto& [id, collider] : copy.progress->catalog.colliders) {
+      if (collider.has_mesh()) meshes.push_back(library.Get(collider.mesh().hash(), Checker()));
+    }
+  }
+  std::ranges::sort(meshes, {}, &Mesh::hash);
+  meshes.erase(std::unique(meshes.begin(), meshes.end()), meshes.end());
+  return meshes;
+}
+
+std::vector<Pieces> WriteSnapshot(const CopyPtr& copy, const std::vector<MeshPtr>& meshes, Budget& budget) {
   const Progress& progress = *copy->progress;
   const LongWork long_work(progress.world.slots.size() + copy->scene.batch->commands.size());
-  Layout layout(resources.transit);
+  Layout layout(budget);
   stored::Record record;
   *record.mutable_scene() = DescribeScene(copy->scene);
   layout.AddWhole(record);
@@ -189,7 +184,7 @@ std::vector<Pages> WriteSnapshot(const CopyPtr& copy, Resources& resources) {
     *record.mutable_scheduled()->mutable_commands() = batch->commands;
     layout.AddWhole(record);
   }
-  for (const auto& [hash, mesh] : MeshesOf(*copy, resources.meshes)) AddMesh(mesh, layout);
+  for (const MeshPtr& mesh : meshes) AddMesh(mesh, layout);
   AddSlots(copy, layout);
   AddBonds(copy, layout);
   record.mutable_end();

@@ -1,17 +1,27 @@
 // Lays out a copy of a session as a snapshot file.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "server/session/mesh_library.h"
 #include "server/session/origin.h"
-#include "server/session/outbox.h"
 
 namespace carom::session {
 
-// Returns runs of SaveSessionResponse. Meshes and particles are encoded only as they are sent. The copy must
-// have progress. Throws a Refusal if the rest does not fit the budget.
-[[nodiscard]] std::vector<Pages> WriteSnapshot(const std::shared_ptr<const Origin>& copy,
-                                               Resources& resources);
+// A run of a file's pieces, each of which fits a message. None is encoded before it is asked for.
+struct Pieces {
+  std::size_t count = 0;
+  std::function<std::string(std::size_t index)> build;
+};
+
+// Every mesh that the copy refers to, in the order of their hashes.
+[[nodiscard]] std::vector<MeshPtr> MeshesOf(const Origin& copy, MeshLibrary& library);
+
+// The copy must have progress. Throws a Refusal if what is not a mesh or a particle does not fit the budget.
+[[nodiscard]] std::vector<Pieces> WriteSnapshot(const std::shared_ptr<const Origin>& copy,
+                                                const std::vector<MeshPtr>& meshes, Budget& budget);
 
 }  // namespace carom::session

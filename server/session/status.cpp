@@ -30,8 +30,12 @@ std::string_view NameOf(Code code) {
       return "INTERNAL";
     case Code::kUnavailable:
       return "UNAVAILABLE";
+    case Code::kDataLoss:
+      return "DATA_LOSS";
     case Code::kUnauthenticated:
       return "UNAUTHENTICATED";
+    case Code::kUnknown:
+      break;
   }
   return "UNKNOWN";
 }

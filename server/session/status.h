@@ -12,6 +12,7 @@ namespace carom::session {
 enum class Code {
   kOk = 0,
   kCancelled = 1,
+  kUnknown = 2,
   kInvalidArgument = 3,
   kNotFound = 5,
   kAlreadyExists = 6,
@@ -21,6 +22,7 @@ enum class Code {
   kAborted = 10,
   kInternal = 13,
   kUnavailable = 14,
+  kDataLoss = 15,
   kUnauthenticated = 16,
 };
 

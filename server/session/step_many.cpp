@@ -93,6 +93,10 @@ void DeliverAfterCopying(Runner& held, const std::vector<Delivery>& deliveries, 
 }  // namespace
 
 void Host::StepMany(v1::StepManyRequest request, const OutboxPtr& caller) {
+  if (is_recovering()) {
+    for (const std::string& name : request.sessions()) RequireRecovered(name);
+    for (const v1::SessionReset& given : request.resets()) RequireRecovered(given.reset().snapshot());
+  }
   const auto call = std::make_shared<ManySteps>(std::move(request), caller, resources_.transit);
   const v1::StepManyRequest& asked = call->request();
   std::vector<Delivery> deliveries(asked.sessions_size());
@@ -123,7 +127,7 @@ void Host::StepMany(v1::StepManyRequest request, const OutboxPtr& caller) {
       delivery.errand->reset = MakeResetBatch(given.reset(), resources_.held);
       if (given.reset().snapshot().empty()) return;
       const std::shared_ptr<Session> held = Find(given.reset().snapshot(), "snapshot");
-      if (held->scene().game != delivery.session->scene().game) {
+      if (held->scene().family != delivery.session->scene().family) {
         Checker().Refuse("snapshot",
                          Quote(given.reset().snapshot()) + " is not related to the session by forks",
                          Code::kFailedPrecondition);

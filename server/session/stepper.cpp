@@ -42,8 +42,7 @@ bool Stepper::BeginTick(const Simulation& simulation, std::optional<physics::Eve
     Call& call = calls_.front();
     if (call.progress.ticks_done() == 0) call.NoteTick(simulation);
     if (call.caller->is_open() && !call.is_complete()) break;
-    call.SendProgress();
-    call.caller->Close();
+    End(call, {});
   }
   if (calls_.empty() || !calls_.front().caller->HasRoom(kMaxQueuedReports)) return false;
   calls_.front().events.Request(simulation, wanted);
@@ -64,23 +63,29 @@ void Stepper::EndTick(const Simulation& simulation) {
 void Stepper::Report(TimePoint now) {
   if (calls_.empty() || calls_.front().progress.ticks_done() == 0) return;
   Call& call = calls_.front();
-  if (!call.is_complete() && call.events.size() < kEventsPerPage &&
-      now - call.reported_at < kProgressInterval) {
-    return;
+  if (call.is_complete()) {
+    End(call, {});
+    calls_.pop_front();
+  } else if (call.events.size() >= kEventsPerPage || now - call.reported_at >= kProgressInterval) {
+    call.SendProgress();
+    call.reported_at = now;
   }
-  call.SendProgress();
-  call.reported_at = now;
-  if (!call.is_complete()) return;
-  call.caller->Close();
-  calls_.pop_front();
 }
 
 void Stepper::Abort(const Status& status) {
   for (Call& call : std::exchange(calls_, {})) {
-    const bool begun = call.progress.ticks_done() > 0;
-    if (begun) call.SendProgress();
-    call.caller->Close(begun && call.is_complete() ? Status{} : status);
+    if (call.progress.ticks_done() == 0) {
+      call.caller->Close(status);
+    } else {
+      End(call, call.is_complete() ? Status{} : status);
+    }
   }
+}
+
+void Stepper::End(Call& call, const Status& status) {
+  scribe_.Hold(*call.caller);
+  call.SendProgress();
+  call.caller->Close(status);
 }
 
 void Stepper::Call::SendProgress() {

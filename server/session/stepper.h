@@ -7,6 +7,7 @@
 
 #include "carom/v1/sessions.pb.h"
 #include "server/session/clock.h"
+#include "server/session/durable/scribe.h"
 #include "server/session/event_feed.h"
 #include "server/session/outbox.h"
 
@@ -15,7 +16,7 @@ namespace carom::session {
 // For one thread at a time, between ticks.
 class Stepper {
  public:
-  explicit Stepper(Budget& budget) : budget_(budget) {}
+  Stepper(Budget& budget, Scribe& scribe) : budget_(budget), scribe_(scribe) {}
 
   void Add(const v1::StepRequest& request, OutboxPtr caller);
   [[nodiscard]] bool empty() const { return calls_.empty(); }
@@ -46,7 +47,11 @@ class Stepper {
     void NoteTick(const Simulation& simulation);
   };
 
+  // The last message says how far the call has got, and so waits until that is durable.
+  void End(Call& call, const Status& status);
+
   Budget& budget_;
+  Scribe& scribe_;
   std::deque<Call> calls_;
 };
 

@@ -61,6 +61,17 @@ void InputQueue::Tell(std::uint64_t& told, google::protobuf::RepeatedPtrField<v1
   told = ack_count_;
 }
 
+std::optional<v1::InputAck> InputQueue::LastAck() {
+  const std::lock_guard lock(mutex_);
+  return acks_.empty() ? std::nullopt : std::optional(acks_.back());
+}
+
+void InputQueue::ResumeAfter(const v1::InputAck& ack) {
+  Acknowledge(ack);
+  const std::lock_guard lock(mutex_);
+  last_sequence_ = ack.sequence();
+}
+
 void Uplink::Take(const v1::FollowRequest& request) {
   const Checker checker;
   if (!request.inputs().empty() && !inputs_) {

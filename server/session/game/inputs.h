@@ -25,6 +25,10 @@ class InputQueue {
     const char* error = nullptr;  // If set, the input is not to be applied.
   };
 
+  // `ticket` tells it from the session's other queues.
+  explicit InputQueue(std::uint64_t ticket) : ticket_(ticket) {}
+  [[nodiscard]] std::uint64_t ticket() const { return ticket_; }
+
   // Takes a checked input.
   void Add(const v1::Input& input);
   // Those to settle before the tick after `now`, in order.
@@ -35,8 +39,12 @@ class InputQueue {
   void Acknowledge(v1::InputAck ack);
   // Adds the acks after the first `told`, as far as they are kept, and raises `told`.
   void Tell(std::uint64_t& told, google::protobuf::RepeatedPtrField<v1::InputAck>& acks);
+  [[nodiscard]] std::optional<v1::InputAck> LastAck();
+  // For a recovery: inputs up to this one have been settled, and count as repeats.
+  void ResumeAfter(const v1::InputAck& ack);
 
  private:
+  const std::uint64_t ticket_;
   std::mutex mutex_;
   std::uint64_t last_sequence_ = 0;
   std::optional<Due> dropped_;  // The latest that was taken out of the queue unapplied.

@@ -33,6 +33,7 @@ Entries WithLabels(Entries labels, const EntryMap& added) {
 }
 
 void Welcome(Session& session, const v1::Ticket& ticket, Outbox& caller) {
+  session.Acknowledge(caller);
   caller.Reply(Message(ticket));
   session.Wake();
 }
@@ -48,6 +49,7 @@ void Host::Join(const v1::JoinRequest& request, const OutboxPtr& caller) {
 
   const std::lock_guard lock(mutex_);
   const std::shared_ptr<Session> session = FindLocked(request.session(), "session");
+  session->RequireStore();
   std::optional<v1::Ticket> ticket = session->roster().Rejoin(applicant, Clock::now());
   if (!ticket) {
     const std::size_t mark = request.session().find(kMatchMark);
@@ -67,8 +69,10 @@ void Host::JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller
   }
   CheckLabels(request.labels());
   const Applicant applicant = ApplicantOf(request, *caller);
+  RequireAllRecovered(game + kMatchMark);
 
   Scene scene;
+  bool ephemeral = request.ephemeral();
   if (request.has_scene()) {
     v1::CreateSessionRequest creation;
     creation.mutable_scene()->Swap(request.mutable_scene());
@@ -77,6 +81,7 @@ void Host::JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller
     const std::shared_ptr<Session> model = Find(game);
     model->NoteUse();
     scene = model->scene();
+    ephemeral = !model->journal();
   }
   if (scene.game->seats().empty()) {
     throw Refusal(Code::kFailedPrecondition, "the scene of " + Quote(game) + " has no seats");
@@ -86,27 +91,30 @@ void Host::JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller
     const std::lock_guard lock(mutex_);
     if (SeatInMatch(game, scene.labels, applicant, *caller)) return;
   }
-  resources_.loaders.Post([this, game, scene, applicant, caller] {
-    if (caller->is_open()) caller->Guard([&] { StartMatch(game, scene, applicant, *caller); });
+  resources_.loaders.Post([this, game, scene, ephemeral, applicant, caller] {
+    if (caller->is_open()) caller->Guard([&] { StartMatch(game, scene, ephemeral, applicant, *caller); });
   });
 }
 
 void Host::Leave(const v1::LeaveRequest& request, const OutboxPtr& caller) {
   if (!request.has_member() && request.key().empty()) Checker().Refuse("key", "is needed, or a member's id");
   const std::shared_ptr<Session> session = Find(request.session());
+  session->RequireStore();
   session->roster().Leave(request);
+  session->Acknowledge(*caller);
   caller->Reply(Message(v1::LeaveResponse()));
   session->Wake();
 }
 
 // Another player may start a match at any time, and then this one belongs in that.
-void Host::StartMatch(const std::string& game, const Scene& scene, const Applicant& applicant,
+void Host::StartMatch(const std::string& game, const Scene& scene, bool ephemeral, const Applicant& applicant,
                       Outbox& caller) {
   std::unique_lock lock(mutex_);
   if (SeatInMatch(game, scene.labels, applicant, caller)) return;
   lock.unlock();
   const Creation creation{.name = game + kMatchMark + RandomLetters(kMatchLetters),
                           .idle_timeout = scene.game->match_idle_timeout(),
+                          .ephemeral = ephemeral,
                           .founder = applicant.identity.client};
   const std::shared_ptr<Session> session = Build(creation, Origin{scene});
   lock.lock();
@@ -125,6 +133,7 @@ bool Host::SeatInMatch(const std::string& game, const Entries& labels, const App
   std::uint32_t most_players = 0;
   for (const std::shared_ptr<Session>& match : matches) {
     if (match->scene().labels != labels) continue;
+    match->RequireStore();
     if (const std::optional<v1::Ticket> ticket = match->roster().Rejoin(applicant, Clock::now())) {
       Welcome(*match, *ticket, caller);
       return true;

@@ -133,14 +133,11 @@ class Referee::Hearing {
   }
 
   void TakeDue() {
-    auto& deferred = referee_.deferred_;
-    while (!deferred.empty() && deferred.begin()->first <= world_.tick()) {
-      stored::Deferred action = std::move(deferred.extract(deferred.begin()).mapped());
-      if (action.has_spawn()) {
-        rulings_.spawns.Add()->mutable_spawn()->Swap(action.mutable_spawn());
+    while (std::optional<stored::Deferred> action = referee_.TakeDue(world_.tick())) {
+      if (action->has_spawn()) {
+        rulings_.spawns.Add()->mutable_spawn()->Swap(action->mutable_spawn());
       } else {
-        referee_.doomed_.erase(action.remove());
-        taken_.emplace(physics::ParticleId{action.remove()}, nullptr);
+        taken_.emplace(physics::ParticleId{action->remove()}, nullptr);
       }
     }
   }
@@ -233,6 +230,8 @@ std::vector<stored::Deferred> Referee::CopyDeferred() const {
 
 void Referee::Defer(stored::Deferred action) {
   if (action.has_remove()) doomed_.insert(action.remove());
+  if (!deferrals_) deferrals_.emplace();
+  *deferrals_->add_added() = action;
   const physics::Tick tick = action.at_tick();
   deferred_.emplace(tick, std::move(action));
 }
@@ -250,8 +249,24 @@ void Referee::Retry(const Commands& spawns, physics::Tick now) {
 }
 
 void Referee::ForgetDeferred() {
+  if (!deferred_.empty() || deferrals_) deferrals_.emplace().set_cleared(true);
   deferred_.clear();
   doomed_.clear();
+}
+
+std::optional<stored::Deferrals> Referee::TakeDeferrals(physics::Tick now) {
+  if (!deferrals_) return std::nullopt;
+  auto& added = *deferrals_->mutable_added();
+  const auto has_come_due = [&](const stored::Deferred& action) { return action.at_tick() <= now; };
+  added.erase(std::remove_if(added.begin(), added.end(), has_come_due), added.end());
+  return std::exchange(deferrals_, std::nullopt);
+}
+
+std::optional<stored::Deferred> Referee::TakeDue(physics::Tick now) {
+  if (deferred_.empty() || deferred_.begin()->first > now) return std::nullopt;
+  stored::Deferred action = std::move(deferred_.extract(deferred_.begin()).mapped());
+  if (action.has_remove()) doomed_.erase(action.remove());
+  return action;
 }
 
 }  // namespace carom::session

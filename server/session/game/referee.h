@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "carom/stored/snapshot.pb.h"
+#include "carom/stored/journal.pb.h"
 #include "server/physics/world.h"
 #include "server/session/batch.h"
 #include "server/session/catalog.h"
@@ -42,6 +42,11 @@ class Referee {
   // Takes back the spawns of a ruling that found no room, to try them again soon.
   void Retry(const Commands& spawns, physics::Tick now);
   void ForgetDeferred();
+  // What has changed of that since the last call, but for what has come due. Call it after each tick's
+  // rulings.
+  [[nodiscard]] std::optional<stored::Deferrals> TakeDeferrals(physics::Tick now);
+  // Removes one that is due, and returns it.
+  [[nodiscard]] std::optional<stored::Deferred> TakeDue(physics::Tick now);
 
  private:
   class Hearing;
@@ -63,6 +68,7 @@ class Referee {
   std::optional<physics::EventFilter> filter_;
   std::multimap<physics::Tick, stored::Deferred> deferred_;
   std::unordered_set<std::uint64_t> doomed_;  // The particles whose removal is among those.
+  std::optional<stored::Deferrals> deferrals_;
 };
 
 }  // namespace carom::session

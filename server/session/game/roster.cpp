@@ -65,9 +65,8 @@ v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
 
 void Roster::Leave(const v1::LeaveRequest& request) {
   const std::lock_guard lock(mutex_);
-  const auto place = std::ranges::find_if(places_, [&](const Place& candidate) {
-    return request.has_member() ? candidate.member.id() == request.member() : candidate.key == request.key();
-  });
+  const auto place = request.has_member() ? FindMember(request.member())
+                                          : std::ranges::find(places_, request.key(), &Place::key);
   if (place != places_.end()) {
     if (request.has_member() && place->stream)
       place->stream->Close({Code::kAborted, "an admin has removed you"});
@@ -94,7 +93,11 @@ std::shared_ptr<InputQueue> Roster::Admit(const std::string& key, const OutboxPt
   const OutboxPtr old = std::exchange(place->stream, stream);
   if (old) old->Close({Code::kAborted, "another stream has taken this place over"});
   place->member.set_connected(true);
-  if (std::exchange(place->has_connected, true) && !old) Note(v1::Event::RETURNED, *place);
+  if (!std::exchange(place->has_connected, true)) {
+    NotePlace(*place);
+  } else if (!old) {
+    Note(v1::Event::RETURNED, *place);
+  }
   if (!news_) news_.emplace();
   return place->inputs;
 }
@@ -185,7 +188,8 @@ v1::Ticket Roster::Issue(Place& place, const Applicant& applicant) {
   place.client = applicant.identity.client;
   place.request = applicant.request;
   place.key = RandomKey();
-  if (place.seat) place.inputs = std::make_shared<InputQueue>();
+  if (place.seat) place.inputs = std::make_shared<InputQueue>(next_ticket_++);
+  NotePlace(place);
   if (!news_) news_.emplace();
   return TicketOf(place);
 }
@@ -203,6 +207,10 @@ Roster::Places::iterator Roster::FindSubject(const std::string& subject) {
   return subject.empty() ? places_.end() : std::ranges::find(places_, subject, &Place::subject);
 }
 
+Roster::Places::iterator Roster::FindMember(std::uint64_t id) {
+  return std::ranges::find(places_, id, [](const Place& place) { return place.member.id(); });
+}
+
 void Roster::Disconnect(Place& place, TimePoint now) {
   place.stream = nullptr;
   place.member.set_connected(false);
@@ -216,9 +224,12 @@ Roster::Places::iterator Roster::Vacate(Places::iterator place) {
   Note(v1::Event::LEFT, *place);
   const auto has_played = [](const Place& some) { return some.seat && some.has_connected; };
   const bool was_player = has_played(*place);
+  const std::uint64_t member = place->member.id();
   const auto next = places_.erase(place);
-  if (was_player && std::ranges::count_if(places_, has_played) < game_->lobby().min_players())
-    news_->broke_up = true;
+  const bool broke_up =
+      was_player && std::ranges::count_if(places_, has_played) < game_->lobby().min_players();
+  news_->broke_up |= broke_up;
+  NoteVacancy(member, broke_up);
   return next;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "carom/v1/lobby.pb.h"
 #include "server/session/batch.h"
+#include "server/session/durable/journal.h"
 #include "server/session/game/game.h"
 #include "server/session/game/inputs.h"
 
@@ -68,6 +70,15 @@ class Roster {
   [[nodiscard]] std::size_t PlacesOf(const std::string& client) const;
   void List(google::protobuf::RepeatedPtrField<v1::Member>& members) const;
 
+  // In stored_roster.cpp. From Keep on it notes its changes there, and each place has its whole grace.
+  void Keep(JournalPtr journal, TimePoint now);
+  // Nothing changes between filling in the head and the end of `append`, which learns of unreviewed news.
+  void Store(stored::Head& head, const std::function<void(bool broke_up)>& append) const;
+  void Load(const stored::Head& head);
+  void Load(const stored::Place& stored);
+  void Load(const stored::Vacancy& vacancy);
+  void Load(std::uint64_t ticket, const v1::InputAck& ack);
+
  private:
   struct Place {
     v1::Member member;
@@ -89,11 +100,15 @@ class Roster {
   v1::Ticket Issue(Place& place, const Applicant& applicant);
   [[nodiscard]] v1::Ticket TicketOf(const Place& place) const;
   [[nodiscard]] Places::iterator FindSubject(const std::string& subject);
+  [[nodiscard]] Places::iterator FindMember(std::uint64_t id);
   void Disconnect(Place& place, TimePoint now);
   Places::iterator Vacate(Places::iterator place);
   void Note(v1::Event::Type type, const Place& place);
   [[nodiscard]] Count CountPlaces() const;
   [[nodiscard]] TimePoint EndOfGrace(TimePoint now) const;
+  [[nodiscard]] static stored::Place Describe(const Place& place);
+  void NotePlace(const Place& place);
+  void NoteVacancy(std::uint64_t member, bool broke_up);
 
   const std::string session_;
   const std::shared_ptr<const Game> game_;
@@ -102,6 +117,8 @@ class Roster {
   Places places_;                     // In the order of their ids.
   std::vector<OutboxPtr> onlookers_;  // Streams without a ticket, where they count towards a limit.
   std::uint64_t next_id_ = 1;
+  std::uint64_t next_ticket_ = 1;
+  JournalPtr journal_;  // May be null.
   std::optional<News> news_{std::in_place};
 };
 

@@ -9,7 +9,7 @@ bool Seating::Review(TimePoint now, Audience& audience) {
   if (!news) return false;
   count_ = news->count;
   players_ = std::move(news->players);
-  broken_up_ |= news->broke_up && simulation_.world().tick() > 0;
+  if (news->broke_up) NoteBreakUp();
   for (v1::Event& event : news->events) audience.Announce(std::move(event));
   audience.SetRoster(news->described);
   return true;
@@ -35,11 +35,11 @@ v1::Command Seating::TakeCommand() {
   return command;
 }
 
-void Seating::Acknowledge(v1::CommandResult result) {
+void Seating::Acknowledge(v1::CommandResult result, stored::Batch* noted) {
   (due_.front().input.ticks_late > 0 ? metrics_.late_inputs : metrics_.timely_inputs).Increment();
   v1::InputAck ack;
   ack.mutable_result()->Swap(&result);
-  Settle(std::move(ack));
+  Settle(std::move(ack), noted);
 }
 
 void Seating::Refuse(const Status& status) {
@@ -54,11 +54,15 @@ void Seating::NoteReset() {
   roster_->NoteReset();
 }
 
-void Seating::Settle(v1::InputAck ack) {
+void Seating::Settle(v1::InputAck ack, stored::Batch* noted) {
   const auto& [player, input] = due_.front();
   ack.set_sequence(input.sequence);
   ack.set_tick(simulation_.world().tick());
   ack.set_ticks_late(input.ticks_late);
+  if (noted != nullptr) {
+    noted->set_ticket(player->inputs->ticket());
+    *noted->mutable_ack() = ack;
+  }
   player->inputs->Acknowledge(std::move(ack));
   due_.pop_front();
 }

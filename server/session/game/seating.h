@@ -20,7 +20,7 @@ class Seating {
 
   // Tells the audience who has come and gone. Returns whether anyone has.
   [[nodiscard]] bool Review(TimePoint now, Audience& audience);
-  [[nodiscard]] const Roster& roster() const { return *roster_; }
+  [[nodiscard]] Roster& roster() const { return *roster_; }
   // As of the last review.
   [[nodiscard]] const Roster::Count& count() const { return count_; }
   [[nodiscard]] bool lacks_players() const {
@@ -28,13 +28,16 @@ class Seating {
   }
   // True once, when the seats have filled again after a player broke the round up.
   [[nodiscard]] bool TakeFreshStart();
+  [[nodiscard]] bool is_broken_up() const { return broken_up_; }
+  void NoteBreakUp() { broken_up_ |= simulation_.world().tick() > 0; }
 
   // Call it just before a tick. Then, while there are inputs, settle each with one of the last two.
   void CollectInputs();
   [[nodiscard]] bool has_inputs() const { return !due_.empty(); }
   // Throws a Refusal for an input that is not to be applied.
   [[nodiscard]] v1::Command TakeCommand();
-  void Acknowledge(v1::CommandResult result);
+  // Also fills in the ticket and the ack of `noted`, unless that is null.
+  void Acknowledge(v1::CommandResult result, stored::Batch* noted);
   void Refuse(const Status& status);
 
   void NoteReset();
@@ -45,7 +48,7 @@ class Seating {
     InputQueue::Due input;
   };
 
-  void Settle(v1::InputAck ack);
+  void Settle(v1::InputAck ack, stored::Batch* noted = nullptr);
 
   std::shared_ptr<Roster> roster_;
   const Simulation& simulation_;

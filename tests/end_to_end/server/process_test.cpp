@@ -18,8 +18,9 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
 
-// So that no test touches the default ports.
-const Environment kAnyPorts{{"CAROM_LISTEN", "127.0.0.1:0"}, {"CAROM_HTTP", "localhost:0"}};
+// So that no test touches the default ports, or the default store.
+const Environment kAnyPorts{
+    {"CAROM_LISTEN", "127.0.0.1:0"}, {"CAROM_HTTP", "localhost:0"}, {"CAROM_STORE", "memory"}};
 
 Outcome RunServer(std::vector<std::string> flags) {
   flags.insert(flags.begin(), ProgramPath("caromd"));

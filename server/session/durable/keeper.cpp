@@ -1,0 +1,317 @@
+#include "server/session/durable/keeper.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "server/session/log.h"
+
+namespace carom::session {
+namespace {
+
+// What nobody waits for is written within this, which leaves the commit 50 ms of the 250 that are promised.
+constexpr std::chrono::milliseconds kLongestDelay{200};
+constexpr std::chrono::milliseconds kRetryInterval{500};
+// A disk that hangs is a failing one too. Until then, journals gather in memory.
+constexpr std::chrono::seconds kLongestWrite{10};
+// Of checkpoints in one commit. More delays the commands that share it, and less takes more syncs.
+constexpr std::int64_t kCheckpointBytesPerCommit = std::int64_t{2} << 20;
+
+void Tell(const std::vector<Keeper::Done>& waiters, const Status& status) {
+  for (const Keeper::Done& done : waiters) done(status);
+}
+
+}  // namespace
+
+Keeper::Keeper(std::unique_ptr<store::Store> store, Resources& resources, Listener listener)
+    : resources_(resources),
+      store_(std::move(store)),
+      listener_(std::move(listener)),
+      scratch_("checkpoints", std::numeric_limits<std::size_t>::max() / 4),
+      thread_([this] { Run(); }) {
+  Watch();
+}
+
+void Keeper::RequireWorking() const {
+  if (!failing_) return;
+  const std::lock_guard lock(mutex_);
+  throw Refusal(Code::kUnavailable, fmt::format("the store cannot be written: {}; nothing was done", cause_));
+}
+
+Status Keeper::UnknownOutcome() const {
+  const std::lock_guard lock(mutex_);
+  return {Code::kUnknown, fmt::format("the outcome is unknown, because the store cannot be written: {}; a "
+                                      "request that has a request_id is safe to repeat",
+                                      cause_)};
+}
+
+void Keeper::Queue(const JournalPtr& journal, Urgency urgency) {
+  const std::lock_guard lock(mutex_);
+  QueueLocked(journal, urgency);
+}
+
+void Keeper::QueueLocked(const JournalPtr& journal, Urgency urgency) {
+  if (journal->ended_ || stopped_) return;
+  if (!journal->queued_.exchange(true)) queue_.push_back(journal);
+  const TimePoint due = urgency == Urgency::kUrgent ? TimePoint::min() : Clock::now() + kLongestDelay;
+  if (due >= due_) return;
+  due_ = due;
+  alarm_.notify_one();
+}
+
+void Keeper::Prepare(const JournalPtr& journal, const CheckpointPtr& checkpoint) {
+  resources_.loaders.Post(
+      [this, journal, checkpoint] {
+        checkpoint->Prepare(resources_.meshes, scratch_);
+        Queue(journal, Urgency::kUrgent);
+      },
+      Urgency::kUrgent);
+}
+
+void Keeper::Await(const JournalPtr& journal, Done done) {
+  const Journal::Mark mark = journal->mark();
+  std::unique_lock lock(mutex_);
+  const bool is_durable = mark <= journal->durable_;
+  const bool is_lost = journal->ended_;
+  if (!is_durable && !is_lost && !failing_) {
+    waiters_.push_back({journal, mark, std::move(done)});
+    return QueueLocked(journal, Urgency::kUrgent);
+  }
+  lock.unlock();
+  if (is_durable) return done({});
+  done(is_lost ? Status{Code::kNotFound, "the session ended during the call"} : UnknownOutcome());
+}
+
+void Keeper::Remove(const store::Claim& claim, const JournalPtr& journal, Done done) {
+  const std::lock_guard lock(mutex_);
+  removals_.push_back({claim, journal, std::move(done)});
+  due_ = TimePoint::min();
+  alarm_.notify_one();
+}
+
+bool Keeper::Drain(Seconds patience) {
+  constexpr std::chrono::milliseconds kPollInterval{2};
+  const TimePoint end = After(Clock::now(), patience);
+  for (; Clock::now() < end && !failing_; std::this_thread::sleep_for(kPollInterval)) {
+    // Read first: once a checkpoint has let go of its copy, its last part is in a write.
+    const bool is_checkpointing = scratch_.used() > 0;
+    const std::lock_guard lock(mutex_);
+    if (!is_checkpointing && !has_work() && !writing_since_) return true;
+    due_ = TimePoint::min();
+    alarm_.notify_one();
+  }
+  return false;
+}
+
+void Keeper::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+    alarm_.notify_one();
+  }
+  if (thread_.joinable()) thread_.join();
+}
+
+void Keeper::Run() {
+  while (WaitForWork()) {
+    try {
+      Collect();
+      WriteRemovals();
+      WriteChanges();
+      Succeed();
+    } catch (const std::exception& error) {
+      resources_.metrics.store_failures.Increment();
+      Fail(error.what());
+    }
+  }
+}
+
+bool Keeper::WaitForWork() {
+  std::unique_lock lock(mutex_);
+  writing_since_.reset();
+  while (!stopped_) {
+    if (!has_work()) due_ = TimePoint::max();
+    const TimePoint due = retrying_ ? retry_at_ : due_;
+    if (due == TimePoint::max()) {
+      alarm_.wait(lock);
+    } else if (due > Clock::now()) {
+      alarm_.wait_until(lock, due);
+    } else {
+      writing_since_ = Clock::now();
+      return true;
+    }
+  }
+  return false;
+}
+
+// It comes before the removals are taken, so a session is written only after any that had its name has gone.
+void Keeper::Collect() {
+  if (!changes_.empty()) return;
+  std::unique_lock lock(mutex_);
+  due_ = TimePoint::max();
+  std::vector<JournalPtr> journals = std::exchange(queue_, {});
+  std::erase_if(journals, [](const JournalPtr& journal) { return journal->ended_; });
+  for (const JournalPtr& journal : journals) journal->queued_ = false;
+  lock.unlock();
+
+  std::int64_t room = kCheckpointBytesPerCommit;
+  std::vector<JournalPtr> served;
+  for (const JournalPtr& journal : journals) {
+    try {
+      store::Change change;
+      const bool has_more = journal->Collect(change, room);
+      // Those that got no room go first next time, so a large checkpoint does not hold up a new session.
+      if (has_more && change.parts.empty()) Queue(journal, Urgency::kUrgent);
+      if (has_more && !change.parts.empty()) served.push_back(journal);
+      if (change.rows.empty() && change.parts.empty()) continue;
+      changes_.push_back(std::move(change));
+      writers_.push_back(journal);
+    } catch (const std::exception& error) {
+      Lose(journal, StatusOf(error));
+    }
+  }
+  for (const JournalPtr& journal : served) Queue(journal, Urgency::kUrgent);
+}
+
+void Keeper::WriteRemovals() {
+  std::vector<store::Claim> claims;
+  std::unique_lock lock(mutex_);
+  claims.reserve(removals_.size());
+  for (const Removal& removal : removals_) claims.push_back(removal.claim);
+  lock.unlock();
+  if (claims.empty()) return;
+
+  std::vector<Status> statuses(claims.size());
+  try {
+    store_->Remove(claims);
+  } catch (const store::Damage&) {
+    for (std::size_t i = 0; i < claims.size(); ++i) {
+      try {
+        store_->Remove({&claims[i], 1});
+      } catch (const store::Damage& damage) {
+        statuses[i] = {Code::kDataLoss, fmt::format("the store cannot let go of it: {}", damage.what())};
+      }
+    }
+  }
+  lock.lock();
+  const auto end = removals_.begin() + std::ssize(claims);
+  const std::vector<Removal> done(std::move_iterator(removals_.begin()), std::move_iterator(end));
+  removals_.erase(removals_.begin(), end);
+  lock.unlock();
+  for (std::size_t i = 0; i < done.size(); ++i) {
+    if (done[i].journal) Finish(done[i].journal, statuses[i]);
+    if (done[i].done) done[i].done(statuses[i]);
+  }
+}
+
+void Keeper::WriteChanges() {
+  if (changes_.empty()) return;
+  const TimePoint start = Clock::now();
+  std::vector<std::int64_t> stale;
+  try {
+    stale = store_->Write(changes_);
+  } catch (const store::Damage& damage) {
+    WriteAroundDamage(damage);
+    stale = store_->Write(changes_);
+  }
+  resources_.metrics.store_commit_seconds.Observe(Seconds(Clock::now() - start).count());
+  for (const JournalPtr& journal : std::vector(writers_)) {
+    if (std::ranges::find(stale, journal->claim().id) == stale.end()) continue;
+    Lose(journal, {Code::kUnavailable, "the store no longer takes this server's writes to the session"});
+  }
+  for (const store::Change& change : changes_) {
+    if (!change.parts.empty() && change.parts.back().is_last)
+      resources_.metrics.store_checkpoints.Increment();
+  }
+  changes_.clear();
+}
+
+// Gives up the sessions whose own data is in the way. If that is true of all, it is the store that fails, and
+// they stay, so that they can still be saved.
+void Keeper::WriteAroundDamage(const store::Damage& damage) {
+  std::vector<JournalPtr> damaged;
+  for (std::size_t i = 0; i < changes_.size(); ++i) {
+    try {
+      std::ignore = store_->Write({&changes_[i], 1});
+    } catch (const store::Damage&) {
+      damaged.push_back(writers_[i]);
+    }
+  }
+  if (damaged.size() == changes_.size()) throw store::Failure(damage.what());
+  for (const JournalPtr& journal : damaged) Lose(journal, {Code::kDataLoss, damage.what()});
+}
+
+// Nothing more of the journal is written.
+void Keeper::Finish(const JournalPtr& journal, const Status& status) {
+  if (const auto writer = std::ranges::find(writers_, journal); writer != writers_.end()) {
+    changes_.erase(changes_.begin() + (writer - writers_.begin()));
+    writers_.erase(writer);
+  }
+  std::unique_lock lock(mutex_);
+  journal->ended_ = true;
+  const std::vector<Done> waiters =
+      TakeWaiters([&](const Waiter& waiter) { return waiter.journal == journal; });
+  lock.unlock();
+  Tell(waiters, status);
+}
+
+void Keeper::Lose(const JournalPtr& journal, const Status& status) {
+  Finish(journal, {Code::kUnknown, "the outcome is unknown: " + status.message});
+  listener_.session_lost(journal->claim(), status);
+}
+
+void Keeper::Succeed() {
+  std::unique_lock lock(mutex_);
+  const std::vector<JournalPtr> written = std::exchange(writers_, {});
+  for (const JournalPtr& journal : written) journal->durable_ = journal->collected();
+  const std::vector<Done> waiters =
+      TakeWaiters([](const Waiter& waiter) { return waiter.mark <= waiter.journal->durable_; });
+  retrying_ = false;
+  writing_since_ = Clock::now();
+  const bool was_failing = failing_.exchange(false);
+  lock.unlock();
+  Tell(waiters, {});
+  if (!was_failing) return;
+  Log(Level::kInfo, "store working");
+  listener_.failing_changed();
+}
+
+void Keeper::Fail(const std::string& cause) {
+  std::unique_lock lock(mutex_);
+  cause_ = cause;
+  retrying_ = true;
+  retry_at_ = Clock::now() + kRetryInterval;
+  const bool was_failing = failing_.exchange(true);
+  std::vector<Done> waiters = TakeWaiters([](const Waiter&) { return true; });
+  for (Removal& removal : removals_) {
+    if (removal.done) waiters.push_back(std::exchange(removal.done, nullptr));
+  }
+  lock.unlock();
+  if (!was_failing) {
+    Log(Level::kError, "store failing", {{"error", cause}});
+    listener_.failing_changed();
+  }
+  Tell(waiters, UnknownOutcome());
+}
+
+void Keeper::Watch() {
+  std::unique_lock lock(mutex_);
+  const bool hangs = writing_since_ && Clock::now() - *writing_since_ > kLongestWrite;
+  lock.unlock();
+  if (hangs) Fail(fmt::format("a write has not ended after {} s", kLongestWrite.count()));
+  resources_.timers.At(Clock::now() + std::chrono::seconds(1), [this] { Watch(); });
+}
+
+std::vector<Keeper::Done> Keeper::TakeWaiters(const std::function<bool(const Waiter&)>& is_due) {
+  std::vector<Done> due;
+  std::erase_if(waiters_, [&](Waiter& waiter) {
+    if (!is_due(waiter)) return false;
+    due.push_back(std::move(waiter.done));
+    return true;
+  });
+  return due;
+}
+
+}  // namespace carom::session

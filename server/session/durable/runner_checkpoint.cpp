@@ -1,0 +1,127 @@
+// A runner's part in keeping its session: when its notes go to the journal, and what a checkpoint holds.
+#include <utility>
+
+#include "server/session/durable/encoding.h"
+#include "server/session/durable/keeper.h"
+#include "server/session/runner.h"
+
+namespace carom::session {
+
+void Runner::KeepNew(const JournalPtr& journal, stored::Head creation) {
+  Keep(journal, std::move(creation));
+  BeginCheckpoint(loaded_scene_only_ ? Ground::kScene : Ground::kGap);
+}
+
+void Runner::KeepRecovered(const JournalPtr& journal, stored::Head creation, bool has_diverged) {
+  Keep(journal, std::move(creation));
+  simulation_.RaiseEpoch();
+  RunOrStopClock(Clock::now());
+  RefreshInfo();
+  // Later entries follow from the state that this server has reached, and not from the one in the journal.
+  if (has_diverged) return BeginCheckpoint(Ground::kGap);
+  scribe_.Note()->set_epoch(simulation_.epoch());
+}
+
+void Runner::Keep(const JournalPtr& journal, stored::Head creation) {
+  creation_ = std::move(creation);
+  replaying_ = false;
+  std::ignore = simulation_.TakeDeferrals();
+  scribe_.Open(journal);
+  seating_.roster().Keep(journal, Clock::now());
+  info_.set_ephemeral(false);
+  RefreshInfo();
+}
+
+void Runner::Commit() {
+  if (!scribe_.has_news() || (!stepper_.empty() && scribe_.has_little())) return;
+  const Scribe::Bulk bulk{simulation_.world().slot_count(), simulation_.catalog().colliders.size() +
+                                                                receipts_.size() + scheduled_.size() +
+                                                                simulation_.scene().batch->commands.size()};
+  if (scribe_.has_gap()) {
+    BeginCheckpoint(Ground::kGap);
+  } else if (scribe_.WantsCheckpoint(bulk)) {
+    BeginCheckpoint(Ground::kRoutine);
+  }
+  scribe_.Seal();
+}
+
+void Runner::CheckpointIfBehind() {
+  if (scribe_.is_behind()) BeginCheckpoint(Ground::kRoutine);
+}
+
+void Runner::NoteHash() {
+  const TimePoint start = Clock::now();
+  const LongWork long_work(simulation_.world().slot_count());
+  scribe_.Note()->set_hash(simulation_.world().Hash());
+  scribe_.AddCost(Clock::now() - start);
+  scribe_.Seal();
+}
+
+void Runner::BeginCheckpoint(Ground ground) {
+  Journal& journal = *scribe_.journal();
+  stored::Head head = creation_;
+  head.set_family(simulation_.scene().family);
+  head.set_epoch(simulation_.epoch());
+  head.mutable_clock()->set_paused(paused_);
+  head.mutable_clock()->set_time_scale(pacer_.time_scale());
+  receipts_.Store(*head.mutable_receipts());
+  *head.mutable_last_errand() = StoredErrand();
+  if (info_.has_diverged_at()) head.set_diverged_at(info_.diverged_at());
+
+  std::function<Origin()> finish_copy;
+  if (ground == Ground::kScene) {
+    finish_copy = [scene = simulation_.scene()] { return Origin{scene}; };
+  } else {
+    // A batch's commands never change, so the checkpoint can share them.
+    std::vector<BatchPtr> scheduled;
+    for (const auto& [tick, batch] : scheduled_) {
+      scheduled.push_back(batch);
+      *head.add_scheduled() = Stored(batch->key);
+    }
+    finish_copy = simulation_.BeginCopy(std::move(scheduled), journal.keeper().scratch());
+    std::ignore = simulation_.TakeDeferrals();
+    scribe_.NoteCheckpoint();
+  }
+  seating_.roster().Store(head, [&](bool broke_up) {
+    head.set_broken_up(seating_.is_broken_up() || (broke_up && simulation_.world().tick() > 0));
+    journal.Append(
+        std::make_shared<Checkpoint>(std::move(head), std::move(finish_copy), ground != Ground::kRoutine));
+  });
+}
+
+void Runner::NoteBatch(const BatchPtr& batch, const v1::ApplyResponse& response) {
+  if (batch->snapshot) scribe_.NoteGap();
+  stored::Entry* entry = scribe_.Note(batch);
+  if (entry == nullptr) return;
+  stored::Batch& noted = *entry->mutable_batch();
+  if (!batch->key.id.empty()) *noted.mutable_key() = Stored(batch->key);
+  if (noted.has_key() || response.scheduled()) *noted.mutable_response() = response;
+}
+
+void Runner::NoteDue(const Status& status) {
+  if (stored::Entry* entry = scribe_.Note()) *entry->mutable_due() = Stored(status);
+}
+
+void Runner::NoteDeferrals() {
+  std::optional<stored::Deferrals> deferrals = simulation_.TakeDeferrals();
+  if (!deferrals) return;
+  if (stored::Entry* entry = scribe_.Note()) entry->mutable_deferrals()->Swap(&*deferrals);
+}
+
+stored::Errand Runner::StoredErrand() const {
+  stored::Errand errand;
+  *errand.mutable_key() = Stored(last_errand_key_);
+  *errand.mutable_status() = Stored(last_errand_.status);
+  errand.set_acts_refused(last_errand_.acts_refused);
+  if (const auto& events = last_errand_.events) errand.set_events(events->entries.size() + events->dropped);
+  return errand;
+}
+
+void Runner::ReviewStore(TimePoint now) {
+  if (scribe_.is_failing() == stalled_) return;
+  stalled_ = !stalled_;
+  RunOrStopClock(now);
+  if (stalled_) stepper_.Abort(scribe_.journal()->keeper().UnknownOutcome());
+}
+
+}  // namespace carom::session

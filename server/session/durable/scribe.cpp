@@ -1,0 +1,92 @@
+#include "server/session/durable/scribe.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/session/durable/keeper.h"
+
+namespace carom::session {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A checkpoint takes about a microsecond for each item, so with this much replay between two, they add under
+// a tenth to a session's work.
+constexpr Seconds kReplayPerItem = 12us;
+// Keeps the recovery of one large session short.
+constexpr Seconds kLongestReplay = 1200ms;
+// These two keep that of many small ones short, without wearing out the disk.
+constexpr Seconds kShortestReplay = 20ms;
+constexpr Seconds kShortestInterval = 30s;
+// The journal may grow to about the size of a checkpoint, or to this if that is more.
+constexpr std::size_t kLeastJournalBytes = std::size_t{256} << 10;
+constexpr std::size_t kBytesPerItem = 128;
+// While the copies of other sessions take more than this, a checkpoint that can wait does.
+constexpr std::size_t kCrowdedScratchBytes = std::size_t{64} << 20;
+
+constexpr Seconds kLittleCost = 1ms;
+
+}  // namespace
+
+bool Scribe::is_failing() const { return journal_ && journal_->keeper().is_failing(); }
+
+void Scribe::RequireWorking() const {
+  if (journal_) journal_->keeper().RequireWorking();
+}
+
+void Scribe::NoteTick(std::uint32_t digest, bool emitters_starved) {
+  if (!journal_) return;
+  if (draft_.empty() || !draft_.back().message.has_ticks() ||
+      draft_.back().message.ticks().emitters_starved() != emitters_starved) {
+    draft_.emplace_back().message.mutable_ticks()->set_emitters_starved(emitters_starved);
+  }
+  draft_.back().message.mutable_ticks()->add_digests(digest);
+}
+
+stored::Entry* Scribe::Note(BatchPtr batch) {
+  if (!journal_ || has_gap_) return nullptr;
+  return &draft_.emplace_back(JournalEntry{.batch = std::move(batch)}).message;
+}
+
+void Scribe::AddCost(Seconds cost) {
+  cost_ += cost;
+  draft_cost_ += cost;
+}
+
+void Scribe::Hold(Outbox& caller) {
+  if (journal_) held_.push_back(HoldUntilDone(caller));
+}
+
+bool Scribe::has_little() const {
+  return held_.empty() && !has_gap_ && draft_.size() == 1 && draft_[0].message.has_ticks() &&
+         draft_cost_ < kLittleCost;
+}
+
+bool Scribe::WantsCheckpoint(const Bulk& bulk) const {
+  if (journal_->is_checkpointing() || journal_->keeper().scratch().used() > kCrowdedScratchBytes)
+    return false;
+  const std::size_t items = bulk.slots + bulk.other_items;
+  if (journal_->bytes() > std::max(kLeastJournalBytes, items * kBytesPerItem)) return true;
+  if (cost_ < std::max(kShortestReplay, static_cast<double>(items) * kReplayPerItem)) return false;
+  return cost_ > kLongestReplay || Clock::now() - checkpointed_at_ > kShortestInterval;
+}
+
+void Scribe::NoteCheckpoint() {
+  if (std::exchange(has_gap_, false)) draft_.clear();
+  if (!draft_.empty()) journal_->Append(draft_);
+  cost_ = {};
+  checkpointed_at_ = Clock::now();
+}
+
+void Scribe::Seal() {
+  if (!draft_.empty()) journal_->Append(draft_);
+  draft_cost_ = {};
+  for (Keeper::Done& release : held_) journal_->keeper().Await(journal_, std::move(release));
+  held_.clear();
+}
+
+void Scribe::Abandon(const Status& status) {
+  for (const Keeper::Done& release : std::exchange(held_, {})) release(status);
+}
+
+}  // namespace carom::session
