@@ -4,22 +4,31 @@ target_link_libraries(carom_bench_scenes PUBLIC carom_test_scenes)
 add_executable(step_bench EXCLUDE_FROM_ALL step_bench.cpp)
 target_link_libraries(step_bench PRIVATE carom_bench_scenes)
 
+add_library(carom_bench_served STATIC EXCLUDE_FROM_ALL served.cpp)
+target_link_libraries(carom_bench_served PUBLIC carom_bench_scenes carom_client carom_test_support)
+
 add_executable(live_bench EXCLUDE_FROM_ALL live_bench.cpp)
-target_link_libraries(live_bench PRIVATE carom_bench_scenes carom_client carom_test_support)
+target_link_libraries(live_bench PRIVATE carom_bench_served)
 add_dependencies(live_bench caromd carom)
 
 add_executable(load_bench EXCLUDE_FROM_ALL load_bench.cpp)
-target_link_libraries(load_bench PRIVATE carom_test_support)
+target_link_libraries(load_bench PRIVATE carom_bench_served)
 target_compile_definitions(load_bench PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(load_bench caromd carom)
+
+add_executable(store_bench EXCLUDE_FROM_ALL store_bench.cpp)
+target_link_libraries(store_bench PRIVATE carom_bench_served carom_test_calls)
+add_dependencies(store_bench caromd)
 
 add_executable(view_bench EXCLUDE_FROM_ALL view_bench.cpp)
 target_link_libraries(view_bench PRIVATE carom_replication)
 
-set_target_properties(step_bench live_bench load_bench view_bench
+set_target_properties(step_bench live_bench load_bench store_bench view_bench
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 # What is timed lives in the libraries.
 target_compile_options(step_bench PRIVATE -O0)
 target_compile_options(live_bench PRIVATE -O0)
 target_compile_options(load_bench PRIVATE -O0)
-add_custom_target(benchmarks DEPENDS step_bench live_bench load_bench view_bench)
+target_compile_options(store_bench PRIVATE -O0)
+target_compile_options(carom_bench_served PRIVATE -O0)
+add_custom_target(benchmarks DEPENDS step_bench live_bench load_bench store_bench view_bench)

@@ -11,8 +11,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "clients/cpp/connection.h"
-#include "tests/bench/scenes.h"
+#include "tests/bench/served.h"
 #include "tests/support/server.h"
 
 namespace carom::bench {
@@ -65,43 +64,11 @@ class CountingRelay {
   std::jthread thread_;
 };
 
-void Append(const physics::Vec3& v, google::protobuf::RepeatedField<double>* numbers) {
-  for (const double number : {v.x, v.y, v.z}) numbers->Add(number);
-}
-
-void CreateSession(const client::Connection& connection, const std::string& name, const Scene& scene) {
-  v1::Scene message;
-  Append(scene.environment.gravity, message.mutable_gravity());
-  v1::Pair* pair = message.add_pairs();
-  pair->add_groups("default");
-  pair->add_groups("default");
-  pair->set_response(v1::Pair::PASS);
-  v1::Mesh* mesh = message.add_colliders()->mutable_mesh();
-  for (const physics::Vec3& vertex : scene.container.vertices) Append(vertex, mesh->mutable_vertices());
-  mesh->mutable_triangles()->Add(scene.container.triangles.begin(), scene.container.triangles.end());
-  connection.CreateSession(name, message, /*paused=*/true);
-
-  constexpr std::size_t kBatchSize = 100'000;
-  for (std::size_t first = 0; first < scene.particles.size(); first += kBatchSize) {
-    v1::Command command;
-    v1::SpawnBatch* batch = command.mutable_spawn_batch();
-    for (std::size_t i = first; i < std::min(first + kBatchSize, scene.particles.size()); ++i) {
-      Append(scene.particles[i].state.position, batch->mutable_positions());
-      Append(scene.particles[i].state.velocity, batch->mutable_velocities());
-      batch->add_radii(scene.particles[i].body.radius);
-    }
-    connection.Apply(name, command);
-  }
-  connection.Step(name, scene.untimed_ticks);
-  v1::Command resume;
-  resume.mutable_set_clock()->set_paused(false);
-  connection.Apply(name, resume);
-}
-
 nlohmann::ordered_json Measure(int count, int seconds) {
   const test::Server server({"--threads", "2"});
   const client::Connection connection(server.address());
   CreateSession(connection, "cave", CaveScene(count));
+  Resume(connection, "cave");
 
   const CountingRelay relay(server.address());
   const test::Outcome watch =

@@ -1,30 +1,19 @@
 // Runs each mode of `carom load` at its full size against a new caromd on loopback, and prints its JSON
 // object with the server's share of a core added.
 
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <ctime>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "tests/bench/served.h"
 #include "tests/support/server.h"
 
 namespace carom::bench {
 namespace {
 
 constexpr std::chrono::milliseconds kSampleInterval{500};
-
-double ProcessorSeconds(pid_t process) {
-  clockid_t clock{};
-  timespec time{};
-  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) {
-    throw std::runtime_error("the server has ended");
-  }
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 
 // The median leaves out the time of joining and of leaving.
 double MedianCores(test::Process& server, test::Process& while_running) {
