@@ -33,7 +33,11 @@ fs::path SyncedCopyOf(const fs::path& file) {
   return file.parent_path() / kSyncedFolderName / file.filename();
 }
 
-bool HasStoreName(const fs::path& file) { return file.filename().string().starts_with(kFaultyStoreName); }
+// The log's index is left alone: a start frees its room before it takes it again, and it is never synced.
+bool HasStoreName(const fs::path& file) {
+  const std::string name = file.filename();
+  return name.starts_with(kFaultyStoreName) && !name.ends_with("-shm");
+}
 
 ssize_t RealWrite(int descriptor, const void* bytes, std::size_t size, off64_t offset) {
   return syscall(SYS_pwrite64, descriptor, bytes, size, offset);

@@ -21,7 +21,6 @@ Environment FaultyDisk::environment() {
 }
 
 void FaultyDisk::Set(DiskFault fault, std::int64_t calls_to_spare) {
-  control_->fault = DiskFault::kNone;
   control_->calls_to_spare = calls_to_spare;
   control_->hits = 0;
   control_->fault = fault;

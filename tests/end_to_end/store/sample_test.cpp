@@ -1,0 +1,133 @@
+// samples/version1.db, which every release must open. Nothing here depends on the simulation's arithmetic.
+#include "carom/v1/lobby.pb.h"
+#include "carom/v1/meshes.pb.h"
+#include "carom/v1/streams.pb.h"
+#include "tests/end_to_end/store/fixture.h"
+
+namespace carom::test {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+using ::testing::Property;
+
+const std::string kApply = kSessions + "Apply";
+
+// The sample holds the receipts of these, so they must stay as they are.
+const std::string kCreateYard = R"(
+    session: "yard" paused: true request_id: "create" scene {
+      gravity: [0, -10, 0]
+      colliders { name: "floor" material { restitution: 0 }
+                  mesh { vertices: [-50, 0, -50, 50, 0, -50, 0, 0, 50] triangles: [0, 2, 1] } }
+      particles { position: [0, 1, 0] radius: 0.25 }
+      counters { name: "count" }
+      labels { key: "kind" value: "sample" } })";
+const std::string kSpawn = R"(
+    session: "yard" request_id: "spawn"
+    commands { spawn { position: [2, 1, 0] radius: 0.5 material { restitution: 0 } } }
+    commands { change_counter { name: "count" add: 1 } })";
+const std::string kSchedule = R"(
+    session: "yard" request_id: "later" at_tick: 200 commands { change_counter { name: "count" add: 10 } })";
+const std::string kJoin = R"(session: "match" name: "Ada" seat: "thrower" request_id: "join")";
+
+class Sample : public StoredSessions {
+ protected:
+  void SetUp() override { environment_.clear(); }
+
+  // Sends input 1, which throws a ball at the hoop, and steps the match until that is acknowledged.
+  void ThrowBall(const std::string& key) {
+    RawCall stream(link(), kStreams + "Follow", "");
+    stream.Write("session: 'match' credits: 1000 key: '" + key + "'");
+    stream.Write("inputs { sequence: 1 intent { spawn { group: 'ball' } } }");
+    for (v1::Frame frame; frame.acks().empty();) {
+      Step("match", 1);
+      ASSERT_TRUE(frame.ParseFromString(stream.Read().value()));
+    }
+  }
+
+  void ExpectYard(const std::string& session, std::uint64_t tick) {
+    SCOPED_TRACE(session);
+    const v1::GetSessionResponse yard = Describe(session);
+    EXPECT_EQ(yard.info().tick(), tick);
+    EXPECT_TRUE(yard.info().paused());
+    EXPECT_EQ(yard.info().labels().at("kind"), "sample");
+    const std::string mesh = yard.setting().colliders().at(0).collider().mesh().hash();
+    EXPECT_EQ(Get<v1::MeshInfo>(kMeshes + "FindMesh", "hash: '" + mesh + "'").triangle_count(), 1);
+
+    Step(session, 199 - tick);
+    EXPECT_EQ(Count(session), 1);
+    Step(session, 1);
+    EXPECT_EQ(Count(session), 11);
+    const v1::GetStateResponse state = State(session);
+    ASSERT_EQ(state.particles_size(), 2);
+    EXPECT_NEAR(state.particles(0).position(1), 0.25, 0.01);
+    EXPECT_NEAR(state.particles(1).position(1), 0.5, 0.01);
+    EXPECT_NEAR(state.particles(1).position(0), 2, 0.01);
+  }
+};
+
+TEST_F(Sample, Version1OpensWhole) {
+  fs::copy_file(CAROM_SAMPLES "/version1.db", disk_.store());
+  fs::permissions(disk_.store(), fs::perms::owner_write, fs::perm_options::add);
+  Start();
+
+  Do(kSessions + "CreateSession", kCreateYard);
+  EXPECT_EQ(Get<v1::ApplyResponse>(kApply, kSpawn).tick(), 10);
+  EXPECT_TRUE(Get<v1::ApplyResponse>(kApply, kSchedule).scheduled());
+  ExpectYard("yard", 30);
+  EXPECT_FALSE(Get<v1::ApplyResponse>(kApply, kSchedule).scheduled());
+  ExpectYard("copy", 35);
+
+  const v1::GetSessionResponse match = Describe("match");
+  EXPECT_EQ(match.info().tick(), 300);
+  EXPECT_THAT(match.members(),
+              ElementsAre(Property(&v1::Member::name, "Ada"), Property(&v1::Member::name, "Bo")));
+  EXPECT_EQ(Count("match"), 1);
+  const std::string key = match.metadata().at("key");
+  EXPECT_EQ(Get<v1::Ticket>(kLobby + "Join", kJoin).key(), key);
+  ThrowBall(key);  // Only its ack is repeated.
+  Step("match", 120);
+  EXPECT_EQ(Count("match"), 1);
+  EXPECT_EQ(State("match").particles_size(), 0);
+
+  EXPECT_EQ(Info("running").time_scale(), 2);
+  EXPECT_TRUE(Advances("running"));
+  EXPECT_EQ(Get<v1::ListSessionsResponse>(kSessions + "ListSessions", "").sessions_size(), 4);
+}
+
+// How the sample was made. A committed one is never made again, so this fails if it exists.
+TEST_F(Sample, DISABLED_Make) {
+  Start();
+  Do(kSessions + "CreateSession", kCreateYard);
+  Step("yard", 10);
+  Do(kApply, kSpawn);
+  Do(kApply, kSchedule);
+  Step("yard", 20);
+  // The yard's checkpoint is its scene, and the copy's is a snapshot.
+  Do(kSessions + "ForkSession", "source: 'yard' session: 'copy' paused: true");
+  Step("copy", 5);
+
+  Create("match", R"(
+      colliders { name: "hoop" sensor: true sphere { radius: 1 } position: [3, 0, 0] }
+      seats { name: "thrower" spawns { particle { group: "ball" velocity: [5, 0, 0] } } }
+      seats { name: "keeper" }
+      counters { name: "hits" }
+      rules { when { event: ENTER collider: "hoop" } add { counter: "hits" } remove { after: 0.5 } }
+      lobby { grace: 3600 })");
+  const std::string key = Get<v1::Ticket>(kLobby + "Join", kJoin).key();
+  Do(kLobby + "Join", "session: 'match' name: 'Bo'");
+  ThrowBall(key);
+  Step("match", 300 - Info("match").tick());
+  Do(kApply, "session: 'match' commands { set_metadata { entries { key: 'key' value: '" + key + "' } } }");
+  ASSERT_EQ(Count("match"), 1);
+
+  Create("running", kRoom, "");
+  ASSERT_TRUE(Advances("running"));
+  Do(kApply, "session: 'running' commands { set_clock { time_scale: 2 } }");
+  Kill();
+  Sql("PRAGMA wal_checkpoint");  // Into the one file.
+  fs::copy_file(disk_.store(), CAROM_SAMPLES "/version1.db");
+}
+
+}  // namespace
+}  // namespace carom::test
