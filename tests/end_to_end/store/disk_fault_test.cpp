@@ -115,7 +115,7 @@ TEST_P(EachFault, StallsStoredSessionsUntilItEndsAndLosesNothing) {
 
 TEST_F(FailingDisk, NoChangeIsAnsweredWithoutASyncAndEachCanBeRepeated) {
   Start();
-  Create("s", kRoom + "seats { name: 'a' } seats { name: 'b' }");
+  Create("s", kRoom + "seats { name: 'a' } seats { name: 'b' } lobby { grace: 3600 }");
   Create("doomed");
   const auto leaver = Get<v1::Ticket>(kLobby + "Join", "session: 's' name: 'leaver' seat: 'b'");
   v1::RestoreSessionRequest restore;
@@ -142,7 +142,7 @@ TEST_F(FailingDisk, NoChangeIsAnsweredWithoutASyncAndEachCanBeRepeated) {
            {kSessions + "StepMany", "sessions: 's' ticks: 3"},
            {kLobby + "Join", "session: 's' name: 'joiner' seat: 'a'"},
            {kLobby + "JoinOrCreate",
-            "session: 'game' scene { seats { name: 'a' } lobby { min_players: 1 } }"}}) {
+            "session: 'game' scene { seats { name: 'a' } lobby { min_players: 1 grace: 3600 } }"}}) {
     const std::string request = fields + " request_id: '" + method.substr(method.rfind('/') + 1) + "'";
     fail_once(method, request);
     EXPECT_EQ(Try(method, request), "OK") << method;
