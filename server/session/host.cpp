@@ -260,7 +260,9 @@ void Host::Stop() {
   const TimePoint end = Clock::now() + kLongestLastTick;
   while (stored > 0 && retired->try_acquire_until(end)) --stored;
   for (const auto& [name, session] : sessions) session->Close(status, nullptr);
-  if (keeper_ && !keeper_->Drain(kLongestLastWrite)) Log(Level::kWarning, "store not brought up to date");
+  if (!keeper_) return;
+  if (!keeper_->Drain(kLongestLastWrite)) return Log(Level::kWarning, "store not brought up to date");
+  keeper_->Stop();
 }
 
 std::vector<v1::SessionInfo> Host::SessionInfos() const {

@@ -130,6 +130,10 @@ class SqliteStore final : public Store {
     TryChore([&] { Shrink(); });
   }
 
+  void Tidy() override {
+    TryChore([&] { writer_.Run("PRAGMA wal_checkpoint(TRUNCATE)"); });
+  }
+
   void Read(std::int64_t id, const Visitor& visitor) override {
     std::vector<std::string> meshes;
     Visitor noting = visitor;

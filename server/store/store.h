@@ -74,7 +74,7 @@ struct Visitor {
   std::function<void(std::uint64_t position, std::string_view bytes)> row;
 };
 
-// Every method throws a Failure, and works again once its cause has gone. The first three are for one thread
+// Every method throws a Failure, and works again once its cause has gone. The first four are for one thread
 // at a time, and the rest are safe on any thread and never wait for a write.
 class Store {
  public:
@@ -88,6 +88,9 @@ class Store {
   [[nodiscard]] virtual std::vector<std::int64_t> Write(std::span<const Change> changes) = 0;
   // Returns once they are gone for good. It skips a claim that is stale.
   virtual void Remove(std::span<const Claim> claims) = 0;
+  // For a server that is about to exit: leaves the store as people expect to find it, such as whole in one
+  // file.
+  virtual void Tidy() {}
 
   // Reads the session as one write left it. Throws Damage if the session, a mesh, a part or a row is missing.
   virtual void Read(std::int64_t id, const Visitor& visitor) = 0;

@@ -5,6 +5,7 @@
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -71,7 +72,7 @@ inline auto IsNear(double x, double y, double z, double tolerance = 1e-9) {
 
 class Hosted : public ::testing::Test {
  protected:
-  explicit Hosted(const Capacity& capacity = {.threads = 2}) : host(capacity) {}
+  explicit Hosted(const Capacity& capacity = {.threads = 2}) : running(std::in_place, capacity) {}
 
   template <typename Result, typename Request>
   OutboxPtr Start(Result (Host::*serve)(Request, const OutboxPtr&), const std::string& text,
@@ -93,7 +94,8 @@ class Hosted : public ::testing::Test {
   v1::GetSessionResponse Describe(const std::string& name = "s");
   std::vector<std::uint64_t> Ids();
 
-  Host host;
+  std::optional<Host> running;  // A test may put another in its place.
+  Host& host = *running;
 };
 
 // A ball at [0, 0, 0] that meets the walls of group "walls" every second, from 0.5 s on.

@@ -111,7 +111,9 @@ void Keeper::Stop() {
     stopped_ = true;
     alarm_.notify_one();
   }
-  if (thread_.joinable()) thread_.join();
+  if (!thread_.joinable()) return;
+  thread_.join();
+  store_->Tidy();
 }
 
 void Keeper::Run() {
@@ -183,26 +185,20 @@ void Keeper::WriteRemovals() {
   lock.unlock();
   if (claims.empty()) return;
 
-  std::vector<Status> statuses(claims.size());
+  Status status;
   try {
     store_->Remove(claims);
-  } catch (const store::Damage&) {
-    for (std::size_t i = 0; i < claims.size(); ++i) {
-      try {
-        store_->Remove({&claims[i], 1});
-      } catch (const store::Damage& damage) {
-        statuses[i] = {Code::kDataLoss, fmt::format("the store cannot let go of it: {}", damage.what())};
-      }
-    }
+  } catch (const store::Damage& damage) {
+    status = {Code::kDataLoss, fmt::format("the store is too damaged to let go of it: {}", damage.what())};
   }
   lock.lock();
   const auto end = removals_.begin() + std::ssize(claims);
   const std::vector<Removal> done(std::move_iterator(removals_.begin()), std::move_iterator(end));
   removals_.erase(removals_.begin(), end);
   lock.unlock();
-  for (std::size_t i = 0; i < done.size(); ++i) {
-    if (done[i].journal) Finish(done[i].journal, statuses[i]);
-    if (done[i].done) done[i].done(statuses[i]);
+  for (const Removal& removal : done) {
+    if (removal.journal) Finish(removal.journal, status);
+    if (removal.done) removal.done(status);
   }
 }
 

@@ -50,7 +50,7 @@ class Keeper {
 
   // Writes all that waits, checkpoints too. Returns false if the store fails or the time runs out.
   [[nodiscard]] bool Drain(Seconds patience);
-  // Waits for the write that has begun.
+  // Waits for the write that has begun, and lets the store tidy up.
   void Stop();
 
  private:
