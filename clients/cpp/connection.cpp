@@ -23,9 +23,9 @@ std::string NewRequestId() { return boost::uuids::to_string(boost::uuids::random
 template <typename Request>
 CallTerms Identify(Request& request, Connection::Uploader upload_meshes = {}) {
   if (request.request_id().empty()) request.set_request_id(NewRequestId());
-  return {.effect = Effect::kAtMostOnce,
-          .request_id = request.request_id(),
-          .upload_meshes = std::move(upload_meshes)};
+  CallTerms terms{.effect = Effect::kAtMostOnce, .request_id = request.request_id()};
+  terms.upload_meshes = std::move(upload_meshes);
+  return terms;
 }
 
 template <typename Request>

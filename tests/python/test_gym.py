@@ -177,3 +177,10 @@ def test_without_gymnasium_the_error_names_the_extra():
     assert (
         "carom[gym]" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize(("options", "ephemeral"), [({}, True), ({"ephemeral": False}, False)])
+def test_its_sessions_are_stored_only_on_request(root, tmp_path, options, ephemeral):
+    scene = root / "examples/hockey.yaml"
+    with carom.local(store=tmp_path / "store.db") as server, VectorEnv(scene, 2, server=server, **options):
+        assert [info.ephemeral for info in server.sessions()] == [ephemeral] * 3

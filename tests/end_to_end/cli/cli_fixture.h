@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/support/process.h"
@@ -41,6 +42,9 @@ inline void ExpectFailure(const Outcome& outcome, int exit_code, const std::stri
 
 class CliTest : public testing::Test {
  protected:
+  CliTest() = default;
+  CliTest(Arguments flags, Environment variables) : server_(std::move(flags), std::move(variables)) {}
+
   [[nodiscard]] Environment environment() const { return {{"CAROM_SERVER", server_.address()}}; }
 
   Outcome Try(const Arguments& arguments) { return RunProgram(Carom(arguments), environment()); }

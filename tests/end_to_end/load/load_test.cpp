@@ -35,6 +35,20 @@ class Load : public CliTest {
   }
 };
 
+TEST_F(Load, ItsSessionsAreStoredOnlyOnRequest) {
+  for (const bool stored : {false, true}) {
+    for (Arguments arguments : {Arguments{"load", "viewers", "--viewers", "2", "--particles", "10"},
+                                Arguments{"load", "players", "--scene", kHockey, "--matches", "1"}}) {
+      if (stored) arguments.emplace_back("--stored");
+      Process load(Carom(arguments), environment());
+      AwaitStreams(2);
+      EXPECT_EQ(Sessions().at(0).at("ephemeral"), !stored) << arguments[1];
+      load.Signal(SIGINT);
+      load.Wait();
+    }
+  }
+}
+
 TEST_F(Load, PlayersFillTheirMatchesAndHitThePuck) {
   const Json figures = Figures({"players", "--scene", kHockey, "--matches", "3", "--seconds", "4"});
   EXPECT_EQ(figures["sessions"], 3);

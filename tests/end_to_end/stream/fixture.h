@@ -5,6 +5,8 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "clients/cpp/follower.h"
 #include "tests/client/messages.h"
@@ -43,6 +45,9 @@ inline auto FailsWith(StatusCode code, const std::string& text) {
 
 class WithServer : public testing::Test {
  protected:
+  WithServer() = default;
+  explicit WithServer(std::vector<std::string> flags) : server_(std::move(flags)) {}
+
   v1::ApplyResponse Apply(const std::string& command) {
     return connection_.Apply("s", Parse<v1::Command>(command));
   }

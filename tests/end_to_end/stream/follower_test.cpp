@@ -39,6 +39,8 @@ testing::AssertionResult Agree(Snapshot snapshot, const v1::GetStateResponse& st
 
 class Following : public WithServer {
  protected:
+  using WithServer::WithServer;
+
   // Steps the paused session, so that a frame at the new tick is sure to hold every earlier command.
   testing::AssertionResult AgreesAfter(int ticks, const Follower& follower,
                                        double precision = kDefaultPrecision) {
@@ -268,7 +270,12 @@ TEST_F(Following, ReconnectsAfterABrokenConnection) {
   EXPECT_EQ(follower.status().state, FollowState::kLive);
 }
 
-TEST_F(Following, AfterARestartItWaitsForTheSessionOrEnds) {
+class FollowingInMemory : public Following {
+ protected:
+  FollowingInMemory() : Following({"--store", "memory"}) {}
+};
+
+TEST_F(FollowingInMemory, AfterARestartItWaitsForTheSessionOrEnds) {
   connection_.CreateSession("s", Room(20), true);
   const Follower waiting(connection_, "s", {.wait_for_session = true});
   const Follower ending(connection_, "s");

@@ -215,6 +215,25 @@ TEST_F(TheBotCommand, TwoFindAMatchPlayARoundAndTellTheResult) {
               testing::MatchesRegex("playing blue in s~[^\n]+" + story + (red_won ? "lost\n" : "won\n")));
 }
 
+TEST_F(TheBotCommand, TwoPlayOnAfterTheServerHasCrashed) {
+  connection_.CreateSession("s", Hockey(1), true);
+  test::Process red(Bot({"s", "--seat", "red", "--rounds", "1", "--seed", "1", "--skill", "1"}));
+  test::Process blue(Bot({"s", "--seat", "blue", "--rounds", "1", "--seed", "2", "--skill", "0"}));
+  ASSERT_TRUE(
+      test::WaitUntil([&] { return red.Out().ends_with("blue 0\n") && blue.Out().ends_with("blue 0\n"); }));
+  // So slowly that no goal falls before the crash.
+  Apply("set_clock { paused: false time_scale: 0.05 }");
+  ASSERT_TRUE(test::WaitUntil([&] { return connection_.GetSession("s").motions_size() == 2; }));
+  server_.Restart();
+  Apply("set_clock { time_scale: 4 }");
+
+  const test::Outcome first = red.Wait(kLongestMatch);
+  const test::Outcome second = blue.Wait();
+  EXPECT_EQ(first.exit_code + second.exit_code, 0) << first.err << second.err;
+  EXPECT_THAT(first.out + second.out, testing::AllOf(HasSubstr("has won\n"), HasSubstr("has lost\n")));
+  EXPECT_EQ(connection_.GetSession("s").info().seats_taken(), 0);
+}
+
 TEST_F(TheBotCommand, GivesItsSeatUpAtCtrlC) {
   connection_.CreateSession("s", Hockey(7));
   test::Process bot(Bot({"s", "--seat", "blue", "--name", "Robbie"}));

@@ -112,9 +112,10 @@ Relay::~Relay() {
   close(listener_);
 }
 
-void Relay::CutAt(const std::string& bytes) {
+void Relay::CutAt(const std::string& bytes, bool until_mended) {
   const std::scoped_lock lock(mutex_);
   marker_ = bytes;
+  marker_breaks_ = until_mended;
   for (Link& link : links_) link.recent.clear();
 }
 
@@ -188,6 +189,7 @@ bool Relay::ShouldCut(Link& link, std::string_view data) {
     return false;
   }
   marker_.clear();
+  broken_ = broken_ || marker_breaks_;
   ++cuts_;
   return true;
 }

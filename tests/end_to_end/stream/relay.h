@@ -36,8 +36,9 @@ class Relay {
   [[nodiscard]] int stalls() const { return stalls_; }
   [[nodiscard]] int cuts() const { return cuts_; }
 
-  // The next time that the server sends these bytes, drops them and closes the connection.
-  void CutAt(const std::string& bytes);
+  // The next time that the server sends these bytes, drops them and closes the connection. With
+  // `until_mended`, new connections are then closed too.
+  void CutAt(const std::string& bytes, bool until_mended = false);
   // Closes every connection that is not silent, and each new one until Mend.
   void Cut();
   void Mend();
@@ -61,8 +62,9 @@ class Relay {
   std::atomic<int> stalls_ = 0;
   std::atomic<int> cuts_ = 0;
 
-  std::mutex mutex_;  // Guards the next three.
+  std::mutex mutex_;  // Guards the next four.
   std::string marker_;
+  bool marker_breaks_ = false;
   bool broken_ = false;
   std::list<Link> links_;
 
