@@ -300,6 +300,8 @@ class Follower:
                     if own_channel:
                         own_channel.close()
                     own_channel = self._connection._endpoint.open()
+                elif isinstance(end, errors.Unavailable) and not self.closed:
+                    self._connection._await_link(own_channel or self._connection.channel)
         except Exception as error:
             with self._changed:
                 self._failure = self._failure or error

@@ -25,6 +25,9 @@ DEFAULT_TIMEOUT = 60.0
 _IDLE_TIME = 0.01
 # A call this soon after one that gave up does not wait again, or a batch would wait for each of its sessions.
 _STILL_GONE = 0.1
+# Between two attempts.
+_LINK_WAIT = 0.25
+_NO_MESH = "0" * 64
 # For one request. A mesh that is still missing then is not among the caller's.
 _MAX_UPLOADS_AGAIN = 3
 # These change nothing, so they can be repeated without a request id.
@@ -148,7 +151,7 @@ class Transport:
     def _greet(self, timeout: float | None = None, *, retry: bool) -> None:
         """Makes the cheapest call that every role may make."""
         with contextlib.suppress(errors.NotFound):
-            self.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash="0" * 64), timeout, retry=retry)
+            self.call("Meshes/FindMesh", meshes_pb2.MeshRequest(hash=_NO_MESH), timeout, retry=retry)
 
     def _check_idle_link(self, timeout: float | None, *, retry: bool = True) -> None:
         """gRPC learns that a socket has closed only once it uses it.
@@ -208,10 +211,20 @@ class Transport:
                 except errors.Error as error:
                     failure, sent = error, False
             if not failures.take(failure, sent=sent) or not retry or not (sent or waits) or self.closed:
-                if not sent:
+                if not sent and retry and timeout >= self.timeout:
                     self._gave_up_at = time.monotonic()
                 raise failures.verdict()
             time.sleep(retries.PAUSE)
+            if not sent:
+                self._await_link(self.channel, deadline - time.monotonic() - retries.PAUSE)
+
+    def _await_link(self, channel: grpc.Channel, seconds: float = math.inf) -> None:
+        """gRPC sees a new connection through only while a call waits on it, or else once in five seconds."""
+        ask = meshes_pb2.MeshRequest(hash=_NO_MESH).SerializeToString()
+        # A closed channel raises ValueError, which the next attempt reports.
+        with contextlib.suppress(grpc.RpcError, ValueError):
+            find = channel.unary_unary("/carom.v1.Meshes/FindMesh")
+            find(ask, timeout=min(seconds, _LINK_WAIT), metadata=self.metadata, wait_for_ready=True)
 
     def _timeout(self, timeout: float | None) -> float:
         return self.timeout if timeout is None else arrays.seconds("timeout", timeout)
