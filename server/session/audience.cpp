@@ -133,7 +133,9 @@ std::optional<TimePoint> Audience::Publish(const v1::SessionInfo& info, TimePoin
   Edition edition{info, moment};
   std::optional<TimePoint> again;
   for (Viewer& viewer : viewers_) {
-    if (viewer.revision == revision()) continue;
+    // A stall begins and ends with no change to the world.
+    const bool knows_of_stall = viewer.plain || viewer.info.stalled() == info.stalled();
+    if (viewer.revision == revision() && knows_of_stall) continue;
     if (moment < viewer.next_frame) {
       again = Earlier(again, viewer.next_frame);
     } else if (viewer.outbox->HasRoom(viewer.plain ? 1 : kMaxQueuedFrames)) {
