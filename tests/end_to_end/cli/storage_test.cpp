@@ -42,7 +42,7 @@ TEST_F(CliStorage, EphemeralSessionsAreMarkedAndEndWithTheServer) {
   }
   EXPECT_THAT(Ok({"info", "s"}), HasSubstr("storage    stored\n"));
   EXPECT_EQ(Json::parse(Ok({"watch", "forked", "--seconds", "0.01", "--json"})).at("ephemeral"), true);
-  ExpectFailure(Try({"verify", "forked"}), 1, "ephemeral");
+  ExpectFailure(Try({"verify", "forked"}), 1, "is in no store");
 
   server_.Restart();
   const Json sessions = Json::parse(Ok({"list", "--json"})).at("sessions");
