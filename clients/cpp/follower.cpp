@@ -9,10 +9,9 @@
 #include <thread>
 #include <utility>
 
-#include "clients/cpp/collider_tracks.h"
 #include "clients/cpp/gathered_frame.h"
+#include "clients/cpp/mirror.h"
 #include "clients/cpp/playback_clock.h"
-#include "clients/cpp/replica.h"
 #include "clients/cpp/uplink.h"
 
 namespace carom::client {
@@ -61,15 +60,6 @@ v1::FollowRequest RequestFor(const std::string& session, const FollowOptions& op
   return request;
 }
 
-template <typename Value>
-void Update(std::shared_ptr<const Value>& held, const std::shared_ptr<const Value>& sent, bool afresh) {
-  if (sent) {
-    held = sent;
-  } else if (afresh) {
-    held = std::make_shared<const Value>();
-  }
-}
-
 }  // namespace
 
 std::string_view NameOf(FollowState state) {
@@ -94,6 +84,7 @@ class Follower::Parts {
       : connection_(std::move(connection)),
         request_(RequestFor(session, options)),
         wait_for_session_(options.wait_for_session),
+        tap_(options.tap),
         rider_(rider),
         uplink_(request_.credits(), rider),
         taken_cursor_(options.resume),
@@ -128,6 +119,7 @@ class Follower::Parts {
     const auto on_message = [&](const v1::Frame& message) {
       uplink_.NoteArrival();
       frame.Add(message);
+      if (tap_) tap_(message);
       if (!message.more()) Take(frame);
       uplink_.AwaitNext(Patience());
     };
@@ -199,24 +191,10 @@ class Follower::Parts {
 
   void Commit(GatheredFrame& frame) {
     const FrameHeader& header = *frame.header;
-    const std::uint64_t tick_before = replica_.latest_tick();
-    replica_.Apply(header, frame.changes);
+    const std::uint64_t tick_before = status_.info.tick();
+    mirror_.Apply(frame, frames_on_stream_ == 0, status_);
     Count(frame, header.keyframe ? 0 : header.tick - tick_before);
-
-    if (frame.info) status_.info = *std::move(frame.info);
-    status_.info.set_epoch(header.epoch);
-    status_.info.set_tick(header.tick);
-    status_.info.set_particle_count(replica_.particle_count());
-    if (header.keyframe) colliders_.Restart(status_.info.tick_rate());
-    colliders_.Apply(header.tick, frame.setting, frame.motions);
-    TakeSensorCounts(frame);
     QueueEvents(frame);
-    const bool first = frames_on_stream_ == 0;
-    Update(status_.setting, frame.setting, first);
-    Update(status_.groups, frame.groups, first);
-    Update(status_.standing, frame.standing, first);
-    Update(status_.metadata, frame.metadata, first);
-    Update(status_.roster, frame.roster, first);
 
     pace_ = PaceOf(status_.info, request_.max_rate());
     if (header.keyframe) {
@@ -232,24 +210,11 @@ class Follower::Parts {
     pause_ = kFirstPause;
   }
 
-  void TakeSensorCounts(const GatheredFrame& frame) {
-    const bool afresh = frame.header->keyframe || frame.setting;
-    if (!afresh && frame.sensors.empty()) return;
-    SensorCounts counts = afresh ? SensorCounts() : *status_.sensors;
-    for (const v1::SensorCount& count : frame.sensors) counts[count.id()] = {count.entered(), count.inside()};
-    status_.sensors = std::make_shared<const SensorCounts>(std::move(counts));
-  }
-
-  void Sample(double tick, Snapshot& snapshot) const {
-    replica_.Sample(tick, snapshot);
-    colliders_.Sample(snapshot.tick, snapshot.colliders);
-  }
-
   void Count(const GatheredFrame& frame, std::uint64_t ticks) {
     ++status_.frames;
     status_.bytes += frame.bytes;
     status_.updates += frame.changes.updates.size();
-    status_.particle_ticks += ticks * replica_.particle_count();
+    status_.particle_ticks += ticks * status_.info.particle_count();
     if (frame.header->keyframe) {
       ++status_.keyframes;
       status_.keyframe_bytes += frame.bytes;
@@ -263,6 +228,7 @@ class Follower::Parts {
   const Connection connection_;
   const v1::FollowRequest request_;
   const bool wait_for_session_;
+  const std::function<void(const v1::Frame&)> tap_;
   Rider* const rider_;  // May be null.
   Uplink uplink_;
 
@@ -276,8 +242,7 @@ class Follower::Parts {
       mutex_;  // Guards the rest. Only the thread changes the status, so it reads that without the lock.
   std::condition_variable_any changed_;
   FollowStatus status_;
-  Replica replica_;
-  ColliderTracks colliders_;
+  Mirror mirror_;
   PlaybackClock clock_;
   std::deque<v1::Event> events_;
   std::optional<v1::EventCursor> cursor_;        // After the events that have come.
@@ -315,7 +280,7 @@ void Follower::SampleForDisplay(Snapshot& snapshot) {
   // Read before any wait for the lock, which would show as uneven motion.
   const auto now = std::chrono::steady_clock::now();
   const std::scoped_lock lock(parts_->mutex_);
-  parts_->Sample(parts_->clock_.Advance(now), snapshot);
+  parts_->mirror_.Sample(parts_->clock_.Advance(now), snapshot);
 }
 
 void Follower::SampleLatest(Snapshot& snapshot) const {
@@ -324,7 +289,7 @@ void Follower::SampleLatest(Snapshot& snapshot) const {
 
 void Follower::Sample(double tick, Snapshot& snapshot) const {
   const std::scoped_lock lock(parts_->mutex_);
-  parts_->Sample(tick, snapshot);
+  parts_->mirror_.Sample(tick, snapshot);
 }
 
 std::vector<v1::Event> Follower::TakeEvents() {

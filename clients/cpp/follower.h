@@ -37,6 +37,9 @@ struct FollowOptions {
   std::string key;
   // Another follower's cursor(), from which events go on.
   std::optional<v1::EventCursor> resume;
+  // Sees each message before the follower takes it, on the stream's thread, and holds the stream up
+  // meanwhile. It may throw only Error or codec::DecodeError, which break the stream.
+  std::function<void(const v1::Frame&)> tap;
 };
 
 enum class FollowState : std::uint8_t {

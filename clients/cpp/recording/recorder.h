@@ -1,0 +1,68 @@
+// Records a session's live stream to a file.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+
+#include "clients/cpp/recording/growing_file.h"
+#include "clients/cpp/recording/writer.h"
+
+namespace carom::recording {
+
+// Frames wait this long at most before they are written, so this much is lost if the process is killed.
+inline constexpr std::chrono::seconds kFlushInterval{1};
+
+struct Progress {
+  Totals totals;
+  std::size_t lost_meshes = 0;  // The server no longer had them, so their colliders will not be drawn.
+  bool failed = false;          // Finish will say why.
+};
+
+// Works on threads of its own from the start, and reconnects as a Follower does. An older file stays as it is
+// until the first keyframe has been written.
+class Recorder {
+ public:
+  // Throws files::FileError if the file cannot be made. The options' `tap` is the recorder's to use.
+  Recorder(client::Connection connection, const std::string& session, const std::filesystem::path& file,
+           client::FollowOptions options);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  // Without Finish, the file is left as one that was cut off.
+  ~Recorder();
+
+  // Until Finish.
+  [[nodiscard]] const client::Follower& follower() const { return follower_.value(); }
+  [[nodiscard]] Progress progress() const;
+
+  // Stops, and completes the file if it has a frame. Throws what ended the recording early, such as a
+  // files::FileError for a full disk. The blocks before that can still be read.
+  void Finish();
+
+ private:
+  void Take(const v1::Frame& message);
+  void FetchMeshes(const v1::Frame& message);
+  void FlushRegularly(const std::stop_token& stop);
+  // Does the work under the lock, unless some has failed.
+  void Guard(const std::function<void()>& work);
+  void Stop();
+
+  const client::Connection connection_;
+  std::stop_source stop_fetching_;
+
+  mutable std::mutex mutex_;  // Guards these.
+  GrowingFile file_;
+  Writer writer_;
+  std::set<std::string> lost_meshes_;
+  std::exception_ptr failure_;
+
+  std::jthread flusher_;
+  std::optional<client::Follower> follower_;
+};
+
+}  // namespace carom::recording
