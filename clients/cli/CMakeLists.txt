@@ -7,6 +7,7 @@ add_executable(carom
   collider_commands.cpp
   command_line.cpp
   commands.cpp
+  export.cpp
   game_commands.cpp
   game_text.cpp
   info.cpp
@@ -18,6 +19,7 @@ add_executable(carom
   output.cpp
   particle_commands.cpp
   queries.cpp
+  record.cpp
   sessions.cpp
   snapshots.cpp
   state.cpp
@@ -26,6 +28,6 @@ add_executable(carom
   token.cpp
   verify.cpp
   watch.cpp)
-target_link_libraries(carom PRIVATE carom_client carom_files carom_token CLI11::CLI11 fmt::fmt Threads::Threads)
+target_link_libraries(carom PRIVATE carom_client carom_files carom_recording carom_token CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
 add_subdirectory(load)

@@ -20,6 +20,8 @@ void Run(int argc, const char* const* argv) {
   AddWatchSubcommand(all);
   AddSnapshotSubcommands(all);
   AddVerifySubcommand(all);
+  AddRecordSubcommand(all);
+  AddExportSubcommand(all);
   AddStepSubcommand(all);
   AddClockCommands(all);
   AddParticleCommands(all);

@@ -13,6 +13,8 @@ void AddStateSubcommand(Subcommands& all);
 void AddWatchSubcommand(Subcommands& all);
 void AddSnapshotSubcommands(Subcommands& all);
 void AddVerifySubcommand(Subcommands& all);
+void AddRecordSubcommand(Subcommands& all);
+void AddExportSubcommand(Subcommands& all);
 void AddStepSubcommand(Subcommands& all);
 void AddClockCommands(Subcommands& all);
 void AddWorldCommands(Subcommands& all);
