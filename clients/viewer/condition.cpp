@@ -9,6 +9,11 @@ Condition Describe(const client::FollowStatus& status) {
   using client::FollowState;
   const v1::SessionInfo& info = status.info;
   if (status.state == FollowState::kLive) {
+    if (info.stalled()) {
+      return {"Stalled", Tone::kBad,
+              "The server cannot write to its store, so the session stands still and takes no changes. "
+              "It goes on by itself once the store works."};
+    }
     if (info.paused()) return {"Paused", Tone::kQuiet};
     if (info.waiting()) return {"Waiting", Tone::kQuiet};
     if (!info.overloaded()) return {"Live", Tone::kGood};

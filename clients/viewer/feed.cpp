@@ -1,32 +1,11 @@
 #include "clients/viewer/feed.h"
 
-#include <algorithm>
-#include <array>
-
-#include "clients/viewer/scoreboard.h"
-#include "clients/viewer/wire.h"
-
 namespace carom::viewer {
 namespace {
 
 constexpr double kMaxStreamRate = 120;        // Frames a second; the replica fills in between them.
 constexpr std::uint32_t kEventsPerFrame = 4;  // Already more than Contacts shows.
 constexpr std::chrono::seconds kTrafficInterval{1};
-constexpr std::chrono::seconds kNoticeTime{6};
-constexpr std::size_t kMaxNotices = 5;
-// For particles without a colour. Their number is odd, so that those with trails have all of them.
-constexpr std::array<std::uint32_t, 7> kPalette{0x4cc9f0, 0xff6b6b, 0xffd166, 0x06d6a0,
-                                                0xb892ff, 0xff9f43, 0xf77fbe};
-
-Ball ToBall(const client::Particle& particle) {
-  const bool chosen = particle.color != client::kNoColor;
-  return {particle.id,
-          particle.position,
-          particle.velocity,
-          particle.radius,
-          Rgb(chosen ? particle.color : kPalette[(particle.id - 1) % kPalette.size()]),
-          particle.orientation};
-}
 
 client::FollowOptions StreamOptions(bool wait_for_session) {
   // Sensors have their counts, so their events would only crowd these out.
@@ -39,13 +18,6 @@ client::FollowOptions StreamOptions(bool wait_for_session) {
           .events = filter,
           .max_events = kEventsPerFrame,
           .wait_for_session = wait_for_session};
-}
-
-Contact ToContact(const v1::Event& event) {
-  Contact contact{event.time(), FromWire(event.position()), FromWire(event.normal())};
-  if (event.other() != 0) contact.kind = Contact::Kind::kBall;
-  if (event.type() == v1::Event::PINCH) contact.kind = Contact::Kind::kPinch;
-  return contact;
 }
 
 }  // namespace
@@ -63,35 +35,18 @@ void Feed::Update(double trail_seconds) {
   client::Follower& follower = player_ ? player_->follower() : follower_.value();
   // In this order, a status with a setting implies a snapshot with that setting's particles.
   status_ = follower.status();
-  const std::uint64_t epoch = snapshot_.epoch;
   if (player_) {
     player_->SampleForDisplay(snapshot_);
   } else {
     follower.SampleForDisplay(snapshot_);
   }
-  balls_.resize(snapshot_.particles.size());
-  std::transform(snapshot_.particles.begin(), snapshot_.particles.end(), balls_.begin(), ToBall);
-
-  for (const v1::Event& event : follower.TakeEvents()) TakeEvent(event);
-  while (notices_.size() > kMaxNotices || (!notices_.empty() && notices_.front().until < Clock::now()))
-    notices_.pop_front();
-  if (snapshot_.epoch != epoch) {
-    trails_.Clear();
-    contacts_.Clear();
-    has_spin_ = false;
+  for (const v1::Event& event : follower.TakeEvents()) {
+    const bool is_own =
+        player_ && event.has_member() && event.member().id() == player_->ticket().member().id();
+    if (!is_own) TakeEvent(event);
   }
-  has_spin_ = has_spin_ || std::any_of(snapshot_.particles.begin(), snapshot_.particles.end(),
-                                       [](const client::Particle& each) { return each.spin != Vec3{0}; });
-  trails_.Record(balls_, snapshot_.time, trail_seconds);
+  TakeSnapshot(trail_seconds);
   MeasureTraffic();
-}
-
-void Feed::TakeEvent(const v1::Event& event) {
-  if (!event.has_member()) {
-    contacts_.Add(ToContact(event));
-  } else if (!player_ || event.member().id() != player_->ticket().member().id()) {
-    notices_.push_back({DescribePresence(event), Clock::now() + kNoticeTime});
-  }
 }
 
 const v1::Seat* Feed::seat() const {
@@ -106,17 +61,6 @@ std::optional<std::chrono::duration<double>> Feed::round_trip() const {
   if (!player_ || status_.state != client::FollowState::kLive) return std::nullopt;
   const auto measured = player_->status().round_trip;
   return measured.count() > 0 ? std::optional(measured) : std::nullopt;
-}
-
-std::vector<std::string> Feed::notices() const {
-  std::vector<std::string> texts(notices_.size());
-  std::ranges::transform(notices_, texts.begin(), &Notice::text);
-  return texts;
-}
-
-std::string Feed::GroupOf(std::size_t index) const {
-  const std::uint32_t group = snapshot_.particles[index].group;
-  return status_.groups != nullptr && group < status_.groups->size() ? (*status_.groups)[group] : "";
 }
 
 void Feed::MeasureTraffic() {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <chrono>
-#include <deque>
 
 #include "clients/cpp/player.h"
-#include "clients/viewer/contacts.h"
-#include "clients/viewer/trails.h"
+#include "clients/viewer/footage.h"
 
 namespace carom::viewer {
 
@@ -16,7 +14,7 @@ struct Traffic {
   double frames_per_second = 0;
 };
 
-class Feed {
+class Feed : public Footage {
  public:
   // Waits for the session for as long as it does not exist.
   Feed(const client::Connection& connection, std::string session);
@@ -27,15 +25,7 @@ class Feed {
   void Update(double trail_seconds);
 
   [[nodiscard]] const std::string& session() const { return session_; }
-  [[nodiscard]] const client::FollowStatus& status() const { return status_; }
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
-  [[nodiscard]] double time() const { return snapshot_.time; }
-  [[nodiscard]] const std::vector<Ball>& balls() const { return balls_; }
-  [[nodiscard]] const std::vector<client::MovingCollider>& colliders() const { return snapshot_.colliders; }
-  // Whether any ball has been seen to spin in this epoch.
-  [[nodiscard]] bool has_spin() const { return has_spin_; }
-  [[nodiscard]] const Trails& trails() const { return trails_; }
-  [[nodiscard]] const Contacts& contacts() const { return contacts_; }
 
   // Null without a ticket.
   [[nodiscard]] client::Player* player() { return player_ ? &*player_ : nullptr; }
@@ -43,34 +33,16 @@ class Feed {
   [[nodiscard]] const v1::Seat* seat() const;
   // Known only with a ticket, and once it has been measured.
   [[nodiscard]] std::optional<std::chrono::duration<double>> round_trip() const;
-  // Who else came and went in the last few seconds, from the oldest.
-  [[nodiscard]] std::vector<std::string> notices() const;
-
-  // The group of the particle at `index` in balls(), or empty if it is not known.
-  [[nodiscard]] std::string GroupOf(std::size_t index) const;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Notice {
-    std::string text;
-    Clock::time_point until;
-  };
-
-  void TakeEvent(const v1::Event& event);
   void MeasureTraffic();
 
   std::string session_;
   // One of these two.
   std::optional<client::Follower> follower_;
   std::optional<client::Player> player_;
-  client::FollowStatus status_;
-  client::Snapshot snapshot_;
-  std::vector<Ball> balls_;
-  bool has_spin_ = false;
-  Trails trails_;
-  Contacts contacts_;
-  std::deque<Notice> notices_;
   Traffic traffic_;
   client::FollowStatus measured_;
   Clock::time_point measured_at_ = Clock::now();

@@ -11,7 +11,7 @@ constexpr double kClickSlack = 4;  // Pixels that a hand may slip during a click
 
 void GestureReader::Move(const glm::dvec2& position) {
   position_ = position;
-  if (position.x >= covered_width_ && drag_ != Drag::kPan) pointer_ = position;
+  if (IsOverScene() && drag_ != Drag::kPan) pointer_ = position;
   if (!drag_ || (!moved_ && glm::distance(position, anchor_) <= kClickSlack)) return;
   (*drag_ == Drag::kOrbit ? gestures_.orbit : gestures_.pan) += position - anchor_;
   anchor_ = position;
@@ -19,7 +19,7 @@ void GestureReader::Move(const glm::dvec2& position) {
 }
 
 void GestureReader::Press(Drag drag) {
-  if (position_.x < covered_width_) return;
+  if (!IsOverScene()) return;
   drag_ = drag;
   pressed_at_ = anchor_ = position_;
   moved_ = false;
@@ -32,7 +32,7 @@ void GestureReader::Release() {
 }
 
 void GestureReader::Scroll(double steps) {
-  if (position_.x >= covered_width_) gestures_.zoom_steps += steps;
+  if (IsOverScene()) gestures_.zoom_steps += steps;
 }
 
 std::optional<Pull> GestureReader::pull() const {

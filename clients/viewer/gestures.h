@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <glm/glm.hpp>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -29,6 +30,8 @@ class GestureReader {
 
   // A press or a scroll this near to the left edge belongs to the panel.
   void SetCoveredWidth(double width) { covered_width_ = width; }
+  // One at or below this height belongs to the bar under a recording.
+  void SetCoveredFrom(double y) { covered_from_ = y; }
 
   // Says where the pointer starts.
   void Place(const glm::dvec2& position) { position_ = position; }
@@ -46,8 +49,13 @@ class GestureReader {
   [[nodiscard]] const std::optional<glm::dvec2>& pointer() const { return pointer_; }
 
  private:
+  [[nodiscard]] bool IsOverScene() const {
+    return position_.x >= covered_width_ && position_.y < covered_from_;
+  }
+
   Gestures gestures_;
   double covered_width_ = 0;
+  double covered_from_ = std::numeric_limits<double>::infinity();
   glm::dvec2 position_{0};
   std::optional<glm::dvec2> pointer_;
   glm::dvec2 pressed_at_{0};

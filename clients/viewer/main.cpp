@@ -1,4 +1,6 @@
-// carom-viewer: shows a session of a Carom server in a window, or saves a picture of it.
+// carom-viewer: shows a session of a Carom server, or a recording, in a window, or saves a picture of it.
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <cmath>
@@ -6,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "clients/viewer/replay_viewer.h"
 #include "clients/viewer/viewer.h"
 
 namespace carom::viewer {
@@ -31,6 +34,8 @@ struct Arguments {
   std::optional<std::string> screenshot;
   double delay = 0;
   bool panel = false;
+  bool is_recording = false;
+  ReplayOptions replay;
 };
 
 // Protobuf carries no other kind of string.
@@ -71,9 +76,48 @@ void DeclareJoining(CLI::App& app, Arguments& arguments, CLI::Option* session) {
       ->needs(session);
 }
 
+// A session's name may be a file's too, but never has a slash.
+bool NamesRecording(const std::string& name, bool has_server) {
+  if (name.find('/') != std::string::npos) return true;
+  return !has_server && (name.ends_with(".carec") || recording::IsCaromFile(name));
+}
+
+void DeclareReplay(CLI::App& app, ReplayOptions& replay, CLI::Option* name) {
+  app.option_defaults()->group("Recordings");
+  app.add_option("--at", replay.seconds, "Start this far in, or take the screenshot there")
+      ->type_name("SECONDS")
+      ->needs(name);
+  app.add_option("--speed", replay.speed, "Play this many times as fast as simulated time")
+      ->type_name("FACTOR")
+      ->needs(name);
+  app.add_flag("--paused", replay.paused, "Start paused")->needs(name);
+}
+
+// The comparisons are written so that what is not a number fails them.
+void Check(const CLI::App& app, Arguments& arguments) {
+  if (std::isnan(arguments.delay))
+    throw CLI::ValidationError("--delay", "not a number");  // Range lets it by.
+  if (!(arguments.replay.seconds >= 0)) throw CLI::ValidationError("--at", "must be a number, from 0 up");
+  if (!(arguments.replay.speed >= Transport::kMinSpeed && arguments.replay.speed <= Transport::kMaxSpeed))
+    throw CLI::ValidationError(
+        "--speed", fmt::format("must be from {} to {}", Transport::kMinSpeed, Transport::kMaxSpeed));
+  arguments.is_recording = NamesRecording(arguments.session, app.count("--server") > 0);
+  const auto refuse = [&](std::initializer_list<const char*> options, const char* problem) {
+    for (const char* option : options) {
+      if (app.count(option) > 0) throw CLI::ValidationError(option, problem);
+    }
+  };
+  if (arguments.is_recording) {
+    refuse({"--seat", "--match", "--name", "--delay"}, "it is for a live session, and this is a recording");
+  } else {
+    refuse({"--at", "--speed", "--paused"}, "it is for a recording, and this names a session");
+  }
+}
+
 void Declare(CLI::App& app, Arguments& arguments) {
-  CLI::Option* name =
-      app.add_option("NAME", arguments.session, "The session to show; by default, the server's first");
+  CLI::Option* name = app.add_option(
+      "NAME", arguments.session,
+      "The session to show, or the file of a recording; by default, the server's first session");
   app.add_option("--size", arguments.size, "Of the window or the screenshot, in pixels; by default, 1280x800")
       ->type_name("WIDTHxHEIGHT")
       ->delimiter('x')
@@ -89,15 +133,14 @@ void Declare(CLI::App& app, Arguments& arguments) {
       ->needs(screenshot);
   app.add_flag("--panel", arguments.panel, "Include the controls in the screenshot")->needs(screenshot);
   DeclareJoining(app, arguments, name);
+  DeclareReplay(app, arguments.replay, name);
   DeclareServer(app, arguments.server);
-  app.callback([&] {
-    if (std::isnan(arguments.delay))
-      throw CLI::ValidationError("--delay", "not a number");  // Range lets it by.
-  });
+  app.callback([&] { Check(app, arguments); });
   app.footer(
       "Drag to orbit, right-drag to pan, scroll to zoom, and click to spawn.\n"
       "Keys: Space pauses, S steps, R resets, F frames the scene, H hides the panel, Esc quits.\n"
-      "With a seat, the mouse moves your collider, and a pull with the left button strikes or spawns.");
+      "With a seat, the mouse moves your collider, and a pull with the left button strikes or spawns.\n"
+      "In a recording, Left and Right skip, comma and full stop step, and Up and Down change the speed.");
 }
 
 ViewerOptions OptionsOf(const Arguments& arguments) {
@@ -120,6 +163,25 @@ ViewerOptions OptionsOf(const Arguments& arguments) {
   return options;
 }
 
+void CatchSignals() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+}
+
+void ShowRecording(const Arguments& arguments) {
+  ReplayOptions options = arguments.replay;
+  options.size = {arguments.size.first, arguments.size.second};
+  options.visible = !arguments.screenshot;
+  options.panel = !arguments.screenshot || arguments.panel;
+  const recording::Recording recording(arguments.session);
+  CatchSignals();
+  ReplayViewer viewer(recording, options, interrupted);
+  if (arguments.screenshot) {
+    viewer.SaveScreenshot(*arguments.screenshot);
+  } else {
+    viewer.Run();
+  }
+}
+
 void Show(const Arguments& arguments) {
   // A wrong address, token or name is reported here. Once the window is open, it waits out any trouble.
   const client::Connection connection(arguments.server);
@@ -129,7 +191,7 @@ void Show(const Arguments& arguments) {
     std::ignore = connection.GetSession(arguments.session);
   }
 
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  CatchSignals();
   Viewer viewer(arguments.server, OptionsOf(arguments), interrupted);
   if (arguments.screenshot) {
     viewer.SaveScreenshot(*arguments.screenshot, std::chrono::duration<double>(arguments.delay));
@@ -141,7 +203,7 @@ void Show(const Arguments& arguments) {
 int Main(int argc, char** argv) {
   // gRPC would print its own line about a failed handshake, ahead of the error that explains it.
   setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
-  CLI::App app("Shows a session of a Carom server.", "carom-viewer");
+  CLI::App app("Shows a session of a Carom server, or plays a recording.", "carom-viewer");
   Arguments arguments;
   Declare(app, arguments);
   try {
@@ -149,7 +211,7 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
-  Show(arguments);
+  arguments.is_recording ? ShowRecording(arguments) : Show(arguments);
   return 0;
 }
 

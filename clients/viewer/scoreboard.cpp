@@ -107,7 +107,8 @@ Scoreboard ScoreboardOf(const client::FollowStatus& status, const std::string& o
   Scoreboard board{.cards = CardsOf(status, own_seat)};
   const auto& metadata = OrEmpty(status.metadata).entries();
   if (const auto title = metadata.find("title"); title != metadata.end()) board.title = title->second;
-  if (status.state != client::FollowState::kLive) return board;
+  // Either has a banner that says more.
+  if (status.state != client::FollowState::kLive || status.info.stalled()) return board;
   if (OrEmpty(status.standing).over()) {
     AnnounceEnd(status, own_seat, board);
   } else if (status.info.paused() && status.info.tick() == 0 && !own_seat.empty()) {

@@ -25,9 +25,9 @@ std::vector<Ball> EvenSample(std::span<const Ball> balls) {
 
 }  // namespace
 
-Stage::Stage(client::Connection connection)
-    : connection_(std::move(connection)), builder_([this](const std::string& hash) {
-        const v1::Mesh mesh = connection_.GetMesh(hash, stop_job_.get_token());
+Stage::Stage(MeshSource meshes)
+    : meshes_(std::move(meshes)), builder_([this](const std::string& hash) {
+        const v1::Mesh mesh = meshes_(hash, stop_job_.get_token());
         return MakeSurface(SpanOf(mesh.vertices()), SpanOf(mesh.triangles()));
       }) {}
 
@@ -73,7 +73,7 @@ void Stage::Finish() {
     shown_ = job_.get();
     error_.clear();
     next_job_ = Clock::now() + kSurveyInterval + kRestPerSurvey * shown_.survey_time;
-  } catch (const client::Error& error) {
+  } catch (const std::runtime_error& error) {
     error_ = std::string("cannot fetch a mesh: ") + error.what();
     next_job_ = Clock::now() + kRetryInterval;
   }

@@ -3,17 +3,21 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <stop_token>
 
-#include "clients/cpp/connection.h"
+#include "carom/v1/state.pb.h"
 #include "clients/viewer/cutaway.h"
 
 namespace carom::viewer {
 
 class Stage {
  public:
-  explicit Stage(client::Connection connection);
+  // Throws std::runtime_error if it fails.
+  using MeshSource = std::function<v1::Mesh(const std::string& hash, const std::stop_token& stop)>;
+
+  explicit Stage(MeshSource meshes);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
   ~Stage();
@@ -47,7 +51,7 @@ class Stage {
              std::span<const client::MovingCollider> colliders);
   void Finish();
 
-  client::Connection connection_;
+  MeshSource meshes_;
   Set shown_;
   std::shared_ptr<const Scenery> moved_ = shown_.scenery;
   std::string error_;

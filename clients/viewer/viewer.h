@@ -1,15 +1,13 @@
-// The viewer as a whole: it joins a session's feed to the camera, the renderer and the panel.
+// The viewer of a live session: it joins the feed to the display and the panel.
 #pragma once
 
 #include <atomic>
 #include <filesystem>
 #include <optional>
 
+#include "clients/viewer/display.h"
 #include "clients/viewer/hand.h"
 #include "clients/viewer/place.h"
-#include "clients/viewer/render/renderer.h"
-#include "clients/viewer/stage.h"
-#include "clients/viewer/ui/gui.h"
 #include "clients/viewer/ui/panel.h"
 
 namespace carom::viewer {
@@ -55,34 +53,25 @@ class Viewer {
   // Null without a seat, and until the scene has arrived.
   [[nodiscard]] const v1::Seat* seat() const { return framed_ ? feed_->seat() : nullptr; }
   [[nodiscard]] bool GivesCommands() const;
-  [[nodiscard]] Viewport viewport() const;
   [[nodiscard]] Condition condition() const;
 
   client::Connection connection_;
   const std::atomic<bool>& interrupted_;
-  // Before the window, which therefore closes without waiting for their threads.
+  // Before the display, which therefore closes without waiting for their threads.
   Remote remote_;
   Stage stage_;
   std::optional<Feed> feed_;
   // After the feed, so that others see it leave without dropping out first.
   std::unique_ptr<Place> place_;
 
-  Window window_;
-  Gui gui_;
-  Renderer renderer_;
-  std::optional<Canvas> canvas_;
+  Display display_;
   Panel panel_;
 
-  Look look_;
   SpawnSettings spawn_;
-  Camera camera_;
-  std::vector<Streak> streaks_;
   std::optional<Shot> aim_;
   std::uint64_t last_shot_ = 0;  // Its sequence number. A refused move is not worth a notice.
   bool came_to_play_;
-  bool show_panel_;
   bool framed_ = false;  // The scene has arrived, and the camera has been put in its place.
-  bool quit_ = false;
 };
 
 }  // namespace carom::viewer

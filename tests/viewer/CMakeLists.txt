@@ -1,11 +1,12 @@
 carom_add_test(viewer_test
   SOURCES camera_test.cpp hand_test.cpp marks_test.cpp scenery_test.cpp scoreboard_test.cpp surface_test.cpp
+    transport_test.cpp
   LIBRARIES carom_viewer_model)
 
 find_package(fmt REQUIRED)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
 carom_add_test(viewer_end_to_end_test
-  SOURCES play_test.cpp screen.cpp screenshot_test.cpp window_test.cpp
+  SOURCES play_test.cpp replay_test.cpp screen.cpp screenshot_test.cpp window_test.cpp
   LIBRARIES carom_client carom_test_support Boost::headers fmt::fmt PkgConfig::STB)
 target_compile_definitions(viewer_end_to_end_test PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(viewer_end_to_end_test carom carom-viewer caromd)

@@ -144,6 +144,10 @@ TEST(Condition, NamesEachStateOfTheStream) {
   EXPECT_THAT(Describe(status).detail, testing::HasSubstr("45 of 120 ticks"));
   status.info.set_paused(true);
   EXPECT_EQ(Describe(status).title, "Paused");
+  EXPECT_EQ(Describe(status).detail, "");
+  status.info.set_stalled(true);
+  EXPECT_EQ(Describe(status).title, "Stalled");
+  EXPECT_THAT(Describe(status).detail, testing::HasSubstr("cannot write to its store"));
 }
 
 }  // namespace

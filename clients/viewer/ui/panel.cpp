@@ -90,6 +90,13 @@ void DrawTitle(const Condition& condition) {
   ImGui::Spacing();
 }
 
+void BeginPanel(const Condition& condition) {
+  ImGui::SetNextWindowPos({0, 0});
+  ImGui::SetNextWindowSize({Panel::Width(), ImGui::GetIO().DisplaySize.y});
+  ImGui::Begin("panel", nullptr, kFixed);
+  DrawTitle(condition);
+}
+
 std::optional<std::string> DrawPicker(const std::string& current, const Remote& remote) {
   std::optional<std::string> picked;
   WidgetLabel("Session");
@@ -115,6 +122,11 @@ std::optional<std::string> DrawPicker(const std::string& current, const Remote& 
   return picked;
 }
 
+void DrawFrameRate() {
+  Figure("Drawing",
+         ImGui::GetFrameCount() > 1 ? fmt::format("{:.0f} frames/s", ImGui::GetIO().Framerate) : "-");
+}
+
 void DrawFigures(const Feed& feed) {
   const client::FollowStatus& status = feed.status();
   const v1::SessionInfo& info = status.info;
@@ -129,8 +141,7 @@ void DrawFigures(const Feed& feed) {
   Figure("Lag", running ? fmt::format("{:.1f} ms", 1e3 * status.lag.count()) : "-");
   Figure("Bandwidth", fmt::format("{:.1f} kB/s at {:.0f} Hz", feed.traffic().bytes_per_second / 1e3,
                                   feed.traffic().frames_per_second));
-  Figure("Drawing",
-         ImGui::GetFrameCount() > 1 ? fmt::format("{:.0f} frames/s", ImGui::GetIO().Framerate) : "-");
+  DrawFrameRate();
 }
 
 void DrawSpawn(SpawnSettings& spawn) {
@@ -186,10 +197,7 @@ float Panel::Width() { return kPanelWidth * ImGui::GetIO().Fonts->Fonts.front()-
 
 std::optional<std::string> Panel::Draw(const Feed* feed, const Condition& condition, Remote& remote,
                                        Look& look, SpawnSettings& spawn, bool may_pick) {
-  ImGui::SetNextWindowPos({0, 0});
-  ImGui::SetNextWindowSize({Width(), ImGui::GetIO().DisplaySize.y});
-  ImGui::Begin("panel", nullptr, kFixed);
-  DrawTitle(condition);
+  BeginPanel(condition);
   ImGui::BeginDisabled(!may_pick);
   std::optional<std::string> picked = DrawPicker(feed == nullptr ? "" : feed->session(), remote);
   ImGui::EndDisabled();
@@ -238,6 +246,24 @@ void Panel::DrawForces(const Commands& commands) {
   if (Slider("Wind", {glm::value_ptr(wind_), 3}, -50, 50, "%.1f")) commands.SetWind(wind_);
   if (drag_ == 0 && ImGui::IsItemHovered()) ImGui::SetTooltip("Wind acts only through drag, which is zero.");
   if (LogSlider("Drag", drag_, 0, 10, "%.2f /s")) commands.SetDrag(drag_);
+}
+
+void DrawReplayPanel(const std::string& session, const Footage& footage, const Condition& condition,
+                     Look& look) {
+  BeginPanel(condition);
+  Figure("Session", session);
+  Figure("Tick", fmt::format("{}  ({:.1f} s)", footage.tick(), footage.time()));
+  Figure("Particles", fmt::format("{}", footage.balls().size()));
+  DrawFrameRate();
+  DrawLook(look);
+  Heading("Keys");
+  Figure("Space", "Plays or pauses");
+  Figure("Left/Right", "Five seconds back or on");
+  Figure(",  and  .", "One tick back or on");
+  Figure("Up/Down", "Faster or slower");
+  Figure("Home/End", "To the start or the end");
+  DrawHelp(/*seated=*/false);
+  ImGui::End();
 }
 
 void DrawBanners(const Condition& condition, const std::string& notice, float left, float top) {

@@ -6,20 +6,9 @@
 #include "clients/viewer/commands.h"
 #include "clients/viewer/condition.h"
 #include "clients/viewer/feed.h"
+#include "clients/viewer/look.h"
 
 namespace carom::viewer {
-
-// How the scene is drawn. None of it reaches the server.
-struct Look {
-  bool trails = true;
-  bool contacts = true;
-  bool fixtures = true;
-  bool labels = true;
-  bool shadows = true;
-  bool smooth_edges = true;
-  double trail_seconds = 0.8;
-  WallStyle walls = WallStyle::kAutomatic;
-};
 
 class Panel {
  public:
@@ -42,6 +31,10 @@ class Panel {
   double time_scale_ = 1;
   double held_until_ = 0;  // On ImGui's clock.
 };
+
+// The panel for a recording of `session`, which has no commands.
+void DrawReplayPanel(const std::string& session, const Footage& footage, const Condition& condition,
+                     Look& look);
 
 // Shows the condition's detail, if it has one, and any notice, over the scene to the right of `left` and
 // below `top`.

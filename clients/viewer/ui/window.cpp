@@ -59,7 +59,9 @@ void Window::InstallCallbacks() {
     }
   });
   glfwSetKeyCallback(handle(), [](GLFWwindow* window, int key, int, int action, int) {
-    if (action == GLFW_PRESS) OwnerOf(window).keys_.push_back(key);
+    const bool repeats =
+        key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT || key == GLFW_KEY_COMMA || key == GLFW_KEY_PERIOD;
+    if (action == GLFW_PRESS || (action == GLFW_REPEAT && repeats)) OwnerOf(window).keys_.push_back(key);
   });
 }
 

@@ -17,7 +17,7 @@ class Window {
   Window(const glm::ivec2& size, bool visible);
 
   void ReadEvents();
-  // GLFW_KEY_* codes, pressed since the last call.
+  // GLFW_KEY_* codes, pressed since the last call. Those that move through a recording repeat while held.
   [[nodiscard]] std::vector<int> TakeKeys();
   [[nodiscard]] GestureReader& gestures() { return gestures_; }
 
