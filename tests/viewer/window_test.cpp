@@ -147,7 +147,9 @@ TEST_F(WindowTest, FollowsTheNameThroughADeletionAndARestart) {
   CreateWithBallAt("a", "[20, 0, 0]");
   EXPECT_TRUE(BallComesTo(kCentre + glm::dvec2{50, 0}));
   server.Restart();
-  CreateWithBallAt("a", "[0, 20, 0]");
+  const Outcome moved = RunProgram(
+      {ProgramPath("carom"), "set-state", "a", "1", "--position", "0,20,0", "--server", server.address()});
+  ASSERT_EQ(moved.exit_code, 0) << moved.err;
   EXPECT_TRUE(BallComesTo(kCentre - glm::dvec2{0, 50}));
 }
 
