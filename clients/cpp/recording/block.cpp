@@ -40,8 +40,8 @@ Number Take(std::string_view& bytes) {
 
 // The offset shows a block that is whole but out of its place.
 std::uint32_t HeaderChecksum(std::string_view header, std::uint64_t offset) {
-  const std::size_t covered = kBlockHeaderBytes - sizeof(std::uint32_t);
-  return static_cast<std::uint32_t>(XXH3_64bits_withSeed(header.substr(0, covered).data(), covered, offset));
+  const std::string_view covered = header.substr(0, kBlockHeaderBytes - sizeof(std::uint32_t));
+  return static_cast<std::uint32_t>(XXH3_64bits_withSeed(covered.data(), covered.size(), offset));
 }
 
 std::string Compress(std::string_view content) {

@@ -43,7 +43,8 @@ class Parts {
 int DecimalsFor(double error) {
   int decimals = 0;
   // A little over 1, so that an error of 0.001 takes three however its products round.
-  for (double scaled = error * 1.000001; scaled < 1 && decimals < kMostDecimals; scaled *= 10) ++decimals;
+  double scaled = error * 1.000001;
+  for (; scaled < 1 && decimals < kMostDecimals; ++decimals) scaled *= 10;
   return decimals;
 }
 
