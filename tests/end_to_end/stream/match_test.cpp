@@ -221,9 +221,9 @@ TEST_F(TheBotCommand, TwoPlayOnAfterTheServerHasCrashed) {
   test::Process blue(Bot({"s", "--seat", "blue", "--rounds", "1", "--seed", "2", "--skill", "0"}));
   ASSERT_TRUE(
       test::WaitUntil([&] { return red.Out().ends_with("blue 0\n") && blue.Out().ends_with("blue 0\n"); }));
-  // So slowly that no goal falls before the crash.
-  Apply("set_clock { paused: false time_scale: 0.05 }");
-  ASSERT_TRUE(test::WaitUntil([&] { return connection_.GetSession("s").motions_size() == 2; }));
+  // The crash comes with the first move of a paddle, long before a goal.
+  Apply("set_clock { paused: false time_scale: 0.5 }");
+  ASSERT_TRUE(test::WaitUntil([&] { return !connection_.GetSession("s").motions().empty(); }));
   server_.Restart();
   Apply("set_clock { time_scale: 4 }");
 
