@@ -35,6 +35,7 @@ void AddSessions(const std::vector<v1::SessionInfo>& infos, std::vector<MetricFa
   add("carom_session_particles", "Particles.", MetricType::Gauge, &Info::particle_count);
   add("carom_session_viewers", "Open streams.", MetricType::Gauge, &Info::viewer_count);
   add("carom_session_paused", "1 while paused.", MetricType::Gauge, &Info::paused);
+  add("carom_session_stalled", "1 while it cannot be stored.", MetricType::Gauge, &Info::stalled);
   add("carom_session_overloaded", "1 while slower than its clock asks.", MetricType::Gauge,
       &Info::overloaded);
   add("carom_session_tick_rate", "Ticks per real second, lately.", MetricType::Gauge,

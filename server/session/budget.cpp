@@ -21,6 +21,8 @@ Budget::Overdraft::Overdraft() { may_overdraw = true; }
 
 Budget::Overdraft::~Overdraft() { may_overdraw = false; }
 
+bool Budget::Overdraft::is_granted() { return may_overdraw; }
+
 void Budget::Take(std::size_t bytes, std::string_view what) {
   std::size_t limit = bytes <= kSmallBytes ? capacity_ : capacity_ - capacity_ / 8;
   if (may_overdraw) limit = capacity_ + capacity_ / 2;

@@ -21,6 +21,8 @@ class Budget {
     Overdraft(const Overdraft&) = delete;
     Overdraft& operator=(const Overdraft&) = delete;
     ~Overdraft();
+
+    [[nodiscard]] static bool is_granted();
   };
 
   // `purpose` completes "memory for ..." in refusals.

@@ -147,6 +147,10 @@ void Host::DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPt
     keeper_->Remove(wreck.mapped().claim, nullptr, HoldUntilDone(*caller));
     return caller->Reply(Message(v1::DeleteSessionResponse()));
   }
+  // Until the first request is durable, a repeat must not hear that the session is gone.
+  if (keeper_ && !sessions_.contains(request.session()) &&
+      keeper_->HoldForRemoval(request.session(), *caller))
+    return caller->Reply(Message(v1::DeleteSessionResponse()));
   const std::shared_ptr<Session> session = FindLocked(request.session(), "session");
   Remove(*session, caller);
   lock.unlock();
@@ -259,7 +263,11 @@ void Host::Stop() {
   }
   const TimePoint end = Clock::now() + kLongestLastTick;
   while (stored > 0 && retired->try_acquire_until(end)) --stored;
-  for (const auto& [name, session] : sessions) session->Close(status, nullptr);
+  for (const auto& [name, session] : sessions) {
+    if (!session->is_closed())
+      Log(Level::kWarning, "session stopped without a checkpoint", {{"session", name}});
+    session->Close(status, nullptr);
+  }
   if (!keeper_) return;
   if (!keeper_->Drain(kLongestLastWrite)) return Log(Level::kWarning, "store not brought up to date");
   keeper_->Stop();

@@ -120,13 +120,14 @@ class Host {
   [[nodiscard]] Sessions AllSessions() const;
   // In durable/recovery.cpp.
   void BeginRecovery(const std::vector<store::Claim>& claims);
-  void Recover(const store::Claim& claim);
+  void Recover(const store::Claim& claim, int failed_reads = 0);
   void DropLost(const store::Claim& claim, const Status& status);
   void RequireAllRecovered(const std::string& prefix = "") const;
   [[nodiscard]] bool is_recovering() const;
 
   // This group needs the lock.
   void RecoverNext();
+  [[nodiscard]] bool IsAwaited(const store::Claim& claim) const;
   void EndRecovery(const std::string& name);
   void SetAside(const store::Claim& claim, const Status& status);
   // Throws a Refusal if it is to be stored while the store is failing.

@@ -28,7 +28,8 @@ MeshPtr MeshLibrary::Add(std::span<const double> vertices, std::span<const std::
   do {
     const std::lock_guard lock(mutex_);
     if (const auto entry = by_hash_.find(hash); entry != by_hash_.end()) return *entry->second;
-    if (bytes > most_bytes_ - bytes_) continue;
+    // A recovery holds all the meshes that its session has had one after another.
+    if (bytes_ + bytes > most_bytes_ && !Budget::Overdraft::is_granted()) continue;
     bytes_ += bytes;
     by_hash_.emplace(hash, by_last_use_.insert(by_last_use_.end(), mesh));
     return mesh;

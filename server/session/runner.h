@@ -113,6 +113,8 @@ class Runner {
   void EndErrand();
   // In durable/runner_checkpoint.cpp.
   void Keep(const JournalPtr& journal, stored::Head creation);
+  [[nodiscard]] std::optional<TimePoint> NextCommit(TimePoint now) const;
+  [[nodiscard]] std::optional<TimePoint> CheckpointTime() const;
   void BeginCheckpoint(Ground ground);
   void NoteBatch(const BatchPtr& batch, const v1::ApplyResponse& response);
   void NoteDue(const Status& status);

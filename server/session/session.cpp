@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "server/session/durable/encoding.h"
-#include "server/session/durable/keeper.h"
 #include "server/session/limits.h"
 #include "server/session/resources.h"
 
@@ -62,7 +61,7 @@ void Session::KeepRecovered(JournalPtr journal, bool has_diverged) {
 }
 
 void Session::RequireStore() const {
-  if (journal_) journal_->keeper().RequireWorking();
+  if (journal_) journal_->RequireWorking();
 }
 
 void Session::Acknowledge(Outbox& caller) const {

@@ -20,6 +20,9 @@ using BlobHandle = std::unique_ptr<sqlite3_blob, decltype(&sqlite3_blob_close)>;
   const std::string message = sqlite3_errmsg(database);
   switch (code) {
     case SQLITE_CORRUPT:
+      // SQLite takes a read that fails with EIO for a corrupt file system, but the disk may come back.
+      if (system_error == EIO) throw Failure("disk I/O error: " + std::generic_category().message(EIO));
+      [[fallthrough]];
     case SQLITE_NOTADB:
       throw Damage(message);
     case SQLITE_FULL:

@@ -151,6 +151,18 @@ TEST_F(SqliteDisk, StopsGrowingInASteadyRun) {
   EXPECT_LT(largest_size_in(40), early + 2 * kMiB);
 }
 
+TEST_F(SqliteDisk, AReadThatFailsIsNoDamage) {
+  PutCheckpoint(ClaimOf(1), 1, 4);
+  const Lines whole = Contents(*store_, 1);
+  disk_.Set(DiskFault::kReadError, 20);
+  const auto read = [&] { Contents(*store_, 1); };
+  EXPECT_THAT(read, ThrowsWith<Failure>("Input/output error"));
+  disk_.Set(DiskFault::kReadError, 20);
+  EXPECT_THAT(read, ::testing::Not(::testing::Throws<Damage>()));
+  disk_.Set(DiskFault::kNone);
+  EXPECT_TRUE(Contents(*store_, 1) == whole);
+}
+
 TEST_F(SqliteDisk, GivesSpaceBackAfterARemovalAndAfterCheckpointsShrink) {
   PutCheckpoint(ClaimOf(1), 1, 20);
   EXPECT_GT(store_->size_bytes(), 20 * kMiB);

@@ -26,6 +26,7 @@ enum class DiskFault : std::uint8_t {
   kShortWrite,   // Writes take half of their bytes, and say so, which is no error.
   kSyncError,    // Syncs fail with EIO. As in Linux, no later sync makes up for them.
   kHangingSync,  // Syncs do not return.
+  kReadError,    // Reads fail with EIO.
 };
 
 // The contents of the control file, which both sides map.

@@ -1,4 +1,4 @@
-// Takes the place of the C library's calls with which SQLite changes files, in a program that preloads or
+// Takes the place of the C library's calls with which SQLite uses files, in a program that preloads or
 // links it. It fails them as a FaultyDisk says, and keeps a copy of what has been synced.
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -43,6 +43,10 @@ ssize_t RealWrite(int descriptor, const void* bytes, std::size_t size, off64_t o
   return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
 }
 
+ssize_t RealRead(int descriptor, void* bytes, std::size_t size, off64_t offset) {
+  return syscall(SYS_pread64, descriptor, bytes, size, offset);
+}
+
 int Fail(int error) {
   errno = error;
   return -1;
@@ -58,6 +62,10 @@ class StoreFile {
     errno = error;
     if (!control) return std::nullopt;
     return StoreFile{descriptor, path, control};
+  }
+
+  ssize_t Read(void* bytes, std::size_t size, off64_t offset) const {
+    return Hits(DiskFault::kReadError) ? Fail(EIO) : RealRead(descriptor, bytes, size, offset);
   }
 
   ssize_t Write(const void* bytes, std::size_t size, off64_t offset) const {
@@ -92,7 +100,7 @@ class StoreFile {
     const int copy = open(SyncedCopyOf(path).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     for (const Range& range : std::exchange(ranges->second, {})) {
       std::string bytes(range.size, '\0');
-      const ssize_t size = pread64(descriptor, bytes.data(), bytes.size(), range.offset);
+      const ssize_t size = RealRead(descriptor, bytes.data(), bytes.size(), range.offset);
       if (size > 0) RealWrite(copy, bytes.data(), static_cast<std::size_t>(size), range.offset);
     }
     const int result = ftruncate64(copy, status.st_size);
@@ -123,6 +131,11 @@ int Sync(int descriptor, long call) {
 extern "C" ssize_t pwrite64(int fd, const void* buf, std::size_t n, off64_t offset) {
   const auto file = StoreFile::Of(fd);
   return file ? file->Write(buf, n, offset) : RealWrite(fd, buf, n, offset);
+}
+
+extern "C" ssize_t pread64(int fd, void* buf, std::size_t nbytes, off64_t offset) {
+  const auto file = StoreFile::Of(fd);
+  return file ? file->Read(buf, nbytes, offset) : RealRead(fd, buf, nbytes, offset);
 }
 
 extern "C" int fsync(int fd) { return Sync(fd, SYS_fsync); }

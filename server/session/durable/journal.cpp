@@ -1,5 +1,7 @@
 #include "server/session/durable/journal.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "server/session/durable/encoding.h"
@@ -31,6 +33,7 @@ void Journal::Append(std::vector<JournalEntry>& entries) {
         waiting.push_back(std::move(entry));
       }
     }
+    if (closed_) stretches_.clear();
   }
   entries.clear();
   if (!queued_) keeper_.Queue(shared_from_this(), Urgency::kNormal);
@@ -46,11 +49,29 @@ void Journal::Append(const CheckpointPtr& checkpoint) {
   {
     const std::lock_guard lock(mutex_);
     Extend().checkpoint = checkpoint;
+    if (closed_) return stretches_.clear();
   }
   keeper_.Prepare(shared_from_this(), checkpoint);
 }
 
 void Journal::Acknowledge(Outbox& caller) { keeper_.Await(shared_from_this(), HoldUntilDone(caller)); }
+
+void Journal::RequireWorking() const {
+  if (damaged_) {
+    throw Refusal(Code::kDataLoss,
+                  fmt::format("session {} is set aside, since its data in the store is damaged: {}; "
+                              "save it, delete it and restore it",
+                              Quote(claim_.name), damage_));
+  }
+  keeper_.RequireWorking();
+}
+
+void Journal::Close() {
+  checkpoint_ = nullptr;
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  stretches_.clear();
+}
 
 Journal::Mark Journal::mark() const {
   const std::lock_guard lock(mutex_);
@@ -116,7 +137,7 @@ void Journal::AddRows(Stretch& stretch, store::Change& change) {
 void Journal::AddParts(store::Change& change, std::int64_t& room) {
   if (!checkpoint_ || !checkpoint_->is_prepared()) return;
   if (!checkpoint_->AddParts(checkpoint_position_, change, room)) return;
-  collected_ = std::max(collected_, checkpoint_mark_);
+  collected_ = std::max(collected_.load(), checkpoint_mark_);
   checkpoint_ = nullptr;
   --checkpoints_;
 }

@@ -45,7 +45,11 @@ class Journal : public std::enable_shared_from_this<Journal> {
   void Append(const CheckpointPtr& checkpoint);
   // Holds the caller's reply back until all that has been appended is durable.
   void Acknowledge(Outbox& caller);
+  // Throws a Refusal while the store is failing, or if it has found this session's data damaged.
+  void RequireWorking() const;
+  [[nodiscard]] bool is_damaged() const { return damaged_; }
   [[nodiscard]] Mark mark() const;
+  [[nodiscard]] bool is_queued() const { return collected_ < mark(); }
   [[nodiscard]] bool is_checkpointing() const { return checkpoints_ > 0; }
   // Of the rows that no checkpoint covers.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -56,6 +60,8 @@ class Journal : public std::enable_shared_from_this<Journal> {
   [[nodiscard]] bool Collect(store::Change& change, std::int64_t& checkpoint_room);
   // What is durable once every change so far has been written.
   [[nodiscard]] Mark collected() const { return collected_; }
+  // Drops all that it has and will be given.
+  void Close();
 
  private:
   friend class Keeper;
@@ -75,13 +81,14 @@ class Journal : public std::enable_shared_from_this<Journal> {
   std::atomic<int> checkpoints_ = 0;
   std::atomic<std::size_t> bytes_;
 
-  mutable std::mutex mutex_;  // Guards these two.
+  mutable std::mutex mutex_;  // Guards these three.
   std::deque<Stretch> stretches_;
   Mark mark_ = 0;
+  bool closed_ = false;
 
-  // Only Collect touches these.
+  // Only the keeper's side changes these.
   std::uint64_t position_;
-  Mark collected_ = 0;
+  std::atomic<Mark> collected_ = 0;
   CheckpointPtr checkpoint_;
   std::uint64_t checkpoint_position_ = 0;
   Mark checkpoint_mark_ = 0;
@@ -91,6 +98,8 @@ class Journal : public std::enable_shared_from_this<Journal> {
   std::atomic<bool> queued_ = false;
   Mark durable_ = 0;
   bool ended_ = false;
+  std::string damage_;  // Set once, before the flag.
+  std::atomic<bool> damaged_ = false;
 };
 
 using JournalPtr = std::shared_ptr<Journal>;

@@ -19,6 +19,12 @@ constexpr std::chrono::seconds kLongestWrite{10};
 // Of checkpoints in one commit. More delays the commands that share it, and less takes more syncs.
 constexpr std::int64_t kCheckpointBytesPerCommit = std::int64_t{2} << 20;
 
+Status UnknownBecauseOf(const std::string& cause) {
+  return {Code::kUnknown, fmt::format("the outcome is unknown, because the store cannot be written: {}; a "
+                                      "request that has a request_id is safe to repeat",
+                                      cause)};
+}
+
 void Tell(const std::vector<Keeper::Done>& waiters, const Status& status) {
   for (const Keeper::Done& done : waiters) done(status);
 }
@@ -40,11 +46,9 @@ void Keeper::RequireWorking() const {
   throw Refusal(Code::kUnavailable, fmt::format("the store cannot be written: {}; nothing was done", cause_));
 }
 
-Status Keeper::UnknownOutcome() const {
+Status Keeper::UnknownOutcome(const Journal& journal) const {
   const std::lock_guard lock(mutex_);
-  return {Code::kUnknown, fmt::format("the outcome is unknown, because the store cannot be written: {}; a "
-                                      "request that has a request_id is safe to repeat",
-                                      cause_)};
+  return UnknownBecauseOf(journal.damaged_ ? journal.damage_ : cause_);
 }
 
 void Keeper::Queue(const JournalPtr& journal, Urgency urgency) {
@@ -81,25 +85,39 @@ void Keeper::Await(const JournalPtr& journal, Done done) {
   }
   lock.unlock();
   if (is_durable) return done({});
-  done(is_lost ? Status{Code::kNotFound, "the session ended during the call"} : UnknownOutcome());
+  done(is_lost && !journal->damaged_ ? Status{Code::kNotFound, "the session ended during the call"}
+                                     : UnknownOutcome(*journal));
 }
 
 void Keeper::Remove(const store::Claim& claim, const JournalPtr& journal, Done done) {
   const std::lock_guard lock(mutex_);
-  removals_.push_back({claim, journal, std::move(done)});
+  removals_.push_back({claim, journal});
+  if (done) removals_.back().waiters.push_back(std::move(done));
   due_ = TimePoint::min();
   alarm_.notify_one();
 }
 
+bool Keeper::HoldForRemoval(const std::string& name, Outbox& caller) {
+  const std::lock_guard lock(mutex_);
+  const auto is_named = [&](const Removal& removal) { return removal.claim.name == name; };
+  const auto removal = std::find_if(removals_.rbegin(), removals_.rend(), is_named);
+  if (removal != removals_.rend()) removal->waiters.push_back(HoldUntilDone(caller));
+  return removal != removals_.rend();
+}
+
 bool Keeper::Drain(Seconds patience) {
   constexpr std::chrono::milliseconds kPollInterval{2};
+  constexpr int kMostFailures = 4;
   const TimePoint end = After(Clock::now(), patience);
-  for (; Clock::now() < end && !failing_; std::this_thread::sleep_for(kPollInterval)) {
+  const prometheus::Counter& failures = resources_.metrics.store_failures;
+  const double last_failure = failures.Value() + kMostFailures;
+  for (; Clock::now() < end && failures.Value() < last_failure; std::this_thread::sleep_for(kPollInterval)) {
     // Read first: once a checkpoint has let go of its copy, its last part is in a write.
     const bool is_checkpointing = scratch_.used() > 0;
     const std::lock_guard lock(mutex_);
     if (!is_checkpointing && !has_work() && !writing_since_) return true;
     due_ = TimePoint::min();
+    retry_at_ = std::min(retry_at_, Clock::now() + kRetryInterval / 5);
     alarm_.notify_one();
   }
   return false;
@@ -198,7 +216,7 @@ void Keeper::WriteRemovals() {
   lock.unlock();
   for (const Removal& removal : done) {
     if (removal.journal) Finish(removal.journal, status);
-    if (removal.done) removal.done(status);
+    Tell(removal.waiters, status);
   }
 }
 
@@ -208,8 +226,8 @@ void Keeper::WriteChanges() {
   std::vector<std::int64_t> stale;
   try {
     stale = store_->Write(changes_);
-  } catch (const store::Damage& damage) {
-    WriteAroundDamage(damage);
+  } catch (const store::Damage&) {
+    WriteAroundDamage();
     stale = store_->Write(changes_);
   }
   resources_.metrics.store_commit_seconds.Observe(Seconds(Clock::now() - start).count());
@@ -224,19 +242,21 @@ void Keeper::WriteChanges() {
   changes_.clear();
 }
 
-// Gives up the sessions whose own data is in the way. If that is true of all, it is the store that fails, and
-// they stay, so that they can still be saved.
-void Keeper::WriteAroundDamage(const store::Damage& damage) {
-  std::vector<JournalPtr> damaged;
-  for (std::size_t i = 0; i < changes_.size(); ++i) {
+// A session whose own data is in the way stalls alone. It stays in memory, from where it can still be saved.
+void Keeper::WriteAroundDamage() {
+  for (std::size_t i = changes_.size(); i-- > 0;) {
     try {
       std::ignore = store_->Write({&changes_[i], 1});
-    } catch (const store::Damage&) {
-      damaged.push_back(writers_[i]);
+    } catch (const store::Damage& damage) {
+      const JournalPtr journal = writers_[i];
+      journal->damage_ = damage.what();
+      journal->damaged_ = true;
+      resources_.metrics.store_failures.Increment();
+      Log(Level::kError, "session damaged", {{"session", journal->claim().name}, {"error", damage.what()}});
+      Finish(journal, UnknownBecauseOf(damage.what()));
     }
   }
-  if (damaged.size() == changes_.size()) throw store::Failure(damage.what());
-  for (const JournalPtr& journal : damaged) Lose(journal, {Code::kDataLoss, damage.what()});
+  listener_.failing_changed();
 }
 
 // Nothing more of the journal is written.
@@ -245,6 +265,7 @@ void Keeper::Finish(const JournalPtr& journal, const Status& status) {
     changes_.erase(changes_.begin() + (writer - writers_.begin()));
     writers_.erase(writer);
   }
+  journal->Close();
   std::unique_lock lock(mutex_);
   journal->ended_ = true;
   const std::vector<Done> waiters =
@@ -282,14 +303,14 @@ void Keeper::Fail(const std::string& cause) {
   const bool was_failing = failing_.exchange(true);
   std::vector<Done> waiters = TakeWaiters([](const Waiter&) { return true; });
   for (Removal& removal : removals_) {
-    if (removal.done) waiters.push_back(std::exchange(removal.done, nullptr));
+    for (Done& done : std::exchange(removal.waiters, {})) waiters.push_back(std::move(done));
   }
   lock.unlock();
   if (!was_failing) {
     Log(Level::kError, "store failing", {{"error", cause}});
     listener_.failing_changed();
   }
-  Tell(waiters, UnknownOutcome());
+  Tell(waiters, UnknownBecauseOf(cause));
 }
 
 void Keeper::Watch() {

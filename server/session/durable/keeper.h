@@ -22,6 +22,7 @@ class Keeper {
  public:
   // These and `Done` run without a lock, on any thread, and should do little.
   struct Listener {
+    // The store has begun or ceased to fail, or a journal is damaged.
     std::function<void()> failing_changed;
     // Nothing more of this session will be stored.
     std::function<void(const store::Claim&, const Status&)> session_lost;
@@ -35,8 +36,8 @@ class Keeper {
   [[nodiscard]] bool is_failing() const { return failing_; }
   // Throws a Refusal while it is failing.
   void RequireWorking() const;
-  // For a call that has changed something, while it is failing.
-  [[nodiscard]] Status UnknownOutcome() const;
+  // For a call that has changed something, while the store is failing or the journal damaged.
+  [[nodiscard]] Status UnknownOutcome(const Journal& journal) const;
   // For the copies that checkpoints are made of. It refuses nothing.
   [[nodiscard]] Budget& scratch() { return scratch_; }
 
@@ -47,8 +48,10 @@ class Keeper {
   void Await(const JournalPtr& journal, Done done);
   // Is tried even while the store is failing, since it may make room. `journal` and `done` may be null.
   void Remove(const store::Claim& claim, const JournalPtr& journal, Done done);
+  // If the removal of that name is not durable yet, holds the caller's reply back for it and returns true.
+  [[nodiscard]] bool HoldForRemoval(const std::string& name, Outbox& caller);
 
-  // Writes all that waits, checkpoints too. Returns false if the store fails or the time runs out.
+  // Writes all that waits, checkpoints too. Returns false if the store keeps failing or the time runs out.
   [[nodiscard]] bool Drain(Seconds patience);
   // Waits for the write that has begun, and lets the store tidy up.
   void Stop();
@@ -62,7 +65,7 @@ class Keeper {
   struct Removal {
     store::Claim claim;
     JournalPtr journal;
-    Done done;
+    std::vector<Done> waiters;
   };
 
   void Run();
@@ -70,7 +73,7 @@ class Keeper {
   void Collect();
   void WriteRemovals();
   void WriteChanges();
-  void WriteAroundDamage(const store::Damage& damage);
+  void WriteAroundDamage();
   void Finish(const JournalPtr& journal, const Status& status);
   void Lose(const JournalPtr& journal, const Status& status);
   void Succeed();

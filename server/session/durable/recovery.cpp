@@ -14,6 +14,8 @@ namespace carom::session {
 namespace {
 
 constexpr std::chrono::seconds kReadRetryInterval{1};
+// Calls wait for this many failed reads. Then the session is set aside until one works.
+constexpr int kReadsWorthWaitingFor = 3;
 
 Creation CreationOf(const std::string& name, const stored::Head& head) {
   return {.name = name,
@@ -23,16 +25,17 @@ Creation CreationOf(const std::string& name, const stored::Head& head) {
           .founder = head.founder()};
 }
 
-// The checks that requests get say nothing of the store.
-Status BlamingTheStore(const std::exception& error) {
-  const auto* refusal = dynamic_cast<const Refusal*>(&error);
-  if (refusal != nullptr && refusal->code() == Code::kResourceExhausted) return StatusOf(error);
-  return {Code::kDataLoss, fmt::format("what the store has of it is damaged: {}", error.what())};
-}
-
 bool MayPass(const std::exception& error) {
   return dynamic_cast<const store::Failure*>(&error) != nullptr &&
          dynamic_cast<const store::Damage*>(&error) == nullptr;
+}
+
+// The checks that requests get say nothing of the store.
+Status BlamingTheStore(const std::exception& error) {
+  if (MayPass(error)) return {Code::kUnavailable, fmt::format("the store cannot be read: {}", error.what())};
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  if (refusal != nullptr && refusal->code() == Code::kResourceExhausted) return StatusOf(error);
+  return {Code::kDataLoss, fmt::format("what the store has of it is damaged: {}", error.what())};
 }
 
 v1::VerifySessionResponse Verify(const Journal& journal, const Outbox& caller, Resources& resources) {
@@ -74,7 +77,7 @@ void Host::RecoverNext() {
   unread_.pop_front();
 }
 
-void Host::Recover(const store::Claim& claim) try {
+void Host::Recover(const store::Claim& claim, int failed_reads) try {
   const TimePoint start = Clock::now();
   const LongWork long_work(LongWork::kLeastItems);
   const Budget::Overdraft overdraft;
@@ -85,7 +88,8 @@ void Host::Recover(const store::Claim& claim) try {
       session->CatchUp(history, [this](const ReplayReport&) { return stopped_.load(); });
 
   std::unique_lock lock(mutex_);
-  if (stopped_) return;
+  if (!IsAwaited(claim)) return;
+  set_aside_.erase(claim.name);
   session->KeepRecovered(std::make_shared<Journal>(*keeper_, claim, history.position, history.row_bytes),
                          report.differs_at.has_value());
   sessions_.emplace(claim.name, session);
@@ -104,15 +108,23 @@ void Host::Recover(const store::Claim& claim) try {
   lock.unlock();
   session->Wake();
 } catch (const std::exception& error) {
-  if (MayPass(error)) {
-    Log(Level::kError, "session not read", {{"session", claim.name}, {"error", error.what()}});
-    return resources_.timers.At(Clock::now() + kReadRetryInterval, [this, claim] {
-      resources_.loaders.Post([this, claim] { Recover(claim); });
-    });
-  }
   const std::lock_guard lock(mutex_);
+  if (!IsAwaited(claim)) return;
+  if (MayPass(error)) {
+    resources_.timers.At(Clock::now() + kReadRetryInterval, [this, claim, failed_reads] {
+      resources_.loaders.Post([this, claim, failed_reads] { Recover(claim, failed_reads + 1); });
+    });
+    if (failed_reads + 1 != kReadsWorthWaitingFor) return;
+  }
   SetAside(claim, BlamingTheStore(error));
   EndRecovery(claim.name);
+}
+
+// It has not been deleted meanwhile.
+bool Host::IsAwaited(const store::Claim& claim) const {
+  const auto wreck = set_aside_.find(claim.name);
+  return !stopped_ && (recovering_.contains(claim.name) ||
+                       (wreck != set_aside_.end() && wreck->second.claim.id == claim.id));
 }
 
 void Host::EndRecovery(const std::string& name) {
@@ -170,13 +182,13 @@ void Host::VerifySession(const v1::VerifySessionRequest& request, const OutboxPt
     throw Refusal(Code::kFailedPrecondition,
                   "session " + Quote(request.session()) + " is in no store, so it has no journal to check");
   }
-  keeper_->RequireWorking();
+  journal->RequireWorking();
   const auto verify = [this, session, journal, caller] {
     try {
       caller->Reply(Message(Verify(*journal, *caller, resources_)));
     } catch (const std::exception& error) {
       if (session->is_closed()) return caller->Close({Code::kNotFound, "the session ended during the call"});
-      caller->Close(MayPass(error) ? Status{Code::kUnavailable, error.what()} : BlamingTheStore(error));
+      caller->Close(BlamingTheStore(error));
     }
   };
   session->Post(caller, [this, journal, caller, verify](Runner& runner) {

@@ -33,16 +33,27 @@ void Runner::Keep(const JournalPtr& journal, stored::Head creation) {
 }
 
 void Runner::Commit() {
-  if (!scribe_.has_news() || (!stepper_.empty() && scribe_.has_little())) return;
-  const Scribe::Bulk bulk{simulation_.world().slot_count(), simulation_.catalog().colliders.size() +
-                                                                receipts_.size() + scheduled_.size() +
-                                                                simulation_.scene().batch->commands.size()};
+  if (scribe_.journal() == nullptr || (!stepper_.empty() && scribe_.has_little())) return;
   if (scribe_.has_gap()) {
     BeginCheckpoint(Ground::kGap);
-  } else if (scribe_.WantsCheckpoint(bulk)) {
+  } else if (const auto due = CheckpointTime(); due && *due <= Clock::now() && scribe_.may_checkpoint()) {
     BeginCheckpoint(Ground::kRoutine);
   }
   scribe_.Seal();
+}
+
+std::optional<TimePoint> Runner::NextCommit(TimePoint now) const {
+  constexpr std::chrono::milliseconds kRecheckInterval{250};
+  if (scribe_.journal() == nullptr || stalled_) return std::nullopt;
+  // A journal knows its size only once it is written.
+  const std::optional<TimePoint> due = scribe_.journal()->is_queued() ? now : CheckpointTime();
+  return due ? std::optional(std::max(*due, now + kRecheckInterval)) : std::nullopt;
+}
+
+std::optional<TimePoint> Runner::CheckpointTime() const {
+  const std::size_t other_items = simulation_.catalog().colliders.size() + receipts_.size() +
+                                  scheduled_.size() + simulation_.scene().batch->commands.size();
+  return scribe_.CheckpointTime({simulation_.world().slot_count(), other_items});
 }
 
 void Runner::CheckpointIfBehind() {
@@ -121,7 +132,7 @@ void Runner::ReviewStore(TimePoint now) {
   if (scribe_.is_failing() == stalled_) return;
   stalled_ = !stalled_;
   RunOrStopClock(now);
-  if (stalled_) stepper_.Abort(scribe_.journal()->keeper().UnknownOutcome());
+  if (stalled_) stepper_.Abort(scribe_.journal()->keeper().UnknownOutcome(*scribe_.journal()));
 }
 
 }  // namespace carom::session

@@ -28,10 +28,12 @@ constexpr Seconds kLittleCost = 1ms;
 
 }  // namespace
 
-bool Scribe::is_failing() const { return journal_ && journal_->keeper().is_failing(); }
+bool Scribe::is_failing() const {
+  return journal_ && (journal_->keeper().is_failing() || journal_->is_damaged());
+}
 
 void Scribe::RequireWorking() const {
-  if (journal_) journal_->keeper().RequireWorking();
+  if (journal_) journal_->RequireWorking();
 }
 
 void Scribe::NoteTick(std::uint32_t digest, bool emitters_starved) {
@@ -62,13 +64,16 @@ bool Scribe::has_little() const {
          draft_cost_ < kLittleCost;
 }
 
-bool Scribe::WantsCheckpoint(const Bulk& bulk) const {
-  if (journal_->is_checkpointing() || journal_->keeper().scratch().used() > kCrowdedScratchBytes)
-    return false;
+std::optional<TimePoint> Scribe::CheckpointTime(const Bulk& bulk) const {
+  if (!journal_ || journal_->is_damaged()) return std::nullopt;
   const std::size_t items = bulk.slots + bulk.other_items;
-  if (journal_->bytes() > std::max(kLeastJournalBytes, items * kBytesPerItem)) return true;
-  if (cost_ < std::max(kShortestReplay, static_cast<double>(items) * kReplayPerItem)) return false;
-  return cost_ > kLongestReplay || Clock::now() - checkpointed_at_ > kShortestInterval;
+  if (journal_->bytes() > std::max(kLeastJournalBytes, items * kBytesPerItem)) return checkpointed_at_;
+  if (cost_ < std::max(kShortestReplay, static_cast<double>(items) * kReplayPerItem)) return std::nullopt;
+  return cost_ > kLongestReplay ? checkpointed_at_ : After(checkpointed_at_, kShortestInterval);
+}
+
+bool Scribe::may_checkpoint() const {
+  return !journal_->is_checkpointing() && journal_->keeper().scratch().used() <= kCrowdedScratchBytes;
 }
 
 void Scribe::NoteCheckpoint() {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "server/session/clock.h"
@@ -56,10 +57,12 @@ class Scribe {
   [[nodiscard]] bool has_gap() const { return has_gap_; }
   // It has only ticks, and so few that sealing them would be a fair share of their cost.
   [[nodiscard]] bool has_little() const;
-  [[nodiscard]] bool has_news() const { return !draft_.empty() || !held_.empty() || has_gap_; }
   // A recovery would have to replay something.
   [[nodiscard]] bool is_behind() const { return journal_ && cost_ > Seconds(0); }
-  [[nodiscard]] bool WantsCheckpoint(const Bulk& bulk) const;
+  // When a checkpoint is due, if nothing more happens.
+  [[nodiscard]] std::optional<TimePoint> CheckpointTime(const Bulk& bulk) const;
+  // Otherwise one that is due must wait.
+  [[nodiscard]] bool may_checkpoint() const;
   // Call it just before the journal gets a checkpoint.
   void NoteCheckpoint();
   void Seal();

@@ -241,6 +241,38 @@ TEST_F(StoredGame, TheJournalIsTrimmedBehindCheckpoints) {
   EXPECT_TRUE(Save(host, "s") == before);
 }
 
+TEST_F(StoredGame, JoinsAloneLeadToACheckpoint) {
+  Create(kTable).last();
+  const prometheus::Counter& checkpoints = host.resources().metrics.store_checkpoints;
+  // Each rejoin adds a place with a new key to the journal, and changes nothing else.
+  OutboxPtr last;
+  for (int i = 0; i < 2000; ++i) last = Start(&Host::Join, "session: 's'", Guest("a", std::string(200, 'a')));
+  const v1::Ticket ticket = Drain<v1::Ticket>(*last).last();
+  EXPECT_TRUE(test::WaitUntil([&] { return checkpoints.Value() >= 2; }));
+  CrashAndRecover();
+  EXPECT_NO_THROW(Play(ticket).Next());
+}
+
+TEST_F(StoredGame, ALargeLastBatchLeadsToACheckpointThoughNothingFollows) {
+  Create("").last();
+  std::string commands;
+  for (int i = 0; i < 1000; ++i)
+    commands += "commands { set_metadata { entries { key: 'k' value: '" + std::string(500, 'v') + "' } } }";
+  Apply(commands).last();
+  EXPECT_TRUE(test::WaitUntil([&] { return host.resources().metrics.store_checkpoints.Value() >= 2; }));
+}
+
+TEST_F(StoredGame, MeshesThatFittedOneAfterAnotherComeBack) {
+  const Capacity one_triangle{.threads = 2, .quotas = {.mesh_bytes = 100}};
+  CrashAndRecover(one_triangle);
+  Create("").last();
+  Command("add_collider { " + kTriangle + " }").last();
+  Command("remove_collider { id: 1 }").last();
+  Command("add_collider { mesh { vertices: [0, 0, 0, 2, 0, 0, 0, 0, 2] triangles: [0, 1, 2] } }").last();
+  CrashAndRecover(one_triangle);
+  EXPECT_EQ(Describe().setting().colliders(0).id(), 2);
+}
+
 TEST_F(StoredGame, EmittersThatLackedMemoryLackItInTheReplayToo) {
   CrashAndRecover({.threads = 2, .memory_bytes = std::size_t{4} << 20});
   Create("emitters { rate: 6000 particle { speed: 1 } }" + kBallsPass).last();

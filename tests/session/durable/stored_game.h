@@ -20,6 +20,7 @@ struct Valves {
   std::atomic<bool> writes_fail = false;
   std::atomic<int> reads_to_fail = 0;
   std::atomic<int> writes = 0;
+  std::atomic<bool> s_is_damaged = false;  // Writes to the session "s" find it so.
   // These see what is read, with its checksum, and may change it.
   std::function<void(std::int64_t id, std::uint64_t position, std::uint32_t index, std::string&)> alter_part;
   std::function<void(std::int64_t id, std::uint64_t position, std::string&)> alter_row;
@@ -33,6 +34,9 @@ class ValvedStore : public store::Store {
   std::vector<store::Claim> ClaimOrphans() override { return real_->ClaimOrphans(); }
   std::vector<std::int64_t> Write(std::span<const store::Change> changes) override {
     Pass();
+    for (const store::Change& change : changes) {
+      if (valves_.s_is_damaged && change.claim.name == "s") throw store::Damage("a page is malformed");
+    }
     return real_->Write(changes);
   }
   void Remove(std::span<const store::Claim> claims) override {

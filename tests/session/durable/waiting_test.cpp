@@ -94,7 +94,7 @@ TEST_F(Waiting, AFailingStoreStallsStoredSessionsUntilItWorks) {
   EXPECT_THAT(Drain<v1::ApplyResponse>(*in_flight), unknown);
   EXPECT_THAT(Drain<v1::StepResponse>(*step), unknown);
   EXPECT_THAT(Apply(spawn), unknown);
-  EXPECT_THAT(Delete("doomed"), unknown);
+  for (int attempt = 0; attempt < 2; ++attempt) EXPECT_THAT(Delete("doomed"), unknown);
   const auto refused = Refused(Code::kUnavailable, "the store cannot be written: the disk is full");
   EXPECT_THAT(Command("spawn {}"), refused);
   EXPECT_THAT(Step(1, "", "still"), refused);
@@ -115,6 +115,30 @@ TEST_F(Waiting, AFailingStoreStallsStoredSessionsUntilItWorks) {
   CrashAndRecover();
   EXPECT_THAT(Ids(), ElementsAre(1));
   EXPECT_THAT(Names(), ElementsAre("s", "still"));
+}
+
+TEST_F(Waiting, ASessionWhoseWritesMeetDamageStallsAloneAndCanBeSaved) {
+  Create(kRally).last();
+  Create("", "other").last();
+  valves.s_is_damaged = true;
+  EXPECT_THAT(Command("spawn { position: [1, 1, 1] }"), Refused(Code::kUnknown, "the outcome is unknown"));
+  EXPECT_THAT(Step(1), Refused(Code::kDataLoss, "session \"s\" is set aside, since its data"));
+  EXPECT_TRUE(Describe().info().stalled());
+  EXPECT_THAT(Ids(), ElementsAre(1, 2));
+  EXPECT_FALSE(Save(host, "s").empty());
+  EXPECT_TRUE(Step(1, "", "other").status.ok());
+  EXPECT_TRUE(host.is_healthy());
+  EXPECT_TRUE(Delete().status.ok());
+}
+
+TEST_F(Waiting, ASessionThatCannotBeReadIsSetAsideUntilItCan) {
+  Create(kRally).last();
+  valves.reads_to_fail = 1000;
+  CrashAndRecover();
+  EXPECT_THAT(Step(1), Refused(Code::kUnavailable, "session: \"s\" is set aside: the store cannot be read"));
+  valves.reads_to_fail = 0;
+  EXPECT_TRUE(test::WaitUntil([&] { return Step(1).status.ok(); }));
+  EXPECT_THAT(Names(), ElementsAre("s"));
 }
 
 TEST_F(Waiting, AWriteThatHangsCountsAsFailing) {
