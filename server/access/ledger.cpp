@@ -37,15 +37,16 @@ void Ledger::Disconnected(const Peer& peer) {
   connections_.erase(peer);
 }
 
-std::optional<Peer> Ledger::SurplusStranger() const {
+std::optional<Peer> Ledger::SurplusStranger(Door door) const {
   const std::lock_guard lock(mutex_);
-  if (limits_.connections == 0 || stranger_count_ <= std::max(limits_.connections, kLeastStrangers)) {
+  const Strangers& strangers = strangers_.at(door);
+  if (limits_.connections == 0 || strangers.count <= std::max(limits_.connections, kLeastStrangers)) {
     return std::nullopt;
   }
   const auto crowding = [&](const auto& origin) {
     return std::pair(origin.second.size(), next_serial_ - origin.second.begin()->first);
   };
-  return std::ranges::max_element(strangers_, {}, crowding)->second.begin()->second;
+  return std::ranges::max_element(strangers.by_origin, {}, crowding)->second.begin()->second;
 }
 
 std::size_t Ledger::connection_count() const {
@@ -74,6 +75,7 @@ void Ledger::BeginCall(const Caller& caller, const Peer& peer) {
     Release(peer, connection);
     connection.owner = caller.client;
     ++client.connections;
+    ++owned_count_;
   }
   connection.expires = std::max(connection.expires, caller.expires);
 }
@@ -104,7 +106,7 @@ void Ledger::CheckQuotas(const Client& client, const Connection& connection, ses
     if (Reached(client.connections, limits_.client_connections)) {
       Exhaust("this client", limits_.client_connections, "connections (--max-client-connections)");
     }
-    if (Reached(connections_.size() - stranger_count_, limits_.connections)) {
+    if (Reached(owned_count_, limits_.connections)) {
       Exhaust("the server", limits_.connections, "connections (--max-connections)");
     }
   }
@@ -119,19 +121,22 @@ void Ledger::CheckQuotas(const Client& client, const Connection& connection, ses
 }
 
 void Ledger::AddStranger(const Peer& peer, const Connection& connection) {
-  strangers_[peer.Origin()].emplace(connection.serial, peer);
-  ++stranger_count_;
+  Strangers& strangers = strangers_.at(peer.door);
+  strangers.by_origin[peer.Origin()].emplace(connection.serial, peer);
+  ++strangers.count;
 }
 
 void Ledger::Release(const Peer& peer, Connection& connection) {
   if (!connection.owner.empty()) {
     --clients_.at(std::exchange(connection.owner, {})).connections;
+    --owned_count_;
     return;
   }
-  const auto origin = strangers_.find(peer.Origin());
+  Strangers& strangers = strangers_.at(peer.door);
+  const auto origin = strangers.by_origin.find(peer.Origin());
   origin->second.erase(connection.serial);
-  if (origin->second.empty()) strangers_.erase(origin);
-  --stranger_count_;
+  if (origin->second.empty()) strangers.by_origin.erase(origin);
+  --strangers.count;
 }
 
 void Ledger::Tidy(session::TimePoint now) {

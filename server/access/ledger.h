@@ -2,7 +2,7 @@
 //
 // Nobody knows whose a connection is until a call on it shows a token. Until then it is a stranger, which
 // takes nothing from the quotas, so idle sockets cannot lock players out and a call past a quota can still be
-// told why. Strangers have room of their own, in which a newcomer pushes out an old one.
+// told why. Strangers have room of their own at each door, in which a newcomer pushes out an old one.
 #pragma once
 
 #include <chrono>
@@ -31,7 +31,7 @@ class Ledger {
   void Connected(const Peer& peer);
   void Disconnected(const Peer& peer);
   // The connection to close for lack of room, if there is one: the oldest stranger of the origin with most.
-  [[nodiscard]] std::optional<Peer> SurplusStranger() const;
+  [[nodiscard]] std::optional<Peer> SurplusStranger(Door door) const;
   [[nodiscard]] std::size_t connection_count() const;
 
   struct Caller {
@@ -53,6 +53,10 @@ class Ledger {
     std::string owner;  // The client whose call it carried first. Empty for a stranger.
     WallTime expires;   // When the last of the tokens shown on it does, and it becomes a stranger again.
   };
+  struct Strangers {
+    std::map<std::string, std::map<std::uint64_t, Peer>> by_origin;  // And then by serial.
+    std::size_t count = 0;
+  };
   struct Client {
     Allowance call_rate;
     std::size_t calls = 0;
@@ -71,8 +75,8 @@ class Ledger {
   Allowance call_rate_;
   std::size_t calls_ = 0;
   std::map<Peer, Connection> connections_;
-  std::map<std::string, std::map<std::uint64_t, Peer>> strangers_;  // By origin, and then by serial.
-  std::size_t stranger_count_ = 0;
+  std::map<Door, Strangers> strangers_{{Door::kGrpc, {}}, {Door::kHttp, {}}};
+  std::size_t owned_count_ = 0;  // The connections that are no strangers.
   std::unordered_map<std::string, Client> clients_;
   std::multiset<std::string> visitors_;
   std::uint64_t next_serial_ = 0;

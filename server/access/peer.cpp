@@ -7,7 +7,7 @@
 
 namespace carom::access {
 
-Peer::Peer(const std::string& ip, std::uint16_t remote_port) : port(remote_port) {
+Peer::Peer(const std::string& ip, std::uint16_t remote_port, Door entry) : port(remote_port), door(entry) {
   const std::string without_zone = ip.substr(0, ip.find('%'));
   const std::string text = ip.find(':') == std::string::npos ? "::ffff:" + ip : without_zone;
   inet_pton(AF_INET6, text.c_str(), address.data());

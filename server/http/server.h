@@ -1,4 +1,4 @@
-// Serves pages.h over HTTP or HTTPS, on a thread of its own.
+// Serves the web viewer, its WebSocket, health and metrics over HTTP or HTTPS, on a thread of its own.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,8 @@
 #include <string>
 
 #include "server/access/certificate.h"
+#include "server/http/files.h"
+#include "server/http/guard.h"
 
 namespace carom::access {
 class Gate;
@@ -18,11 +20,16 @@ class Host;
 
 namespace carom::http {
 
+struct Content {
+  Files files;
+  Guard guard;
+};
+
 class Server {
  public:
   // `ip` is numeric, and port 0 takes any free one. Throws if it cannot listen there.
   Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
-         const std::string& ip, std::uint16_t port);
+         const std::string& ip, std::uint16_t port, Content content);
   ~Server();
 
   [[nodiscard]] std::uint16_t port() const;

@@ -83,6 +83,17 @@ std::unique_ptr<store::Store> OpenStore(const Options& options) try {
   throw std::runtime_error(fmt::format("{}; --store takes another file, or \"memory\"", failure.what()));
 }
 
+http::Content WebContent(const Options& options, bool has_secret) {
+  namespace fs = std::filesystem;
+  const fs::path beside = fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/carom/web";
+  const fs::path root = options.web_root.empty() ? beside : options.web_root;
+  http::Content content{fs::exists(root) ? http::ReadFiles(root) : http::Files(), options.guard};
+  if (const auto own_name = http::NormalHost(options.http.ToString())) content.guard.hosts.insert(*own_name);
+  // A browser then checks the name against the certificate, and no page has a token that it was not given.
+  content.guard.any_host = has_secret && (!options.tls_cert.empty() || options.tls_proxy);
+  return content;
+}
+
 [[noreturn]] void Serve(const Options& options, const sigset_t& stop_signals) {
   access::Gate gate(FindSecret(options.secret_file), options.limits);
   std::optional<access::Certificate> certificate;
@@ -97,7 +108,8 @@ std::unique_ptr<store::Store> OpenStore(const Options& options) try {
     const std::size_t network_threads = 1 + (options.threads - 1) / kWorkersPerNetworkThread;
     const auto grpc_server =
         Listen<rpc::Server>(listen, "--listen", host, gate, certificate, network_threads);
-    const auto http_server = Listen<http::Server>(http, "--http", host, gate, certificate);
+    const auto http_server =
+        Listen<http::Server>(http, "--http", host, gate, certificate, WebContent(options, gate.has_secret()));
     Log(Level::kInfo, "listening",
         {{"grpc", listen.ToString()},
          {"http", http.ToString()},

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <map>
 
 #include "proto/token.h"
@@ -87,6 +88,38 @@ void AddSecurity(CLI::App& app, Options& options) {
   app.add_option_function<std::string>("--secret", refuse)->group("");
 }
 
+using Normalise = std::optional<std::string> (*)(std::string_view);
+
+void AddList(CLI::App& app, const char* flag, const char* variable, const char* type,
+             std::set<std::string>& list, Normalise normalise, const char* example, const char* help) {
+  const auto take = [=, &list](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const std::optional<std::string> item = normalise(boost::trim_copy(text));
+      if (!item) throw CLI::ValidationError(flag, session::Quote(text) + " is not like " + example);
+      list.insert(*item);
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(flag, take, help)
+      ->envname(variable)
+      ->type_name(type)
+      ->delimiter(',')
+      ->group("Browsers");
+}
+
+void AddBrowsers(CLI::App& app, Options& options) {
+  AddList(app, "--allow-host", "CAROM_ALLOW_HOST", "NAME", options.guard.hosts, http::NormalHost,
+          "desk.example.com", "A name by which browsers reach the server");
+  const Normalise origin_or_any = [](std::string_view text) {
+    return text == "*" ? "*" : http::NormalOrigin(text);
+  };
+  AddList(app, "--allow-origin", "CAROM_ALLOW_ORIGIN", "URL", options.guard.origins, origin_or_any,
+          "https://game.example.com", "Another site whose pages may connect, or * with a secret");
+  Add(app, "--web-root", "FOLDER", options.web_root, "The files to serve in place of the web viewer")
+      ->default_str("")
+      ->check(CLI::ExistingDirectory)
+      ->group("Browsers");
+}
+
 void AddQuotas(CLI::App& app, session::Quotas& quotas, std::size_t& mesh_mebibytes) {
   const auto add = [&](const char* flag, const char* type, std::size_t& value, int least, std::size_t most,
                        const char* help) {
@@ -117,6 +150,8 @@ void Complete(const CLI::App& app, Options& options) {
     throw CLI::ValidationError("--secret-file", "the path is empty");
   }
   if (!options.secret_file.empty() || std::getenv(kSecretVariable) != nullptr) return;
+  if (options.guard.origins.contains("*"))
+    throw CLI::ValidationError("--allow-origin", "* needs a secret, or any site could control the server");
   for (const auto& [flag, limit, help] : kLimitFlags) {
     if (app.count(flag) == 0) options.limits.*limit = access::kLimitsWithoutSecret.*limit;
   }
@@ -143,7 +178,8 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
   app.set_version_flag("--version", "caromd " CAROM_VERSION);
   Add(app, "--listen", "HOST:PORT", listen, "Where to serve gRPC; port 0 takes any free one")
       ->check(CheckAddress);
-  Add(app, "--http", "HOST:PORT", http, "Where to serve /healthz and /metrics")->check(CheckAddress);
+  Add(app, "--http", "HOST:PORT", http, "Where to serve the web viewer, /healthz and /metrics")
+      ->check(CheckAddress);
   Add(app, "--threads", "N", options.threads, "Threads that compute ticks")
       ->check(CLI::Range(1, kMaxThreads));
   Add(app, "--memory", "MIB", options.memory_mebibytes, "Mebibytes that clients may make the server use")
@@ -154,6 +190,7 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
   Add(app, "--log-level", "LEVEL", log_level, "The least severe lines to log")
       ->transform(CLI::IsMember(levels, CLI::ignore_case));
   AddSecurity(app, options);
+  AddBrowsers(app, options);
   AddQuotas(app, options.quotas, mesh_mebibytes);
   AddLimits(app, options.limits);
   try {

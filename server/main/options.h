@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "server/access/limits.h"
+#include "server/http/guard.h"
 #include "server/main/address.h"
 #include "server/session/log.h"
 #include "server/session/resources.h"
@@ -26,6 +27,8 @@ struct Options {
   std::string tls_key;
   bool tls_proxy = false;
   bool insecure = false;
+  std::filesystem::path web_root;  // Empty: the viewer that was built or installed with the server.
+  http::Guard guard;
   session::Quotas quotas;
   access::Limits limits;
 };

@@ -5,19 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "server/session/host.h"
-#include "server/session/log.h"
-
 namespace carom::rpc {
 namespace {
 
 using session::Code;
 using session::SharedBytes;
-
-// Reading a larger message would hold up the loop's other calls, so a loader does it.
-constexpr std::size_t kMaxInlineBytes = std::size_t{32} << 10;
-// How long a call whose time is up may take to read what it has been sent.
-constexpr std::chrono::seconds kLastWordsTime{5};
 
 // Reads "ipv4:1.2.3.4:5" or "ipv6:%5B::1%5D:5", whose brackets some versions of gRPC do not escape.
 access::Peer PeerOf(const grpc::ServerContext& context) {
@@ -75,113 +67,57 @@ void Call::Accept(const Entrance& entrance) {
   }));
 }
 
-Call::Call(const Entrance& entrance) : entrance_(entrance), outgoing_(entrance.host.resources().transit) {}
-
 void Call::Begin() {
-  entrance_.host.resources().metrics.open_calls.Increment();
   if (ended_) return;
-  try {
-    pass_ = entrance_.gate.Admit(entrance_.method.path, AuthorizationOf(context_), PeerOf(context_));
-  } catch (const std::exception& error) {
-    return Finish(session::StatusOf(error));
-  }
-  outbox_ = std::make_shared<session::Outbox>(pass_->identity());
-  outbox_->OnReady(Later(&Call::Write));
-  receiver_ = entrance_.method.open(entrance_.host, pass_, outbox_);
-  At(pass_->NextTimeCheck(), &Call::CheckTime);
-  if (!receiver_) return;
-  receiver_->read_on = Later(&Call::Read);
+  exchange_.emplace(entrance_.host, entrance_.gate, entrance_.method, AuthorizationOf(context_),
+                    PeerOf(context_), Exchange::Hooks{Later(&Call::Write), Later(&Call::Read)});
+  SetAlarm();
   Read();
 }
 
-void Call::CheckTime() {
-  try {
-    pass_->CheckTime();
-    At(pass_->NextTimeCheck(), &Call::CheckTime);
-  } catch (const session::Refusal& refusal) {
-    outbox_->Close(session::StatusOf(refusal));
-    At(std::chrono::system_clock::now() + kLastWordsTime, &Call::CutOff);
-  }
-}
-
-void Call::At(access::WallTime time, void (Call::*step)()) {
-  if (time == access::kNever) return;
-  alarm_.emplace().Set(entrance_.loop->queue(), time,
-                       EventLoop::Tag([step, weak_call = weak_from_this()](bool due) {
+void Call::SetAlarm() {
+  if (exchange_->alarm() == access::kNever) return;
+  alarm_.emplace().Set(entrance_.loop->queue(), exchange_->alarm(),
+                       EventLoop::Tag([weak_call = weak_from_this()](bool due) {
                          const std::shared_ptr<Call> call = weak_call.lock();
-                         if (due && call && !call->ended_) (*call.*step)();
+                         if (!due || !call || call->ended_) return;
+                         call->exchange_->Ring() ? call->context_.TryCancel() : call->SetAlarm();
                        }));
 }
 
 void Call::Read() {
-  if (finished_) return;
+  if (finished_ || !exchange_->takes_requests()) return;
   stream_.Read(&incoming_, EventLoop::Tag([self = shared_from_this()](bool ok) {
-    if (self->finished_ || !self->outbox_->is_open()) return;
-    self->outbox_->Guard([&] { ok ? self->Deliver() : self->receiver_->End(); });
+    if (self->finished_) return;
+    if (!ok) return self->exchange_->EndRequests();
+    const auto request = std::make_shared<grpc::ByteBuffer>();
+    request->Swap(&self->incoming_);
+    if (self->exchange_->Deliver(request->Length(), [request] { return ToString(*request); })) self->Read();
   }));
-}
-
-void Call::Deliver() {
-  pass_->CheckArrival(incoming_.Length());
-  if (incoming_.Length() <= kMaxInlineBytes) {
-    if (receiver_->Receive(ToString(incoming_))) Read();
-    return;
-  }
-  session::Resources& resources = entrance_.host.resources();
-  const auto lease = std::make_shared<session::Lease>(resources.transit, incoming_.Length(), "the request");
-  resources.loaders.Post([lease, buffer = incoming_, outbox = outbox_, receiver = receiver_] {
-    outbox->Guard([&] {
-      if (outbox->is_open() && receiver->Receive(ToString(buffer))) receiver->read_on();
-    });
-  });
-  incoming_.Clear();
 }
 
 void Call::Write() {
   if (writing_ || finished_) return;
-  session::Outbox::Item item;
-  try {
-    item = outbox_->Take();
-  } catch (const std::exception& error) {
-    item = session::StatusOf(error);
+  const session::Outbox::Item item = exchange_->Take();
+  if (const auto* status = std::get_if<session::Status>(&item)) {
+    finished_ = true;
+    stream_.Finish(grpc::Status(static_cast<grpc::StatusCode>(status->code), status->message),
+                   EventLoop::Tag([self = shared_from_this()](bool) {}));
+  } else if (const auto* message = std::get_if<session::Message>(&item)) {
+    writing_ = true;
+    stream_.Write(ToBuffer(*message), EventLoop::Tag([self = shared_from_this()](bool ok) {
+                    if (self->exchange_) self->exchange_->NoteWritten();
+                    self->writing_ = !ok;  // After a failed write the call is dead, and End follows.
+                    self->Write();
+                  }));
   }
-  if (const auto* status = std::get_if<session::Status>(&item)) return Finish(*status);
-  const auto* message = std::get_if<session::Message>(&item);
-  if (message == nullptr) return;
-
-  const grpc::ByteBuffer buffer = ToBuffer(*message);
-  entrance_.host.resources().metrics.sent_bytes.Increment(static_cast<double>(buffer.Length()));
-  outgoing_.Settle(message->own_size());
-  pass_->NoteSent();
-  writing_ = true;
-  stream_.Write(buffer, EventLoop::Tag([self = shared_from_this()](bool ok) {
-                  self->outgoing_.Settle(0);
-                  self->writing_ = !ok;  // After a failed write the call is dead, and End follows.
-                  self->Write();
-                }));
-}
-
-void Call::Finish(const session::Status& status) {
-  finished_ = true;
-  code_ = status.code;
-  if (!status.ok()) {
-    session::Log(session::Level::kDebug, "call failed",
-                 {{"method", entrance_.method.name}, {"code", NameOf(code_)}, {"error", status.message}});
-  }
-  stream_.Finish(grpc::Status(static_cast<grpc::StatusCode>(status.code), status.message),
-                 EventLoop::Tag([self = shared_from_this()](bool) {}));
 }
 
 // The call is over, whether it was finished, cancelled or cut off.
 void Call::End() {
   finished_ = true;
   ended_ = true;
-  if (outbox_) outbox_->Cancel();
-  receiver_.reset();
-  pass_.reset();
-  session::Metrics& metrics = entrance_.host.resources().metrics;
-  metrics.open_calls.Decrement();
-  metrics.calls.Add({{"method", entrance_.method.name}, {"code", std::string(NameOf(code_))}}).Increment();
+  exchange_.reset();
 }
 
 std::function<void()> Call::Later(void (Call::*step)()) {

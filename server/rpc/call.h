@@ -1,4 +1,4 @@
-// Carries one gRPC call's bytes to its receiver, and back from its outbox. Private to this folder.
+// Carries one gRPC call's bytes to and from its exchange. Private to this folder.
 #pragma once
 
 #include <grpcpp/alarm.h>
@@ -10,10 +10,8 @@
 #include <memory>
 #include <optional>
 
-#include "server/access/gate.h"
 #include "server/rpc/event_loop.h"
-#include "server/rpc/methods.h"
-#include "server/session/budget.h"
+#include "server/rpc/exchange.h"
 
 namespace carom::rpc {
 
@@ -36,17 +34,13 @@ class Call : public std::enable_shared_from_this<Call> {
   // Serves call after call, until the server shuts down. `entrance` must last until then.
   static void Accept(const Entrance& entrance);
 
-  explicit Call(const Entrance& entrance);
+  explicit Call(const Entrance& entrance) : entrance_(entrance) {}
 
  private:
   void Begin();
-  void CheckTime();
-  void At(access::WallTime time, void (Call::*step)());
-  void CutOff() { context_.TryCancel(); }
+  void SetAlarm();
   void Read();
-  void Deliver();
   void Write();
-  void Finish(const session::Status& status);
   void End();
   // Returns a function that any thread may call to have the loop run `step`, if the call still exists.
   std::function<void()> Later(void (Call::*step)());
@@ -55,13 +49,8 @@ class Call : public std::enable_shared_from_this<Call> {
   grpc::ServerContext context_;
   ByteStream stream_{&context_};
   grpc::ByteBuffer incoming_;
-  // These two are null unless the gate has admitted the call.
-  std::shared_ptr<access::Pass> pass_;
-  session::OutboxPtr outbox_;
-  std::shared_ptr<Receiver> receiver_;
+  std::optional<Exchange> exchange_;  // From the beginning of the call to its end.
   std::optional<grpc::Alarm> alarm_;
-  session::Lease outgoing_;
-  session::Code code_ = session::Code::kCancelled;
   bool writing_ = false;
   bool finished_ = false;
   bool ended_ = false;

@@ -107,7 +107,7 @@ class Listener::Loop {
     }
     Prepare(socket);
     serve_(acceptor_.native_handle(), socket);
-    while (const std::optional<Peer> stranger = ledger_.SurplusStranger()) Drop(*stranger);
+    while (const std::optional<Peer> stranger = ledger_.SurplusStranger(access::Door::kGrpc)) Drop(*stranger);
   }
 
   void ForgetHungUp() {

@@ -41,4 +41,18 @@ void Message::Share(int field_number, SharedBytes value) {
   pieces_.push_back(std::move(value));
 }
 
+Message Message::Within(const google::protobuf::MessageLite& outer, int field_number) const {
+  Message whole = *this;
+  whole.pieces_.insert(
+      whole.pieces_.begin(),
+      std::make_shared<const std::string>(outer.SerializeAsString() + FieldHeader(field_number, size())));
+  return whole;
+}
+
+std::size_t Message::size() const {
+  std::size_t bytes = 0;
+  for (const SharedBytes& piece : pieces_) bytes += piece->size();
+  return bytes;
+}
+
 }  // namespace carom::session

@@ -22,7 +22,10 @@ class Message {
 
   // Adds a field of type bytes, or of a message type, without copying it.
   void Share(int field_number, SharedBytes value);
+  // Makes it a field of `outer`, likewise.
+  [[nodiscard]] Message Within(const google::protobuf::MessageLite& outer, int field_number) const;
 
+  [[nodiscard]] std::size_t size() const;
   [[nodiscard]] const std::vector<SharedBytes>& pieces() const { return pieces_; }
   // The bytes that belong to this message alone.
   [[nodiscard]] std::size_t own_size() const { return pieces_.front()->size(); }

@@ -26,6 +26,8 @@ std::string_view NameOf(Code code) {
       return "FAILED_PRECONDITION";
     case Code::kAborted:
       return "ABORTED";
+    case Code::kUnimplemented:
+      return "UNIMPLEMENTED";
     case Code::kInternal:
       return "INTERNAL";
     case Code::kUnavailable:

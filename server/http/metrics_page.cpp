@@ -1,11 +1,8 @@
-#include "server/http/pages.h"
+#include "server/http/metrics_page.h"
 
 #include <prometheus/text_serializer.h>
 
 #include <vector>
-
-#include "server/access/gate.h"
-#include "server/session/host.h"
 
 namespace carom::http {
 namespace {
@@ -67,28 +64,18 @@ void AddStore(const session::Host::StoreFigures& store, std::vector<MetricFamily
   AddGauge(families, "carom_sessions_set_aside", "Sessions that could not be recovered.", store.set_aside);
 }
 
+}  // namespace
+
 std::string MetricsText(session::Host& host, const access::Ledger& ledger) {
   const std::vector<v1::SessionInfo> infos = host.SessionInfos();
   std::vector<MetricFamily> families = host.resources().metrics.registry.Collect();
   AddGauge(families, "carom_sessions", "Sessions.", infos.size());
   AddGauge(families, "carom_meshes", "Meshes held, in use or not.", host.resources().meshes.size());
-  AddGauge(families, "carom_connections", "Connections to the gRPC port.", ledger.connection_count());
+  AddGauge(families, "carom_connections", "gRPC connections and WebSockets.", ledger.connection_count());
   AddStore(host.store_figures(), families);
   AddMemory(host.resources(), families);
   AddSessions(infos, families);
   return prometheus::TextSerializer().Serialize(families);
-}
-
-}  // namespace
-
-std::optional<Page> FindPage(std::string_view path, std::string_view authorization, session::Host& host,
-                             access::Gate& gate) {
-  if (path != "/healthz" && path != "/metrics") return std::nullopt;
-  gate.AdmitPage(path, authorization);
-  if (path == "/metrics")
-    return Page{"text/plain; version=0.0.4; charset=utf-8", MetricsText(host, gate.ledger())};
-  if (!host.is_healthy()) throw session::Refusal(session::Code::kUnavailable, "the store cannot be written");
-  return Page{"text/plain; charset=utf-8", "ok\n"};
 }
 
 }  // namespace carom::http

@@ -1,0 +1,42 @@
+#include "server/http/files.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+namespace carom::http {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::map<std::string, std::string> kContentTypes{{".html", "text/html; charset=utf-8"},
+                                                       {".js", "text/javascript; charset=utf-8"},
+                                                       {".css", "text/css; charset=utf-8"},
+                                                       {".txt", "text/plain; charset=utf-8"},
+                                                       {".svg", "image/svg+xml"},
+                                                       {".png", "image/png"}};
+
+std::string Contents(const fs::path& path) {
+  std::string bytes(fs::file_size(path), '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+    throw std::runtime_error("cannot read " + path.string());
+  return bytes;
+}
+
+}  // namespace
+
+Files ReadFiles(const fs::path& folder) {
+  Files files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const auto type = kContentTypes.find(entry.path().extension());
+    if (type == kContentTypes.end() || !entry.is_regular_file()) continue;
+    File& file = files["/" + entry.path().lexically_relative(folder).generic_string()];
+    file = {type->second, Contents(entry.path())};
+    if (const fs::path packed = entry.path().string() + ".gz"; fs::exists(packed))
+      file.gzipped = Contents(packed);
+    file.tag = fmt::format("W/\"{:x}\"", std::hash<std::string>{}(file.body));
+  }
+  return files;
+}
+
+}  // namespace carom::http

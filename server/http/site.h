@@ -1,0 +1,32 @@
+// What the connections of the HTTP port share. Private to this folder.
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "server/access/peer.h"
+#include "server/http/server.h"
+
+namespace carom::http {
+
+// Only the port's thread touches it, but any may post to its context.
+struct Site : std::enable_shared_from_this<Site> {
+  Site(session::Host& sessions, access::Gate& checks, Content given)
+      : host(sessions), gate(checks), content(std::move(given)) {}
+
+  session::Host& host;
+  access::Gate& gate;
+  const Content content;
+  std::optional<boost::asio::ssl::context> tls;
+  std::multiset<std::string> origins;                     // One for each connection that is no WebSocket.
+  std::map<access::Peer, std::function<void()>> sockets;  // What closes each WebSocket.
+  boost::asio::io_context context{1};                     // Last, since its handlers hold the connections.
+};
+
+}  // namespace carom::http

@@ -1,0 +1,14 @@
+// Carries the calls of one WebSocket. Private to this folder.
+#pragma once
+
+#include <memory>
+
+#include "server/http/site.h"
+#include "server/http/wire.h"
+
+namespace carom::http {
+
+// Answers the request for an upgrade, and serves the socket until it closes.
+void ServeCalls(Site& site, const access::Peer& peer, std::unique_ptr<Wire> wire, const Request& request);
+
+}  // namespace carom::http
