@@ -74,14 +74,17 @@ struct Visitor {
   std::function<void(std::uint64_t position, std::string_view bytes)> row;
 };
 
+class Directory;
+
 // Every method throws a Failure, and works again once its cause has gone. The first four are for one thread
-// at a time, and the rest are safe on any thread and never wait for a write.
+// at a time, and the rest are safe on any thread and never wait for a write. So is the first, in a store that
+// has a directory.
 class Store {
  public:
   virtual ~Store() = default;
 
-  // Takes the sessions that no running server has, and drops those of them that never got a checkpoint.
-  [[nodiscard]] virtual std::vector<Claim> ClaimOrphans() = 0;
+  // Takes up to `most` of the sessions that no running server has. Those that never got a checkpoint go.
+  [[nodiscard]] virtual std::vector<Claim> ClaimOrphans(std::size_t most) = 0;
   // Returns once the changes are durable, with the ids of those that it left out: their claim is stale, or a
   // new one's name is taken. After a Failure any of them may have applied, and writing them again is
   // harmless.
@@ -96,6 +99,8 @@ class Store {
   virtual void Read(std::int64_t id, const Visitor& visitor) = 0;
   // What it takes on disk.
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
+  // Null unless servers can share the store.
+  [[nodiscard]] virtual Directory* directory() { return nullptr; }
 };
 
 }  // namespace carom::store
