@@ -1,0 +1,21 @@
+// What the files that someone drops on the page amount to. See "Dropping files on the page" in docs/scenes.md.
+import type { Scene } from "../gen/carom/v1/scene_pb.js";
+
+export interface TriangleMesh {
+  /** x, y and z of each vertex in turn. */
+  readonly vertices: Float64Array;
+  /** Three vertex indices for each triangle, counted from 0. */
+  readonly triangles: Uint32Array;
+}
+
+/** Sends a mesh to the server, and gives the hash that the server knows it by. */
+export type Upload = (mesh: TriangleMesh) => Promise<string>;
+
+export interface Drop {
+  /** A valid session name made from the file's. A session may have it already. */
+  readonly name: string;
+  /** Uploads each mesh once, and gives the scene with their hashes. It may be called again, to retry. */
+  scene(upload: Upload): Promise<Scene>;
+  /** Puts the file's name and line before a server's refusal of the scene, such as "particles[0].radius: ...". */
+  locate(refusal: string): string;
+}
