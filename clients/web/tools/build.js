@@ -1,0 +1,85 @@
+// Bundles the viewer: node tools/build.js FOLDER. Whatever FOLDER held of an earlier bundle is replaced.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { packageFolder } from "./folders.js";
+
+// Everything that the page can load, lazy chunks included, after gzip.
+const BUDGET_BYTES = 300_000;
+
+const page = join(packageFolder, "src/page");
+
+function bundle() {
+  return build({
+    absWorkingDir: packageFolder,
+    entryPoints: [
+      join(page, "main.ts"),
+      ...readdirSync(page)
+        .filter((name) => /\.(html|svg|png)$/.test(name))
+        .map((name) => join(page, name)),
+    ],
+    loader: { ".html": "copy", ".svg": "copy", ".png": "copy" },
+    assetNames: "[name]",
+    outdir: "bundle",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    target: ["es2022", "safari16"],
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+  });
+}
+
+// The licence of every package that has code in the bundle.
+function notices(metafile) {
+  const folders = Object.values(metafile.outputs)
+    .flatMap((output) => Object.keys(output.inputs))
+    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  return [...new Set(folders)]
+    .sort()
+    .map((relative) => {
+      const folder = join(packageFolder, relative);
+      const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+      const texts = readdirSync(folder)
+        .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+        .map((file) => readFileSync(join(folder, file), "utf8"));
+      return [`${name} ${version}: ${license}`, ...texts].join("\n\n");
+    })
+    .join(`\n\n${"=".repeat(80)}\n\n`);
+}
+
+// Chunks are named by their content, so old ones would pile up. Only files that we wrote are removed.
+function clear(folder) {
+  if (!existsSync(folder)) return;
+  for (const name of readdirSync(folder).filter((name) => name.endsWith(".gz"))) {
+    rmSync(join(folder, name));
+    rmSync(join(folder, basename(name, ".gz")), { force: true });
+  }
+}
+
+function write(folder, name, contents) {
+  const zipped = gzipSync(contents, { level: 9 });
+  writeFileSync(join(folder, name), contents);
+  writeFileSync(join(folder, `${name}.gz`), zipped);
+  return zipped.length;
+}
+
+if (process.argv.length !== 3) {
+  console.error("Usage: node tools/build.js FOLDER");
+  process.exit(2);
+}
+const folder = resolve(process.argv[2]);
+const { outputFiles, metafile } = await bundle();
+clear(folder);
+mkdirSync(folder, { recursive: true });
+write(folder, "licences.txt", notices(metafile));
+const sizes = outputFiles.map((file) => write(folder, basename(file.path), file.contents));
+const total = sizes.reduce((sum, size) => sum + size);
+console.log(`The web viewer has ${total} bytes after gzip, of at most ${BUDGET_BYTES}`);
+if (total > BUDGET_BYTES) {
+  outputFiles.forEach((file, i) => console.error(`${basename(file.path)}: ${sizes[i]}`));
+  process.exit(1);
+}
