@@ -1,4 +1,4 @@
-// What the files that someone drops on the page amount to. See "Dropping files on the page" in docs/scenes.md.
+// What the files dropped on the page amount to. See "Dropping files on the page" in docs/scenes.md.
 import type { Scene } from "../gen/carom/v1/scene_pb.js";
 
 export interface TriangleMesh {
@@ -16,6 +16,6 @@ export interface Drop {
   readonly name: string;
   /** Uploads each mesh once, and gives the scene with their hashes. It may be called again, to retry. */
   scene(upload: Upload): Promise<Scene>;
-  /** Puts the file's name and line before a server's refusal of the scene, such as "particles[0].radius: ...". */
+  /** Puts the file's name and line before a server's refusal, such as "particles[0].radius: ...". */
   locate(refusal: string): string;
 }

@@ -1,0 +1,122 @@
+// Turns dropped files into a scene and its meshes. The server runs no importer, so the page does it.
+import { create } from "@bufbuild/protobuf";
+
+import { type Mesh, MeshSchema, type Scene } from "../gen/carom/v1/scene_pb.js";
+import type { Drop, TriangleMesh, Upload } from "./drop.js";
+import { DroppedFiles, extensionOf, readBytes } from "./dropped-files.js";
+import { BadValue, FileError } from "./errors.js";
+import { MAX_DOCUMENT_BYTES } from "./limits.js";
+import { isMeshFile, readMeshFile } from "./mesh/mesh-file.js";
+import { Document } from "./scene/document.js";
+import { nodeAt, readScene } from "./scene/reader.js";
+import { showerScene } from "./scene/shower.js";
+
+export type { Drop, TriangleMesh, Upload };
+
+// The server allows 64. The rest is room for a suffix, should the name be taken.
+const MAX_NAME_LENGTH = 56;
+const WHAT_TO_DROP = "a scene (YAML or JSON) or a model (OBJ, STL, PLY, glTF or GLB)";
+
+/** A mesh to upload, and the messages of the scene that wait for its hash. */
+interface PendingMesh {
+  readonly data: TriangleMesh;
+  readonly uses: Mesh[];
+}
+
+function isSceneFile(file: File): boolean {
+  return [".yaml", ".yml", ".json"].includes(extensionOf(file));
+}
+
+function sessionName(file: File): string {
+  const stem = file.name.slice(0, file.name.length - extensionOf(file).length);
+  const unaccented = stem.normalize("NFKD").replace(/\p{Mark}/gu, "");
+  const name = unaccented.replace(/[^\w.-]+/g, "-").replace(/^[.-]+/, "");
+  return name.slice(0, MAX_NAME_LENGTH).replace(/[.-]+$/, "") || "scene";
+}
+
+/** The scene, or else the model. A file without an extension is a scene if it comes alone. */
+function chooseMain(files: readonly File[]): File {
+  const bare = files.length === 1 ? files.filter((file) => extensionOf(file) === "") : [];
+  const kinds = [files.filter(isSceneFile), files.filter(isMeshFile), bare];
+  const [main, rival] = kinds.find((kind) => kind.length > 0) ?? [];
+  if (!main) {
+    throw files[0]
+      ? new FileError(files[0].name, 0, `is not ${WHAT_TO_DROP}`)
+      : new Error(`drop ${WHAT_TO_DROP}`);
+  }
+  if (rival) {
+    const advice = isSceneFile(main) ? "one scene at a time" : "one model, or a scene that names them all";
+    throw new Error(`${main.name} and ${rival.name}: drop ${advice}`);
+  }
+  return main;
+}
+
+async function withHashes(scene: Scene, meshes: readonly PendingMesh[], upload: Upload): Promise<Scene> {
+  for (const { data, uses } of meshes) {
+    const hash = await upload(data);
+    for (const mesh of uses) Object.assign(mesh, create(MeshSchema, { hash }));
+  }
+  return scene;
+}
+
+async function readModel(file: File, files: DroppedFiles): Promise<Drop> {
+  const data = await readMeshFile(file, files);
+  const mesh = create(MeshSchema);
+  const scene = showerScene(mesh, data.vertices);
+  return {
+    name: sessionName(file),
+    scene: (upload) => withHashes(scene, [{ data, uses: [mesh] }], upload),
+    locate: (refusal) => refusal,
+  };
+}
+
+async function readDocument(file: File): Promise<Document> {
+  try {
+    return new Document(file.name, await readBytes(file, MAX_DOCUMENT_BYTES));
+  } catch (fault) {
+    throw fault instanceof BadValue ? new FileError(file.name, 0, fault.message) : fault;
+  }
+}
+
+function inlineMeshes(scene: Scene): PendingMesh[] {
+  return scene.colliders.flatMap(({ shape }) => {
+    if (shape.case !== "mesh" || shape.value.triangles.length === 0) return [];
+    const { vertices, triangles } = shape.value;
+    const data = { vertices: new Float64Array(vertices), triangles: new Uint32Array(triangles) };
+    return [{ data, uses: [shape.value] }];
+  });
+}
+
+async function readSceneFile(file: File, files: DroppedFiles): Promise<Drop> {
+  const document = await readDocument(file);
+  const { scene, references } = readScene(document);
+  const named = new Map<File, PendingMesh>();
+  for (const { mesh, blame } of references) {
+    try {
+      const source = files.find(mesh.file, file);
+      const pending = named.get(source) ?? { data: await readMeshFile(source, files), uses: [] };
+      pending.uses.push(mesh);
+      named.set(source, pending);
+    } catch (fault) {
+      throw fault instanceof BadValue || fault instanceof FileError ? blame(fault.message) : fault;
+    }
+  }
+  const meshes = [...named.values(), ...inlineMeshes(scene)];
+  return {
+    name: sessionName(file),
+    scene: (upload) => withHashes(scene, meshes, upload),
+    locate(refusal) {
+      const node = nodeAt(document, refusal.split(":", 1).join());
+      return node ? document.errorAt(node, refusal).message : refusal;
+    },
+  };
+}
+
+/**
+ * Reads a scene file with the meshes that it names, or a model with its buffers. Other files, such as
+ * textures, are passed over. Throws an Error whose message names the file, the place and the cause.
+ */
+export async function readDrop(files: readonly File[]): Promise<Drop> {
+  const main = chooseMain(files);
+  return await (isMeshFile(main) ? readModel : readSceneFile)(main, new DroppedFiles(files));
+}

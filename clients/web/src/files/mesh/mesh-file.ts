@@ -1,0 +1,47 @@
+// Reads a mesh file of any format into the very arrays that the command line makes of it.
+import type { TriangleMesh } from "../drop.js";
+import { type DroppedFiles, extensionOf, readBytes } from "../dropped-files.js";
+import { BadValue, FileError } from "../errors.js";
+import { MAX_MESH_FILE_BYTES } from "../limits.js";
+import { MeshBuilder } from "./builder.js";
+import { readGltf } from "./gltf.js";
+import { readObj } from "./obj.js";
+import { readPly } from "./ply.js";
+import { Scanner } from "./scanner.js";
+import { readStl } from "./stl.js";
+
+/** Throws BadValue, which is blamed on the line that `text` has come to. */
+type Reader = (text: Scanner, mesh: MeshBuilder, findFile: (path: string) => File) => void | Promise<void>;
+
+const READERS = new Map<string, Reader>([
+  [".obj", readObj],
+  [".stl", readStl],
+  [".ply", readPly],
+  [".gltf", readGltf],
+  [".glb", readGltf],
+]);
+
+export function isMeshFile(file: File): boolean {
+  return READERS.has(extensionOf(file));
+}
+
+/** Throws FileError. */
+export async function readMeshFile(file: File, files: DroppedFiles): Promise<TriangleMesh> {
+  let text: Scanner | undefined;
+  try {
+    const read = READERS.get(extensionOf(file));
+    if (!read) throw new BadValue("is not a mesh file: the name must end in .obj, .stl, .ply, .gltf or .glb");
+    const bytes = await readBytes(file, MAX_MESH_FILE_BYTES);
+    if (bytes.length === 0) throw new BadValue("is empty");
+    if (["255,254", "254,255"].includes(bytes.subarray(0, 2).join())) {
+      throw new BadValue("is UTF-16 text: save it as UTF-8 or ASCII");
+    }
+    text = new Scanner(bytes);
+    const mesh = new MeshBuilder();
+    await read(text, mesh, (path) => files.find(path, file));
+    text = undefined;
+    return mesh.finish();
+  } catch (fault) {
+    throw fault instanceof BadValue ? new FileError(file.name, text?.line ?? 0, fault.message) : fault;
+  }
+}
