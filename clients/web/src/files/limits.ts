@@ -25,15 +25,16 @@ export function checkMeshSize(vertices: number, triangles: number): void {
 }
 
 /**
- * The parsers of JSON and YAML cannot be stopped half way. A value in brackets follows a comma or an opening
- * bracket, so to count those first bounds the memory that they take.
+ * The parsers of JSON and YAML cannot be stopped half way. Each value follows a comma, an opening bracket or
+ * a sign such as "- ", so to count those first bounds the memory that they take.
  */
 export function checkValueCount(text: string): void {
   let values = 0;
   let mappings = 0;
   for (let at = 0; at < text.length; at++) {
     const sign = text[at];
-    if (sign === "," || sign === "[" || sign === "{") values++;
+    const startsEntry = (sign === "-" || sign === "?" || sign === ":") && text[at + 1] <= " ";
+    if (startsEntry || sign === "," || sign === "[" || sign === "{") values++;
     if (sign === "{") mappings++;
   }
   if (values > MAX_DOCUMENT_VALUES) throw new BadValue(`passes the limit of ${MAX_DOCUMENT_VALUES} values`);
