@@ -2,6 +2,7 @@
 
 #include <boost/beast/http/rfc7230.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <utility>
 
 #include "server/access/gate.h"
@@ -47,7 +48,9 @@ bool TakesGzip(const Request& request) {
 }
 
 Response AnswerWithFile(std::string_view path, const Request& request, const Files& files) {
-  const auto found = files.find(path == "/" ? "/index.html" : path);
+  const auto escaped = boost::urls::make_pct_string_view(path);
+  if (!escaped) return Refuse(status::bad_request);
+  const auto found = files.find(path == "/" ? "/index.html" : escaped->decode());
   if (found == files.end()) {
     return Refuse(status::not_found,
                   path == "/" ? "this server has no web viewer; see caromd --web-root" : "");

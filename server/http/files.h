@@ -15,10 +15,11 @@ struct File {
   std::string tag;      // Changes with the body.
 };
 
-// By the path in a URL.
+// By the path in a URL, once that is decoded.
 using Files = std::map<std::string, File, std::less<>>;
 
-// Reads the files of the kinds that pages are made of, each with the NAME.gz beside it. Throws if it cannot.
+// Reads the files of the kinds that pages are made of, each with the NAME.gz beside it, but no hidden ones.
+// Throws if it cannot.
 [[nodiscard]] Files ReadFiles(const std::filesystem::path& folder);
 
 }  // namespace carom::http

@@ -89,7 +89,8 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
       self->reading_ = false;
       if (self->closed_) return;
       if (!ok) return self->Cut();
-      self->Take(self->wire_->message());
+      const std::optional<std::string_view> message = self->wire_->message();
+      message ? self->Take(*message) : self->Complain("messages must be binary");
       self->Read();
     });
   }

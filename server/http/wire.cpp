@@ -49,13 +49,12 @@ class WireOver : public Wire {
     incoming_.clear();
     if (incoming_.capacity() > kKeptBufferBytes) incoming_.shrink_to_fit();
     socket_.read_message_max(most_bytes);
-    socket_.async_read(incoming_, [this, done = std::move(done)](error_code error, std::size_t) {
-      done(!error && socket_.got_binary());
-    });
+    socket_.async_read(incoming_, [done = std::move(done)](error_code error, std::size_t) { done(!error); });
   }
 
-  [[nodiscard]] std::string_view message() const override {
-    return {static_cast<const char*>(incoming_.data().data()), incoming_.size()};
+  [[nodiscard]] std::optional<std::string_view> message() const override {
+    if (socket_.got_text()) return std::nullopt;
+    return std::string_view(static_cast<const char*>(incoming_.data().data()), incoming_.size());
   }
 
   void Write(session::Message message, Done done) override {

@@ -32,10 +32,10 @@ class Wire {
 
   // Answers the request for an upgrade.
   virtual void Accept(const Request& request, Done done) = 0;
-  // Fails at text, and at a message that is too long.
+  // Fails at a message that is too long.
   virtual void Read(std::size_t most_bytes, Done done) = 0;
-  // What has been read, until the next Read.
-  [[nodiscard]] virtual std::string_view message() const = 0;
+  // What has been read, until the next Read. Nothing if it was text.
+  [[nodiscard]] virtual std::optional<std::string_view> message() const = 0;
   virtual void Write(session::Message message, Done done) = 0;
   // Tells the client that it broke a rule, in up to 123 bytes. No write may follow.
   virtual void Complain(std::string_view reason, Done done) = 0;

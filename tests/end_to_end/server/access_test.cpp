@@ -11,6 +11,7 @@
 #include "carom/v1/sessions.pb.h"
 #include "tests/end_to_end/server/http_client.h"
 #include "tests/end_to_end/server/raw_call.h"
+#include "tests/end_to_end/server/web_socket.h"
 #include "tests/support/credentials.h"
 
 namespace carom::test {
@@ -171,7 +172,18 @@ TEST(AccessTable, HasARowForEveryMethod) {
   EXPECT_THAT(methods, ::testing::UnorderedElementsAreArray(ProtocolMethods()));
 }
 
-TEST_F(Access, EveryMethodWithEveryToken) {
+class AccessOver : public Access, public ::testing::WithParamInterface<std::string> {
+ protected:
+  Reply Try(const std::string& method, const std::string& token, const std::string& request) {
+    return GetParam() == "Grpc" ? Ask(link, method, token, request)
+                                : WebSocket(server.http_address()).Ask(method, token, request);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, AccessOver, ::testing::Values("Grpc", "WebSocket"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(AccessOver, EveryMethodWithEveryToken) {
   int games = 0;
   std::vector<std::string> secrets{kSecret};
   for (const Row& row : kRows) {
@@ -181,7 +193,7 @@ TEST_F(Access, EveryMethodWithEveryToken) {
       const Caller caller = CallersOf(row, game)[i];
       SCOPED_TRACE(row.method + " { " + row.request + " } with " + caller.description);
       const std::string before = Condition(game);
-      const Reply reply = Ask(link, row.method, caller.token, request);
+      const Reply reply = Try(row.method, caller.token, request);
       EXPECT_EQ(reply.code(), caller.expected) << reply.status.error_message();
       if (caller.expected != grpc::OK) {
         EXPECT_EQ(Condition(game), before);

@@ -91,7 +91,7 @@ TEST(Caromd, RestartsOnThePortsThatItHasJustUsed) {
   EXPECT_THAT(HttpGet(address, "/healthz"), EndsWith("ok\n"));
 }
 
-TEST(Caromd, HttpAnswersItsTwoPagesAndRefusesTheRest) {
+TEST(Caromd, HttpAnswersForHealthAndMetricsAndRefusesWhatItLacks) {
   const Server server;
   const std::string& address = server.http_address();
   EXPECT_THAT(HttpGet(address, "/nothing"), StartsWith("HTTP/1.1 404"));

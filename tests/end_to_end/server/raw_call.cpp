@@ -52,14 +52,14 @@ const Protocol& TheProtocol() {
   return protocol;
 }
 
+}  // namespace
+
 std::string Encode(const std::string& method, const std::string& text) {
   if (text.empty()) return "";
   const std::unique_ptr<protobuf::Message> request(TheProtocol().requests.at(method)->New());
   if (!protobuf::TextFormat::ParseFromString(text, request.get())) throw std::invalid_argument(text);
   return request->SerializeAsString();
 }
-
-}  // namespace
 
 Link NewLink(const std::string& address) {
   grpc::ChannelArguments arguments;

@@ -22,6 +22,9 @@ using Link = std::shared_ptr<grpc::Channel>;
 // The path of every method in the protocol's .proto files.
 [[nodiscard]] std::vector<std::string> ProtocolMethods();
 
+// A request of one of those methods, from protobuf's text format.
+[[nodiscard]] std::string Encode(const std::string& method, const std::string& text);
+
 // `method` is one of those paths. Destruction cancels the call.
 class RawCall {
  public:
