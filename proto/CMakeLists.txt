@@ -31,7 +31,7 @@ foreach(name sessions meshes streams lobby)
 endforeach()
 
 add_library(carom_messages STATIC ${messages})
-target_include_directories(carom_messages SYSTEM PUBLIC ${CAROM_GENERATED})
+target_include_directories(carom_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${CAROM_GENERATED}>)
 target_link_libraries(carom_messages PUBLIC protobuf::libprotobuf)
 
 foreach(name snapshot journal)
@@ -39,6 +39,10 @@ foreach(name snapshot journal)
 endforeach()
 add_library(carom_stored_messages STATIC ${stored_messages})
 target_link_libraries(carom_stored_messages PUBLIC carom_messages)
+
+carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/peer/peer peer_messages without_services)
+add_library(carom_peer_messages STATIC ${peer_messages})
+target_link_libraries(carom_peer_messages PUBLIC carom_messages)
 
 add_library(carom_services STATIC ${services})
 target_link_libraries(carom_services PUBLIC carom_messages PkgConfig::GRPC Threads::Threads)

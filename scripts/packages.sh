@@ -1,27 +1,34 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that Carom needs, for ./run.
 
-build_packages=(
+# All that the image's build needs.
+headless_packages=(
   g++ cmake ninja-build pkgconf ccache lld
   # The simulation.
   libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
   # The server and the protocol.
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev libjwt-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libmimalloc-dev
-  libsqlite3-dev
+  libsqlite3-dev libpq-dev
   # Scene files, mesh files and recordings.
   libyaml-dev libtinygltf-dev libzstd-dev
+)
+build_packages=(
+  "${headless_packages[@]}"
   # The viewer.
   libglfw3-dev libepoxy-dev libimgui-dev libstb-dev fonts-dejavu-core libgl1 libgl1-mesa-dri
   libgtest-dev libgmock-dev
 )
-test_packages=(openssl sqlite3 xvfb xdotool)
+test_packages=(openssl postgresql sqlite3 xvfb xdotool)
 lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
 
 python_packages=(python3 python3-grpcio python3-protobuf python3-numpy protobuf-compiler protobuf-compiler-grpc)
 wheel_packages=(python3-pip python3-setuptools python3-wheel)
 python_test_packages=(python3-pytest python3-pandas python3-matplotlib python3-venv git openssl)
 python_lint_packages=(mypy)
+
+deb_packages=(dpkg-dev file)
+deploy_test_packages=(openssl postgresql python3-pytest python3-yaml systemd)
 
 # install_missing PACKAGE...
 install_missing() {

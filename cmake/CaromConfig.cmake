@@ -1,0 +1,21 @@
+# Read by find_package(Carom). It defines Carom::client, Carom::files and Carom::recording.
+
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(glm)
+find_dependency(OpenSSL)
+find_dependency(PkgConfig)
+find_dependency(Protobuf)
+find_dependency(Threads)
+
+pkg_check_modules(CAROM_GRPC QUIET IMPORTED_TARGET grpc++)
+pkg_check_modules(CAROM_RECORDING QUIET IMPORTED_TARGET libxxhash libzstd)
+pkg_check_modules(CAROM_TINYGLTF QUIET IMPORTED_TARGET tinygltf)
+pkg_check_modules(CAROM_YAML QUIET IMPORTED_TARGET yaml-0.1)
+if(NOT (CAROM_GRPC_FOUND AND CAROM_RECORDING_FOUND AND CAROM_TINYGLTF_FOUND AND CAROM_YAML_FOUND))
+  set(Carom_FOUND FALSE)
+  set(Carom_NOT_FOUND_MESSAGE "pkg-config must find all of grpc++, libxxhash, libzstd, tinygltf and yaml-0.1.")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/CaromTargets.cmake)
