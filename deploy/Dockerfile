@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 WORKDIR /opt/src/carom
 COPY scripts/common.sh scripts/packages.sh scripts/
 RUN bash -ec 'source scripts/common.sh; source scripts/packages.sh; \
-    install_missing ca-certificates "${headless_packages[@]}" "${deb_packages[@]}"'
+    install_missing ca-certificates nodejs npm "${headless_packages[@]}" "${deb_packages[@]}"'
 COPY . .
 ARG CMAKE_OPTIONS=""
 RUN --mount=type=cache,target=/root/.cache/ccache \

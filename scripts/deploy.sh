@@ -27,26 +27,28 @@ use_deploy_tools() {
   export PATH=$1/bin:$PATH
 }
 
-# test_image [BUILDAH_OPTION...]. It needs no container engine and no registry.
+# test_image FOLDER [BUILDAH_OPTION...]. It needs no container engine and no registry. FOLDER keeps the layers.
 test_image() {
+  local folder=$1 container buildah=(buildah --storage-driver vfs --root "$1/storage" --runroot "$1/run")
   ((EUID == 0)) || fail "building the image without a container engine needs root"
   install_missing buildah mmdebstrap
-  image_folder=$(mktemp -d)
-  trap 'rm -rf --one-file-system "$image_folder"' EXIT
-  local base container buildah=(buildah --storage-driver vfs --root "$image_folder/storage" --runroot "$image_folder/run")
   export BUILDAH_ISOLATION=chroot
 
-  say "Making a base image of Debian 12"
-  mmdebstrap --quiet --variant=minbase bookworm "$image_folder/base.tar"
-  base=$("${buildah[@]}" from scratch)
-  "${buildah[@]}" add --quiet "$base" "$image_folder/base.tar" /
-  "${buildah[@]}" commit --quiet --rm "$base" carom-base
+  if ! "${buildah[@]}" inspect --type image carom-base &>/dev/null; then
+    say "Making a base image of Debian 12"
+    mkdir -p "$folder"
+    mmdebstrap --quiet --variant=minbase bookworm "$folder/base.tar"
+    container=$("${buildah[@]}" from scratch)
+    "${buildah[@]}" add --quiet "$container" "$folder/base.tar" /
+    "${buildah[@]}" commit --quiet --rm "$container" carom-base
+  fi
 
   say "Building the image"
-  "${buildah[@]}" build --pull-never --build-arg BASE=carom-base --tag carom --file "$repository/deploy/Dockerfile" \
-    "$@" "$repository"
+  "${buildah[@]}" build --layers --pull-never --build-arg BASE=carom-base --tag carom \
+    --file "$repository/deploy/Dockerfile" "${@:2}" "$repository"
 
   say "Running its server"
   container=$("${buildah[@]}" from --pull-never carom)
-  "${buildah[@]}" run "$container" bash -s <"$repository/tests/deploy/inside_image.sh"
+  "${buildah[@]}" run --volume "$repository/tests/deploy:/mnt:ro" "$container" bash /mnt/inside_image.sh
+  "${buildah[@]}" rm "$container" >/dev/null
 }
