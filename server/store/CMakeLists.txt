@@ -1,5 +1,20 @@
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET GLOBAL libpq)
 
-add_library(carom_store STATIC connection.cpp locked_file.cpp reading.cpp schema.cpp sqlite_store.cpp writing.cpp)
-target_link_libraries(carom_store PRIVATE fmt::fmt SQLite::SQLite3)
+# The program carries the schema's SQL.
+set(script "")
+foreach(file postgres/tables.sql postgres/directory.sql postgres/writing.sql)
+  file(READ ${file} text)
+  string(APPEND script "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+configure_file(postgres/script.h.in generated/server/store/postgres/script.h @ONLY)
+
+add_library(
+  carom_store STATIC
+  connection.cpp locked_file.cpp reading.cpp schema.cpp sqlite_store.cpp writing.cpp
+  postgres/connection.cpp postgres/pool.cpp postgres/postgres_directory.cpp postgres/postgres_store.cpp
+  postgres/reading.cpp postgres/schema.cpp postgres/url.cpp postgres/values.cpp postgres/writing.cpp)
+target_include_directories(carom_store PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(carom_store PRIVATE fmt::fmt PkgConfig::libpq SQLite::SQLite3)

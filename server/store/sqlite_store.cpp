@@ -42,12 +42,12 @@ class SqliteStore final : public Store {
  public:
   explicit SqliteStore(const std::filesystem::path& file) : file_(file), writer_(ConnectToWrite(file_)) {}
 
-  std::vector<Claim> ClaimOrphans() override {
+  std::vector<Claim> ClaimOrphans(std::size_t most) override {
     std::vector<Claim> orphans;
     std::vector<Claim> whole;
     for (Cursor all = writer_.Query("SELECT id, name, term, checkpoint FROM sessions ORDER BY id");
          all.Next();) {
-      if (!own_ids_.contains(all.Integer(0))) {
+      if (!own_ids_.contains(all.Integer(0)) && (all.IsNull(3) || whole.size() < most)) {
         orphans.push_back(
             {.id = all.Integer(0), .name = std::string(all.Bytes(1)), .term = all.Unsigned(2) + 1});
         if (!all.IsNull(3)) {

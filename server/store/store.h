@@ -60,7 +60,8 @@ struct MeshUse {
 // Applies whole or not at all, in the order of its members.
 struct Change {
   Claim claim;
-  bool is_new = false;  // The session's first change. It can be recovered only once it has a checkpoint.
+  bool is_new = false;    // The session's first change. It can be recovered only once it has a checkpoint.
+  std::uint64_t kin = 0;  // Of a new session: shared by those that must stay on one server, or zero.
   std::vector<MeshUse> meshes;
   std::vector<Row> rows;  // They follow on from the session's last.
   std::vector<CheckpointPart> parts;
@@ -84,6 +85,7 @@ class Store {
   virtual ~Store() = default;
 
   // Takes up to `most` of the sessions that no running server has. Those that never got a checkpoint go.
+  // A store that has a directory takes all the orphans of a kin or none, even if that makes more than `most`.
   [[nodiscard]] virtual std::vector<Claim> ClaimOrphans(std::size_t most) = 0;
   // Returns once the changes are durable, with the ids of those that it left out: their claim is stale, or a
   // new one's name is taken. After a Failure any of them may have applied, and writing them again is

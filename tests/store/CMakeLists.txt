@@ -2,4 +2,4 @@
 carom_add_test(
   store_test
   SOURCES contract_test.cpp model_test.cpp sqlite_disk_test.cpp sqlite_file_test.cpp
-  LIBRARIES carom_disk_faults carom_faulty_disk carom_store)
+  LIBRARIES carom_disk_faults carom_faulty_disk carom_store carom_test_postgres)

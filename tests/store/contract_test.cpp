@@ -27,7 +27,7 @@ class Contract : public WithStore {
 INSTANTIATE_TEST_SUITE_P(Stores, Contract, testing::ValuesIn(kBackends), testing::PrintToStringParamName());
 
 TEST_P(Contract, StartsEmpty) {
-  EXPECT_THAT(store_->ClaimOrphans(), IsEmpty());
+  EXPECT_THAT(store_->ClaimOrphans(kAll), IsEmpty());
   EXPECT_THAT(Write({}), IsEmpty());
   store_->Remove({});
   EXPECT_THROW(Read(), Damage);
@@ -84,9 +84,29 @@ TEST_P(Contract, ClaimsNoSessionThatItHasAlready) {
   Put(Birth(one_));
   EXPECT_THAT(Restart(), ElementsAre(Field(&Claim::id, 1)));
   Put({.claim = two_, .is_new = true});
-  EXPECT_THAT(store_->ClaimOrphans(), IsEmpty());
+  EXPECT_THAT(store_->ClaimOrphans(kAll), IsEmpty());
   Put({.claim = two_, .parts = {{0, 0, true, "late"}}});
   EXPECT_THAT(Read(2), ElementsAre("part 0.0 late"));
+}
+
+TEST_P(Contract, ClaimsNoMoreThanItIsAskedFor) {
+  store::Put(*store_, {{.claim = one_, .is_new = true}, Birth(two_), Birth(ClaimOf(3)), Birth(ClaimOf(4))});
+  store_.reset();
+  store_ = open_();
+  Ids ids;
+  for (const auto& [most, expected] : {std::pair{0, 0}, {2, 2}, {2, 1}, {2, 0}}) {
+    const std::vector<Claim> claims = store_->ClaimOrphans(most);
+    EXPECT_EQ(claims.size(), expected);
+    for (const Claim& claim : claims) ids.push_back(claim.id);
+  }
+  EXPECT_THAT(ids, testing::UnorderedElementsAre(2, 3, 4));
+}
+
+TEST_P(Contract, OneWriteCanChangeASessionTwice) {
+  store::Put(
+      *store_,
+      {Birth(one_), {.claim = one_, .rows = {{1, "a"}}}, {.claim = one_, .rows = {{1, "a"}, {2, "b"}}}});
+  EXPECT_THAT(Read(), ElementsAre("part 0.0 start", "row 1 a", "row 2 b"));
 }
 
 TEST_P(Contract, StaleClaimCanNeitherWriteNorRemove) {

@@ -10,8 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "server/store/directory.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
 #include "server/store/store.h"
+#include "tests/support/postgres.h"
 #include "tests/support/temp_folder.h"
 
 namespace carom::store {
@@ -29,7 +32,19 @@ inline Opener NewSqliteFile() {
   return [folder = std::make_shared<test::TempFolder>()] { return OpenSqlite(folder->path() / "store.db"); };
 }
 
-inline constexpr Backend kBackends[] = {{"Sqlite", NewSqliteFile}};
+// Each store evicts the one before it, whose lease ran out at once.
+inline Opener NewPostgresDatabase() {
+  return [database = std::make_shared<test::Postgres>()] {
+    std::unique_ptr<Store> store = OpenPostgres(database->url());
+    store->directory()->Evict({});
+    store->directory()->Join("server", "127.0.0.1:1", {});
+    return store;
+  };
+}
+
+inline constexpr Backend kBackends[] = {{"Sqlite", NewSqliteFile}, {"Postgres", NewPostgresDatabase}};
+
+inline constexpr std::size_t kAll = SIZE_MAX;
 
 inline void PrintTo(const Backend& backend, std::ostream* out) { *out << backend.name; }
 
@@ -81,7 +96,7 @@ class WithStore : public testing::TestWithParam<Backend> {
   std::vector<Claim> Restart() {
     store_.reset();
     store_ = open_();
-    return store_->ClaimOrphans();
+    return store_->ClaimOrphans(kAll);
   }
 
   Opener open_ = GetParam().make_empty_place();

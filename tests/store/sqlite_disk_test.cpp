@@ -75,7 +75,7 @@ TEST_F(SqliteDisk, NothingThatWasWrittenIsLostToFaultsAndAPowerCut) {
     const test::FaultyDisk next;
     const auto survivor = OpenSqlite(disk_.CopySynced(next.store().parent_path()));
     ASSERT_TRUE(model.Matches(*survivor));
-    Model(model).Restart(survivor->ClaimOrphans());
+    Model(model).Restart(survivor->ClaimOrphans(kAll));
     EXPECT_EQ(Connection(next.store(), Connection::Mode::kRead)
                   .Run("SELECT integrity_check = 'ok' FROM pragma_integrity_check"),
               1);
@@ -105,7 +105,7 @@ TEST_F(SqliteDisk, SessionsAreClaimedAndReadOnAFullDisk) {
   store_.reset();
   store_ = OpenSqlite(disk_.store());
   disk_.Set(DiskFault::kFull);
-  const std::vector<Claim> claims = store_->ClaimOrphans();
+  const std::vector<Claim> claims = store_->ClaimOrphans(kAll);
   EXPECT_GT(disk_.hits(), 0);
   ASSERT_EQ(claims.size(), 1);
   EXPECT_THAT(Contents(*store_, 1), ElementsAre("part 0.0 start"));

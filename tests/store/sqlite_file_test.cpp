@@ -81,7 +81,7 @@ TEST_F(SqliteFile, IsMadeWithItsFoldersForItsOwnerAlone) {
 TEST_F(SqliteFile, EmptyFileIsANewStore) {
   folder_.Write("store.db", "");
   Fill();
-  EXPECT_EQ(OpenSqlite(file_)->ClaimOrphans().size(), 2);
+  EXPECT_EQ(OpenSqlite(file_)->ClaimOrphans(kAll).size(), 2);
 }
 
 TEST_F(SqliteFile, PathIsOnlyEverAPath) {
@@ -89,7 +89,7 @@ TEST_F(SqliteFile, PathIsOnlyEverAPath) {
   fs::current_path(folder_.path());
   for (const char* name : {":memory:", "file:a.db?mode=memory", "with space #é%20.db"}) {
     Put(*OpenSqlite(name), {Birth(ClaimOf(1))});
-    EXPECT_EQ(OpenSqlite(folder_.path() / name)->ClaimOrphans().size(), 1) << name;
+    EXPECT_EQ(OpenSqlite(folder_.path() / name)->ClaimOrphans(kAll).size(), 1) << name;
   }
   fs::current_path(old_folder);
 }
@@ -142,7 +142,7 @@ TEST_F(SqliteFile, IsInUseUnderEveryNameUntilItIsClosed) {
   fs::create_hard_link(file_, folder_.path() / "hard");
   for (const char* name : {"store.db", "soft", "hard"}) ExpectRefusal(folder_.path() / name, "in use");
   first.reset();
-  EXPECT_THAT(OpenSqlite(folder_.path() / "soft")->ClaimOrphans(), IsEmpty());
+  EXPECT_THAT(OpenSqlite(folder_.path() / "soft")->ClaimOrphans(kAll), IsEmpty());
 }
 
 TEST_F(SqliteFile, CanBeBackedUpAndWrittenFromOutsideWhileOpen) {
@@ -174,7 +174,7 @@ TEST_F(SqliteFile, WhatIsMissingIsDamageToItsSessionAlone) {
     Fill();
     Shell(sql);
     const auto store = OpenSqlite(file_);
-    const std::vector<Claim> claims = store->ClaimOrphans();
+    const std::vector<Claim> claims = store->ClaimOrphans(kAll);
     EXPECT_THAT([&] { Contents(*store, 1); }, ThrowsWith<Damage>(cause));
     EXPECT_THAT(Contents(*store, 2), ElementsAre("part 0.0 start"));
     store->Remove(claims);
@@ -191,12 +191,12 @@ TEST_F(SqliteFile, SessionInBrokenPagesIsDamagedAndCanBeRemoved) {
   const std::size_t page = test::ReadFile(file_).find(std::string(4092, 'Y')) / 4096 * 4096;
   std::fstream(file_).seekp(static_cast<std::streamoff>(page)) << "\x7f\x7f\x7f\x7f";
   auto store = OpenSqlite(file_);
-  const std::vector<Claim> claims = store->ClaimOrphans();
+  const std::vector<Claim> claims = store->ClaimOrphans(kAll);
   EXPECT_THAT([&] { Contents(*store, 1); }, ThrowsWith<Damage>("malformed"));
   EXPECT_THAT(Contents(*store, 2), ElementsAre("part 0.0 start"));
   store->Remove(claims);
   store.reset();
-  EXPECT_THAT(OpenSqlite(file_)->ClaimOrphans(), IsEmpty());
+  EXPECT_THAT(OpenSqlite(file_)->ClaimOrphans(kAll), IsEmpty());
 }
 
 TEST_F(SqliteFile, MeshThatAReaderRejectedIsStoredAnewByItsNextUse) {

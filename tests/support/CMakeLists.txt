@@ -12,3 +12,8 @@ add_library(carom_faulty_disk STATIC faulty_disk.cpp)
 target_compile_definitions(carom_faulty_disk PRIVATE CAROM_DISK_FAULTS="$<TARGET_FILE:carom_disk_faults>")
 target_link_libraries(carom_faulty_disk PUBLIC carom_test_support)
 add_dependencies(carom_faulty_disk carom_disk_faults)
+
+add_library(carom_test_postgres STATIC postgres.cpp)
+target_compile_definitions(carom_test_postgres PRIVATE CAROM_TEMPLATE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(carom_test_postgres PRIVATE -O0)
+target_link_libraries(carom_test_postgres PUBLIC carom_test_support PRIVATE PkgConfig::libpq)

@@ -1,0 +1,86 @@
+#include "server/store/postgres/pool.h"
+
+#include <utility>
+
+namespace carom::store::postgres {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A new connection costs the database as much as hundreds of statements.
+constexpr std::chrono::seconds kSpareTime{10};
+constexpr int kMaxAttempts = 3;
+
+}  // namespace
+
+class Pool::Permit {
+ public:
+  explicit Permit(Pool& pool) : pool_(pool) {
+    std::unique_lock lock(pool_.mutex_);
+    pool_.has_permit_.wait(lock, [&] { return pool_.permits_ > 0; });
+    --pool_.permits_;
+  }
+  Permit(const Permit&) = delete;
+  Permit& operator=(const Permit&) = delete;
+  ~Permit() {
+    const std::scoped_lock lock(pool_.mutex_);
+    ++pool_.permits_;
+    pool_.has_permit_.notify_one();
+  }
+
+ private:
+  Pool& pool_;
+};
+
+void Pool::Use(const std::function<void(Connection&)>& work, Repeat repeat) {
+  const Permit permit(*this);
+  for (int attempt = 1;; ++attempt) {
+    std::optional<Connection> connection = attempt == 1 ? TakeIdle() : std::nullopt;
+    const bool was_idle = connection.has_value();
+    if (!was_idle) connection.emplace(settings_);
+    const std::uint64_t answers = connection->answers();
+    try {
+      work(*connection);
+    } catch (const Disconnection&) {
+      if (was_idle && repeat == Repeat::kSafe && connection->answers() == answers) continue;
+      throw;
+    } catch (const Deadlock&) {
+      if (attempt < kMaxAttempts) continue;
+      throw;
+    }
+    if (!connection->has_large_buffers()) {
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back({std::move(*connection), Clock::now()});
+    }
+    return;
+  }
+}
+
+Result Pool::Run(const char* sql, std::initializer_list<Argument> arguments, Repeat repeat) {
+  Result result(nullptr);
+  Use([&](Connection& connection) { result = connection.Run(sql, arguments); }, repeat);
+  return result;
+}
+
+Result Pool::RunScript(const std::string& sql) {
+  Result result(nullptr);
+  Use([&](Connection& connection) { result = connection.RunScript(sql); });
+  return result;
+}
+
+void Pool::CloseSpares() {
+  const std::scoped_lock lock(mutex_);
+  while (idle_.size() > kept_ && Clock::now() - idle_.front().since > kSpareTime) idle_.erase(idle_.begin());
+}
+
+std::optional<Connection> Pool::TakeIdle() {
+  const std::scoped_lock lock(mutex_);
+  while (!idle_.empty()) {
+    Connection connection = std::move(idle_.back().connection);
+    idle_.pop_back();
+    if (connection.SeemsOpen()) return connection;
+  }
+  return std::nullopt;
+}
+
+}  // namespace carom::store::postgres

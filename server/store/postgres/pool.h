@@ -1,0 +1,50 @@
+// Connections for one kind of work, which are made when they are needed. Safe on any thread.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "server/store/postgres/connection.h"
+
+namespace carom::store::postgres {
+
+// Whether work may be done again if its connection turns out to be dead before the first answer.
+enum class Repeat { kSafe, kNever };
+
+class Pool {
+ public:
+  // With `most` in use, callers wait. `kept` stay open however long they are idle.
+  Pool(Settings settings, int most, std::size_t kept)
+      : settings_(std::move(settings)), kept_(kept), permits_(most) {}
+
+  // If the work throws, its connection is closed, and with it any transaction.
+  void Use(const std::function<void(Connection&)>& work, Repeat repeat = Repeat::kSafe);
+  Result Run(const char* sql, std::initializer_list<Argument> arguments = {}, Repeat repeat = Repeat::kSafe);
+  Result RunScript(const std::string& sql);
+
+  void CloseSpares();
+
+ private:
+  struct Idle {
+    Connection connection;
+    std::chrono::steady_clock::time_point since;
+  };
+
+  class Permit;
+
+  [[nodiscard]] std::optional<Connection> TakeIdle();
+
+  const Settings settings_;
+  const std::size_t kept_;
+  std::mutex mutex_;  // Guards the rest.
+  std::condition_variable has_permit_;
+  int permits_;
+  std::vector<Idle> idle_;  // The last to be used is last.
+};
+
+}  // namespace carom::store::postgres

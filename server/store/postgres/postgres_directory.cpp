@@ -1,0 +1,159 @@
+#include "server/store/postgres/postgres_directory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace carom::store::postgres {
+namespace {
+
+Blobs ToArray(std::span<const std::string> names) {
+  Blobs array;
+  for (const std::string& name : names) array.Add(name);
+  return array;
+}
+
+std::vector<std::string> ToStrings(const Result& result) {
+  std::vector<std::string> strings(result.size());
+  for (int i = 0; i < result.size(); ++i) strings[i] = result.Bytes(i, 0);
+  return strings;
+}
+
+std::vector<MemberId> ToHolders(const Result& result) {
+  static_assert(Directory::kFree == 0 && Directory::kOrphan == -1, "as the queries have them");
+  std::vector<MemberId> holders(result.size());
+  for (int i = 0; i < result.size(); ++i) holders[i] = result.Integer(i, 0);
+  return holders;
+}
+
+std::vector<Claim> ToClaims(const Result& result) {
+  std::vector<Claim> claims(result.size());
+  for (int i = 0; i < result.size(); ++i) {
+    claims[i] = {
+        .id = result.Integer(i, 0), .name = std::string(result.Bytes(i, 1)), .term = result.Unsigned(i, 2)};
+  }
+  return claims;
+}
+
+}  // namespace
+
+std::pair<Integers, Integers> ToArrays(std::span<const Claim> claims) {
+  std::pair<Integers, Integers> arrays;
+  for (const Claim& claim : claims) {
+    arrays.first.Add(claim.id);
+    arrays.second.Add(static_cast<std::int64_t>(claim.term));
+  }
+  return arrays;
+}
+
+PostgresDirectory::PostgresDirectory(const Settings& settings, std::function<void(Pool&)> chores)
+    : chores_(std::move(chores)),
+      renewals_(settings, /*most=*/1, /*kept=*/1),
+      watch_(settings, /*most=*/2, /*kept=*/1),
+      names_(settings, /*most=*/4, /*kept=*/1) {}
+
+MemberId PostgresDirectory::Join(const std::string& name, const std::string& address,
+                                 std::chrono::milliseconds lease) {
+  Leave();
+  // If this is done twice, the first of the two members gets no names, and is evicted in time.
+  return me_ = watch_.Run("SELECT carom.join($1, $2, $3)", {name, address, lease.count()}).Integer(0, 0);
+}
+
+bool PostgresDirectory::Renew(std::chrono::milliseconds lease, double load, bool is_leaving) {
+  return renewals_.Run("SELECT carom.renew($1, $2, $3, $4)", {me(), lease.count(), load, is_leaving})
+             .Integer(0, 0) != 0;
+}
+
+// This and Leave are scripts, so that their caller cannot freeze with another member's locks.
+std::vector<std::string> PostgresDirectory::Evict(std::chrono::milliseconds grace) {
+  watch_.CloseSpares();
+  names_.CloseSpares();
+  chores_(watch_);
+  return ToStrings(watch_.RunScript(fmt::format("SELECT carom.evict({})", grace.count())));
+}
+
+void PostgresDirectory::Leave() {
+  MemberId leaver = me();
+  if (leaver == 0) return;
+  watch_.RunScript(fmt::format("SELECT carom.leave({})", leaver));
+  me_.compare_exchange_strong(leaver, 0);
+}
+
+std::optional<std::uint64_t> PostgresDirectory::Reserve(const std::string& name) {
+  const Result term = names_.Run("SELECT carom.reserve($1, $2)", {me(), name});
+  if (term.IsNull(0, 0)) return std::nullopt;
+  return term.Unsigned(0, 0);
+}
+
+std::vector<std::string> PostgresDirectory::Release(std::span<const std::string> names) {
+  return ToStrings(names_.Run("SELECT carom.release($1, $2)", {me(), ToArray(names)}));
+}
+
+void PostgresDirectory::HandOver(std::span<const Claim> claims) {
+  const auto [ids, terms] = ToArrays(claims);
+  names_.Run("SELECT carom.hand_over($1, $2, $3)", {me(), ids, terms});
+}
+
+std::vector<Claim> PostgresDirectory::ClaimOrphans(std::size_t most) {
+  const auto limit = static_cast<std::int64_t>(std::min<std::size_t>(most, INT64_MAX));
+  // A second try would hide that the first may have taken some.
+  return ToClaims(names_.Run("SELECT id, name, term FROM carom.claim_orphans($1, $2) ORDER BY id",
+                             {me(), limit}, Repeat::kNever));
+}
+
+std::vector<Claim> PostgresDirectory::Holdings() {
+  return ToClaims(names_.Run(
+      "SELECT CASE WHEN checkpoint IS NOT NULL THEN id END, name, term FROM carom.sessions WHERE holder = $1",
+      {me()}));
+}
+
+Census PostgresDirectory::TakeCensus() {
+  // The first row has the orphans.
+  const Result rows = watch_.Run(
+      "SELECT id, names, name, address, load, is_leaving FROM carom.members UNION ALL "
+      "SELECT 0, count(*), NULL, NULL, NULL, NULL FROM carom.sessions WHERE holder IS NULL ORDER BY id");
+  Census census{.orphans = rows.Unsigned(0, 1)};
+  for (int i = 1; i < rows.size(); ++i) {
+    census.members.push_back({.id = rows.Integer(i, 0),
+                              .name = std::string(rows.Bytes(i, 2)),
+                              .address = std::string(rows.Bytes(i, 3)),
+                              .load = rows.Real(i, 4),
+                              .is_leaving = rows.Integer(i, 5) != 0,
+                              .names = rows.Unsigned(i, 1)});
+  }
+  return census;
+}
+
+std::vector<MemberId> PostgresDirectory::Locate(std::span<const std::string> names) {
+  return ToHolders(
+      names_.Run("SELECT (SELECT coalesce(holder, -1) FROM carom.sessions WHERE name = wanted) "
+                 "FROM unnest($1::bytea[]) WITH ORDINALITY w (wanted, number) ORDER BY number",
+                 {ToArray(names)}));
+}
+
+std::vector<MemberId> PostgresDirectory::HoldersUnder(const std::string& prefix) {
+  if (prefix.empty()) {
+    return ToHolders(
+        names_.Run("SELECT id FROM carom.members WHERE names > 0 UNION ALL "
+                   "SELECT -1 WHERE EXISTS (SELECT FROM carom.sessions WHERE holder IS NULL) ORDER BY id"));
+  }
+  // No byte of UTF-8 is as high.
+  return ToHolders(names_.Run(
+      "SELECT DISTINCT coalesce(holder, -1) FROM carom.sessions WHERE name >= $1 AND name < $2 ORDER BY 1",
+      {prefix, prefix + '\xff'}));
+}
+
+std::string PostgresDirectory::AgreeOnSecret(const std::string& proposal) {
+  names_.Run("INSERT INTO carom.secret (bytes) VALUES ($1) ON CONFLICT DO NOTHING", {proposal});
+  const Result secret = names_.Run("SELECT bytes FROM carom.secret");
+  if (secret.size() == 0) throw Failure("the cluster's secret was deleted as it was being read");
+  return std::string(secret.Bytes(0, 0));
+}
+
+std::string PostgresDirectory::LocalAddress() {
+  std::string address;
+  names_.Use([&](const Connection& connection) { address = connection.LocalAddress(); });
+  return address;
+}
+
+}  // namespace carom::store::postgres

@@ -1,0 +1,11 @@
+// The schema `carom`, which the .sql files beside this one define.
+#pragma once
+
+#include "server/store/postgres/connection.h"
+
+namespace carom::store::postgres {
+
+// Makes it if the database has none. Throws a Failure if it is of a newer release, or not this role's to use.
+void RequireSchema(Connection& connection);
+
+}  // namespace carom::store::postgres
