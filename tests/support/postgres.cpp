@@ -115,9 +115,9 @@ Postgres::~Postgres() {
 void Postgres::MakeTemplate(const fs::path& kept) {
   const std::string password_file = folder_.Write("password", kPassword);
   GiveAway(folder_.path());
-  const Outcome made = RunProgram(Unprivileged(
-      {Program("initdb"), "--pgdata", data_folder(), "--username=postgres", "--pwfile", password_file,
-       "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync", "--wal-segsize=1"}));
+  const Outcome made = RunProgram(
+      Unprivileged({Program("initdb"), "--pgdata", data_folder(), "--username=postgres", "--pwfile",
+                    password_file, "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"}));
   if (made.exit_code != 0) throw std::runtime_error("initdb failed: " + made.err);
   Start();
   Ask(url("postgres") + "?dbname=template1",
@@ -145,7 +145,6 @@ void Postgres::Start() {
                 "--listen_addresses=127.0.0.1",
                 "--unix_socket_directories=",
                 "--shared_buffers=32MB",
-                "--max_wal_size=1GB",
                 "--fsync=off"};
   for (const std::string& setting : settings_) command.push_back("--" + setting);
   server_.emplace(Unprivileged(command));

@@ -69,8 +69,8 @@ CREATE FUNCTION carom.join(new_name text, new_address text, lease_ms bigint) RET
   RETURNING id
 $$;
 
-CREATE FUNCTION carom.renew(me bigint, lease_ms bigint, new_load double precision, leaves boolean) RETURNS boolean
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION carom.renew(me bigint, lease_ms bigint, new_load double precision, leaves boolean)
+RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(me);
   UPDATE carom.members
@@ -135,7 +135,8 @@ BEGIN
   END IF;
   DELETE FROM carom.sessions WHERE name = ANY (ARRAY(
     SELECT name FROM carom.sessions
-    WHERE name = ANY (given_up) AND holder IS NOT DISTINCT FROM me AND coalesce(id, 0) = 0 ORDER BY name FOR UPDATE));
+    WHERE name = ANY (given_up) AND holder IS NOT DISTINCT FROM me AND coalesce(id, 0) = 0
+    ORDER BY name FOR UPDATE));
   GET DIAGNOSTICS freed = ROW_COUNT;
   RETURN QUERY SELECT name FROM carom.sessions WHERE name = ANY (given_up) AND holder IS NOT DISTINCT FROM me;
   PERFORM carom.count_names(me, -freed);
@@ -149,7 +150,8 @@ BEGIN
 END $$;
 
 -- A kin goes to whoever locks its orphan with the lowest id.
-CREATE FUNCTION carom.claim_orphans(me bigint, most bigint) RETURNS SETOF carom.sessions LANGUAGE plpgsql AS $$
+CREATE FUNCTION carom.claim_orphans(me bigint, most bigint) RETURNS SETOF carom.sessions
+LANGUAGE plpgsql AS $$
 DECLARE
   eldest record;
   ids bigint[] := '{}';
@@ -159,14 +161,16 @@ BEGIN
   END IF;
   FOR eldest IN
     SELECT id, kin FROM carom.sessions s
-    WHERE holder IS NULL AND (kin = 0 OR id = (SELECT min(id) FROM carom.sessions WHERE kin = s.kin AND holder IS NULL))
+    WHERE holder IS NULL
+      AND (kin = 0 OR id = (SELECT min(id) FROM carom.sessions WHERE kin = s.kin AND holder IS NULL))
     LIMIT most FOR UPDATE SKIP LOCKED
   LOOP
     ids := ids || eldest.id || ARRAY(
-      SELECT id FROM carom.sessions WHERE eldest.kin <> 0 AND kin = eldest.kin AND holder IS NULL AND id > eldest.id
-      ORDER BY id FOR UPDATE);
+      SELECT id FROM carom.sessions
+      WHERE eldest.kin <> 0 AND kin = eldest.kin AND holder IS NULL AND id > eldest.id ORDER BY id FOR UPDATE);
     EXIT WHEN cardinality(ids) >= most;
   END LOOP;
-  RETURN QUERY UPDATE carom.sessions SET holder = me, term = nextval('carom.terms') WHERE id = ANY (ids) RETURNING *;
+  RETURN QUERY
+    UPDATE carom.sessions SET holder = me, term = nextval('carom.terms') WHERE id = ANY (ids) RETURNING *;
   PERFORM carom.count_names(me, cardinality(ids));
 END $$;

@@ -17,8 +17,8 @@ CREATE SEQUENCE carom.joins;
 -- A lower term did not come from here.
 CREATE SEQUENCE carom.terms MINVALUE 4294967296;
 
--- In these two, no column that changes often has an index, and pages have room to spare. So a new version of a
--- row stays in its page, and the old one goes without a vacuum.
+-- In these two, no column that changes often has an index, and pages have room to spare. So a new version of
+-- a row stays in its page, and the old one goes without a vacuum.
 CREATE TABLE carom.members (
   id bigint PRIMARY KEY,
   expires timestamptz NOT NULL,

@@ -5,7 +5,8 @@
 --
 -- `holder IS NOT DISTINCT FROM me` and `coalesce(id, 0) = 0` keep the planner off the index of that column.
 
-CREATE FUNCTION carom.is_given(term bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT term >= 4294967296';
+CREATE FUNCTION carom.is_given(term bigint) RETURNS boolean LANGUAGE sql IMMUTABLE
+AS 'SELECT term >= 4294967296';
 
 -- Deletes those of the meshes that nothing uses. Any that it misses in a race are left for carom.tidy.
 CREATE FUNCTION carom.collect(hashes bytea[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -24,8 +25,8 @@ CREATE FUNCTION carom.tidy() RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM carom.collect(ARRAY(SELECT hash FROM carom.meshes WHERE stored < now() - interval '10 minutes'));
   RETURN (
-    SELECT sum(pg_total_relation_size(name::regclass))
-    FROM unnest('{carom.members, carom.sessions, carom.journal, carom.parts, carom.meshes, carom.mesh_uses}'::text[]) name);
+    SELECT sum(pg_total_relation_size('carom.' || name))
+    FROM unnest('{members, sessions, journal, parts, meshes, mesh_uses}'::text[]) name);
 END $$;
 
 CREATE FUNCTION carom.put_mesh(me bigint, new_hash bytea, new_bytes bytea, replaces boolean) RETURNS void
@@ -88,8 +89,8 @@ BEGIN
   IF (SELECT count(*) FROM carom.parts WHERE session = owner AND position = at) <> number + 1 THEN
     RETURN NULL;
   END IF;
-  UPDATE carom.sessions SET checkpoint = at, part_count = number + 1, last_position = greatest(last_position, at)
-  WHERE id = owner;
+  UPDATE carom.sessions
+  SET checkpoint = at, part_count = number + 1, last_position = greatest(last_position, at) WHERE id = owner;
   -- The lower bounds skip what earlier checkpoints deleted, which stays in the indexes until a vacuum.
   DELETE FROM carom.parts WHERE session = owner AND position >= replaced AND position <> at;
   DELETE FROM carom.journal WHERE session = owner AND position > replaced AND position <= at;
@@ -98,14 +99,15 @@ BEGIN
   RETURN released;
 END $$;
 
--- Applies one change for each of `ids`, and returns those that are stale. If it lacks meshes, it returns those
--- instead and changes nothing. A change has the rows above its `start` and up to its `stop`, and they follow
--- the first `skip` of `row_bytes`. `new_numbers` says which changes are their session's first.
+-- Applies one change for each of `ids`, and returns those that are stale. If it lacks meshes, it returns
+-- those instead and changes nothing. A change has the rows above its `start` and up to its `stop`, and they
+-- follow the first `skip` of `row_bytes`. `new_numbers` says which changes are their session's first.
 CREATE FUNCTION carom.write(
   me bigint, ids bigint[], terms bigint[], starts bigint[], stops bigint[], skips bigint[], row_bytes bytea[],
   new_numbers bigint[], new_names bytea[], new_kins bigint[],
   use_ids bigint[], use_positions bigint[], use_hashes bytea[],
-  part_ids bigint[], part_positions bigint[], part_numbers bigint[], part_is_last boolean[], part_bytes bytea[])
+  part_ids bigint[], part_positions bigint[], part_numbers bigint[], part_is_last boolean[],
+  part_bytes bytea[])
 RETURNS TABLE (stale bigint, lacking bytea) LANGUAGE plpgsql AS $$
 DECLARE
   gained integer := 0;
@@ -137,21 +139,24 @@ BEGIN
     END LOOP;
   END IF;
 
-  -- This is the fence. It updates the row even for a change that is repeated, so that its commit too waits for
-  -- the disk and for any standby.
+  -- This is the fence. It updates the row even for a change that is repeated, so that its commit too waits
+  -- for the disk and for any standby.
   WITH fenced AS (
-    UPDATE carom.sessions s SET prior_position = last_position, last_position = greatest(last_position, c.stop)
-    FROM (SELECT * FROM unnest(ids, terms, starts, stops, skips) c (id, term, start, stop, skip) ORDER BY id) c
+    UPDATE carom.sessions s
+    SET prior_position = last_position, last_position = greatest(last_position, c.stop)
+    FROM (SELECT * FROM unnest(ids, terms, starts, stops, skips) c (id, term, start, stop, skip)
+          ORDER BY id) c
     WHERE s.id = c.id AND s.term = c.term AND s.holder IS NOT DISTINCT FROM me
     RETURNING s.id, s.prior_position, c.start, c.stop, c.skip
   ), added AS (
     INSERT INTO carom.journal
     SELECT id, at, row_bytes[skip + (at - start)]
-    FROM (SELECT *, generate_series(prior_position + 1, stop) AS at FROM fenced WHERE start <= prior_position) r
+    FROM (SELECT *, generate_series(prior_position + 1, stop) AS at FROM fenced
+          WHERE start <= prior_position) r
   )
   SELECT coalesce(array_agg(id), '{}'),
-         min(format('the stored journal ends at row %s, but rows up to %s were written: the database has lost commits',
-                    prior_position, start)) FILTER (WHERE start > prior_position)
+         min(format('the stored journal ends at row %s, but rows up to %s were written: '
+                    'the database has lost commits', prior_position, start)) FILTER (WHERE start > prior_position)
   INTO written, gap FROM fenced;
   IF gap IS NOT NULL THEN
     RAISE data_corrupted USING MESSAGE = gap;
@@ -167,8 +172,8 @@ BEGIN
 
   FOR i IN 1 .. cardinality(part_ids) LOOP
     CONTINUE WHEN part_ids[i] <> ALL (written);
-    released := released ||
-      carom.add_part(part_ids[i], part_positions[i], part_numbers[i]::integer, part_is_last[i], part_bytes[i]);
+    released := released || carom.add_part(
+      part_ids[i], part_positions[i], part_numbers[i]::integer, part_is_last[i], part_bytes[i]);
   END LOOP;
 
   IF cardinality(released) > 0 THEN
@@ -183,7 +188,8 @@ BEGIN
 END $$;
 
 -- Locks the sessions whose claims are current, and returns their ids.
-CREATE FUNCTION carom.lock_claims(me bigint, ids bigint[], terms bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+CREATE FUNCTION carom.lock_claims(me bigint, ids bigint[], terms bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT carom.enter(me) THEN
     RETURN '{}';
