@@ -180,9 +180,9 @@ class Bench {
 
   [[nodiscard]] double DatabaseSeconds() const {
     const std::string parent = std::to_string(database_.id());
+    const std::string list = fmt::format("/proc/{0}/task/{0}/children", parent);
     // A backend that ends meanwhile would be counted twice or not at all.
     while (true) {
-      const std::string list = "/proc/" + parent + "/task/" + parent + "/children";
       const std::string children = test::ReadFile(list);
       try {
         double seconds = ProcessorSeconds(parent);

@@ -36,7 +36,8 @@ SET tcp_keepalives_interval = 2;
 SET tcp_keepalives_count = 3;
 SET lock_timeout = '30s';
 SET idle_in_transaction_session_timeout = '10min';
-SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false);
+SELECT set_config('synchronous_commit', coalesce(nullif(value, 'off'), 'on'), false)
+FROM current_setting('synchronous_commit') value;
 SELECT pg_is_in_recovery(), current_setting('transaction_read_only');
 )";
 

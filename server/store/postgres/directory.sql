@@ -171,6 +171,7 @@ BEGIN
     EXIT WHEN cardinality(ids) >= most;
   END LOOP;
   RETURN QUERY
-    UPDATE carom.sessions SET holder = me, term = nextval('carom.terms') WHERE id = ANY (ids) RETURNING *;
+    UPDATE carom.sessions SET holder = me, term = nextval('carom.terms')
+    WHERE id = ANY (ids) RETURNING *;
   PERFORM carom.count_names(me, cardinality(ids));
 END $$;

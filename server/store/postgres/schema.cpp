@@ -27,7 +27,8 @@ END $make$)";
 
 constexpr const char* kLackingPrivileges = R"(
 SELECT privilege, relname::text
-FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, unnest('{SELECT,INSERT,UPDATE,DELETE,USAGE}'::text[]) privilege
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
+  unnest('{SELECT,INSERT,UPDATE,DELETE,USAGE}'::text[]) privilege
 WHERE nspname = 'carom' AND CASE
   WHEN relkind = 'r' AND privilege <> 'USAGE' THEN NOT has_table_privilege(c.oid, privilege)
   WHEN relkind = 'S' AND privilege = 'USAGE' THEN NOT has_sequence_privilege(c.oid, privilege) END)";

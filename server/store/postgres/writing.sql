@@ -156,7 +156,8 @@ BEGIN
   )
   SELECT coalesce(array_agg(id), '{}'),
          min(format('the stored journal ends at row %s, but rows up to %s were written: '
-                    'the database has lost commits', prior_position, start)) FILTER (WHERE start > prior_position)
+                    'the database has lost commits', prior_position, start))
+           FILTER (WHERE start > prior_position)
   INTO written, gap FROM fenced;
   IF gap IS NOT NULL THEN
     RAISE data_corrupted USING MESSAGE = gap;

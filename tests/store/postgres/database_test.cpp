@@ -83,7 +83,7 @@ TEST_F(Database, GraceRunsFromAPromotion) {
   a_.LetLeaseRunOut();
   RestartAsStandby();
   database_.Query("SELECT pg_promote()");
-  EXPECT_THAT(b_.directory.Evict(std::chrono::milliseconds(1)), IsEmpty());
+  ASSERT_THAT(b_.directory.Evict(std::chrono::milliseconds(1)), IsEmpty());
   EXPECT_TRUE(
       test::WaitUntil([&] { return b_.directory.Evict(std::chrono::milliseconds(1)) == Names{"a"}; }));
 }

@@ -48,19 +48,19 @@ TEST_F(Race, OneServerGetsEachName) {
 }
 
 TEST_F(Race, OneServerGetsEachUnreservedNameInWhateverOrderTheyCome) {
-  constexpr int kNames = 50;
-  for (int round = 0; round < 10; ++round) {
-    const auto [first, second] = OnBoth([&](Server& server) {
-      const int side = &server == &a_ ? 0 : 1;
-      std::vector<Change> births;
-      for (int i = round * kNames; i < (round + 1) * kNames; ++i) {
-        births.push_back(Birth({1 + 2 * i + side, std::to_string(i), 1}));
-      }
-      if (side == 1) std::ranges::reverse(births);
-      return server.store->Write(births).size();
-    });
-    ASSERT_EQ(first + second, kNames);
-  }
+  const Server third(database_.url(), "c");
+  std::optional<FrozenClient> in_the_middle(std::in_place, database_.url(),
+                                            "SELECT carom.reserve(" + std::to_string(third.id) + ", 'y')");
+  const auto create = [](Server& server, std::int64_t id, const Names& names) {
+    std::vector<Change> births;
+    for (const std::string& name : names) births.push_back(Birth({id++, name, 1}));
+    return server.store->Write(births).size();
+  };
+  auto first = Meanwhile([&] { return create(a_, 1, {"x", "y", "z"}); });
+  auto second = Meanwhile([&] { return create(b_, 4, {"z", "y", "x"}); });
+  EXPECT_TRUE(WaitForBlocked(2));
+  in_the_middle.reset();
+  EXPECT_EQ(first.get() + second.get(), 3);
 }
 
 TEST_F(Race, OneServerGetsEachOrphanWithAllItsKin) {
