@@ -67,6 +67,12 @@ int HoldFreePort(int socket) {
   return ntohs(address.sin_port);
 }
 
+std::string OutputOf(const Words& command) {
+  const Outcome outcome = RunProgram(command);
+  if (outcome.exit_code != 0) throw std::runtime_error("a program of PostgreSQL's failed: " + outcome.err);
+  return outcome.out;
+}
+
 std::string Ask(const std::string& url, const std::string& sql) {
   const std::unique_ptr<PGconn, decltype(&PQfinish)> connection(PQconnectdb(url.c_str()), PQfinish);
   if (PQstatus(connection.get()) != CONNECTION_OK) throw std::runtime_error(PQerrorMessage(connection.get()));
@@ -115,10 +121,9 @@ Postgres::~Postgres() {
 void Postgres::MakeTemplate(const fs::path& kept) {
   const std::string password_file = folder_.Write("password", kPassword);
   GiveAway(folder_.path());
-  const Outcome made = RunProgram(
+  OutputOf(
       Unprivileged({Program("initdb"), "--pgdata", data_folder(), "--username=postgres", "--pwfile",
                     password_file, "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"}));
-  if (made.exit_code != 0) throw std::runtime_error("initdb failed: " + made.err);
   Start();
   Ask(url("postgres") + "?dbname=template1",
       std::string("CREATE ROLE carom LOGIN PASSWORD '") + kPassword +
@@ -160,6 +165,14 @@ void Postgres::Stop(Shutdown shutdown) {
 }
 
 std::string Postgres::Query(const std::string& sql) const { return Ask(url("postgres"), sql); }
+
+std::string Postgres::Dump() const {
+  return OutputOf({Program("pg_dump"), "--schema=carom", "--no-owner", "--no-privileges", url()});
+}
+
+void Postgres::Load(const fs::path& dump) const {
+  OutputOf({Program("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file", dump, url()});
+}
 
 std::string Postgres::Program(const std::string& name) { return ProgramFolder() / name; }
 

@@ -42,6 +42,10 @@ class Postgres {
   // Runs statements as the superuser. Returns the last one's rows, such as "1|one\n2|two".
   std::string Query(const std::string& sql) const;
 
+  // The schema "carom" as plain SQL, and the same into a database that has none.
+  [[nodiscard]] std::string Dump() const;
+  void Load(const std::filesystem::path& dump) const;
+
   // The path of one of its programs, such as "psql".
   [[nodiscard]] static std::string Program(const std::string& name);
 

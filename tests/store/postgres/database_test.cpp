@@ -143,6 +143,18 @@ TEST_F(Database, LostCommitsAreNoticed) {
   EXPECT_FALSE(forgotten.directory.Renew(kLong, 0, false));
 }
 
+TEST_F(Database, DumpOpensInAnotherDatabase) {
+  const Claim claim = a_.Create(1, "x");
+  Put(*a_.store, {{.claim = claim, .meshes = {Use("h", 1, "m")}, .rows = {{1, "a"}}}});
+  a_.LetLeaseRunOut();
+  const test::Postgres copy;
+  copy.Load(test::TempFolder().Write("dump.sql", database_.Dump()));
+  Server heir(copy.url(), "heir");
+  EXPECT_THAT(heir.directory.Evict({}), ElementsAre("a"));
+  EXPECT_GT(heir.store->ClaimOrphans(1).at(0).term, claim.term);
+  EXPECT_THAT(Contents(*heir.store, 1), ElementsAre("mesh h m", "part 0.0 start", "row 1 a"));
+}
+
 TEST_F(Database, RowsOfOneChangeMustFollowEachOther) {
   const Change change{.claim = a_.Create(1, "x"), .rows = {{1, "a"}, {3, "c"}}};
   EXPECT_THAT([&] { a_.Write(change); },
