@@ -2,7 +2,7 @@
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
-WORKDIR /opt/src/carom
+WORKDIR /src/carom
 COPY scripts/common.sh scripts/packages.sh scripts/
 RUN bash -ec 'source scripts/common.sh; source scripts/packages.sh; \
     install_missing ca-certificates nodejs npm "${headless_packages[@]}" "${deb_packages[@]}"'
@@ -13,7 +13,7 @@ RUN --mount=type=cache,target=/root/.cache/ccache \
     configure build -DCAROM_VIEWER=OFF -DCAROM_TESTS=OFF $CMAKE_OPTIONS; compile build package'
 
 FROM ${BASE}
-RUN --mount=type=bind,from=build,source=/opt/src/carom/build,target=/mnt \
+RUN --mount=type=bind,from=build,source=/src/carom/build,target=/mnt \
     apt-get update -qq && \
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       ca-certificates /mnt/carom-server_*.deb /mnt/carom-cli_*.deb && \

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from deploy_support import PATIENCE_SECONDS, Daemon, attempt, free_port, run
+from deploy_support import PATIENCE_SECONDS, Daemon, attempt, free_port, make_certificate, run
 
 
 class Postgres:
@@ -14,6 +14,7 @@ class Postgres:
 
     def __init__(self, programs, folder):
         self.port = free_port()
+        self.certificate, self.key = make_certificate(folder, "127.0.0.1")
         self._psql = [
             programs / "psql",
             "--no-psqlrc",
@@ -42,14 +43,16 @@ def postgres():
     # PostgreSQL will not run as root, and another user cannot enter pytest's folders.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        database = Postgres(programs, folder)
         options = {"cwd": folder}
         if os.geteuid() == 0:
-            shutil.chown(folder, "nobody")
+            for path in (folder, database.certificate, database.key):
+                shutil.chown(path, "nobody")
             options["user"] = "nobody"
         access = ["-Upostgres", "--auth-local=trust", "--auth-host=scram-sha-256"]
         run(programs / "initdb", "--no-sync", *access, "data", **options)
-        database = Postgres(programs, folder)
         flags = ["-D", "data", "-F", "-h", "127.0.0.1", "-p", str(database.port), "-k", folder]
+        flags += ["--ssl=on", f"--ssl-cert-file={database.certificate}", f"--ssl-key-file={database.key}"]
         with Daemon(folder / "log", programs / "postgres", *flags, **options) as server:
             server.wait_for(database.answers)
             yield database

@@ -119,9 +119,11 @@ def test_its_pods_form_a_cluster_and_hand_sessions_over(scheme, namespace, postg
         certificate, key = make_certificate(tmp_path, *POD_ADDRESSES)
         client["CAROM_TLS_CA"] = str(certificate)
         namespace.create_secret("tls", {"tls.crt": certificate.read_text(), "tls.key": key.read_text()})
-        namespace.create_secret("own", {"uri": values["database"]["url"], "secret": SECRET})
+        url = values["database"]["url"] + "?sslmode=verify-full"
+        namespace.create_secret("own", {"uri": url, "secret": SECRET})
+        namespace.create_secret("authority", {"ca.crt": postgres.certificate.read_text()})
         values["tls"] = {"existingSecret": "tls"}
-        values["database"] = {"existingSecret": "own", "key": "uri"}
+        values["database"] = {"existingSecret": "own", "key": "uri", "caSecret": "authority"}
         values["tokenSecret"] = {"existingSecret": "own"}
     namespace.install(values)
 
