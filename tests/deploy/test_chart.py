@@ -156,7 +156,10 @@ def test_its_pods_form_a_cluster_and_hand_sessions_over(scheme, namespace, postg
             assert carom(new, "state", "pool", "--json") == state
             assert old.stop() == 0
             new.wait_for(lambda: carom(new, "info", "pool", runner=attempt).returncode == 0)
-            assert json.loads(carom(new, "state", "pool", "--json")) == json.loads(state)
+            # A session that has moved begins a new epoch.
+            before, after = json.loads(state), json.loads(carom(new, "state", "pool", "--json"))
+            assert after.pop("epoch") > before.pop("epoch")
+            assert after == before
 
 
 def test_the_server_knows_each_of_its_variables():
