@@ -1,11 +1,18 @@
 # shellcheck shell=bash disable=SC2154
 # Packs Carom and checks what is in deploy/, for ./run. It needs common.sh, packages.sh and python.sh.
 
+# pack BUILD FOLDER
+pack() (
+  # The packages' folders take their modes from it.
+  umask 022
+  cpack --config "$1/CPackConfig.cmake" -B "$2" >&2
+)
+
 # build_debs BUILD, once the programs are built.
 build_debs() {
   install_missing "${deb_packages[@]}"
   rm -rf "$1/packages"
-  cpack --config "$1/CPackConfig.cmake" -B "$1/packages" >&2
+  pack "$1" "$1/packages"
   ls "$1"/packages/*.deb
 }
 

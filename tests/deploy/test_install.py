@@ -13,9 +13,11 @@ cmake_minimum_required(VERSION 3.25)
 project(Consumer CXX)
 find_package(Carom 0.1 REQUIRED)
 add_executable(example example.cpp)
+target_link_libraries(example PRIVATE Carom::client Carom::files Carom::recording)
 # Whole, so that a dependency of any part that is not passed on fails the link.
-target_link_libraries(example PRIVATE
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,Carom::recording,Carom::files,Carom::client>")
+set_property(TARGET example
+  PROPERTY LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,Carom::client,Carom::files,Carom::recording)
+target_link_options(example PRIVATE LINKER:--allow-multiple-definition)
 """
 
 
@@ -29,7 +31,8 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def debs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("debs")
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, umask=0o077)
+    script = 'source scripts/deploy.sh; pack "$@"'
+    run("bash", "-ec", script, "bash", BUILD, folder, cwd=ROOT, umask=0o077)
     return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
 
 
@@ -54,7 +57,7 @@ def test_it_serves_an_example_and_the_web_viewer(source, request, tmp_path):
         # This scene reads a mesh from the file beside it.
         run(top / "bin/carom", "create", "knot", top / "share/carom/examples/knot.yaml", "--paused", **place)
         run(top / "bin/carom", "step", "knot", "30", **place)
-        assert int(json.loads(run(top / "bin/carom", "info", "knot", "--json", **place))["tick"]) == 30
+        assert int(json.loads(run(top / "bin/carom", "state", "knot", "--json", **place))["tick"]) == 30
 
         site = f"http://{server.listening['http']}/"
         status, page = fetch(site)
