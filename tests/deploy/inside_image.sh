@@ -38,5 +38,5 @@ grep '<script' <&3
 stop
 
 start
-[[ $(carom step pool 1 && carom info pool) =~ tick\ +31 ]]
+[[ $(carom step pool 1) == "tick 31" ]]
 stop
