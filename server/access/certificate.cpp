@@ -59,4 +59,31 @@ Certificate LoadCertificate(const std::string& chain_file, const std::string& ke
   return loaded;
 }
 
+std::string MakeClusterSecret() {
+  const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
+  const Owned<X509> made(X509_new(), X509_free);
+  const Owned<BIO> output(BIO_new(BIO_s_mem()), BIO_vfree);
+  X509_NAME* name = X509_get_subject_name(made.get());
+  const auto* text = reinterpret_cast<const unsigned char*>(kClusterName);
+  if (X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, text, -1, -1, 0) != 1 ||
+      X509_set_issuer_name(made.get(), name) != 1 || X509_set_pubkey(made.get(), key.get()) != 1 ||
+      ASN1_INTEGER_set(X509_get_serialNumber(made.get()), 1) != 1 ||
+      ASN1_TIME_set_string_X509(X509_getm_notBefore(made.get()), "19700101000000Z") != 1 ||
+      ASN1_TIME_set_string_X509(X509_getm_notAfter(made.get()), "99991231235959Z") != 1 ||
+      X509_sign(made.get(), key.get(), EVP_sha256()) <= 0 ||
+      PEM_write_bio_X509(output.get(), made.get()) != 1 ||
+      PEM_write_bio_PrivateKey(output.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1) {
+    throw std::runtime_error("OpenSSL cannot make a certificate for the cluster");
+  }
+  char* bytes = nullptr;
+  const auto size = static_cast<std::size_t>(BIO_get_mem_data(output.get(), &bytes));
+  return {bytes, size};
+}
+
+Certificate CertificateIn(const std::string& cluster_secret) {
+  const std::size_t key = cluster_secret.find("-----BEGIN PRIVATE KEY");
+  if (key == std::string::npos) throw std::runtime_error("the cluster's key in the database is damaged");
+  return {cluster_secret.substr(0, key), cluster_secret.substr(key), true};
+}
+
 }  // namespace carom::access

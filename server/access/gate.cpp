@@ -6,6 +6,7 @@
 #include <cctype>
 #include <tuple>
 
+#include "server/access/vouching.h"
 #include "server/session/status.h"
 
 namespace carom::access {
@@ -107,7 +108,8 @@ std::shared_ptr<Pass> Gate::Admit(std::string_view method, std::string_view auth
   Bearer bearer = Authorize(rule, authorization);
   session::Identity& identity = bearer.identity;
   // The words keep a subject from passing for an address.
-  identity.client = identity.subject.empty() ? "address " + peer.Origin() : "subject " + identity.subject;
+  if (identity.client.empty())
+    identity.client = identity.subject.empty() ? "address " + peer.Origin() : "subject " + identity.subject;
   if (!rule.least_role) {
     ledger_.BeginVisit(identity.client);
     return std::make_shared<Pass>(rule, std::move(bearer), ledger_, 0);
@@ -124,6 +126,7 @@ void Gate::AdmitPage(std::string_view path, std::string_view authorization) cons
 Bearer Gate::Authorize(const Rule& rule, std::string_view authorization) const {
   if (!rule.least_role) return {{.role = Role::kViewer, .scope = ""}};
   Bearer bearer = secret_ ? Authenticate(*secret_, authorization) : Bearer{};
+  if (is_for_peers_) bearer = {.identity = VouchedFor(authorization), .is_operator = true};
   CheckCaller(rule, bearer.identity);
   return bearer;
 }

@@ -60,6 +60,10 @@ class Gate {
   Gate(std::optional<Secret> secret, const Limits& limits)
       : secret_(std::move(secret)), limits_(limits), ledger_(limits) {}
 
+  // For a port that only the cluster's servers can connect to. They have checked tokens and quotas already.
+  struct ForPeers {};
+  explicit Gate(ForPeers /*tag*/) : limits_(kLimitsWithoutSecret), ledger_(limits_), is_for_peers_(true) {}
+
   // Checks a call before any of its messages is read, or throws a Refusal. `authorization` is the value of
   // that header, or empty. The ledger must know the peer's connection.
   [[nodiscard]] std::shared_ptr<Pass> Admit(std::string_view method, std::string_view authorization,
@@ -68,6 +72,7 @@ class Gate {
   void AdmitPage(std::string_view path, std::string_view authorization) const;
 
   [[nodiscard]] bool has_secret() const { return secret_.has_value(); }
+  [[nodiscard]] bool admits_anyone() const { return !secret_ && !is_for_peers_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
 
  private:
@@ -76,6 +81,7 @@ class Gate {
   const std::optional<Secret> secret_;
   const Limits limits_;
   Ledger ledger_;
+  const bool is_for_peers_ = false;
 };
 
 }  // namespace carom::access

@@ -43,6 +43,9 @@ const std::vector<Rule> kRules{
     {"/carom.v1.Lobby/Join", kViewer, kSessions, {"session"}, {.role = kPlayer, .without = "spectator"}},
     {"/carom.v1.Lobby/JoinOrCreate", kPlayer, kGame, {"session"}, {.role = kAdmin, .with = "scene"}},
     {"/carom.v1.Lobby/Leave", kViewer, kSessions, {"session"}, {.role = kAdmin, .with = "member"}},
+    // Only the port for a cluster's servers has these two.
+    {"/carom.peer.Matches/Survey", kAdmin, kEverything},
+    {"/carom.peer.Matches/Seat", kAdmin, kEverything},
     {"/grpc.health.v1.Health/Check", std::nullopt},
     {"/healthz", std::nullopt},
     {"/metrics", kAdmin, kEverything},

@@ -84,6 +84,7 @@ std::optional<Response> Answer(const Request& request, const Site& site) try {
   const std::string_view target = request.target();
   const std::string_view path = target.substr(0, target.find('?'));
   // Probes and scrapers come by any name. The one learns nothing, and the other must show a token.
+  if (path == "/livez") return Reply(status::ok, kText, "ok\n");
   if (path != "/healthz" && (path != "/metrics" || !site.gate.has_secret()))
     site.content.guard.CheckHost(request[field::host]);
 
@@ -97,8 +98,11 @@ std::optional<Response> Answer(const Request& request, const Site& site) try {
   if (path == "/metrics")
     return Reply(status::ok, "text/plain; version=0.0.4; charset=utf-8",
                  MetricsText(site.host, site.gate.ledger()));
-  return site.host.is_healthy() ? Reply(status::ok, kText, "ok\n")
-                                : Refuse(status::service_unavailable, "the store cannot be written");
+  if (site.host.is_healthy()) return Reply(status::ok, kText, "ok\n");
+  return Refuse(status::service_unavailable,
+                site.host.store_figures().failing
+                    ? "the store cannot be written"
+                    : "the server is stopping, or out of touch with its cluster");
 } catch (const session::Refusal& refusal) {
   // A browser does not tell a page why its WebSocket was refused.
   session::Log(session::Level::kDebug, "request refused", {{"error", refusal.what()}});

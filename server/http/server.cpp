@@ -138,9 +138,10 @@ class Server::Listener {
   std::thread thread_;
 };
 
-Server::Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
-               const std::string& ip, std::uint16_t port, Content content) {
-  auto site = std::make_shared<Site>(host, gate, std::move(content));
+Server::Server(session::Host& host, access::Gate& gate, const std::vector<rpc::Method>& methods,
+               const std::optional<access::Certificate>& certificate, const std::string& ip,
+               std::uint16_t port, Content content) {
+  auto site = std::make_shared<Site>(host, gate, methods, std::move(content));
   site->tls = TlsFor(certificate);
   listener_ = std::make_unique<Listener>(std::move(site), tcp::endpoint(asio::ip::make_address(ip), port));
 }

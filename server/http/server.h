@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/access/certificate.h"
 #include "server/http/files.h"
@@ -12,6 +13,10 @@
 
 namespace carom::access {
 class Gate;
+}
+
+namespace carom::rpc {
+struct Method;
 }
 
 namespace carom::session {
@@ -28,8 +33,9 @@ struct Content {
 class Server {
  public:
   // `ip` is numeric, and port 0 takes any free one. Throws if it cannot listen there.
-  Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
-         const std::string& ip, std::uint16_t port, Content content);
+  Server(session::Host& host, access::Gate& gate, const std::vector<rpc::Method>& methods,
+         const std::optional<access::Certificate>& certificate, const std::string& ip, std::uint16_t port,
+         Content content);
   ~Server();
 
   [[nodiscard]] std::uint16_t port() const;

@@ -17,11 +17,12 @@ namespace carom::http {
 
 // Only the port's thread touches it, but any may post to its context.
 struct Site : std::enable_shared_from_this<Site> {
-  Site(session::Host& sessions, access::Gate& checks, Content given)
-      : host(sessions), gate(checks), content(std::move(given)) {}
+  Site(session::Host& sessions, access::Gate& checks, const std::vector<rpc::Method>& table, Content given)
+      : host(sessions), gate(checks), methods(table), content(std::move(given)) {}
 
   session::Host& host;
   access::Gate& gate;
+  const std::vector<rpc::Method>& methods;
   const Content content;
   std::optional<boost::asio::ssl::context> tls;
   std::multiset<std::string> origins;                     // One for each connection that is no WebSocket.

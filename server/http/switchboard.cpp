@@ -35,11 +35,6 @@ constexpr std::size_t kWaitingRequestOverheadBytes = 64;
 constexpr std::chrono::seconds kStrangerTime{10};
 constexpr std::chrono::minutes kIdleTime{2};
 
-const rpc::Method* FindMethod(const std::string& path) {
-  const auto method = std::ranges::find(rpc::Methods(), path, &rpc::Method::path);
-  return method == rpc::Methods().end() ? nullptr : &*method;
-}
-
 Message Enveloped(CallId call, const session::Outbox::Item& item) {
   v1::ServerEnvelope envelope;
   envelope.set_call(call);
@@ -124,8 +119,8 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
 
   void Open(CallId id, const v1::ClientEnvelope& envelope) {
     Call& call = calls_.try_emplace(id, site_.context).first->second;
-    const rpc::Method* method = FindMethod(envelope.method());
-    if (method == nullptr) return Offer(id);
+    const auto method = std::ranges::find(site_.methods, envelope.method(), &rpc::Method::path);
+    if (method == site_.methods.end()) return Offer(id);
     call.exchange.emplace(
         site_.host, site_.gate, *method, envelope.authorization(), peer_,
         rpc::Exchange::Hooks{Later(&Switchboard::Offer, id), Later(&Switchboard::ReadOn, id)});

@@ -4,5 +4,5 @@ find_library(CAROM_MIMALLOC mimalloc REQUIRED)
 
 add_executable(caromd address.cpp main.cpp options.cpp)
 target_compile_definitions(caromd PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(caromd PRIVATE ${CAROM_MIMALLOC} carom_access carom_http carom_rpc carom_session Boost::headers
-                                     CLI11::CLI11)
+target_link_libraries(caromd PRIVATE ${CAROM_MIMALLOC} carom_access carom_cluster carom_http carom_rpc carom_session
+                                     Boost::headers CLI11::CLI11)

@@ -52,4 +52,8 @@ void FailToListen(const Address& address, std::string_view flag, std::string_vie
 
 bool IsLoopback(const Address& address) { return boost::asio::ip::make_address(address.host).is_loopback(); }
 
+bool IsWildcard(const Address& address) {
+  return boost::asio::ip::make_address(address.host).is_unspecified();
+}
+
 }  // namespace carom

@@ -24,7 +24,8 @@ struct Address {
 // Throws an error that names the flag and the cause.
 [[noreturn]] void FailToListen(const Address& address, std::string_view flag, std::string_view cause);
 
-// Takes a numeric host.
+// Both take a numeric host.
 [[nodiscard]] bool IsLoopback(const Address& address);
+[[nodiscard]] bool IsWildcard(const Address& address);
 
 }  // namespace carom

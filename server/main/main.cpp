@@ -2,17 +2,22 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/system/system_error.hpp>
 #include <csignal>
 #include <cstdlib>
 #include <optional>
+#include <thread>
 
 #include "server/access/gate.h"
+#include "server/cluster/cluster.h"
 #include "server/http/server.h"
 #include "server/main/options.h"
 #include "server/rpc/server.h"
 #include "server/session/host.h"
 #include "server/session/log.h"
+#include "server/store/directory.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
 
 namespace carom {
@@ -22,6 +27,7 @@ using session::Level;
 using session::Log;
 
 constexpr std::size_t kWorkersPerNetworkThread = 4;
+constexpr std::chrono::seconds kLongestStop{28};
 
 // Call it before any thread starts, so that all inherit the mask and only sigwait takes these.
 sigset_t BlockStopSignals() {
@@ -47,6 +53,15 @@ void AllowManyConnections() {
   std::quick_exit(code);
 }
 
+// A disk or a database may hang for ever.
+void ExitAfter(std::chrono::seconds time) {
+  std::thread([time] {
+    std::this_thread::sleep_for(time);
+    Log(Level::kWarning, "store not brought up to date");
+    Exit(EXIT_FAILURE);
+  }).detach();
+}
+
 // Throws if other machines could reach the address without the protection that they need.
 void CheckExposure(const Address& address, std::string_view flag, const Options& options, bool has_secret) {
   const bool has_tls = !options.tls_cert.empty() || options.tls_proxy;
@@ -68,19 +83,35 @@ void CheckExposure(const Address& address, std::string_view flag, const Options&
 // Fills in the port that the server has taken.
 template <typename Server, typename... Rest>
 std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session::Host& host,
-                               access::Gate& gate, const std::optional<access::Certificate>& certificate,
-                               Rest... rest) try {
-  auto server = std::make_unique<Server>(host, gate, certificate, address.host, address.port, rest...);
+                               access::Gate& gate, const std::vector<rpc::Method>& methods,
+                               const std::optional<access::Certificate>& certificate, Rest... rest) try {
+  auto server =
+      std::make_unique<Server>(host, gate, methods, certificate, address.host, address.port, rest...);
   address.port = server->port();
   return server;
 } catch (const boost::system::system_error& error) {
   FailToListen(address, flag, error.code().message());
 }
 
-std::unique_ptr<store::Store> OpenStore(const Options& options) try {
-  return options.store ? store::OpenSqlite(*options.store) : nullptr;
-} catch (const store::Failure& failure) {
-  throw std::runtime_error(fmt::format("{}; --store takes another file, or \"memory\"", failure.what()));
+std::unique_ptr<store::Store> OpenStore(const Options& options) {
+  if (!options.database_url.empty()) return store::OpenPostgres(options.database_url);
+  try {
+    return options.store ? store::OpenSqlite(*options.store) : nullptr;
+  } catch (const store::Failure& failure) {
+    throw std::runtime_error(fmt::format("{}; --store takes another file, or \"memory\"", failure.what()));
+  }
+}
+
+std::string DescribeStore(const Options& options) {
+  if (!options.database_url.empty()) return store::DescribePostgres(options.database_url);
+  return options.store ? options.store->string() : "memory";
+}
+
+// Where the cluster's other servers reach a port that listens on `peer`.
+Address Advertised(const Options& options, const Address& peer, store::Directory& directory) {
+  if (options.advertise)
+    return {options.advertise->host, options.advertise->port == 0 ? peer.port : options.advertise->port};
+  return {IsWildcard(peer) ? directory.LocalAddress() : peer.host, peer.port};
 }
 
 http::Content WebContent(const Options& options, bool has_secret) {
@@ -103,19 +134,34 @@ http::Content WebContent(const Options& options, bool has_secret) {
   CheckExposure(listen, "--listen", options, gate.has_secret());
   CheckExposure(http, "--http", options, gate.has_secret());
 
-  session::Host host({options.threads, options.memory_mebibytes << 20, options.quotas}, OpenStore(options));
+  std::unique_ptr<store::Store> opened = OpenStore(options);
+  store::Store* shared_store = opened && opened->directory() != nullptr ? opened.get() : nullptr;
+  session::Host host({options.threads, options.memory_mebibytes << 20, options.quotas}, std::move(opened));
+  access::Gate peer_gate(access::Gate::ForPeers{});
+  std::optional<cluster::Cluster> cluster;
+  if (shared_store != nullptr) cluster.emplace(host, *shared_store);
   {
     const std::size_t network_threads = 1 + (options.threads - 1) / kWorkersPerNetworkThread;
+    const std::vector<rpc::Method>& methods = cluster ? cluster->client_methods() : rpc::Methods();
+    std::unique_ptr<rpc::Server> peer_server;
     const auto grpc_server =
-        Listen<rpc::Server>(listen, "--listen", host, gate, certificate, network_threads);
-    const auto http_server =
-        Listen<http::Server>(http, "--http", host, gate, certificate, WebContent(options, gate.has_secret()));
+        Listen<rpc::Server>(listen, "--listen", host, gate, methods, certificate, network_threads);
+    const auto http_server = Listen<http::Server>(http, "--http", host, gate, methods, certificate,
+                                                  WebContent(options, gate.has_secret()));
+    if (cluster) {
+      Address peer = Resolve(options.peer.value_or(Address{listen.host}), "--peer");
+      peer_server = Listen<rpc::Server>(peer, "--peer", host, peer_gate, cluster->peer_methods(),
+                                        cluster->certificate(), network_threads);
+      cluster->Join(
+          options.name.empty() ? Address{boost::asio::ip::host_name(), listen.port}.ToString() : options.name,
+          Advertised(options, peer, *shared_store->directory()).ToString());
+    }
     Log(Level::kInfo, "listening",
         {{"grpc", listen.ToString()},
          {"http", http.ToString()},
          {"tls", certificate ? "on" : "off"},
          {"tokens", gate.has_secret() ? "required" : "ignored"},
-         {"store", options.store ? options.store->string() : "memory"},
+         {"store", DescribeStore(options)},
          {"threads", options.threads},
          {"memory_mib", options.memory_mebibytes},
          {"version", CAROM_VERSION}});
@@ -123,7 +169,8 @@ http::Content WebContent(const Options& options, bool has_secret) {
     int signal = 0;
     sigwait(&stop_signals, &signal);
     Log(Level::kInfo, "stopping", {{"signal", signal == SIGTERM ? "SIGTERM" : "SIGINT"}});
-    host.Stop();
+    ExitAfter(kLongestStop);
+    cluster ? cluster->Leave() : host.Stop();
   }
   Log(Level::kInfo, "stopped");
   Exit(EXIT_SUCCESS);

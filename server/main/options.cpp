@@ -9,8 +9,10 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <map>
+#include <span>
 
 #include "proto/token.h"
+#include "server/store/postgres/postgres_store.h"
 
 namespace carom {
 namespace {
@@ -45,8 +47,18 @@ std::string CheckAddress(const std::string& text) {
 // The value is not repeated, since a database URL may hold a password.
 std::string CheckStore(const std::string& store) {
   if (store.empty()) return "the path is empty";
-  return store.find("://") == std::string::npos ? ""
-                                                : "is a URL, but must be a SQLite file's path or \"memory\"";
+  if (store::IsPostgresUrl(store) || store.find("://") == std::string::npos) return "";
+  return "is a URL, but does not begin with postgresql://";
+}
+
+std::optional<Address> ParseWithOrWithoutPort(const std::string& text) {
+  const bool is_bare_ipv6 = std::ranges::count(text, ':') > 1 && !text.starts_with('[');
+  const std::optional<Address> whole = ParseAddress(text);
+  return whole ? whole : ParseAddress((is_bare_ipv6 ? "[" + text + "]" : text) + ":0");
+}
+
+bool MayHavePassword(std::string_view argument) {
+  return store::IsPostgresUrl(argument.substr(argument.starts_with("--") ? argument.find('=') + 1 : 0));
 }
 
 // The XDG Base Directory Specification counts an empty or relative path as unset.
@@ -120,6 +132,26 @@ void AddBrowsers(CLI::App& app, Options& options) {
       ->group("Browsers");
 }
 
+void AddCluster(CLI::App& app, Options& options) {
+  const auto add = [&](const char* flag, const char* variable, const char* type,
+                       std::optional<Address>& address, auto parse, const char* help) {
+    const auto take = [=, &address](const std::string& text) {
+      address = parse(text);
+      if (!address) throw CLI::ValidationError(flag, session::Quote(text) + " is not " + type);
+    };
+    app.add_option_function<std::string>(flag, take, help)
+        ->envname(variable)
+        ->type_name(type)
+        ->group("Cluster");
+  };
+  add("--peer", "CAROM_PEER", "HOST:PORT", options.peer, ParseAddress,
+      "Where to serve the cluster's other servers; by default the host of --listen, and any free port");
+  add("--advertise", "CAROM_ADVERTISE", "HOST[:PORT]", options.advertise, ParseWithOrWithoutPort,
+      "Where they reach that port, if not at its own address");
+  Add(app, "--name", "NAME", options.name, "What the cluster calls this server; by default HOSTNAME:PORT")
+      ->group("Cluster");
+}
+
 void AddQuotas(CLI::App& app, session::Quotas& quotas, std::size_t& mesh_mebibytes) {
   const auto add = [&](const char* flag, const char* type, std::size_t& value, int least, std::size_t most,
                        const char* help) {
@@ -185,19 +217,31 @@ std::variant<Options, int> ReadOptions(int argc, const char* const* argv) {
   Add(app, "--memory", "MIB", options.memory_mebibytes, "Mebibytes that clients may make the server use")
       ->check(CLI::Range(kLeastMebibytes, kMostMebibytes));
   Add(app, "--store", "STORE", store,
-      "The SQLite file that keeps sessions, or \"memory\"; by default $XDG_DATA_HOME/carom/sessions.db")
+      "What keeps sessions: a SQLite file, a postgresql:// URL or \"memory\"; by default "
+      "$XDG_DATA_HOME/carom/sessions.db")
       ->check(CheckStore);
   Add(app, "--log-level", "LEVEL", log_level, "The least severe lines to log")
       ->transform(CLI::IsMember(levels, CLI::ignore_case));
   AddSecurity(app, options);
   AddBrowsers(app, options);
+  AddCluster(app, options);
   AddQuotas(app, options.quotas, mesh_mebibytes);
   AddLimits(app, options.limits);
   try {
     app.parse(argc, argv);
     Complete(app, options);
-    if (!boost::iequals(store, "memory"))
+    if (store::IsPostgresUrl(store)) {
+      options.database_url = store;
+    } else if (!boost::iequals(store, "memory")) {
       options.store = store.empty() ? DefaultStore() : std::filesystem::path(store);
+    }
+  } catch (const CLI::ExtrasError& error) {
+    // A URL that lacks its flag, or has a space in it, would be repeated with its password.
+    const bool has_url = std::ranges::any_of(std::span(argv, argc), MayHavePassword);
+    const CLI::ValidationError discreet(
+        "an argument is unknown; a database's URL must follow --store, in quotes");
+    has_url ? app.exit(discreet) : app.exit(error);
+    return kBadUsage;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }

@@ -20,7 +20,13 @@ struct Options {
   Address http;
   std::size_t threads = 1;
   std::size_t memory_mebibytes = 0;
-  std::optional<std::filesystem::path> store;  // Without one, sessions are in memory alone.
+  // With neither of these two, sessions are in memory alone.
+  std::optional<std::filesystem::path> store;
+  std::string database_url;
+  // For a cluster. Each may be empty, and a port of zero in the second stands for that of the first.
+  std::optional<Address> peer;
+  std::optional<Address> advertise;
+  std::string name;
   session::Level log_level = session::Level::kInfo;
   std::string secret_file;
   std::string tls_cert;  // This and the key are both given, or both empty.

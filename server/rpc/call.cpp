@@ -3,13 +3,11 @@
 #include <charconv>
 #include <string>
 #include <utility>
-#include <vector>
+
+#include "server/rpc/buffers.h"
 
 namespace carom::rpc {
 namespace {
-
-using session::Code;
-using session::SharedBytes;
 
 // Reads "ipv4:1.2.3.4:5" or "ipv6:%5B::1%5D:5", whose brackets some versions of gRPC do not escape.
 access::Peer PeerOf(const grpc::ServerContext& context) {
@@ -28,27 +26,6 @@ std::string_view AuthorizationOf(const grpc::ServerContext& context) {
   const auto header = context.client_metadata().find("authorization");
   if (header == context.client_metadata().end()) return {};
   return {header->second.data(), header->second.size()};
-}
-
-std::string ToString(const grpc::ByteBuffer& buffer) {
-  std::vector<grpc::Slice> slices;
-  if (!buffer.Dump(&slices).ok())
-    throw session::Refusal(Code::kInvalidArgument, "the request cannot be read");
-  std::string bytes;
-  bytes.reserve(buffer.Length());
-  for (const grpc::Slice& slice : slices)
-    bytes.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
-  return bytes;
-}
-
-// The slices share the pieces, and copy nothing.
-grpc::ByteBuffer ToBuffer(const session::Message& message) {
-  std::vector<grpc::Slice> slices;
-  for (const SharedBytes& piece : message.pieces()) {
-    const auto release = [](void* owner) { delete static_cast<SharedBytes*>(owner); };
-    slices.emplace_back(const_cast<char*>(piece->data()), piece->size(), release, new SharedBytes(piece));
-  }
-  return {slices.data(), slices.size()};
 }
 
 }  // namespace

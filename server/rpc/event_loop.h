@@ -22,7 +22,7 @@ class EventLoop {
     return new Completion(std::move(completion));
   }
 
-  explicit EventLoop(std::unique_ptr<grpc::ServerCompletionQueue> queue) : queue_(std::move(queue)) {}
+  explicit EventLoop(std::unique_ptr<grpc::CompletionQueue> queue) : queue_(std::move(queue)) {}
 
   // Call it once, after the server has shut down. Later completions and tasks are dropped.
   void Stop() {
@@ -49,7 +49,7 @@ class EventLoop {
     alarm_.Set(queue_.get(), gpr_inf_past(GPR_CLOCK_MONOTONIC), Tag([this](bool) { RunTasks(); }));
   }
 
-  [[nodiscard]] grpc::ServerCompletionQueue* queue() { return queue_.get(); }
+  [[nodiscard]] grpc::CompletionQueue* queue() { return queue_.get(); }
 
  private:
   void Run() {
@@ -70,7 +70,7 @@ class EventLoop {
     }
   }
 
-  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  std::unique_ptr<grpc::CompletionQueue> queue_;
   std::mutex mutex_;
   std::vector<std::function<void()>> tasks_;
   grpc::Alarm alarm_;

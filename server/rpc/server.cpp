@@ -100,6 +100,10 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(
   if (!certificate) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back({certificate->key, certificate->chain});
+  if (certificate->is_mutual) {
+    options.pem_root_certs = certificate->chain;
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
   return grpc::SslServerCredentials(options);
 }
 
@@ -147,10 +151,12 @@ struct Server::Parts {
     ByteService& service = services[method.service];
     const int index = service.Add(method);
     for (const auto& loop : loops) {
-      entrances.push_back({host, gate, method, loop,
-                           [&service, index, queue = loop->queue()](auto* context, auto* stream, void* tag) {
-                             service.RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
-                           }});
+      entrances.push_back(
+          {host, gate, method, loop,
+           [&service, index, queue = static_cast<grpc::ServerCompletionQueue*>(loop->queue())](
+               auto* context, auto* stream, void* tag) {
+             service.RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
+           }});
     }
   }
 
@@ -162,23 +168,24 @@ struct Server::Parts {
   std::optional<Listener> listener;
 };
 
-Server::Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
-               const std::string& ip, std::uint16_t port, std::size_t threads)
+Server::Server(session::Host& host, access::Gate& gate, const std::vector<Method>& methods,
+               const std::optional<access::Certificate>& certificate, const std::string& ip,
+               std::uint16_t port, std::size_t threads)
     : parts_(std::make_unique<Parts>()) {
   RouteLibraryLogs();
   // Debian builds Abseil with its search for deadlocks on, which gRPC pays for at every lock.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  if (!gate.has_secret()) AddReflection();
+  if (gate.admits_anyone()) AddReflection();
 
   grpc::ServerBuilder builder;
-  if (gate.has_secret()) builder.SetOption(std::make_unique<WithoutReflection>());
+  if (!gate.admits_anyone()) builder.SetOption(std::make_unique<WithoutReflection>());
   Configure(builder, host.resources().transit.capacity());
   parts_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, CredentialsFor(certificate));
   while (parts_->loops.size() < threads) {
     parts_->loops.push_back(std::make_shared<EventLoop>(builder.AddCompletionQueue()));
   }
-  for (const Method& method : Methods()) parts_->AddEntrances(host, gate, method);
+  for (const Method& method : methods) parts_->AddEntrances(host, gate, method);
   parts_->AddEntrances(host, gate, HealthCheck());
   for (auto& [name, service] : parts_->services) builder.RegisterService(&service);
 

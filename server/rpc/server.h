@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/access/certificate.h"
 
@@ -19,11 +20,14 @@ class Host;
 
 namespace carom::rpc {
 
+struct Method;
+
 class Server {
  public:
   // `ip` is numeric, and port 0 takes any free one. Throws if it cannot listen there.
-  Server(session::Host& host, access::Gate& gate, const std::optional<access::Certificate>& certificate,
-         const std::string& ip, std::uint16_t port, std::size_t threads);
+  Server(session::Host& host, access::Gate& gate, const std::vector<Method>& methods,
+         const std::optional<access::Certificate>& certificate, const std::string& ip, std::uint16_t port,
+         std::size_t threads);
   // Stop the host first: calls then get a moment to send their last status before they are cut off.
   ~Server();
 

@@ -11,7 +11,8 @@ add_library(
   plan.cpp plan_parts.cpp query.cpp receipts.cpp runner.cpp session.cpp simulation.cpp snapshot_framing.cpp
   snapshot_reader.cpp snapshot_state.cpp snapshot_writer.cpp state_copy.cpp status.cpp stepper.cpp timers.cpp
   parked_events.cpp random.cpp subscription.cpp validate.cpp validate_parts.cpp viewer_events.cpp views.cpp
-  arrays.cpp errand.cpp host_meshes.cpp runner_batch.cpp runner_errand.cpp step_many.cpp worker_pool.cpp
+  arrays.cpp errand.cpp host_meshes.cpp host_parting.cpp runner_batch.cpp runner_errand.cpp step_many.cpp
+  worker_pool.cpp
   game/game.cpp game/inputs.cpp game/lobby.cpp game/plan_game.cpp game/referee.cpp game/roster.cpp
   game/seating.cpp game/stored_round.cpp game/stored_roster.cpp game/validate_game.cpp
   durable/checkpoint.cpp durable/encoding.cpp durable/history.cpp durable/journal.cpp durable/keeper.cpp

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <limits>
+
 #include "server/physics/limits.h"
+#include "server/session/status.h"
 
 namespace carom::session {
 
@@ -18,6 +22,22 @@ Columns CheckedColumns(const v1::Selection& selection, const Checker& checker) {
     columns.set(column);
   }
   return columns;
+}
+
+std::vector<std::uint16_t> NumbersAmong(const std::vector<std::string>& names,
+                                        google::protobuf::RepeatedPtrField<std::string>& list) {
+  std::vector<std::uint16_t> numbers(names.size());
+  for (int own = 0; own < std::ssize(names); ++own) {
+    // Sessions of one scene number their groups alike.
+    const bool same = own < list.size() && list[own] == names[own];
+    const auto place = same ? own : std::find(list.begin(), list.end(), names[own]) - list.begin();
+    if (place > std::numeric_limits<std::uint16_t>::max()) {
+      throw Refusal(Code::kResourceExhausted, "the sessions have too many different groups for one reply");
+    }
+    if (place == list.size()) *list.Add() = names[own];
+    numbers[own] = static_cast<std::uint16_t>(place);
+  }
+  return numbers;
 }
 
 }  // namespace carom::session

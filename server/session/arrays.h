@@ -5,6 +5,7 @@
 #include <bitset>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "carom/v1/arrays.pb.h"
 #include "server/session/checker.h"
@@ -25,5 +26,10 @@ using Columns = std::bitset<v1::Selection::Column_ARRAYSIZE>;
 
 // Throws a Refusal at a bad selection.
 [[nodiscard]] Columns CheckedColumns(const v1::Selection& selection, const Checker& checker);
+
+// Where each name is in the list, to which it adds those that are new. Throws a Refusal if that grows too
+// long.
+[[nodiscard]] std::vector<std::uint16_t> NumbersAmong(const std::vector<std::string>& names,
+                                                      google::protobuf::RepeatedPtrField<std::string>& list);
 
 }  // namespace carom::session

@@ -140,6 +140,8 @@ std::optional<TimePoint> Audience::Publish(const v1::SessionInfo& info, TimePoin
       again = Earlier(again, viewer.next_frame);
     } else if (viewer.outbox->HasRoom(viewer.plain ? 1 : kMaxQueuedFrames)) {
       viewer.outbox->Guard([&] { SendFrame(viewer, edition); });
+    } else if (!viewer.behind_since) {
+      viewer.behind_since = Clock::now();
     }
   }
   return again;
@@ -176,6 +178,9 @@ void Audience::SendFrame(Viewer& viewer, Edition& edition) {
   viewer.revision = revision();
   viewer.next_frame = NextOnGrid(edition.moment, viewer.max_rate);
   resources_.metrics.frames.Increment();
+  const std::optional<TimePoint> behind_since = std::exchange(viewer.behind_since, std::nullopt);
+  resources_.metrics.viewer_lag_seconds.Observe(behind_since ? Seconds(Clock::now() - *behind_since).count()
+                                                             : 0);
   if (events->dropped > 0) resources_.metrics.events_dropped.Increment(static_cast<double>(events->dropped));
 }
 

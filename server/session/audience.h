@@ -54,6 +54,7 @@ class Audience {
     std::shared_ptr<NamedView> view;
     std::shared_ptr<Uplink> uplink;
     TimePoint next_frame;
+    std::optional<TimePoint> behind_since;  // When it was first due a frame that it had no room for.
     // What it has been sent.
     std::uint64_t revision = 0;
     // Weak, so that a frozen viewer keeps no old one alive.

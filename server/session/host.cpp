@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <semaphore>
+#include <limits>
 #include <utility>
 
 #include "proto/limits.h"
@@ -20,11 +20,6 @@
 
 namespace carom::session {
 namespace {
-
-constexpr const char* kStopping = "the server is shutting down";
-// Together they stay within the 30 s that Kubernetes gives a process by default.
-constexpr std::chrono::seconds kLongestLastTick{3};
-constexpr std::chrono::seconds kLongestLastWrite{22};
 
 v1::SessionInfo DescribeWreck(const std::string& name, const Status& status) {
   v1::SessionInfo info;
@@ -75,13 +70,14 @@ void Subscribe(Session& session, Subscription subscription, const OutboxPtr& cal
 
 Host::Host(const Capacity& capacity, std::unique_ptr<store::Store> store) : resources_(capacity) {
   if (!store) return;
-  const std::vector<store::Claim> claims = store->ClaimOrphans();
+  std::vector<store::Claim> claims;
+  if (store->directory() == nullptr) claims = store->ClaimOrphans(std::numeric_limits<std::size_t>::max());
   const auto wake_all = [this] {
     for (const std::shared_ptr<Session>& session : AllSessions()) session->Wake();
   };
   keeper_ = std::make_unique<Keeper>(std::move(store), resources_,
                                      Keeper::Listener{wake_all, std::bind_front(&Host::DropLost, this)});
-  BeginRecovery(claims);
+  Adopt(claims);
 }
 
 Host::~Host() {
@@ -243,36 +239,6 @@ void Host::Watch(const v1::WatchRequest& request, const OutboxPtr& caller) {
   Subscribe(*session, std::move(subscription), caller);
 }
 
-void Host::Stop() {
-  std::unique_lock lock(mutex_);
-  if (stopped_.exchange(true)) return;
-  const auto sessions = std::exchange(sessions_, {});
-  while (!recovering_.empty()) EndRecovery(recovering_.begin()->first);
-  lock.unlock();
-
-  const Status status{Code::kUnavailable, kStopping};
-  const auto retired = std::make_shared<std::counting_semaphore<>>(0);
-  std::size_t stored = 0;
-  for (const auto& [name, session] : sessions) {
-    if (session->journal()) {
-      session->Retire(status, [retired] { retired->release(); });
-      ++stored;
-    } else {
-      session->Close(status, nullptr);
-    }
-  }
-  const TimePoint end = Clock::now() + kLongestLastTick;
-  while (stored > 0 && retired->try_acquire_until(end)) --stored;
-  for (const auto& [name, session] : sessions) {
-    if (!session->is_closed())
-      Log(Level::kWarning, "session stopped without a checkpoint", {{"session", name}});
-    session->Close(status, nullptr);
-  }
-  if (!keeper_) return;
-  if (!keeper_->Drain(kLongestLastWrite)) return Log(Level::kWarning, "store not brought up to date");
-  keeper_->Stop();
-}
-
 std::vector<v1::SessionInfo> Host::SessionInfos() const {
   const Sessions sessions = AllSessions();
   std::vector<v1::SessionInfo> infos;
@@ -299,13 +265,14 @@ void Host::Load(Creation creation, std::function<Origin()> make_origin, const Ou
 // The name is checked before the load, which may be long, and again after it.
 void Host::LoadNow(const Creation& creation, const std::function<Origin()>& make_origin, Outbox& caller) {
   if (ReplyIfCreated(creation, caller)) return;
+  const TenurePtr tenure = TakeName(creation.name);
   const std::shared_ptr<Session> session = Build(creation, make_origin());
   {
     const std::lock_guard lock(mutex_);
     if (const auto created = FindCreated(creation.name, creation.key)) return ReplyCreated(*created, caller);
     // A caller that gave up meanwhile takes the call to have failed.
     if (!caller.is_open()) return;
-    Enter(session);
+    Enter(session, tenure);
   }
   ReplyCreated(*session, caller);
   session->Wake();
@@ -316,11 +283,25 @@ std::shared_ptr<Session> Host::Build(const Creation& creation, Origin origin) {
                                    [this](Session& idle) { Expire(idle); });
 }
 
-void Host::Enter(const std::shared_ptr<Session>& session) {
+TenurePtr Host::TakeName(const std::string& name) const {
+  if (!reserve_) return nullptr;
+  keeper_->RequireWorking();
+  return reserve_(name);
+}
+
+bool Host::Has(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return sessions_.contains(name) || recovering_.contains(name) || set_aside_.contains(name) ||
+         (keeper_ && keeper_->IsRemoving(name));
+}
+
+void Host::Enter(const std::shared_ptr<Session>& session, const TenurePtr& tenure) {
+  if (tenure && tenure->is_void) RefuseAsMoved();
   if (keeper_ && !session->creation().ephemeral) {
     keeper_->RequireWorking();
     const auto id = static_cast<std::int64_t>(RandomNumber() >> 1 | 1);
-    session->KeepNew(std::make_shared<Journal>(*keeper_, store::Claim{id, session->creation().name}));
+    const store::Claim claim{id, session->creation().name, tenure ? tenure->term : 0};
+    session->KeepNew(std::make_shared<Journal>(*keeper_, claim, session->scene().family));
   }
   const v1::SessionInfo info = session->Info();
   sessions_.emplace(info.name(), session);
@@ -366,6 +347,7 @@ std::shared_ptr<Session> Host::FindCreated(const std::string& name, const Reques
     if (!key.id.empty() && key.id == first.id && key.fingerprint == first.fingerprint) return entry->second;
     Checker().Refuse("session", Quote(name) + " exists already", Code::kAlreadyExists);
   }
+  if (recovering_.contains(name)) RefuseAsMoved();
   if (set_aside_.contains(name))
     Checker().Refuse("session", Quote(name) + " exists already, and is set aside", Code::kAlreadyExists);
   RequireRoomForSession();
@@ -387,11 +369,12 @@ std::shared_ptr<Session> Host::FindLocked(const std::string& name, std::string_v
     const auto& [code, reason] = wreck->second.status;
     Checker().Refuse(field, fmt::format("{} is set aside: {}", Quote(name), reason), code);
   }
+  if (cut_off_) RefuseAsMoved();
   Checker().Refuse(field, "there is no session named " + Quote(name), Code::kNotFound);
 }
 
 void Host::RequireRunning() const {
-  if (stopped_) throw Refusal(Code::kUnavailable, kStopping);
+  if (stopped_) throw Refusal(Code::kUnavailable, std::string(kStopping));
 }
 
 std::shared_ptr<Session> Host::Find(const std::string& name, std::string_view field) const {

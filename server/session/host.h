@@ -16,6 +16,7 @@
 #include "carom/v1/streams.pb.h"
 #include "server/session/outbox.h"
 #include "server/session/resources.h"
+#include "server/session/tenure.h"
 #include "server/store/store.h"
 
 namespace carom::session {
@@ -26,6 +27,8 @@ class SnapshotReader;
 class Uplink;
 struct Applicant;
 struct Creation;
+struct MatchOrder;
+struct Openings;
 struct Origin;
 struct RequestKey;
 struct Scene;
@@ -49,7 +52,12 @@ class Host {
     std::size_t set_aside = 0;
   };
 
-  // Begins to recover the store's sessions, or throws its Failure. Without one, every session is ephemeral.
+  // Takes a name for a new session, or throws a Refusal. It may wait for the store.
+  using Reserve = std::function<TenurePtr(const std::string& name)>;
+  using HandOver = std::function<void(const std::vector<store::Claim>&)>;
+
+  // Begins to recover the store's sessions, unless servers share it, or throws its Failure. Without one,
+  // every session is ephemeral.
   explicit Host(const Capacity& capacity, std::unique_ptr<store::Store> store = nullptr);
   ~Host();
 
@@ -80,14 +88,32 @@ class Host {
   void FindMesh(const v1::MeshRequest& request, const OutboxPtr& caller);
   void GetMesh(const v1::MeshRequest& request, const OutboxPtr& caller);
 
+  // The steps of JoinOrCreate, which a cluster takes on different servers. Each throws a Refusal.
+  [[nodiscard]] MatchOrder OrderMatch(v1::JoinOrCreateRequest request, const Outbox& caller);
+  [[nodiscard]] Openings FindOpenings(const MatchOrder& order) const;
+  void CheckQuotas(const Identity& identity, const Openings& openings) const;
+  void FillOrder(MatchOrder order, const OutboxPtr& caller);
+
+  // For a host in a cluster. The first comes before any request.
+  void ShareNames(Reserve reserve) { reserve_ = std::move(reserve); }
+  // Begins to recover these sessions.
+  void Adopt(const std::vector<store::Claim>& claims);
+  // Whether it has such a session in any condition, or the store has yet to hear that it is gone.
+  [[nodiscard]] bool Has(const std::string& name) const;
+  // Its sessions may be another server's by now, so it ends their streams and is not healthy.
+  void SetCutOff(bool is_cut_off);
+  // They are. It drops them all, and leaves the store as it is.
+  void Abandon();
+
   // Has a loader call `resume`, which should make the request again, unless `caller` has gone by then.
   void AfterRecovery(const StillRecovering& obstacle, const OutboxPtr& caller, std::function<void()> resume);
   // Throws StillRecovering, or nothing.
   void RequireRecovered(const std::string& name) const;
 
   // Closes every session, and refuses all later requests on sessions. Waits only until the store has a
-  // checkpoint of each, and for no more than half a minute.
-  void Stop();
+  // checkpoint of each, and for no more than half a minute. If that takes a while, `hand_over` is told of
+  // those that are done.
+  void Stop(HandOver hand_over = nullptr);
   [[nodiscard]] bool is_healthy() const;
   [[nodiscard]] StoreFigures store_figures() const;
 
@@ -100,6 +126,10 @@ class Host {
   struct WaitingCall {
     OutboxPtr caller;
     std::function<void()> resume;
+  };
+  struct Recovery {
+    store::Claim claim;
+    std::vector<WaitingCall> calls;
   };
   // A session that the store has and the host cannot run.
   struct Wreck {
@@ -115,15 +145,16 @@ class Host {
   [[nodiscard]] bool ReplyIfCreated(const Creation& creation, Outbox& caller) const;
   [[nodiscard]] std::shared_ptr<Session> Build(const Creation& creation, Origin origin);
   void Expire(Session& session);
-  void StartMatch(const std::string& game, const Scene& scene, bool ephemeral, const Applicant& applicant,
-                  Outbox& caller);
+  void StartMatch(const MatchOrder& order, Outbox& caller);
+  // Null outside a cluster.
+  [[nodiscard]] TenurePtr TakeName(const std::string& name) const;
   [[nodiscard]] Sessions AllSessions() const;
   // In durable/recovery.cpp.
-  void BeginRecovery(const std::vector<store::Claim>& claims);
   void Recover(const store::Claim& claim, int failed_reads = 0);
   void DropLost(const store::Claim& claim, const Status& status);
   void RequireAllRecovered(const std::string& prefix = "") const;
   [[nodiscard]] bool is_recovering() const;
+  void RequireFreePlace(const Identity& identity, std::size_t places) const;
 
   // This group needs the lock.
   void RecoverNext();
@@ -131,13 +162,11 @@ class Host {
   void EndRecovery(const std::string& name);
   void SetAside(const store::Claim& claim, const Status& status);
   // Throws a Refusal if it is to be stored while the store is failing.
-  void Enter(const std::shared_ptr<Session>& session);
+  void Enter(const std::shared_ptr<Session>& session, const TenurePtr& tenure);
+  [[nodiscard]] std::map<std::string, std::shared_ptr<Session>> TakeAll();
   void Remove(Session& session, const OutboxPtr& caller);
-  [[nodiscard]] bool SeatInMatch(const std::string& game, const std::map<std::string, std::string>& labels,
-                                 const Applicant& applicant, Outbox& caller);
+  [[nodiscard]] bool SeatInMatch(const MatchOrder& order, Outbox& caller);
   [[nodiscard]] Sessions MatchesOf(const std::string& game) const;
-  void RequireFreePlace(const Identity& identity, const Sessions& sessions) const;
-  void RequireRoomForMatch(const Identity& identity, const Sessions& matches) const;
   void RequireRoomForSession() const;
   [[nodiscard]] std::shared_ptr<Session> FindCreated(const std::string& name, const RequestKey& key) const;
   [[nodiscard]] std::shared_ptr<Session> FindLocked(const std::string& name, std::string_view field) const;
@@ -149,13 +178,16 @@ class Host {
 
   Resources resources_;
   std::unique_ptr<Keeper> keeper_;  // May be null.
+  Reserve reserve_;                 // Null outside a cluster.
   mutable std::mutex mutex_;
   // A name is in at most one of these three.
   std::map<std::string, std::shared_ptr<Session>> sessions_;
-  std::map<std::string, std::vector<WaitingCall>> recovering_;
+  std::map<std::string, Recovery> recovering_;
   std::map<std::string, Wreck> set_aside_;
   std::deque<store::Claim> unread_;  // Of those that are recovering.
+  std::size_t readers_ = 0;          // The loaders that work through them.
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> cut_off_ = false;
 };
 
 }  // namespace carom::session

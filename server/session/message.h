@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace carom::session {
@@ -19,6 +20,8 @@ using SharedBytes = std::shared_ptr<const std::string>;
 class Message {
  public:
   explicit Message(const google::protobuf::MessageLite& fields);
+  explicit Message(std::string serialised)
+      : pieces_{std::make_shared<const std::string>(std::move(serialised))} {}
 
   // Adds a field of type bytes, or of a message type, without copying it.
   void Share(int field_number, SharedBytes value);

@@ -12,11 +12,15 @@ namespace carom::session {
 struct Metrics {
   Metrics();
 
+  [[nodiscard]] prometheus::Counter& AddCounter(const char* name, const char* help);
+  [[nodiscard]] prometheus::Gauge& AddGauge(const char* name, const char* help);
+
   prometheus::Registry registry;
   prometheus::Histogram& tick_seconds;
   prometheus::Histogram& tick_lateness_seconds;
   prometheus::Counter& commands;
   prometheus::Counter& frames;
+  prometheus::Histogram& viewer_lag_seconds;
   prometheus::Counter& events_dropped;
   prometheus::Counter& sent_bytes;
   prometheus::Family<prometheus::Counter>& inputs;  // By outcome: the next three.

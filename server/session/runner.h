@@ -39,6 +39,7 @@ class Runner {
   void Describe(const Entries& labels, Outbox& caller);
   void Query(const v1::QueryRequest& request, Outbox& caller) const;
   void Subscribe(const Subscription& subscription, const OutboxPtr& caller);
+  void EndStreams(const Status& status) { audience_.CloseAll(status); }
   // What a session that continues from here starts from. Throws a Refusal if it does not fit the budget.
   [[nodiscard]] Origin Copy(Budget& budget) const;
 

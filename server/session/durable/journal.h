@@ -31,8 +31,9 @@ class Journal : public std::enable_shared_from_this<Journal> {
   using Mark = std::uint64_t;
 
   // `position` is that of the last stored row, and zero for a new session. `bytes` are those of the rows.
-  Journal(Keeper& keeper, store::Claim claim, std::uint64_t position = 0, std::size_t bytes = 0)
-      : keeper_(keeper), claim_(std::move(claim)), bytes_(bytes), position_(position) {}
+  Journal(Keeper& keeper, store::Claim claim, std::uint64_t family, std::uint64_t position = 0,
+          std::size_t bytes = 0)
+      : keeper_(keeper), claim_(std::move(claim)), family_(family), bytes_(bytes), position_(position) {}
 
   [[nodiscard]] Keeper& keeper() const { return keeper_; }
   [[nodiscard]] const store::Claim& claim() const { return claim_; }
@@ -78,6 +79,7 @@ class Journal : public std::enable_shared_from_this<Journal> {
 
   Keeper& keeper_;
   const store::Claim claim_;
+  const std::uint64_t family_;
   std::atomic<int> checkpoints_ = 0;
   std::atomic<std::size_t> bytes_;
 
@@ -96,6 +98,7 @@ class Journal : public std::enable_shared_from_this<Journal> {
 
   // These change under the keeper's lock.
   std::atomic<bool> queued_ = false;
+  std::atomic<bool> in_write_ = false;  // Something that has been collected is not durable yet.
   Mark durable_ = 0;
   bool ended_ = false;
   std::string damage_;  // Set once, before the flag.

@@ -97,6 +97,26 @@ void Keeper::Remove(const store::Claim& claim, const JournalPtr& journal, Done d
   alarm_.notify_one();
 }
 
+void Keeper::Forget(const JournalPtr& journal) {
+  const std::lock_guard lock(mutex_);
+  forgotten_.push_back(journal);
+  due_ = TimePoint::min();
+  alarm_.notify_one();
+}
+
+bool Keeper::IsRemoving(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(removals_, [&](const Removal& removal) { return removal.claim.name == name; });
+}
+
+bool Keeper::HasAllOf(const Journal& journal) const {
+  // In this order, since a checkpoint that has ended is then in a write or beyond.
+  if (journal.is_checkpointing() || journal.in_write_) return false;
+  const Journal::Mark mark = journal.mark();
+  const std::lock_guard lock(mutex_);
+  return mark <= journal.durable_;
+}
+
 bool Keeper::HoldForRemoval(const std::string& name, Outbox& caller) {
   const std::lock_guard lock(mutex_);
   const auto is_named = [&](const Removal& removal) { return removal.claim.name == name; };
@@ -105,13 +125,14 @@ bool Keeper::HoldForRemoval(const std::string& name, Outbox& caller) {
   return removal != removals_.rend();
 }
 
-bool Keeper::Drain(Seconds patience) {
+bool Keeper::Drain(Seconds patience, const std::function<void()>& meanwhile) {
   constexpr std::chrono::milliseconds kPollInterval{2};
   constexpr int kMostFailures = 4;
   const TimePoint end = After(Clock::now(), patience);
   const prometheus::Counter& failures = resources_.metrics.store_failures;
   const double last_failure = failures.Value() + kMostFailures;
   for (; Clock::now() < end && failures.Value() < last_failure; std::this_thread::sleep_for(kPollInterval)) {
+    meanwhile();
     // Read first: once a checkpoint has let go of its copy, its last part is in a write.
     const bool is_checkpointing = scratch_.used() > 0;
     const std::lock_guard lock(mutex_);
@@ -138,6 +159,7 @@ void Keeper::Run() {
   while (WaitForWork()) {
     try {
       Collect();
+      DropForgotten();
       WriteRemovals();
       WriteChanges();
       Succeed();
@@ -181,11 +203,13 @@ void Keeper::Collect() {
   for (const JournalPtr& journal : journals) {
     try {
       store::Change change;
+      journal->in_write_ = true;
       const bool has_more = journal->Collect(change, room);
       // Those that got no room go first next time, so a large checkpoint does not hold up a new session.
       if (has_more && change.parts.empty()) Queue(journal, Urgency::kUrgent);
       if (has_more && !change.parts.empty()) served.push_back(journal);
-      if (change.rows.empty() && change.parts.empty()) continue;
+      journal->in_write_ = !change.rows.empty() || !change.parts.empty();
+      if (!journal->in_write_) continue;
       changes_.push_back(std::move(change));
       writers_.push_back(journal);
     } catch (const std::exception& error) {
@@ -193,6 +217,13 @@ void Keeper::Collect() {
     }
   }
   for (const JournalPtr& journal : served) Queue(journal, Urgency::kUrgent);
+}
+
+void Keeper::DropForgotten() {
+  std::unique_lock lock(mutex_);
+  const std::vector<JournalPtr> journals = std::exchange(forgotten_, {});
+  lock.unlock();
+  for (const JournalPtr& journal : journals) Lose(journal, {Code::kUnavailable, kTakenOver});
 }
 
 void Keeper::WriteRemovals() {
@@ -233,7 +264,7 @@ void Keeper::WriteChanges() {
   resources_.metrics.store_commit_seconds.Observe(Seconds(Clock::now() - start).count());
   for (const JournalPtr& journal : std::vector(writers_)) {
     if (std::ranges::find(stale, journal->claim().id) == stale.end()) continue;
-    Lose(journal, {Code::kUnavailable, "the store no longer takes this server's writes to the session"});
+    Lose(journal, {Code::kUnavailable, kTakenOver});
   }
   for (const store::Change& change : changes_) {
     if (!change.parts.empty() && change.parts.back().is_last)
@@ -282,7 +313,10 @@ void Keeper::Lose(const JournalPtr& journal, const Status& status) {
 void Keeper::Succeed() {
   std::unique_lock lock(mutex_);
   const std::vector<JournalPtr> written = std::exchange(writers_, {});
-  for (const JournalPtr& journal : written) journal->durable_ = journal->collected();
+  for (const JournalPtr& journal : written) {
+    journal->durable_ = journal->collected();
+    journal->in_write_ = false;
+  }
   const std::vector<Done> waiters =
       TakeWaiters([](const Waiter& waiter) { return waiter.mark <= waiter.journal->durable_; });
   retrying_ = false;

@@ -16,6 +16,8 @@
 
 namespace carom::session {
 
+inline constexpr const char* kTakenOver = "the store no longer takes this server's writes to the session";
+
 // A commit begins at once if someone waits for it, and takes along all that has gathered. One that fails is
 // tried again, unchanged, until it works. Safe on any thread.
 class Keeper {
@@ -48,11 +50,16 @@ class Keeper {
   void Await(const JournalPtr& journal, Done done);
   // Is tried even while the store is failing, since it may make room. `journal` and `done` may be null.
   void Remove(const store::Claim& claim, const JournalPtr& journal, Done done);
+  // Writes nothing more of it, and leaves what is stored. A journal of the same session may follow.
+  void Forget(const JournalPtr& journal);
+  [[nodiscard]] bool IsRemoving(const std::string& name) const;
   // If the removal of that name is not durable yet, holds the caller's reply back for it and returns true.
   [[nodiscard]] bool HoldForRemoval(const std::string& name, Outbox& caller);
 
   // Writes all that waits, checkpoints too. Returns false if the store keeps failing or the time runs out.
-  [[nodiscard]] bool Drain(Seconds patience);
+  [[nodiscard]] bool Drain(Seconds patience, const std::function<void()>& meanwhile);
+  // Its entries and checkpoints so far are durable.
+  [[nodiscard]] bool HasAllOf(const Journal& journal) const;
   // Waits for the write that has begun, and lets the store tidy up.
   void Stop();
 
@@ -71,6 +78,7 @@ class Keeper {
   void Run();
   [[nodiscard]] bool WaitForWork();
   void Collect();
+  void DropForgotten();
   void WriteRemovals();
   void WriteChanges();
   void WriteAroundDamage();
@@ -82,7 +90,9 @@ class Keeper {
   // These need the lock.
   void QueueLocked(const JournalPtr& journal, Urgency urgency);
   [[nodiscard]] std::vector<Done> TakeWaiters(const std::function<bool(const Waiter&)>& is_due);
-  [[nodiscard]] bool has_work() const { return !queue_.empty() || !removals_.empty() || retrying_; }
+  [[nodiscard]] bool has_work() const {
+    return !queue_.empty() || !removals_.empty() || !forgotten_.empty() || retrying_;
+  }
 
   Resources& resources_;
   const std::unique_ptr<store::Store> store_;
@@ -95,6 +105,7 @@ class Keeper {
   std::vector<JournalPtr> queue_;
   std::vector<Waiter> waiters_;
   std::vector<Removal> removals_;
+  std::vector<JournalPtr> forgotten_;
   TimePoint due_ = TimePoint::max();
   TimePoint retry_at_;
   std::optional<TimePoint> writing_since_;

@@ -25,6 +25,8 @@ Creation CreationOf(const std::string& name, const stored::Head& head) {
           .founder = head.founder()};
 }
 
+bool IsSame(const store::Claim& a, const store::Claim& b) { return a.id == b.id && a.term == b.term; }
+
 bool MayPass(const std::exception& error) {
   return dynamic_cast<const store::Failure*>(&error) != nullptr &&
          dynamic_cast<const store::Damage*>(&error) == nullptr;
@@ -59,19 +61,22 @@ v1::VerifySessionResponse Verify(const Journal& journal, const Outbox& caller, R
 
 }  // namespace
 
-void Host::BeginRecovery(const std::vector<store::Claim>& claims) {
+void Host::Adopt(const std::vector<store::Claim>& claims) {
   const std::lock_guard lock(mutex_);
-  for (const store::Claim& claim : claims) recovering_[claim.name];
-  unread_.assign(claims.begin(), claims.end());
-  for (std::size_t i = 0; i < resources_.loaders.width(); ++i) RecoverNext();
+  if (stopped_) return;
+  for (const store::Claim& claim : claims) recovering_[claim.name].claim = claim;
+  unread_.insert(unread_.end(), claims.begin(), claims.end());
+  while (readers_ < resources_.loaders.width() && !unread_.empty()) RecoverNext();
 }
 
 // One at a time, so that the loaders' other work does not wait behind them all.
 void Host::RecoverNext() {
-  if (unread_.empty() || stopped_) return;
+  if (unread_.empty()) return;
+  ++readers_;
   resources_.loaders.Post([this, claim = unread_.front()] {
     Recover(claim);
     const std::lock_guard lock(mutex_);
+    --readers_;
     RecoverNext();
   });
   unread_.pop_front();
@@ -90,8 +95,9 @@ void Host::Recover(const store::Claim& claim, int failed_reads) try {
   std::unique_lock lock(mutex_);
   if (!IsAwaited(claim)) return;
   set_aside_.erase(claim.name);
-  session->KeepRecovered(std::make_shared<Journal>(*keeper_, claim, history.position, history.row_bytes),
-                         report.differs_at.has_value());
+  session->KeepRecovered(
+      std::make_shared<Journal>(*keeper_, claim, history.head.family(), history.position, history.row_bytes),
+      report.differs_at.has_value());
   sessions_.emplace(claim.name, session);
   Log(Level::kInfo, "session recovered",
       {{"session", claim.name},
@@ -120,17 +126,19 @@ void Host::Recover(const store::Claim& claim, int failed_reads) try {
   EndRecovery(claim.name);
 }
 
-// It has not been deleted meanwhile.
+// It has not been deleted or abandoned meanwhile.
 bool Host::IsAwaited(const store::Claim& claim) const {
-  const auto wreck = set_aside_.find(claim.name);
-  return !stopped_ && (recovering_.contains(claim.name) ||
-                       (wreck != set_aside_.end() && wreck->second.claim.id == claim.id));
+  const auto is_among = [&](const auto& entries) {
+    const auto entry = entries.find(claim.name);
+    return entry != entries.end() && IsSame(entry->second.claim, claim);
+  };
+  return !stopped_ && (is_among(recovering_) || is_among(set_aside_));
 }
 
 void Host::EndRecovery(const std::string& name) {
   const auto entry = recovering_.extract(name);
   if (entry.empty()) return;
-  for (const WaitingCall& call : entry.mapped()) resources_.loaders.Post(call.resume);
+  for (const WaitingCall& call : entry.mapped().calls) resources_.loaders.Post(call.resume);
 }
 
 void Host::SetAside(const store::Claim& claim, const Status& status) {
@@ -143,8 +151,8 @@ void Host::AfterRecovery(const StillRecovering& obstacle, const OutboxPtr& calle
   const std::lock_guard lock(mutex_);
   const auto entry = recovering_.find(obstacle.session);
   if (entry == recovering_.end()) return resources_.loaders.Post(std::move(resume));
-  std::erase_if(entry->second, [](const WaitingCall& call) { return !call.caller->is_open(); });
-  entry->second.push_back({caller, std::move(resume)});
+  std::erase_if(entry->second.calls, [](const WaitingCall& call) { return !call.caller->is_open(); });
+  entry->second.calls.push_back({caller, std::move(resume)});
 }
 
 void Host::RequireRecovered(const std::string& name) const {
@@ -168,9 +176,9 @@ void Host::DropLost(const store::Claim& claim, const Status& status) {
   const auto entry = sessions_.find(claim.name);
   if (entry == sessions_.end()) return;
   const std::shared_ptr<Session> session = entry->second;
-  if (!session->journal() || session->journal()->claim().id != claim.id) return;
+  if (!session->journal() || !IsSame(session->journal()->claim(), claim)) return;
   sessions_.erase(entry);
-  SetAside(claim, status);
+  if (!reserve_ || status.message != kTakenOver) SetAside(claim, status);
   lock.unlock();
   session->Close(status, nullptr);
 }
@@ -208,6 +216,6 @@ Host::StoreFigures Host::store_figures() const {
   return figures;
 }
 
-bool Host::is_healthy() const { return !keeper_ || !keeper_->is_failing(); }
+bool Host::is_healthy() const { return !stopped_ && !cut_off_ && (!keeper_ || !keeper_->is_failing()); }
 
 }  // namespace carom::session

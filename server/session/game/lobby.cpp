@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/session/game/match_order.h"
 #include "server/session/game/validate_game.h"
 #include "server/session/host.h"
 #include "server/session/limits.h"
@@ -32,6 +33,35 @@ Entries WithLabels(Entries labels, const EntryMap& added) {
   return labels;
 }
 
+std::size_t PlacesOf(const Identity& identity, const std::vector<std::shared_ptr<Session>>& sessions) {
+  std::size_t places = 0;
+  for (const std::shared_ptr<Session>& session : sessions)
+    places += session->roster().PlacesOf(identity.client);
+  return places;
+}
+
+struct Findings {
+  Openings openings;
+  Session* best = nullptr;  // Where the applicant has a place or should get one.
+};
+
+Findings Survey(const std::vector<std::shared_ptr<Session>>& matches, const MatchOrder& order) {
+  const Identity& identity = order.applicant.identity;
+  Findings found{{.places = PlacesOf(identity, matches)}};
+  Openings& openings = found.openings;
+  for (const std::shared_ptr<Session>& match : matches) {
+    const std::uint32_t players = match->roster().count().players;
+    if (players == 0 && match->creation().founder == identity.client) ++openings.deserted;
+    if (match->scene().labels != order.scene.labels) continue;
+    if (match->roster().HasSeatFor(order.applicant)) return {{.has_place = true}, match.get()};
+    if (std::optional(players) > openings.players && match->WantsPlayers()) {
+      openings.players = players;
+      found.best = match.get();
+    }
+  }
+  return found;
+}
+
 void Welcome(Session& session, const v1::Ticket& ticket, Outbox& caller) {
   session.Acknowledge(caller);
   caller.Reply(Message(ticket));
@@ -53,46 +83,58 @@ void Host::Join(const v1::JoinRequest& request, const OutboxPtr& caller) {
   std::optional<v1::Ticket> ticket = session->roster().Rejoin(applicant, Clock::now());
   if (!ticket) {
     const std::size_t mark = request.session().find(kMatchMark);
-    RequireFreePlace(applicant.identity, mark == std::string::npos
-                                             ? std::vector{session}
-                                             : MatchesOf(request.session().substr(0, mark)));
+    const Sessions related =
+        mark == std::string::npos ? std::vector{session} : MatchesOf(request.session().substr(0, mark));
+    RequireFreePlace(applicant.identity, PlacesOf(applicant.identity, related));
     ticket = session->roster().Join(applicant, Clock::now());
   }
   Welcome(*session, *ticket, *caller);
 }
 
 void Host::JoinOrCreate(v1::JoinOrCreateRequest request, const OutboxPtr& caller) {
-  const std::string game = request.session();
+  FillOrder(OrderMatch(std::move(request), *caller), caller);
+}
+
+MatchOrder Host::OrderMatch(v1::JoinOrCreateRequest request, const Outbox& caller) {
+  const std::string& game = request.session();
   ValidateSessionName(game);
   if (game.size() > kMaxGameNameBytes) {
     Checker().Refuse("session", fmt::format("a game's name has at most {} characters", kMaxGameNameBytes));
   }
   CheckLabels(request.labels());
-  const Applicant applicant = ApplicantOf(request, *caller);
-  RequireAllRecovered(game + kMatchMark);
-
-  Scene scene;
-  bool ephemeral = request.ephemeral();
+  MatchOrder order{.game = game, .ephemeral = request.ephemeral(), .applicant = ApplicantOf(request, caller)};
   if (request.has_scene()) {
     v1::CreateSessionRequest creation;
     creation.mutable_scene()->Swap(request.mutable_scene());
-    scene = MakeScene(std::move(creation), resources_);
+    order.scene = MakeScene(std::move(creation), resources_);
   } else {
     const std::shared_ptr<Session> model = Find(game);
     model->NoteUse();
-    scene = model->scene();
-    ephemeral = !model->journal();
+    order.scene = model->scene();
+    order.ephemeral = !model->journal();
   }
-  if (scene.game->seats().empty()) {
+  if (order.scene.game->seats().empty()) {
     throw Refusal(Code::kFailedPrecondition, "the scene of " + Quote(game) + " has no seats");
   }
-  scene.labels = WithLabels(std::move(scene.labels), request.labels());
+  order.scene.labels = WithLabels(std::move(order.scene.labels), request.labels());
+  return order;
+}
+
+Openings Host::FindOpenings(const MatchOrder& order) const {
+  RequireAllRecovered(order.game + kMatchMark);
+  const std::lock_guard lock(mutex_);
+  RequireRunning();
+  return Survey(MatchesOf(order.game), order).openings;
+}
+
+void Host::FillOrder(MatchOrder order, const OutboxPtr& caller) {
+  RequireAllRecovered(order.game + kMatchMark);
   {
     const std::lock_guard lock(mutex_);
-    if (SeatInMatch(game, scene.labels, applicant, *caller)) return;
+    if (SeatInMatch(order, *caller)) return;
   }
-  resources_.loaders.Post([this, game, scene, ephemeral, applicant, caller] {
-    if (caller->is_open()) caller->Guard([&] { StartMatch(game, scene, ephemeral, applicant, *caller); });
+  resources_.loaders.Post([this, waiting = std::move(order), caller] {
+    if (caller->is_open()) caller->Guard([&] { StartMatch(waiting, *caller); });
   });
 }
 
@@ -107,49 +149,35 @@ void Host::Leave(const v1::LeaveRequest& request, const OutboxPtr& caller) {
 }
 
 // Another player may start a match at any time, and then this one belongs in that.
-void Host::StartMatch(const std::string& game, const Scene& scene, bool ephemeral, const Applicant& applicant,
-                      Outbox& caller) {
+void Host::StartMatch(const MatchOrder& order, Outbox& caller) {
   std::unique_lock lock(mutex_);
-  if (SeatInMatch(game, scene.labels, applicant, caller)) return;
+  if (SeatInMatch(order, caller)) return;
   lock.unlock();
-  const Creation creation{.name = game + kMatchMark + RandomLetters(kMatchLetters),
-                          .idle_timeout = scene.game->match_idle_timeout(),
-                          .ephemeral = ephemeral,
-                          .founder = applicant.identity.client};
-  const std::shared_ptr<Session> session = Build(creation, Origin{scene});
+  const Creation creation{.name = order.game + kMatchMark + RandomLetters(kMatchLetters),
+                          .idle_timeout = order.scene.game->match_idle_timeout(),
+                          .ephemeral = order.ephemeral,
+                          .founder = order.applicant.identity.client};
+  const TenurePtr tenure = TakeName(creation.name);
+  const std::shared_ptr<Session> session = Build(creation, Origin{order.scene});
   lock.lock();
-  if (SeatInMatch(game, scene.labels, applicant, caller) || !caller.is_open()) return;
+  if (SeatInMatch(order, caller) || !caller.is_open()) return;
   std::ignore = FindCreated(creation.name, creation.key);
-  Enter(session);
-  Welcome(*session, session->roster().Join(applicant, Clock::now()), caller);
+  Enter(session, tenure);
+  Welcome(*session, session->roster().Join(order.applicant, Clock::now()), caller);
 }
 
 // Returns false if it takes a new match, and there is room for one.
-bool Host::SeatInMatch(const std::string& game, const Entries& labels, const Applicant& applicant,
-                       Outbox& caller) {
+bool Host::SeatInMatch(const MatchOrder& order, Outbox& caller) {
   RequireRunning();
-  const Sessions matches = MatchesOf(game);
-  Session* fullest = nullptr;
-  std::uint32_t most_players = 0;
-  for (const std::shared_ptr<Session>& match : matches) {
-    if (match->scene().labels != labels) continue;
-    match->RequireStore();
-    if (const std::optional<v1::Ticket> ticket = match->roster().Rejoin(applicant, Clock::now())) {
-      Welcome(*match, *ticket, caller);
-      return true;
-    }
-    const std::uint32_t players = match->roster().count().players;
-    if ((fullest == nullptr || players > most_players) && match->WantsPlayers()) {
-      fullest = match.get();
-      most_players = players;
-    }
-  }
-  RequireFreePlace(applicant.identity, matches);
-  if (fullest == nullptr) {
-    RequireRoomForMatch(applicant.identity, matches);
+  const auto [openings, match] = Survey(MatchesOf(order.game), order);
+  CheckQuotas(order.applicant.identity, openings);
+  if (match == nullptr) {
+    RequireRoomForSession();
     return false;
   }
-  Welcome(*fullest, fullest->roster().Join(applicant, Clock::now()), caller);
+  match->RequireStore();
+  const std::optional<v1::Ticket> ticket = match->roster().Rejoin(order.applicant, Clock::now());
+  Welcome(*match, ticket ? *ticket : match->roster().Join(order.applicant, Clock::now()), caller);
   return true;
 }
 
@@ -163,27 +191,21 @@ Host::Sessions Host::MatchesOf(const std::string& game) const {
   return matches;
 }
 
-void Host::RequireFreePlace(const Identity& identity, const Sessions& sessions) const {
-  if (identity.role == Role::kAdmin) return;
-  std::size_t held = 0;
-  for (const std::shared_ptr<Session>& session : sessions)
-    held += session->roster().PlacesOf(identity.client);
-  if (held < resources_.quotas.places) return;
+void Host::RequireFreePlace(const Identity& identity, std::size_t places) const {
+  if (identity.role == Role::kAdmin || places < resources_.quotas.places) return;
   throw Refusal(Code::kResourceExhausted,
-                fmt::format("this client holds its limit of {} places here; leave one first", held));
+                fmt::format("this client holds its limit of {} places here; leave one first", places));
 }
 
-// Otherwise a player could use up the server's sessions by starting match after match and leaving each.
-void Host::RequireRoomForMatch(const Identity& identity, const Sessions& matches) const {
-  RequireRoomForSession();
-  if (identity.role == Role::kAdmin) return;
-  const auto deserted = std::ranges::count_if(matches, [&](const std::shared_ptr<Session>& match) {
-    return match->creation().founder == identity.client && match->roster().count().players == 0;
-  });
-  if (std::cmp_less(deserted, resources_.quotas.places)) return;
-  throw Refusal(
-      Code::kResourceExhausted,
-      fmt::format("this client has started {} matches that are now empty; wait until they expire", deserted));
+void Host::CheckQuotas(const Identity& identity, const Openings& openings) const {
+  if (openings.has_place) return;
+  RequireFreePlace(identity, openings.places);
+  // Otherwise a player could use up the server's sessions by starting match after match and leaving each.
+  if (identity.role == Role::kAdmin || openings.players || openings.deserted < resources_.quotas.places)
+    return;
+  throw Refusal(Code::kResourceExhausted,
+                fmt::format("this client has started {} matches that are now empty; wait until they expire",
+                            openings.deserted));
 }
 
 }  // namespace carom::session

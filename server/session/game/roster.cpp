@@ -18,14 +18,24 @@ namespace {
 
 }  // namespace
 
+bool Roster::WasGivenFor(const Place& place, const Applicant& applicant) {
+  const RequestKey& request = applicant.request;
+  return !request.id.empty() && place.request.id == request.id &&
+         place.request.fingerprint == request.fingerprint && place.client == applicant.identity.client;
+}
+
+bool Roster::HasSeatFor(const Applicant& applicant) const {
+  const std::lock_guard lock(mutex_);
+  const std::string& subject = applicant.identity.subject;
+  return std::ranges::any_of(places_, [&](const Place& place) {
+    return WasGivenFor(place, applicant) || (place.seat && !subject.empty() && place.subject == subject);
+  });
+}
+
 std::optional<v1::Ticket> Roster::Rejoin(const Applicant& applicant, TimePoint now) {
   const std::lock_guard lock(mutex_);
-  const RequestKey& request = applicant.request;
   for (const Place& place : places_) {
-    if (!request.id.empty() && place.request.id == request.id &&
-        place.request.fingerprint == request.fingerprint && place.client == applicant.identity.client) {
-      return TicketOf(place);
-    }
+    if (WasGivenFor(place, applicant)) return TicketOf(place);
   }
   const auto place = FindSubject(applicant.identity.subject);
   if (place == places_.end() || place->seat.has_value() == applicant.spectator) return std::nullopt;

@@ -53,6 +53,8 @@ class Roster {
   // The ticket that this very request got before or, with a new key, the place of the kind asked for that its
   // subject has already.
   [[nodiscard]] std::optional<v1::Ticket> Rejoin(const Applicant& applicant, TimePoint now);
+  // Whether Rejoin would give a ticket to one who asks for any seat.
+  [[nodiscard]] bool HasSeatFor(const Applicant& applicant) const;
   // The rest of these throw a Refusal. A subject gives up any other place here for the new one.
   [[nodiscard]] v1::Ticket Join(const Applicant& applicant, TimePoint now);
   void Leave(const v1::LeaveRequest& request);
@@ -95,6 +97,7 @@ class Roster {
   using Places = std::vector<Place>;
 
   // All of these need the lock.
+  [[nodiscard]] static bool WasGivenFor(const Place& place, const Applicant& applicant);
   [[nodiscard]] int ChooseSeat(const std::string& wanted) const;
   void RequireRoomToWatch();
   v1::Ticket Issue(Place& place, const Applicant& applicant);

@@ -1,5 +1,7 @@
-carom_add_test(crash_test
-  SOURCES calls.cpp kill_test.cpp match.cpp mirror.cpp sessions.cpp
-  LIBRARIES carom_files carom_test_calls)
-target_compile_definitions(crash_test PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+add_library(carom_test_actors STATIC calls.cpp match.cpp mirror.cpp sessions.cpp)
+target_compile_definitions(carom_test_actors PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+target_compile_options(carom_test_actors PRIVATE -O0)
+target_link_libraries(carom_test_actors PUBLIC carom_files carom_test_calls GTest::gtest)
+
+carom_add_test(crash_test SOURCES kill_test.cpp LIBRARIES carom_test_actors)
 add_dependencies(crash_test caromd)

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <random>
 #include <string>
@@ -26,11 +27,18 @@ struct Tally {
   Count repeats = 0;  // Of requests that had been answered.
   Count hashes = 0;
   Count verified_ticks = 0;
+  Count moves = 0;  // Times that a session was found in a higher epoch.
 };
+
+std::ostream& operator<<(std::ostream& out, const Tally& tally);
+// A number from the environment.
+[[nodiscard]] std::uint64_t Setting(const char* variable, std::uint64_t usual);
 
 struct Stage {
   Calls reference;  // A server that is never killed, and has a paused twin of every session.
   Tally tally;
+  // Then a fault may leave a session where it is, or stall it for a while.
+  bool is_cluster = false;
 };
 
 // Throws unless the two are equal.
@@ -77,6 +85,7 @@ class Actor {
   [[nodiscard]] std::string Signed() { return std::to_string(static_cast<double>(Below(2001)) / 1000 - 1); }
   [[nodiscard]] std::string NewId() { return "request " + std::to_string(++requests_); }
   [[nodiscard]] const Calls& reference() const { return stage_.reference; }
+  [[nodiscard]] Stage& stage() const { return stage_; }
   [[nodiscard]] Tally& tally() const { return stage_.tally; }
 
  private:

@@ -13,7 +13,7 @@
 
 namespace carom::crash {
 
-// The connection broke, or there was none.
+// The connection broke, there was none, or the store did not answer.
 struct Unanswered : std::runtime_error {
   using runtime_error::runtime_error;
 };

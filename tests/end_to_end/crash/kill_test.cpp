@@ -8,7 +8,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <iostream>
 #include <mutex>
 #include <thread>
@@ -19,11 +18,6 @@
 
 namespace carom::crash {
 namespace {
-
-std::uint64_t Setting(const char* variable, std::uint64_t usual) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? usual : std::stoull(text);
-}
 
 std::uint64_t CheckpointsOf(const test::Server& server) {
   const std::string metrics = test::HttpGet(server.http_address(), "/metrics");
@@ -127,15 +121,6 @@ class Kills : public testing::Test {
     ASSERT_EQ(load.Kill(), "") << server.Log();
   }
 
-  void Print() const {
-    const Tally& tally = stage_.tally;
-    std::cout << "Acknowledged: " << tally.batches << " batches, " << tally.steps << " steps, "
-              << tally.creations << " creations, " << tally.deletions << " deletions, " << tally.joins
-              << " joins, " << tally.inputs << " inputs\nChecked: " << tally.retries << " retries, "
-              << tally.repeats << " repeats, " << tally.hashes << " hashes, " << tally.verified_ticks
-              << " verified ticks, over at least " << checkpoints_ << " checkpoints\n";
-  }
-
   const std::uint64_t seed_ = Setting("CAROM_KILL_SEED", 1);
   std::mt19937_64 random_{seed_};
   const test::TempFolder folder_;
@@ -163,8 +148,8 @@ TEST_F(Kills, LoseNothingThatWasAcknowledgedAndApplyNothingTwice) {
   const test::Server last(flags_);
   for (const auto& actor : actors_) actor->Recover(Calls(last.address()));
   std::cout << "Kills: " << counts[0] << " at the start, " << counts[1] << " in recovery, " << counts[2]
-            << " under load\n";
-  Print();
+            << " under load, over at least " << checkpoints_ << " checkpoints\n"
+            << stage_.tally;
   // The kills must have met calls in flight.
   EXPECT_GT(stage_.tally.retries, 0U);
 }

@@ -30,6 +30,7 @@ struct Player {
   v1::JoinRequest join;
   std::optional<v1::Ticket> ticket;
   std::unique_ptr<Stream> stream;
+  std::uint64_t epoch = 0;  // Of that stream.
   std::uint64_t sent = 0;
   v1::InputAck durable;     // The latest that the twin has had.
   std::vector<Move> moves;  // Since then.
@@ -49,7 +50,7 @@ class Match : public Actor {
     const v1::SessionInfo info = server.Create(request);
     request.set_paused(true);
     reference().Create(request);
-    mirror_ = std::make_unique<Mirror>(reference(), tally(), info);
+    mirror_ = std::make_unique<Mirror>(stage(), info);
     for (Player& player : players_) Seat(server, player);
   }
 
@@ -140,6 +141,7 @@ class Match : public Actor {
 
   static v1::Frame NextFrame(Player& player) {
     v1::Frame frame = player.stream->Read();
+    player.epoch = frame.epoch();
     player.stream->Write(Parse<v1::FollowRequest>("credits: 1"));
     return frame;
   }
@@ -181,7 +183,8 @@ class Match : public Actor {
     // Which inputs a retry follows is not known until the streams are back, so the twin takes it at any tick.
     Make(server, [this, state, request](const Calls& to, bool is_retry) {
       const v1::ApplyResponse response = to.Apply(request);
-      if (is_retry) {
+      // A cluster makes the retry by itself.
+      if (is_retry || response.epoch() != players_[0].epoch) {
         reference().Apply(request);
         return;
       }

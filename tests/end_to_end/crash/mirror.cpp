@@ -3,7 +3,9 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <ostream>
 
 namespace carom::crash {
 namespace {
@@ -16,6 +18,19 @@ bool Resets(const v1::ApplyRequest& request) {
 }
 
 }  // namespace
+
+std::uint64_t Setting(const char* variable, std::uint64_t usual) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? usual : std::stoull(text);
+}
+
+std::ostream& operator<<(std::ostream& out, const Tally& tally) {
+  return out << "Acknowledged: " << tally.batches << " batches, " << tally.steps << " steps, "
+             << tally.creations << " creations, " << tally.deletions << " deletions, " << tally.joins
+             << " joins, " << tally.inputs << " inputs\nChecked: " << tally.retries << " retries, "
+             << tally.repeats << " repeats, " << tally.hashes << " hashes, " << tally.verified_ticks
+             << " verified ticks, " << tally.moves << " new epochs\n";
+}
 
 void Require(bool holds, const std::string& what) {
   if (!holds) throw std::runtime_error(what);
@@ -36,11 +51,12 @@ void RequireEqual(const std::string& what, const google::protobuf::Message& foun
                      expected.ShortDebugString().substr(0, 600) + "}");
 }
 
-Mirror::Mirror(const Calls& reference, Tally& tally, const v1::SessionInfo& created)
-    : reference_(reference),
-      tally_(tally),
+Mirror::Mirror(Stage& stage, const v1::SessionInfo& created)
+    : reference_(stage.reference),
+      tally_(stage.tally),
+      is_cluster_(stage.is_cluster),
       name_(created.name()),
-      tick_(reference.Get(name_).info().tick()),
+      tick_(reference_.Get(name_).info().tick()),
       epoch_(created.epoch()),
       paused_(created.paused()),
       time_scale_(created.time_scale()) {}
@@ -92,7 +108,9 @@ void Mirror::RequireTwinReaches(const v1::GetStateResponse& state) {
 
 void Mirror::CheckEpoch(const Calls& server) {
   const v1::SessionInfo info = server.Get(name_).info();
-  Require(info.epoch() > epoch_,
+  if (is_cluster_ && info.stalled()) throw Unanswered(name_ + " is stalled");
+  if (info.epoch() > epoch_) ++tally_.moves;
+  Require(is_cluster_ ? info.epoch() >= epoch_ : info.epoch() > epoch_,
           name_ + " has the epoch " + std::to_string(info.epoch()) + " after " + std::to_string(epoch_));
   epoch_ = info.epoch();
   Require(!info.has_diverged_at(), name_ + " diverged at tick " + std::to_string(info.diverged_at()));

@@ -13,7 +13,7 @@ namespace carom::crash {
 class Mirror {
  public:
   // Both sessions must exist.
-  Mirror(const Calls& reference, Tally& tally, const v1::SessionInfo& created);
+  Mirror(Stage& stage, const v1::SessionInfo& created);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // The twin's.
@@ -38,6 +38,7 @@ class Mirror {
 
   const Calls& reference_;
   Tally& tally_;
+  bool is_cluster_;
   std::string name_;
   std::uint64_t tick_;
   std::uint64_t epoch_;  // The highest that was seen.

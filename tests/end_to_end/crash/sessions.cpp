@@ -53,7 +53,7 @@ class Commander : public Actor {
   [[nodiscard]] Mirror Found(const Calls& server, const std::string& name, bool paused) {
     const std::uint64_t variant = Below(4);
     Create(reference(), name, "", variant, true);
-    return {reference(), tally(), Create(server, name, NewId(), variant, paused)};
+    return {stage(), Create(server, name, NewId(), variant, paused)};
   }
 
   // Every batch spawns, so one that is lost or doubled shifts the ids in all later replies.
@@ -94,7 +94,8 @@ class Commander : public Actor {
     const v1::GetStateResponse state = server.State(mirror.name());
     Make(server, [&mirror, state, request = NewBatch(mirror)](const Calls& to, bool is_retry) {
       const v1::ApplyResponse response = to.Apply(request);
-      if (!is_retry) mirror.RequireTwinReaches(state);
+      // A cluster makes the retry by itself.
+      if (!is_retry && response.epoch() == state.epoch()) mirror.RequireTwinReaches(state);
       mirror.Replay(request, response);
     });
   }
@@ -309,7 +310,7 @@ class Founder : public Commander {
     Make(server, [this, name, create](const Calls& to, bool) {
       const v1::SessionInfo info = create(to);
       create(reference());
-      sessions_.emplace(name, Founded{{reference(), tally(), info}, create});
+      sessions_.emplace(name, Founded{{stage(), info}, create});
       ++tally().creations;
     });
   }

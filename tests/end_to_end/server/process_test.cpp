@@ -60,7 +60,7 @@ TEST(Caromd, BadFlagsAreNamed) {
                                                     {"--threads", "many"},
                                                     {"--memory", "1"},
                                                     {"--log-level", "loud"},
-                                                    {"--store", "postgresql://u:secret@db/x"},
+                                                    {"--store", "mysql://u:secret@db/x"},
                                                     {"--max-sessions", "0"},
                                                     {"--max-connections", "-1"},
                                                     {"--no-such-flag"}};

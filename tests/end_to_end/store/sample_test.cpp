@@ -1,8 +1,11 @@
-// samples/version1.db, which every release must open. Nothing here depends on the simulation's arithmetic.
+// The stores in samples/, which every release must open. Nothing here depends on the simulation's arithmetic.
+#include <fstream>
+
 #include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/streams.pb.h"
 #include "tests/end_to_end/store/fixture.h"
+#include "tests/support/postgres.h"
 
 namespace carom::test {
 namespace {
@@ -64,13 +67,13 @@ class Sample : public StoredSessions {
     EXPECT_NEAR(state.particles(1).position(1), 0.5, 0.01);
     EXPECT_NEAR(state.particles(1).position(0), 2, 0.01);
   }
+
+  void ExpectWhole();
+  void MakeAndKill();
 };
 
-TEST_F(Sample, Version1OpensWhole) {
-  fs::copy_file(CAROM_SAMPLES "/version1.db", disk_.store());
-  fs::permissions(disk_.store(), fs::perms::owner_write, fs::perm_options::add);
+void Sample::ExpectWhole() {
   Start();
-
   Do(kSessions + "CreateSession", kCreateYard);
   EXPECT_EQ(Get<v1::ApplyResponse>(kApply, kSpawn).tick(), 10);
   EXPECT_TRUE(Get<v1::ApplyResponse>(kApply, kSchedule).scheduled());
@@ -95,8 +98,7 @@ TEST_F(Sample, Version1OpensWhole) {
   EXPECT_EQ(Get<v1::ListSessionsResponse>(kSessions + "ListSessions", "").sessions_size(), 4);
 }
 
-// How the sample was made. A committed one is never made again, so this fails if it exists.
-TEST_F(Sample, DISABLED_Make) {
+void Sample::MakeAndKill() {
   Start();
   Do(kSessions + "CreateSession", kCreateYard);
   Step("yard", 10);
@@ -125,6 +127,34 @@ TEST_F(Sample, DISABLED_Make) {
   ASSERT_TRUE(Advances("running"));
   Do(kApply, "session: 'running' commands { set_clock { time_scale: 2 } }");
   Kill();
+}
+
+TEST_F(Sample, Version1OpensWhole) {
+  fs::copy_file(CAROM_SAMPLES "/version1.db", disk_.store());
+  fs::permissions(disk_.store(), fs::perms::owner_write, fs::perm_options::add);
+  ExpectWhole();
+}
+
+TEST_F(Sample, Version1OfPostgresOpensWhole) {
+  const Postgres database;
+  database.Load(CAROM_SAMPLES "/version1.sql");
+  flags_ = {"--store", database.url()};
+  ExpectWhole();
+}
+
+// How the samples were made. A committed one is never made again, so these fail if it exists.
+TEST_F(Sample, DISABLED_MakeForPostgres) {
+  ASSERT_FALSE(fs::exists(CAROM_SAMPLES "/version1.sql"));
+  const Postgres database;
+  flags_ = {"--store", database.url()};
+  MakeAndKill();
+  // So that it has no key, and its lease has run out by any clock.
+  database.Query("DELETE FROM carom.secret; UPDATE carom.members SET expires = 'epoch', name = 'sample'");
+  std::ofstream(CAROM_SAMPLES "/version1.sql") << database.Dump();
+}
+
+TEST_F(Sample, DISABLED_Make) {
+  MakeAndKill();
   Sql("PRAGMA wal_checkpoint");  // Into the one file.
   fs::copy_file(disk_.store(), CAROM_SAMPLES "/version1.db");
 }

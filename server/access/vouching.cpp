@@ -1,0 +1,41 @@
+#include "server/access/vouching.h"
+
+#include <absl/strings/escaping.h>
+
+#include "server/session/status.h"
+
+namespace carom::access {
+
+using session::Role;
+
+peer::Caller ToMessage(const session::Identity& identity) {
+  peer::Caller caller;
+  caller.set_role(static_cast<std::uint32_t>(identity.role));
+  caller.set_scope(identity.scope);
+  caller.set_subject(identity.subject);
+  caller.set_name(identity.name);
+  caller.set_client(identity.client);
+  return caller;
+}
+
+session::Identity FromMessage(const peer::Caller& caller) {
+  const bool is_known = caller.role() <= static_cast<std::uint32_t>(Role::kAdmin);
+  return {is_known ? static_cast<Role>(caller.role()) : Role::kViewer, caller.scope(), caller.subject(),
+          caller.name(), caller.client()};
+}
+
+std::string Vouch(const session::Identity& identity) {
+  return absl::Base64Escape(ToMessage(identity).SerializeAsString());
+}
+
+session::Identity VouchedFor(std::string_view authorization) {
+  std::string bytes;
+  peer::Caller caller;
+  if (!absl::Base64Unescape(std::string(authorization), &bytes) || !caller.ParseFromString(bytes) ||
+      caller.scope().empty()) {
+    throw session::Refusal(session::Code::kUnauthenticated, "this port is for the servers of the cluster");
+  }
+  return FromMessage(caller);
+}
+
+}  // namespace carom::access

@@ -1,0 +1,19 @@
+// How one server of a cluster tells another who is calling. The link between them proves that it is one.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "carom/peer/peer.pb.h"
+#include "server/session/identity.h"
+
+namespace carom::access {
+
+[[nodiscard]] peer::Caller ToMessage(const session::Identity& identity);
+[[nodiscard]] session::Identity FromMessage(const peer::Caller& caller);
+
+// The value of the authorization header, there and back. The second throws a Refusal.
+[[nodiscard]] std::string Vouch(const session::Identity& identity);
+[[nodiscard]] session::Identity VouchedFor(std::string_view authorization);
+
+}  // namespace carom::access

@@ -1,0 +1,44 @@
+#include "server/cluster/cluster.h"
+
+#include "server/cluster/routed_call.h"
+
+namespace carom::cluster {
+namespace {
+
+constexpr std::size_t kCrewThreads = 2;
+constexpr std::size_t kStepperThreads = 4;
+constexpr std::size_t kMatchmakers = 4;
+
+}  // namespace
+
+Node::Node(session::Host& sessions, store::Store& store, const access::Certificate& certificate)
+    : host(sessions),
+      directory(*store.directory()),
+      names(host, store),
+      peers(directory, certificate),
+      membership(host, directory, names, peers),
+      forwarded_calls(host.resources().metrics.AddCounter("carom_cluster_forwarded_calls_total",
+                                                          "Calls passed on to another server.")),
+      routers(kCrewThreads, host.resources().timers),
+      listers(kCrewThreads, host.resources().timers),
+      fetchers(kCrewThreads, host.resources().timers),
+      steppers(kStepperThreads, host.resources().timers) {
+  while (matchmakers.size() < kMatchmakers) matchmakers.emplace_back(1, host.resources().timers);
+  host.ShareNames(std::bind_front(&Names::Reserve, &names));
+}
+
+Cluster::Cluster(session::Host& host, store::Store& store)
+    : certificate_(access::CertificateIn(store.directory()->AgreeOnSecret(access::MakeClusterSecret()))),
+      node_(std::make_unique<Node>(host, store, certificate_)),
+      client_methods_(RoutedMethods(*node_, Source::kClient)),
+      peer_methods_(RoutedMethods(*node_, Source::kPeer)) {}
+
+Cluster::~Cluster() = default;
+
+void Cluster::Join(const std::string& name, const std::string& address) {
+  node_->membership.Join(name, address);
+}
+
+void Cluster::Leave() { node_->membership.Leave(); }
+
+}  // namespace carom::cluster

@@ -1,0 +1,56 @@
+// Lists the sessions of all servers as one server would.
+#include <algorithm>
+#include <map>
+
+#include "proto/limits.h"
+#include "server/cluster/node.h"
+
+namespace carom::cluster {
+namespace {
+
+// Each part is the first page of one server, so the whole is complete up to the earliest end of one.
+v1::ListSessionsResponse Merge(std::vector<v1::ListSessionsResponse> parts) {
+  std::map<std::string, v1::SessionInfo*> by_name;
+  v1::ListSessionsResponse page;
+  std::string& next = *page.mutable_next_page_token();
+  for (v1::ListSessionsResponse& part : parts) {
+    for (v1::SessionInfo& info : *part.mutable_sessions()) by_name[info.name()] = &info;
+    const std::string& end = part.next_page_token();
+    if (!end.empty() && (next.empty() || end < next)) next = end;
+  }
+  std::size_t bytes = 0;
+  for (const auto& [name, info] : by_name) {
+    bytes += info->ByteSizeLong();
+    if (!next.empty() && name >= next) break;
+    if (bytes > kChunkBytes) {
+      next = name;
+      break;
+    }
+    page.add_sessions()->Swap(info);
+  }
+  return page;
+}
+
+}  // namespace
+
+// A session leaves a server only when that leaves the cluster. So if none is an orphan at first, and all
+// servers answer and are still there afterwards, none has been missed.
+void ListEverywhere(Node& node, const v1::ListSessionsRequest& request, const session::OutboxPtr& caller) {
+  Effort::Make(node.listers, caller, [&node, asked = session::Message(request), caller](Effort&) {
+    const std::shared_ptr<const store::Census> before = node.peers.TakeCensus();
+    if (before->orphans > 0 || before->members.empty()) WaitForAdoption();
+    std::vector<std::future<Answer>> answers;
+    for (const store::Member& member : before->members)
+      answers.push_back(
+          node.peers.Ask(member.id, "/carom.v1.Sessions/ListSessions", caller->identity(), asked));
+    std::vector<v1::ListSessionsResponse> parts;
+    parts.reserve(answers.size());
+    for (std::future<Answer>& answer : answers) parts.push_back(answer.get().As<v1::ListSessionsResponse>());
+    constexpr auto kId = &store::Member::id;
+    if (!std::ranges::includes(node.peers.TakeCensus()->members, before->members, {}, kId, kId))
+      WaitForAdoption();
+    caller->Reply(session::Message(Merge(std::move(parts))));
+  });
+}
+
+}  // namespace carom::cluster

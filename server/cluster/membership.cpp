@@ -1,0 +1,153 @@
+#include "server/cluster/membership.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "server/cluster/balance.h"
+#include "server/session/log.h"
+
+namespace carom::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+using session::Clock;
+using session::Level;
+using session::Log;
+using session::TimePoint;
+
+// A dead server's sessions wait this long, and a live one may miss three renewals.
+constexpr std::chrono::milliseconds kLease = 5s;
+constexpr std::chrono::milliseconds kRenewalInterval = 1s;
+// It stops serving this long before anyone may evict it.
+constexpr std::chrono::milliseconds kLeaseMargin = 500ms;
+// This is most of the pause in a handover.
+constexpr std::chrono::milliseconds kCensusInterval = 200ms;
+constexpr int kRoundsUntilOverdue = 2;
+
+}  // namespace
+
+Membership::Membership(session::Host& host, store::Directory& directory, Names& names, Peers& peers)
+    : host_(host),
+      directory_(directory),
+      names_(names),
+      peers_(peers),
+      servers_(host.resources().metrics.AddGauge("carom_cluster_servers", "Servers in the cluster.")),
+      orphans_(
+          host.resources().metrics.AddGauge("carom_cluster_orphans", "Stored sessions that no server has.")),
+      lease_held_(host.resources().metrics.AddGauge("carom_cluster_lease_held",
+                                                    "1 while this server's lease holds.")),
+      load_gauge_(host.resources().metrics.AddGauge("carom_cluster_load",
+                                                    "The share of this server that is in use.")),
+      adopted_(host.resources().metrics.AddCounter("carom_cluster_adopted_total", "Sessions taken over.")),
+      evictions_(host.resources().metrics.AddCounter("carom_cluster_evictions_total",
+                                                     "Times that this server was evicted.")) {}
+
+void Membership::Join(const std::string& name, const std::string& address) {
+  name_ = name;
+  address_ = address;
+  Enter();
+  Review();
+  std::thread([this] {
+    for (bool renewed = true;; renewed = Try(renewal_failing_, [this] { Renew(); }))
+      std::this_thread::sleep_for(renewed ? kRenewalInterval : kCensusInterval);
+  }).detach();
+  std::thread([this] {
+    for (;; Try(review_failing_, [this] { Review(); })) std::this_thread::sleep_for(kCensusInterval);
+  }).detach();
+  // The other two may hang with the database.
+  std::thread([this] {
+    for (;; std::this_thread::sleep_for(kLeaseMargin / 4)) WatchLease();
+  }).detach();
+}
+
+void Membership::Leave() {
+  leaving_ = true;
+  std::thread([this] { Try(renewal_failing_, [this] { Renew(); }); }).detach();
+  host_.Stop([this](const std::vector<store::Claim>& claims) {
+    Try(review_failing_, [&] { directory_.HandOver(claims); });
+  });
+  const std::lock_guard lock(renewal_mutex_);
+  if (Try(renewal_failing_, [this] { directory_.Leave(); })) Log(Level::kInfo, "cluster left");
+}
+
+void Membership::Enter() {
+  const TimePoint start = Clock::now();
+  id_ = directory_.Join(name_, address_, kLease);
+  valid_until_ = start + kLease - kLeaseMargin;
+  Log(Level::kInfo, "cluster joined", {{"name", name_}, {"peer", address_}});
+}
+
+void Membership::Renew() {
+  const std::lock_guard lock(renewal_mutex_);
+  MeasureLoad();
+  const TimePoint start = Clock::now();
+  if (renewal_failing_ || !has_lease()) spare_until_ = TimePoint::max();
+  if (id_ != 0 && directory_.Renew(kLease, load_, leaving_)) {
+    valid_until_ = start + kLease - kLeaseMargin;
+  } else if (!leaving_) {
+    valid_until_ = TimePoint();
+    WatchLease();
+    if (id_.exchange(0) != 0) {
+      Log(Level::kError, "evicted from the cluster");
+      evictions_.Increment();
+    }
+    names_.Forfeit([this] { Enter(); });
+  }
+  spare_until_ = std::min(spare_until_.load(), Clock::now() + kLease);
+  WatchLease();
+}
+
+void Membership::MeasureLoad() {
+  const session::Resources& resources = host_.resources();
+  const TimePoint now = Clock::now();
+  const std::clock_t processor_time = std::clock();
+  const double seconds = session::Seconds(now - std::exchange(measured_at_, now)).count();
+  const double used = static_cast<double>(processor_time - std::exchange(processor_time_, processor_time));
+  const auto share = [](std::size_t part, std::size_t whole) {
+    return static_cast<double>(part) / static_cast<double>(whole);
+  };
+  load_ = std::max({used / CLOCKS_PER_SEC / seconds / static_cast<double>(resources.workers.width()),
+                    share(resources.held.used(), resources.held.capacity()),
+                    share(names_.size(), resources.quotas.sessions)});
+  load_ = std::min(load_, 1.0);
+  load_gauge_.Set(load_);
+}
+
+void Membership::Review() {
+  if (const TimePoint now = Clock::now();
+      is_serving() && now >= spare_until_.load() && now >= evicted_at_ + kRenewalInterval) {
+    evicted_at_ = now;
+    for (const std::string& name : directory_.Evict(kLease))
+      Log(Level::kWarning, "server evicted", {{"name", name}});
+  }
+  const std::shared_ptr<const store::Census> census = peers_.TakeCensus();
+  servers_.Set(static_cast<double>(census->members.size()));
+  orphans_.Set(static_cast<double>(census->orphans));
+  rounds_with_orphans_ = census->orphans == 0 ? 0 : rounds_with_orphans_ + 1;
+  const auto self = std::ranges::find(census->members, id_.load(), &store::Member::id);
+  if (!is_serving() || self == census->members.end()) return;
+  names_.Tidy(self->names);
+  if (const std::size_t share = ShareOfOrphans(*census, self->id, rounds_with_orphans_ > kRoundsUntilOverdue))
+    adopted_.Increment(static_cast<double>(names_.Adopt(share)));
+}
+
+void Membership::WatchLease() {
+  const std::lock_guard lock(watch_mutex_);
+  const bool lapsed = !has_lease();
+  lease_held_.Set(lapsed ? 0 : 1);
+  if (std::exchange(lapsed_, lapsed) == lapsed) return;
+  host_.SetCutOff(lapsed);
+  Log(lapsed ? Level::kError : Level::kInfo, lapsed ? "lease lapsed" : "lease holds");
+}
+
+bool Membership::Try(std::atomic<bool>& failing, const std::function<void()>& work) try {
+  work();
+  failing = false;
+  return true;
+} catch (const store::Failure& failure) {
+  if (!failing.exchange(true)) Log(Level::kError, "directory failing", {{"error", failure.what()}});
+  return false;
+}
+
+}  // namespace carom::cluster

@@ -1,0 +1,77 @@
+// A client uploads a mesh to one server and uses it on another, so a server asks the rest for what it lacks.
+#include <set>
+
+#include "server/cluster/node.h"
+#include "server/session/convert.h"
+
+namespace carom::cluster {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+constexpr std::chrono::milliseconds kPollInterval{1};
+constexpr std::size_t kLongestHash = 64;
+
+void AddHashes(const Message& message, std::set<std::string>& hashes) {
+  if (const auto* mesh = dynamic_cast<const v1::Mesh*>(&message)) hashes.insert(mesh->hash());
+  if (const auto* request = dynamic_cast<const v1::MeshRequest*>(&message)) hashes.insert(request->hash());
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->type() != FieldDescriptor::TYPE_MESSAGE || field->is_map()) continue;
+    if (!field->is_repeated()) AddHashes(reflection.GetMessage(message, field), hashes);
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i)
+      AddHashes(reflection.GetRepeatedMessage(message, field, i), hashes);
+  }
+}
+
+// The first to say yes will do, so a frozen server matters only if no other has it.
+std::optional<MemberId> FindKeeper(Node& node, const session::Message& request) {
+  std::map<MemberId, std::future<Answer>> answers;
+  const std::shared_ptr<const store::Census> census = node.peers.last_census();
+  for (const store::Member& member : census->members) {
+    if (member.id != node.membership.id())
+      answers[member.id] = node.peers.Ask(member.id, "/carom.v1.Meshes/FindMesh", {}, request);
+  }
+  while (!answers.empty()) {
+    answers.begin()->second.wait_for(kPollInterval);
+    for (auto entry = answers.begin(); entry != answers.end();) {
+      const bool has_come = entry->second.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+      if (has_come && entry->second.get().status.ok()) return entry->first;
+      entry = has_come ? answers.erase(entry) : std::next(entry);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> MeshHashesIn(const Message& request) {
+  std::set<std::string> hashes;
+  AddHashes(request, hashes);
+  std::erase_if(hashes, [](const std::string& hash) { return hash.empty() || hash.size() > kLongestHash; });
+  return {hashes.begin(), hashes.end()};
+}
+
+session::MeshPtr FetchMesh(Node& node, const std::string& hash) {
+  session::Resources& resources = node.host.resources();
+  if (session::MeshPtr mesh = resources.meshes.Find(hash)) return mesh;
+  v1::MeshRequest request;
+  request.set_hash(hash);
+  const std::optional<MemberId> keeper = FindKeeper(node, session::Message(request));
+  if (!keeper) return nullptr;
+
+  session::MeshUpload upload(resources.held, resources.meshes);
+  const auto append = [&](const std::string& bytes) {
+    const auto chunk = Answer{.reply = bytes}.As<v1::MeshChunk>();
+    upload.Append(session::SpanOf(chunk.vertices()), session::SpanOf(chunk.triangles()));
+  };
+  const Answer answer =
+      node.peers.Ask(*keeper, "/carom.v1.Meshes/GetMesh", {}, session::Message(request), append).get();
+  std::ignore = answer.As<v1::MeshChunk>();
+  return upload.Finish();
+}
+
+}  // namespace carom::cluster

@@ -1,0 +1,82 @@
+#include "server/cluster/names.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "server/store/directory.h"
+
+namespace carom::cluster {
+
+std::size_t Names::size() const {
+  const std::lock_guard lock(mutex_);
+  return tenures_.size();
+}
+
+bool Names::Holds(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return tenures_.contains(name);
+}
+
+session::TenurePtr Names::Reserve(const std::string& name) try {
+  const std::lock_guard work(work_);
+  if (const auto held = tenures_.find(name); held != tenures_.end()) return held->second;
+  const std::optional<std::uint64_t> term = store_.directory()->Reserve(name);
+  if (!term) session::RefuseAsMoved();
+  return Note(name, *term);
+} catch (const store::Failure& failure) {
+  throw session::Refusal(session::Code::kUnavailable,
+                         fmt::format("the store cannot be written: {}; nothing was done", failure.what()));
+}
+
+std::size_t Names::Adopt(std::size_t most) {
+  const std::lock_guard work(work_);
+  const bool was_settled = settled_.exchange(false);
+  const std::vector<store::Claim> claims = store_.ClaimOrphans(most);
+  // The host first, or a call could find the name held and no session under it.
+  host_.Adopt(claims);
+  for (const store::Claim& claim : claims) Note(claim.name, claim.term);
+  settled_ = was_settled;
+  return claims.size();
+}
+
+void Names::Tidy(std::uint64_t counted) {
+  const std::lock_guard work(work_);
+  if (!settled_ || counted != tenures_.size()) Reconcile();
+  std::vector<std::string> unused;
+  for (const auto& [name, tenure] : tenures_) {
+    if (tenure.use_count() == 1 && !host_.Has(name)) unused.push_back(name);
+  }
+  if (unused.empty()) return;
+  std::unique_lock lock(mutex_);
+  for (const std::string& name : unused) tenures_.erase(name);
+  lock.unlock();
+  if (!store_.directory()->Release(unused).empty()) settled_ = false;
+}
+
+// A statement whose answer was lost may have given this server names all the same.
+void Names::Reconcile() {
+  for (const store::Claim& claim : store_.directory()->Holdings()) {
+    if (tenures_.contains(claim.name)) continue;
+    if (claim.id != 0) host_.Adopt({claim});
+    Note(claim.name, claim.term);
+  }
+  settled_ = true;
+}
+
+void Names::Forfeit(const std::function<void()>& rejoin) {
+  const std::lock_guard work(work_);
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, tenure] : tenures_) tenure->is_void = true;
+  tenures_.clear();
+  lock.unlock();
+  host_.Abandon();
+  rejoin();
+}
+
+session::TenurePtr Names::Note(const std::string& name, std::uint64_t term) {
+  const std::lock_guard lock(mutex_);
+  return tenures_[name] = std::make_shared<session::Tenure>(term);
+}
+
+}  // namespace carom::cluster

@@ -1,0 +1,46 @@
+// What the parts of a server in a cluster share. Private to this folder.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "carom/peer/peer.pb.h"
+#include "server/cluster/membership.h"
+
+namespace carom::cluster {
+
+struct Node {
+  Node(session::Host& sessions, store::Store& store, const access::Certificate& certificate);
+
+  session::Host& host;
+  store::Directory& directory;
+  Names names;
+  Peers peers;
+  Membership membership;
+  prometheus::Counter& forwarded_calls;
+  Crew routers;
+  Crew listers;
+  Crew fetchers;
+  Crew steppers;
+  std::deque<Crew> matchmakers;  // Of one thread each.
+};
+
+// In listing.cpp: ListSessions, from every server.
+void ListEverywhere(Node& node, const v1::ListSessionsRequest& request, const session::OutboxPtr& caller);
+
+// In split_steps.cpp: StepMany, on sessions that several servers have.
+void StepEverywhere(Node& node, v1::StepManyRequest request, const session::OutboxPtr& caller);
+
+// In matchmaking.cpp: JoinOrCreate on the server that holds the game's name, and what it asks of the others.
+inline constexpr const char* kMatches = "carom.peer.Matches";
+void MakeMatch(Node& node, v1::JoinOrCreateRequest request, const session::OutboxPtr& caller);
+void AnswerSurvey(session::Host& host, const peer::Application& application, session::Outbox& caller);
+void SeatHere(session::Host& host, peer::Application application, const session::OutboxPtr& caller);
+
+// In meshes.cpp. The second takes a mesh from whichever server has it, and returns null if none does. It
+// waits, and throws a Refusal if the mesh does not fit.
+[[nodiscard]] std::vector<std::string> MeshHashesIn(const google::protobuf::Message& request);
+[[nodiscard]] session::MeshPtr FetchMesh(Node& node, const std::string& hash);
+
+}  // namespace carom::cluster
