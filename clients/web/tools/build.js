@@ -16,7 +16,7 @@ function bundle() {
     entryPoints: [
       join(page, "main.ts"),
       ...readdirSync(page)
-        .filter((name) => /\.(html|svg|png)$/.test(name))
+        .filter((name) => /\.(html|svg|png)$|^style\.css$/.test(name))
         .map((name) => join(page, name)),
     ],
     loader: { ".html": "copy", ".svg": "copy", ".png": "copy" },
