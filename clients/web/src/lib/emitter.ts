@@ -1,0 +1,24 @@
+/** `Topics` gives the arguments that the listeners of each topic take. */
+export class Emitter<Topics extends Record<keyof Topics, unknown[]>> {
+  readonly #listeners: { [Topic in keyof Topics]?: Set<(...args: Topics[Topic]) => void> } = {};
+
+  /** Returns a function that takes the listener off again. */
+  on<Topic extends keyof Topics>(topic: Topic, listener: (...args: Topics[Topic]) => void): () => void {
+    const listeners = (this.#listeners[topic] ??= new Set());
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  }
+
+  protected emit<Topic extends keyof Topics>(topic: Topic, ...args: Topics[Topic]): void {
+    for (const listener of [...(this.#listeners[topic] ?? [])]) {
+      try {
+        listener(...args);
+      } catch (error) {
+        // It is reported as uncaught, and neither the stream nor the other listeners suffer.
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
+    }
+  }
+}

@@ -1,0 +1,21 @@
+// About three seconds of pings. Fewer make an estimate restless; more make it slow to follow the network.
+const KEPT = 24;
+
+/** The latest few measurements of a link. */
+export class Recent<Value> {
+  readonly #values: Value[] = [];
+
+  get isEmpty(): boolean {
+    return this.#values.length === 0;
+  }
+
+  add(value: Value): void {
+    if (this.#values.push(value) > KEPT) this.#values.shift();
+  }
+
+  /** The measure that this share of the values, from 0 to 1, do not exceed. There must be a value. */
+  quantile(share: number, measure: (value: Value) => number): number {
+    const sorted = Float64Array.from(this.#values, measure).sort();
+    return sorted[Math.max(Math.ceil(share * sorted.length) - 1, 0)];
+  }
+}

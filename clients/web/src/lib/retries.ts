@@ -1,0 +1,60 @@
+// When a failed call is made again, and what its caller is told in the end.
+import { CaromError, Code } from "./error.js";
+
+/** What a call does to the server. One that acts "each time" is never sent twice. */
+export type Effect = "none" | "at most once" | "each time";
+
+// The server tries its store twice a second. That mends a hiccup, but a full disk needs a person.
+const STORE_PATIENCE_MS = 2000;
+const NOTHING_DONE = "; nothing was done";
+const OUTCOME_UNKNOWN = "the outcome is unknown";
+
+const isPassing = ({ code }: CaromError) => code === Code.Unavailable || code === Code.Unknown;
+
+// The server is there, and has done nothing. Any other Unavailable may come after a request was applied.
+const isStoreRefusal = ({ code, message }: CaromError) =>
+  code === Code.Unavailable && message.startsWith("the store cannot be written");
+
+const leavesDoubt = (error: CaromError) =>
+  (isPassing(error) && !isStoreRefusal(error)) || [Code.DeadlineExceeded, Code.Internal].includes(error.code);
+
+// The server may refuse with these before it has looked for the request's id.
+const settlesNothing = (error: CaromError) =>
+  leavesDoubt(error) ||
+  isStoreRefusal(error) ||
+  [Code.Unauthenticated, Code.ResourceExhausted].includes(error.code);
+
+/** The failures of one call. It reads no clock. */
+export class Retries {
+  #unsettled = false;
+  #giveUp = Infinity;
+
+  constructor(
+    private readonly effect: Effect,
+    private readonly requestId: string,
+    private readonly retryForMs: number,
+  ) {}
+
+  /** Takes each failure, with whether the request had gone out. Throws unless the call is to be repeated. */
+  take(failure: CaromError, sent: boolean, nowMs: number): void {
+    this.#unsettled ||= sent && leavesDoubt(failure);
+    const isStores = failure.code === Code.Unknown || isStoreRefusal(failure);
+    const patienceMs = isStores ? Math.min(STORE_PATIENCE_MS, this.retryForMs) : this.retryForMs;
+    this.#giveUp = Math.min(this.#giveUp, nowMs + patienceMs);
+    if (!isPassing(failure) || (sent && this.effect === "each time") || nowMs >= this.#giveUp) {
+      throw this.#verdict(failure);
+    }
+  }
+
+  // The server speaks of one attempt, and the caller must hear of them all.
+  #verdict(last: CaromError): CaromError {
+    if (this.effect === "none" || !settlesNothing(last)) return last;
+    let text = last.message.replace(NOTHING_DONE, "");
+    if (!this.#unsettled) {
+      return isPassing(last) ? new CaromError(Code.Unavailable, text + NOTHING_DONE) : last;
+    }
+    if (!text.startsWith(OUTCOME_UNKNOWN)) text += `; ${OUTCOME_UNKNOWN}`;
+    if (this.requestId) text += `; to settle it, repeat the call with the request id ${this.requestId}`;
+    return new CaromError(Code.Unknown, text);
+  }
+}
