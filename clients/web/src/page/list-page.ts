@@ -1,0 +1,162 @@
+// The page that lists the sessions.
+import { CaromError, Code, type SessionInfo } from "../lib/index.js";
+import { sessionLink } from "./address.js";
+import { type Condition, conditionOf, CONNECTING } from "./condition.js";
+import { element, redrawing, setText, textField } from "./dom.js";
+import { Notice, showStatus } from "./notice.js";
+import { countOf, formatCount } from "./numbers.js";
+import type { Server } from "./server.js";
+import { shareButton } from "./share.js";
+import { sleep } from "./sleep.js";
+import { Starter } from "./starter.js";
+import { Toasts } from "./toasts.js";
+
+const POLL_MILLISECONDS = 1000;
+const MOST_TILES = 120; // A server may have thousands of matches.
+const FEWEST_TO_FILTER = 7;
+
+function labelsOf(info: SessionInfo): string[] {
+  return Object.entries(info.labels)
+    .map(([key, value]) => `${key}: ${value}`)
+    .sort();
+}
+
+/** It is changed in place, so that it keeps the focus, and a click that is under way. */
+class Tile {
+  readonly root: HTMLElement;
+  readonly #status = element("span", { class: "status" });
+  readonly #summary = element("p", { class: "hint" });
+  readonly #tags = element("ul", { class: "tags" });
+  readonly #showTags = redrawing(this.#tags, ({ free, labels }: { free: number; labels: string[] }) => [
+    ...(free > 0 ? [element("li", { class: "name inviting" }, `${countOf(free, "seat")} free`)] : []),
+    ...labels.map((label) => element("li", { class: "name" }, label)),
+  ]);
+
+  constructor(name: string) {
+    const parts = [
+      element("h3", { class: "name", title: name }, name),
+      this.#status,
+      this.#summary,
+      this.#tags,
+    ];
+    this.root = element("li", {}, element("a", { class: "tile", href: sessionLink(name) }, ...parts));
+  }
+
+  show(info: SessionInfo): void {
+    const watching = info.viewerCount - info.seatsTaken;
+    const facts = [
+      countOf(info.particleCount, "ball"),
+      info.seatCount > 0
+        ? `${info.seatsTaken} of ${countOf(info.seatCount, "seat")} taken`
+        : countOf(info.colliderCount, "collider"),
+      ...(watching > 0 ? [`${formatCount(watching)} watching`] : []),
+    ];
+    showStatus(this.#status, conditionOf(info));
+    setText(this.#summary, info.setAside || facts.join(" · "));
+    this.#showTags({ free: info.seatCount - info.seatsTaken, labels: labelsOf(info) });
+  }
+}
+
+function emptyState(server: Server, starter: Starter): HTMLElement {
+  const only = server.claims?.session ?? "*";
+  const title = element("h2", {}, only === "*" ? "No sessions yet" : `“${only}” is not running`);
+  const parts = server.objection("admin")
+    ? [element("p", {}, "A session appears here as soon as someone starts it.")]
+    : [
+        element(
+          "p",
+          {},
+          "Drop a scene file with its meshes on this page, or any mesh to shower it with balls.",
+        ),
+        starter.button({ class: "primary" }, "Choose files"),
+        element("p", {}, "Or start one from a shell:"),
+        element("code", {}, `carom create ${only === "*" ? "hockey" : only} examples/hockey.yaml`),
+      ];
+  return element("section", { class: "empty", hidden: "" }, title, ...parts);
+}
+
+export class ListPage {
+  readonly root: HTMLElement;
+  readonly #notice = new Notice();
+  readonly #count = element("h2", { "aria-live": "polite" });
+  readonly #filter = textField({
+    "aria-label": "Filter",
+    placeholder: "Filter by name or label",
+    hidden: "",
+  });
+  readonly #head = element("div", { class: "list-head", hidden: "" }, this.#count, this.#filter);
+  readonly #list = element("ul", { class: "tiles" });
+  readonly #actions: HTMLElement;
+  readonly #empty: HTMLElement;
+  #tiles = new Map<string, Tile>();
+  #sessions: SessionInfo[] | undefined;
+  #trouble: Condition | undefined = CONNECTING;
+
+  constructor(private readonly server: Server) {
+    const toasts = new Toasts();
+    const starter = new Starter(server, toasts);
+    this.#empty = emptyState(server, starter);
+    this.#actions = element("div", { class: "row" }, shareButton(server));
+    if (!server.objection("admin")) this.#actions.append(starter.button({}, "New session"));
+    const logo = element("img", { src: "icon.svg", alt: "", width: "36", height: "36" });
+    this.root = element(
+      "div",
+      { class: "sessions" },
+      element("header", {}, element("h1", { class: "brand" }, logo, "Carom"), this.#actions),
+      element("main", {}, this.#notice.root, this.#head, this.#list, this.#empty, toasts.root),
+      element("footer", { class: "hint" }, element("a", { href: "licences.txt" }, "Licences")),
+    );
+    this.#filter.addEventListener("input", () => this.#render());
+    document.addEventListener("visibilitychange", () => void this.#refresh());
+    this.#render();
+    void this.#poll();
+  }
+
+  async #poll(): Promise<void> {
+    for (;;) {
+      await this.#refresh();
+      await sleep(POLL_MILLISECONDS);
+    }
+  }
+
+  async #refresh(): Promise<void> {
+    // A token that has been refused once would only be refused again.
+    if (document.hidden || this.#trouble?.remedies?.includes("token")) return;
+    try {
+      this.#sessions = await this.server.connection.listSessions();
+      this.#trouble = undefined;
+    } catch (error) {
+      if (!(error instanceof CaromError)) throw error;
+      this.#trouble = this.server.explain(error, this.#sessions !== undefined);
+      if (error.code === Code.Unauthenticated) this.#sessions = undefined;
+    }
+    this.#render();
+  }
+
+  #render(): void {
+    const sessions = this.#sessions ?? [];
+    const wanted = this.#filter.value.trim().toLowerCase();
+    const shown = sessions
+      .filter((info) => [info.name, ...labelsOf(info)].some((text) => text.toLowerCase().includes(wanted)))
+      .slice(0, MOST_TILES);
+    this.#notice.show(this.#trouble, sessions.length === 0);
+    this.#actions.hidden = this.#sessions === undefined;
+    this.#empty.hidden = sessions.length > 0 || this.#trouble !== undefined;
+    this.#head.hidden = this.#list.hidden = sessions.length === 0;
+    this.#list.classList.toggle("stale", this.#trouble !== undefined);
+    this.#filter.hidden = sessions.length < FEWEST_TO_FILTER && wanted === "";
+    const part = shown.length < sessions.length ? `${shown.length} of ` : "";
+    setText(this.#count, part + countOf(sessions.length, "session"));
+    this.#showTiles(shown);
+  }
+
+  #showTiles(sessions: SessionInfo[]): void {
+    const tiles = new Map(sessions.map(({ name }) => [name, this.#tiles.get(name) ?? new Tile(name)]));
+    for (const [name, tile] of this.#tiles) if (!tiles.has(name)) tile.root.remove();
+    [...tiles.values()].forEach((tile, i) => {
+      tile.show(sessions[i]);
+      if (!tile.root.parentNode) this.#list.insertBefore(tile.root, this.#list.children.item(i));
+    });
+    this.#tiles = tiles;
+  }
+}

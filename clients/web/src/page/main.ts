@@ -1,0 +1,23 @@
+// The web viewer. docs/web-viewer.md is its manual.
+import { NoWebGlError } from "../view/index.js";
+import { sessionInAddress } from "./address.js";
+import { messageOf } from "./errors.js";
+import { ListPage } from "./list-page.js";
+import { Notice } from "./notice.js";
+import { Server } from "./server.js";
+import { SessionPage } from "./session-page.js";
+import { takeToken, watchForTokens } from "./tab-token.js";
+
+try {
+  const server = new Server(takeToken());
+  const session = sessionInAddress();
+  document.body.append(
+    (session === undefined ? new ListPage(server) : new SessionPage(server, session)).root,
+  );
+  watchForTokens();
+} catch (error) {
+  const notice = new Notice();
+  notice.show({ title: "Cannot start", tone: "bad", detail: messageOf(error), remedies: ["list"] }, true);
+  document.body.append(notice.root);
+  if (!(error instanceof NoWebGlError)) throw error;
+}
