@@ -1,0 +1,62 @@
+// Draws the balls and their shadows.
+import { Mesh, type Vector3, type WebGLRenderer } from "three";
+import type { PackedPaths } from "../packed-paths.js";
+import { BALL_FRAGMENT, BALL_SHADOW_FRAGMENT, BALL_VERTEX } from "./ball-shaders.js";
+import { PathTexture } from "./path-texture.js";
+import { type FrameUniforms, shaderMaterial, Squares, unculled } from "./shading.js";
+
+// Past this, the balls' shadows merge into noise and double the cost of drawing them.
+const MAX_BALLS_WITH_SHADOWS = 20_000;
+
+export class BallPass {
+  readonly balls;
+  readonly shadows;
+  readonly #squares = new Squares();
+  readonly #texture: PathTexture;
+  readonly #materials;
+  #isEmpty = true;
+
+  constructor(renderer: WebGLRenderer, frame: FrameUniforms) {
+    this.#texture = new PathTexture(renderer);
+    const uniforms = { ...frame, ...this.#texture.uniforms, squareCount: this.#squares.squareCount };
+    // The shader cuts the ball's edge, so multisampling would not smooth it unaided.
+    const lit = (defines: Record<string, number>) =>
+      shaderMaterial(BALL_VERTEX, BALL_FRAGMENT, uniforms, { defines, alphaToCoverage: true });
+    this.#materials = {
+      heading: lit({}),
+      spin: lit({ SPIN: 1 }),
+      shadow: shaderMaterial(BALL_VERTEX, BALL_SHADOW_FRAGMENT, uniforms, {
+        defines: { SHADOW: 1 },
+        colorWrite: false,
+      }),
+    };
+    this.balls = unculled(new Mesh(this.#squares, this.#materials.heading), 1);
+    this.shadows = unculled(new Mesh(this.#squares, this.#materials.shadow));
+  }
+
+  /** The GPU has lost what it held. */
+  forget(): void {
+    this.#isEmpty = true;
+  }
+
+  update(table: PackedPaths, eye: Vector3): void {
+    const count = Math.min(table.rowCount, this.#texture.capacity);
+    if (this.#texture.reserve(count) || this.#isEmpty) table.markAll();
+    this.#isEmpty = false;
+    this.#texture.write(table.words, table.takeChanged());
+
+    const { origin, wholeTick, tickFraction, tickSeconds } = this.#texture.uniforms;
+    origin.value.subVectors(table.origin, eye);
+    wholeTick.value = Math.floor(table.tick) >>> 0;
+    tickFraction.value = table.tick - Math.floor(table.tick);
+    tickSeconds.value = table.tickSeconds;
+    this.#squares.setCount(count);
+    this.balls.material = table.hasSpin ? this.#materials.spin : this.#materials.heading;
+    this.shadows.visible = count <= MAX_BALLS_WITH_SHADOWS;
+  }
+
+  dispose(): void {
+    for (const resource of [this.#squares, this.#texture, ...Object.values(this.#materials)])
+      resource.dispose();
+  }
+}

@@ -1,0 +1,144 @@
+// Draws one picture: the shadow map, the solids and balls, and then what can be seen through.
+import {
+  type Box3,
+  Camera as Projection,
+  DepthTexture,
+  LessEqualCompare,
+  LinearFilter,
+  Matrix4,
+  RedFormat,
+  Scene,
+  Vector3,
+  WebGLRenderer,
+  WebGLRenderTarget,
+} from "three";
+import type { Camera } from "../camera.js";
+import type { Cutaway } from "../cutaway.js";
+import { NoWebGlError } from "../options.js";
+import type { PackedPaths } from "../packed-paths.js";
+import { boundsOf, type Prop } from "../scenery.js";
+import { centreOf, radiusOf, UP } from "../space.js";
+import type { Pen } from "../strokes.js";
+import { BallPass } from "./ball-pass.js";
+import { PropPass } from "./prop-pass.js";
+import { BACKDROP, frameUniforms, LIGHT } from "./shading.js";
+import { StrokePass } from "./stroke-pass.js";
+
+const SHADOW_MAP_SIZE = 2048;
+const SHADOW_MAP_USED = 0.85; // The shaders fade shadows out beyond this share of the map.
+// In distances to the camera's target. Balls that fly off into the open stay in view this far.
+const LEAST_REACH = 100;
+// A phone's third pixel cannot be seen, and would double the work.
+const MAX_PIXEL_RATIO = 2;
+
+export interface Picture {
+  camera: Camera;
+  props: readonly Prop[];
+  cutaway: Cutaway;
+  paths: PackedPaths;
+  shadows: boolean;
+  sketch(this: void, pen: Pen): void;
+}
+
+function openRenderer(canvas: HTMLCanvasElement): WebGLRenderer {
+  // three.js would ask for an alpha channel, through which the page would show at the edges of balls.
+  const context = canvas.getContext("webgl2", { alpha: false, antialias: true });
+  if (!context) throw new NoWebGlError();
+  return Object.assign(new WebGLRenderer({ canvas, context }), { autoClear: false });
+}
+
+function makeShadowMap(): WebGLRenderTarget {
+  const depthTexture = Object.assign(new DepthTexture(SHADOW_MAP_SIZE, SHADOW_MAP_SIZE), {
+    compareFunction: LessEqualCompare,
+    minFilter: LinearFilter,
+    magFilter: LinearFilter,
+  });
+  return new WebGLRenderTarget(SHADOW_MAP_SIZE, SHADOW_MAP_SIZE, { format: RedFormat, depthTexture });
+}
+
+function farthest(bounds: Box3, from: Vector3): number {
+  return bounds.isEmpty() ? 0 : from.distanceTo(centreOf(bounds)) + radiusOf(bounds);
+}
+
+export class Renderer {
+  readonly #three: WebGLRenderer;
+  readonly #frame = frameUniforms();
+  readonly #shadowMap = makeShadowMap();
+  readonly #props = new PropPass(this.#frame);
+  readonly #strokes = new StrokePass(this.#frame);
+  readonly #balls: BallPass;
+  readonly #scene = new Scene();
+  readonly #casters = new Scene();
+  readonly #eye = new Projection();
+  readonly #sun = new Projection();
+
+  /** Throws NoWebGlError. */
+  constructor(private readonly canvas: HTMLCanvasElement) {
+    this.#three = openRenderer(canvas);
+    this.#balls = new BallPass(this.#three, this.#frame);
+    this.#scene.add(this.#props.props, this.#balls.balls, this.#strokes.strokes);
+    this.#casters.add(this.#props.shadows, this.#balls.shadows);
+  }
+
+  /** Call it when a lost context is back. three.js uploads again whatever it has a copy of. */
+  restore(): void {
+    this.#balls.forget();
+  }
+
+  draw(picture: Picture): void {
+    const { camera, props } = picture;
+    this.#fitCanvas(camera);
+    this.#props.update(props, picture.cutaway, camera);
+    this.#balls.update(picture.paths, camera.eye);
+    this.#strokes.update(camera.eye, picture.sketch);
+
+    const bounds = boundsOf(props);
+    this.#frame.shadowTexel.value = 0;
+    this.#frame.shadowMap.value = null;
+    if (picture.shadows) this.#drawShadowMap(picture, bounds);
+
+    this.#eye.projectionMatrix = camera.toClip(
+      Math.max(LEAST_REACH * camera.distance, farthest(bounds, camera.eye)),
+    );
+    this.clear();
+    this.#three.render(this.#scene, this.#eye);
+  }
+
+  clear(): void {
+    this.#three.setRenderTarget(null);
+    this.#three.setClearColor(BACKDROP);
+    this.#three.clear();
+  }
+
+  dispose(): void {
+    for (const part of [this.#props, this.#balls, this.#strokes, this.#shadowMap, this.#three])
+      part.dispose();
+  }
+
+  #fitCanvas({ viewport, focalLength }: Camera): void {
+    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    const [width, height] = [viewport.width, viewport.height].map((size) => Math.ceil(size * ratio));
+    if (this.canvas.width !== width || this.canvas.height !== height)
+      this.#three.setSize(width, height, false);
+    this.#frame.pixelRatio.value = ratio;
+    this.#frame.pixel.value = 1 / (ratio * focalLength);
+  }
+
+  // The map covers what is around the target, so its detail follows the zoom; or the whole scene, if that is less.
+  #drawShadowMap({ camera, props }: Picture, bounds: Box3): void {
+    const whole = radiusOf(bounds) / SHADOW_MAP_USED;
+    const fits = whole > 0 && whole < camera.distance && props.every((prop) => prop.kind !== "plane");
+    const [centre, span] = fits ? [centreOf(bounds), whole] : [camera.target.clone(), camera.distance];
+    const depth = Math.max(2 * span, farthest(bounds, centre));
+    this.#sun.projectionMatrix
+      .makeOrthographic(-span, span, span, -span, -depth, depth)
+      .multiply(new Matrix4().lookAt(LIGHT, new Vector3(), UP).setPosition(centre.sub(camera.eye)).invert());
+
+    this.#three.setRenderTarget(this.#shadowMap);
+    this.#three.clearDepth();
+    this.#three.render(this.#casters, this.#sun);
+    this.#frame.toLight.value.copy(this.#sun.projectionMatrix);
+    this.#frame.shadowTexel.value = (2 * span) / SHADOW_MAP_SIZE;
+    this.#frame.shadowMap.value = this.#shadowMap.depthTexture;
+  }
+}

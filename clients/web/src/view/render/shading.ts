@@ -1,0 +1,133 @@
+// What every pass shares. On the GPU, points are relative to the eye and along the world's axes, so floats
+// are finest where one looks. three.js sets `projectionMatrix`, from the eye's camera or the light's.
+import {
+  DoubleSide,
+  GLSL3,
+  InstancedBufferGeometry,
+  type IUniform,
+  Matrix4,
+  type Object3D,
+  RawShaderMaterial,
+  type ShaderMaterialParameters,
+  type Texture,
+  Vector3,
+} from "three";
+
+export const BACKDROP = 0x101216;
+/** Towards the light, which is above, to the left and in front. */
+export const LIGHT = new Vector3(-0.36, 0.8, 0.48);
+
+export function frameUniforms() {
+  return {
+    toLight: { value: new Matrix4() },
+    shadowMap: { value: null as Texture | null },
+    /** Metres; zero when shadows are off. */
+    shadowTexel: { value: 0 },
+    /** The size of a pixel of the drawing buffer, one metre away. */
+    pixel: { value: 1 },
+    /** Those pixels in a CSS pixel. */
+    pixelRatio: { value: 1 },
+  };
+}
+
+export type FrameUniforms = ReturnType<typeof frameUniforms>;
+
+const COMMON = /* glsl */ `
+precision highp float;
+precision highp int;
+precision highp sampler2D;
+precision highp usampler2D;
+precision highp sampler2DShadow;
+uniform mat4 projectionMatrix;
+uniform float pixel;
+uniform float pixelRatio;
+const vec3 LIGHT = vec3(${LIGHT.toArray().join()});
+
+vec3 unpackColor(uint rgb) { return vec3(uvec3(rgb >> 16, rgb >> 8, rgb) & 255u) / 255.0; }
+`;
+
+// Colours are squared for shading: a gamma of 2 is close enough to sRGB's, and cheaper.
+export const LIGHTING = /* glsl */ `
+uniform mat4 toLight;
+uniform sampler2DShadow shadowMap;
+uniform float shadowTexel;
+
+float sunlight(vec3 point, vec3 normal) {
+  if (shadowTexel == 0.0) return 1.0;
+  vec3 onMap = (toLight * vec4(point + 2.0 * shadowTexel * normal, 1)).xyz;
+  float offMap = smoothstep(0.85, 1.0, max(abs(onMap.x), max(abs(onMap.y), abs(onMap.z))));
+  return max(textureLod(shadowMap, 0.5 * onMap + 0.5, 0.0), offMap);
+}
+
+// A sky, a lamp at the eye and the sun, all of them white.
+vec3 shade(vec3 albedo, vec3 normal, vec3 toEye, float sunlit, float gloss) {
+  float facing = dot(normal, LIGHT);
+  float sun = max(facing, 0.0) * sunlit;
+  float ambient = 0.2 + 0.05 * normal.y + 0.06 * facing + 0.2 * max(dot(normal, toEye), 0.0);
+  float highlight = pow(max(dot(normal, normalize(LIGHT + toEye)), 0.0), 64.0);
+  return albedo * (ambient + 0.7 * sun) + gloss * highlight * sun;
+}
+`;
+
+export const DEPTH_ONLY = "out vec4 fragment; void main() { fragment = vec4(0); }";
+
+/** For what is drawn after the solids, and hides nothing. */
+export const TRANSLUCENT = { transparent: true, depthWrite: false, forceSinglePass: true };
+
+export function shaderMaterial(
+  vertex: string,
+  fragment: string,
+  uniforms: Record<string, IUniform>,
+  parameters: ShaderMaterialParameters = {},
+): RawShaderMaterial {
+  return new RawShaderMaterial({
+    glslVersion: GLSL3,
+    vertexShader: COMMON + vertex,
+    fragmentShader: COMMON + fragment,
+    uniforms,
+    side: DoubleSide,
+    ...parameters,
+  });
+}
+
+/** The shaders place everything, so three.js cannot tell what is out of view. */
+export function unculled<Drawn extends Object3D>(object: Drawn, renderOrder = 0): Drawn {
+  return Object.assign(object, { frustumCulled: false, matrixAutoUpdate: false, renderOrder });
+}
+
+/**
+ * Balls and strokes are squares that read their data from a texture. One instance draws a whole line of that
+ * texture, since an instance of only four vertices leaves most of a GPU idle.
+ */
+export const SQUARES_PER_LINE = 512;
+
+export const SQUARE = /* glsl */ `
+#define SQUARE_CORNER (vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1) * 2.0 - 1.0)
+#define SQUARE_TEXEL(texels, index) ivec2((gl_VertexID >> 2) * texels + index, gl_InstanceID)
+uniform int squareCount;
+const vec4 NOWHERE = vec4(0, 0, 2, 1);
+
+bool isSpareSquare() { return gl_InstanceID * ${SQUARES_PER_LINE} + (gl_VertexID >> 2) >= squareCount; }
+`;
+
+export class Squares extends InstancedBufferGeometry {
+  readonly squareCount = { value: 0 };
+
+  constructor() {
+    super();
+    const corners = [0, 1, 2, 2, 1, 3];
+    this.setIndex(Array.from({ length: SQUARES_PER_LINE }, (_, i) => corners.map((c) => 4 * i + c)).flat());
+    this.setCount(0);
+  }
+
+  setCount(count: number): void {
+    this.squareCount.value = count;
+    this.instanceCount = Math.ceil(count / SQUARES_PER_LINE);
+    this.setDrawRange(0, 6 * Math.min(count, SQUARES_PER_LINE));
+  }
+}
+
+/** The lines of a texture for this many squares, with room to grow. */
+export function linesFor(count: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(count / SQUARES_PER_LINE, 1)));
+}

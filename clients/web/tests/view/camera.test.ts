@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { create } from "@bufbuild/protobuf";
+import { Box2, Vector2 } from "three";
+import { SeatSchema } from "../../src/gen/carom/v1/scene_pb.js";
+import { type Camera, Viewport } from "../../src/view/camera.js";
+import { openingCamera } from "../../src/view/framing.js";
+import type { Prop } from "../../src/view/scenery.js";
+import { cornersOf } from "../../src/view/space.js";
+import { assertNear, at, ballAt, box, plainCamera, plane, sceneOf } from "./scenes.js";
+
+const DESKTOP = new Viewport(1280, 800, { left: 300 });
+const PHONE = new Viewport(390, 844, { top: 100, bottom: 60 });
+
+// How much of the free part of the viewport a box takes up, along the axis where that is more.
+function fillOf({ bounds }: Prop, camera: Camera): number {
+  const { centre, free } = camera.viewport;
+  const seen = new Box2().setFromPoints(cornersOf(bounds).map((corner) => camera.pixelOf(corner)!));
+  assert.ok(new Box2().setFromCenterAndSize(centre, free).containsBox(seen), "it is partly covered");
+  return Math.max(...seen.getSize(new Vector2()).divide(free));
+}
+
+test("pixels, rays and clip space agree", () => {
+  assertNear(plainCamera().pixelOf(at(1, 2, 0)), [600, 200]);
+  assert.equal(plainCamera().pixelOf(at(0, 0, 11)), undefined);
+  const camera = plainCamera({ viewport: DESKTOP, yaw: 2, pitch: -0.7, target: at(5, 6, 7) });
+  assertNear(camera.pixelOf(camera.target), [790, 400]);
+  const point = camera.rayThrough(new Vector2(320, 600)).at(3, at(0, 0, 0));
+  assertNear(camera.pixelOf(point), [320, 600]);
+  const clip = point.sub(camera.eye).applyMatrix4(camera.toClip(100));
+  assertNear([clip.x, clip.y], [-0.5, -0.5]);
+});
+
+test("the scene follows a pan, a zoom and an orbit", () => {
+  const camera = plainCamera();
+  camera.pan(new Vector2(30, -40));
+  assertNear(camera.pixelOf(at(0, 0, 0)), [530, 360]);
+  camera.zoom(2);
+  assertNear(camera.pixelOf(at(0, 0, 0)), [560, 320]);
+  camera.orbit(new Vector2(-400, 0));
+  assertNear(camera.back, [1, 0, 0]);
+  camera.orbit(new Vector2(0, 5000));
+  assertNear(camera.back, [0, 1, 0]);
+});
+
+test("a scene fills what the page leaves free, at any aspect ratio", async () => {
+  for (const camera of [undefined, { position: [3, 4, 12], target: [0, 0, 0] }]) {
+    const { setting, props } = await sceneOf([{ shape: box(5, 3, 2) }], { camera });
+    for (const viewport of [DESKTOP, PHONE, new Viewport(844, 390)]) {
+      assert.ok(fillOf(props[0], openingCamera(setting, props, [], viewport)) > 0.75);
+    }
+  }
+});
+
+test("a camera inside the scene stays where its author put it", async () => {
+  const camera = { position: [1, 2, 3], target: [0, 1, 0] };
+  const { setting, props } = await sceneOf([{ shape: box(50, 5, 50), hollow: true }], { camera });
+  for (const viewport of [DESKTOP, PHONE]) {
+    const opened = openingCamera(setting, props, [], viewport);
+    assertNear([...opened.eye, opened.lens], [1, 2, 3, 0.4]);
+  }
+});
+
+test("on a phone a table stands lengthwise, with the player's own end nearest", async () => {
+  const camera = { position: [1.9, 2.1, 0], target: [0, -0.1, 0] };
+  const { setting, props } = await sceneOf([{ shape: box(0.66, 0.08, 1.2) }], { camera });
+  assertNear(openingCamera(setting, props, [], DESKTOP).eye, camera.position);
+  for (const end of [1, -1, undefined]) {
+    const seat = end && create(SeatSchema, { camera: { position: [0, 1.9, 1.9 * end], target: [0, 0, 0] } });
+    const opened = openingCamera(setting, props, [], PHONE, seat || undefined);
+    const [own, other] = [1, -1].map((side) => opened.pixelOf(at(0, 0, 1.2 * side * (end ?? 1)))!);
+    assertNear([own.x, other.x], [195, 195]);
+    assert.ok(own.y - other.y > 500, `the table is ${own.y - other.y} pixels long`);
+    assert.ok(fillOf(props[0], opened) > 0.85);
+  }
+});
+
+test("over a bare floor the balls are framed, and beside colliders a stray is not", async () => {
+  const far = ballAt(at(1000, 5, 0));
+  const floor = await sceneOf([{ shape: plane() }]);
+  const camera = openingCamera(floor.setting, floor.props, [far], DESKTOP);
+  assert.ok(camera.pixelOf(far.position) && camera.pixelOf(at(1000, 0, 0)) && camera.distance < 20);
+  const block = await sceneOf([{ shape: box(1, 1, 1) }]);
+  assertNear(openingCamera(block.setting, block.props, [far], DESKTOP).target, [0, 0, 0]);
+});

@@ -1,0 +1,40 @@
+// Runs in the browser: a view and nothing else, for tests to drive.
+import { Connection, Follower, Lobby, Player, type Spawn } from "../../src/lib/index.js";
+import { type Look, View } from "../../src/view/index.js";
+
+export interface Opening {
+  session: string;
+  seat?: string;
+  look?: Partial<Look>;
+  /** Added to every tick of the stream, as if the session had already run that long. */
+  age?: number;
+}
+
+async function open({ session, seat, look = {}, age = 0 }: Opening) {
+  const heard = { spawns: [] as Spawn[], trouble: undefined as string | undefined };
+  const view = new View(document.querySelector("canvas")!, {
+    onSpawn: (spawn) => heard.spawns.push(spawn),
+    onTrouble: (message) => (heard.trouble = message),
+  });
+  const connection = new Connection(`ws://${location.host}/socket`);
+  const options = { events: {}, maxEvents: 4 };
+  const ticket = seat && (await connection.call(Lobby.method.join, { session, seat }));
+  const source = ticket
+    ? new Player(connection, ticket, options)
+    : new Follower(connection, session, options);
+  const follower = source instanceof Player ? source.follower : source;
+  const apply = follower.replica.apply.bind(follower.replica);
+  follower.replica.apply = (header, changes) =>
+    apply({ ...header, tick: header.tick + BigInt(age) }, changes);
+  view.setLook(look);
+  view.show(source, connection);
+  return { view, follower, heard };
+}
+
+export type Harness = Awaited<ReturnType<typeof open>>;
+
+declare global {
+  function openHarness(opening: Opening): Promise<Harness>;
+}
+
+globalThis.openHarness = open;

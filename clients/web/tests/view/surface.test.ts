@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Triangle, Vector3 } from "three";
+import { SceneryBuilder } from "../../src/view/scenery.js";
+import { makeSurface, readTriangle, type Surface, windingNumber } from "../../src/view/surface.js";
+import { capsule, cube, cylinder } from "../../src/view/tessellation.js";
+import { assertNear, at, box, mesh, MESHES, plane, sceneOf, settingOf } from "./scenes.js";
+
+// Signed, so it also tells that every triangle faces outward.
+function volumeOf({ positions, triangles }: Surface): number {
+  let volume = 0;
+  for (let t = 0; t < triangles.length / 3; t++) {
+    const { a, b, c } = readTriangle(positions, triangles, t, new Triangle());
+    volume += a.dot(b.cross(c)) / 6;
+  }
+  return volume;
+}
+
+test("primitives have the volumes of their shapes, and outlines along their creases", () => {
+  const cases: [Surface, number, number][] = [
+    [cube(), 8, 12],
+    [cylinder(), 2 * Math.PI, 2 * 64],
+    [capsule(0), (4 / 3) * Math.PI, 0],
+    [capsule(1.5), (4 / 3 + 3) * Math.PI, 0],
+  ];
+  for (const [surface, volume, creases] of cases) {
+    assertNear([volumeOf(surface) / volume], [1], 0.005);
+    assert.equal(surface.outline.length / 2, creases);
+  }
+});
+
+test("normals are smooth on a sphere, and flat on a cube", () => {
+  const sphere = capsule(0);
+  assertNear(sphere.normals, sphere.positions, 0.04);
+  const { normals, positions } = cube();
+  for (let i = 0; i < normals.length; i += 3) {
+    const normal = new Vector3().fromArray(normals, i);
+    assertNear([normal.manhattanLength(), normal.dot(new Vector3().fromArray(positions, i))], [1, 1]);
+  }
+});
+
+test("a soup in mixed winding, with repeated and empty triangles, far from its origin, becomes one shell", () => {
+  const { vertices, triangles } = MESHES.octahedron;
+  const corners = [...triangles, ...[...triangles].reverse(), 0, 0, 1];
+  const soup = corners.flatMap((index) => vertices.slice(3 * index, 3 * index + 3).map((x) => x + 1e8));
+  const surface = makeSurface(soup, [...corners.keys()]);
+  assertNear(surface.origin, [1e8, 1e8, 1e8]);
+  assert.equal(surface.triangles.length, 3 * 8);
+  assertNear([volumeOf(surface)], [4 / 3]);
+  assertNear([windingNumber(surface, at(0.2, 0.1, 0.3)), windingNumber(surface, at(0.6, 0.6, 0))], [1, 0]);
+});
+
+test("a square fills a sixth of the directions from the centre of its cube", () => {
+  const sheet = makeSurface(MESHES.sheet.vertices, MESHES.sheet.triangles);
+  assertNear([Math.abs(windingNumber(sheet, at(0, 1, 0)))], [1 / 6]);
+  assert.equal(sheet.outline.length / 2, 4);
+});
+
+test("a collider is scaled, then turned about x, y and z, then moved", async () => {
+  const { props } = await sceneOf([
+    { shape: box(1, 2, 3), rotation: [90, 90, 0], position: [10, 0, 0] },
+    { shape: plane(0, 0, -5), position: [0, 0, 2] },
+  ]);
+  assertNear([...props[0].bounds.min, ...props[0].bounds.max], [8, -3, -1, 12, 3, 1]);
+  assertNear([props[1].localPoint(at(7, 8, -1)).y], [3]);
+  assert.ok(props[1].bounds.isEmpty());
+});
+
+test("a mesh is fetched once while it is used, and again after it was not", async () => {
+  const builder = new SceneryBuilder();
+  let fetches = 0;
+  const build = (count: number) =>
+    builder.build(
+      settingOf(Array(count).fill({ shape: mesh("sheet") })),
+      async () => (fetches++, MESHES.sheet),
+    );
+  await build(2);
+  await build(3);
+  assert.equal(fetches, 1);
+  await build(0);
+  await build(1);
+  assert.equal(fetches, 2);
+});
