@@ -79,7 +79,7 @@ export class Connection {
   #reached = false;
   #closure?: CaromError;
 
-  /** Takes the address of the socket, such as "ws://localhost:7312/socket". */
+  /** Takes the address of the socket, such as "ws://localhost:7451/socket". */
   constructor(
     readonly url: string,
     options: ConnectionOptions = {},

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-/** Set by tools/test.js, since a bundled test does not know where its source is. */
+/** Set by tools/run-bundled.js, since a bundled test does not know where its source is. */
 export const packageFolder = resolve(process.env.CAROM_WEB_PACKAGE ?? ".");
 export const repository = resolve(packageFolder, "../..");
 

@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { CaromError, Code } from "../../src/lib/index.js";
+import { Retries } from "../../src/lib/retries.js";
+
+const LOST = new CaromError(Code.Unavailable, "lost");
+const FULL = new CaromError(Code.Unavailable, "the store cannot be written; nothing was done");
+
+test("a full disk is reported after 2 s, as having done nothing", () => {
+  const retries = new Retries("at most once", "id", 30_000);
+  retries.take(FULL, true, 0);
+  retries.take(FULL, true, 1999);
+  assert.throws(() => retries.take(FULL, true, 2000), { code: Code.Unavailable, message: FULL.message });
+});
+
+test("a refusal does not settle an earlier attempt that may have been applied", () => {
+  for (const refusal of [FULL, new CaromError(Code.Unauthenticated, "the token has expired")]) {
+    const retries = new Retries("at most once", "abc", 1000);
+    retries.take(LOST, true, 0);
+    const message = /^[^;]*; the outcome is unknown; .* request id abc$/;
+    assert.throws(() => retries.take(refusal, true, 1000), { code: Code.Unknown, message });
+  }
+});
+
+test("an answer about the request itself settles it", () => {
+  const retries = new Retries("at most once", "abc", 1000);
+  retries.take(LOST, true, 0);
+  assert.throws(() => retries.take(new CaromError(Code.NotFound, "gone"), true, 1), { code: Code.NotFound });
+});
+
+test("a call that acts each time is repeated only until it has gone out", () => {
+  const retries = new Retries("each time", "", 1000);
+  retries.take(LOST, false, 0);
+  assert.throws(() => retries.take(LOST, true, 1), { message: "lost; the outcome is unknown" });
+});
