@@ -3,6 +3,7 @@ project(Carom VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CAROM_CORE_ONLY "Build only the simulation and the codec, which need no gRPC" OFF)
 option(CAROM_VIEWER "Build carom-viewer" ON)
+option(CAROM_WEB "Build the web viewer, which needs Node.js" ON)
 option(CAROM_TESTS "Build the tests and benchmarks" ON)
 option(CAROM_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 set(CAROM_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")

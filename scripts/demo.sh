@@ -24,7 +24,7 @@ stop_demo() {
   rm -rf "$demo_folder"
 }
 
-# start_server BIN. Sets demo_server and demo_address.
+# start_server BIN. Sets demo_server, demo_address and demo_http.
 start_server() {
   local log=$demo_folder/caromd.log
   : >"$log"
@@ -37,10 +37,20 @@ start_server() {
     fi
     sleep 0.05
   done
+  demo_http=$(sed -n 's/.*"http":"\([^"]*\)".*/\1/p' "$log")
 }
 
 has_display() {
   [[ -n ${DISPLAY-}${WAYLAND_DISPLAY-} ]]
+}
+
+# offer_link WHAT_IT_IS_FOR
+offer_link() {
+  local port=${demo_http##*:}
+  say "$1"
+  printf '      %s\n' "http${CAROM_TLS_CERT:+s}://$demo_http/?session=demo" >&2
+  say "From another machine, forward the port first (and 7450:$demo_address for carom-viewer):"
+  printf '      %s\n' "ssh -L $port:$demo_http $(uname -n)" >&2
 }
 
 # show_scene BIN. Sets demo_viewer.
@@ -49,11 +59,12 @@ show_scene() {
   printf "      %q --server $demo_address %s\n" "$1/carom" 'spawn demo --count 200 --speed 60 --radius 1' \
     "$1/carom-viewer" demo >&2
   if has_display; then
+    offer_link "A browser shows it too, at:"
     say "Esc or Ctrl-C quits."
     "$1/carom-viewer" demo &
   else
-    say "There is no display, so here are its figures. Ctrl-C quits."
-    say "To view it from another machine, forward the port: ssh -L 7450:$demo_address $(uname -n)"
+    offer_link "There is no display here. To see it, open this link in a browser:"
+    say "Meanwhile, here are its figures. Ctrl-C quits."
     "$1/carom" watch demo &
   fi
   demo_viewer=$!
@@ -66,15 +77,18 @@ play_game() {
   [[ $mode == friend ]] && join="--play $join" verb=joins
   say "The match \"demo\" runs at $demo_address. Someone else $verb with:"
   printf "      %q --server $demo_address demo $join\n" "$bin/carom-viewer" >&2
-  say "From another machine, forward the port first, and leave --server out:"
-  printf '      ssh -L %s\n' "7450:$demo_address $(uname -n)" >&2
-  [[ $mode == friend ]] || say "For a person to play in the bot's place, add --friend to this command."
+  if [[ $mode == friend ]]; then
+    offer_link "Or, with nothing to install, they open this link in a browser and take a seat:"
+  else
+    offer_link "Or anyone watches in a browser, at:"
+    say "For a person to play in the bot's place, add --friend to this command."
+  fi
   if has_display; then
     say "You have the seat $1. Esc or Ctrl-C quits."
     "$bin/carom-viewer" demo --seat="$1" --name="${USER:-Host}" &
     shift
   else
-    say "There is no display, so here is the score. Ctrl-C quits."
+    say "There is no display here, so open that link yourself. Meanwhile, here is the score. Ctrl-C quits."
     "$bin/carom" watch demo --score &
   fi
   demo_viewer=$!

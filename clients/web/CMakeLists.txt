@@ -1,0 +1,25 @@
+# The packages and the generated code stay in this folder, where TypeScript and editors look for them.
+# They may be deleted at any time, so every build checks for them.
+add_custom_target(web-packages
+  COMMAND tools/install.sh
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  COMMENT "Checking the web viewer's npm packages")
+
+file(GLOB protos CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/carom/v1/*.proto)
+set(generated ${CMAKE_CURRENT_SOURCE_DIR}/src/gen/carom/v1/socket_pb.ts)
+add_custom_command(OUTPUT ${generated}
+  COMMAND node tools/generate.js
+  DEPENDS ${protos} tools/generate.js package-lock.json web-packages
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  COMMENT "Generating the web client's messages")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/files/* src/lib/* src/page/* src/view/*)
+# Where caromd looks for it.
+set(folder ${PROJECT_BINARY_DIR}/share/carom/web)
+add_custom_command(OUTPUT ${folder}/index.html
+  COMMAND node tools/build.js ${folder}
+  DEPENDS ${sources} ${generated} tools/build.js tsconfig.json
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  COMMENT "Bundling the web viewer"
+  VERBATIM)
+add_custom_target(web ALL DEPENDS ${folder}/index.html)
