@@ -14,7 +14,11 @@ import {
 import { Kept } from "./memory.js";
 
 const { IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT } = Event_Type;
-const FOLLOWING = { events: { types: [IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT] }, maxEvents: 4 };
+const FOLLOWING = {
+  events: { types: [IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT] },
+  maxEvents: 4,
+  maxRate: 120,
+};
 
 export interface AttendanceListener {
   /** The user has sat down or got up, so `source` is another. */

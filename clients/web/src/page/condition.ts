@@ -47,8 +47,9 @@ export function socketRefused(origin: string): Condition {
     title: "Refused",
     tone: "bad",
     detail:
-      "The server gave out this page, but turns its WebSocket away. A proxy in between must pass WebSockets " +
-      `on, and either keep the Host header or have caromd started with --allow-origin ${origin}`,
+      "The server gave out this page, but turns its WebSocket away. A proxy in between must pass " +
+      "WebSockets on, and either keep the Host header or have caromd started with " +
+      `--allow-origin ${origin}`,
   };
 }
 

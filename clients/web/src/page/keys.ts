@@ -15,7 +15,7 @@ export function bindKeys(actions: Record<string, () => void>): void {
     event.preventDefault();
     act();
   });
-  // After a click on Reset, Space should pause, not reset again. A key's click has no detail, and keeps the focus.
+  // After a click on Reset, Space should pause, not reset again. A click made with a key has no detail.
   addEventListener("click", ({ detail, target }) => {
     if (detail > 0 && target instanceof Element)
       target.closest<HTMLElement>(".plate button, summary")?.blur();

@@ -44,7 +44,8 @@ export class Server {
   objection(role: Role): string | undefined {
     if (hasRole(this.claims, role)) return undefined;
     const allowed = this.claims?.role === "player" ? "watch and play" : "watch";
-    return `That takes ${role === "admin" ? "an admin" : "a player"}’s token, and yours is only to ${allowed}.`;
+    const owner = role === "admin" ? "an admin" : "a player";
+    return `That takes ${owner}’s token, and yours is only to ${allowed}.`;
   }
 
   /** A server without a secret ignores tokens, so having one proves nothing. */

@@ -40,7 +40,7 @@ export class Starter {
   }
 
   #watchDrags(): void {
-    // Entering a child comes before leaving its parent, so the drag is over the page while this is above zero.
+    // Entering a child comes before leaving its parent, so this is zero only once the drag has left the page.
     let depth = 0;
     const on = (type: "dragenter" | "dragover" | "dragleave" | "drop", act: (event: DragEvent) => void) =>
       addEventListener(type, (event) => {

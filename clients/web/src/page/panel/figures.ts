@@ -39,7 +39,7 @@ export class Figures {
     const { info, figures } = follower;
     if (figures.frames === 0) return;
     const running = follower.state === "live" && !info.paused && !info.waiting;
-    const server = `${info.measuredTickRate.toFixed(0)} ticks/s, ${(1e3 * info.tickSeconds).toFixed(2)} ms each`;
+    const server = `${info.measuredTickRate.toFixed(0)} ticks/s of ${(1e3 * info.tickSeconds).toFixed(2)} ms`;
     const kilobytes = this.#bytes.observe(figures.bytes) / 1e3;
     const pictures = this.#pictures.observe(framesDrawn);
     this.#facts.show([

@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import type { Page } from "playwright-core";
+import { inBrowser, PHONE, reaches, says, tempFile } from "./browser.js";
+import { sees } from "./pixels.js";
+import { create, infoOf, STILL } from "./scenes.js";
+
+const PYRAMID = "v -1 0 -1\nv 1 0 -1\nv 1 0 1\nv -1 0 1\nv 0 1 0\nf 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\n";
+const SCENE = `
+camera: {position: [0, 1, 4]}
+colliders: [{mesh: {file: models/pyramid.obj}, color: "#00ff00"}]`;
+
+/** As from a file manager: Chromium itself makes the events. */
+async function drop(page: Page, sheet: string, files: Record<string, string>): Promise<void> {
+  const browser = await page.context().newCDPSession(page);
+  const paths = Object.entries(files).map(([name, text]) => tempFile(name, text));
+  const drag = { x: 200, y: 300, data: { items: [], files: paths, dragOperationsMask: 1 } };
+  await browser.send("Input.dispatchDragEvent", { type: "dragEnter", ...drag });
+  await browser.send("Input.dispatchDragEvent", { type: "dragOver", ...drag });
+  await says(page, sheet);
+  await browser.send("Input.dispatchDragEvent", { type: "drop", ...drag });
+}
+
+inBrowser("starting a session from files", (test) => {
+  test("a scene with its mesh is dropped on the list, and again on its own page", async (rig) => {
+    const server = await rig.serve();
+    const page = await rig.open(server.url);
+    await says(page, "No sessions yet");
+    const scripts = () => rig.requests.filter((address) => address.endsWith(".js")).length;
+    const scriptsAtFirst = scripts();
+    await drop(page, "to start a session", { "desert.yaml": SCENE });
+    await says(page, /No session was started.*pyramid\.obj/);
+    assert.ok(scripts() > scriptsAtFirst, "the readers of files are loaded only now");
+
+    for (const name of ["desert", "desert-2"]) {
+      await drop(page, "to start a session", { "desert.yaml": SCENE, "pyramid.obj": PYRAMID });
+      await page.waitForURL(`${server.url}?session=${name}`);
+      await sees(page, "green", ({ area }) => area > 2000);
+    }
+  });
+
+  test("a mesh is showered with balls, whether dropped or picked on a phone", async (rig) => {
+    const server = await rig.serve();
+    const page = await rig.open(server.url, PHONE);
+    const choosing = page.waitForEvent("filechooser");
+    await page.getByRole("button", { name: "Choose files" }).tap();
+    await (await choosing).setFiles(tempFile("picked.obj", PYRAMID));
+    await page.waitForURL(`${server.url}?session=picked`);
+    await page.goto(server.url);
+    await page.getByRole("link", { name: /picked/ }).waitFor();
+
+    await drop(page, "to start a session", { "dropped.obj": PYRAMID });
+    await page.waitForURL(`${server.url}?session=dropped`);
+    await reaches(page, "Live");
+    const { setting, info } = await infoOf(server, "dropped");
+    assert.ok(setting.colliders.some(({ collider }: { collider: object }) => "mesh" in collider));
+    assert.ok(Number(info.particle_count) > 0);
+  });
+
+  test("the server's refusal of a scene names the file and the line", async (rig) => {
+    const server = await rig.serve();
+    const page = await rig.open(server.url);
+    await says(page, "No sessions yet");
+    await drop(page, "to start a session", { "bad.yaml": "particles:\n  - {}\n  - {radius: -1}\n" });
+    await says(page, /No session was started.*bad\.yaml:3.*radius/);
+  });
+
+  test("a watcher may not, and the admin of one session gets that name", async (rig) => {
+    const server = await rig.serve({ secret: true });
+    await create(server, "still", STILL);
+    const page = await rig.open(`${server.url}#token=${await server.token("viewer")}`);
+    await says(page, "1 session");
+    assert.equal(await page.getByRole("button", { name: "New session" }).count(), 0);
+    await drop(page, "takes an admin’s token", { "mine.yaml": STILL });
+    await says(page, /No session was started.*takes an admin’s token/);
+    assert.doesNotMatch(await server.carom("list"), /mine/);
+
+    await page.goto(`${server.url}#token=${await server.token("admin", "lab")}`);
+    await says(page, "“lab” is not running");
+    await drop(page, "to start a session", { "mine.yaml": STILL });
+    await page.waitForURL(`${server.url}?session=lab`);
+  });
+});
