@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { packageFolder } from "./folders.js";
 
-/** Runs Node.js with the options on TypeScript files, which version 18 can read only once they are bundled. */
+/** Runs Node.js with the options on TypeScript files, which version 18 can read only as bundles. */
 export async function runBundled(options, entryPoints) {
   // Under node_modules, from where the bundles find the packages that they import.
   const cache = join(packageFolder, "node_modules/.cache");

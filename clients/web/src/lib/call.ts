@@ -27,18 +27,20 @@ export class Call<Request extends DescMessage, Reply extends DescMessage> {
   /** Settles when the call has ended. */
   readonly done: Promise<void>;
 
+  readonly #socket: Socket;
   readonly #call: SocketCall;
   #settle!: (error?: Error) => void;
   #ended = false;
 
   constructor(
-    private readonly socket: Socket,
+    socketFor: (requestBytes: number) => Socket,
     private readonly method: Method<Request, Reply>,
     token: string,
     request: MessageInitShape<Request>,
     onReply: ReplyHandler<Reply>,
   ) {
     const first = this.#encode(request);
+    this.#socket = socketFor(first.length);
     this.done = new Promise((resolve, reject) => {
       this.#settle = (error) => {
         this.#ended = true;
@@ -58,7 +60,7 @@ export class Call<Request extends DescMessage, Reply extends DescMessage> {
       },
       onEnd: this.#settle,
     };
-    socket.begin(this.#call, first, ["unary", "server_streaming"].includes(method.methodKind));
+    this.#socket.begin(this.#call, first, ["unary", "server_streaming"].includes(method.methodKind));
   }
 
   get ended(): boolean {
@@ -72,27 +74,27 @@ export class Call<Request extends DescMessage, Reply extends DescMessage> {
 
   /** Whether the socket has sent all that it was given, as a long run of requests should wait for. */
   get drained(): boolean {
-    return this.sent && this.socket.backlog === 0;
+    return this.sent && this.#socket.backlog === 0;
   }
 
   /** Sends a further request. */
   send(request: MessageInitShape<Request>): void {
-    this.socket.send(this.#call, { message: this.#encode(request) });
+    this.#socket.send(this.#call, { message: this.#encode(request) });
   }
 
   /** No more requests will come. */
   end(): void {
-    this.socket.send(this.#call, { end: true });
+    this.#socket.send(this.#call, { end: true });
   }
 
   cancel(reason: Error = new CaromError(Code.Cancelled, "the call was cancelled")): void {
-    this.socket.cancel(this.#call);
+    this.#socket.cancel(this.#call);
     this.#settle(reason);
   }
 
   /** Gives the whole socket up, with every call on it. Browsers take minutes to notice a dead one. */
   abandon(): void {
-    this.socket.close(new CaromError(Code.Unavailable, `the server at ${this.socket.url} has gone silent`));
+    this.#socket.close(new CaromError(Code.Unavailable, `the server at ${this.#socket.url} has gone silent`));
   }
 
   #encode(request: MessageInitShape<Request>): Uint8Array {

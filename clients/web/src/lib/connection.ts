@@ -9,7 +9,7 @@ import { Call, type Method, type ReplyHandler } from "./call.js";
 import { CaromError, Code } from "./error.js";
 import { chunksOf, type MeshArrays, MeshDownload, meshHash } from "./meshes.js";
 import { type Effect, Retries } from "./retries.js";
-import { Socket, type WebSocketConstructor } from "./socket.js";
+import { MAX_SMALL_REQUEST_BYTES, Socket, type WebSocketConstructor } from "./socket.js";
 
 const RETRY_PAUSE_MS = 250;
 const DRAIN_PAUSE_MS = 4;
@@ -75,6 +75,7 @@ export class Connection {
   readonly #WebSocket: WebSocketConstructor;
   readonly #retryForMs: number;
   readonly #deadlineMs: number;
+  readonly #ownSockets = new Set<Socket>();
   #socket?: Socket;
   #reached = false;
   #closure?: CaromError;
@@ -96,7 +97,7 @@ export class Connection {
   /** Ends every call and follower, present and future, with Code.Cancelled. */
   close(): void {
     this.#closure = new CaromError(Code.Cancelled, "the connection is closed");
-    this.#socket?.close(this.#closure);
+    for (const socket of [this.#socket, ...this.#ownSockets]) socket?.close(this.#closure);
   }
 
   /** Makes a unary call. A request that can have an id gets a random one, so that it takes effect once. */
@@ -155,10 +156,20 @@ export class Connection {
     onReply: NoInfer<ReplyHandler<Reply>>,
   ): Call<Request, Reply> {
     if (this.#closure) throw this.#closure;
-    if (!this.#socket || this.#socket.closed) {
-      this.#socket = new Socket(this.url, this.#WebSocket, () => (this.#reached = true));
-    }
-    return new Call(this.#socket, method, this.token, request, onReply);
+    // A bulky call gets a socket of its own. It would hold a player's inputs up, and unless its token is an
+    // admin's, the server closes the socket that it came on.
+    let own: Socket | undefined;
+    const socketFor = (requestBytes: number) => {
+      if (requestBytes <= MAX_SMALL_REQUEST_BYTES) return this.#sharedSocket();
+      this.#ownSockets.add((own = this.#newSocket()));
+      return own;
+    };
+    const call = new Call(socketFor, method, this.token, request, onReply);
+    const release = () => {
+      if (own && this.#ownSockets.delete(own)) own.close(new CaromError(Code.Ok, "the call has ended"));
+    };
+    call.done.then(release, release);
+    return call;
   }
 
   /** Applies the commands in order, whole or not at all. */
@@ -207,6 +218,15 @@ export class Connection {
     return download.finish(hash);
   }
 
+  #newSocket(): Socket {
+    return new Socket(this.url, this.#WebSocket, () => (this.#reached = true));
+  }
+
+  #sharedSocket(): Socket {
+    if (!this.#socket || this.#socket.closed) this.#socket = this.#newSocket();
+    return this.#socket;
+  }
+
   async #persist(attempt: () => AnyCall, terms: Terms): Promise<void> {
     // A wrong address should be reported at once.
     const retries = new Retries(terms.effect, terms.requestId ?? "", this.#reached ? this.#retryForMs : 0);
@@ -240,7 +260,7 @@ async function supervise(call: AnyCall, { signal, deadlineMs }: Terms): Promise<
   }
 }
 
-// Sends all but the first request, no faster than the network takes them, so other calls get their turn.
+// Sends all but the first request, no faster than the network takes them, so that they do not pile up.
 async function sendRest<Request extends DescMessage>(
   call: Pick<Call<Request, DescMessage>, "send" | "end" | "ended" | "drained">,
   requests: Iterable<MessageInitShape<Request>>,

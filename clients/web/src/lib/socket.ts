@@ -5,7 +5,7 @@ import { CaromError, Code } from "./error.js";
 
 const MAX_OPEN_CALLS = 256;
 // A larger request follows the envelope that begins its call, whose token raises the server's limit.
-const MAX_FIRST_REQUEST_BYTES = 32 << 10;
+export const MAX_SMALL_REQUEST_BYTES = 32 << 10;
 // Browsers themselves hold a socket back for up to 5 s after a run of failures.
 const CONNECT_TIMEOUT_MS = 15_000;
 const CODE_OF_CLOSURE = new Map([
@@ -80,7 +80,7 @@ export class Socket {
   begin(call: SocketCall, message: Uint8Array | undefined, end: boolean): void {
     const { method, authorization } = call;
     const envelopes =
-      (message?.length ?? 0) > MAX_FIRST_REQUEST_BYTES
+      (message?.length ?? 0) > MAX_SMALL_REQUEST_BYTES
         ? [
             { method, authorization },
             { message, end },
