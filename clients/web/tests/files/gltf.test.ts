@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { test } from "node:test";
+
+import {
+  agreedMesh,
+  areaOf,
+  assertDamageIsHarmless,
+  assertRefusedAlike,
+  refusalInPage,
+  seeded,
+} from "./readers.js";
+import { glb, join, shorts, SQUARE_BUFFER, squareGltf } from "./samples.js";
+
+const withUri = (uri: string) => squareGltf({ buffers: [{ uri, byteLength: 76 }] });
+const changed = (from: string, to: string) => ({ "a.glb": glb(squareGltf().replace(from, to)) });
+
+test("a buffer may be in a GLB, in the JSON, or dropped with it, and textures need not be", async () => {
+  for (const folder of [
+    {
+      "a.GLB": glb(
+        squareGltf({ images: [{ uri: "absent.png" }], extensionsRequired: ["KHR_materials_unlit"] }),
+      ),
+    },
+    { "a.gltf": withUri(`data:application/octet-stream;base64,${SQUARE_BUFFER.toString("base64")}`) },
+    { "a.gltf": `\uFEFF${withUri("data/my%20square.bin")}`, "data/my square.bin": SQUARE_BUFFER },
+  ]) {
+    const { vertices, triangles } = await agreedMesh(folder);
+    assert.deepEqual(vertices, [0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0]);
+    assert.deepEqual(triangles, [0, 1, 2, 2, 1, 3]);
+  }
+});
+
+test("a buffer at a URL is asked of the user, not of the network", async (t) => {
+  let requests = 0;
+  const server = createServer((_, response) => response.end(SQUARE_BUFFER, () => requests++));
+  t.after(() => server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const uri = `http://127.0.0.1:${(server.address() as AddressInfo).port}/square.bin`;
+  const refusal = await refusalInPage({ "a.gltf": withUri(uri) });
+  assert.equal(refusal, 'a.gltf: "square.bin" is missing: drop it together with a.gltf');
+  assert.equal(requests, 0);
+});
+
+test("nested transforms round as the command line's do", async () => {
+  const random = seeded(3);
+  const numbers = (length: number) => Array.from({ length }, () => 4 * random() - 2);
+  const nodes = Array.from({ length: 31 }, (_, node) => ({
+    mesh: 0,
+    children: node < 15 ? [2 * node + 1, 2 * node + 2] : undefined,
+    ...(node % 4 === 1
+      ? { matrix: [0, 0, 0, 1].flatMap((last) => [...numbers(3), last]) }
+      : { translation: numbers(3), rotation: numbers(4), scale: numbers(3) }),
+  }));
+  assert.equal((await agreedMesh({ "a.glb": glb(squareGltf({ nodes })) })).triangles.length, 31 * 6);
+});
+
+test("the default scene counts, or without scenes all nodes, or without nodes all meshes", async () => {
+  const nodes = [1, 2, 4].map((size) => ({ mesh: 0, scale: [size, -size, 1] }));
+  for (const [changes, area] of [
+    [{ nodes, scenes: [{ nodes: [2] }, { nodes: [0, 1] }], scene: 1 }, 5],
+    [{ nodes, scenes: undefined }, 21],
+    [{ nodes: undefined, scenes: undefined }, 1],
+  ] as const) {
+    assert.equal(areaOf(await agreedMesh({ "a.glb": glb(squareGltf(changes)) })), area);
+  }
+});
+
+test("strips, fans, and sparse and quantised positions are read", async () => {
+  assert.deepEqual((await agreedMesh(changed('"indices":1', '"mode":5'))).triangles, [0, 1, 2, 1, 3, 2]);
+  assert.deepEqual((await agreedMesh(changed('"indices":1', '"mode":6'))).triangles, [0, 1, 2, 0, 2, 3]);
+
+  // Vertex 3 takes the three floats that start at the first 9.
+  const indices = { bufferView: 1, byteOffset: 10, componentType: 5123 };
+  const sparse = JSON.stringify({ count: 1, indices, values: { bufferView: 0, byteOffset: 12 } });
+  const patched = await agreedMesh(changed('"VEC3"', `"VEC3","sparse":${sparse}`));
+  assert.deepEqual(patched.vertices.slice(6), [0, 1, 0, 9, 1, 0]);
+
+  const buffer = join(shorts(32767, -32768, 0), SQUARE_BUFFER.subarray(6));
+  const json = squareGltf().replace("5126", '5122,"normalized":true');
+  assert.deepEqual((await agreedMesh({ "a.glb": glb(json, buffer) })).vertices.slice(0, 3), [1, -1, 0]);
+});
+
+test("what is not supported, or passes a limit, is refused in the command line's words", async () => {
+  const manyIndices = squareGltf({ scenes: undefined, nodes: Array(501).fill({ mesh: 0 }) })
+    .replace('"count":6', '"count":30000')
+    .replace(":12}", ":60000}")
+    .replace(":76}", ":60064}");
+  for (const folder of [
+    changed('"asset"', '"extensionsRequired":["KHR_draco_mesh_compression"],"asset"'),
+    changed('"asset"', `"extras":${"[".repeat(200_000)}${"]".repeat(200_000)},"asset"`),
+    changed('"mesh":0', '"mesh":0,"extensions":{"EXT_mesh_gpu_instancing":{}}'),
+    changed('"mesh":0', '"mesh":1'),
+    changed('"mesh":0', '"children":[0]'),
+    changed('"mesh":0', '"mesh":0,"scale":[1e300,1,1]'),
+    changed('"indices":1', '"mode":1'),
+    changed('"indices":1', '"mode":4'),
+    changed('"count":4', '"count":3'),
+    changed('"bufferView":0,', ""),
+    changed("2.0", "1.0"),
+    changed(":76}", ":4000000000}"),
+    { "a.glb": glb(manyIndices, join(SQUARE_BUFFER, Buffer.alloc(60_000))) },
+  ]) {
+    await assertRefusedAlike(folder);
+  }
+});
+
+test("a property of the wrong type or size is refused by its path", async () => {
+  for (const [folder, expected] of [
+    [changed('"mesh":0', '"mesh":null'), /nodes\[0\].mesh must be a whole number/],
+    [changed('"mesh":0', '"mesh":0,"scale":[1,null,1]'), /nodes\[0\].scale must be a list of 3 numbers/],
+    [changed("POSITION", "NORMAL"), /meshes\[0\].primitives\[0\].attributes.POSITION must be/],
+    [changed('"count":4', '"count":4000000000'), /accessors\[0\] needs 63999999996 bytes/],
+    [changed('"byteOffset":64', '"byteOffset":65'), /bufferViews\[1\] needs 12 bytes at offset 65/],
+    [{ "a.gltf": withUri("data:;base64,AAAA") }, /buffers\[0\] needs 76 bytes/],
+    [{ "a.gltf": withUri("data:;base64,????") }, /buffers\[0\].uri is not base64/],
+    [{ "a.gltf": withUri("a.bin"), "a.bin": "another model's" }, /needs 76 bytes in "a.bin", which has 15/],
+    [{ "a.gltf": '{"asset": ,' }, /^a.gltf: is not valid glTF: SyntaxError/],
+  ] as const) {
+    assert.match(await refusalInPage(folder), expected);
+  }
+});
+
+test("a GLB is refused wherever it is cut off, and damage is harmless", async () => {
+  const whole = glb(squareGltf());
+  for (let length = 4; length < whole.length; length++) {
+    assert.equal(await refusalInPage({ "a.glb": whole.subarray(0, length) }), "a.glb: is cut off");
+  }
+  await assertDamageIsHarmless("a.glb", whole);
+});

@@ -1,0 +1,160 @@
+// OBJ, STL and PLY, and the cutting of their polygons.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import {
+  agreedMesh,
+  areaOf,
+  assertDamageIsHarmless,
+  assertRefusedAlike,
+  refusalInPage,
+  seeded,
+} from "./readers.js";
+import {
+  CUBE_BINARY_STL,
+  CUBE_OBJ,
+  CUBE_PLY,
+  CUBE_STL,
+  cubeBinaryPly,
+  join,
+  longs,
+  TRIANGLE_OBJ,
+} from "./samples.js";
+
+const TEXT_CUBES = Object.entries({ "a.obj": CUBE_OBJ, "a.stl": CUBE_STL, "a.ply": CUBE_PLY });
+const BINARY_CUBES = Object.entries({
+  "b.stl": CUBE_BINARY_STL,
+  "little.ply": cubeBinaryPly("little"),
+  "big.ply": cubeBinaryPly("big"),
+});
+
+test("a cube in each format gives the command line's mesh and shower", async () => {
+  for (const [name, content] of [...TEXT_CUBES, ...BINARY_CUBES]) {
+    assert.equal(areaOf(await agreedMesh({ [name]: content })), 6, name);
+  }
+});
+
+test("a text mesh is the same however it was saved", async () => {
+  for (const [name, text] of TEXT_CUBES) {
+    const clean = await agreedMesh({ [name]: text });
+    for (const variant of [
+      ...["\r\n", "\r", " \n\n  "].map((end) => text.replaceAll("\n", end)),
+      ...[`\uFEFF${text}`, text.replaceAll(" ", " \t"), text.toUpperCase(), text.trimEnd()],
+      text.replaceAll(" 1 1 1\n", " +1.0e0 1. .1E+1\n"),
+    ]) {
+      assert.deepEqual(await agreedMesh({ [name.toUpperCase()]: variant }), clean);
+    }
+    await assertRefusedAlike({ [name]: Buffer.from(`\uFEFF${text}`, "utf16le") });
+  }
+});
+
+test("OBJ keeps doubles, continues lines, and drops unused vertices", async () => {
+  const text = "f 2 3 \\\r\n4\\\n # é\nv 9 9 9\nv 1000000.123456789 0.1 1e-300 1\nv 1 0 0#\nv 0 1 0\nv 7 7 7";
+  const { vertices, triangles } = await agreedMesh({ "a.obj": text });
+  assert.deepEqual(vertices, [1000000.123456789, 0.1, 1e-300, 1, 0, 0, 0, 1, 0]);
+  assert.deepEqual(triangles, [0, 1, 2]);
+});
+
+test("a mesh of several megabytes loses no word", async () => {
+  const random = seeded(1);
+  const vertex = () => `v ${random()} ${random()} ${random()}\n`;
+  const text = Array.from(
+    { length: 12_000 },
+    () => `${vertex()}${vertex()}${vertex()}${vertex()}f -4 -3 -2 -1\n`,
+  );
+  assert.equal((await agreedMesh({ "a.obj": text.join("") })).triangles.length, 6 * 12_000);
+});
+
+test("concave polygons are covered exactly, by the command line's triangles", async () => {
+  const random = seeded(2);
+  const upTo = (most: number) => 1 + Math.floor(random() * most);
+  const star = (corners: number) =>
+    Array.from({ length: corners }, (_, corner) => {
+      const [radius, angle] = [0.1 + random(), (2 * Math.PI * corner) / corners];
+      return [radius * Math.cos(angle), radius * Math.sin(angle)];
+    });
+  // Many of its corners are in line, and some are repeated.
+  const skyline = (columns: number) =>
+    [-1, 1].flatMap((side) =>
+      Array.from({ length: columns }, (_, column) => {
+        const y = side * upTo(4);
+        return [column, column + 1].map((x) => [side < 0 ? x : columns - x, y]);
+      }).flat(),
+    );
+  const windowBehindSlit = "00 10 11 12 32 31 11 10 40 45 05"
+    .split(" ")
+    .map((point) => [...point].map(Number));
+
+  let text = "";
+  let area = 0;
+  for (let count = 0; count < 600; count++) {
+    const shape = [star(3 + upTo(40)), skyline(1 + upTo(10)), windowBehindSlit][count % 3];
+    const first = upTo(shape.length);
+    const outline = [...shape.slice(first), ...shape.slice(0, first)];
+    if (random() < 0.5) outline.reverse();
+    area += Math.abs(
+      outline.reduce((sum, [x, y], at) => sum + x * outline.at(at - 1)![1] - y * outline.at(at - 1)![0], 0) /
+        2,
+    );
+    const [tilt, turn] = count % 2 === 0 ? [0, 0] : [7 * random(), 7 * random()];
+    for (const [x, y] of outline) {
+      const [u, v] = [x * Math.cos(turn) - y * Math.sin(turn), x * Math.sin(turn) + y * Math.cos(turn)];
+      text += `v ${100 + u * Math.cos(tilt)} ${v - 50} ${7 + u * Math.sin(tilt)}\n`;
+    }
+    text += `f ${outline.map((_, at) => at - outline.length).join(" ")}\n`;
+  }
+  assert.ok(Math.abs(areaOf(await agreedMesh({ "a.obj": text })) / area - 1) < 1e-9);
+});
+
+test("faults are refused in the command line's words", async () => {
+  const objLines = [
+    ...["f 1 2 4\nf 1 2 3", "f 1 2 4294967297", "f 1 2 -4", "f 0 1 2", "f 1 2 3x", "f 1 2", "f 1/1 2/2 3"],
+    ...["f 1 2 3 \\\n", "f 1 2 \\ 3", "v 1 2", "v 1 nan 3", "v 1 1e999 3", "v 1 1e200 3", "v 1,5 2 3"],
+    ...["v 1 −2 3", "v1 2 3", "surf 0 1", "\0\0", `f${" 1".repeat(20_001)}`, `v 1 2 ${"x".repeat(2e6)}`],
+  ];
+  const plyChanges = [
+    ["ply", "yes"],
+    ["ascii", "text"],
+    ["float x", "real x"],
+    ["float x", "float w"],
+    ["vertex_indices", "corners"],
+    ["element face", "element tristrips"],
+    ["element vertex 8\n", ""],
+    ["face 6", "face 5"],
+    ["face 6", "face 7"],
+    ["4 0 3 2 1", "4 0 3 2 8"],
+    ["4 0 3 2 1", "4 0 3 2"],
+    ["4 0 3 2 1", "3 0 3 2 1"],
+    ["vertex 8", "vertex 4000000000"],
+    ["face 6", "face 5000001"],
+    ["comment a cube\n", "comment\n".repeat(10_000)],
+  ];
+  const stls = [
+    ...[CUBE_STL.replace("endloop", "end"), CUBE_STL.replace("vertex 0", "vertex 0,5"), `${CUBE_STL}more`],
+    ...[
+      "<html>".padEnd(200),
+      join(CUBE_BINARY_STL, "x".repeat(50)),
+      join(" ".repeat(80), longs(2 ** 32 - 1), "\0"),
+    ],
+  ];
+  for (const folder of [
+    ...["", "v 0 0 0\n", ...objLines.map((line) => TRIANGLE_OBJ + line)].map((text) => ({ "a.obj": text })),
+    ...plyChanges.map(([from, to]) => ({ "a.ply": CUBE_PLY.replace(from, to) })),
+    ...stls.map((content) => ({ "a.stl": content })),
+  ]) {
+    await assertRefusedAlike(folder);
+  }
+});
+
+test("STL and PLY are refused wherever they are cut off", async () => {
+  const stl = CUBE_STL.slice(0, CUBE_STL.indexOf("endsolid") + "endsolid".length);
+  for (const [name, whole] of [...BINARY_CUBES, ["a.stl", stl], ["a.ply", CUBE_PLY.trimEnd()]] as const) {
+    for (let length = 0; length < whole.length; length++) {
+      assert.ok((await refusalInPage({ [name]: whole.slice(0, length) })).startsWith(`${name}:`));
+    }
+  }
+});
+
+test("a damaged mesh is read or refused by name", async () => {
+  for (const [name, content] of [...TEXT_CUBES, ...BINARY_CUBES]) await assertDamageIsHarmless(name, content);
+});
