@@ -33,22 +33,26 @@ function bundle() {
   });
 }
 
+const read = (...path) => readFileSync(join(packageFolder, ...path), "utf8");
+const packageOf = (source) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(source)?.[0];
+
+// protobuf-es ships no licence file, and has its terms at the head of each source file.
+function noticeOf(folder, sources) {
+  const { name, version, license } = JSON.parse(read(folder, "package.json"));
+  const files = readdirSync(join(packageFolder, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const texts =
+    files.length > 0
+      ? files.map((file) => read(folder, file))
+      : sources.flatMap((source) => /^\/\/ Copyright.*\n(\/\/.*\n)*/.exec(read(source))?.[0] ?? []);
+  return [`${name} ${version}: ${license}`, ...new Set(texts)].join("\n\n");
+}
+
 // The licence of every package that has code in the bundle.
 function notices(metafile) {
-  const folders = Object.values(metafile.outputs)
-    .flatMap((output) => Object.keys(output.inputs))
-    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-  return [...new Set(folders)]
-    .sort()
-    .map((relative) => {
-      const folder = join(packageFolder, relative);
-      const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-      const texts = readdirSync(folder)
-        .filter((file) => /^(licen[cs]e|notice)/i.test(file))
-        .map((file) => readFileSync(join(folder, file), "utf8"));
-      return [`${name} ${version}: ${license}`, ...texts].join("\n\n");
-    })
-    .join(`\n\n${"=".repeat(80)}\n\n`);
+  const sources = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+  const sourcesIn = (folder) => sources.filter((source) => packageOf(source) === folder);
+  const folders = [...new Set(sources.map(packageOf))].filter(Boolean).sort();
+  return folders.map((folder) => noticeOf(folder, sourcesIn(folder))).join(`\n\n${"=".repeat(80)}\n\n`);
 }
 
 // Chunks are named by their content, so old ones would pile up. Only files that we wrote are removed.

@@ -1,5 +1,5 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import { bytesToHex } from "@noble/hashes/utils.js";
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import type { CommandSchema } from "../gen/carom/v1/command_pb.js";
 import { type LeaveRequest, Lobby, type Ticket } from "../gen/carom/v1/lobby_pb.js";
 import { Meshes } from "../gen/carom/v1/meshes_pb.js";
@@ -48,7 +48,7 @@ const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 function termsOf(method: Method<DescMessage, DescMessage>, request: object): Terms {
   if ("requestId" in method.input.field) {
     const given = (request as { requestId?: string }).requestId;
-    const requestId = given || bytesToHex(crypto.getRandomValues(new Uint8Array(16)));
+    const requestId = given || bytesToHex(randomBytes(16));
     return { effect: "at most once", requestId };
   }
   if (method.name === "Leave") {
