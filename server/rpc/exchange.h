@@ -10,6 +10,10 @@
 #include "server/rpc/methods.h"
 #include "server/session/budget.h"
 
+namespace carom::session {
+struct Resources;
+}
+
 namespace carom::rpc {
 
 // For the transport's thread. Destroying it cancels the call.
