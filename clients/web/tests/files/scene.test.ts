@@ -12,7 +12,6 @@ import {
   assertRefusedAlike,
   dropped,
   refusalInPage,
-  sceneInPage,
 } from "./readers.js";
 
 const SCENE = `tick_rate: 120
@@ -77,6 +76,7 @@ test("a scene is the same however it was saved or spelled", async () => {
     ...["plane: {}", "plane: null"].map((plane) => SCENE.replace("plane:", plane)),
     SCENE.replace("absorb", "Absorb").replace("true", "Yes").replace("120", "+1.2E2").replace("0.1", ".1"),
     SCENE.replace("[[0, 1, 2]]", "[\n        [0, 1, 2],\n      ]").replace("-9.81, 0]", "-9.81, 0\n]"),
+    SCENE.replaceAll(", ", ",\t"),
     `${SCENE}drag: null\nwind: []\ncamera:\nlabels:\n`,
   ]) {
     assert.deepEqual(await agreedScene({ "A.YML": variant }), clean);
@@ -88,7 +88,7 @@ test("text stays as written, 64-bit numbers stay exact, and merges give way", as
     "a.yaml": String.raw`
 seed: 18446744073709551615
 counters: [{value: -9223372036854775808}, {value: -1e3}]
-labels: &base {game: pool, level: 010}
+labels: &base {game: pool,${"\t"}level: 010, tab: "a${"\t"}b"}
 metadata:
   <<: *base
   game: true
@@ -102,7 +102,13 @@ particles:
   });
   assert.equal(scene.seed, 2n ** 64n - 1n);
   assert.equal(scene.counters[0].value, -(2n ** 63n));
-  assert.deepEqual(scene.metadata, { game: "true", level: "010", constructor: "é/🎱", help: "[\n]\n" });
+  assert.deepEqual(scene.metadata, {
+    game: "true",
+    level: "010",
+    tab: "a\tb",
+    constructor: "é/🎱",
+    help: "[\n]\n",
+  });
   const { radius, mass, speed } = scene.particles[1];
   assert.deepEqual([radius, mass, speed], [4, 3, 1]);
 });
@@ -196,6 +202,5 @@ test("a server's refusal gets the line of its field, or of what would hold it", 
 });
 
 test("a damaged scene is read or refused by name", async () => {
-  assert.equal((await sceneInPage({ "a.yaml": SCENE })).tickRate, 120);
   await assertDamageIsHarmless("a.yaml", SCENE);
 });

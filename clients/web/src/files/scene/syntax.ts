@@ -5,6 +5,7 @@ import { FileError } from "../errors.js";
 import { checkValueCount, MAX_DOCUMENT_DEPTH } from "../limits.js";
 
 const LINE_END = /\r\n?|\n/g;
+const CLOSING_LINE = /^ *[\]}]/gm;
 const UNINDENTED = "deficient indentation";
 
 export interface Parsed {
@@ -44,19 +45,26 @@ function hint(text: string, fault: YAMLException): string {
     if (code.includes("```")) return ` (remove the backticks on ${where})`;
     if (code.includes("\u00A0")) return ` (${where} has a no-break space)`;
   }
-  if (/^[ -]*\t/.test(lines.at(-1) ?? "")) return " (indent with spaces, not tabs)";
+  if (/^ *\t/.test(lines.at(-1) ?? "")) return " (indent with spaces, not tabs)";
   if (fault.reason !== UNINDENTED) return "";
   return " (close the bracket or quote that is open, or indent this line further than its key)";
 }
 
 function parse(text: string): Parsed {
+  // js-yaml takes a tab between two values in brackets for indentation. Values are cut from `text`, and so
+  // keep theirs.
+  const untabbed = text.replace(/\S[ \t]*\t/g, (gap) => gap.replaceAll("\t", " "));
   // The exact limit is checked later, with aliases written out. This one keeps the parser's stack short.
-  return { text, events: parseEvents(text, { maxDepth: 2 * MAX_DOCUMENT_DEPTH }) };
+  return { text, events: parseEvents(untabbed, { maxDepth: 2 * MAX_DOCUMENT_DEPTH }) };
 }
 
-function isBlockText(event: Event): boolean {
-  if (event.type !== EVENT_ID.SCALAR) return false;
-  return event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK;
+function hasBracketInBlockText({ text, events }: Parsed): boolean {
+  return events.some(
+    (event) =>
+      event.type === EVENT_ID.SCALAR &&
+      (event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK) &&
+      text.slice(event.valueStart, event.valueEnd).search(CLOSING_LINE) >= 0,
+  );
 }
 
 // People put a closing bracket right under its key. The command line takes that, but YAML forbids it and so
@@ -66,8 +74,8 @@ function parseWithLooseBrackets(text: string): Parsed {
     return parse(text);
   } catch (fault) {
     if (!(fault instanceof YAMLException) || fault.reason !== UNINDENTED) throw fault;
-    const moved = parse(text.replace(/^( *)(?=[\]}])/gm, "$1    "));
-    if (moved.events.some(isBlockText)) throw fault;
+    const moved = parse(text.replace(CLOSING_LINE, "    $&"));
+    if (hasBracketInBlockText(moved)) throw fault;
     return moved;
   }
 }
