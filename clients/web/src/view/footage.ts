@@ -69,7 +69,8 @@ export class Footage {
     };
   }
 
-  // The replica remembers what happened between two pictures, so trails curve and bounce on a slow device too.
+  // The replica remembers what happened between two pictures, so trails curve and bounce on a slow device
+  // too.
   #recordTrails(duration: number): void {
     const { tickRate, earliestTick } = this.follower.replica;
     const from = Math.max(this.trails.time, this.time - duration, earliestTick / tickRate);

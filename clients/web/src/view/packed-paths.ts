@@ -1,6 +1,6 @@
-// The paths that are in force at the tick on show, in the 32-bit words that the GPU takes, and which of them it
-// has yet to be sent. Neither large coordinates nor large ticks become floats: positions are relative to an
-// origin near the camera, and anchors are integers.
+// The paths that are in force at the tick on show, in the 32-bit words that the GPU takes, and which of them
+// it has yet to be sent. Neither large coordinates nor large ticks become floats: positions are relative to
+// an origin near the camera, and anchors are integers.
 import { Quaternion, Vector3 } from "three";
 import { NO_COLOR, type ParticleState, Path, type Replica } from "../lib/index.js";
 

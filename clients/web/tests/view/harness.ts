@@ -28,7 +28,12 @@ async function open({ session, seat, look = {}, age = 0 }: Opening) {
     apply({ ...header, tick: header.tick + BigInt(age) }, changes);
   view.setLook(look);
   view.show(source, connection);
-  return { view, follower, heard };
+  // Resolves once the display has come to rest on this tick, and the view has had its turn to draw it.
+  const settle = async (tick: number) => {
+    while (follower.display().tick !== tick + age) await new Promise(requestAnimationFrame);
+    for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame);
+  };
+  return { view, heard, settle };
 }
 
 export type Harness = Awaited<ReturnType<typeof open>>;

@@ -1,7 +1,9 @@
-// A server whose page is the harness.
+// A real server whose page is the harness, and paused sessions on it.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fromJson, type JsonObject } from "@bufbuild/protobuf";
 import { build } from "esbuild";
+import { type Connection, type Particle, SceneSchema, Sessions } from "../../src/lib/index.js";
 import { packageFolder, tempFolder } from "../support/folders.js";
 import { Server } from "../support/server.js";
 
@@ -18,4 +20,27 @@ export async function startSite(): Promise<Server> {
   );
   await build({ entryPoints: [join(packageFolder, "tests/view/harness.ts")], outdir: folder, bundle: true });
   return Server.start({ flags: ["--web-root", folder] });
+}
+
+let sessions = 0;
+
+export async function startSession(connection: Connection, scene: JsonObject, paused = true) {
+  const session = `scene-${++sessions}`;
+  await connection.call(Sessions.method.createSession, {
+    session,
+    scene: fromJson(SceneSchema, scene),
+    paused,
+  });
+  return {
+    session,
+    step: (ticks: number) =>
+      connection.read(Sessions.method.step, { session, ticks: BigInt(ticks) }, () => {}),
+    async particles() {
+      const particles: Particle[] = [];
+      await connection.read(Sessions.method.getState, { session }, (state) =>
+        particles.push(...state.particles),
+      );
+      return particles;
+    },
+  };
 }

@@ -39,7 +39,7 @@ test("normals are smooth on a sphere, and flat on a cube", () => {
   }
 });
 
-test("a soup in mixed winding, with repeated and empty triangles, far from its origin, becomes one shell", () => {
+test("a far-off soup in mixed winding, with repeated and empty triangles, becomes one shell", () => {
   const { vertices, triangles } = MESHES.octahedron;
   const corners = [...triangles, ...[...triangles].reverse(), 0, 0, 1];
   const soup = corners.flatMap((index) => vertices.slice(3 * index, 3 * index + 3).map((x) => x + 1e8));

@@ -1,8 +1,8 @@
 // Every ball's path, on the GPU, where the vertex shader follows it by the formulas of docs/stream.md.
 //
-// The paths that change in a frame lie all over the table. Sending the table costs megabytes, and sending each
-// path by itself costs thousands of calls. So the changed ones go up together as a list of points, one for each
-// texel, and the GPU draws them into their places.
+// The paths that change in a frame lie all over the table. Sending the table costs megabytes, and sending
+// each path by itself costs thousands of calls. So the changed ones go up together as a list of points, one
+// for each texel, and the GPU draws them into their places.
 import {
   BufferGeometry,
   Camera,

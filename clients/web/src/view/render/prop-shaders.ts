@@ -44,6 +44,8 @@ flat in vec3 color;
 flat in vec3 traits;
 out vec4 fragment;
 
+const float MAJOR = float(${CELLS_PER_MAJOR_LINE});
+
 // 1 where a coordinate is whole, fading away where such lines would crowd together. A coordinate that is
 // constant over a face draws nothing.
 float lines(vec3 at, vec3 perPixel) {
@@ -64,7 +66,7 @@ float grid(vec3 localPerPixel, bool isPlane, bool isRound) {
     perPixel.xz = vec2(length(localPerPixel.xz) / length(local.xz) * perRadian * 0.8, 0);
   }
   float minor = lines(at, perPixel);
-  return isPlane ? 0.5 * minor + lines(at / ${CELLS_PER_MAJOR_LINE}.0, perPixel / ${CELLS_PER_MAJOR_LINE}.0) : minor;
+  return isPlane ? 0.5 * minor + lines(at / MAJOR, perPixel / MAJOR) : minor;
 }
 
 void main() {

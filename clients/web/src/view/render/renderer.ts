@@ -24,7 +24,9 @@ import { PropPass } from "./prop-pass.js";
 import { BACKDROP, frameUniforms, LIGHT } from "./shading.js";
 import { StrokePass } from "./stroke-pass.js";
 
-const SHADOW_MAP_SIZE = 2048;
+// The shadow map is this many times as wide as the canvas is narrow, up to a limit.
+const SHADOW_DETAIL = 2;
+const MAX_SHADOW_MAP_SIZE = 2048;
 const SHADOW_MAP_USED = 0.85; // The shaders fade shadows out beyond this share of the map.
 // In distances to the camera's target. Balls that fly off into the open stay in view this far.
 const LEAST_REACH = 100;
@@ -48,12 +50,12 @@ function openRenderer(canvas: HTMLCanvasElement): WebGLRenderer {
 }
 
 function makeShadowMap(): WebGLRenderTarget {
-  const depthTexture = Object.assign(new DepthTexture(SHADOW_MAP_SIZE, SHADOW_MAP_SIZE), {
+  const depthTexture = Object.assign(new DepthTexture(1, 1), {
     compareFunction: LessEqualCompare,
     minFilter: LinearFilter,
     magFilter: LinearFilter,
   });
-  return new WebGLRenderTarget(SHADOW_MAP_SIZE, SHADOW_MAP_SIZE, { format: RedFormat, depthTexture });
+  return new WebGLRenderTarget(1, 1, { format: RedFormat, depthTexture });
 }
 
 function farthest(bounds: Box3, from: Vector3): number {
@@ -124,7 +126,8 @@ export class Renderer {
     this.#frame.pixel.value = 1 / (ratio * focalLength);
   }
 
-  // The map covers what is around the target, so its detail follows the zoom; or the whole scene, if that is less.
+  // The map covers what is around the target, so its detail follows the zoom; or the whole scene, if that is
+  // less.
   #drawShadowMap({ camera, props }: Picture, bounds: Box3): void {
     const whole = radiusOf(bounds) / SHADOW_MAP_USED;
     const fits = whole > 0 && whole < camera.distance && props.every((prop) => prop.kind !== "plane");
@@ -134,11 +137,16 @@ export class Renderer {
       .makeOrthographic(-span, span, span, -span, -depth, depth)
       .multiply(new Matrix4().lookAt(LIGHT, new Vector3(), UP).setPosition(centre.sub(camera.eye)).invert());
 
+    const size = Math.min(
+      SHADOW_DETAIL * Math.min(this.canvas.width, this.canvas.height),
+      MAX_SHADOW_MAP_SIZE,
+    );
+    this.#shadowMap.setSize(size, size);
     this.#three.setRenderTarget(this.#shadowMap);
     this.#three.clearDepth();
     this.#three.render(this.#casters, this.#sun);
     this.#frame.toLight.value.copy(this.#sun.projectionMatrix);
-    this.#frame.shadowTexel.value = (2 * span) / SHADOW_MAP_SIZE;
+    this.#frame.shadowTexel.value = (2 * span) / size;
     this.#frame.shadowMap.value = this.#shadowMap.depthTexture;
   }
 }

@@ -1,0 +1,101 @@
+// What is sent to the GPU, and the strokes and labels around the balls.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { create } from "@bufbuild/protobuf";
+import { Vector2, type Vector3 } from "three";
+import { Event_Type, EventSchema, Follower } from "../../src/lib/index.js";
+import { Contacts } from "../../src/view/contacts.js";
+import { drawFixtures } from "../../src/view/fixtures.js";
+import { layOut } from "../../src/view/labels.js";
+import { PackedPaths } from "../../src/view/packed-paths.js";
+import type { Pen } from "../../src/view/strokes.js";
+import { Trails } from "../../src/view/trails.js";
+import { Server } from "../support/server.js";
+import { assertNear, at, ballAt, plainCamera, settingOf } from "./scenes.js";
+import { startSession } from "./site.js";
+
+function strokesOf(draw: (pen: Pen) => void): Vector3[][] {
+  const strokes: Vector3[][] = [];
+  draw({ stroke: (from, to) => strokes.push([from.position, to.position]) });
+  return strokes;
+}
+
+test("a path is sent once, when the display reaches its start", async (t) => {
+  const server = await Server.start();
+  t.after(() => server.stop());
+  const connection = server.connect();
+  const { session, step } = await startSession(connection, {
+    colliders: [{ plane: {} }],
+    // The second touches the floor half way through tick 31.
+    particles: [
+      { position: [5, 1, 0], velocity: [1, 0, 0] },
+      { position: [0, 0.355, 0], velocity: [0, -0.6, 0] },
+      { position: [-5, 1, 0] },
+    ],
+  });
+  const follower = new Follower(connection, session);
+  const paths = new PackedPaths();
+  const sentAt = (tick: number) => {
+    paths.update(follower.replica, tick);
+    return paths.takeChanged();
+  };
+  await follower.until(() => follower.state === "live");
+  assert.deepEqual(sentAt(0), [0, 1, 2]);
+  await step(40);
+  await follower.until(() => follower.replica.latestTick === 40);
+  assert.deepEqual([10, 30.4, 30.6, 40].map(sentAt), [[], [], [1], []]);
+  paths.stayNear(at(1e6, 0, 0), 10);
+  assert.deepEqual(sentAt(40), [0, 1, 2]);
+});
+
+test("a trail touches the wall at a bounce between two pictures, and breaks at a jump", () => {
+  const trails = new Trails();
+  trails.record([ballAt(at(0, 1, 0), { velocity: at(10, -10, 0) })], 0, 1);
+  trails.record([ballAt(at(3, 2, 0), { velocity: at(10, 10, 0) })], 0.3, 1);
+  const ends = strokesOf((pen) => trails.draw(pen)).flat();
+  assertNear(
+    ends.flatMap(({ x, y }) => [x, y]),
+    [0, 1, 1, 0, 1, 0, 3, 2],
+  );
+  trails.record([ballAt(at(50, 2, 0), { velocity: at(10, 10, 0) })], 0.4, 1);
+  assert.deepEqual(
+    strokesOf((pen) => trails.draw(pen)),
+    [],
+  );
+});
+
+test("marks show from their time, fade, and are thinned out in a storm", () => {
+  const contacts = new Contacts();
+  const add = (time: number, type = Event_Type.IMPACT) =>
+    contacts.add(create(EventSchema, { type, time, normal: [0, 1, 0] }));
+  const countAt = (time: number) => strokesOf((pen) => contacts.draw(pen, time, 1)).length;
+  add(1);
+  add(1, Event_Type.ENTER);
+  const perMark = countAt(1.1);
+  assert.deepEqual([countAt(0.9), perMark > 0, countAt(1.8)], [0, true, 0]);
+  for (let i = 0; i < 2000; i++) add(2 + i / 1000);
+  assertNear([countAt(4) / perMark], [32], 4);
+});
+
+test("an attractor is drawn at its radius, and a region of wind as its twelve edges", () => {
+  const attractors = [{ position: [1, 2, 3], radius: 4 }];
+  const rings = strokesOf((pen) => drawFixtures(pen, settingOf([], { attractors }), 1)).flat();
+  assertNear(
+    rings.map((point) => point.distanceTo(at(1, 2, 3))),
+    Array(192).fill(4),
+  );
+  const edges = strokesOf((pen) =>
+    drawFixtures(pen, settingOf([], { windRegions: [{ halfExtents: [1, 2, 3] }] }), 1),
+  );
+  assertNear(edges.map(([from, to]) => from.distanceTo(to)).sort(), [2, 2, 2, 2, 4, 4, 4, 4, 6, 6, 6, 6]);
+});
+
+test("labels that crowd each other are brief, and those out of view are left out", () => {
+  const texts = (...xs: number[]) => {
+    const labels = xs.map((x) => ({ position: at(x, 0, 0), text: "a long text", brief: "1" }));
+    return layOut(labels, plainCamera(), (text) => new Vector2(10 * text.length, 15)).map(({ text }) => text);
+  };
+  assert.deepEqual(texts(0, 2, 99), ["a long text", "a long text"]);
+  assert.deepEqual(texts(0, 0.5), ["1", "1"]);
+  assert.deepEqual(texts(0, 0, 0), ["1", "1"]);
+});
