@@ -39,7 +39,7 @@ test("a token decides what is allowed, and can be changed", LIMIT, async (t) => 
   const { server } = await serve(t, {}, { secret: true });
   const connection = server.connect();
   await assert.rejects(connection.listSessions(), { code: Code.Unauthenticated });
-  connection.token = await server.token("spectator", session);
+  connection.token = await server.token("viewer", session);
   assert.equal((await connection.listSessions()).length, 1);
   await assert.rejects(connection.apply(session, SPAWN), { code: Code.PermissionDenied });
   await assert.rejects(connection.uploadMesh(strip(10_000)), { code: Code.PermissionDenied });
@@ -51,7 +51,7 @@ test("a large request is taken from an admin, and costs a guest no stream", LIMI
   await server.connect({ token: await server.token("admin") }).apply(session, batch);
   assert.equal((await state()).particles.length, 5002);
 
-  const guest = server.connect({ token: await server.token("spectator", session) });
+  const guest = server.connect({ token: await server.token("viewer", session) });
   const follower = new Follower(guest, session);
   await follower.until(() => follower.state === "live");
   await assert.rejects(guest.apply(session, batch), { code: Code.PermissionDenied });
@@ -90,7 +90,9 @@ test("a snapshot streams down and up again", LIMIT, async (t) => {
 test("a signal, or a handler that throws, ends a stream on the server too", LIMIT, async (t) => {
   const { connection } = await serve(t);
   const stop = new AbortController();
-  const aborted = connection.read(Streams.method.watch, { session }, () => stop.abort(), stop);
+  const aborted = connection.read(Streams.method.watch, { session }, () => stop.abort(), {
+    signal: stop.signal,
+  });
   await assert.rejects(aborted, { code: Code.Cancelled });
   const thrown = connection.read(Streams.method.watch, { session }, () => assert.fail("enough"));
   await assert.rejects(thrown, /enough/);

@@ -11,9 +11,17 @@ export function program(name: "caromd" | "carom" | "carom-viewer"): string {
   return resolve(process.env.CAROM_BIN ?? join(repository, "build/bin"), name);
 }
 
+const cleanUps: (() => void)[] = [];
+process.once("exit", () => cleanUps.reverse().forEach((cleanUp) => cleanUp()));
+
+/** Runs when the process ends, the latest first. */
+export function atExit(cleanUp: () => void): void {
+  cleanUps.push(cleanUp);
+}
+
 /** A new folder, which is removed when the process ends. */
 export function tempFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "carom-web-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  atExit(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { WebSocket } from "ws";
 import { Connection, type ConnectionOptions } from "../../src/lib/index.js";
-import { program, repository, tempFolder } from "./folders.js";
+import { atExit, program, repository, tempFolder } from "./folders.js";
 import { eventually } from "./wait.js";
 
 export interface ServerOptions {
@@ -33,7 +33,7 @@ export class Server {
     this.#flags = ["--store", stored ? join(tempFolder(), "sessions.db") : "memory", ...flags];
     this.#env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !key.startsWith("CAROM_")));
     if (secret) this.#env.CAROM_SECRET = randomBytes(32).toString("hex");
-    process.once("exit", () => this.#process?.kill("SIGKILL"));
+    atExit(() => this.#process?.kill("SIGKILL"));
   }
 
   static async start(options: ServerOptions = {}): Promise<Server> {
