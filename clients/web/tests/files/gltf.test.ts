@@ -68,9 +68,11 @@ test("the default scene counts, or without scenes all nodes, or without nodes al
   }
 });
 
-test("strips, fans, and sparse and quantised positions are read", async () => {
+test("strips, fans, bare triangles, and sparse and quantised positions are read", async () => {
   assert.deepEqual((await agreedMesh(changed('"indices":1', '"mode":5'))).triangles, [0, 1, 2, 1, 3, 2]);
   assert.deepEqual((await agreedMesh(changed('"indices":1', '"mode":6'))).triangles, [0, 1, 2, 0, 2, 3]);
+  const unindexed = squareGltf().replace(',"indices":1', "").replace('"count":4', '"count":3');
+  assert.deepEqual((await agreedMesh({ "a.glb": glb(unindexed) })).triangles, [0, 1, 2]);
 
   // Vertex 3 takes the three floats that start at the first 9.
   const indices = { bufferView: 1, byteOffset: 10, componentType: 5123 };

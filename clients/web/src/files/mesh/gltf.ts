@@ -101,6 +101,7 @@ function decode(model: Model, primitive: JsonObject, part: Part): void {
 
   // Primitives often share one long list of positions, so each takes only those that it uses.
   const taken = new Map<number, number>();
+  const sharesCorners = indices !== undefined || mode !== TRIANGLES;
   for (let triangle = 0; triangle < triangleCount; triangle++) {
     for (const corner of cornersOf(triangle, mode)) {
       const index = indices ? indices.at(corner, 0) : corner;
@@ -110,7 +111,7 @@ function decode(model: Model, primitive: JsonObject, part: Part): void {
       let vertex = taken.get(index);
       if (vertex === undefined) {
         vertex = part.vertices.length / 3;
-        taken.set(index, vertex);
+        if (sharesCorners) taken.set(index, vertex);
         part.vertices.push(positions.at(index, 0), positions.at(index, 1), positions.at(index, 2));
       }
       part.triangles.push(vertex);
