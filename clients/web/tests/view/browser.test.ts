@@ -87,40 +87,42 @@ async function watch(
 
 const ballAt = (x: number, color = RED, radius = 0.3) => ({ position: [x, 0, 0], radius, color });
 
-for (const drag of [0, 1e-6, 0.8, 45]) {
-  test(`balls are drawn where the server has them, far out and after years, with a drag of ${drag}`, async (t) => {
-    // Floats are 6 cm apart here, and the ticks pass 2^32 on the way.
-    const x = 900_000.03;
-    const { harness, step, particles, picture } = await watch(
-      t,
-      {
-        camera: { position: [x, 0, 10], target: [x, 0, 0] },
-        gravity: [0, -1.5, 0],
-        wind: [0.4, 0, 0],
-        drag,
-        colliders: [{ plane: { normal: [1, 0, 0] }, position: [x + 4.5, 0, 0], color: "#000000" }],
-        particles: [
-          { ...ballAt(x - 4), velocity: [1, 2, 0] },
-          { ...ballAt(x + 3, GREEN), velocity: [3, 1, -1], spin: [0, 3, 0] },
-          { ...ballAt(x, BLUE, 1e-4), velocity: [0, 1, 1] },
-        ],
-      },
-      { age: 2 ** 32 - 50 },
-    );
-    for (const tick of [45, 90, 135]) {
-      await step(45);
-      await harness.evaluate(({ settle }, goal) => settle(goal), tick);
-      const png = await picture();
-      for (const {
-        position: [px, py, pz],
-        color,
-      } of await particles()) {
-        const scale = 300 / (10 - pz);
-        assertNear(blobOf(png, color)?.middle, [160 + (px - x) * scale, 120 - py * scale], 1);
-      }
+test("balls are drawn where the server has them, under any drag, far out and after years", async (t) => {
+  // Floats are 6 cm apart here, and the ticks pass 2^32 on the way.
+  const x = 900_000.03;
+  const scene = {
+    camera: { position: [x, 0, 10], target: [x, 0, 0] },
+    gravity: [0, -1.2, 0],
+    wind: [0.4, 0, 0],
+    colliders: [{ plane: { normal: [1, 0, 0] }, position: [x + 4.5, 0, 0], color: "#000000" }],
+    particles: [
+      { ...ballAt(x - 4), velocity: [1, 2, 0] },
+      { ...ballAt(x + 3, GREEN), velocity: [2, 1, -1], spin: [0, 3, 0] },
+      { ...ballAt(x, BLUE, 1e-4), velocity: [0, 1, 1] },
+    ],
+  };
+  const { session, harness, step, particles, picture } = await watch(t, scene, { age: 2 ** 32 - 70 });
+  let tick = 0;
+  for (const [drag, ticks] of [
+    [0, 50],
+    [1e-6, 40],
+    [0.6, 40],
+    [0.8, 80],
+    [45, 200],
+  ]) {
+    await connection.apply(session, { kind: { case: "setParameters", value: { drag } } });
+    // The paths are published here, so that it is the GPU that flies them from now on.
+    await step(1);
+    await harness.evaluate(({ settle }, goal) => settle(goal), ++tick);
+    await step(ticks);
+    await harness.evaluate(({ settle }, goal) => settle(goal), (tick += ticks));
+    const png = await picture();
+    for (const { position, color } of await particles()) {
+      const scale = 300 / (10 - position[2]);
+      assertNear(blobOf(png, color)?.middle, [160 + (position[0] - x) * scale, 120 - position[1] * scale], 1);
     }
-  });
-}
+  }
+});
 
 test("balls beyond the first line of the texture are drawn, and go when they are removed", async (t) => {
   const { session, expectAt, picture } = await watch(t, { particles: [ballAt(-2)] });

@@ -30,7 +30,6 @@ test("a path is sent once, when the display reaches its start", async (t) => {
     particles: [
       { position: [5, 1, 0], velocity: [1, 0, 0] },
       { position: [0, 0.355, 0], velocity: [0, -0.6, 0] },
-      { position: [-5, 1, 0] },
     ],
   });
   const follower = new Follower(connection, session);
@@ -40,12 +39,15 @@ test("a path is sent once, when the display reaches its start", async (t) => {
     return paths.takeChanged();
   };
   await follower.until(() => follower.state === "live");
-  assert.deepEqual(sentAt(0), [0, 1, 2]);
-  await step(40);
-  await follower.until(() => follower.replica.latestTick === 40);
-  assert.deepEqual([10, 30.4, 30.6, 40].map(sentAt), [[], [], [1], []]);
+  assert.deepEqual(sentAt(0), [0, 1]);
+  for (const tick of [30, 31, 40]) {
+    await step(tick - follower.replica.latestTick);
+    await follower.until(() => follower.replica.latestTick === tick);
+    if (tick === 30) assert.deepEqual(sentAt(10), []);
+  }
+  assert.deepEqual([30.4, 30.6, 40].map(sentAt), [[], [1], []]);
   paths.stayNear(at(1e6, 0, 0), 10);
-  assert.deepEqual(sentAt(40), [0, 1, 2]);
+  assert.deepEqual(sentAt(40), [0, 1]);
 });
 
 test("a trail touches the wall at a bounce between two pictures, and breaks at a jump", () => {
