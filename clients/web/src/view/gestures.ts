@@ -119,7 +119,7 @@ export function readGestures(element: HTMLElement, reader: GestureReader, signal
   });
   on("pointermove", (event) => reader.move(event));
   on("pointerup", (event) => reader.release(event));
-  on("pointercancel", (event) => reader.cancel(event));
+  on("lostpointercapture", (event) => reader.cancel(event));
   on("contextmenu", (event) => event.preventDefault());
   on("wheel", (event) => {
     event.preventDefault();

@@ -1,5 +1,5 @@
 // The counts over sensors: their words, and where there is room for them.
-import { Box2, Vector2, type Vector3 } from "three";
+import { Box2, MathUtils, Vector2, type Vector3 } from "three";
 import type { SensorCount } from "../gen/carom/v1/state_pb.js";
 import type { Camera } from "./camera.js";
 import type { Prop } from "./scenery.js";
@@ -51,6 +51,7 @@ export function layOut(
       const size = measure(label[wording]);
       const boxes = ROWS.map((row) => {
         const corner = new Vector2(-0.5, -row).multiply(size).add(pixel).round();
+        corner.x = MathUtils.clamp(corner.x, 0, Math.floor(camera.viewport.width - size.x));
         return new Box2(corner, corner.clone().add(size));
       });
       const box = boxes.find((candidate) => !plates.some((plate) => plate.box.intersectsBox(candidate)));

@@ -36,7 +36,8 @@ export class Showing {
   footage!: Footage;
   #feed!: Feed;
 
-  #detach = new AbortController();
+  readonly #closing = new AbortController();
+  #unsubscribes: (() => void)[] = [];
   #steered = false;
   #framedFor?: { purpose: string; epoch: bigint };
   #seen: unknown[] = [];
@@ -66,20 +67,19 @@ export class Showing {
   /** Goes on from another stream of the same session, as when a seat is taken or given up. */
   attach(feed: Feed): void {
     if (feed.source === this.#feed?.source) return;
-    this.detach();
+    for (const unsubscribe of this.#unsubscribes) unsubscribe();
     this.#feed = feed;
     const follower = (this.follower = feed.source instanceof Player ? feed.source.follower : feed.source);
     const footage = (this.footage = new Footage(follower));
-    const stops = [
+    this.#unsubscribes = [
       follower.on("frame", this.wake),
       follower.on("event", (event) => footage.contacts.add(event)),
     ];
-    this.#detach = new AbortController();
-    for (const stop of stops) this.#detach.signal.addEventListener("abort", stop);
   }
 
-  detach(): void {
-    this.#detach.abort();
+  close(): void {
+    for (const unsubscribe of this.#unsubscribes) unsubscribe();
+    this.#closing.abort();
   }
 
   /** Whether the stream has a frame, and the stage a scene. */
@@ -90,7 +90,7 @@ export class Showing {
   /** Moves on to the present. Returns whether there is anything new to see. */
   advance(look: Look): boolean {
     const { follower, stage, footage } = this;
-    const { signal } = this.#detach;
+    const { signal } = this.#closing;
     if (follower.figures.frames > 0) {
       stage.request(follower.setting, (hash) => this.#feed.connection.getMesh(hash, { signal }));
     }

@@ -72,7 +72,7 @@ export class View {
     if (source && this.#showing && this.#showing.follower.session === session) {
       this.#showing.attach({ source, connection });
     } else {
-      this.#showing?.detach();
+      this.#showing?.close();
       this.#showing = source && new Showing({ source, connection }, this.#viewport(), () => this.#wake());
       this.#clear();
     }
@@ -106,7 +106,7 @@ export class View {
   dispose(): void {
     this.#life.abort();
     this.#resizes.disconnect();
-    this.#showing?.detach();
+    this.#showing?.close();
     this.#showing = undefined;
     cancelAnimationFrame(this.#frameRequest ?? 0);
     this.#labels.dispose();
@@ -140,6 +140,8 @@ export class View {
   }
 
   #steer(change: (camera: Camera) => void): void {
+    // Or the mallet would slide about under a pointer that is busy with the camera.
+    this.#pointer = undefined;
     this.#showing?.steer(change);
     this.#redraw();
   }

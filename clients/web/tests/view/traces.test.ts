@@ -1,13 +1,13 @@
 // What is sent to the GPU, and the strokes and labels around the balls.
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { create } from "@bufbuild/protobuf";
+import { after, test } from "node:test";
+import { create, type JsonObject } from "@bufbuild/protobuf";
 import { Vector2, type Vector3 } from "three";
 import { Event_Type, EventSchema, Follower } from "../../src/lib/index.js";
 import { Contacts } from "../../src/view/contacts.js";
 import { drawFixtures } from "../../src/view/fixtures.js";
 import { layOut } from "../../src/view/labels.js";
-import { PackedPaths } from "../../src/view/packed-paths.js";
+import { PackedPaths, WORDS_PER_PATH } from "../../src/view/packed-paths.js";
 import type { Pen } from "../../src/view/strokes.js";
 import { Trails } from "../../src/view/trails.js";
 import { Server } from "../support/server.js";
@@ -20,11 +20,19 @@ function strokesOf(draw: (pen: Pen) => void): Vector3[][] {
   return strokes;
 }
 
-test("a path is sent once, when the display reaches its start", async (t) => {
-  const server = await Server.start();
-  t.after(() => server.stop());
-  const connection = server.connect();
-  const { session, step } = await startSession(connection, {
+const server = await Server.start();
+const connection = server.connect();
+after(() => server.stop());
+
+async function follow(scene: JsonObject) {
+  const started = await startSession(connection, scene);
+  const follower = new Follower(connection, started.session);
+  await follower.until(() => follower.state === "live");
+  return { ...started, follower };
+}
+
+test("a path is sent once, when the display reaches its start", async () => {
+  const { step, follower } = await follow({
     colliders: [{ plane: {} }],
     // The second touches the floor half way through tick 31.
     particles: [
@@ -32,13 +40,11 @@ test("a path is sent once, when the display reaches its start", async (t) => {
       { position: [0, 0.355, 0], velocity: [0, -0.6, 0] },
     ],
   });
-  const follower = new Follower(connection, session);
   const paths = new PackedPaths();
   const sentAt = (tick: number) => {
     paths.update(follower.replica, tick);
     return paths.takeChanged();
   };
-  await follower.until(() => follower.state === "live");
   assert.deepEqual(sentAt(0), [0, 1]);
   for (const tick of [30, 31, 40]) {
     await step(tick - follower.replica.latestTick);
@@ -48,6 +54,18 @@ test("a path is sent once, when the display reaches its start", async (t) => {
   assert.deepEqual([30.4, 30.6, 40].map(sentAt), [[], [1], []]);
   paths.stayNear(at(1e6, 0, 0), 10);
   assert.deepEqual(sentAt(40), [0, 1]);
+});
+
+test("a spinning ball keeps its orientation when it gets a new path", async () => {
+  const { session, step, follower } = await follow({ particles: [{ spin: [0, 0, 3] }] });
+  const paths = new PackedPaths();
+  paths.update(follower.replica, 0);
+  await step(30);
+  await connection.apply(session, { kind: { case: "setParameters", value: { gravity: [0, -1, 0] } } });
+  await follower.until(() => follower.setting.gravity[1] === -1 && follower.replica.latestTick === 30);
+  paths.update(follower.replica, 30);
+  const orientation = new Float32Array(paths.words.buffer).subarray(WORDS_PER_PATH - 4, WORDS_PER_PATH);
+  assertNear(orientation, [0, 0, Math.sin(0.75), Math.cos(0.75)], 0.02);
 });
 
 test("a trail touches the wall at a bounce between two pictures, and breaks at a jump", () => {
