@@ -76,8 +76,10 @@ export class Attendance {
   async leave(): Promise<void> {
     const ticket = this.player?.ticket;
     if (ticket === undefined) return;
+    // Asked before the stream closes, or the others would first hear that this player is away.
+    const left = this.connection.leave(ticket);
     this.#getUp();
-    await this.connection.leave(ticket);
+    await left;
   }
 
   #getUp(): void {

@@ -7,6 +7,7 @@ import {
   type SetParametersSchema,
   type Spawn,
 } from "../lib/index.js";
+import { messageOf } from "./errors.js";
 import { sleep } from "./sleep.js";
 import type { Toasts } from "./toasts.js";
 
@@ -14,6 +15,8 @@ type Kind = MessageInitShape<typeof CommandSchema>["kind"];
 
 // Keeps a dragged slider well within the server's quota of calls.
 const EDIT_PAUSE_MILLISECONDS = 50;
+// Of "commands[0].set_parameters.drag: ...", only the field means anything to the user.
+const COMMAND_PATH = /^commands\[0\]\.\w+\./;
 
 export class Commands {
   readonly #edits = new Map<string, Kind>();
@@ -72,6 +75,6 @@ export class Commands {
 
   async #attempt(action: () => Promise<unknown>): Promise<void> {
     this.toasts.clearFailure();
-    await action().catch((error: unknown) => this.toasts.fail(error));
+    await action().catch((error: unknown) => this.toasts.fail(messageOf(error).replace(COMMAND_PATH, "")));
   }
 }

@@ -58,7 +58,7 @@ export function tokenRefused(reason: string): Condition {
 }
 
 export function refused(reason: string): Condition {
-  return { title: "Refused", tone: "bad", detail: sentence(reason), remedies: ["reload"] };
+  return { title: "Refused", tone: "bad", detail: sentence(reason), remedies: ["reload", "list"] };
 }
 
 export function seatLost(reason: string): Condition {

@@ -60,7 +60,10 @@ export class Server {
     }
     if (!PASSING.includes(error.code)) return refused(error.message);
     if (performance.now() >= this.#probeAt) void this.#probe();
-    return this.#turnsSocketAway ? socketRefused(location.origin) : unreachable(error.message, wasReached);
+    if (this.#turnsSocketAway) return socketRefused(location.origin);
+    // The library can only guess why its socket failed, and the probe knows better.
+    const isSockets = error.message.includes(this.connection.url);
+    return unreachable(isSockets ? "the server does not answer" : error.message, wasReached);
   }
 
   // A browser does not say why a WebSocket failed. If it fails while the server is healthy, it was refused.

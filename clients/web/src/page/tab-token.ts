@@ -29,7 +29,7 @@ export function tokenForm(): HTMLFormElement {
   const field = textField({
     "aria-label": "Token",
     "aria-describedby": error.id,
-    placeholder: "Paste a token or a link",
+    placeholder: "Token or link",
   });
   const submit = () => {
     try {

@@ -36,7 +36,7 @@ inBrowser("tokens and origins", (test) => {
     await reaches(page, "Live");
   });
 
-  test("a link's token leaves the address bar, stays in the tab, and is in no request or log", async (rig) => {
+  test("a link's token moves from the address bar to the tab, and is in no request or log", async (rig) => {
     const server = await rig.serve({ secret: true, flags: ["--log-level", "debug"] });
     await createHockey(server);
     const token = await server.token("player", "hockey", "--name", "Ada");
