@@ -1,4 +1,5 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { Sessions } from "../gen/carom/v1/sessions_pb.js";
 import {
   type Event,
   type EventFilterSchema,
@@ -29,6 +30,8 @@ const LONGEST_PAUSE_MS = 1000;
 const FIRST_PATIENCE_MS = 3000;
 const LONGEST_PATIENCE_MS = 24_000;
 const PATIENCE_FRAMES = 3;
+// A paused session is asked whether it is still there after this long.
+const QUIET_MS = 5000;
 // After this many frames on one stream, the patience is back at its first value.
 const FRAMES_TO_TRUST = 300;
 const DEFAULT_WINDOW = 16;
@@ -200,31 +203,32 @@ export class Follower extends Emitter<FollowTopics> {
     const request = { session: this.session, maxRate, events, maxEvents, view, key, credits };
     const gatherer = new Gatherer();
     let frames = 0;
-    const call = this.connection.open(
-      Streams.method.follow,
-      { ...request, resume: this.cursor },
-      (...args) => {
-        const whole = gatherer.add(...args);
-        if (whole) this.#take(whole, frames++ === 0);
-        if (frames === FRAMES_TO_TRUST) this.#patienceMs = FIRST_PATIENCE_MS;
-        const { paused, frameMs } = this.#pace;
-        this.#uplink?.noteMessage(paused ? Infinity : this.#patienceMs + PATIENCE_FRAMES * frameMs);
-      },
-    );
+    const onMessage = (message: Frame, bytes: number) => {
+      const whole = gatherer.add(message, bytes);
+      if (whole) this.#take(whole, frames++ === 0);
+      if (frames === FRAMES_TO_TRUST) this.#patienceMs = FIRST_PATIENCE_MS;
+      uplink.noteMessage();
+      const { paused, frameMs } = this.#pace;
+      if (paused) uplink.watch(QUIET_MS, probe);
+      else uplink.watch(this.#patienceMs + PATIENCE_FRAMES * frameMs, giveUp);
+    };
+    const giveUp = () => {
+      // A socket that is still opening has a time limit of its own.
+      if (!call.sent) return;
+      this.#patienceMs = Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS);
+      call.abandon();
+    };
+    // A paused session sends nothing, and a page cannot send WebSocket pings. Any answer to a call will do.
+    const probe = () => {
+      uplink.watch(this.#patienceMs, giveUp);
+      const noteAnswer = () => this.#pace.paused && uplink.watch(QUIET_MS, probe);
+      const { done } = this.connection.open(Sessions.method.getSession, { session: this.session }, () => {});
+      done.then(noteAnswer, noteAnswer);
+    };
+    const call = this.connection.open(Streams.method.follow, { ...request, resume: this.cursor }, onMessage);
+    const uplink = (this.#uplink = new Uplink((more) => call.send(more), credits, this.rider));
     // A large session may be long in making a newcomer's keyframe, and a newcomer has nothing to lose.
-    const patienceMs = this.figures.frames > 0 || key ? this.#patienceMs : Infinity;
-    this.#uplink = new Uplink(
-      (more) => call.send(more),
-      credits,
-      this.rider,
-      patienceMs,
-      () => {
-        // A socket that is still opening has a time limit of its own.
-        if (!call.sent) return;
-        this.#patienceMs = Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS);
-        call.abandon();
-      },
-    );
+    if (this.figures.frames > 0 || key) uplink.watch(this.#patienceMs, giveUp);
     this.#interrupt = () => call.cancel();
     await call.done;
     return new CaromError(Code.Unavailable, `the server at ${this.connection.url} closed the stream`);

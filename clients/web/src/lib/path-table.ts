@@ -1,10 +1,11 @@
 // Each row has its latest path in one flat array. A path that is replaced moves to a ring and stays linked
 // from its successor, so a look a little into the past visits the ring only for the rows that have changed.
 import type { Path } from "./path.js";
-import type { Vec3 } from "./vectors.js";
+import { clamp, type Vec3 } from "./vectors.js";
 
-// The ring grows to this many paths, or to twice the rows if that is more.
-const MIN_HISTORY = 65_536;
+// The ring has room for twice as many paths as there are rows, within these bounds.
+const MIN_HISTORY = 2 ** 16;
+const MAX_HISTORY = 2 ** 19;
 const FIRST_CAPACITY = 64;
 
 /** The numbers of a path, as in Path. An id of zero stands for an empty row. */
@@ -38,6 +39,8 @@ export function copyPath(from: Float64Array, fromAt: number, to: Float64Array, t
   for (let field = 0; field < (Field.Count as number); field++) to[toAt + field] = from[fromAt + field];
 }
 
+const historyFor = (rows: number) => 2 ** Math.ceil(Math.log2(clamp(2 * rows, MIN_HISTORY, MAX_HISTORY)));
+
 export class PathTable {
   rowCount = 0;
   latest: Float64Array;
@@ -45,24 +48,36 @@ export class PathTable {
   /** Some path that held before this tick has been forgotten. */
   forgottenUntil = -Infinity;
 
-  #ring = new Float64Array(FIRST_CAPACITY * Field.Count);
+  #ring: Float64Array;
+  // Where `touch` leaves what it has read, so that the reads are not optimised away.
+  readonly #touched = new Float64Array(1);
   #replaced = 0;
   #forgotten = 0;
 
   constructor(capacity: number) {
     this.revisions = new Uint32Array(Math.max(capacity, FIRST_CAPACITY));
     this.latest = new Float64Array(this.revisions.length * Field.Count);
+    // Memory is taken only as it is written, and growing in the middle of play would cost a picture or two.
+    this.#ring = new Float64Array(historyFor(capacity) * Field.Count);
   }
 
   /** Returns a new row, which is empty and has no past. */
   addRow(): number {
     if (this.rowCount === this.revisions.length) {
-      const larger = new PathTable(Math.ceil(1.5 * this.rowCount));
-      larger.latest.set(this.latest);
-      larger.revisions.set(this.revisions);
-      ({ latest: this.latest, revisions: this.revisions } = larger);
+      const { latest, revisions } = this;
+      this.revisions = new Uint32Array(Math.ceil(1.5 * this.rowCount));
+      this.revisions.set(revisions);
+      this.latest = new Float64Array(this.revisions.length * Field.Count);
+      this.latest.set(latest);
     }
     return this.rowCount++;
+  }
+
+  /** Reads from each cache line of the row. In a loop that does nothing else, the waits for memory overlap. */
+  touch(row: number): void {
+    const { latest } = this;
+    const at = row * Field.Count;
+    this.#touched[0] = latest[at] + latest[at + 8] + latest[at + 16] + latest[at + 23] + this.revisions[row];
   }
 
   /** Gives the row a copy of the path, and keeps the one that it had until that starts. */
@@ -112,7 +127,7 @@ export class PathTable {
 
   #makeRoom(): void {
     const ring = this.#ring;
-    if (ring.length >= Math.max(MIN_HISTORY, 2 * this.rowCount) * Field.Count) {
+    if (2 * this.rowCount * Field.Count <= ring.length || ring.length === MAX_HISTORY * Field.Count) {
       this.forgottenUntil = Math.max(this.forgottenUntil, ring[placeIn(ring, ++this.#forgotten) + Field.End]);
       return;
     }

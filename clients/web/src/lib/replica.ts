@@ -9,12 +9,16 @@ import {
 import { CaromError, Code } from "./error.js";
 import { type ParticleState, Path, weightsAfter } from "./path.js";
 import { copyPath, Field, PathTable } from "./path-table.js";
+import { NO_ROW, Slots } from "./slots.js";
 import { clamp } from "./vectors.js";
 
 // Two paths that meet are apart by no more than their two errors, which this many steps cover.
 const MEETING_STEPS = 4;
 // Spin is sent times the radius, in this many steps of velocity, and its rate in as many of acceleration.
 const SPIN_COARSENESS = 32;
+
+// Changed rows lie far apart in memory. This many are fetched together, ahead of their use.
+const BATCH_SIZE = 64;
 
 export interface FrameHeader {
   epoch: bigint;
@@ -65,8 +69,7 @@ export class Replica {
   #firstTick = 0;
   #whole = false;
   #table = new PathTable(0);
-  // A map, so that memory follows the number of particles and not the highest slot that a frame names.
-  readonly #rowOfSlot = new Map<number, number>();
+  #slots = new Slots();
 
   readonly #next = new Float64Array(Field.Count);
   readonly #interlude = new Float64Array(Field.Count);
@@ -107,6 +110,7 @@ export class Replica {
     }
     const rules = (this.#rules = changes.rules ?? this.#rules!);
     for (let index = 0; index < changes.count; index++) {
+      if (index % BATCH_SIZE === 0) this.#prefetch(changes, index);
       this.#take(changes.table, index * Column.Count, tick, rules);
     }
     this.latestTick = tick;
@@ -142,20 +146,27 @@ export class Replica {
     this.latestTick = this.#firstTick = tick;
     this.particleCount = 0;
     this.#table = new PathTable(capacity);
-    this.#rowOfSlot.clear();
+    this.#slots = new Slots();
+  }
+
+  #prefetch({ table, count }: Changes, first: number): void {
+    for (let index = first; index < Math.min(first + BATCH_SIZE, count); index++) {
+      const row = this.#slots.rowOf(table[index * Column.Count + Column.Slot]);
+      if (row !== NO_ROW) this.#table.touch(row);
+    }
   }
 
   // While a frame is being applied, latestTick is still that of the one before.
   #take(updates: Float64Array, update: number, tick: number, rules: Rules): void {
     const slot = updates[update + Column.Slot];
-    let row = this.#rowOfSlot.get(slot);
-    const oldId = row === undefined ? 0 : this.#table.latest[row * Field.Count + Field.Id];
+    let row = this.#slots.rowOf(slot);
+    const oldId = row === NO_ROW ? 0 : this.#table.latest[row * Field.Count + Field.Id];
     // What became of a particle since the frame before is unknown, so it leaves at once.
     const justAfter = Math.min(this.latestTick + Math.max(this.latestTick, 1) * Number.EPSILON, tick);
 
     if (updates[update + Column.Motion] === (UpdateMotion.Removed as number)) {
       if (oldId === 0) return;
-      this.#empty(row!, justAfter);
+      this.#empty(row, justAfter);
       this.particleCount--;
       return;
     }
@@ -163,7 +174,7 @@ export class Replica {
       if (updates[update + Column.Id] === 0) fail(`slot ${slot} has a path but no particle`);
       this.particleCount++;
     }
-    row ??= this.#addRow(slot);
+    if (row === NO_ROW) row = this.#addRow(slot);
     const next = this.#next;
     this.#readIdentity(updates, update, row);
     this.#readFlight(updates, update, tick, rules);
@@ -177,7 +188,7 @@ export class Replica {
   #addRow(slot: number): number {
     if (this.rowCount === MAX_FRAME_UPDATES) fail("there are too many particles");
     const row = this.#table.addRow();
-    this.#rowOfSlot.set(slot, row);
+    this.#slots.assign(slot, row);
     return row;
   }
 

@@ -38,23 +38,27 @@ export class Uplink {
   #alarm?: ReturnType<typeof setTimeout>;
   #owed = 0;
   #lastPingMs = -Infinity;
+  #patienceMs = Infinity;
+  #onSilence = () => {};
   #closed = false;
 
   constructor(
     private readonly send: (request: FollowRequest) => void,
     private readonly window: number,
     private readonly rider: Rider | undefined,
-    private patienceMs: number,
-    onSilence: () => void,
   ) {
     this.#watch = setInterval(() => {
-      if ((this.patienceMs -= WATCH_INTERVAL_MS) < 0) onSilence();
+      if ((this.#patienceMs -= WATCH_INTERVAL_MS) < 0) this.#onSilence();
     }, WATCH_INTERVAL_MS);
   }
 
-  /** A message has come, and the next is due within the patience. */
-  noteMessage(patienceMs: number): void {
-    this.patienceMs = patienceMs;
+  /** Calls back once the patience has run out, unless another watch has taken this one's place. */
+  watch(patienceMs: number, onSilence: () => void): void {
+    this.#patienceMs = patienceMs;
+    this.#onSilence = onSilence;
+  }
+
+  noteMessage(): void {
     this.#owed++;
     this.flush();
   }

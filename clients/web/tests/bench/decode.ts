@@ -27,14 +27,16 @@ try {
   await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
   const processorMs = async () => {
     const { metrics } = await devTools.send("Performance.getMetrics");
-    return 1000 * metrics.find(({ name }) => name === "ThreadTime")!.value;
+    const ms = (wanted: string) => 1000 * metrics.find(({ name }) => name === wanted)!.value;
+    return { script: ms("ScriptDuration"), thread: ms("ThreadTime") };
   };
   const measure = async (frames: number) => {
     const start = await processorMs();
     const followed: Awaited<ReturnType<typeof import("./page.js").follow>> = await page.evaluate(
       `import("/page.js").then((page) => page.follow(${frames}))`,
     );
-    return { ...followed, processorMs: (await processorMs()) - start };
+    const end = await processorMs();
+    return { ...followed, scriptMs: end.script - start.script, threadMs: end.thread - start.thread };
   };
 
   const keyframe = await measure(1);
@@ -51,10 +53,12 @@ try {
       ticks: live.ticks,
       updates_per_frame: Math.round(live.updates / live.frames),
       bytes_per_frame: Math.round(live.bytes / live.frames),
-      processor_ms_per_frame: round(live.processorMs / live.frames),
+      script_processor_ms_per_frame: round(live.scriptMs / live.frames),
+      // With what Chromium spends on the page's thread to deliver the message.
+      thread_processor_ms_per_frame: round(live.threadMs / live.frames),
       real_ms_median: round(times[Math.floor(0.5 * times.length)]),
       real_ms_p99: round(times[Math.floor(0.99 * times.length)]),
-      keyframe_processor_ms: round(keyframe.processorMs),
+      keyframe_processor_ms: round(keyframe.scriptMs),
     }),
   );
 } finally {

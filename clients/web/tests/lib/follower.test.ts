@@ -146,6 +146,18 @@ test("a link that goes silent is replaced", LIMIT, async (t) => {
   await live(follower);
 });
 
+test("a paused session's silence is told from that of a dead link", LIMIT, async (t) => {
+  const { server } = await serve(t);
+  const sound = new Follower(server.connect(), session);
+  await live(sound);
+  const { connection, link } = await relayed(t, server);
+  const cutOff = new Follower(connection, session);
+  await live(cutOff);
+  link.deaf = true;
+  await cutOff.until(() => cutOff.state === "reconnecting");
+  assert.deepEqual([sound.state, sound.figures.reconnects], ["live", 0]);
+});
+
 test("after a freeze it reads one window of old frames, and shows the present", LIMIT, async (t) => {
   const served = await serve(t, BOUNCING);
   const follower = new Follower(served.connection, session);

@@ -105,6 +105,15 @@ test("old paths are forgotten, and those that are left are right", () => {
   assert.deepEqual(replica.sample(20), replica.sample(85));
 });
 
+test("the past is kept while the particles grow many", () => {
+  const { replica, apply, x } = start();
+  const crowd = Array.from({ length: 40_000 }, (_, slot) => ({ slot, id: slot + 8, radius: 1 }));
+  apply(11, { slot, position: [1000, 0, 0] });
+  for (const tick of [12n, 13n, 14n]) replica.apply({ epoch: 1n, tick, keyframe: false }, changesOf(crowd));
+  apply(15, { slot, position: [1000, 0, 0] });
+  assert.deepEqual([replica.earliestTick, x(10.5), x(14), replica.particleCount], [10, 0.5, 1, 40_001]);
+});
+
 test("a frame that cannot follow is refused, and so is all but a keyframe after it", () => {
   const { replica, apply } = start();
   assert.throws(() => start().apply(9), /tick 9 came after tick 10/);
