@@ -92,11 +92,6 @@ export class Call<Request extends DescMessage, Reply extends DescMessage> {
     this.#settle(reason);
   }
 
-  /** Gives the whole socket up, with every call on it. Browsers take minutes to notice a dead one. */
-  abandon(): void {
-    this.#socket.close(new CaromError(Code.Unavailable, `the server at ${this.#socket.url} has gone silent`));
-  }
-
   #encode(request: MessageInitShape<Request>): Uint8Array {
     const bytes = toBinary(this.method.input, create(this.method.input, request));
     if (bytes.length > MAX_REQUEST_BYTES) {

@@ -17,6 +17,11 @@ const DRAIN_PAUSE_MS = 4;
 // Those that change something and have no request id. A second DeleteSession could meet a new session.
 const UNREPEATABLE = ["DeleteSession", "Step"];
 
+// Bulky calls have a socket to themselves. On a slow link, one of their messages would hold the live stream
+// up for seconds; and the server closes the socket on which a guest sends a large request.
+type Lane = "main" | "bulk";
+const BULKY = ["UploadMesh", "GetMesh", "GetState", "SaveSession", "RestoreSession"];
+
 export interface ConnectionOptions {
   token?: string;
   /** Default: the global one. Node.js before 22 has none: give it that of the `ws` package. */
@@ -64,7 +69,7 @@ function onlyReply<Reply>(replies: Reply[]): Reply {
 }
 
 /**
- * Calls to one server, over a socket that is opened whenever one is needed. A call that loses the server is
+ * Calls to one server, over sockets that are opened whenever they are needed. A call that loses the server is
  * repeated where that is harmless. A change that fails has done nothing, unless its code is Unknown or
  * Cancelled.
  */
@@ -75,8 +80,7 @@ export class Connection {
   readonly #WebSocket: WebSocketConstructor;
   readonly #retryForMs: number;
   readonly #deadlineMs: number;
-  readonly #ownSockets = new Set<Socket>();
-  #socket?: Socket;
+  readonly #sockets = new Map<Lane, Socket>();
   #reached = false;
   #closure?: CaromError;
 
@@ -97,7 +101,12 @@ export class Connection {
   /** Ends every call and follower, present and future, with Code.Cancelled. */
   close(): void {
     this.#closure = new CaromError(Code.Cancelled, "the connection is closed");
-    for (const socket of [this.#socket, ...this.#ownSockets]) socket?.close(this.#closure);
+    this.#closeSockets(this.#closure);
+  }
+
+  /** Treats the link as lost, which a browser takes minutes to notice. Calls go on over new sockets. */
+  abandon(): void {
+    this.#closeSockets(new CaromError(Code.Unavailable, `the server at ${this.url} has gone silent`));
   }
 
   /** Makes a unary call. A request that can have an id gets a random one, so that it takes effect once. */
@@ -156,20 +165,9 @@ export class Connection {
     onReply: NoInfer<ReplyHandler<Reply>>,
   ): Call<Request, Reply> {
     if (this.#closure) throw this.#closure;
-    // A bulky call gets a socket of its own. It would hold a player's inputs up, and unless its token is an
-    // admin's, the server closes the socket that it came on.
-    let own: Socket | undefined;
-    const socketFor = (requestBytes: number) => {
-      if (requestBytes <= MAX_SMALL_REQUEST_BYTES) return this.#sharedSocket();
-      this.#ownSockets.add((own = this.#newSocket()));
-      return own;
-    };
-    const call = new Call(socketFor, method, this.token, request, onReply);
-    const release = () => {
-      if (own && this.#ownSockets.delete(own)) own.close(new CaromError(Code.Ok, "the call has ended"));
-    };
-    call.done.then(release, release);
-    return call;
+    const socketFor = (bytes: number) =>
+      this.#socketOf(bytes > MAX_SMALL_REQUEST_BYTES || BULKY.includes(method.name) ? "bulk" : "main");
+    return new Call(socketFor, method, this.token, request, onReply);
   }
 
   /** Applies the commands in order, whole or not at all. */
@@ -218,13 +216,17 @@ export class Connection {
     return download.finish(hash);
   }
 
-  #newSocket(): Socket {
-    return new Socket(this.url, this.#WebSocket, () => (this.#reached = true));
+  #socketOf(lane: Lane): Socket {
+    let socket = this.#sockets.get(lane);
+    if (!socket || socket.closed) {
+      socket = new Socket(this.url, this.#WebSocket, () => (this.#reached = true));
+      this.#sockets.set(lane, socket);
+    }
+    return socket;
   }
 
-  #sharedSocket(): Socket {
-    if (!this.#socket || this.#socket.closed) this.#socket = this.#newSocket();
-    return this.#socket;
+  #closeSockets(error: CaromError): void {
+    for (const socket of [...this.#sockets.values()]) socket.close(error);
   }
 
   async #persist(attempt: () => AnyCall, terms: Terms): Promise<void> {

@@ -209,14 +209,15 @@ export class Follower extends Emitter<FollowTopics> {
       if (frames === FRAMES_TO_TRUST) this.#patienceMs = FIRST_PATIENCE_MS;
       uplink.noteMessage();
       const { paused, frameMs } = this.#pace;
-      if (paused) uplink.watch(QUIET_MS, probe);
+      if (frames === 0) uplink.watch(LONGEST_PATIENCE_MS, giveUp);
+      else if (paused) uplink.watch(QUIET_MS, probe);
       else uplink.watch(this.#patienceMs + PATIENCE_FRAMES * frameMs, giveUp);
     };
     const giveUp = () => {
       // A socket that is still opening has a time limit of its own.
       if (!call.sent) return;
       this.#patienceMs = Math.min(2 * this.#patienceMs, LONGEST_PATIENCE_MS);
-      call.abandon();
+      this.connection.abandon();
     };
     // A paused session sends nothing, and a page cannot send WebSocket pings. Any answer to a call will do.
     const probe = () => {

@@ -73,7 +73,7 @@ export class PathTable {
     return this.rowCount++;
   }
 
-  /** Reads from each cache line of the row. In a loop that does nothing else, the waits for memory overlap. */
+  /** Reads from each cache line of the row. In a loop that does only this, the waits for memory overlap. */
   touch(row: number): void {
     const { latest } = this;
     const at = row * Field.Count;
