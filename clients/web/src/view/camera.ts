@@ -85,9 +85,12 @@ export class Camera {
     this.target.addScaledVector(this.right, -pixels.x * metres).addScaledVector(this.up, pixels.y * metres);
   }
 
-  /** What is at the target grows by `factor`. */
-  zoom(factor: number): void {
+  /** What is at the target grows by `factor`, about a pixel. */
+  zoom(factor: number, about = this.viewport.centre): void {
+    const toCentre = this.viewport.centre.clone().sub(about);
+    this.pan(toCentre);
     this.distance = MathUtils.clamp(this.distance / factor, MIN_DISTANCE, MAX_DISTANCE);
+    this.pan(toCentre.negate());
   }
 
   /** Takes a point relative to the eye to clip space. Sees at least as far as `reach`. */

@@ -26,7 +26,7 @@ export class Footage {
   /** Returns whether there is anything new to see. */
   advance(instant: Instant, { trails, trailSeconds }: Look): boolean {
     const before = this.time;
-    const fading = before <= this.#livelyAt + trailSeconds || this.contacts.lastsUntil(before);
+    const fading = (trails && before < this.#livelyAt + trailSeconds) || this.contacts.lastsUntil(before);
     const restarted = this.#instant !== undefined && instant.epoch !== this.#instant.epoch;
     if (restarted) this.contacts.clear();
     if (restarted || !trails) this.trails = new Trails();

@@ -22,7 +22,8 @@ export interface GestureListener {
   drag(pixels: Vector2): void;
   /** With another button, with Shift, or with two fingers. */
   secondaryDrag(pixels: Vector2): void;
-  zoom(factor: number): void;
+  /** A pinch has a middle, and the wheel has none. */
+  zoom(factor: number, middle?: Vector2): void;
   /** A pull has ended. If it never became a drag, it was a click. */
   release(pull: Pull, clicked: boolean): void;
 }
@@ -102,7 +103,7 @@ export class GestureReader {
   #pinch(before: Vector2, now: Vector2, other: Vector2): void {
     this.listener.secondaryDrag(now.clone().sub(before).divideScalar(2));
     const gap = (finger: Vector2) => Math.max(finger.distanceTo(other), TAP_SLACK);
-    this.listener.zoom(gap(now) / gap(before));
+    this.listener.zoom(gap(now) / gap(before), now.clone().lerp(other, 0.5));
   }
 }
 

@@ -46,7 +46,9 @@ export class View {
         this.#showing?.seat ? this.#redraw() : this.#steer((camera) => camera.orbit(pixels)),
       secondaryDrag: (pixels) =>
         this.#steer((camera) => camera[this.#showing?.seat ? "orbit" : "pan"](pixels)),
-      zoom: (factor) => this.#steer((camera) => camera.zoom(factor)),
+      // A player cannot pan back, so the target stays put.
+      zoom: (factor, middle) =>
+        this.#steer((camera) => camera.zoom(factor, this.#showing?.seat ? undefined : middle)),
       release: (pull, clicked) => this.#release(pull, clicked),
     });
     const { signal } = this.#life;

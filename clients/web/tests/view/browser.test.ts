@@ -177,7 +177,7 @@ test("the picture survives a lost context, and follows the window's size and den
   assert.equal(await page.evaluate(() => document.querySelector("canvas")!.width), 400);
 });
 
-test("a tap spawns under the finger, and the mouse pans and orbits", async (t) => {
+test("a tap spawns under the finger, the mouse pans and orbits, and a pinch zooms", async (t) => {
   const { page, harness, expectAt } = await watch(t, { particles: [ballAt(0)] }, {}, { hasTouch: true });
   await page.touchscreen.tap(160, 120);
   const drag = async (button: "left" | "right", dx: number) => {
@@ -188,6 +188,13 @@ test("a tap spawns under the finger, and the mouse pans and orbits", async (t) =
   };
   await drag("right", 60);
   await expectAt(RED, [220, 120]);
+  // Playwright itself has only one finger.
+  const device = await page.context().newCDPSession(page);
+  const fingers = (gap: number) => [-gap, gap].map((x, id) => ({ id, x: 160 + x / 2, y: 120 }));
+  await device.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: fingers(100) });
+  await device.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: fingers(140) });
+  await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await expectAt(RED, [244, 120]);
   await drag("left", 120);
   await expectAt(RED, [160, 120]);
   const spawns = await harness.evaluate(({ heard }) => heard.spawns.map((s) => [...s.position, s.radius!]));
@@ -209,6 +216,19 @@ test("with a seat, the mallet goes under the pointer and hits the puck", async (
   await eventually(async () => (await particles())[0].position[0] > 2.7);
   await page.mouse.move(130, 90);
   await expectAt(GREEN, [130, 90]);
+});
+
+test("with a seat, pulling a ball back and letting go strikes it", async (t) => {
+  const scene = { particles: [ballAt(0)], seats: [{ name: "home", strikes: [{ maxImpulse: 2 }] }] };
+  const { page, particles } = await watch(t, scene, { seat: "home" });
+  await page.mouse.move(160, 120);
+  await page.mouse.down();
+  await page.mouse.move(130, 120);
+  await page.mouse.up();
+  assertNear(
+    await eventually(async () => (await particles()).find((ball) => ball.velocity[0])?.velocity),
+    [1, 0, 0],
+  );
 });
 
 test("a sensor's name stays text, and goes with the view", async (t) => {

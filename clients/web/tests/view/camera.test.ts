@@ -37,6 +37,8 @@ test("the scene follows a pan, a zoom and an orbit", () => {
   assertNear(camera.pixelOf(at(0, 0, 0)), [530, 360]);
   camera.zoom(2);
   assertNear(camera.pixelOf(at(0, 0, 0)), [560, 320]);
+  camera.zoom(3, new Vector2(550, 300));
+  assertNear(camera.pixelOf(at(0, 0, 0)), [580, 360]);
   camera.orbit(new Vector2(-400, 0));
   assertNear(camera.back, [1, 0, 0]);
   camera.orbit(new Vector2(0, 5000));
