@@ -1,8 +1,9 @@
 import { button, element, uniqueId } from "./dom.js";
 import { icon } from "./icons.js";
 
-/** Opens a modal dialog, which leaves the page once it is closed. */
+/** Opens a modal dialog in place of any other. It leaves the page once it is closed. */
 export function openDialog(title: string, content: HTMLElement): HTMLDialogElement {
+  document.querySelector("dialog")?.close();
   const id = uniqueId();
   const close = button({ class: "bare", "aria-label": "Close" }, () => dialog.close(), icon("close"));
   const header = element("header", {}, element("h2", { id }, title), close);

@@ -1,6 +1,15 @@
 // What a tab keeps across reloads. Nothing outlives the tab, and servers behind one proxy share nothing.
 import { LIST_LINK } from "./address.js";
 
+/** Undefined in a browser that is set to block site data, where the page works but keeps nothing. */
+function storage(): Storage | undefined {
+  try {
+    return sessionStorage;
+  } catch {
+    return undefined;
+  }
+}
+
 export class Kept {
   readonly #key: string;
 
@@ -9,14 +18,14 @@ export class Kept {
   }
 
   get(): string | undefined {
-    return sessionStorage.getItem(this.#key) ?? undefined;
+    return storage()?.getItem(this.#key) ?? undefined;
   }
 
   set(value: string): void {
-    sessionStorage.setItem(this.#key, value);
+    storage()?.setItem(this.#key, value);
   }
 
   forget(): void {
-    sessionStorage.removeItem(this.#key);
+    storage()?.removeItem(this.#key);
   }
 }

@@ -48,9 +48,9 @@ export class Server {
     return `That takes ${owner}’s token, and yours is only to ${allowed}.`;
   }
 
-  /** A server without a secret ignores tokens, so having one proves nothing. */
+  /** For a page that has been let in. A server without a secret ignores tokens, so one proves nothing. */
   async admitsEveryone(): Promise<boolean> {
-    return (await knock()) === Code.Ok;
+    return this.token === undefined || (await knock()) === Code.Ok;
   }
 
   /** Puts a failure into words. Ask again later: it may take a moment to find the cause. */

@@ -61,7 +61,7 @@ function tokenChoices(own: Offer, session: string | undefined, onOffer: (offer: 
   const command = `carom token viewer '${session ?? "*"}' --secret-file FILE`;
   const paste = element("div", { class: "stack", hidden: "" }, element("code", {}, command), pasted);
   const legend = element("legend", { class: "hint" }, "The link carries");
-  const choices = element("fieldset", {}, legend, none.root, mine.root, other.root, paste);
+  const choices = element("fieldset", { class: "choices" }, legend, none.root, mine.root, other.root, paste);
   none.radio.checked = true;
   choices.addEventListener("input", () => {
     paste.hidden = !other.radio.checked;

@@ -1,5 +1,5 @@
 // Starts a session from files that are dropped on the page or picked, and opens it.
-import { CaromError, Code, Sessions } from "../lib/index.js";
+import { CaromError, Sessions } from "../lib/index.js";
 import { sessionLink } from "./address.js";
 import { button, element, setText } from "./dom.js";
 import { icon } from "./icons.js";
@@ -92,9 +92,7 @@ export class Starter {
         { beforeRepeat: upload },
       );
     } catch (error) {
-      throw error instanceof CaromError && error.code === Code.InvalidArgument
-        ? new Error(drop.locate(error.message))
-        : error;
+      throw error instanceof CaromError ? new Error(drop.locate(error.message)) : error;
     }
     return session;
   }

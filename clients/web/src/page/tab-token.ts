@@ -8,12 +8,12 @@ const kept = new Kept("token");
 
 /** Moves a link's token out of the address bar, where it would be seen, bookmarked and passed on. */
 export function takeToken(): string | undefined {
-  const linked = tokenInFragment(location.hash);
+  const linked = tokenInFragment(location.hash)?.trim();
   if (linked !== undefined) {
     history.replaceState(null, "", location.pathname + location.search);
-    kept.set(linked.trim());
+    kept.set(linked);
   }
-  return kept.get() || undefined;
+  return linked || kept.get() || undefined;
 }
 
 /** Opening a link to the page that is open already changes only the fragment, and loads nothing. */
@@ -34,6 +34,8 @@ export function tokenForm(): HTMLFormElement {
   const submit = () => {
     try {
       kept.set(readPasted(field.value).token);
+      if (kept.get() === undefined)
+        throw new Error("This browser blocks site data. Open a link with the token.");
       location.reload();
     } catch (cause) {
       setText(error, messageOf(cause));

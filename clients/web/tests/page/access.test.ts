@@ -27,11 +27,11 @@ inBrowser("tokens and origins", (test) => {
     const adminsClaims = (await server.token("admin")).split(".")[1];
     await page.goto(`${link}#token=${header}.${adminsClaims}.${signature}`);
     await reaches(page, "Token refused");
-    await says(page, /signature/);
+    await says(page, "The token is not signed with HS256 and this server's secret.");
     await type(page, "Token", token.slice(0, 60));
     await says(page, "That is not a whole token");
     await type(page, "Token", await server.token("viewer", "another"));
-    await says(page, /another/);
+    await says(page, /the token is for .another., not for .still./);
     await type(page, "Token", ` ${link}#token=${token} `);
     await reaches(page, "Live");
   });

@@ -62,8 +62,8 @@ inBrowser("playing", (test) => {
     const belowTheScore = 100;
     const redInViewer = () => (patchOf(viewer.look(belowTheScore), "red")?.x ?? NaN) - SCREEN.width / 2;
     for (const side of [1, -1]) {
-      await viewer.moveMouse(SCREEN.width * (0.5 + 0.4 * side), 0.8 * SCREEN.height);
-      await point(page, 0.5 + 0.4 * side, 0.8);
+      await viewer.moveMouse(SCREEN.width * (0.5 + 0.4 * side), 0.55 * SCREEN.height);
+      await point(page, 0.5 + 0.4 * side, 0.55);
       await sees(page, "blue", ({ x }) => side * x < -15);
       await eventually(() => side * redInViewer() < -15);
     }
@@ -136,7 +136,7 @@ inBrowser("playing", (test) => {
     await press(page, "Take any seat");
     await page
       .getByRole("dialog")
-      .getByText(/64 bytes/)
+      .getByText(/has 66 bytes, and the limit is 64/)
       .waitFor();
     await page.keyboard.press("Escape");
 

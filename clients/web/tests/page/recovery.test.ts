@@ -73,6 +73,25 @@ inBrowser("when things go wrong", (test) => {
     await reaches(page, "Live");
   });
 
+  test("a browser that blocks site data can watch, and one without WebGL says so", async (rig) => {
+    const server = await rig.serve({ secret: true });
+    await create(server, "rally", RALLY);
+    const page = await rig.open(server.url);
+    await page.addInitScript(() => {
+      const refuse = () => {
+        throw new DOMException("Access is denied", "SecurityError");
+      };
+      Object.defineProperty(window, "sessionStorage", { get: refuse });
+    });
+    await page.goto(`${server.url}?session=rally#token=${await server.token("viewer")}`);
+    await reaches(page, "Live");
+
+    rig.tolerated = /WebGL context/;
+    await page.addInitScript(() => void (HTMLCanvasElement.prototype.getContext = () => null));
+    await page.reload();
+    await says(page, "WebGL 2 is missing or turned off");
+  });
+
   test("a frozen tab skips what it missed", async (rig) => {
     const server = await rig.serve();
     const tick = async () => Number((await infoOf(server, "rally")).info.tick);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Sessions } from "../../src/lib/index.js";
 import { eventually } from "../support/wait.js";
 import { inBrowser, PHONE, press, reaches, says, type } from "./browser.js";
 import { sees, spot } from "./pixels.js";
@@ -22,6 +23,22 @@ inBrowser("watching a session", (test) => {
     await sees(page, "blue", ({ x }) => x > 40);
     // The rig has checked that each of these went to the page's own server.
     assert.ok(rig.requests.includes(server.socketUrl));
+  });
+
+  test("a long list can be filtered by name or label", async (rig) => {
+    const server = await rig.serve();
+    const connection = server.connect();
+    for (let i = 0; i < 125; i++) {
+      const scene = { labels: { room: i === 99 ? "Friday" : "any" } };
+      await connection.call(Sessions.method.createSession, { session: `s${i}`, scene, paused: true });
+    }
+    const page = await rig.open(server.url);
+    await says(page, "120 of 125 sessions");
+    await type(page, "Filter", "friday");
+    assert.deepEqual(await page.getByRole("heading", { level: 3 }).allTextContents(), ["s99"]);
+    await type(page, "Filter", "9");
+    const nines = Array.from({ length: 125 }, (_, i) => `s${i}`).filter((name) => name.includes("9"));
+    assert.deepEqual(await page.getByRole("heading", { level: 3 }).allTextContents(), nines.sort());
   });
 
   test("a click spawns under the pointer, as many as the panel says", async (rig) => {
@@ -65,7 +82,7 @@ inBrowser("watching a session", (test) => {
     await type(page, "Speed cap", "1,500");
     await says(page, "“1,500” could be 1.5 or 1500");
     await type(page, "Drag", "-1");
-    await says(page, /That did not work.*drag: .*-1/);
+    await says(page, /That did not workdrag: -1 is outside the range/);
     await holds("Drag", "0");
     assert.ok(!(await setting()).max_speed);
   });

@@ -48,6 +48,6 @@ export class Spawning {
   show({ count, radius, speed }: SpawnSettings): void {
     this.#count.follow(count);
     this.#radius.follow(radius);
-    this.#speed.follow(speed);
+    this.#speed.follow(Number(speed.toPrecision(4))); // At first it is that of some ball in flight.
   }
 }
