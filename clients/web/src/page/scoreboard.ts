@@ -3,6 +3,7 @@ import { element, redrawing, setText } from "./dom.js";
 import type { Card, Headline } from "./score.js";
 
 const MOST_CARDS = 6; // More would bury the scene. The panel lists them all.
+const MOST_LARGE_DIGITS = 3;
 
 function inkOn(color: string): string {
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
@@ -27,7 +28,11 @@ export function namePlate({ name, remark }: Card): HTMLElement {
 }
 
 function drawCard(card: Card): HTMLElement {
-  const score = element("span", { class: "score" }, card.score);
+  const score = element(
+    "span",
+    { class: card.score.length > MOST_LARGE_DIGITS ? "score long" : "score" },
+    card.score,
+  );
   return paint(
     element("li", { class: card.absent ? "card absent" : "card" }, namePlate(card), score),
     card.color,

@@ -39,6 +39,9 @@ export async function startProxy(rig: Rig, serverAddress: () => string): Promise
       });
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  rig.atEnd(() => proxy.close().closeAllConnections());
+  rig.atEnd(() => {
+    proxy.close();
+    proxy.closeAllConnections();
+  });
   return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
 }
