@@ -223,7 +223,7 @@ TEST_F(Socket, OnlyAnAdminMaySendLargeEnvelopes) {
     return socket.Ask(kSessions + "GetSession", token, "session: '" + std::string(70'000, 'x') + "'").code();
   };
   EXPECT_EQ(send_large_after(Viewer()), grpc::UNAVAILABLE);
-  EXPECT_EQ(send_large_after(kOperators), grpc::INVALID_ARGUMENT);
+  EXPECT_EQ(send_large_after(kOperators), grpc::NOT_FOUND);
 }
 
 TEST_F(Socket, EnvelopesInAnyOrderLeaveNothingBehind) {
