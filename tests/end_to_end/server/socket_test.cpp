@@ -253,6 +253,8 @@ TEST_F(Socket, EnvelopesInAnyOrderLeaveNothingBehind) {
   }
   EXPECT_TRUE(MetricBecomes("carom_open_calls 0"));
   EXPECT_TRUE(MetricBecomes("carom_connections 1"));
+  // A session keeps the setting that it has sent.
+  Operate("DeleteSession", "session: 'game'");
   EXPECT_TRUE(MetricBecomes(R"(carom_memory_used_bytes{budget="transit"} 0)"));
 }
 
