@@ -84,7 +84,8 @@ void CheckExposure(const Address& address, std::string_view flag, const Options&
 template <typename Server, typename... Rest>
 std::unique_ptr<Server> Listen(Address& address, std::string_view flag, session::Host& host,
                                access::Gate& gate, const std::vector<rpc::Method>& methods,
-                               const std::optional<access::Certificate>& certificate, Rest... rest) try {
+                               const std::optional<access::Certificate>& certificate,
+                               const Rest&... rest) try {
   auto server =
       std::make_unique<Server>(host, gate, methods, certificate, address.host, address.port, rest...);
   address.port = server->port();

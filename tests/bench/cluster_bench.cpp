@@ -68,14 +68,15 @@ void Run() {
   const std::size_t holder = cluster.HolderOf("small");
   std::cout << Figures{{"call_ms", MillisecondsPerCall(cluster[holder])},
                        {"passed_on_ms", MillisecondsPerCall(cluster[holder + 1])}}
-            << std::endl;
+            << '\n'
+            << std::flush;
   CreateSession(connection, kSession, CaveScene(10'000));
   Resume(connection, kSession);
   for (const auto& [name, signal] :
        {std::pair{"SIGTERM", SIGTERM}, {"SIGKILL", SIGKILL}, {"SIGSTOP", SIGSTOP}}) {
     std::vector<double> pauses;
     while (pauses.size() < kRounds) pauses.push_back(SecondsWithoutFrames(cluster, signal));
-    std::cout << Figures{{"signal", name}, {"pause_seconds", Spread(pauses)}} << std::endl;
+    std::cout << Figures{{"signal", name}, {"pause_seconds", Spread(pauses)}} << '\n' << std::flush;
   }
 }
 

@@ -33,8 +33,7 @@ template <typename Number>
 Number Take(std::string_view& bytes) {
   if (bytes.size() < sizeof(Number)) throw BadValue("a number is cut off");
   Number number = 0;
-  std::memcpy(&number, bytes.data(), sizeof number);
-  bytes.remove_prefix(sizeof number);
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&number), sizeof number));
   return boost::endian::little_to_native(number);
 }
 

@@ -105,7 +105,7 @@ TEST_F(Routing, RepliesAndRefusalsAreTheHoldersByteForByte) {
            {"CreateSession", Named("no good")},
            {"ForkSession", Named("copy") + "source: 'nothing'"},
            {"StepMany", ""}}) {
-    SCOPED_TRACE(method + " " + request);
+    SCOPED_TRACE(testing::Message() << method << " " << request);
     const std::vector<std::string> passed_on = cluster.Transcript(holder + 1, kSessions + method, request);
     EXPECT_TRUE(passed_on == cluster.Transcript(holder, kSessions + method, request)) << passed_on.back();
   }

@@ -233,6 +233,8 @@ TEST_F(Socket, EnvelopesInAnyOrderLeaveNothingBehind) {
       kLobby + "Join", "/nothing"};
   const std::vector<std::string> requests{Encode(kFollow, "session: 'game'"), Encode(kFollow, "credits: 2"),
                                           "", "\xff", std::string(40'000, '\0')};
+  const std::string last_call =
+      "call: 99 method: '" + kList + "' message: '' authorization: 'Bearer " + kOperators + "'";
   std::mt19937 random(7);
   for (int round = 0; round < 40; ++round) {
     WebSocket socket(http());
@@ -248,7 +250,7 @@ TEST_F(Socket, EnvelopesInAnyOrderLeaveNothingBehind) {
       socket.SendFrame(envelope.SerializeAsString());
     }
     if (round % 2 == 0) continue;
-    socket.Send("call: 99 method: '" + kList + "' message: '' authorization: 'Bearer " + kOperators + "'");
+    socket.Send(last_call);
     ASSERT_TRUE(socket.Finish(99).ok()) << socket.complaint();
   }
   EXPECT_TRUE(MetricBecomes("carom_open_calls 0"));

@@ -31,7 +31,7 @@ class ValvedStore : public store::Store {
   ValvedStore(const std::filesystem::path& file, Valves& valves)
       : real_(store::OpenSqlite(file)), valves_(valves) {}
 
-  std::vector<store::Claim> ClaimOrphans() override { return real_->ClaimOrphans(); }
+  std::vector<store::Claim> ClaimOrphans(std::size_t most) override { return real_->ClaimOrphans(most); }
   std::vector<std::int64_t> Write(std::span<const store::Change> changes) override {
     Pass();
     for (const store::Change& change : changes) {
