@@ -30,7 +30,7 @@ void AddHashes(const Message& message, std::set<std::string>& hashes) {
 // The first to say yes will do, so a frozen server matters only if no other has it.
 std::optional<MemberId> FindKeeper(Node& node, const session::Message& request) {
   std::map<MemberId, std::future<Answer>> answers;
-  const std::shared_ptr<const store::Census> census = node.peers.last_census();
+  const std::shared_ptr<const store::Census> census = node.peers.TakeCensus();
   for (const store::Member& member : census->members) {
     if (member.id != node.membership.id())
       answers[member.id] = node.peers.Ask(member.id, "/carom.v1.Meshes/FindMesh", {}, request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "server/access/gate.h"
@@ -157,6 +158,7 @@ class RoutedCall : public rpc::Receiver, public std::enable_shared_from_this<Rou
   // A call that takes a name goes over the link even to this server, so that it can be sent anew if another
   // has just taken that name.
   void Dispatch(Effort& effort) {
+    const std::lock_guard lock(dispatching_);
     const bool may_recall = route_.way == Way::kHolder && route_.repeat != Repeat::kNever;
     std::vector<MemberId> holders =
         may_recall ? std::vector{node_.peers.Recall(names_[0])} : node_.peers.Locate(names_);
@@ -270,6 +272,7 @@ class RoutedCall : public rpc::Receiver, public std::enable_shared_from_this<Rou
   bool creates_ = false;
   bool may_repeat_ = false;
 
+  std::mutex dispatching_;  // A hop may fail, and the next attempt begin, before the last has returned.
   // One of these takes the later requests.
   std::shared_ptr<rpc::Receiver> local_;
   std::shared_ptr<rpc::Hop> hop_;

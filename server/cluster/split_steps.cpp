@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "server/cluster/node.h"
@@ -17,6 +18,7 @@ using Response = v1::StepManyResponse;
 using Particles = v1::ParticleArrays;
 
 constexpr std::size_t kEventBytes = session::EventLog::kRowBytes;
+constexpr std::chrono::milliseconds kPollInterval{100};
 
 template <typename Value>
 Value ValueAt(const std::string& array, std::size_t index) {
@@ -105,59 +107,96 @@ class Reader {
   std::vector<std::uint16_t> group_numbers_;
 };
 
-// A server that has refused the whole request fails its sessions, unless all have.
-Response Merge(const std::vector<MemberId>& holders, const std::map<MemberId, Answer>& answers) {
-  std::map<MemberId, Reader> readers;
-  for (const auto& [server, answer] : answers) {
-    if (answer.status.ok()) readers.emplace(server, answer.As<Response>());
+// `sources` has each session's place in `answers`. A refusal fails its sessions, unless all are refused.
+Response Merge(const std::vector<std::optional<std::size_t>>& sources, const std::vector<Answer>& answers) {
+  std::map<std::size_t, Reader> readers;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i].status.ok()) readers.emplace(i, answers[i].As<Response>());
   }
-  if (readers.empty()) return answers.begin()->second.As<Response>();
+  if (readers.empty()) return answers.front().As<Response>();
   Response whole;
-  for (const MemberId holder : holders) {
-    for (auto& [server, reader] : readers) reader.Advance();
-    const auto own = readers.find(holder);
+  for (const std::optional<std::size_t>& source : sources) {
+    for (auto& [place, reader] : readers) reader.Advance();
+    const auto own = readers.find(*source);
     const int failures = whole.failures_size();
     (own == readers.end() ? readers.begin() : own)->second.CopyTo(whole);
-    if (own != readers.end() || !answers.contains(holder) || whole.failures_size() == failures) continue;
-    const auto& [code, message] = answers.at(holder).status;
+    if (own != readers.end() || whole.failures_size() == failures) continue;
+    const auto& [code, message] = answers[*source].status;
     whole.mutable_failures(failures)->set_code(static_cast<std::uint32_t>(code));
     whole.mutable_failures(failures)->set_message(message);
   }
   return whole;
 }
 
+// Each attempt asks only the holders of sessions that have no answer yet.
+class SplitSteps {
+ public:
+  SplitSteps(Node& node, const v1::StepManyRequest& request, session::OutboxPtr caller)
+      : node_(node),
+        names_(request.sessions().begin(), request.sessions().end()),
+        request_(request),
+        caller_(std::move(caller)),
+        sources_(names_.size()) {}
+
+  void operator()(Effort& /*effort*/) try { Attempt(); } catch (const NotYet& obstacle) {
+    RethrowOrDoubt(obstacle);
+  } catch (const store::Failure& obstacle) {
+    RethrowOrDoubt(obstacle);
+  }
+
+ private:
+  void Attempt() {
+    std::vector<MemberId> holders = node_.peers.Locate(names_);
+    std::ranges::replace(holders, store::Directory::kFree, node_.membership.id());
+    std::map<MemberId, std::future<Answer>> pending;
+    for (std::size_t i = 0; i < holders.size(); ++i) {
+      if (sources_[i] || pending.contains(holders[i])) continue;
+      pending[holders[i]] =
+          node_.peers.Ask(holders[i], "/carom.v1.Sessions/StepMany", caller_->identity(), request_);
+    }
+    has_begun_ = true;
+    std::optional<session::Status> obstacle;
+    for (auto& [server, future] : pending) {
+      while (future.wait_for(kPollInterval) != std::future_status::ready) {
+        if (!caller_->is_open()) return;
+      }
+      Answer answer = future.get();
+      if (answer.was_turned_away() || answer.was_cut_off()) {
+        obstacle = answer.status;
+        continue;
+      }
+      for (std::size_t i = 0; i < holders.size(); ++i) {
+        if (!sources_[i] && holders[i] == server) sources_[i] = answers_.size();
+      }
+      answers_.push_back(std::move(answer));
+    }
+    if (obstacle) throw NotYet(*obstacle);
+    caller_->Reply(session::Message(Merge(sources_, answers_)));
+  }
+
+  // Once some sessions may have been stepped, the caller must not hear that nothing was done.
+  void RethrowOrDoubt(const std::exception& obstacle) const {
+    if (!has_begun_) throw;
+    const std::string_view reason = obstacle.what();
+    throw NotYet(
+        {session::Code::kUnknown,
+         "the outcome is unknown: " + std::string(reason.substr(0, reason.find("; nothing was done")))});
+  }
+
+  Node& node_;
+  std::vector<std::string> names_;
+  session::Message request_;
+  session::OutboxPtr caller_;
+  std::vector<std::optional<std::size_t>> sources_;
+  std::vector<Answer> answers_;
+  bool has_begun_ = false;
+};
+
 }  // namespace
 
 void StepEverywhere(Node& node, v1::StepManyRequest request, const session::OutboxPtr& caller) {
   if (request.request_id().empty()) request.set_request_id(session::RandomKey());
-  const std::vector<std::string> names(request.sessions().begin(), request.sessions().end());
-  Effort::Make(node.steppers, caller,
-               [&node, names, asked = session::Message(request), caller, begun = false](Effort&) mutable {
-                 try {
-                   const std::vector<MemberId> holders = node.peers.Locate(names);
-                   std::map<MemberId, std::future<Answer>> pending;
-                   for (const MemberId holder : holders) {
-                     const MemberId server =
-                         holder == store::Directory::kFree ? node.membership.id() : holder;
-                     if (!pending.contains(server))
-                       pending[server] =
-                           node.peers.Ask(server, "/carom.v1.Sessions/StepMany", caller->identity(), asked);
-                   }
-                   begun = true;
-                   std::map<MemberId, Answer> answers;
-                   for (auto& [server, answer] : pending) answers[server] = answer.get();
-                   for (const auto& [server, answer] : answers) {
-                     if (answer.was_turned_away() || answer.was_cut_off()) throw NotYet(answer.status);
-                   }
-                   caller->Reply(session::Message(Merge(holders, answers)));
-                 } catch (const std::exception& error) {
-                   const bool may_pass = dynamic_cast<const NotYet*>(&error) != nullptr ||
-                                         dynamic_cast<const store::Failure*>(&error) != nullptr;
-                   if (!begun || !may_pass) throw;
-                   throw NotYet({session::Code::kUnknown,
-                                 "the outcome is unknown, because a server has not answered"});
-                 }
-               });
+  Effort::Make(node.steppers, caller, SplitSteps(node, request, caller));
 }
 
 }  // namespace carom::cluster

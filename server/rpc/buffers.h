@@ -1,4 +1,4 @@
-// To and from gRPC's buffers. Private to this folder.
+// What both ends of a gRPC call share. Private to this folder.
 #pragma once
 
 #include <grpcpp/support/byte_buffer.h>
@@ -8,6 +8,9 @@
 #include "server/session/message.h"
 
 namespace carom::rpc {
+
+// A trailer that tells the server's own UNAVAILABLE from that of a broken link.
+inline constexpr const char* kOwnStatusTrailer = "carom-status";
 
 [[nodiscard]] std::string ToString(const grpc::ByteBuffer& buffer);
 // The slices share the pieces, and copy nothing.

@@ -78,6 +78,7 @@ void Call::Write() {
   const session::Outbox::Item item = exchange_->Take();
   if (const auto* status = std::get_if<session::Status>(&item)) {
     finished_ = true;
+    if (status->code == session::Code::kUnavailable) context_.AddTrailingMetadata(kOwnStatusTrailer, "own");
     stream_.Finish(grpc::Status(static_cast<grpc::StatusCode>(status->code), status->message),
                    EventLoop::Tag([self = shared_from_this()](bool) {}));
   } else if (const auto* message = std::get_if<session::Message>(&item)) {

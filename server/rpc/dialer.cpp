@@ -123,8 +123,9 @@ class Leg : public Hop, public std::enable_shared_from_this<Leg> {
     line_->legs.erase(this);
     self_ = nullptr;
     const grpc::StatusCode code = status_.error_code();
-    const bool is_cut = code == grpc::CANCELLED ||
-                        (code == grpc::UNAVAILABLE && line_->channel->GetState(false) != GRPC_CHANNEL_READY);
+    const bool is_cut =
+        code == grpc::CANCELLED ||
+        (code == grpc::UNAVAILABLE && !context_.GetServerTrailingMetadata().contains(kOwnStatusTrailer));
     const session::Status status =
         is_cut ? session::Status{Code::kUnavailable, "the link to the server that had the session broke"}
                : session::Status{static_cast<Code>(code), status_.error_message()};

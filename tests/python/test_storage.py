@@ -170,6 +170,8 @@ def test_commands_apply_once_through_crashes(host, server):
 def test_a_server_that_stays_away_is_waited_for_once(host, server, monkeypatch):
     s = server.create()
     host.kill()
+    # On a link that has just been used, the step itself would find the server gone, and be in doubt.
+    monkeypatch.setattr(carom.transport, "_IDLE_TIME", 0)
     monkeypatch.setattr(carom.retries, "RETRY_FOR", 0.2)
     with pytest.raises(carom.Unavailable, match=r"no server at .*; nothing was done$"):
         s.step()

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "server/session/log.h"
+#include "server/store/directory.h"
 
 namespace carom::session {
 namespace {
@@ -85,8 +87,10 @@ void Keeper::Await(const JournalPtr& journal, Done done) {
   }
   lock.unlock();
   if (is_durable) return done({});
-  done(is_lost && !journal->damaged_ ? Status{Code::kNotFound, "the session ended during the call"}
-                                     : UnknownOutcome(*journal));
+  if (!is_lost || journal->damaged_) return done(UnknownOutcome(*journal));
+  done(store_->directory() == nullptr
+           ? Status{Code::kNotFound, "the session ended during the call"}
+           : Status{Code::kUnknown, "the outcome is unknown: the session ended or moved during the call"});
 }
 
 void Keeper::Remove(const store::Claim& claim, const JournalPtr& journal, Done done) {
@@ -240,14 +244,22 @@ void Keeper::WriteRemovals() {
   } catch (const store::Damage& damage) {
     status = {Code::kDataLoss, fmt::format("the store is too damaged to let go of it: {}", damage.what())};
   }
+  // A shared store skips the claim of a server that it has evicted, and the name then has another term.
+  std::set<std::pair<std::string, std::uint64_t>> held;
+  store::Directory* directory = store_->directory();
+  for (const store::Claim& claim : directory == nullptr ? claims : directory->Holdings())
+    held.emplace(claim.name, claim.term);
+  const Status doubt{Code::kUnknown, std::string("the outcome is unknown: ") + kTakenOver};
+
   lock.lock();
   const auto end = removals_.begin() + std::ssize(claims);
   const std::vector<Removal> done(std::move_iterator(removals_.begin()), std::move_iterator(end));
   removals_.erase(removals_.begin(), end);
   lock.unlock();
   for (const Removal& removal : done) {
-    if (removal.journal) Finish(removal.journal, status);
-    Tell(removal.waiters, status);
+    const Status& outcome = held.contains({removal.claim.name, removal.claim.term}) ? status : doubt;
+    if (removal.journal) Finish(removal.journal, outcome);
+    Tell(removal.waiters, outcome);
   }
 }
 

@@ -195,6 +195,8 @@ void Host::VerifySession(const v1::VerifySessionRequest& request, const OutboxPt
     try {
       caller->Reply(Message(Verify(*journal, *caller, resources_)));
     } catch (const std::exception& error) {
+      if (stopped_) return caller->Close({Code::kUnavailable, std::string(kStopping)});
+      if (cut_off_) return caller->Close({Code::kUnavailable, std::string(kMoved)});
       if (session->is_closed()) return caller->Close({Code::kNotFound, "the session ended during the call"});
       caller->Close(BlamingTheStore(error));
     }

@@ -1,6 +1,7 @@
 // What becomes of sessions when a server of a cluster, or its database, goes away.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <future>
@@ -79,6 +80,8 @@ TEST_F(Failover, AServerThatThawsWritesNothingAndJoinsAgain) {
   ASSERT_TRUE(stream.Read());
 
   cluster[holder].process().Signal(SIGSTOP);
+  siginfo_t stopped{};
+  ASSERT_EQ(waitid(P_PID, cluster[holder].process().id(), &stopped, WSTOPPED), 0);
   // These wait in its socket, and it reads them as soon as it thaws.
   std::vector<std::future<Reply>> stale;
   while (stale.size() < 8)
@@ -108,6 +111,27 @@ TEST_F(Failover, AServerThatThawsWritesNothingAndJoinsAgain) {
   EXPECT_EQ(Count(holder), 10);
   EXPECT_TRUE(Ask(direct, kApply, "", kIncrement).status.ok());
   EXPECT_TRUE(Advances(holder));
+}
+
+TEST_F(Failover, AServerThatHasLostASessionCannotSayThatItIsDeleted) {
+  const std::size_t holder = CreateYard(Yard(1) + "paused: true");
+  // As an eviction does, which the server has yet to hear of.
+  cluster.database().Query("UPDATE carom.sessions SET term = nextval('carom.terms')");
+  EXPECT_EQ(cluster.Try(holder, kSessions + "DeleteSession", "session: 'yard'").code(), grpc::UNKNOWN);
+  EXPECT_TRUE(WaitUntil([&] { return cluster.Try(holder, kApply, kIncrement).status.ok(); }));
+}
+
+TEST_F(Failover, StepManyStepsEachSessionOnceWhileOneOfItsServersIsDead) {
+  const std::size_t holder = CreateYard(Yard(1) + "paused: true");
+  cluster.Get<v1::CreateSessionResponse>(0, kSessions + "CreateSession", "session: 'other' paused: true");
+  const std::size_t survivor = cluster.HolderOf("other");
+  ASSERT_NE(survivor, holder);
+  cluster[holder].process().Signal(SIGKILL);
+  cluster[holder].process().Wait();
+  const auto reply = cluster.Get<v1::StepManyResponse>(survivor, kSessions + "StepMany",
+                                                       "sessions: ['yard', 'other'] ticks: 7");
+  EXPECT_THAT(reply.failures(), SizeIs(0));
+  for (const char* name : {"yard", "other"}) EXPECT_EQ(Describe(survivor, name).info().tick(), 7);
 }
 
 TEST_F(Failover, AHandoverKeepsEveryBitAndReplaysNothing) {

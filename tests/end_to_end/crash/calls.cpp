@@ -140,7 +140,15 @@ std::uint64_t Calls::Step(const std::string& session, std::uint64_t ticks) const
 }
 
 v1::StepManyResponse Calls::StepMany(const v1::StepManyRequest& request) const {
-  return Call(stubs_->sessions, &SessionsStub::StepMany, request);
+  v1::StepManyResponse response = Call(stubs_->sessions, &SessionsStub::StepMany, request);
+  // A server that stops or loses its store in the middle fails some sessions, and not the call.
+  for (const v1::Failure& failure : response.failures()) {
+    if (failure.code() == grpc::UNAVAILABLE || failure.code() == grpc::UNKNOWN ||
+        failure.message() == "the session ended during the call") {
+      throw Unanswered(failure.message());
+    }
+  }
+  return response;
 }
 
 std::string Calls::Upload(const v1::MeshChunk& mesh) const {
