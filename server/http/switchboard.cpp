@@ -125,7 +125,8 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
         site_.host, site_.gate, *method, envelope.authorization(), peer_,
         rpc::Exchange::Hooks{Later(&Switchboard::Offer, id), Later(&Switchboard::ReadOn, id)});
     const session::Identity* identity = call.exchange->identity();
-    if (identity == nullptr) return;
+    // At once, since the request that follows may be too large for this socket, and close it.
+    if (identity == nullptr) return Offer(id);
     has_admin_ |= identity->role == session::Role::kAdmin;
     is_known_ = true;
     idle_timer_.cancel();

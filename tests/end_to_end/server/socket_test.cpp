@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <deque>
 #include <random>
 
@@ -224,6 +225,21 @@ TEST_F(Socket, OnlyAnAdminMaySendLargeEnvelopes) {
   };
   EXPECT_EQ(send_large_after(Viewer()), grpc::UNAVAILABLE);
   EXPECT_EQ(send_large_after(kOperators), grpc::NOT_FOUND);
+}
+
+TEST_F(Socket, ARefusalComesBeforeTheClosingForItsLargeRequest) {
+  Start();
+  const std::string upload =
+      "call: 1 method: '" + kMeshes + "UploadMesh' authorization: 'Bearer " + Viewer() + "'";
+  for (int round = 0; round < 10; ++round) {
+    WebSocket socket(http());
+    // Both are there when it wakes.
+    server->process().Signal(SIGSTOP);
+    socket.Send(upload);
+    socket.SendFrame(std::string(66'000, 'x'));
+    server->process().Signal(SIGCONT);
+    EXPECT_EQ(socket.Finish(1).error_code(), grpc::PERMISSION_DENIED);
+  }
 }
 
 TEST_F(Socket, EnvelopesInAnyOrderLeaveNothingBehind) {
