@@ -4,15 +4,20 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_library(carom_physics STATIC
   collider_set.cpp
   contact_solver.cpp
+  crowd/broad_phase.cpp
   crowd/collision.cpp
   crowd/crowd.cpp
   crowd/footing.cpp
+  crowd/grains.cpp
+  crowd/link_bundle.cpp
+  crowd/links.cpp
   crowd/members.cpp
   crowd/neighbours.cpp
   crowd/pile.cpp
   crowd/pile_solver.cpp
-  crowd/rough_spheres.cpp
+  crowd/rough_tracks.cpp
   crowd/sphere_grid.cpp
+  crowd/sphere_grid_build.cpp
   crowd/timeline.cpp
   curved_slide.cpp
   find_equal.cpp

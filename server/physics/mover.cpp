@@ -84,6 +84,7 @@ void Mover::Interrupt(Particle& particle, Progress& progress, double time) {
           time,
           IsStill(path.motion) ? Motion::kSliding : path.motion};
   leg = {.stuck_to = leg.stuck_to, .ending = in_flight ? Ending::kClear : Ending::kUnknown};
+  progress.interrupted = true;
   if (progress.outcome != Outcome::kRemoved) progress.outcome = Outcome::kNewPath;
 }
 

@@ -22,6 +22,7 @@ struct Progress {
   Outcome outcome = Outcome::kSamePath;
   bool arrived = false;  // At the end of a leg.
   bool spun = false;     // Something has set its spin, which a plain bounce leaves alone.
+  bool interrupted = false;  // By another particle.
   int legs = 0;
   std::uint64_t work = 0;
   Vec3 spin_rate{0};                   // On the present leg.

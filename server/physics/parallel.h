@@ -3,6 +3,7 @@
 #pragma once
 
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_invoke.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -21,6 +22,14 @@ void InParallel(std::size_t count, const Work& work) {
   } else if (count > 1) {
     tbb::parallel_for(std::size_t{0}, count, work);
   }
+}
+
+// Calls both, at the same time if that is worth a second thread's while.
+template <class First, class Second>
+void SideBySide(bool is_worthwhile, const First& first, const Second& second) {
+  if (is_worthwhile) return tbb::parallel_invoke(first, second);
+  first();
+  second();
 }
 
 // Calls work(run, first, end) for each run.

@@ -202,6 +202,16 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
   return work;
 }
 
+void Scenery::GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere, const Visitor& visitor,
+                          std::vector<Contact>& contacts, double margin) const {
+  contacts.clear();
+  for (const auto& [collider, piece] : pieces) {
+    if (const Touch touch = Measure(collider, piece, sphere, visitor.time); touch.gap <= margin + sphere.tolerance)
+      contacts.push_back(MakeContact(collider, touch, sphere.centre, visitor));
+  }
+  if (contacts.size() > 1) KeepClosestAndHideSeams(sphere, contacts);
+}
+
 std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::Sphere& sphere,
                                         double time) const {
   thread_local std::vector<Touch> touches;

@@ -34,6 +34,11 @@ class Scenery {
     geometry::MovingPose motion;
   };
 
+  struct Piece {
+    std::uint32_t collider;
+    std::uint32_t piece;
+  };
+
   Scenery() = default;
   Scenery(const ColliderSet& colliders, PairRules rules);
 
@@ -59,6 +64,10 @@ class Scenery {
   // Replaces `contacts` with every piece within `margin` of touching. Returns the work that it took.
   std::uint64_t Gather(const geometry::Sphere& sphere, const Visitor& visitor, std::vector<Contact>& contacts,
                        double margin = 0) const;
+
+  // The same, for a caller that knows that no piece but these is so near.
+  void GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere, const Visitor& visitor,
+                   std::vector<Contact>& contacts, double margin) const;
 
   // The closest piece of one collider, sensors included, if the sphere touches or overlaps any.
   [[nodiscard]] std::optional<geometry::Touch> FindTouch(std::uint32_t collider,

@@ -4,6 +4,7 @@
 
 #include "server/geometry/elementary.h"
 #include "server/physics/crowd/sphere_grid.h"
+#include "server/physics/crowd/tuning.h"
 #include "server/physics/digest.h"
 #include "server/physics/random.h"
 
@@ -30,23 +31,19 @@ class Room {
       : radius_(body.radius),
         apart_(world.rules.Between(body.group, body.group).response != Response::kPass) {
     if (world.particles.slot_count() > kOthersAlwaysAvoided + kMaxOthersPerMember * count) return;
-    std::vector<Reach> others;
     for (Slot slot = 0; slot < world.particles.slot_count(); ++slot) {
       if (!world.particles.IsOccupied(slot)) continue;
       if (world.rules.Between(body.group, world.particles.GroupOf(slot)).response == Response::kPass)
         continue;
       const Particle& other = world.particles[slot];
-      others.push_back({world.flight.ArcAt(other.path, world.tick).position, other.body.radius});
+      others_.push_back(TrackOf(world.flight.ArcAt(other.path, world.tick).position, other.body.radius));
     }
-    others_.Build(others);
+    grid_.Build(others_);
   }
 
-  [[nodiscard]] bool IsFree(const Vec3& position) const {
-    bool free = true;
-    others_.Query(
-        {position, radius_}, [](SphereGrid::Kind /*kind*/) { return true; },
-        [&](std::uint32_t /*other*/) { return free = false; });
-    if (!free || !apart_) return free;
+  [[nodiscard]] bool IsFree(const Vec3& position) {
+    if (!IsClearOfOthers(position)) return false;
+    if (!apart_) return true;
     const Cell low = CellOf(position - 2 * radius_);
     const Cell high = CellOf(position + 2 * radius_);
     for (std::int64_t x = low[0]; x <= high[0]; ++x) {
@@ -73,6 +70,22 @@ class Room {
     std::uint32_t earlier;  // In the same cell; counts from 1.
   };
 
+  // Rounded up.
+  [[nodiscard]] static Track TrackOf(const Vec3& position, double radius) {
+    return {.centre = position, .reach = static_cast<float>(radius * (1 + std::numeric_limits<float>::epsilon()))};
+  }
+
+  [[nodiscard]] bool IsClearOfOthers(const Vec3& position) {
+    const Track track = TrackOf(position, radius_);
+    const SphereGrid::Kinds kinds = SphereGrid::Kinds().set();
+    const SphereGrid::Search search{Closeness::kReach, kinds, kMaxNeighbours, near_};
+    near_.clear();
+    return grid_.FindLarger(track, search) && grid_.FindSmaller(track, search) &&
+           std::ranges::none_of(near_, [&](std::uint32_t other) {
+             return Reach{position, radius_}.Overlaps({others_[other].centre, others_[other].reach});
+           });
+  }
+
   [[nodiscard]] Cell CellOf(const Vec3& position) const {
     const Vec3 cell = glm::floor(position / (4 * radius_));
     return {std::llround(cell.x), std::llround(cell.y), std::llround(cell.z)};
@@ -89,7 +102,9 @@ class Room {
 
   double radius_;
   bool apart_;
-  SphereGrid others_;
+  std::vector<Track> others_;
+  SphereGrid grid_;
+  std::vector<std::uint32_t> near_;
   boost::unordered_flat_map<Cell, std::uint32_t> latest_in_cell_;
   std::vector<Taken> taken_;
 };

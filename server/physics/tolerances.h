@@ -63,5 +63,7 @@ inline constexpr double kMaxPushedSpeed = 10 * kMaxSpeed;
 
 // How far ahead a sweep looks. Further wastes work whenever the world changes.
 inline constexpr Tick kHorizonTicks = 256;
+// A particle that has just met another will probably meet the next before it gets far.
+inline constexpr Tick kInterruptedHorizonTicks = 32;
 
 }  // namespace carom::physics

@@ -41,12 +41,12 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
     struck_ = {pair.a, pair.b};
     for (int wave = 0; !struck_.empty(); ++wave) {
       blows_.clear();
-      FindBlows(wave);
+      const bool alone = FindBlows(wave) <= 2 && wave == 0;
       if (wave == 0 && blows_.empty()) AddBlow(pair);
       Compress();
       Rebound();
       Rub();
-      if (!CountBlows()) break;
+      if (!CountBlows(wave) || alone) break;
     }
   }
   if (lasting) {
@@ -55,9 +55,8 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
     }
   }
   ReportBlows();
-  for (const MemberIndex member : involved_) {
-    members_.ParticleOf(member).path.arc.velocity = members_.context.flight.Limit(VelocityOf(member));
-  }
+  for (const MemberIndex member : involved_)
+    members_.SetVelocity(member, members_.context.flight.Limit(VelocityOf(member)));
   return involved_;
 }
 
@@ -68,7 +67,7 @@ void Collision::Capture(MemberPair pair, Response response) {
   const double inverse_b = members_[pair.b].inverse_mass;
   if (response == Response::kAbsorb) {
     const MemberIndex absorbed = members_.Absorbed(pair.a, pair.b);
-    blow.impulse = members_.ParticleOf(absorbed).body.mass * glm::length(relative);
+    blow.impulse = members_.Read(absorbed).body.mass * glm::length(relative);
     members_.Remove(absorbed);
   } else if (inverse_a + inverse_b > 0) {
     const Vec3 impulse = relative / (inverse_a + inverse_b);
@@ -88,8 +87,7 @@ Collision::Party& Collision::Involve(MemberIndex member) {
   if (place < involved_.size() && involved_[place] == member) return parties_[place];
   place = static_cast<std::uint32_t>(involved_.size());
   involved_.push_back(member);
-  mover_.Interrupt(members_.ParticleOf(member), members_.progress[member], time_);
-  members_.Refresh(member, mover_);
+  members_.Interrupt(member, mover_, time_);
   return parties_.emplace_back();
 }
 
@@ -99,8 +97,7 @@ void Collision::AddBlow(MemberPair pair) {
   Involve(b);
   if (members_[a].role == Role::kGone || members_[b].role == Role::kGone) return;
   const Vec3& lock = members_.context.flight.lock();
-  const Vec3 normal = NormalBetween(members_[a].stretch.arc.position - members_[b].stretch.arc.position,
-                                    members_.ParticleOf(a).id, members_.ParticleOf(b).id, lock);
+  const Vec3 normal = members_.NormalBetween(pair, members_[a].stretch.arc.position - members_[b].stretch.arc.position);
   blows_.push_back({.a = a,
                     .b = b,
                     .normal = normal,
@@ -112,7 +109,8 @@ void Collision::AddBlow(MemberPair pair) {
 }
 
 // Every touching pair that closes, and is joined by such pairs to a member that has just been struck.
-void Collision::FindBlows(int wave) {
+int Collision::FindBlows(int wave) {
+  int touches = 0;
   for (const MemberIndex member : struck_) PartyOf(member).blows = 0;
   for (std::size_t next = 0; next < struck_.size(); ++next) {
     const MemberIndex member = struck_[next];
@@ -123,6 +121,7 @@ void Collision::FindBlows(int wave) {
       const Vec3 offset = own.position - neighbour.stretch.arc.PositionAt(time_ - neighbour.stretch.start);
       const double touching = members_[member].radius + neighbour.radius + tolerance_;
       if (SquaredLength(offset) > touching * touching || !neighbour.HasMover()) return;
+      ++touches;
       const Vec3 velocity = neighbour.At(time_).velocity;
       const double noise = faintest_ + kClosingAngle * geometry::LargestMagnitude(velocity);
       if (glm::dot(velocity - own.velocity, offset) <= noise * touching) return;
@@ -132,6 +131,7 @@ void Collision::FindBlows(int wave) {
       struck_.push_back(other);
     });
   }
+  return touches;
 }
 
 // The impulses that just stop every blow. They change no velocity yet.
@@ -196,8 +196,8 @@ void Collision::Rub() {
     const Member& a = members_[blow.a];
     const Member& b = members_[blow.b];
     const Vec3 slip = geometry::Across(VelocityOf(blow.a) - VelocityOf(blow.b), blow.normal) +
-                      glm::cross(blow.normal, a.radius * members_.ParticleOf(blow.a).spin +
-                                                  b.radius * members_.ParticleOf(blow.b).spin);
+                      glm::cross(blow.normal, a.radius * members_.SpinOf(blow.a) +
+                                                  b.radius * members_.SpinOf(blow.b));
     const double response = (1 + 1 / kInertiaShare) *
                             (a.inverse_mass * PartyOf(blow.a).blows + b.inverse_mass * PartyOf(blow.b).blows);
     blow.friction = geometry::Shortened(slip / -response, blow.material.friction * blow.impulse);
@@ -209,14 +209,14 @@ void Collision::Rub() {
       const double inverse_mass = members_[member].inverse_mass;
       VelocityOf(member) +=
           geometry::Across(blow.friction, members_.context.flight.lock()) * (sign * inverse_mass);
-      members_.ParticleOf(member).spin += twist * (inverse_mass / members_[member].radius);
+      members_.SpinOf(member) += twist * (inverse_mass / members_[member].radius);
       members_.progress[member].spun = true;
     }
   }
 }
 
 // Returns false if the waves must end here: in a collapse, or for want of budget.
-bool Collision::CountBlows() {
+bool Collision::CountBlows(int wave) {
   bool go_on = true;
   struck_.clear();
   for (const Blow& blow : blows_) {
@@ -227,11 +227,14 @@ bool Collision::CountBlows() {
       Member& member = members_[index];
       struck_.push_back(index);
       VelocityOf(index) = geometry::Shortened(VelocityOf(index), kMaxSpeed);
-      if (blow.material.restitution < 1 && ++member.lossy_impacts > kCollapseImpacts && slow) {
+      const bool lossy = blow.material.restitution < 1;
+      if (lossy && member.lossy_impacts <= kCollapseImpacts) ++member.lossy_impacts;
+      if (lossy && member.lossy_impacts > kCollapseImpacts && slow) {
         if (member.role == Role::kFree) members_.GiveToPile(index, Role::kJoining);
         go_on = false;
       }
-      if (++members_.progress[index].legs > kMaxLegsPerTick) go_on = false;
+      const bool counts = wave > 0 || !member.is_ahead_of_particle;
+      if (counts && ++members_.progress[index].legs > kMaxLegsPerTick) go_on = false;
     }
   }
   return go_on;
@@ -247,11 +250,11 @@ void Collision::ReportBlows() {
     for (; next < dealt_.size() && key(dealt_[next]) == key(blow); ++next) impulse += dealt_[next].impulse;
     const Member& a = members_[blow.a];
     // What the pull delivers within the shortest hop is part of a lasting contact.
-    const Vec3 pull = members_.context.flight.Acceleration(members_.ParticleOf(blow.a).body,
+    const Vec3 pull = members_.context.flight.Acceleration(members_.Read(blow.a).body,
                                                            {.position = a.stretch.arc.position}, 0);
     if (impulse * (a.inverse_mass + members_[blow.b].inverse_mass) <= 2 * glm::length(pull) * kShortestHop)
       continue;
-    report_.AddCollision(members_.context, time_, members_.ParticleOf(blow.a), members_.ParticleOf(blow.b),
+    report_.AddCollision(members_.context, time_, members_.Read(blow.a), members_.Read(blow.b),
                          a.stretch.arc.position - a.radius * blow.normal, blow.normal, impulse);
   }
 }

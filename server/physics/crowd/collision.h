@@ -13,7 +13,7 @@ namespace carom::physics {
 
 class Collision {
  public:
-  Collision(Members& members, const Neighbours& neighbours, Mover& mover, Report& report)
+  Collision(Members& members, Neighbours& neighbours, Mover& mover, Report& report)
       : members_(members), neighbours_(neighbours), mover_(mover), report_(report) {}
 
   // The two must touch at `time`, and both have a Mover. Returns every member that took part: each is
@@ -49,15 +49,16 @@ class Collision {
   [[nodiscard]] Party& PartyOf(MemberIndex member) { return parties_[places_[member]]; }
   [[nodiscard]] Vec3& VelocityOf(MemberIndex member) { return members_[member].stretch.arc.velocity; }
   void AddBlow(MemberPair pair);
-  void FindBlows(int wave);
+  // Returns how many times it saw a neighbour that touches, closing or not.
+  int FindBlows(int wave);
   void Compress();
   void Rebound();
   void Rub();
-  [[nodiscard]] bool CountBlows();
+  [[nodiscard]] bool CountBlows(int wave);
   void ReportBlows();
 
   Members& members_;
-  const Neighbours& neighbours_;
+  Neighbours& neighbours_;
   Mover& mover_;
   Report& report_;
 

@@ -1,7 +1,5 @@
 #include "server/physics/crowd/crowd.h"
 
-#include <numeric>
-
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
 #include "server/physics/tick_digest.h"
@@ -12,9 +10,6 @@ namespace {
 constexpr std::size_t kRunSize = 1024;
 constexpr std::size_t kPrefetchDistance = 8;
 
-// Members are sorted into about this many to a box.
-constexpr std::size_t kMembersPerBox = 8;
-
 bool IsAwake(const Member& member) {
   const Stretch& stretch = member.stretch;
   return member.role == Role::kPiled || stretch.end < geometry::kInfinity ||
@@ -24,78 +19,43 @@ bool IsAwake(const Member& member) {
 }  // namespace
 
 void Crowd::Begin(std::span<const Slot> slots) {
-  SortBySpace(slots);
   members_.may_pile = false;
   members_.list.resize(slots.size());
+  members_.touched.resize(slots.size());
   members_.progress.resize(slots.size());
   std::vector<Report> reports(RunCount(slots.size(), kRunSize));
+  std::atomic<bool> awake = false;
   InRuns(slots.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     Mover mover(members_.context, reports[run]);
-    for (std::size_t index = first; index < last; ++index) {
-      if (index + kPrefetchDistance < last)
-        members_.particles.Prefetch(sorted_slots_[index + kPrefetchDistance]);
-      Enlist(static_cast<MemberIndex>(index), sorted_slots_[index], mover);
+    bool any_awake = false;
+    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
+      if (index + kPrefetchDistance < last) {
+        members_.particles.Prefetch(slots[index + kPrefetchDistance]);
+        FetchAll(members_[index + kPrefetchDistance]);
+      }
+      Enlist(index, slots[index], mover);
+      // One that has just come to rest may have done so in another.
+      any_awake = any_awake || IsAwake(members_[index]) ||
+                  (members_.touched[index] != 0 && members_.progress[index].outcome != Outcome::kSamePath);
     }
+    if (any_awake) awake = true;
   });
   report_ = {};
   for (const Report& report : reports) report_.Append(report);
 
-  // One that has just come to rest may have done so in another.
-  const bool changed = std::ranges::any_of(
-      members_.progress, [](const Progress& progress) { return progress.outcome != Outcome::kSamePath; });
-  stage_ = changed || std::ranges::any_of(members_.list, IsAwake) ? Stage::kOpening : Stage::kDone;
+  began_awake_ = awake;
+  stage_ = began_awake_ ? Stage::kOpening : Stage::kDone;
   window_ = members_.context.tick_seconds();
   end_ = 0;
 }
 
-// A large crowd does not fit in the cache, and most of the work is on neighbours.
-void Crowd::SortBySpace(std::span<const Slot> slots) {
-  places_.resize(slots.size());
-  InRuns(slots.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (std::size_t index = first; index < last; ++index) {
-      if (index + kPrefetchDistance < last)
-        Fetch(&members_.particles.Read(slots[index + kPrefetchDistance]).path.tick);
-      places_[index] =
-          members_.context.flight.ArcAt(members_.particles.Read(slots[index]).path, members_.context.tick)
-              .position;
-    }
-  });
-  glm::vec3 low = places_[0];
-  glm::vec3 high = low;
-  for (const glm::vec3& place : places_) {
-    low = glm::min(low, place);
-    high = glm::max(high, place);
-  }
-  std::uint32_t side = 1;
-  while (std::size_t{side} * side * side * kMembersPerBox < slots.size()) ++side;
-  const glm::vec3 scale =
-      (static_cast<float>(side) - 0.5F) / glm::max(high - low, static_cast<float>(kMinRadius));
-  boxes_.resize(slots.size());
-  InRuns(slots.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (std::size_t index = first; index < last; ++index) {
-      const glm::uvec3 box((places_[index] - low) * scale);
-      boxes_[index] = box.x + side * (box.y + side * box.z);
-    }
-  });
-
-  std::vector<std::uint32_t> starts(std::size_t{side} * side * side + 1);
-  for (const std::uint32_t box : boxes_) ++starts[box + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  sorted_slots_.resize(slots.size());
-  for (std::size_t index = 0; index < slots.size(); ++index)
-    sorted_slots_[starts[boxes_[index]]++] = slots[index];
-}
-
 void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
+  const TickContext& context = members_.context;
   const Particle& particle = members_.particles.Read(slot);
-  Member& member = members_[index] = {.radius = particle.body.radius,
-                                      .slot = slot,
-                                      .group = particle.body.group,
-                                      .expires = particle.expiry <= members_.context.tick + 1};
-  members_.particles.SetDue(
-      slot, NextDueTick(particle, members_.context.tick_seconds(), members_.context.tick + 1));
-  members_.progress[index] = {};
-  members_.Refresh(index, mover);
+  if (members_.particles.IsDue(slot, context.tick))
+    members_.particles.SetDue(slot, NextDueTick(particle, context.tick_seconds(), context.tick + 1));
+  members_.Enlist(index, slot, mover);
+  Member& member = members_[index];
   if (particle.path.motion == Motion::kPiled) {
     members_.GiveToPile(index, Role::kPiled);
     member.stretch.end = geometry::kInfinity;
@@ -112,16 +72,16 @@ bool Crowd::Continue(const std::function<bool()>& should_yield) {
   while (stage_ != Stage::kDone) {
     if (stage_ == Stage::kOpening) {
       OpenWindow();
-      stage_ = pile_.Begin(neighbours_, start_, end_) ? Stage::kSolving : Stage::kPredicting;
+      stage_ = pile_.Begin(start_, end_) ? Stage::kSolving : Stage::kPredicting;
     } else if (stage_ == Stage::kSolving) {
       if (!pile_.Substep()) stage_ = Stage::kPredicting;
     } else if (stage_ == Stage::kPredicting) {
-      timeline_.Begin(start_, end_);
+      timeline_.Begin(broad_phase_, start_, end_);
       stage_ = Stage::kColliding;
     } else {
       if (!timeline_.Continue(should_yield)) return false;
       pile_.Finish();
-      report_.counters.cut_short += neighbours_.overflows();
+      report_.counters.cut_short += broad_phase_.overflows() + neighbours_.overflows();
       stage_ = end_ < members_.context.tick_seconds() ? Stage::kOpening : Stage::kDone;
     }
     if (stage_ != Stage::kDone && should_yield && should_yield()) return false;
@@ -134,39 +94,46 @@ void Crowd::OpenWindow() {
   start_ = end_;
   for (;; window_ /= 2) {
     end_ = start_ + 1.5 * window_ > tick_seconds ? tick_seconds : start_ + window_;
-    if (neighbours_.Find(start_, end_, window_ * kMaxWindows > tick_seconds)) break;
+    if (broad_phase_.Open(start_, end_, window_ * kMaxWindows > tick_seconds)) break;
   }
+  neighbours_.Begin(end_);
 }
 
 bool Crowd::Finish(Report& report, const std::function<void(Slot, Outcome)>& settle) {
-  std::vector<Report> reports(RunCount(members_.size(), kRunSize));
-  std::atomic<bool> awake = false;
-  InRuns(members_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    Mover mover(members_.context, reports[run]);
-    bool any_awake = false;
-    for (std::size_t index = first; index < last; ++index) {
-      if (index + kPrefetchDistance < last && NeedsDismissal(members_[index + kPrefetchDistance])) {
-        members_.particles.Prefetch(members_[index + kPrefetchDistance].slot);
-      }
-      if (NeedsDismissal(members_[index])) Dismiss(static_cast<MemberIndex>(index), mover, reports[run]);
-      any_awake =
-          any_awake || IsAwake(members_[index]) || members_.progress[index].outcome != Outcome::kSamePath;
+  struct Run {
+    Report report;
+    std::vector<std::pair<Slot, Outcome>> outcomes;
+  };
+  std::vector<Run> runs(RunCount(members_.size(), kRunSize));
+  InRuns(members_.size(), kRunSize, [&](std::size_t index, std::size_t first, std::size_t last) {
+    std::array<MemberIndex, kRunSize> touched;
+    std::size_t count = 0;
+    for (auto member = static_cast<MemberIndex>(first); member < last; ++member) {
+      touched[count] = member;
+      count += members_.touched[member];
     }
-    if (any_awake) awake = true;
+    Run run;
+    run.outcomes.reserve(count);
+    Mover mover(members_.context, run.report);
+    for (std::size_t next = 0; next < count; ++next) {
+      if (next + kPrefetchDistance < count) {
+        FetchAll(members_[touched[next + kPrefetchDistance]]);
+        FetchAll(members_.progress[touched[next + kPrefetchDistance]]);
+      }
+      if (next + kPrefetchDistance / 2 < count)
+        members_.particles.Prefetch(members_[touched[next + kPrefetchDistance / 2]].slot);
+      Dismiss(touched[next], mover, run.report);
+      const Outcome outcome = std::exchange(members_.progress[touched[next]], {}).outcome;
+      if (outcome != Outcome::kSamePath) run.outcomes.emplace_back(members_[touched[next]].slot, outcome);
+    }
+    runs[index] = std::move(run);
   });
   report.Append(report_);
-  for (const Report& part : reports) report.Append(part);
-  for (std::size_t index = 0; index < members_.size(); ++index) {
-    if (const Outcome outcome = members_.progress[index].outcome; outcome != Outcome::kSamePath)
-      settle(sorted_slots_[index], outcome);
+  for (const Run& run : runs) {
+    report.Append(run.report);
+    for (const auto& [slot, outcome] : run.outcomes) settle(slot, outcome);
   }
-  return awake;
-}
-
-// Most members just fly through the tick, and their particles need not be read again.
-bool Crowd::NeedsDismissal(const Member& member) const {
-  return member.version > 1 || member.role == Role::kPiled || member.expires ||
-         members_.context.scenery.has_sensors();
+  return began_awake_ || std::ranges::any_of(runs, [](const Run& run) { return !run.outcomes.empty(); });
 }
 
 void Crowd::Dismiss(MemberIndex index, Mover& mover, Report& report) {
@@ -177,7 +144,7 @@ void Crowd::Dismiss(MemberIndex index, Mover& mover, Report& report) {
     particle.path = {
         {particle.path.arc.position, particle.path.arc.velocity}, context.tick + 1, 0, Motion::kPiled};
   }
-  // One that the pile has just released still has a leg of no length to finish.
+  // One that has just been struck, or released by the pile, still has a leg of no length to finish.
   mover.Advance(particle, members_.progress[index]);
   members_.particles.SetDue(member.slot, NextDueTick(particle, context.tick_seconds(), context.tick + 1));
   report.digest += Mix(particle, members_.progress[index]);

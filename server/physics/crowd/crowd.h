@@ -18,38 +18,35 @@ class Crowd {
   // The context must hold the tick in hand whenever a method is called.
   Crowd(const TickContext& context, ParticleStore& particles)
       : members_(context, particles),
-        neighbours_(members_),
+        broad_phase_(members_),
+        neighbours_(members_, broad_phase_),
         mover_(context, report_),
-        pile_(members_, mover_, report_),
+        pile_(members_, broad_phase_, neighbours_, mover_, report_),
         timeline_(members_, neighbours_, mover_, report_) {}
 
   // Takes the slots in ascending order.
   void Begin(std::span<const Slot> slots);
   // Returns false if it yielded before the end of the tick.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
-  // Calls settle(slot, outcome) for each particle. Returns whether any is awake.
+  // Calls settle(slot, outcome) for each particle that has changed. Returns false if all are sure to be at rest.
   bool Finish(Report& report, const std::function<void(Slot, Outcome)>& settle);
 
  private:
   enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kColliding, kDone };
 
   void Enlist(MemberIndex index, Slot slot, Mover& mover);
-  void SortBySpace(std::span<const Slot> slots);
   void OpenWindow();
-  [[nodiscard]] bool NeedsDismissal(const Member& member) const;
   void Dismiss(MemberIndex index, Mover& mover, Report& report);
 
   Members members_;
+  BroadPhase broad_phase_;
   Neighbours neighbours_;
   Report report_;
   Mover mover_;
   Pile pile_;
   Timeline timeline_;
 
-  std::vector<glm::vec3> places_;
-  std::vector<std::uint32_t> boxes_;
-  std::vector<Slot> sorted_slots_;
-
+  bool began_awake_ = false;
   Stage stage_ = Stage::kDone;
   double window_ = 0;
   double start_ = 0;

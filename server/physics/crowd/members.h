@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "server/physics/mover.h"
@@ -20,16 +21,20 @@ enum class Role : std::uint8_t {
   kGone,
 };
 
-struct alignas(64) Member {
+struct alignas(2 * kCacheLine) Member {
   Stretch stretch;
   double radius = 0;
   double inverse_mass = 0;
+  const Material* material = nullptr;
   Slot slot = 0;
   std::uint32_t version = 0;  // From 1, it rises with every new path, which outdates what was predicted.
-  int lossy_impacts = 0;
+  std::uint16_t lossy_impacts = 0;
   Group group = 0;
-  bool expires = false;  // At the end of this tick.
   Role role = Role::kFree;
+  // Impacts are taken in time order, on one thread, so they should do as little as they can. One in plain
+  // flight changes only the stretch. The particle catches up when it is next needed, mostly on all threads.
+  bool in_plain_flight = false;
+  bool is_ahead_of_particle = false;
 
   [[nodiscard]] geometry::Arc At(double time) const { return stretch.arc.From(time - stretch.start); }
   [[nodiscard]] bool IsInPile() const { return role == Role::kPiled || role == Role::kAsleep; }
@@ -49,14 +54,22 @@ struct Members {
   [[nodiscard]] Member& operator[](MemberIndex index) { return list[index]; }
   [[nodiscard]] const Member& operator[](MemberIndex index) const { return list[index]; }
   [[nodiscard]] std::size_t size() const { return list.size(); }
-  [[nodiscard]] Particle& ParticleOf(MemberIndex index) const { return particles[list[index].slot]; }
+  [[nodiscard]] Particle& ParticleOf(MemberIndex index) {
+    if (list[index].is_ahead_of_particle) CatchUp(index);
+    return particles[list[index].slot];
+  }
+  [[nodiscard]] Vec3& SpinOf(MemberIndex index) { return particles[list[index].slot].spin; }
+  // Its path and its leg may be out of date.
   [[nodiscard]] const Particle& Read(MemberIndex index) const { return particles.Read(list[index].slot); }
   [[nodiscard]] const PairRule& RuleBetween(MemberIndex a, MemberIndex b) const {
     return context.scenery.rules().Between(list[a].group, list[b].group);
   }
   [[nodiscard]] Material MaterialBetween(MemberIndex a, MemberIndex b) const {
-    return MaterialOf(RuleBetween(a, b), Read(a).body.material, Read(b).body.material);
+    return MaterialOf(RuleBetween(a, b), *list[a].material, *list[b].material);
   }
+
+  // The unit vector along `offset`. Particles at one point part in a direction that their ids decide.
+  [[nodiscard]] Vec3 NormalBetween(MemberPair pair, const Vec3& offset) const;
 
   // Whether the two touch, and are pressed together so that they would only chatter.
   [[nodiscard]] bool IsLasting(MemberPair pair, double time) const;
@@ -70,35 +83,55 @@ struct Members {
                : b;
   }
 
-  void Prefetch(MemberIndex index) const {
-    Fetch(&list[index]);
-    Fetch(&list[index].role);
+  // Calls visit(pair) for each, with the members fetched ahead.
+  template <class Visit>
+  void ForEachOf(std::span<const MemberPair> pairs, const Visit& visit) const {
+    constexpr std::size_t kAhead = 6;
+    for (std::size_t index = 0; index < pairs.size(); ++index) {
+      if (index + kAhead < pairs.size()) {
+        FetchAll(list[pairs[index + kAhead].a]);
+        FetchAll(list[pairs[index + kAhead].b]);
+      }
+      visit(pairs[index]);
+    }
   }
 
+  // Makes the member afresh from the particle in that slot.
+  void Enlist(MemberIndex index, Slot slot, const Mover& mover);
   // Takes in what a Mover has done to the particle.
   void Refresh(MemberIndex index, const Mover& mover);
+  // Starts a stretch of no length at `time`. Then SetVelocity, and then TryFlyingOn or finish the leg.
+  void Interrupt(MemberIndex index, Mover& mover, double time);
+  void SetVelocity(MemberIndex index, const Vec3& velocity);
+  // Succeeds if the member is in plain flight, and meets no collider in the rest of the tick.
+  [[nodiscard]] bool TryFlyingOn(MemberIndex index);
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
   void Freeze(MemberIndex index, Mover& mover, double time);
   void Remove(MemberIndex index);
   // The one way to make a member joining or piled. Threads may do it for different members at once.
   void GiveToPile(MemberIndex index, Role role) {
     list[index].role = role;
+    touched[index] = 1;
     if (!may_pile) may_pile = true;
   }
 
   const TickContext& context;
   ParticleStore& particles;
-  std::vector<Member> list;  // Those that are close in space are close in this list.
+  std::vector<Member> list;  // In the order of their slots.
+  // Most members just fly through the tick. Only those that are marked here have any progress, and need be
+  // looked at again when it ends.
+  std::vector<std::uint8_t> touched;
   std::vector<Progress> progress;
   // Some member has been piled or joining in this tick. In a gas, this spares two passes over them all.
   std::atomic<bool> may_pile = false;
+
+ private:
+  void ReadPath(Member& member, const Particle& particle, const Mover& mover) const;
+  void CatchUp(MemberIndex index);
 };
 
 // min(value, 0), but sure to have no branch: neighbours part as often as they close.
 [[nodiscard]] inline double NegativePart(double value) { return 0.5 * (value - std::abs(value)); }
-
-// The unit vector along `offset`. Particles at one point part in a direction that their ids decide.
-[[nodiscard]] Vec3 NormalBetween(const Vec3& offset, ParticleId first, ParticleId second, const Vec3& lock);
 
 // Makes a particle of a sleeping pile a piled one, as of `tick`.
 void Wake(Particle& particle, Tick tick);

@@ -1,238 +1,132 @@
 #include "server/physics/crowd/neighbours.h"
 
-#include <atomic>
-#include <bitset>
-#include <numeric>
-
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
 
 namespace carom::physics {
 namespace {
 
-constexpr std::size_t kRunSize = 2048;
-
-// Many times the relative error of a float.
-constexpr double kFloatRounding = 1e-5;
-
-// A reach allows for its member's own travel and a little more, and for this many times a typical one's.
-// In a gas, one impact in a few hundred then gives a member more speed than that.
-constexpr double kOwnTravelShare = 1.25;
-constexpr double kTypicalTravelShare = 2;
-
-// Shares of the radius. In a pile, pushes come from all sides without warning.
-constexpr double kFreeMargin = 2 * kPileGap;
-constexpr double kPiledMargin = 0.15;
-
-// While a typical member travels less than this share of its radius, a shorter window would not help.
-constexpr double kShortTravel = 0.25;
+constexpr std::size_t kRunSize = 512;
+constexpr std::size_t kPrefetchDistance = 8;
 
 }  // namespace
 
-bool Neighbours::Find(double start, double end, bool may_give_up) {
+void Neighbours::Begin(double end) {
   end_ = end;
-  const double typical_travel = SetReaches(start);
-  SetKinds();
-  grid_.Build(reaches_, kinds_);
-  const double typical_radius =
-      Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
-  if (may_give_up && typical_travel > kShortTravel * typical_radius && IsCrowded()) return false;
-  if (!FindPairs() && may_give_up) return false;
-  ListByMember();
-  return true;
-}
-
-void Neighbours::SetKinds() {
-  const PairRules& rules = members_.context.scenery.rules();
-  kinds_.clear();
-  if (!rules.has_passes()) return;
-  std::bitset<kMaxGroups> is_present;
-  std::vector<Group> present;
-  for (const Member& member : members_.list) {
-    if (!is_present[member.group]) present.push_back(member.group);
-    is_present.set(member.group);
-  }
-  std::ranges::sort(present);
-
-  std::array<SphereGrid::Kind, kMaxGroups> kind_of_group{};
-  group_of_kind_.resize(1);
-  for (const Group group : present) {
-    const auto passes = [&](Group other) { return rules.Between(group, other).response == Response::kPass; };
-    if (std::ranges::none_of(present, passes)) continue;
-    kind_of_group[group] = group_of_kind_.size();
-    group_of_kind_.push_back(group);
-  }
-  if (group_of_kind_.size() == 1) return;
-  kinds_.reserve(members_.size());
-  for (const Member& member : members_.list) kinds_.push_back(kind_of_group[member.group]);
-}
-
-double Neighbours::SetReaches(double start) {
-  const auto travel = [&](std::size_t index) { return members_[index].At(start).Travel(end_ - start); };
-  const double typical_travel = Typical(members_.size(), travel);
-  reaches_.resize(members_.size());
-  glances_.resize(members_.size());
-  const double seconds = end_ - start;
-  InRuns(members_.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (std::size_t index = first; index < last; ++index) {
-      const Member& member = members_[index];
-      const geometry::Arc arc = member.At(start);
-      const double own_travel = arc.Travel(seconds);
-      const double margin = (member.IsInPile() ? kPiledMargin : kFreeMargin) * member.radius;
-      const double range = std::max(kOwnTravelShare * own_travel,
-                                    member.IsInPile() ? 0 : kTypicalTravelShare * typical_travel);
-      reaches_[index] = {arc.position, member.role == Role::kGone ? 0 : member.radius + margin + range};
-
-      // Where the solver will take a piled member is not known yet.
-      const double unknown = member.IsInPile() ? reaches_[index].radius
-                                               : 0.5 * glm::length(arc.acceleration) * seconds * seconds;
-      glances_[index] = {arc.velocity * seconds,
-                         static_cast<float>(member.radius + margin + unknown + kFloatRounding * own_travel)};
-    }
-  });
-  return typical_travel;
-}
-
-bool Neighbours::IsCrowded() const {
-  const std::span<const SphereGrid::Entry> entries = grid_.entries();
-  return Typical(entries.size(), [&](std::size_t place) {
-           double count = 0;
-           grid_.Query(entries[place].reach, KindsMetBy(entries[place].index), [&](MemberIndex /*other*/) {
-             count += 1;
-             return count <= 2 * kCrowdedNeighbours;
-           });
-           return count;
-         }) > 2 * kCrowdedNeighbours;
-}
-
-inline bool Neighbours::MayApproach(MemberIndex a, MemberIndex b) const {
-  const Vec3 offset = reaches_[a].centre - reaches_[b].centre;
-  const Vec3 move = Vec3(glances_[a].move) - Vec3(glances_[b].move);
-  const double radii = double{glances_[a].radius} + glances_[b].radius;
-  return geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= radii * radii;
-}
-
-std::size_t Neighbours::MostFarPairs() const { return kHeapPairs + kFarPairsPerMember * members_.size(); }
-
-bool Neighbours::FindPairs() {
-  const std::span<const SphereGrid::Entry> entries = grid_.entries();
-  std::atomic<std::uint64_t> overflows = 0;
-  std::atomic<bool> too_long = false;
-  const std::size_t kept_in_heap =
-      std::clamp(kHeapPairs / (entries.size() + 1), kLeastKeptNeighbours, kMaxNeighbours);
-  const std::size_t most_smaller = MostFarPairs() / std::max<std::size_t>(grid_.giant_count(), 1);
-  const auto travels_far = [&](MemberIndex index) {
-    return reaches_[index].radius > (1 + 2 * kShortTravel) * members_[index].radius;
-  };
-  found_.resize(RunCount(entries.size(), kRunSize));
-  InRuns(entries.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    std::vector<MemberPair> found = std::move(found_[run].pairs);
-    found.clear();
-    // For large slow members with more than their share of small neighbours, such as one buried in a pile.
-    std::size_t spare = MostFarPairs();
-    for (std::size_t place = first; place < last; ++place) {
-      const MemberIndex member = entries[place].index;
-      std::size_t count = 0;
-      std::size_t smaller = 0;
-      const auto add = [&](MemberIndex other) {
-        found.push_back({member, other});
-        return ++count < kMaxNeighbours;
-      };
-      const auto add_smaller = [&](MemberIndex other) {
-        found.push_back({member, other});
-        if (++smaller < most_smaller) return true;
-        if (!travels_far(member) && spare > 0) {
-          --spare;
-          return true;
-        }
-        ++overflows;
-        if (travels_far(member)) too_long = true;
-        return false;
-      };
-      grid_.QueryPairs(place, KindsMetBy(member), add, add_smaller);
-      if (count < kMaxNeighbours) continue;
-      ++overflows;
-      if (travels_far(member) || travels_far(found.back().b)) too_long = true;
-      found.resize(found.size() - (kMaxNeighbours - kept_in_heap));
-    }
-    // Without a branch, which could not be predicted.
-    std::vector<MemberPair> approaching = std::move(found_[run].approaching);
-    approaching.resize(found.size());
-    std::size_t kept = 0;
-    for (const MemberPair pair : found) {
-      approaching[kept] = pair;
-      kept += MayApproach(pair.a, pair.b) ? 1 : 0;
-    }
-    approaching.resize(kept);
-    found_[run] = {std::move(found), std::move(approaching)};
-  });
-  overflows_ = overflows;
-  return !too_long;
-}
-
-void Neighbours::ListByMember() {
-  pairs_.clear();
-  approaching_.clear();
-  for (const Found& found : found_) {
-    pairs_.insert(pairs_.end(), found.pairs.begin(), found.pairs.end());
-    approaching_.insert(approaching_.end(), found.approaching.begin(), found.approaching.end());
-  }
-
-  // Counting two places ahead leaves each list's start in its own place.
-  starts_.assign(members_.size() + 2, 0);
-  for (const auto& [a, b] : pairs_) {
-    ++starts_[a + 2];
-    ++starts_[b + 2];
-  }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  lists_.resize(2 * pairs_.size());
-  for (const auto& [a, b] : pairs_) {
-    lists_[starts_[a + 1]++] = b;
-    lists_[starts_[b + 1]++] = a;
-  }
+  overflows_ = 0;
+  list_count_ = 0;
+  places_.assign(members_.size(), kNone);
+  marks_.assign(members_.size(), kNone);
+  long_lists_.clear();
   strays_.clear();
   added_.clear();
-  latest_added_.assign(members_.size(), kNone);
-  marks_.assign(members_.size(), kNone);
+}
+
+void Neighbours::Prepare(std::span<const MemberIndex> members) {
+  const std::uint32_t first_place = list_count_;
+  std::vector<MemberIndex> owners;
+  owners.reserve(members.size());
+  for (const MemberIndex member : members) {
+    if (places_[member] != kNone) continue;
+    places_[member] = list_count_++;
+    owners.push_back(member);
+  }
+  if (lists_.size() < list_count_) lists_.resize(list_count_);
+
+  InRuns(owners.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    std::vector<MemberIndex> found;
+    for (std::size_t index = first; index < last; ++index) {
+      if (index + kPrefetchDistance < last) FetchAll(broad_phase_.TrackOf(owners[index + kPrefetchDistance]));
+      const MemberIndex member = owners[index];
+      const Track& track = broad_phase_.TrackOf(member);
+      List& list = lists_[first_place + index];
+      list.reach = {track.centre, track.reach};
+      list.count = list.latest_added = kNone;
+      found.clear();
+      // A long list waits until it is needed.
+      if (broad_phase_.FindLarger(member, track, List::kRoom + 1, found) &&
+          broad_phase_.FindSmaller(member, track, List::kRoom + 1, found) && found.size() <= List::kRoom) {
+        list.count = std::ranges::remove_copy(found, list.members.begin(), member).out - list.members.begin();
+      }
+    }
+  });
+}
+
+Neighbours::List& Neighbours::PlaceList(MemberIndex member) {
+  if (places_[member] != kNone) return lists_[places_[member]];
+  places_[member] = list_count_++;
+  if (lists_.size() < list_count_) lists_.emplace_back();
+  const Track& track = broad_phase_.TrackOf(member);
+  return lists_[places_[member]] = {.reach = {track.centre, track.reach}};
+}
+
+Neighbours::List& Neighbours::MakeList(MemberIndex member) {
+  const Track& track = broad_phase_.TrackOf(member);
+  const std::size_t most = broad_phase_.MostFarPairs() + kMaxNeighbours * members_.size();
+  const std::size_t room = std::max<std::size_t>(most - std::min(most, long_lists_.size()), List::kRoom);
+  const std::size_t most_smaller =
+      broad_phase_.TravelsFar(member) ? std::min(room, broad_phase_.MostPairsOfGiant()) : room;
+  found_.clear();
+  // The broad phase counts each pair on one side only.
+  const bool in_heap = !broad_phase_.FindLarger(member, track, 2 * kMaxNeighbours, found_);
+  const bool has_all = !in_heap && broad_phase_.FindSmaller(member, track, most_smaller, found_);
+  std::erase(found_, member);
+  if (!has_all || found_.size() > room) {
+    ++overflows_;
+    found_.resize(std::min<std::size_t>(found_.size(), in_heap ? List::kRoom : room));
+  }
+
+  List& list = PlaceList(member);
+  list.count = static_cast<std::uint32_t>(found_.size());
+  if (list.count <= List::kRoom) {
+    std::ranges::copy(found_, list.members.begin());
+  } else {
+    list.members[0] = static_cast<std::uint32_t>(long_lists_.size());
+    long_lists_.insert(long_lists_.end(), found_.begin(), found_.end());
+  }
+  return list;
 }
 
 std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   const Member& moved = members_[member];
   const geometry::Arc arc = moved.At(time);
-  Reach& reach = reaches_[member];
+  Reach& listed = ListOf(member).reach;
   const double on_this_leg = arc.Travel(std::min(moved.stretch.end, end_) - time);
-  if (glm::distance(arc.position, reach.centre) + on_this_leg + moved.radius <= reach.radius) return 0;
+  if (glm::distance(arc.position, listed.centre) + on_this_leg + moved.radius <= listed.radius) return 0;
 
   // Generous, so that it seldom happens twice.
-  reach = {arc.position, moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time)};
-  if (added_.size() > 2 * MostFarPairs()) {
+  const Track track{.centre = arc.position,
+                    .reach = static_cast<float>(moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time))};
+  const Reach reach = listed = {track.centre, track.reach};
+  const std::size_t most = broad_phase_.MostFarPairs();
+  if (added_.size() > 2 * most) {
     ++overflows_;
     return 0;
   }
   const auto mark = static_cast<std::uint32_t>(strays_.size());
   marks_[member] = mark;
   ForEach(member, [&](MemberIndex known) { marks_[known] = mark; });
-  std::uint64_t work = strays_.size() / 16;
-  const auto consider = [&](MemberIndex other) {
-    ++work;
-    if (std::exchange(marks_[other], mark) != mark) {
-      Add(member, other);
-      Add(other, member);
-    }
-    return true;
-  };
-  const auto meets = KindsMetBy(member);
-  grid_.Query(reach, meets, consider);
+
+  found_.clear();
+  if (!broad_phase_.FindLarger(member, track, most, found_) ||
+      !broad_phase_.FindSmaller(member, track, most, found_)) {
+    ++overflows_;
+  }
   for (const auto& [stray, its_reach] : strays_) {
-    if (reach.Overlaps(its_reach) && (kinds_.empty() || meets(kinds_[stray]))) consider(stray);
+    if (reach.Overlaps(its_reach) && broad_phase_.CanMeet(member, stray)) found_.push_back(stray);
+  }
+  for (const MemberIndex other : found_) {
+    if (std::exchange(marks_[other], mark) == mark) continue;
+    Add(member, other);
+    Add(other, member);
   }
   strays_.emplace_back(member, reach);
-  return work;
+  return strays_.size() / 16 + found_.size();
 }
 
 void Neighbours::Add(MemberIndex member, MemberIndex neighbour) {
-  added_.push_back({neighbour, latest_added_[member]});
-  latest_added_[member] = static_cast<std::uint32_t>(added_.size() - 1);
+  const auto place = static_cast<std::uint32_t>(added_.size());
+  added_.push_back({neighbour, std::exchange(PlaceList(member).latest_added, place)});
 }
 
 }  // namespace carom::physics

@@ -1,106 +1,91 @@
-// Which members could meet within a window of time.
+// Whom a member could meet in the rest of a window, whichever way it is turned.
 //
-// Each member has a reach: a sphere that holds it through the window, whichever way it is turned. Members
-// whose reaches overlap are neighbours. One that is struck so hard that it could leave its reach gets a
-// larger one, and more neighbours.
+// Members whose reaches overlap are neighbours. Most members fly straight through a window, so a list is made
+// only when it is needed. A member that is struck so hard that it could leave its reach gets a larger one, and
+// more neighbours.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
-#include "server/physics/crowd/members.h"
-#include "server/physics/crowd/sphere_grid.h"
+#include "server/physics/crowd/broad_phase.h"
 
 namespace carom::physics {
 
 class Neighbours {
  public:
-  explicit Neighbours(const Members& members) : members_(members) {}
+  Neighbours(const Members& members, const BroadPhase& broad_phase)
+      : members_(members), broad_phase_(broad_phase) {}
 
-  // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
-  [[nodiscard]] bool Find(double start, double end, bool may_give_up);
+  // Call it when the broad phase has opened a window.
+  void Begin(double end);
+  // Makes the lists of members that will soon need them, on all threads.
+  void Prepare(std::span<const MemberIndex> members);
   // How many times in this window a member has had more neighbours than it looks for.
   [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
-
-  // As of the window's start.
-  [[nodiscard]] std::span<const MemberPair> pairs() const { return pairs_; }
-
-  // Those of them that may come close on the paths that they have then.
-  [[nodiscard]] std::span<const MemberPair> approaching() const { return approaching_; }
 
   // Call it when the member has taken a new path at `time`. Returns the work that it took.
   std::uint64_t Follow(MemberIndex member, double time);
 
-  void Prefetch(MemberIndex member) const {
-    Fetch(&starts_[member]);
-    Fetch(&latest_added_[member]);
-    Fetch(&reaches_[member]);
+  // The visitor must not call a method of this object.
+  template <class Visit>
+  void ForEach(MemberIndex member, const Visit& visit) {
+    const List& list = ListOf(member);
+    const MemberIndex* first = list.count <= List::kRoom ? list.members.data() : &long_lists_[list.members[0]];
+    for (const MemberIndex other : std::span(first, list.count)) visit(other);
+    for (std::uint32_t place = list.latest_added; place != kNone; place = added_[place].earlier)
+      visit(added_[place].member);
   }
 
-  void PrefetchList(MemberIndex member) const { Fetch(lists_.data() + starts_[member]); }
-
-  template <class Visit>
-  void ForEach(MemberIndex member, const Visit& visit) const {
-    for (std::uint32_t place = starts_[member]; place < starts_[member + 1]; ++place) visit(lists_[place]);
-    for (std::uint32_t place = latest_added_[member]; place != kNone; place = added_[place].earlier)
-      visit(added_[place].member);
+  // Each of these fetches what the next will read. The member must have been prepared.
+  void PrefetchPlace(MemberIndex member) const { Fetch(&places_[member]); }
+  void PrefetchList(MemberIndex member) const { Fetch(&lists_[places_[member]]); }
+  void PrefetchNeighbours(MemberIndex member) const {
+    const List& list = lists_[places_[member]];
+    if (list.count > List::kRoom) return;
+    for (std::uint32_t i = 0; i < list.count; ++i) FetchAll(members_[list.members[i]]);
   }
 
  private:
   static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  struct alignas(kCacheLine) List {
+    static constexpr std::uint32_t kRoom = 22;
+
+    Reach reach;
+    std::uint32_t count = kNone;  // Until it is made.
+    std::uint32_t latest_added = kNone;
+    std::array<MemberIndex, kRoom> members;  // If there is no room for them, where they are in `long_lists_`.
+  };
 
   struct Added {
     MemberIndex member;
     std::uint32_t earlier;
   };
 
-  // A member's motion over the window, roughly and in few bytes.
-  struct Glance {
-    glm::vec3 move;
-    float radius;  // Its own, and all that the rest leaves out.
-  };
-
-  struct Found {
-    std::vector<MemberPair> pairs;
-    std::vector<MemberPair> approaching;
-  };
-
-  [[nodiscard]] bool MayApproach(MemberIndex a, MemberIndex b) const;
-  // A test of whether the member can meet those of a kind.
-  [[nodiscard]] auto KindsMetBy(MemberIndex member) const {
-    return [this, group = members_[member].group](SphereGrid::Kind kind) {
-      return kind == 0 || members_.context.scenery.rules().Between(group, group_of_kind_[kind]).response !=
-                              Response::kPass;
-    };
+  // It may not have been made yet.
+  List& PlaceList(MemberIndex member);
+  List& ListOf(MemberIndex member) {
+    if (const std::uint32_t place = places_[member]; place != kNone && lists_[place].count != kNone)
+      return lists_[place];
+    return MakeList(member);
   }
-  void SetKinds();
-  [[nodiscard]] std::size_t MostFarPairs() const;
-  // Returns a typical member's travel.
-  double SetReaches(double start);
-  [[nodiscard]] bool IsCrowded() const;
-  // Returns false if a member that travels far has more neighbours than it looks for.
-  bool FindPairs();
-  void ListByMember();
+  List& MakeList(MemberIndex member);
   void Add(MemberIndex member, MemberIndex neighbour);
 
   const Members& members_;
+  const BroadPhase& broad_phase_;
   double end_ = 0;
   std::uint64_t overflows_ = 0;
-  std::vector<Reach> reaches_;
-  // Each group that passes some member is a kind of its own. Kind 0 is the rest, which meet everyone.
-  std::vector<SphereGrid::Kind> kinds_;
-  std::vector<Group> group_of_kind_;
-  SphereGrid grid_;
-  std::vector<Glance> glances_;
-  std::vector<Found> found_;
-  std::vector<MemberPair> approaching_;
-  std::vector<MemberPair> pairs_;
-  std::vector<std::uint32_t> starts_;
-  std::vector<MemberIndex> lists_;
+  std::vector<std::uint32_t> places_;  // By member, in `lists_`.
+  std::vector<List> lists_;            // The first `list_count_` are in use.
+  std::uint32_t list_count_ = 0;
+  std::vector<MemberIndex> long_lists_;
+  std::vector<MemberIndex> found_;
 
-  // Of members whose reach has changed since the grid was built.
+  // Of members whose reach has changed since the window began.
   std::vector<std::pair<MemberIndex, Reach>> strays_;
-  std::vector<std::uint32_t> latest_added_;
   std::vector<Added> added_;
   std::vector<std::uint32_t> marks_;
 };

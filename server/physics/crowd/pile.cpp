@@ -8,12 +8,18 @@
 #include "server/physics/tolerances.h"
 
 namespace carom::physics {
+namespace {
 
-bool Pile::Begin(const Neighbours& neighbours, double start, double end) {
+constexpr std::size_t kRunSize = 1024;
+constexpr std::size_t kPrefetchDistance = 8;
+
+}  // namespace
+
+bool Pile::Begin(double start, double end) {
   start_ = start;
   end_ = end;
-  Recruit(neighbours);
-  return solver_.Begin(neighbours.pairs(), start, end);
+  Recruit();
+  return solver_.Begin(broad_phase_, start, end);
 }
 
 // Whether the two come within that share of their radii in this window, on their present paths.
@@ -43,13 +49,13 @@ bool Pile::NeedsSolver(MemberPair pair) const {
          members_.IsLasting(pair, start_);
 }
 
-void Pile::Recruit(const Neighbours& neighbours) {
-  const std::span<const MemberPair> pairs = neighbours.approaching();
-  constexpr std::size_t kRunSize = 4096;
+void Pile::Recruit() {
+  const std::span<const MemberPair> pairs = broad_phase_.approaching();
   std::vector<std::vector<MemberPair>> found(RunCount(pairs.size(), kRunSize));
   InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    std::ranges::copy_if(pairs.subspan(first, last - first), std::back_inserter(found[run]),
-                         [&](MemberPair pair) { return NeedsSolver(pair); });
+    members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
+      if (NeedsSolver(pair)) found[run].push_back(pair);
+    });
   });
   std::vector<MemberIndex> recruits;
   std::vector<ParticleId> disturbed;
@@ -57,7 +63,7 @@ void Pile::Recruit(const Neighbours& neighbours) {
     for (const MemberPair& pair : run) {
       for (const MemberIndex member : {pair.a, pair.b}) {
         if (members_[member].role == Role::kFree) recruits.push_back(member);
-        if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(member).island());
+        if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.Read(member).island());
       }
     }
   }
@@ -67,11 +73,11 @@ void Pile::Recruit(const Neighbours& neighbours) {
     const MemberIndex member = recruits.back();
     recruits.pop_back();
     if (members_[member].role != Role::kFree) continue;
-    neighbours.ForEach(member, [&](MemberIndex other) {
+    neighbours_.ForEach(member, [&](MemberIndex other) {
       const Role role = members_[other].role;
       if ((role != Role::kFree && role != Role::kAsleep) || !WillMeet({member, other}, kPileGap / 2)) return;
       if (role == Role::kFree) recruits.push_back(other);
-      if (role == Role::kAsleep) disturbed.push_back(members_.ParticleOf(other).island());
+      if (role == Role::kAsleep) disturbed.push_back(members_.Read(other).island());
     });
     members_.Freeze(member, mover_, start_);
     members_[member].stretch.arc.velocity = members_.ParticleOf(member).path.arc.velocity;
@@ -80,140 +86,151 @@ void Pile::Recruit(const Neighbours& neighbours) {
   std::ranges::sort(disturbed);
   for (MemberIndex member = 0; member < members_.size(); ++member) {
     if (members_[member].role != Role::kAsleep) continue;
-    if (!std::ranges::binary_search(disturbed, members_.ParticleOf(member).island())) continue;
+    if (!std::ranges::binary_search(disturbed, members_.Read(member).island())) continue;
     Wake(members_.ParticleOf(member), members_.context.tick);
     members_.GiveToPile(member, Role::kPiled);
   }
 }
 
 bool Pile::Substep() {
-  if (solver_.Substep()) return true;
+  if (solver_.TakeSubstep()) return true;
   solver_.Finish(report_);
-  for (std::uint32_t grain = 0; grain < solver_.size(); ++grain) {
-    Member& member = members_[solver_.MemberOf(grain)];
-    if (member.role != Role::kPiled) continue;
-    const Vec3 from = member.At(start_).position;
-    member.stretch = {
-        {from, (solver_.GrainAt(grain).position - from) / (end_ - start_)}, start_, geometry::kInfinity};
-  }
+  const Grains& grains = solver_.grains();
+  InRuns(grains.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
+      if (grain + kPrefetchDistance < last) FetchAll(members_[MemberOf(grain + kPrefetchDistance)]);
+      Member& member = members_[MemberOf(grain)];
+      if (member.role != Role::kPiled) continue;
+      const Vec3 from = member.At(start_).position;
+      member.stretch = {{from, (grains[grain].position - from) / (end_ - start_)}, start_, geometry::kInfinity};
+    }
+  });
   return false;
 }
 
 void Pile::Finish() {
   if (!members_.may_pile) return;
-  if (solver_.size() > 0) {
-    for (std::uint32_t grain = 0; grain < solver_.size(); ++grain) Arrive(grain);
+  if (const std::size_t count = solver_.grains().size(); count > 0) {
+    standings_.assign(count, {});
+    std::vector<Report> reports(RunCount(count, kRunSize));
+    InRuns(count, kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+      for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
+        if (grain + kPrefetchDistance < last) {
+          FetchAll(members_[MemberOf(grain + kPrefetchDistance)]);
+          FetchAll(members_.progress[MemberOf(grain + kPrefetchDistance)]);
+          Fetch(&solver_.grains().owners[grain + kPrefetchDistance].ties->still_at);
+        }
+        if (grain + kPrefetchDistance / 2 < last) FetchAll(members_.Read(MemberOf(grain + kPrefetchDistance / 2)));
+        Arrive(grain, reports[run]);
+      }
+    });
+    for (const Report& report : reports) report_.Append(report);
     Capture();
     ReleaseOrPutToSleep();
   }
-  for (MemberIndex index = 0; index < members_.size(); ++index) {
-    Member& member = members_[index];
-    if (member.role == Role::kJoining) members_.Freeze(index, mover_, end_);
-    if (member.role != Role::kPiled) continue;
-    const geometry::Arc& arc = members_.ParticleOf(index).path.arc;
-    member.stretch = {{arc.position, arc.velocity}, end_, geometry::kInfinity};
-  }
+
+  std::vector<Report> reports(RunCount(members_.size(), kRunSize));
+  InRuns(members_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+    Mover mover(members_.context, reports[run]);
+    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
+      if (members_.touched[index] == 0) continue;
+      Member& member = members_[index];
+      if (member.role == Role::kJoining) members_.Freeze(index, mover, end_);
+      if (member.role != Role::kPiled || end_ == members_.context.tick_seconds()) continue;
+      const geometry::Arc& arc = members_.Read(index).path.arc;
+      member.stretch = {{arc.position, arc.velocity}, end_, geometry::kInfinity};
+    }
+  });
+  for (const Report& report : reports) report_.Append(report);
 }
 
-void Pile::Arrive(std::uint32_t grain) {
-  const MemberIndex index = solver_.MemberOf(grain);
+void Pile::Arrive(std::uint32_t grain, Report& report) {
+  const MemberIndex index = MemberOf(grain);
   const Member& member = members_[index];
   if (member.role != Role::kPiled) return;
   const TickContext& context = members_.context;
   Particle& particle = members_.ParticleOf(index);
-  const Grain& solved = solver_.GrainAt(grain);
+  const Grain& solved = solver_.grains()[grain];
   particle.path = {{solved.position, solved.velocity}, context.tick, end_, Motion::kPiled};
-  particle.spin = solved.spin;
+  particle.spin = geometry::Shortened(solved.Spin(), kMaxSpin);
   members_.progress[index].spun = true;
   members_.progress[index].outcome = Outcome::kNewPath;
 
   Ties& ties = *particle.ties;
-  const bool still = glm::distance(solved.position, ties.still_at) <= kSleepTravel * solved.radius;
+  const double travel = kSleepTravel * solved.radius;
+  const bool still = geometry::SquaredLength(solved.position - ties.still_at) <= travel * travel;
   ties.still_seconds = still ? ties.still_seconds + (end_ - start_) : 0;
   if (!still) ties.still_at = solved.position;
 
   const Footing& footing = solver_.FootingAt(grain);
   const bool lost = geometry::LargestMagnitude(solved.position) > kMaxCoordinate;
-  if (lost) ++report_.counters.lost;
-  if (lost || footing.absorbed ||
+  if (lost) ++report.counters.lost;
+  if (lost || (solved.is_captured && footing.absorbed) ||
       (context.scenery.has_sensors() && !Sense(context, particle, member.stretch.arc, start_, end_ - start_,
-                                               report_, members_.progress[index].work))) {
-    members_.Remove(index);
-  } else if (footing.captor) {
-    Release(index, context.scenery[*footing.captor].id);
+                                               report, members_.progress[index].work))) {
+    return members_.Remove(index);
+  }
+  if (solved.is_captured) return Release(index, context.scenery[footing.captor].id);
+
+  Standing& standing = standings_[grain] = {.is_piled = true, .is_awake = ties.still_seconds < kSleepSeconds};
+  if (!solved.has_walls) return;
+  if (std::ranges::any_of(footing.walls, [](const WallLink& wall) { return wall.contact.moving; })) {
+    standing.is_awake = true;
+  } else {
+    // A ball that creeps about on the floor under a pile would keep waking it: let it fall asleep too.
+    standing.stays = glm::length(solved.velocity) * kSleepSeconds < travel &&
+                     std::ranges::any_of(footing.walls, [](const WallLink& wall) { return wall.load > 0; });
   }
 }
 
 // Applies the rules that stick or absorb to the pairs that the solver has brought together.
 void Pile::Capture() {
-  solver_.ForEachLink([&](const Link& link) {
-    if (link.response == Response::kBounce || !link.active || (link.load == 0 && link.gap > 0)) return;
-    const MemberIndex a = solver_.MemberOf(link.a);
-    const MemberIndex b = solver_.MemberOf(link.b);
+  solver_.links().ForEachMeeting([&](const Meeting& meeting) {
+    if (meeting.response == Response::kBounce || !meeting.is_touching) return;
+    const MemberIndex a = MemberOf(meeting.a);
+    const MemberIndex b = MemberOf(meeting.b);
     if (members_[a].role == Role::kGone || members_[b].role == Role::kGone) return;
-    if (link.response == Response::kAbsorb) return members_.Remove(members_.Absorbed(a, b));
+    if (meeting.response == Response::kAbsorb) members_.Remove(members_.Absorbed(a, b));
     for (const auto& [piled, stuck] : {MemberPair{a, b}, MemberPair{b, a}}) {
-      if (members_[piled].role == Role::kPiled && members_[stuck].role == Role::kStuck) {
-        Release(piled, members_.ParticleOf(stuck).leg.stuck_to);
-      }
+      if (members_[piled].role == Role::kPiled && members_[stuck].role == Role::kStuck)
+        Release(piled, members_.Read(stuck).leg.stuck_to);
+    }
+    for (const std::uint32_t grain : {meeting.a, meeting.b}) {
+      if (members_[MemberOf(grain)].role != Role::kPiled) standings_[grain] = {};
     }
   });
 }
 
 void Pile::ReleaseOrPutToSleep() {
-  const std::size_t count = solver_.size();
-  const auto radii = [&](const Link& link) {
-    return solver_.GrainAt(link.a).radius + solver_.GrainAt(link.b).radius;
-  };
-  const auto is_piled = [&](std::uint32_t grain) {
-    return members_[solver_.MemberOf(grain)].role == Role::kPiled;
-  };
-
-  boost::disjoint_sets_with_storage<> islands(count);
-  const auto is_close = [&](const Link& link) { return link.gap <= kPileGap * radii(link); };
-  solver_.ForEachLink([&](const Link& link) {
-    if (is_close(link) && is_piled(link.a) && is_piled(link.b)) islands.union_set(link.a, link.b);
+  const Grains& grains = solver_.grains();
+  boost::disjoint_sets_with_storage<> islands(grains.size());
+  solver_.links().ForEachMeeting([&](const Meeting& meeting) {
+    Standing& a = standings_[meeting.a];
+    Standing& b = standings_[meeting.b];
+    a.stays |= meeting.is_held;
+    b.stays |= meeting.is_held;
+    if (!meeting.is_close) return;
+    if (a.is_piled && b.is_piled) return islands.union_set(meeting.a, meeting.b);
+    // The other has just gone, or is stuck to something that moves.
+    const std::uint32_t other = a.is_piled ? meeting.b : meeting.a;
+    if (members_[MemberOf(other)].role == Role::kGone || grains[other].velocity != Vec3{0})
+      a.is_awake = b.is_awake = true;
   });
-
-  // By island. One stays a pile while any two in it bear on each other or overlap.
-  std::vector<bool> stays(count);
-  std::vector<bool> awake(count);
-  solver_.ForEachLink([&](const Link& link) {
-    if (!link.active) return;
-    const double response = solver_.GrainAt(link.a).inverse_mass + solver_.GrainAt(link.b).inverse_mass;
-    const bool held = link.load * response > kStillSpeed || link.gap < -kHeldOverlap * radii(link);
-    for (const auto& [own, other] : {std::pair{link.a, link.b}, {link.b, link.a}}) {
-      if (held) stays[islands.find_set(own)] = true;
-      if (is_piled(other) || !is_close(link)) continue;
-      // The other has just gone, or is stuck to something that moves.
-      if (members_[solver_.MemberOf(other)].role == Role::kGone || solver_.GrainAt(other).velocity != Vec3{0})
-        awake[islands.find_set(own)] = true;
-    }
-  });
-  for (std::uint32_t grain = 0; grain < count; ++grain) {
-    if (!is_piled(grain)) continue;
-    const std::vector<WallLink>& walls = solver_.FootingAt(grain).walls;
-    const std::size_t island = islands.find_set(grain);
-    const bool driven = std::ranges::any_of(walls, &WallLink::moving);
-    if (driven || members_.ParticleOf(solver_.MemberOf(grain)).ties->still_seconds < kSleepSeconds)
-      awake[island] = true;
-    // A ball that creeps about on the floor under a pile would keep waking it: let it fall asleep too.
-    const Grain& ball = solver_.GrainAt(grain);
-    const bool creeps = glm::length(ball.velocity) * kSleepSeconds < kSleepTravel * ball.radius;
-    if (creeps && !driven &&
-        std::ranges::any_of(walls, [](const WallLink& wall) { return wall.link.load > 0; }))
-      stays[island] = true;
+  for (std::uint32_t grain = 0; grain < grains.size(); ++grain) {
+    Standing& island = standings_[islands.find_set(grain)];
+    island.stays |= standings_[grain].stays;
+    island.is_awake |= standings_[grain].is_awake;
   }
 
-  for (std::uint32_t grain = 0; grain < count; ++grain) {
-    if (!is_piled(grain)) continue;
-    const MemberIndex index = solver_.MemberOf(grain);
+  for (std::uint32_t grain = 0; grain < grains.size(); ++grain) {
+    if (!standings_[grain].is_piled) continue;
+    const MemberIndex index = MemberOf(grain);
     const std::size_t root = islands.find_set(grain);
-    if (!stays[root]) {
+    if (!standings_[root].stays) {
       Release(index, {});
-    } else if (!awake[root]) {
+    } else if (!standings_[root].is_awake) {
       Particle& particle = members_.ParticleOf(index);
-      particle.ties->island = members_.ParticleOf(solver_.MemberOf(root)).id;
+      particle.ties->island = grains.owners[root].id;
       particle.path.arc.velocity = particle.spin = Vec3{0};
       particle.path.motion = Motion::kResting;
       particle.leg = {.duration = geometry::kInfinity};

@@ -11,12 +11,12 @@ namespace carom::physics {
 
 class Pile {
  public:
-  Pile(Members& members, Mover& mover, Report& report)
-      : members_(members), mover_(mover), report_(report), solver_(members) {}
+  Pile(Members& members, BroadPhase& broad_phase, Neighbours& neighbours, Mover& mover, Report& report)
+      : members_(members), broad_phase_(broad_phase), neighbours_(neighbours), mover_(mover), report_(report), solver_(members) {}
 
   // Takes in the members that overlap or are about to meet a pile, and wakes the piles that will be hit.
   // Returns whether there is anything to solve.
-  [[nodiscard]] bool Begin(const Neighbours& neighbours, double start, double end);
+  [[nodiscard]] bool Begin(double start, double end);
   // Returns whether there are more substeps to take. After the last, each piled member is on a straight
   // line to where the solver has put it.
   [[nodiscard]] bool Substep();
@@ -25,17 +25,29 @@ class Pile {
 
  private:
   [[nodiscard]] bool NeedsSolver(MemberPair pair) const;
-  void Recruit(const Neighbours& neighbours);
+  void Recruit();
   [[nodiscard]] bool WillMeet(MemberPair pair, double gap_share) const;
-  void Arrive(std::uint32_t grain);
+  void Arrive(std::uint32_t grain, Report& report);
   void Capture();
   void ReleaseOrPutToSleep();
   void Release(MemberIndex member, ColliderId stuck_to);
 
+  // What is known of a grain, and then, at its root, of its island.
+  struct Standing {
+    bool is_piled = false;
+    bool stays = false;  // A pile. That is so while any two in it bear on each other or overlap.
+    bool is_awake = false;
+  };
+
+  [[nodiscard]] MemberIndex MemberOf(std::uint32_t grain) const { return solver_.grains().owners[grain].member; }
+
   Members& members_;
+  BroadPhase& broad_phase_;
+  Neighbours& neighbours_;
   Mover& mover_;
   Report& report_;
   PileSolver solver_;
+  std::vector<Standing> standings_;
   double start_ = 0;
   double end_ = 0;
 };

@@ -1,117 +1,128 @@
 #include "server/physics/crowd/sphere_grid.h"
 
-#include <algorithm>
-#include <bit>
-#include <numeric>
-#include <tuple>
-
-#include "server/physics/parallel.h"
-
 namespace carom::physics {
 namespace {
 
-constexpr std::size_t kRunSize = 8192;
+using Run = RoughTracks::Run;
 
-// Radii span less than 2^48 each way from a typical one.
-constexpr int kLevels = 96;
+constexpr std::uint32_t kRow = 1U << RoughTracks::kRowShift;
+constexpr std::uint32_t kCell = kRow / 2;
 
-// In radii. A query then reads at most four rows, and little of each that it does not need.
-constexpr Vec3 kCellShape{1, 4, 4};
-
-// With no more of the largest spheres than this, it is quicker if they find the others than the reverse.
-constexpr std::uint32_t kMaxGiants = 1024;
-constexpr std::uint32_t kSpheresPerGiant = 64;
-
-// Spheres fill their bounds if those hold no more than this many cells for each.
-constexpr double kDenseCellsPerSphere = 8;
+// To look at a track by itself takes about as long as to cull this many cells.
+constexpr double kCellsPerTrack = 16;
 
 }  // namespace
 
-void SphereGrid::Build(std::span<const Reach> spheres, std::span<const Kind> kinds) {
-  // The typical size lies high in its level: like spheres share one, and its cells are little larger than
-  // they need.
-  const double typical =
-      std::max(Typical(spheres.size(), [&](std::size_t i) { return spheres[i].radius; }), kMinRadius);
-  const double scale = 1.65 / typical;
-  const std::size_t kind_count = kinds.empty() ? 1 : std::ranges::max(kinds) + 1;
-  std::vector<Level> all(kLevels * kind_count);
-  bounds_ = {};
-  level_of_.resize(spheres.size());
-  for (std::size_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius == 0) continue;
-    const double size = spheres[i].radius * scale;
-    const int rank = std::clamp((size >= 1 && size < 2 ? 0 : std::ilogb(size)) + kLevels / 2, 0, kLevels - 1);
-    const Kind kind = kinds.empty() ? 0 : kinds[i];
-    level_of_[i] = rank * kind_count + kind;
-    Level& level = all[level_of_[i]];
-    level.kind = kind;
-    level.largest = std::max(level.largest, spheres[i].radius);
-    ++level.end;
-    bounds_.Grow(spheres[i].centre);
+inline Run* SphereGrid::AddRuns(const Level& level, const std::array<std::uint32_t, 3>& first,
+                                std::uint32_t cells, Run* runs) const {
+  const auto [x, y, z] = first;
+  const std::uint32_t* starts = bucket_starts_.data() + level.first_bucket;
+  const std::uint32_t bucket = level.BucketOf(x, y, z);
+  if (bucket + cells <= level.mask + 1) [[likely]] {
+    *runs++ = {starts[bucket], starts[bucket + cells], y, z};
+  } else {
+    *runs++ = {starts[bucket], level.end, y, z};
+    *runs++ = {level.begin, starts[bucket + cells - level.mask - 1], y, z};
   }
+  return runs;
+}
 
-  // Pairs are found from the earlier level, so at each size the commonest kind goes first: one sphere amid a
-  // cloud of another kind then has no long search to make.
-  std::vector<std::size_t> order;
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    if (all[index].end > 0) order.push_back(index);
-  }
-  std::ranges::sort(order, {}, [&](std::size_t index) {
-    return std::tuple{index / kind_count, spheres.size() - all[index].end, index};
-  });
+// Half of the rows round the track, and what follows it in its own.
+std::size_t SphereGrid::SearchAhead(const Level& level, std::size_t place, const Search& search) const {
+  const RoughTrack own = rough_.At(place);
+  const auto [x, y, z] = std::bit_cast<std::array<std::uint32_t, 3>>(own.centre);
+  std::array<Run, 10> runs;
+  Run* end = AddRuns(level, {x, y, z}, 3, runs.data());
+  runs[0].begin = static_cast<std::uint32_t>(place + 1);
+  end = AddRuns(level, {x - kRow, y + kRow, z}, 5, end);
+  end = AddRuns(level, {x - kRow, y - kRow, z + kRow}, 5, end);
+  end = AddRuns(level, {x - kRow, y, z + kRow}, 5, end);
+  end = AddRuns(level, {x - kRow, y + kRow, z + kRow}, 5, end);
+  return rough_.Cull(own, search.closeness, {runs.data(), end}, search.limit, search.found);
+}
 
-  levels_.clear();
-  std::uint32_t buckets = 0;
-  std::uint32_t entries = 0;
-  for (const std::size_t index : order) {
-    Level& level = all[index];
-    const std::uint32_t count = level.end;
-    level = {level.largest,   1.0 / (kCellShape * level.largest), entries,
-             entries + count, std::bit_ceil(count) - 1,           buckets,
-             level.kind};
-    const Vec3 cells = glm::ceil((bounds_.high - bounds_.low) * level.cells_per_metre) + 1.0;
-    if (cells.x * cells.y * cells.z <= kDenseCellsPerSphere * count) {
-      level.y_stride = static_cast<std::uint32_t>(cells.x);
-      level.z_stride = static_cast<std::uint32_t>(cells.x * cells.y);
-      level.mask |= std::bit_ceil(static_cast<std::uint32_t>(cells.x * cells.y * cells.z)) - 1;
+std::size_t SphereGrid::SearchLevel(const Level& level, const Track& track, const Search& search,
+                                    std::size_t limit) const {
+  const double rows = track.reach * level.units_per_metre / kCell + 1;
+  if (rows > 3 && rows * rows * (2 * rows + kCellsPerTrack) > kCellsPerTrack * (level.end - level.begin))
+    return SearchAll(level, track, search, limit);
+
+  const RoughTrack own(track, level.units_per_metre);
+  const std::uint32_t range = static_cast<std::uint32_t>(own.reach) + kCell;
+  const auto [x, y, z] = std::bit_cast<std::array<std::uint32_t, 3>>(own.centre);
+  const auto count = [&](std::uint32_t middle, std::uint32_t size) {
+    return ((middle - range) % size + 2 * range) / size + 1;
+  };
+  const std::uint32_t cells = count(x, kCell);
+  const std::uint32_t rows_y = count(y, kRow);
+  const std::uint32_t rows_z = count(z, kRow);
+
+  std::array<Run, 32> runs;
+  Run* end = runs.data();
+  std::size_t seen = 0;
+  const auto cull = [&] {
+    seen += rough_.Cull(own, search.closeness, {runs.data(), end}, limit - seen, search.found);
+    end = runs.data();
+  };
+  for (std::uint32_t k = 0; k < rows_z; ++k) {
+    for (std::uint32_t j = 0; j < rows_y; ++j) {
+      if (end + 2 > runs.data() + runs.size()) cull();
+      if (seen >= limit) return seen;
+      end = AddRuns(level, {x - range, y - range + j * kRow, z - range + k * kRow}, cells, end);
     }
-    entries += count;
-    buckets += level.mask + 1;
-    levels_.push_back(level);
   }
+  cull();
+  return seen;
+}
 
-  first_giant_ = entries;
+std::size_t SphereGrid::SearchAll(const Level& level, const Track& track, const Search& search,
+                                  std::size_t limit) const {
+  const Reach reach{track.centre, track.reach};
+  std::size_t seen = 0;
+  for (std::size_t place = level.begin; place < level.end && seen < limit; ++place) {
+    const Track& other = tracks_[IndexAt(place)];
+    if (!reach.Overlaps({other.centre, other.reach})) continue;
+    ++seen;
+    if (search.closeness == Closeness::kReach ||
+        ComesWithin(track.centre - other.centre, Vec3(track.move) - Vec3(other.move),
+                    double{track.width} + other.width)) {
+      search.found.push_back(IndexAt(place));
+    }
+  }
+  return seen;
+}
+
+template <class Chosen>
+bool SphereGrid::SearchLevels(const Track& track, const Search& search, std::size_t seen,
+                              const Chosen& is_chosen) const {
   for (const Level& level : levels_) {
-    if (entries - level.begin <= std::min(kMaxGiants, entries / kSpheresPerGiant))
-      first_giant_ = std::min(first_giant_, level.begin);
+    if (seen < search.limit && is_chosen(level) && search.kinds[level.kind])
+      seen += SearchLevel(level, track, search, search.limit - seen);
   }
+  return seen < search.limit;
+}
 
-  // A counting sort by bucket. Counting two places ahead leaves each bucket's start in its own place.
-  bucket_starts_.assign(buckets + 2, 0);
-  bucket_of_.resize(spheres.size());
-  row_of_.resize(spheres.size());
-  InRuns(spheres.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last; ++i) {
-      if (spheres[i].radius == 0) continue;
-      const Level& level = all[level_of_[i]];
-      const auto [x, y, z] = level.CellOf(spheres[i].centre);
-      bucket_of_[i] = level.first_bucket + level.BucketOf(x, y, z);
-      row_of_[i] = RowOf(y, z);
-    }
-  });
-  for (std::size_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius != 0) ++bucket_starts_[bucket_of_[i] + 2];
-  }
-  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
-  entries_.resize(entries);
-  for (std::uint32_t i = 0; i < spheres.size(); ++i) {
-    if (spheres[i].radius != 0) entries_[bucket_starts_[bucket_of_[i] + 1]++] = {spheres[i], i, row_of_[i]};
-  }
-  rough_.Reset(entries, entries == 0 ? Vec3{0} : entries_[entries / 2].reach.centre);
-  InRuns(entries, kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (std::size_t place = first; place < last; ++place)
-      rough_.Set(place, rough_.Round(entries_[place].reach.centre, entries_[place].reach.radius));
-  });
+bool SphereGrid::FindLater(std::size_t place, const Search& search) const {
+  const Level* own = levels_.data();
+  while (own->end <= place) ++own;
+  const std::size_t seen = search.kinds[own->kind] ? SearchAhead(*own, place, search) : 0;
+  const std::uint32_t end = IsGiant(place) ? size_ : first_giant_;
+  if (own->end == end) return seen < search.limit;
+  return SearchLevels(tracks_[IndexAt(place)], search, seen,
+                      [&](const Level& level) { return level.begin > place && level.begin < end; });
+}
+
+bool SphereGrid::FindBelowGiant(std::size_t place, const Search& search) const {
+  return SearchLevels(tracks_[IndexAt(place)], search, 0,
+                      [&](const Level& level) { return !IsGiant(level.begin); });
+}
+
+bool SphereGrid::FindLarger(const Track& track, const Search& search) const {
+  return SearchLevels(track, search, 0, [&](const Level& level) { return level.largest >= track.reach; });
+}
+
+bool SphereGrid::FindSmaller(const Track& track, const Search& search) const {
+  return SearchLevels(track, search, 0, [&](const Level& level) { return level.largest < track.reach; });
 }
 
 }  // namespace carom::physics

@@ -9,7 +9,9 @@
 namespace carom::physics {
 namespace {
 
-constexpr std::size_t kRunSize = 4096;
+constexpr std::size_t kRunSize = 1024;
+
+constexpr double kClearTolerances = 8;
 
 // About half a millisecond.
 constexpr std::uint64_t kWorkBetweenYields = 10'000;
@@ -17,8 +19,9 @@ constexpr std::uint64_t kWorkBetweenYields = 10'000;
 // A symmetric break has impacts at exactly the same instant. Falling back on the members makes the order
 // total, and ends of legs go first, so that a meeting finds both on their new paths.
 constexpr auto kLater = [](const auto& x, const auto& y) {
-  return std::tuple{x.time, x.a != x.b, x.a, x.b, x.version_a, x.version_b} >
-         std::tuple{y.time, y.a != y.b, y.a, y.b, y.version_a, y.version_b};
+  if (x.time != y.time) return x.time > y.time;
+  return std::tuple{x.a != x.b, x.a, x.b, x.version_a, x.version_b} >
+         std::tuple{y.a != y.b, y.a, y.b, y.version_a, y.version_b};
 };
 
 // The pile will take these two up, so for the rest of the window they may sink into each other a little.
@@ -26,27 +29,57 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
   return a.role != Role::kFree && b.role != Role::kFree;
 }
 
+// When a point on `arc` meets a ball about the origin. Anything beyond `duration` means not by then.
+double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance, double duration) {
+  // Most courses are straight, start well apart, and either hit or miss by more than a graze.
+  const double clearly = kClearTolerances * tolerance;
+  const double outer = radius + clearly;
+  const double speed_squared = geometry::SquaredLength(arc.velocity);
+  if (arc.acceleration == Vec3{0} && geometry::SquaredLength(arc.position) > outer * outer && speed_squared > 0) {
+    // From the nearest point, so that no large squares are subtracted.
+    const double nearest = -glm::dot(arc.position, arc.velocity) / speed_squared;
+    const double miss_squared = geometry::SquaredLength(arc.position + arc.velocity * nearest);
+    if (nearest <= 0 || miss_squared > outer * outer) return geometry::kInfinity;
+    if (const double inner = radius - clearly; inner > 0 && miss_squared < inner * inner)
+      return nearest - std::sqrt((radius * radius - miss_squared) / speed_squared);
+  }
+  geometry::FirstHit hit(duration, 0);
+  geometry::SweepConvex({arc, radius, tolerance, tolerance}, 0, 0, hit, [](const geometry::Sphere& sphere) {
+    const double apart = glm::length(sphere.centre);
+    const double curvature = 1 / apart;
+    return geometry::Touch{.gap = apart - sphere.radius,
+                           .normal = sphere.centre * curvature,
+                           .curvature = {.across = curvature}};
+  });
+  return hit.time();
+}
+
 }  // namespace
 
-void Timeline::Begin(double start, double end) {
+void Timeline::Begin(const BroadPhase& broad_phase, double start, double end) {
   end_ = end;
-  const std::span<const MemberPair> pairs = neighbours_.approaching();
-  const std::size_t count = pairs.size() + members_.size();
-  predicted_.resize(RunCount(count, kRunSize));
-  InRuns(count, kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+  const std::span<const MemberPair> pairs = broad_phase.approaching();
+  predicted_.resize(RunCount(pairs.size(), kRunSize));
+  InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     std::vector<Entry> predicted = std::move(predicted_[run]);
     predicted.clear();
-    for (std::size_t index = first; index < last; ++index) {
-      const std::optional<Entry> entry =
-          index < pairs.size() ? PredictMeeting(pairs[index], start) : PredictLegEnd(index - pairs.size());
-      if (entry) predicted.push_back(*entry);
-    }
+    members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
+      if (const std::optional<Entry> entry = PredictMeeting(pair, start)) predicted.push_back(*entry);
+    });
     predicted_[run] = std::move(predicted);
   });
   foreseen_.clear();
   for (const std::vector<Entry>& predicted : predicted_)
     foreseen_.insert(foreseen_.end(), predicted.begin(), predicted.end());
-  std::ranges::sort(foreseen_, kLater);
+  for (const MemberIndex member : broad_phase.ending()) {
+    if (const std::optional<Entry> entry = PredictLegEnd(member)) foreseen_.push_back(*entry);
+  }
+
+  concerned_.clear();
+  for (const Entry& entry : foreseen_) concerned_.insert(concerned_.end(), {entry.a, entry.b});
+  SideBySide(
+      foreseen_.size() > kRunSize, [&] { neighbours_.Prepare(concerned_); },
+      [&] { std::ranges::sort(foreseen_, kLater); });
 }
 
 bool Timeline::Continue(const std::function<bool()>& should_yield) {
@@ -85,19 +118,15 @@ void Timeline::Prefetch() const {
     fetch(foreseen_[foreseen_.size() - events].b);
   };
   ahead(6, [&](MemberIndex member) {
-    members_.Prefetch(member);
-    neighbours_.Prefetch(member);
+    FetchAll(members_[member]);
+    neighbours_.PrefetchPlace(member);
     collision_.Prefetch(member);
-    Fetch(&members_.progress[member]);
   });
   ahead(4, [&](MemberIndex member) {
-    members_.particles.Prefetch(members_[member].slot);
-    Fetch(&members_.Read(member).spin);
     neighbours_.PrefetchList(member);
+    Fetch(members_[member].material);
   });
-  ahead(2, [&](MemberIndex member) {
-    neighbours_.ForEach(member, [&](MemberIndex other) { members_.Prefetch(other); });
-  });
+  ahead(2, [&](MemberIndex member) { neighbours_.PrefetchNeighbours(member); });
 }
 
 std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double now) const {
@@ -121,17 +150,9 @@ std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double 
   if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radius * radius || approach == 0)
     return std::nullopt;
 
-  const double tolerance = members_.context.scenery.ToleranceAt(own.position);
-  geometry::FirstHit hit(duration, 0);
-  geometry::SweepConvex({arc, radius, tolerance, tolerance}, 0, 0, hit, [](const geometry::Sphere& sphere) {
-    const double apart = glm::length(sphere.centre);
-    const double curvature = 1 / apart;
-    return geometry::Touch{.gap = apart - sphere.radius,
-                           .normal = sphere.centre * curvature,
-                           .curvature = {.across = curvature}};
-  });
-  if (!hit.found()) return std::nullopt;
-  return Entry{std::min(now + hit.time(), end_), pair.a, pair.b, a.version, b.version};
+  const double seconds = TimeToTouch(arc, radius, members_.context.scenery.ToleranceAt(own.position), duration);
+  if (seconds > duration) return std::nullopt;
+  return Entry{std::min(now + seconds, end_), pair.a, pair.b, a.version, b.version};
 }
 
 std::optional<Timeline::Entry> Timeline::PredictLegEnd(MemberIndex member) const {
@@ -168,7 +189,8 @@ void Timeline::Predict(MemberIndex member, double now) {
     Push(PredictMeeting({member, other}, now));
   });
   work_ += work;
-  members_.progress[member].work += work;
+  // The budget of legs bounds what little there is otherwise, and the progress is far off in memory.
+  if (work > kMaxNeighbours) members_.progress[member].work += work;
 }
 
 void Timeline::Meet(MemberPair pair, double now) {
@@ -193,7 +215,7 @@ void Timeline::Meet(MemberPair pair, double now) {
   } else {
     const std::span<const MemberIndex> involved = collision_.Resolve(pair, now);
     for (const MemberIndex member : involved) {
-      if (members_[member].role != Role::kGone) FinishLeg(member, now);
+      if (members_[member].role != Role::kGone && !members_.TryFlyingOn(member)) FinishLeg(member, now);
     }
     for (const MemberIndex member : involved) Predict(member, now);
   }

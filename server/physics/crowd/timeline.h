@@ -20,7 +20,7 @@ class Timeline {
         mover_(mover),
         collision_(members, neighbours, mover, report) {}
 
-  void Begin(double start, double end);
+  void Begin(const BroadPhase& broad_phase, double start, double end);
 
   // Returns false if it yielded before the window's end.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
@@ -54,6 +54,7 @@ class Timeline {
   std::vector<Entry> foreseen_;
   std::vector<Entry> queue_;
   std::vector<std::vector<Entry>> predicted_;
+  std::vector<MemberIndex> concerned_;
 };
 
 }  // namespace carom::physics

@@ -9,7 +9,7 @@ namespace carom::physics {
 // A tick is cut into at most this many windows, when particles are so fast that each could meet more than
 // kCrowdedNeighbours others in one. Each window costs a search for neighbours.
 inline constexpr double kMaxWindows = 256;
-inline constexpr double kCrowdedNeighbours = 12;
+inline constexpr std::size_t kCrowdedNeighbours = 12;
 
 // The most neighbours, no smaller than itself, that a particle looks for in a window. Only a heap of
 // particles that overlap has more; it is taken apart a few pairs at a time.
@@ -22,6 +22,9 @@ inline constexpr std::size_t kLeastKeptNeighbours = 4;
 // list kHeapPairs and this many pairs for each member; so do those that a blow takes out of their reach,
 // and, a few times over, large ones that overlap a great many small ones.
 inline constexpr std::size_t kFarPairsPerMember = 8;
+
+// After this many new paths in a tick, a particle's impacts go through its Mover, which keeps its budgets.
+inline constexpr unsigned kMostPlainImpacts = 32;
 
 // Inelastic collapse is endless impacts in finite time. A particle that has had this many lossy ones in a
 // tick joins a pile at the next that closes by less than kCollapseTravel a tick.
@@ -37,6 +40,8 @@ inline constexpr double kRecruitedOverlap = 0.006;
 
 // Particles this close belong to one pile. One that is about to join may sink this deep before it waits.
 inline constexpr double kPileGap = 0.02;
+// A free particle looks for others this share of its radius beyond its path, so that it sees a pile coming.
+inline constexpr double kFreeMargin = 2 * kPileGap;
 
 // A pile's substep, in units of sqrt(radius / acceleration). The overlap under a load grows with its square.
 inline constexpr double kSubstepShare = 0.025;

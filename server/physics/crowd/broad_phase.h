@@ -1,0 +1,86 @@
+// Which members could meet within a window of time, as things stand at its start.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "server/physics/crowd/members.h"
+#include "server/physics/crowd/sphere_grid.h"
+
+namespace carom::physics {
+
+class BroadPhase {
+ public:
+  explicit BroadPhase(const Members& members) : members_(members) {}
+
+  // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
+  [[nodiscard]] bool Open(double start, double end, bool may_give_up);
+
+  // The pairs that may come close on their present paths, but for those that are both piled or both asleep.
+  [[nodiscard]] std::span<const MemberPair> approaching() const { return approaching_; }
+  // The members whose legs end within the window.
+  [[nodiscard]] std::span<const MemberIndex> ending() const { return ending_; }
+  // The pairs whose reaches overlap, among the members for which `chosen` is not zero.
+  void FindWithinReach(std::span<const std::uint8_t> chosen, std::vector<MemberPair>& pairs);
+
+  // Appends those whose reaches overlap that of `track`, and that the member does not pass through. It may be
+  // among them itself. Each gives up, and returns false, at `limit`.
+  [[nodiscard]] bool FindLarger(MemberIndex member, const Track& track, std::size_t limit,
+                                std::vector<MemberIndex>& found) const {
+    return grid_.FindLarger(track, {Closeness::kReach, KindsMetBy(member), limit, found});
+  }
+  [[nodiscard]] bool FindSmaller(MemberIndex member, const Track& track, std::size_t limit,
+                                 std::vector<MemberIndex>& found) const {
+    return grid_.FindSmaller(track, {Closeness::kReach, KindsMetBy(member), limit, found});
+  }
+
+  [[nodiscard]] const Track& TrackOf(MemberIndex member) const { return tracks_[member]; }
+  [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const {
+    return kinds_.empty() || KindsMetBy(a)[kinds_[b]];
+  }
+  // A shorter window would shrink its reach a good deal.
+  [[nodiscard]] bool TravelsFar(MemberIndex member) const;
+  // What a few members with a great many neighbours may list: between them, and each of the largest.
+  [[nodiscard]] std::size_t MostFarPairs() const;
+  [[nodiscard]] std::size_t MostPairsOfGiant() const;
+  // How many times in this window a member has had more neighbours than it looks for.
+  [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
+
+ private:
+  // What one thread finds in a run of places.
+  struct Run {
+    std::vector<MemberPair> pairs;
+    std::vector<MemberIndex> found;
+    std::size_t spare = 0;  // For slow giants with more than their share, such as one buried in a pile.
+    std::uint64_t overflows = 0;
+    bool wants_shorter_window = false;
+  };
+
+  [[nodiscard]] const SphereGrid::Kinds& KindsMetBy(MemberIndex member) const {
+    return met_by_kind_[kinds_.empty() ? 0 : kinds_[member]];
+  }
+  void SetKinds();
+  // Returns a typical member's travel.
+  double SetTracks(double start, double end);
+  [[nodiscard]] bool IsCrowded() const;
+  void FindPartners(std::size_t place, Closeness closeness, Run& run) const;
+  // Returns false if a member that travels far has more neighbours than it looks for.
+  template <class Searches, class Keeps>
+  bool FindPairs(Closeness closeness, const Searches& searches, const Keeps& keeps,
+                 std::vector<MemberPair>& pairs);
+
+  const Members& members_;
+  std::vector<Track> tracks_;
+  std::vector<Role> roles_;  // The members' own are far apart in memory.
+  // Each group that passes some member is a kind of its own. Kind 0 is the rest, which meet everyone.
+  std::vector<SphereGrid::Kind> kinds_;
+  std::vector<SphereGrid::Kinds> met_by_kind_;
+  SphereGrid grid_;
+  std::vector<Run> runs_;
+  std::vector<MemberPair> approaching_;
+  std::vector<MemberIndex> ending_;
+  std::uint64_t overflows_ = 0;
+};
+
+}  // namespace carom::physics

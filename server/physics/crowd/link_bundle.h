@@ -1,0 +1,81 @@
+// Eight contacts between balls in a pile, and one round of sequential impulses on all of them at once.
+//
+// Each lane takes the same steps in the same order at every vector width, so the width changes no bit.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "server/physics/crowd/grain.h"
+
+namespace carom::physics {
+
+// Impulses are those of one substep, on `a`.
+struct alignas(kCacheLine) LinkBundle {
+  static constexpr unsigned kLanes = 8;
+  using Column = std::array<double, kLanes>;
+
+  struct Vectors {
+    [[nodiscard]] Vec3 At(unsigned lane) const { return {x[lane], y[lane], z[lane]}; }
+    void Set(unsigned lane, const Vec3& v) {
+      x[lane] = v.x;
+      y[lane] = v.y;
+      z[lane] = v.z;
+    }
+
+    Column x{};
+    Column y{};
+    Column z{};
+  };
+
+  void Release(unsigned lane) {
+    load[lane] = 0;
+    friction.Set(lane, Vec3{0});
+    torque.Set(lane, Vec3{0});
+  }
+
+  Vectors normal;  // Points at a.
+  Column least_rate{};  // The gap must open at least this fast.
+  Column mass{};        // The two balls' reduced mass; zero if neither can move.
+  Column inertia{};     // Likewise.
+  Column load{};
+  Vectors friction;
+  Vectors torque;
+  // The most friction, and the most torque of each kind, for a unit of load.
+  Column grip{};
+  Column spinning_lever{};
+  Column rolling_lever{};
+  Column restitution{};
+  Column radii{};
+  Column gap{};
+  Column closing{};  // Before this substep.
+};
+
+// What every pass reads first. Many bundles are idle, and their columns need not be fetched.
+struct LinkEnds {
+  // A lane that is not used links a grain that cannot move to itself.
+  std::array<std::uint32_t, LinkBundle::kLanes> a{};
+  std::array<std::uint32_t, LinkBundle::kLanes> b{};
+  std::array<Response, LinkBundle::kLanes> response{};
+  // These have a bit for each lane.
+  std::uint8_t used = 0;
+  std::uint8_t active = 0;  // The two touch, or nearly, or may within this substep.
+  std::uint8_t struck = 0;  // An impact begins in this substep.
+  bool shares_grains = false;  // So the lanes must take turns.
+  bool resists = false;        // Some lane has a lever.
+  bool resists_rolling = false;
+};
+
+struct Substep {
+  double seconds = 0;
+  double lasting_speed = 0;  // Slower approaches do not rebound.
+};
+
+// Decides what the substep must achieve, applies the impulses of the last one as a first guess, and adds to
+// the shifts of grains that overlap.
+void BeginLinks(std::span<LinkEnds> ends, LinkBundle* bundles, Grain* grains, const Substep& substep);
+
+void SolveLinks(std::span<const LinkEnds> ends, LinkBundle* bundles, Grain* grains);
+
+}  // namespace carom::physics
