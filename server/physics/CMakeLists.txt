@@ -25,6 +25,7 @@ add_library(carom_physics STATIC
   mover.cpp
   mover_contacts.cpp
   mover_plans.cpp
+  parallel.cpp
   particle_capture.cpp
   particle_store.cpp
   path.cpp

@@ -2,11 +2,9 @@
 // order that does not depend on the threads.
 #pragma once
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/parallel_invoke.h>
-
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 
 namespace carom::physics {
 
@@ -14,20 +12,19 @@ namespace carom::physics {
   return (count + run_size - 1) / run_size;
 }
 
+// On the threads of the caller's oneTBB arena.
+void ShareOut(std::size_t count, const std::function<void(std::size_t)>& work);
+
 // Calls work(index) for each index below `count`.
 template <class Work>
 void InParallel(std::size_t count, const Work& work) {
-  if (count == 1) {
-    work(std::size_t{0});
-  } else if (count > 1) {
-    tbb::parallel_for(std::size_t{0}, count, work);
-  }
+  ShareOut(count, std::cref(work));
 }
 
 // Calls both, at the same time if that is worth a second thread's while.
 template <class First, class Second>
 void SideBySide(bool is_worthwhile, const First& first, const Second& second) {
-  if (is_worthwhile) return tbb::parallel_invoke(first, second);
+  if (is_worthwhile) return InParallel(2, [&](std::size_t index) { index == 0 ? first() : second(); });
   first();
   second();
 }

@@ -67,8 +67,6 @@ class ParticleStore {
   // Threads may do this for different slots at once.
   void SetDue(Slot slot, Tick tick) { due_[slot] = static_cast<std::uint16_t>(tick); }
 
-  [[nodiscard]] bool IsDue(Slot slot, Tick tick) const { return due_[slot] == static_cast<std::uint16_t>(tick); }
-
   // Replaces `slots` with those that are due at `tick`, in ascending order. Only the low bits of ticks are
   // compared, so that the search reads two bytes a particle: now and then it names a slot too many.
   void FindDue(Tick tick, std::vector<Slot>& slots) const;

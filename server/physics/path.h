@@ -52,11 +52,8 @@ class Flight {
 
   // The acceleration of a parabola that starts in `state` and lasts `duration`.
   [[nodiscard]] Vec3 Acceleration(const Body& body, const State& state, double duration) const {
-    return integrated_ ? Integrate(body, state, duration) : FreeAcceleration(state.velocity, duration);
-  }
-  // The same, if flight is not integrated.
-  [[nodiscard]] Vec3 FreeAcceleration(const Vec3& velocity, double duration) const {
-    return has_drag() ? AccelerationWithDrag(velocity, duration) : gravity_;
+    if (integrated_) return Integrate(body, state, duration);
+    return has_drag() ? AccelerationWithDrag(state.velocity, duration) : gravity_;
   }
 
   // The velocity within the plane lock and the top speed.

@@ -58,11 +58,17 @@ void TickRun::SetCrowdApart() {
   crowd_slots_.clear();
   if (social.none()) return;
   const auto is_social = [&](Slot slot) { return social[particles.GroupOf(slot)]; };
+  crowd_due_.clear();
+  std::ranges::copy_if(due_, std::back_inserter(crowd_due_), is_social);
   if (std::erase_if(due_, is_social) == 0 && !crowd_is_awake_) return;
+  crowd_slots_.resize(particles.slot_count());
+  std::size_t count = 0;
   for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
-    if (is_social(slot)) crowd_slots_.push_back(slot);
+    crowd_slots_[count] = slot;
+    count += is_social(slot) ? 1 : 0;
   }
-  crowd_.Begin(crowd_slots_);
+  crowd_slots_.resize(count);
+  crowd_.Begin(crowd_slots_, crowd_due_);
 }
 
 bool TickRun::Continue(const std::function<bool()>& should_yield) {

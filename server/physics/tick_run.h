@@ -54,6 +54,7 @@ class TickRun {
 
   Crowd crowd_;
   std::vector<Slot> crowd_slots_;  // Empty if the crowd sits this tick out.
+  std::vector<Slot> crowd_due_;
   // When in doubt it is true: a crowd that is all at rest finds that out, and does nothing.
   bool crowd_is_awake_ = true;
   GroupSet social_;

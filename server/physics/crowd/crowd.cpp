@@ -18,7 +18,7 @@ bool IsAwake(const Member& member) {
 
 }  // namespace
 
-void Crowd::Begin(std::span<const Slot> slots) {
+void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
   members_.may_pile = false;
   members_.list.resize(slots.size());
   members_.touched.resize(slots.size());
@@ -28,12 +28,17 @@ void Crowd::Begin(std::span<const Slot> slots) {
   InRuns(slots.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     Mover mover(members_.context, reports[run]);
     bool any_awake = false;
+    auto next_due = std::ranges::lower_bound(due, slots[first]);
     for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
       if (index + kPrefetchDistance < last) {
         members_.particles.Prefetch(slots[index + kPrefetchDistance]);
         FetchAll(members_[index + kPrefetchDistance]);
       }
       Enlist(index, slots[index], mover);
+      if (next_due != due.end() && *next_due == slots[index]) {
+        members_.touched[index] = 1;
+        ++next_due;
+      }
       // One that has just come to rest may have done so in another.
       any_awake = any_awake || IsAwake(members_[index]) ||
                   (members_.touched[index] != 0 && members_.progress[index].outcome != Outcome::kSamePath);
@@ -50,10 +55,7 @@ void Crowd::Begin(std::span<const Slot> slots) {
 }
 
 void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
-  const TickContext& context = members_.context;
   const Particle& particle = members_.particles.Read(slot);
-  if (members_.particles.IsDue(slot, context.tick))
-    members_.particles.SetDue(slot, NextDueTick(particle, context.tick_seconds(), context.tick + 1));
   members_.Enlist(index, slot, mover);
   Member& member = members_[index];
   if (particle.path.motion == Motion::kPiled) {

@@ -24,8 +24,8 @@ class Crowd {
         pile_(members_, broad_phase_, neighbours_, mover_, report_),
         timeline_(members_, neighbours_, mover_, report_) {}
 
-  // Takes the slots in ascending order.
-  void Begin(std::span<const Slot> slots);
+  // Takes all the slots, and those of them that are due, each in ascending order.
+  void Begin(std::span<const Slot> slots, std::span<const Slot> due);
   // Returns false if it yielded before the end of the tick.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
   // Calls settle(slot, outcome) for each particle that has changed. Returns false if all are sure to be at rest.

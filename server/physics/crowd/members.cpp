@@ -41,7 +41,7 @@ void Members::Enlist(MemberIndex index, Slot slot, const Mover& mover) {
   member.group = particle.body.group;
   member.role = particle.IsStuck() ? Role::kStuck : Role::kFree;
   member.is_ahead_of_particle = false;
-  touched[index] = particle.expiry <= context.tick + 1 || context.scenery.has_sensors() ? 1 : 0;
+  touched[index] = 0;
 }
 
 void Members::Refresh(MemberIndex index, const Mover& mover) {
@@ -81,11 +81,12 @@ bool Members::TryFlyingOn(MemberIndex index) {
   const double seconds = context.tick_seconds() - member.stretch.start;
   if (!member.is_ahead_of_particle || seconds <= 0) return false;
   geometry::Arc arc = member.stretch.arc;
-  arc.acceleration = context.flight.FreeAcceleration(arc.velocity, seconds);
+  // In plain flight nothing else about the body counts.
+  const Body body{.group = member.group};
+  arc.acceleration = context.flight.Acceleration(body, {.velocity = arc.velocity}, seconds);
   if (geometry::LargestMagnitude(arc.PositionAt(seconds)) > kMaxCoordinate) return false;
 
   const double tolerance = context.scenery.ToleranceAt(arc.position);
-  const Body body{.group = member.group};
   const geometry::FirstHit hit = context.scenery.Sweep({arc, member.radius, tolerance, tolerance},
                                                        {body, member.stretch.start}, seconds);
   if (hit.found() || hit.overlapping()) return false;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "server/physics/crowd/cache_lines.h"
 #include "server/physics/mover.h"
 #include "server/physics/particle_store.h"
 

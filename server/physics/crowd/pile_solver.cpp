@@ -27,6 +27,8 @@ bool PileSolver::Begin(BroadPhase& broad_phase, double start, double end) {
   if (grains_.size() == 0) return false;
   footings_.resize(std::max(footings_.size(), grains_.size()));
   reports_.assign(RunCount(grains_.size(), kRunSize), {});
+  const Flight& flight = members_.context.flight;
+  gravity_ = geometry::Across(flight.environment().gravity, flight.lock());
   ChooseSubstep(end - start);
   links_.List(pairs_, substep_, end - start);
   OnGrains([&](std::uint32_t index, FootingFinder& finder) {
@@ -58,10 +60,10 @@ void PileSolver::ChooseSubstep(double seconds) {
 inline void PileSolver::Pull(std::uint32_t index) {
   const Flight& flight = members_.context.flight;
   Grain& grain = grains_[index];
-  const Vec3 pull = flight.is_integrated()
+  const Vec3 pull = flight.is_integrated() || flight.has_drag()
                         ? flight.Acceleration(ParticleOf(index).body, {grain.position, grain.velocity, grain.Spin()},
                                               substep_.seconds)
-                        : flight.FreeAcceleration(grain.velocity, substep_.seconds);
+                        : gravity_;
   grain.earlier_velocity = grain.velocity;
   grain.velocity += substep_.seconds * pull;
   grain.deepest_overlap = 0;

@@ -43,6 +43,7 @@ class PileSolver {
 
   Members& members_;
   double start_ = 0;
+  Vec3 gravity_{0};
   Substep substep_;
   int substeps_ = 0;
   int substeps_taken_ = 0;

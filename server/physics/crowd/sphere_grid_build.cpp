@@ -5,10 +5,11 @@
 #include <cmath>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "server/physics/crowd/sphere_grid.h"
 #include "server/physics/crowd/typical.h"
-#include "server/physics/fetch.h"
+#include "server/physics/crowd/cache_lines.h"
 #include "server/physics/parallel.h"
 
 namespace carom::physics {

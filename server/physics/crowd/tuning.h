@@ -44,7 +44,7 @@ inline constexpr double kPileGap = 0.02;
 inline constexpr double kFreeMargin = 2 * kPileGap;
 
 // A pile's substep, in units of sqrt(radius / acceleration). The overlap under a load grows with its square.
-inline constexpr double kSubstepShare = 0.025;
+inline constexpr double kSubstepShare = 0.05;
 inline constexpr double kLeastSubstepsPerTick = 4;
 inline constexpr double kMostSubstepsPerTick = 128;
 
