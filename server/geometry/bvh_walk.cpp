@@ -7,6 +7,7 @@
 #include <hwy/highway.h>
 
 #include <bit>
+#include <numbers>
 
 #include "server/geometry/bvh.h"
 #include "server/geometry/chord.h"
@@ -15,6 +16,27 @@ HWY_BEFORE_NAMESPACE();
 namespace carom::geometry::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+// Returns a bit for each child whose box comes within `reach` of the point.
+HWY_INLINE unsigned TestNear(const Bvh::Node& node, const glm::vec3& point, float reach) {
+  const hn::CappedTag<float, Bvh::kWidth> tag;
+  unsigned children = 0;
+  for (std::size_t first = 0; first < Bvh::kWidth; first += hn::Lanes(tag)) {
+    auto distance_squared = hn::Zero(tag);
+    HWY_UNROLL(3)
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto origin = hn::Set(tag, point[axis]);
+      const auto below = hn::Sub(hn::Load(tag, node.planes[axis].data() + first), origin);
+      const auto above = hn::Sub(origin, hn::Load(tag, node.planes[axis + 3].data() + first));
+      const auto apart = hn::Max(hn::Max(below, above), hn::Zero(tag));
+      distance_squared = hn::Add(distance_squared, hn::Mul(apart, apart));
+    }
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(tag, hn::Le(distance_squared, hn::Set(tag, reach * reach)), bits.data());
+    children |= unsigned{bits[0]} << first;
+  }
+  return children;
+}
 
 // Returns a bit for each child whose box the chord is in before `end`, and stores when it enters.
 HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, float end, float* entries) {
@@ -33,25 +55,13 @@ HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, floa
       exit = hn::Min(exit, hn::Mul(hn::Sub(far, hn::Set(tag, ray.back)), slowness));
     }
     hn::StoreU(entry, tag, entries + first);
-    auto met = hn::Le(entry, exit);
-
-    // A large, slow sphere would otherwise meet the many boxes in the corners of its own.
-    if (const float travel = chord.speed * end; travel < chord.fat_radius) {
-      auto distance_squared = hn::Zero(tag);
-      for (int axis = 0; axis < 3; ++axis) {
-        const auto origin = hn::Set(tag, chord.axes[axis].origin);
-        const auto below = hn::Sub(hn::Load(tag, node.planes[axis].data() + first), origin);
-        const auto above = hn::Sub(origin, hn::Load(tag, node.planes[axis + 3].data() + first));
-        const auto apart = hn::Max(hn::Max(below, above), hn::Zero(tag));
-        distance_squared = hn::Add(distance_squared, hn::Mul(apart, apart));
-      }
-      const float reach = chord.fat_radius + travel;
-      met = hn::And(met, hn::Le(distance_squared, hn::Set(tag, reach * reach)));
-    }
     std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(tag, met, bits.data());
+    hn::StoreMaskBits(tag, hn::Le(entry, exit), bits.data());
     children |= unsigned{bits[0]} << first;
   }
+  // A large, slow sphere would otherwise meet the many boxes in the corners of its own.
+  if (const float travel = chord.speed * end; travel < chord.fat_radius)
+    children &= TestNear(node, chord.origin, chord.fat_radius + travel);
   return children;
 }
 
@@ -67,6 +77,26 @@ HWY_INLINE void Prefetch(const Bvh::Node* nodes, const Bvh::Storage& items, std:
     const char* item = static_cast<const char*>(items.first) + (child & ~Bvh::kItemBit) * items.item_bytes;
     __builtin_prefetch(item);
     __builtin_prefetch(item + items.item_bytes - 1);
+  }
+}
+
+bool IsNearRoot(const Bvh::Node* nodes, const glm::vec3& point, float reach) {
+  return TestNear(*nodes, point, reach) != 0;
+}
+
+void WalkNear(const Bvh::Node* nodes, const glm::vec3& point, float reach, Bvh::Visitor visit) {
+  std::array<std::uint32_t, Bvh::kMaxDepth * Bvh::kWidth> stack;
+  stack[0] = 0;
+  for (int size = 1; size > 0;) {
+    const Bvh::Node& node = nodes[stack[--size]];
+    for (unsigned met = TestNear(node, point, reach); met != 0; met &= met - 1) {
+      const std::uint32_t child = node.children[std::countr_zero(met)];
+      if ((child & Bvh::kItemBit) != 0) {
+        visit(child & ~Bvh::kItemBit, 0);
+      } else {
+        stack[size++] = child;
+      }
+    }
   }
 }
 
@@ -118,14 +148,25 @@ constexpr double kMaxChords = 32;
 
 }  // namespace
 
+HWY_EXPORT(IsNearRoot);
+HWY_EXPORT(WalkNear);
 HWY_EXPORT(WalkChord);
 
 void Bvh::Walk(const Arc& arc, double radius, const double& limit, Visitor visit) const {
   if (nodes_.empty()) return;
   const double pull = LargestMagnitude(arc.acceleration);
+  const double reach = bounds_.Reach();
+  // No less than the travel, without a root.
+  const double travel = std::numbers::sqrt3 * (LargestMagnitude(arc.velocity) + 0.5 * pull * limit) * limit;
+  if (travel <= mean_item_size_) {
+    const auto around = static_cast<float>(Chord::Padded(radius + travel, LargestMagnitude(arc.position) + reach));
+    if (limit == 0) return HWY_DYNAMIC_DISPATCH(WalkNear)(nodes_.data(), arc.position, around, visit);
+    // In a room of a few colliders, most short sweeps end here.
+    if (!HWY_DYNAMIC_DISPATCH(IsNearRoot)(nodes_.data(), arc.position, around)) return;
+  }
+
   const double stray = kStrayShare * (mean_item_size_ + radius);
   const double chord_seconds = pull == 0 ? limit : std::max(4 * std::sqrt(stray / pull), limit / kMaxChords);
-  const double reach = bounds_.Reach();
   double start = 0;
   do {
     const double end = std::min(start + chord_seconds, limit);

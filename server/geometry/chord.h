@@ -19,29 +19,33 @@ struct Chord {
     float slowness;  // One over the velocity.
     int near_plane;  // Of Bvh::Node::planes, the one that the front meets.
     int far_plane;
-    float origin;
   };
+
+  // A radius that allows for the rounding of such coordinates.
+  [[nodiscard]] static double Padded(double radius, double coordinates) {
+    return radius + kRoundingShare * (coordinates + radius);
+  }
 
   // `reach` is the largest coordinate of the boxes that it will be tested against.
   Chord(const Arc& arc, double from, double to, double radius, double reach)
       : start(from), duration(to - from) {
     // The arc lies to one side of its chord, by at most a * t² / 8: run down the middle of that band.
     const Vec3 stray = arc.acceleration * (duration * duration / 16);
-    const Vec3 origin = arc.PositionAt(from) - stray;
+    const Vec3 first = arc.PositionAt(from) - stray;
     const Vec3 velocity = arc.VelocityAt(from + duration / 2);
-    const double padding =
-        radius + kRoundingShare * (LargestMagnitude(origin) + LargestMagnitude(stray) + reach + radius);
+    const double padding = Padded(radius, LargestMagnitude(first) + LargestMagnitude(stray) + reach);
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; ++axis) {
       const int backwards = std::signbit(velocity[axis]) ? 1 : 0;
       const double half_size = std::copysign(padding + std::abs(stray[axis]), velocity[axis]);
       const double pace = std::max(std::abs(velocity[axis]), kSlowest);
-      axes[axis] = {.front = static_cast<float>(origin[axis] + half_size),
-                    .back = static_cast<float>(origin[axis] - half_size),
+      axes[axis] = {.front = static_cast<float>(first[axis] + half_size),
+                    .back = static_cast<float>(first[axis] - half_size),
                     .slowness = 1 / static_cast<float>(std::copysign(pace, velocity[axis])),
                     .near_plane = axis + 3 * backwards,
-                    .far_plane = axis + 3 - 3 * backwards,
-                    .origin = static_cast<float>(origin[axis])};
+                    .far_plane = axis + 3 - 3 * backwards};
     }
+    origin = first;
     fat_radius = static_cast<float>(padding + glm::length(stray));
     speed = static_cast<float>(glm::length(velocity) * (1 + kRoundingShare));
   }
@@ -55,6 +59,7 @@ struct Chord {
   double duration;
   std::array<Axis, 3> axes;
   // Until t seconds from its start, all of the sphere is within fat_radius + speed * t of the origin.
+  glm::vec3 origin;
   float fat_radius;
   float speed;
 };

@@ -82,7 +82,7 @@ class Room {
     near_.clear();
     return grid_.FindLarger(track, search) && grid_.FindSmaller(track, search) &&
            std::ranges::none_of(near_, [&](std::uint32_t other) {
-             return Reach{position, radius_}.Overlaps({others_[other].centre, others_[other].reach});
+             return Reach{position, radius_}.Overlaps(others_[other].Within(Closeness::kReach));
            });
   }
 

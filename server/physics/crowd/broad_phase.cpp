@@ -15,10 +15,10 @@ constexpr std::size_t kPrefetchDistance = 8;
 // Many times the relative error of a float.
 constexpr double kFloatRounding = 1e-5;
 
-// A reach allows for its member's own travel and a little more, and for this many times a typical one's.
-// In a gas, one impact in a few hundred then gives a member more speed than that.
+// A free member's reach allows for this many times a typical one's travel, and for its own and a little more.
+// In a gas, about one impact in a hundred then gives a member more speed than that.
+constexpr double kTypicalTravelShare = 2.2;
 constexpr double kOwnTravelShare = 1.25;
-constexpr double kTypicalTravelShare = 2;
 
 // A share of the radius. In a pile, pushes come from all sides without warning.
 constexpr double kPiledMargin = 0.15;
@@ -26,19 +26,19 @@ constexpr double kPiledMargin = 0.15;
 // While a typical member travels less than this share of its radius, a shorter window would not help.
 constexpr double kShortTravel = 0.25;
 
-Track TrackFrom(const Member& member, double start, double seconds, double typical_travel) {
+Track TrackFrom(const Member& member, double start, double seconds, double least_range) {
   if (member.role == Role::kGone) return {};
-  const geometry::Arc arc = member.At(start);
-  const double bend = 0.5 * glm::length(arc.acceleration) * seconds * seconds;
-  const double travel = glm::length(arc.velocity) * seconds + bend;
+  const geometry::Arc arc = member.stretch.start == start ? member.stretch.arc : member.At(start);
+  const double bend = arc.acceleration == Vec3{0} ? 0 : 0.5 * glm::length(arc.acceleration) * seconds * seconds;
+  const double travel = glm::length(arc.velocity) * seconds;
   if (member.IsInPile()) {
     // Where the solver will take it is not known yet.
-    const auto reach = static_cast<float>((1 + kPiledMargin) * member.radius + kOwnTravelShare * travel);
-    return {.centre = arc.position, .width = reach, .reach = reach};
+    const auto reach = static_cast<float>((1 + kPiledMargin) * member.radius + kOwnTravelShare * (travel + bend));
+    return {arc.position, reach, reach};
   }
-  const double radius = (1 + kFreeMargin) * member.radius;
-  return {arc.position, arc.velocity * seconds, static_cast<float>(radius + bend + kFloatRounding * travel),
-          static_cast<float>(radius + std::max(kOwnTravelShare * travel, kTypicalTravelShare * typical_travel))};
+  const double radius = (1 + kFreeMargin) * member.radius + bend;
+  return {arc.position + arc.velocity * (seconds / 2), static_cast<float>(radius + (0.5 + kFloatRounding) * travel),
+          static_cast<float>(radius + std::max(kOwnTravelShare * travel, least_range))};
 }
 
 }  // namespace
@@ -55,15 +55,12 @@ bool BroadPhase::Open(double start, double end, bool may_give_up) {
     const Role role = roles_[pair.a];
     return role != roles_[pair.b] || (role != Role::kPiled && role != Role::kAsleep);
   };
-  return FindPairs(
-             Closeness::kCourse, [](MemberIndex /*member*/) { return true; }, may_meet, approaching_) ||
-         !may_give_up;
+  return FindPairs(Closeness::kCourse, {}, may_meet, approaching_) || !may_give_up;
 }
 
 void BroadPhase::FindWithinReach(std::span<const std::uint8_t> chosen, std::vector<MemberPair>& pairs) {
   FindPairs(
-      Closeness::kReach, [&](MemberIndex member) { return chosen[member] != 0; },
-      [&](MemberPair pair) { return chosen[pair.b] != 0; }, pairs);
+      Closeness::kReach, chosen, [&](MemberPair pair) { return chosen[pair.b] != 0; }, pairs);
 }
 
 void BroadPhase::SetKinds() {
@@ -106,7 +103,7 @@ double BroadPhase::SetTracks(double start, double end) {
     for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
       if (index + kPrefetchDistance < last) FetchAll(members_[index + kPrefetchDistance]);
       const Member& member = members_[index];
-      tracks_[index] = TrackFrom(member, start, end - start, typical_travel);
+      tracks_[index] = TrackFrom(member, start, end - start, kTypicalTravelShare * typical_travel);
       roles_[index] = member.role;
       if (member.stretch.end <= end) ending[run].push_back(index);
     }
@@ -135,51 +132,41 @@ bool BroadPhase::TravelsFar(MemberIndex member) const {
 std::size_t BroadPhase::MostFarPairs() const { return kHeapPairs + kFarPairsPerMember * members_.size(); }
 
 std::size_t BroadPhase::MostPairsOfGiant() const {
-  return MostFarPairs() / std::max<std::size_t>(grid_.giant_count(), 1);
+  return MostFarPairs() / std::max(grid_.size() - grid_.first_giant(), 1U);
 }
 
-inline void BroadPhase::FindPartners(std::size_t place, Closeness closeness, Run& run) const {
-  const MemberIndex member = grid_.IndexAt(place);
-  const SphereGrid::Kinds& kinds = KindsMetBy(member);
-  run.found.clear();
-  if (!grid_.FindLater(place, {closeness, kinds, kMaxNeighbours, run.found})) [[unlikely]] {
-    ++run.overflows;
-    if (!run.wants_shorter_window) {
-      std::vector<MemberIndex> within_reach{member};
-      std::ignore = grid_.FindLater(place, {Closeness::kReach, kinds, kMaxNeighbours, within_reach});
-      run.wants_shorter_window = TravelsFar(member) || TravelsFar(within_reach.back());
-    }
-    const std::size_t kept = std::clamp(kHeapPairs / grid_.size(), kLeastKeptNeighbours, kMaxNeighbours);
-    run.found.resize(std::min(run.found.size(), kept));
+void BroadPhase::FindBelowGiants(std::uint32_t first, std::uint32_t last, const PairSearch& search) const {
+  // For slow giants with more than their share, such as one buried in a pile.
+  std::size_t spare = MostFarPairs();
+  std::vector<MemberIndex> found;
+  for (std::uint32_t place = std::max(first, grid_.first_giant()); place < last; ++place) {
+    const MemberIndex giant = grid_.IndexAt(place);
+    if (!search.chosen.empty() && search.chosen[giant] == 0) continue;
+    const std::size_t limit = MostPairsOfGiant() + (TravelsFar(giant) ? 0 : spare);
+    found.clear();
+    if (!grid_.FindBelowGiant(place, {search.closeness, KindsMetBy(giant), limit, found}))
+      search.crowded.push_back({giant, giant});
+    spare -= std::min(spare, found.size() - std::min(found.size(), MostPairsOfGiant()));
+    for (const MemberIndex other : found) search.pairs.push_back({giant, other});
   }
-  if (!grid_.IsGiant(place)) return;
-
-  const std::size_t own_share = run.found.size() + MostPairsOfGiant();
-  const std::size_t limit = MostPairsOfGiant() + (TravelsFar(member) ? 0 : run.spare);
-  if (!grid_.FindBelowGiant(place, {closeness, kinds, limit, run.found})) {
-    ++run.overflows;
-    if (TravelsFar(member)) run.wants_shorter_window = true;
-  }
-  if (run.found.size() > own_share) run.spare -= std::min(run.spare, run.found.size() - own_share);
 }
 
-template <class Searches, class Keeps>
-bool BroadPhase::FindPairs(Closeness closeness, const Searches& searches, const Keeps& keeps,
+template <class Keeps>
+bool BroadPhase::FindPairs(Closeness closeness, std::span<const std::uint8_t> chosen, const Keeps& keeps,
                            std::vector<MemberPair>& pairs) {
+  const std::size_t kept = std::clamp(kHeapPairs / (grid_.size() + 1), kLeastKeptNeighbours, kMaxNeighbours);
   runs_.resize(RunCount(grid_.size(), kRunSize));
-  InRuns(grid_.size(), kRunSize, [&](std::size_t index, std::size_t first, std::size_t last) {
+  InRuns(grid_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     // On the stack, since runs that are next to each other share a cache line.
-    Run run{std::move(runs_[index].pairs), std::move(runs_[index].found), MostFarPairs()};
-    run.pairs.clear();
-    for (std::size_t place = first; place < last; ++place) {
-      const MemberIndex member = grid_.IndexAt(place);
-      if (!searches(member)) continue;
-      FindPartners(place, closeness, run);
-      for (const MemberIndex other : run.found) {
-        if (keeps(MemberPair{member, other})) run.pairs.push_back({member, other});
-      }
-    }
-    runs_[index] = std::move(run);
+    std::vector<MemberPair> found = std::move(runs_[run].pairs);
+    std::vector<MemberPair> crowded;
+    found.clear();
+    const PairSearch search{closeness, chosen, kMaxNeighbours, kept, found, crowded};
+    grid_.FindPairs(first, last, met_by_kind_, search);
+    FindBelowGiants(first, last, search);
+    std::erase_if(found, std::not_fn(keeps));
+    const auto travels_far = [&](MemberPair pair) { return TravelsFar(pair.a) || TravelsFar(pair.b); };
+    runs_[run] = {std::move(found), crowded.size(), std::ranges::any_of(crowded, travels_far)};
   });
   pairs.clear();
   for (const Run& run : runs_) {

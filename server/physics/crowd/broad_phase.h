@@ -51,8 +51,6 @@ class BroadPhase {
   // What one thread finds in a run of places.
   struct Run {
     std::vector<MemberPair> pairs;
-    std::vector<MemberIndex> found;
-    std::size_t spare = 0;  // For slow giants with more than their share, such as one buried in a pile.
     std::uint64_t overflows = 0;
     bool wants_shorter_window = false;
   };
@@ -64,10 +62,10 @@ class BroadPhase {
   // Returns a typical member's travel.
   double SetTracks(double start, double end);
   [[nodiscard]] bool IsCrowded() const;
-  void FindPartners(std::size_t place, Closeness closeness, Run& run) const;
+  void FindBelowGiants(std::uint32_t first, std::uint32_t last, const PairSearch& search) const;
   // Returns false if a member that travels far has more neighbours than it looks for.
-  template <class Searches, class Keeps>
-  bool FindPairs(Closeness closeness, const Searches& searches, const Keeps& keeps,
+  template <class Keeps>
+  bool FindPairs(Closeness closeness, std::span<const std::uint8_t> chosen, const Keeps& keeps,
                  std::vector<MemberPair>& pairs);
 
   const Members& members_;

@@ -10,12 +10,6 @@ namespace {
 constexpr std::size_t kRunSize = 1024;
 constexpr std::size_t kPrefetchDistance = 8;
 
-bool IsAwake(const Member& member) {
-  const Stretch& stretch = member.stretch;
-  return member.role == Role::kPiled || stretch.end < geometry::kInfinity ||
-         stretch.arc.velocity != Vec3{0} || stretch.arc.acceleration != Vec3{0};
-}
-
 }  // namespace
 
 void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
@@ -27,23 +21,7 @@ void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
   std::atomic<bool> awake = false;
   InRuns(slots.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     Mover mover(members_.context, reports[run]);
-    bool any_awake = false;
-    auto next_due = std::ranges::lower_bound(due, slots[first]);
-    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
-      if (index + kPrefetchDistance < last) {
-        members_.particles.Prefetch(slots[index + kPrefetchDistance]);
-        FetchAll(members_[index + kPrefetchDistance]);
-      }
-      Enlist(index, slots[index], mover);
-      if (next_due != due.end() && *next_due == slots[index]) {
-        members_.touched[index] = 1;
-        ++next_due;
-      }
-      // One that has just come to rest may have done so in another.
-      any_awake = any_awake || IsAwake(members_[index]) ||
-                  (members_.touched[index] != 0 && members_.progress[index].outcome != Outcome::kSamePath);
-    }
-    if (any_awake) awake = true;
+    if (members_.Enlist(first, slots.subspan(first, last - first), due, mover)) awake = true;
   });
   report_ = {};
   for (const Report& report : reports) report_.Append(report);
@@ -52,22 +30,6 @@ void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
   stage_ = began_awake_ ? Stage::kOpening : Stage::kDone;
   window_ = members_.context.tick_seconds();
   end_ = 0;
-}
-
-void Crowd::Enlist(MemberIndex index, Slot slot, Mover& mover) {
-  const Particle& particle = members_.particles.Read(slot);
-  members_.Enlist(index, slot, mover);
-  Member& member = members_[index];
-  if (particle.path.motion == Motion::kPiled) {
-    members_.GiveToPile(index, Role::kPiled);
-    member.stretch.end = geometry::kInfinity;
-  } else if (particle.path.motion == Motion::kResting && particle.island() != ParticleId{}) {
-    member.role = Role::kAsleep;
-  } else if (member.stretch.end == 0) {
-    // A leg that starts with the tick is planned here, where threads share the work.
-    mover.FinishLeg(members_.particles[slot], members_.progress[index]);
-    members_.Refresh(index, mover);
-  }
 }
 
 bool Crowd::Continue(const std::function<bool()>& should_yield) {

@@ -34,7 +34,6 @@ class Crowd {
  private:
   enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kColliding, kDone };
 
-  void Enlist(MemberIndex index, Slot slot, Mover& mover);
   void OpenWindow();
   void Dismiss(MemberIndex index, Mover& mover, Report& report);
 

@@ -205,9 +205,20 @@ HWY_INLINE void Solve(L lanes, const LinkEnds& ends, LinkBundle& links, Grain* g
   b.Store();
 }
 
+// A large pile's links do not fit in the cache.
+HWY_INLINE void FetchColumns(const LinkBundle& links, std::size_t first, std::size_t last) {
+  HWY_UNROLL(20)
+  for (std::size_t offset = first; offset < last; offset += kCacheLine)
+    Fetch(reinterpret_cast<const char*>(&links) + offset);
+}
+
 void BeginBundles(std::span<LinkEnds> all, LinkBundle* bundles, Grain* grains, const Substep& substep) {
   for (LinkEnds& ends : all) {
     LinkBundle& links = *bundles++;
+    if (&ends != &all.back()) {
+      FetchColumns(*bundles, 0, offsetof(LinkBundle, least_rate));
+      if ((&ends)[1].active != 0) FetchColumns(*bundles, offsetof(LinkBundle, least_rate), offsetof(LinkBundle, grip));
+    }
     // Whatever is skipped is skipped for the whole bundle, or the sign of a zero could depend on the width.
     unsigned near = 0;
     unsigned overlapping = 0;
@@ -232,6 +243,8 @@ void BeginBundles(std::span<LinkEnds> all, LinkBundle* bundles, Grain* grains, c
 void SolveBundles(std::span<const LinkEnds> all, LinkBundle* bundles, Grain* grains) {
   for (const LinkEnds& ends : all) {
     LinkBundle& links = *bundles++;
+    if (&ends != &all.back() && (&ends)[1].active != 0)
+      FetchColumns(*bundles, offsetof(LinkBundle, normal), offsetof(LinkBundle, rolling_lever));
     if (ends.active == 0) continue;
     if (ends.shares_grains) {
       for (Single lane; lane.first < LinkBundle::kLanes; ++lane.first) Solve(lane, ends, links, grains);

@@ -35,9 +35,14 @@ struct alignas(kCacheLine) LinkBundle {
     torque.Set(lane, Vec3{0});
   }
 
-  Vectors normal;  // Points at a.
+  // Each pass reads a stretch of these.
+  Column restitution{};
+  Column radii{};
+  Column gap{};
+  Column closing{};  // Before this substep.
+  Vectors normal;    // Points at a.
   Column least_rate{};  // The gap must open at least this fast.
-  Column mass{};        // The two balls' reduced mass; zero if neither can move.
+  Column mass{};        // The two balls' reduced mass; zero if the link is idle.
   Column inertia{};     // Likewise.
   Column load{};
   Vectors friction;
@@ -46,10 +51,6 @@ struct alignas(kCacheLine) LinkBundle {
   Column grip{};
   Column spinning_lever{};
   Column rolling_lever{};
-  Column restitution{};
-  Column radii{};
-  Column gap{};
-  Column closing{};  // Before this substep.
 };
 
 // What every pass reads first. Many bundles are idle, and their columns need not be fetched.

@@ -4,6 +4,15 @@
 #include "server/physics/random.h"
 
 namespace carom::physics {
+namespace {
+
+bool IsAwake(const Member& member) {
+  const Stretch& stretch = member.stretch;
+  return member.role == Role::kPiled || stretch.end < geometry::kInfinity ||
+         stretch.arc.velocity != Vec3{0} || stretch.arc.acceleration != Vec3{0};
+}
+
+}  // namespace
 
 bool Members::IsLasting(MemberPair pair, double time) const {
   if (list[pair.a].stretch.arc.acceleration == list[pair.b].stretch.arc.acceleration) return false;
@@ -21,34 +30,71 @@ bool Members::IsLasting(MemberPair pair, double time) const {
   return std::abs(glm::dot(velocity, normal)) <= pressing * LastingSeconds(restitution, pressing, tolerance);
 }
 
-inline void Members::ReadPath(Member& member, const Particle& particle, const Mover& mover) const {
-  member.stretch = mover.StretchOf(particle);
-  member.inverse_mass = particle.IsStuck() ? 0 : 1 / particle.body.mass;
-  member.in_plain_flight = particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown &&
-                           !particle.IsStuck() && particle.path.tick <= context.tick &&
-                           !context.flight.is_integrated() && !context.scenery.has_sensors();
+bool Members::IsInPlainFlight(const Particle& particle) const {
+  return particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown && !particle.IsStuck() &&
+         particle.path.tick <= context.tick && !context.flight.is_integrated() && !context.scenery.has_sensors();
 }
 
-void Members::Enlist(MemberIndex index, Slot slot, const Mover& mover) {
-  const Particle& particle = particles.Read(slot);
+[[gnu::flatten]] bool Members::Enlist(MemberIndex first, std::span<const Slot> slots, std::span<const Slot> due,
+                                      Mover& mover) {
+  constexpr std::size_t kAhead = 8;
+  bool awake = false;
+  auto next_due = std::ranges::lower_bound(due, slots.front());
+  for (std::size_t next = 0; next < slots.size(); ++next) {
+    const auto index = static_cast<MemberIndex>(first + next);
+    if (next + kAhead < slots.size()) {
+      particles.Prefetch(slots[next + kAhead]);
+      FetchAll(list[index + kAhead]);
+    }
+    const Particle& particle = particles.Read(slots[next]);
+    const bool is_due = next_due != due.end() && *next_due == slots[next];
+    Member& member = list[index];
+    member.radius = particle.body.radius;
+    member.inverse_mass = 1 / particle.body.mass;
+    member.material = &particle.body.material;
+    member.slot = slots[next];
+    member.version = 1;
+    member.lossy_impacts = 0;
+    member.group = particle.body.group;
+    member.role = Role::kFree;
+    member.in_plain_flight = IsInPlainFlight(particle);
+    member.is_ahead_of_particle = false;
+    member.stretch = mover.StretchOf(particle);
+    touched[index] = is_due ? 1 : 0;
+    next_due += is_due ? 1 : 0;
+    if (!member.in_plain_flight || member.stretch.end == 0) EnlistUnusual(index, mover);
+    // One that has just come to rest may have done so in another.
+    awake = awake || IsAwake(member) || (touched[index] != 0 && progress[index].outcome != Outcome::kSamePath);
+  }
+  return awake;
+}
+
+[[gnu::noinline]] void Members::EnlistUnusual(MemberIndex index, Mover& mover) {
   Member& member = list[index];
-  ReadPath(member, particle, mover);
-  member.radius = particle.body.radius;
-  member.material = &particle.body.material;
-  member.slot = slot;
-  member.version = 1;
-  member.lossy_impacts = 0;
-  member.group = particle.body.group;
-  member.role = particle.IsStuck() ? Role::kStuck : Role::kFree;
-  member.is_ahead_of_particle = false;
-  touched[index] = 0;
+  const Particle& particle = Read(index);
+  if (particle.IsStuck()) {
+    member.role = Role::kStuck;
+    member.inverse_mass = 0;
+  }
+  if (particle.path.motion == Motion::kPiled) {
+    GiveToPile(index, Role::kPiled);
+    member.stretch.end = geometry::kInfinity;
+  } else if (particle.path.motion == Motion::kResting && particle.island() != ParticleId{}) {
+    member.role = Role::kAsleep;
+  } else if (member.stretch.end == 0) {
+    // A leg that starts with the tick is planned here, where threads share the work.
+    mover.FinishLeg(ParticleOf(index), progress[index]);
+    Refresh(index, mover);
+  }
 }
 
 void Members::Refresh(MemberIndex index, const Mover& mover) {
   if (progress[index].outcome == Outcome::kRemoved) return Remove(index);
   Member& member = list[index];
   const Particle& particle = Read(index);
-  ReadPath(member, particle, mover);
+  member.stretch = mover.StretchOf(particle);
+  member.inverse_mass = particle.IsStuck() ? 0 : 1 / particle.body.mass;
+  member.in_plain_flight = IsInPlainFlight(particle);
   ++member.version;
   touched[index] = 1;
   if (particle.IsStuck()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/physics/crowd/cache_lines.h"
+#include "server/physics/crowd/track.h"
 #include "server/physics/mover.h"
 #include "server/physics/particle_store.h"
 
@@ -44,10 +45,7 @@ struct alignas(2 * kCacheLine) Member {
 
 using MemberIndex = std::uint32_t;
 
-struct MemberPair {
-  MemberIndex a;
-  MemberIndex b;
-};
+using MemberPair = IndexPair;
 
 struct Members {
   Members(const TickContext& tick_context, ParticleStore& store) : context(tick_context), particles(store) {}
@@ -97,8 +95,9 @@ struct Members {
     }
   }
 
-  // Makes the member afresh from the particle in that slot.
-  void Enlist(MemberIndex index, Slot slot, const Mover& mover);
+  // Makes members afresh, from `first` on, of the particles in these slots. `due` has all slots that are due, in
+  // ascending order. Returns whether any of them is awake.
+  bool Enlist(MemberIndex first, std::span<const Slot> slots, std::span<const Slot> due, Mover& mover);
   // Takes in what a Mover has done to the particle.
   void Refresh(MemberIndex index, const Mover& mover);
   // Starts a stretch of no length at `time`. Then SetVelocity, and then TryFlyingOn or finish the leg.
@@ -127,7 +126,8 @@ struct Members {
   std::atomic<bool> may_pile = false;
 
  private:
-  void ReadPath(Member& member, const Particle& particle, const Mover& mover) const;
+  [[nodiscard]] bool IsInPlainFlight(const Particle& particle) const;
+  void EnlistUnusual(MemberIndex index, Mover& mover);
   void CatchUp(MemberIndex index);
 };
 

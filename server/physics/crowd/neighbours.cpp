@@ -36,11 +36,11 @@ void Neighbours::Prepare(std::span<const MemberIndex> members) {
   InRuns(owners.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     std::vector<MemberIndex> found;
     for (std::size_t index = first; index < last; ++index) {
-      if (index + kPrefetchDistance < last) FetchAll(broad_phase_.TrackOf(owners[index + kPrefetchDistance]));
+      if (index + kPrefetchDistance < last) Fetch(&broad_phase_.TrackOf(owners[index + kPrefetchDistance]));
       const MemberIndex member = owners[index];
       const Track& track = broad_phase_.TrackOf(member);
       List& list = lists_[first_place + index];
-      list.reach = {track.centre, track.reach};
+      list.reach = track.Within(Closeness::kReach);
       list.count = list.latest_added = kNone;
       found.clear();
       // A long list waits until it is needed.
@@ -57,7 +57,7 @@ Neighbours::List& Neighbours::PlaceList(MemberIndex member) {
   places_[member] = list_count_++;
   if (lists_.size() < list_count_) lists_.emplace_back();
   const Track& track = broad_phase_.TrackOf(member);
-  return lists_[places_[member]] = {.reach = {track.centre, track.reach}};
+  return lists_[places_[member]] = {.reach = track.Within(Closeness::kReach)};
 }
 
 Neighbours::List& Neighbours::MakeList(MemberIndex member) {
@@ -97,7 +97,7 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   // Generous, so that it seldom happens twice.
   const Track track{.centre = arc.position,
                     .reach = static_cast<float>(moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time))};
-  const Reach reach = listed = {track.centre, track.reach};
+  const Reach reach = listed = track.Within(Closeness::kReach);
   const std::size_t most = broad_phase_.MostFarPairs();
   if (added_.size() > 2 * most) {
     ++overflows_;

@@ -33,9 +33,10 @@ class Neighbours {
   void ForEach(MemberIndex member, const Visit& visit) {
     const List& list = ListOf(member);
     const MemberIndex* first = list.count <= List::kRoom ? list.members.data() : &long_lists_[list.members[0]];
-    for (const MemberIndex other : std::span(first, list.count)) visit(other);
-    for (std::uint32_t place = list.latest_added; place != kNone; place = added_[place].earlier)
-      visit(added_[place].member);
+    const MemberIndex* const last = first + list.count;
+    // One call, so that the visitor can be inlined.
+    for (std::uint32_t place = list.latest_added; first != last || place != kNone;)
+      visit(first != last ? *first++ : added_[std::exchange(place, added_[place].earlier)].member);
   }
 
   // Each of these fetches what the next will read. The member must have been prepared.

@@ -8,99 +8,195 @@
 #include <hwy/highway.h>
 
 #include <bit>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace carom::physics::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-struct Matches {
-  unsigned overlapping = 0;
-  unsigned close = 0;
+constexpr std::uint32_t kBlock = RoughTracks::kBlock;
+constexpr std::uint32_t kCell = 1U << Hashing::kCellShift;
+constexpr std::uint32_t kRow = 1U << Hashing::kRowShift;
+
+// One sphere against a column of them.
+struct Probe {
+  // Returns a bit for each place in the block that overlaps.
+  [[nodiscard]] HWY_INLINE unsigned Test(std::size_t first, std::uint32_t count) const {
+    const hn::CappedTag<float, kBlock> tag;
+    const hn::RebindToUnsigned<decltype(tag)> whole;
+    const hn::RebindToSigned<decltype(tag)> difference;
+    unsigned matches = 0;
+    for (std::size_t lane = 0; lane < kBlock; lane += hn::Lanes(tag)) {
+      const std::size_t place = first + lane;
+      auto squared = hn::Zero(tag);
+      HWY_UNROLL(3)
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto units = hn::Sub(hn::Set(whole, centre[axis]), hn::LoadU(whole, centres[axis] + place));
+        const auto offset = hn::ConvertTo(tag, hn::BitCast(difference, units));
+        squared = axis == 0 ? hn::Mul(offset, offset) : hn::Add(squared, hn::Mul(offset, offset));
+      }
+      const auto sum = hn::Add(hn::Set(tag, radius), hn::LoadU(tag, radii + place));
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(tag, hn::Le(squared, hn::Mul(sum, sum)), bits.data());
+      matches |= unsigned{bits[0]} << lane;
+    }
+    return matches & ((1U << count) - 1);
+  }
+
+  std::array<const std::uint32_t*, 3> centres;
+  const float* radii;
+  std::array<std::uint32_t, 3> centre;
+  float radius;
 };
 
-template <class Tag>
-HWY_INLINE unsigned BitsOf(Tag tag, hn::Mask<Tag> mask) {
-  std::array<std::uint8_t, 8> bits{};
-  hn::StoreMaskBits(tag, mask, bits.data());
-  return bits[0];
+HWY_INLINE Probe MakeProbe(const RoughTracks& tracks, Closeness closeness) {
+  return {{tracks.centres(0), tracks.centres(1), tracks.centres(2)}, tracks.radii(closeness)};
 }
 
-template <Closeness kCloseness>
-HWY_INLINE Matches TestBlock(const RoughTracks& tracks, const RoughTrack& own, std::size_t first) {
-  const hn::CappedTag<float, RoughTracks::kBlock> tag;
-  const hn::RebindToSigned<decltype(tag)> whole;
-  Matches matches;
-  for (std::size_t lane = 0; lane < RoughTracks::kBlock; lane += hn::Lanes(tag)) {
-    const std::size_t place = first + lane;
-    auto squared = hn::Zero(tag);
-    auto approach = hn::Zero(tag);
-    HWY_UNROLL(3)
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto offset = hn::ConvertTo(
-          tag, hn::Sub(hn::Set(whole, own.centre[axis]), hn::LoadU(whole, tracks.centres(axis) + place)));
-      const auto move = hn::Sub(hn::Set(tag, own.move[axis]), hn::LoadU(tag, tracks.moves(axis) + place));
-      squared = axis == 0 ? hn::Mul(offset, offset) : hn::Add(squared, hn::Mul(offset, offset));
-      approach = axis == 0 ? hn::Mul(offset, move) : hn::Add(approach, hn::Mul(offset, move));
-    }
-    const auto reach = hn::Add(hn::Set(tag, own.reach), hn::LoadU(tag, tracks.reaches() + place));
-    const unsigned overlapping = BitsOf(tag, hn::Le(squared, hn::Mul(reach, reach)));
-    matches.overlapping |= overlapping << lane;
-    if constexpr (kCloseness == Closeness::kReach) {
-      matches.close |= overlapping << lane;
-    } else {
-      // The squared distance is never less than its tangent.
-      const auto width = hn::Add(hn::Set(tag, own.width), hn::LoadU(tag, tracks.widths() + place));
-      const auto least = hn::Add(squared, hn::Min(hn::Add(approach, approach), hn::Zero(tag)));
-      matches.close |= (overlapping & BitsOf(tag, hn::Le(least, hn::Mul(width, width)))) << lane;
+// Looks at one row after another, however many tracks they hold.
+struct RowScan {
+  // Takes the row's first cell as a point in it, and skips the places of its bucket that lie before `least`.
+  // Returns false at the limit.
+  HWY_INLINE bool Scan(std::uint32_t x, std::uint32_t y, std::uint32_t z, std::uint32_t cells,
+                       std::uint32_t least = 0) {
+    const std::uint32_t bucket = hashing.BucketOf(x, y, z);
+    const std::uint32_t before_wrap = std::min(cells, hashing.mask + 1 - bucket);
+    const std::uint32_t* starts = hashing.starts;
+    std::uint32_t first = std::max(starts[bucket], least);
+    std::uint32_t end = starts[bucket + before_wrap];
+    for (std::uint32_t left = cells - before_wrap;; first = starts[0], end = starts[std::exchange(left, 0)]) {
+      // To test an empty block is quicker than to guess wrongly whether it is one.
+      do {
+        const unsigned overlapping = reach.Test(first, std::min(end - first, kBlock));
+        if (overlapping != 0 && !Take(first, overlapping, y, z)) return false;
+        first += kBlock;
+      } while (first < end);
+      if (left == 0) return true;
     }
   }
-  return matches;
-}
 
-HWY_INLINE bool IsInRow(const RoughTracks& tracks, std::size_t place, const RoughTracks::Run& run) {
-  const std::uint32_t differences = (static_cast<std::uint32_t>(tracks.centres(1)[place]) ^ run.row_y) |
-                                    (static_cast<std::uint32_t>(tracks.centres(2)[place]) ^ run.row_z);
-  return differences >> RoughTracks::kRowShift == 0;
-}
-
-HWY_INLINE bool MayMeet(const RoughTrack& own, const RoughTrack& other) {
-  glm::vec3 offset;
-  for (int axis = 0; axis < 3; ++axis) {
-    offset[axis] = static_cast<float>(static_cast<std::int32_t>(std::int64_t{own.centre[axis]} - other.centre[axis]));
+  HWY_INLINE bool Take(std::uint32_t first, unsigned overlapping, std::uint32_t y, std::uint32_t z) {
+    const unsigned close = course.radii == reach.radii ? overlapping : course.Test(first, kBlock);
+    for (; overlapping != 0; overlapping &= overlapping - 1) {
+      const int lane = std::countr_zero(overlapping);
+      // Other rows share these buckets.
+      if (((reach.centres[1][first + lane] ^ y) | (reach.centres[2][first + lane] ^ z)) >= kRow) continue;
+      seen.latest = indices[first + lane];
+      if ((close >> lane & 1) != 0) found.push_back(seen.latest);
+      if (++seen.count >= limit) return false;
+    }
+    return true;
   }
-  return ComesWithin(offset, own.move - other.move, own.width + other.width);
+
+  const Hashing hashing;
+  const std::uint32_t* indices;
+  Probe reach;
+  Probe course;
+  std::size_t limit;
+  Seen seen;
+  std::vector<std::uint32_t>& found;
+};
+
+void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track, Closeness closeness,
+                std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
+  RowScan scan{hashing, tracks.indices(), MakeProbe(tracks, Closeness::kReach), MakeProbe(tracks, closeness),
+               limit,   seen,             found};
+  scan.reach.centre = scan.course.centre = track.centre;
+  scan.reach.radius = track.reach;
+  scan.course.radius = track.course;
+
+  const std::uint32_t range = static_cast<std::uint32_t>(track.reach) + kCell;
+  const auto count = [range](std::uint32_t first, std::uint32_t size) { return (first % size + 2 * range) / size + 1; };
+  const std::uint32_t x = track.centre[0] - range;
+  const std::uint32_t first_y = track.centre[1] - range;
+  const std::uint32_t first_z = track.centre[2] - range;
+  const std::uint32_t cells = count(x, kCell);
+  const std::uint32_t end_y = first_y + kRow * count(first_y, kRow);
+  const std::uint32_t end_z = first_z + kRow * count(first_z, kRow);
+  for (std::uint32_t y = first_y, z = first_z; z != end_z && scan.Scan(x, y, z, cells);) {
+    y += kRow;
+    if (y != end_y) continue;
+    y = first_y;
+    z += kRow;
+  }
+  seen = scan.seen;
 }
 
-template <Closeness kCloseness>
-HWY_INLINE std::size_t CullRuns(const RoughTracks& tracks, const RoughTrack own,
-                                std::span<const RoughTracks::Run> runs, std::size_t limit,
-                                std::vector<std::uint32_t>& found) {
-  std::size_t seen = 0;
-  for (const RoughTracks::Run& run : runs) {
-    // To test an empty run is quicker than to guess wrongly whether it is one.
-    std::uint32_t first = run.begin;
-    do {
-      const unsigned wanted = (1U << std::min(run.end - first, RoughTracks::kBlock)) - 1;
-      const Matches matches = TestBlock<kCloseness>(tracks, own, first);
-      for (unsigned close = matches.close & wanted; close != 0; close &= close - 1) {
-        const std::size_t place = first + std::countr_zero(close);
-        if (IsInRow(tracks, place, run) && (kCloseness == Closeness::kReach || MayMeet(own, tracks.At(place))))
-          found.push_back(tracks.IndexAt(place));
+// The rows that a track looks at besides the rest of its own, as steps in y and z, from two cells before it.
+constexpr std::array<std::array<std::uint32_t, 2>, 4> kRowsAhead{{{1, 0}, {~0U, 1}, {0, 1}, {1, 1}}};
+constexpr std::uint32_t kOwnCells = 3;
+constexpr std::uint32_t kRowCells = 5;
+
+HWY_NOINLINE void ScanAhead(const RoughTracks& tracks, const Hashing& hashing, std::uint32_t place,
+                            const PairSearch& search, std::vector<std::uint32_t>& found) {
+  found.clear();
+  RowScan scan{hashing,      tracks.indices(), MakeProbe(tracks, Closeness::kReach), MakeProbe(tracks, search.closeness),
+               search.limit, {},               found};
+  const std::array centre{tracks.centres(0)[place], tracks.centres(1)[place], tracks.centres(2)[place]};
+  scan.reach.centre = scan.course.centre = centre;
+  scan.reach.radius = scan.reach.radii[place];
+  scan.course.radius = scan.course.radii[place];
+  bool has_all = scan.Scan(centre[0], centre[1], centre[2], kOwnCells, place + 1);
+  for (const auto& [y, z] : kRowsAhead)
+    has_all = has_all && scan.Scan(centre[0] - 2 * kCell, centre[1] + y * kRow, centre[2] + z * kRow, kRowCells);
+  const std::uint32_t index = tracks.indices()[place];
+  if (!has_all) {
+    search.crowded.push_back({index, scan.seen.latest});
+    found.resize(std::min(found.size(), search.kept));
+  }
+  for (const std::uint32_t other : found) search.pairs.push_back({index, other});
+}
+
+// Where no row is long or wraps round, all five are tested without a branch. They then share no bucket, so
+// whatever overlaps is in the row that it was found in.
+void ScanPairs(const RoughTracks& tracks, const Hashing& given, std::uint32_t first, std::uint32_t last,
+               const PairSearch& search) {
+  constexpr std::size_t kRows = kRowsAhead.size() + 1;
+  const Hashing hashing = given;
+  const std::uint32_t* indices = tracks.indices();
+  std::array<std::uint32_t, kRows> steps{};
+  for (std::size_t row = 1; row < kRows; ++row)
+    steps[row] = kRowsAhead[row - 1][0] * hashing.y_stride + kRowsAhead[row - 1][1] * hashing.z_stride - 2;
+  Probe probe = MakeProbe(tracks, search.closeness);
+  std::vector<std::uint32_t> found;
+
+  for (std::uint32_t place = first; place < last; ++place) {
+    if (!search.chosen.empty() && search.chosen[indices[place]] == 0) continue;
+    probe.centre = {probe.centres[0][place], probe.centres[1][place], probe.centres[2][place]};
+    probe.radius = probe.radii[place];
+    const std::uint32_t own = hashing.BucketOf(probe.centre[0], probe.centre[1], probe.centre[2]);
+    std::array<std::uint32_t, kRows> begins;
+    std::array<std::uint32_t, kRows> counts;
+    std::uint32_t any_end = 0;
+    std::uint32_t any_count = 0;
+    HWY_UNROLL(5)
+    for (std::size_t row = 0; row < kRows; ++row) {
+      const std::uint32_t bucket = (own + steps[row]) & hashing.mask;
+      const std::uint32_t end = bucket + (row == 0 ? kOwnCells : kRowCells);
+      begins[row] = row == 0 ? place + 1 : hashing.starts[bucket];
+      counts[row] = hashing.starts[end & hashing.mask] - begins[row];
+      any_end |= end;
+      any_count |= counts[row];
+    }
+    if (any_end > hashing.mask || any_count >= 2 * kBlock) [[unlikely]] {
+      ScanAhead(tracks, hashing, place, search, found);
+      continue;
+    }
+
+    for (std::uint32_t skipped = 0; skipped <= any_count; skipped += kBlock) {
+      std::uint64_t matches = 0;
+      HWY_UNROLL(5)
+      for (std::size_t row = 0; row < kRows; ++row) {
+        const std::uint32_t left = skipped == 0 ? counts[row] : std::max(counts[row], kBlock) - kBlock;
+        matches |= std::uint64_t{probe.Test(begins[row] + skipped, left)} << (kBlock * row);
       }
-      seen += std::popcount(matches.overlapping & wanted);
-      if (seen >= limit) return seen;
-      first += RoughTracks::kBlock;
-    } while (first < run.end);
+      for (; matches != 0; matches &= matches - 1) {
+        const unsigned bit = std::countr_zero(matches);
+        search.pairs.push_back({indices[place], indices[begins[bit / kBlock] + skipped + bit % kBlock]});
+      }
+    }
   }
-  return seen;
-}
-
-std::size_t CullTracks(const RoughTracks& tracks, const RoughTrack& own, Closeness closeness,
-                       std::span<const RoughTracks::Run> runs, std::size_t limit,
-                       std::vector<std::uint32_t>& found) {
-  return closeness == Closeness::kReach ? CullRuns<Closeness::kReach>(tracks, own, runs, limit, found)
-                                        : CullRuns<Closeness::kCourse>(tracks, own, runs, limit, found);
 }
 
 }  // namespace carom::physics::HWY_NAMESPACE
@@ -109,11 +205,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace carom::physics {
 
-HWY_EXPORT(CullTracks);
+HWY_EXPORT(ScanPairs);
+HWY_EXPORT(ScanAround);
 
-std::size_t RoughTracks::Cull(const RoughTrack& track, Closeness closeness, std::span<const Run> runs,
-                              std::size_t limit, std::vector<std::uint32_t>& found) const {
-  return HWY_DYNAMIC_DISPATCH(CullTracks)(*this, track, closeness, runs, limit, found);
+void RoughTracks::FindPairs(const Hashing& hashing, std::uint32_t first, std::uint32_t last,
+                            const PairSearch& search) const {
+  HWY_DYNAMIC_DISPATCH(ScanPairs)(*this, hashing, first, last, search);
+}
+
+void RoughTracks::FindAround(const Hashing& hashing, const RoughTrack& track, Closeness closeness,
+                             std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) const {
+  HWY_DYNAMIC_DISPATCH(ScanAround)(*this, hashing, track, closeness, limit, seen, found);
 }
 
 }  // namespace carom::physics

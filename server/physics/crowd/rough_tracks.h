@@ -1,7 +1,7 @@
-// Tracks in a form that lets many be culled at once.
+// Tracks of about one size in a hashed grid, in a form that lets many be culled at once.
 //
-// Lengths are in units of about a thousandth of a reach. Centres are whole numbers that wrap round, so their
-// differences are as exact far from the origin as near it. Each track is made larger by more than its
+// Lengths are in units of about a thousandth of the largest reach. Centres are whole numbers that wrap round, so
+// their differences are as exact far from the origin as near it. Each track is made larger by more than its
 // rounding, so no pair is missed.
 #pragma once
 
@@ -18,86 +18,108 @@ struct RoughTrack {
   // More than the error of a centre, which is under two units on each axis.
   static constexpr float kPadding = 4;
 
-  RoughTrack() = default;
-  RoughTrack(const Track& track, double units_per_metre) {
-    // Many times the relative error of a float.
-    constexpr float kRounding = 1e-5F;
-    const auto scale = static_cast<float>(units_per_metre);
-    const float padding = kPadding + kRounding * track.reach * scale;
-    for (int axis = 0; axis < 3; ++axis) {
-      centre[axis] = static_cast<std::int32_t>(static_cast<std::int64_t>(track.centre[axis] * units_per_metre));
-    }
-    move = track.move * scale;
-    width = track.width * scale + padding;
-    reach = track.reach * scale + padding;
+  RoughTrack(const Track& track, double units_per_metre)
+      : centre{Round(track.centre.x * units_per_metre), Round(track.centre.y * units_per_metre),
+               Round(track.centre.z * units_per_metre)} {
+    // By many times the relative error of a float.
+    const auto scale = static_cast<float>(units_per_metre * (1 + 1e-5));
+    course = track.course * scale + kPadding;
+    reach = track.reach * scale + kPadding;
   }
 
-  std::array<std::int32_t, 3> centre;
-  glm::vec3 move;
-  float width;
+  std::array<std::uint32_t, 3> centre;
+  float course;
   float reach;
+
+ private:
+  static std::uint32_t Round(double units) { return static_cast<std::uint32_t>(static_cast<std::int64_t>(units)); }
+};
+
+// The hash is linear: cells that follow each other along x do so in memory too, and so do their neighbours in
+// each other row.
+struct Hashing {
+  // A cell holds the largest reach, and a row of cells is twice that wide in y and in z.
+  static constexpr int kCellShift = 10;
+  static constexpr int kRowShift = kCellShift + 1;
+  // With fewer buckets the rows round a cell could share some. With more, the hash would jump where the
+  // coordinates wrap round.
+  static constexpr std::uint32_t kLeastBuckets = 256;
+  static constexpr std::uint32_t kMostBuckets = 1U << (32 - kRowShift);
+
+  Hashing() = default;
+  // Takes a power of two. The shares are the inverse of the plastic number and its square, whose multiples
+  // spread rows most evenly.
+  explicit Hashing(std::uint32_t buckets)
+      : mask(buckets - 1),
+        y_stride(static_cast<std::uint32_t>(buckets * 0.7548776662466927) | 1),
+        z_stride(static_cast<std::uint32_t>(buckets * 0.5698402909980532) | 1) {}
+
+  [[nodiscard]] std::uint32_t BucketOf(std::uint32_t x, std::uint32_t y, std::uint32_t z) const {
+    return ((x >> kCellShift) + (y >> kRowShift) * y_stride + (z >> kRowShift) * z_stride) & mask;
+  }
+
+  std::uint32_t mask = 0;
+  std::uint32_t y_stride = 0;
+  std::uint32_t z_stride = 0;
+  const std::uint32_t* starts = nullptr;  // The first place of each bucket, and then the end of the last.
+};
+
+// A search gives up when it has seen too many reaches that overlap its own.
+struct Seen {
+  std::size_t count = 0;
+  std::uint32_t latest = 0;  // The index of one.
+};
+
+struct PairSearch {
+  Closeness closeness;
+  std::span<const std::uint8_t> chosen;  // By index: zero for a track that need not look. Empty: all do.
+  // A track that sees `limit` keeps `kept` of its pairs, and goes into `crowded` with the latest that it saw.
+  std::size_t limit;
+  std::size_t kept;
+  std::vector<IndexPair>& pairs;
+  std::vector<IndexPair>& crowded;
 };
 
 class RoughTracks {
  public:
   // Every vector width takes this many at a time, so that a limit ends a search at the same place.
   static constexpr std::uint32_t kBlock = 8;
-  // Rows run along x, and are this many units wide in y and in z, as a power of two.
-  static constexpr int kRowShift = 11;
-
-  // Places to look at. Only those that are in the row count: others may lie among them.
-  struct Run {
-    std::uint32_t begin;
-    std::uint32_t end;
-    std::uint32_t row_y;  // A centre's coordinate, without the bits below kRowShift.
-    std::uint32_t row_z;
-  };
 
   void Reset(std::size_t count) {
     // Columns that began a whole number of pages apart would fight over one set of the cache.
     constexpr std::size_t kPage = 1024;
-    constexpr std::size_t kStagger = 80;
-    stride_ = count < kPage ? count + kBlock : (count / kPage + 1) * kPage + kStagger;
+    constexpr std::size_t kSpare = 80;
+    stride_ = (count < kPage ? count : (count + kPage - 1) / kPage * kPage) + kSpare;
     whole_.resize(4 * stride_);
-    real_.resize(5 * stride_);
+    radii_.resize(2 * stride_);
   }
 
   void Set(std::size_t place, const RoughTrack& track, std::uint32_t index) {
-    for (int axis = 0; axis < 3; ++axis) {
-      whole_[axis * stride_ + place] = track.centre[axis];
-      real_[axis * stride_ + place] = track.move[axis];
-    }
-    whole_[3 * stride_ + place] = static_cast<std::int32_t>(index);
-    real_[3 * stride_ + place] = track.width;
-    real_[4 * stride_ + place] = track.reach;
+    whole_[place] = track.centre[0];
+    whole_[stride_ + place] = track.centre[1];
+    whole_[2 * stride_ + place] = track.centre[2];
+    whole_[3 * stride_ + place] = index;
+    radii_[place] = track.reach;
+    radii_[stride_ + place] = track.course;
   }
 
-  [[nodiscard]] RoughTrack At(std::size_t place) const {
-    RoughTrack track;
-    for (int axis = 0; axis < 3; ++axis) {
-      track.centre[axis] = centres(axis)[place];
-      track.move[axis] = moves(axis)[place];
-    }
-    track.width = widths()[place];
-    track.reach = reaches()[place];
-    return track;
+  [[nodiscard]] const std::uint32_t* centres(int axis) const { return whole_.data() + axis * stride_; }
+  [[nodiscard]] const std::uint32_t* indices() const { return whole_.data() + 3 * stride_; }
+  [[nodiscard]] const float* radii(Closeness closeness) const {
+    return radii_.data() + (closeness == Closeness::kReach ? 0 : stride_);
   }
 
-  [[nodiscard]] std::uint32_t IndexAt(std::size_t place) const { return whole_[3 * stride_ + place]; }
-  [[nodiscard]] const std::int32_t* centres(int axis) const { return whole_.data() + axis * stride_; }
-  [[nodiscard]] const float* moves(int axis) const { return real_.data() + axis * stride_; }
-  [[nodiscard]] const float* widths() const { return real_.data() + 3 * stride_; }
-  [[nodiscard]] const float* reaches() const { return real_.data() + 4 * stride_; }
+  // Has each of these places look at half of the cells round it, so that each pair is found from one side.
+  void FindPairs(const Hashing& hashing, std::uint32_t first, std::uint32_t last, const PairSearch& search) const;
 
-  // Appends the index of each track in `runs` that is that close to `track`. Returns how many reaches it
-  // saw that overlap its own, and stops at the end of the block in which those come to `limit`.
-  std::size_t Cull(const RoughTrack& track, Closeness closeness, std::span<const Run> runs, std::size_t limit,
-                   std::vector<std::uint32_t>& found) const;
+  // Appends the index of each that is that close to `track`, which must span fewer cells than there are buckets.
+  void FindAround(const Hashing& hashing, const RoughTrack& track, Closeness closeness, std::size_t limit,
+                  Seen& seen, std::vector<std::uint32_t>& found) const;
 
  private:
   std::size_t stride_ = 0;
-  std::vector<std::int32_t> whole_;
-  std::vector<float> real_;
+  std::vector<std::uint32_t> whole_;
+  std::vector<float> radii_;
 };
 
 }  // namespace carom::physics

@@ -3,126 +3,79 @@
 namespace carom::physics {
 namespace {
 
-using Run = RoughTracks::Run;
-
-constexpr std::uint32_t kRow = 1U << RoughTracks::kRowShift;
-constexpr std::uint32_t kCell = kRow / 2;
-
-// To look at a track by itself takes about as long as to cull this many cells.
+// To look at a track by itself takes about as long as to cull this many cells, or to begin a row.
 constexpr double kCellsPerTrack = 16;
 
 }  // namespace
 
-inline Run* SphereGrid::AddRuns(const Level& level, const std::array<std::uint32_t, 3>& first,
-                                std::uint32_t cells, Run* runs) const {
-  const auto [x, y, z] = first;
-  const std::uint32_t* starts = bucket_starts_.data() + level.first_bucket;
-  const std::uint32_t bucket = level.BucketOf(x, y, z);
-  if (bucket + cells <= level.mask + 1) [[likely]] {
-    *runs++ = {starts[bucket], starts[bucket + cells], y, z};
-  } else {
-    *runs++ = {starts[bucket], level.end, y, z};
-    *runs++ = {level.begin, starts[bucket + cells - level.mask - 1], y, z};
+inline void SphereGrid::SearchLevel(const Level& level, const Track& track, const Search& search,
+                                    Seen& seen) const {
+  const double rows = track.reach * level.units_per_metre / (1 << Hashing::kCellShift) + 2;
+  if (rows * rows * (2 * rows + kCellsPerTrack) < kCellsPerTrack * (level.end - level.begin)) {
+    return rough_.FindAround(level.hashing, {track, level.units_per_metre}, search.closeness, search.limit, seen,
+                             search.found);
   }
-  return runs;
-}
-
-// Half of the rows round the track, and what follows it in its own.
-std::size_t SphereGrid::SearchAhead(const Level& level, std::size_t place, const Search& search) const {
-  const RoughTrack own = rough_.At(place);
-  const auto [x, y, z] = std::bit_cast<std::array<std::uint32_t, 3>>(own.centre);
-  std::array<Run, 10> runs;
-  Run* end = AddRuns(level, {x, y, z}, 3, runs.data());
-  runs[0].begin = static_cast<std::uint32_t>(place + 1);
-  end = AddRuns(level, {x - kRow, y + kRow, z}, 5, end);
-  end = AddRuns(level, {x - kRow, y - kRow, z + kRow}, 5, end);
-  end = AddRuns(level, {x - kRow, y, z + kRow}, 5, end);
-  end = AddRuns(level, {x - kRow, y + kRow, z + kRow}, 5, end);
-  return rough_.Cull(own, search.closeness, {runs.data(), end}, search.limit, search.found);
-}
-
-std::size_t SphereGrid::SearchLevel(const Level& level, const Track& track, const Search& search,
-                                    std::size_t limit) const {
-  const double rows = track.reach * level.units_per_metre / kCell + 1;
-  if (rows > 3 && rows * rows * (2 * rows + kCellsPerTrack) > kCellsPerTrack * (level.end - level.begin))
-    return SearchAll(level, track, search, limit);
-
-  const RoughTrack own(track, level.units_per_metre);
-  const std::uint32_t range = static_cast<std::uint32_t>(own.reach) + kCell;
-  const auto [x, y, z] = std::bit_cast<std::array<std::uint32_t, 3>>(own.centre);
-  const auto count = [&](std::uint32_t middle, std::uint32_t size) {
-    return ((middle - range) % size + 2 * range) / size + 1;
-  };
-  const std::uint32_t cells = count(x, kCell);
-  const std::uint32_t rows_y = count(y, kRow);
-  const std::uint32_t rows_z = count(z, kRow);
-
-  std::array<Run, 32> runs;
-  Run* end = runs.data();
-  std::size_t seen = 0;
-  const auto cull = [&] {
-    seen += rough_.Cull(own, search.closeness, {runs.data(), end}, limit - seen, search.found);
-    end = runs.data();
-  };
-  for (std::uint32_t k = 0; k < rows_z; ++k) {
-    for (std::uint32_t j = 0; j < rows_y; ++j) {
-      if (end + 2 > runs.data() + runs.size()) cull();
-      if (seen >= limit) return seen;
-      end = AddRuns(level, {x - range, y - range + j * kRow, z - range + k * kRow}, cells, end);
-    }
-  }
-  cull();
-  return seen;
-}
-
-std::size_t SphereGrid::SearchAll(const Level& level, const Track& track, const Search& search,
-                                  std::size_t limit) const {
-  const Reach reach{track.centre, track.reach};
-  std::size_t seen = 0;
-  for (std::size_t place = level.begin; place < level.end && seen < limit; ++place) {
+  for (std::size_t place = level.begin; place < level.end && seen.count < search.limit; ++place) {
     const Track& other = tracks_[IndexAt(place)];
-    if (!reach.Overlaps({other.centre, other.reach})) continue;
-    ++seen;
-    if (search.closeness == Closeness::kReach ||
-        ComesWithin(track.centre - other.centre, Vec3(track.move) - Vec3(other.move),
-                    double{track.width} + other.width)) {
-      search.found.push_back(IndexAt(place));
-    }
+    if (!track.Within(Closeness::kReach).Overlaps(other.Within(Closeness::kReach))) continue;
+    seen = {seen.count + 1, IndexAt(place)};
+    if (track.Within(search.closeness).Overlaps(other.Within(search.closeness)))
+      search.found.push_back(seen.latest);
   }
-  return seen;
 }
 
 template <class Chosen>
-bool SphereGrid::SearchLevels(const Track& track, const Search& search, std::size_t seen,
-                              const Chosen& is_chosen) const {
+Seen SphereGrid::SearchLevels(const Track& track, const Search& search, const Chosen& is_chosen) const {
+  Seen seen;
   for (const Level& level : levels_) {
-    if (seen < search.limit && is_chosen(level) && search.kinds[level.kind])
-      seen += SearchLevel(level, track, search, search.limit - seen);
+    if (seen.count < search.limit && is_chosen(level) && search.kinds[level.kind])
+      SearchLevel(level, track, search, seen);
   }
-  return seen < search.limit;
+  return seen;
 }
 
-bool SphereGrid::FindLater(std::size_t place, const Search& search) const {
-  const Level* own = levels_.data();
-  while (own->end <= place) ++own;
-  const std::size_t seen = search.kinds[own->kind] ? SearchAhead(*own, place, search) : 0;
-  const std::uint32_t end = IsGiant(place) ? size_ : first_giant_;
-  if (own->end == end) return seen < search.limit;
-  return SearchLevels(tracks_[IndexAt(place)], search, seen,
-                      [&](const Level& level) { return level.begin > place && level.begin < end; });
+void SphereGrid::FindPairs(std::uint32_t first, std::uint32_t last, std::span<const Kinds> met,
+                           const PairSearch& search) const {
+  for (const Level& level : levels_) {
+    const std::uint32_t begin = std::max(first, level.begin);
+    const std::uint32_t end = std::min(last, level.end);
+    if (begin >= end) continue;
+    if (met[level.kind][level.kind]) rough_.FindPairs(level.hashing, begin, end, search);
+    if (level.end != first_giant_ && level.end != size_) FindPairsAbove(level, begin, end, met[level.kind], search);
+  }
+}
+
+void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint32_t last, const Kinds& kinds,
+                                const PairSearch& search) const {
+  const std::uint32_t end = own.begin < first_giant_ ? first_giant_ : size_;
+  std::vector<std::uint32_t> found;
+  for (std::uint32_t place = first; place < last; ++place) {
+    const std::uint32_t index = IndexAt(place);
+    if (!search.chosen.empty() && search.chosen[index] == 0) continue;
+    found.clear();
+    const Seen seen = SearchLevels(tracks_[index], {search.closeness, kinds, search.limit, found},
+                                   [&](const Level& level) { return level.begin > own.begin && level.begin < end; });
+    if (seen.count >= search.limit) {
+      search.crowded.push_back({index, seen.latest});
+      found.resize(std::min(found.size(), search.kept));
+    }
+    for (const std::uint32_t other : found) search.pairs.push_back({index, other});
+  }
 }
 
 bool SphereGrid::FindBelowGiant(std::size_t place, const Search& search) const {
-  return SearchLevels(tracks_[IndexAt(place)], search, 0,
-                      [&](const Level& level) { return !IsGiant(level.begin); });
+  const auto is_below = [&](const Level& level) { return level.begin < first_giant_; };
+  return SearchLevels(tracks_[IndexAt(place)], search, is_below).count < search.limit;
 }
 
 bool SphereGrid::FindLarger(const Track& track, const Search& search) const {
-  return SearchLevels(track, search, 0, [&](const Level& level) { return level.largest >= track.reach; });
+  const auto is_larger = [&](const Level& level) { return level.largest >= track.reach; };
+  return SearchLevels(track, search, is_larger).count < search.limit;
 }
 
 bool SphereGrid::FindSmaller(const Track& track, const Search& search) const {
-  return SearchLevels(track, search, 0, [&](const Level& level) { return level.largest < track.reach; });
+  const auto is_smaller = [&](const Level& level) { return level.largest < track.reach; };
+  return SearchLevels(track, search, is_smaller).count < search.limit;
 }
 
 }  // namespace carom::physics

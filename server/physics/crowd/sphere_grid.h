@@ -1,9 +1,8 @@
-// Finds the tracks that are close to a track, for any mix of sizes and any spread.
+// Finds the tracks that are close to each other or to another, for any mix of sizes and any spread.
 //
-// There is one grid for each power of two in reach, and each is hashed, so empty space costs nothing. The hash
-// is linear: cells that follow each other along x do so in memory too, and so do their neighbours in each
-// other row. Tracks may be of several kinds, which have grids of their own, so that a search spends nothing on
-// a kind that it does not want.
+// There is one grid for each power of two in reach, and each is hashed, so empty space costs nothing. Tracks may
+// be of several kinds, which have grids of their own, so that a search spends nothing on a kind that it does not
+// want. A search may name a track that is a little too far.
 #pragma once
 
 #include <bitset>
@@ -20,8 +19,8 @@ class SphereGrid {
   using Kind = std::uint16_t;
   using Kinds = std::bitset<kMaxGroups + 1>;
 
-  // A search appends indices to a list. It may name a track that is a little too far, but misses none unless
-  // it has seen `limit` reaches that overlap its own. It then returns false.
+  // It appends indices to a list, and misses none unless it has seen `limit` reaches that overlap its own. It
+  // then returns false.
   struct Search {
     Closeness closeness;
     const Kinds& kinds;
@@ -34,15 +33,15 @@ class SphereGrid {
   void Build(std::span<const Track> tracks, std::span<const Kind> kinds = {});
 
   // Places go level by level from the smallest, and within a level in the order that is quickest to search.
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::uint32_t IndexAt(std::size_t place) const { return rough_.IndexAt(place); }
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] std::uint32_t IndexAt(std::size_t place) const { return rough_.indices()[place]; }
 
-  // Between them, these two find each pair from one side only: usually the smaller track's. A few large ones,
-  // the giants, look for the small ones instead.
-  [[nodiscard]] bool FindLater(std::size_t place, const Search& search) const;
+  // Over all places, these two find each pair from one side only: usually the smaller track's. A few large
+  // ones, the giants, look for the small ones instead. `met` says for each kind which kinds it wants.
+  void FindPairs(std::uint32_t first, std::uint32_t last, std::span<const Kinds> met,
+                 const PairSearch& search) const;
   [[nodiscard]] bool FindBelowGiant(std::size_t place, const Search& search) const;
-  [[nodiscard]] bool IsGiant(std::size_t place) const { return place >= first_giant_; }
-  [[nodiscard]] std::size_t giant_count() const { return size_ - first_giant_; }
+  [[nodiscard]] std::uint32_t first_giant() const { return first_giant_; }
 
   // Between them, these two find all that are close to any track: those in the levels that could hold it, and
   // those in the levels below.
@@ -50,11 +49,6 @@ class SphereGrid {
   [[nodiscard]] bool FindSmaller(const Track& track, const Search& search) const;
 
  private:
-  // A cell is this many units long, as a power of two, and as wide as a row.
-  static constexpr int kCellShift = RoughTracks::kRowShift - 1;
-  // With more, the hash would jump where the coordinates wrap round.
-  static constexpr std::uint32_t kMostBuckets = 1U << (32 - kCellShift);
-
   struct Level {
     std::uint32_t key = 0;  // Tells the size and the kind.
     Kind kind = 0;
@@ -63,16 +57,7 @@ class SphereGrid {
     std::uint32_t begin = 0;
     std::uint32_t end = 0;
     std::uint32_t first_bucket = 0;
-    std::uint32_t mask = 0;
-    std::uint32_t y_stride = 0;
-    std::uint32_t z_stride = 0;
-
-    // Of a point in units.
-    [[nodiscard]] std::uint32_t BucketOf(std::uint32_t x, std::uint32_t y, std::uint32_t z) const {
-      return ((x >> kCellShift) + (y >> RoughTracks::kRowShift) * y_stride +
-              (z >> RoughTracks::kRowShift) * z_stride) &
-             mask;
-    }
+    Hashing hashing;
   };
 
   struct Sorted {
@@ -86,18 +71,11 @@ class SphereGrid {
   void SortIntoParts();
   void FillPart(std::size_t part);
 
-  // These return how many overlapping reaches they saw.
-  [[nodiscard]] std::size_t SearchAhead(const Level& level, std::size_t place, const Search& search) const;
-  [[nodiscard]] std::size_t SearchLevel(const Level& level, const Track& track, const Search& search,
-                                        std::size_t limit) const;
-  [[nodiscard]] std::size_t SearchAll(const Level& level, const Track& track, const Search& search,
-                                      std::size_t limit) const;
+  void FindPairsAbove(const Level& own, std::uint32_t first, std::uint32_t last, const Kinds& kinds,
+                      const PairSearch& search) const;
+  void SearchLevel(const Level& level, const Track& track, const Search& search, Seen& seen) const;
   template <class Chosen>
-  [[nodiscard]] bool SearchLevels(const Track& track, const Search& search, std::size_t seen,
-                                  const Chosen& is_chosen) const;
-  // Writes one run, or two where the buckets wrap round, and returns the end of them.
-  RoughTracks::Run* AddRuns(const Level& level, const std::array<std::uint32_t, 3>& first, std::uint32_t cells,
-                            RoughTracks::Run* runs) const;
+  [[nodiscard]] Seen SearchLevels(const Track& track, const Search& search, const Chosen& is_chosen) const;
 
   std::span<const Track> tracks_;
   std::vector<Level> levels_;

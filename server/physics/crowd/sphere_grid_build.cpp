@@ -9,7 +9,7 @@
 
 #include "server/physics/crowd/sphere_grid.h"
 #include "server/physics/crowd/typical.h"
-#include "server/physics/crowd/cache_lines.h"
+#include "server/physics/fetch.h"
 #include "server/physics/parallel.h"
 
 namespace carom::physics {
@@ -26,13 +26,8 @@ constexpr int kRanks = 96;
 constexpr std::uint32_t kMaxGiants = 1024;
 constexpr std::uint32_t kTracksPerGiant = 64;
 
-constexpr std::uint32_t kLeastBuckets = 64;
 constexpr int kLeastPartShift = 13;
 constexpr int kMostPartBits = 8;
-
-// The inverse of the plastic number, and its square. Their multiples spread rows most evenly over the buckets.
-constexpr double kStrideShareY = 0.7548776662466927;
-constexpr double kStrideShareZ = 0.5698402909980532;
 
 }  // namespace
 
@@ -46,6 +41,7 @@ void SphereGrid::Build(std::span<const Track> tracks, std::span<const Kind> kind
   by_bucket_.resize(size_);
   bucket_starts_.resize(bucket_count_ + 1);
   bucket_starts_.back() = size_;
+  for (Level& level : levels_) level.hashing.starts = &bucket_starts_[level.first_bucket];
   InParallel(part_starts_.size() - 1, [&](std::size_t part) { FillPart(part); });
 }
 
@@ -100,15 +96,13 @@ void SphereGrid::LayOutLevels() {
   size_ = bucket_count_ = 0;
   for (Level& level : levels_) {
     const std::uint32_t count = level.end;
-    const std::uint32_t buckets = std::clamp(std::bit_ceil(2 * count), kLeastBuckets, kMostBuckets);
+    const std::uint32_t buckets = std::clamp(std::bit_ceil(2 * count), Hashing::kLeastBuckets, Hashing::kMostBuckets);
     // The largest reach, with its padding, fits in a cell.
-    level.units_per_metre = ((1 << kCellShift) - 2 * double{RoughTrack::kPadding}) / level.largest;
+    level.units_per_metre = ((1 << Hashing::kCellShift) - 2 * double{RoughTrack::kPadding}) / level.largest;
     level.begin = size_;
     level.end = size_ += count;
     level.first_bucket = std::exchange(bucket_count_, bucket_count_ + buckets);
-    level.mask = buckets - 1;
-    level.y_stride = static_cast<std::uint32_t>(buckets * kStrideShareY) | 1;
-    level.z_stride = static_cast<std::uint32_t>(buckets * kStrideShareZ) | 1;
+    level.hashing = Hashing(buckets);
   }
   first_giant_ = size_;
   for (const Level& level : levels_) {
@@ -127,7 +121,7 @@ void SphereGrid::SortIntoParts() {
       if (keys_[index] == kLeftOut) continue;
       const Level& level = levels_[level_of_key_[keys_[index]]];
       const auto [x, y, z] = RoughTrack(tracks_[index], level.units_per_metre).centre;
-      keys_[index] = level.first_bucket + level.BucketOf(x, y, z);
+      keys_[index] = level.first_bucket + level.hashing.BucketOf(x, y, z);
       ++places[run][keys_[index] >> part_shift_];
     }
   });
@@ -164,7 +158,7 @@ void SphereGrid::FillPart(std::size_t part) {
 
   const Level* level = levels_.data();
   for (std::uint32_t place = first; place < last; ++place) {
-    if (place + kPrefetchDistance < last) FetchAll(tracks_[by_bucket_[place + kPrefetchDistance]]);
+    if (place + kPrefetchDistance < last) Fetch(&tracks_[by_bucket_[place + kPrefetchDistance]]);
     while (level->end <= place) ++level;
     rough_.Set(place, {tracks_[by_bucket_[place]], level->units_per_metre}, by_bucket_[place]);
   }

@@ -30,7 +30,7 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
 }
 
 // When a point on `arc` meets a ball about the origin. Anything beyond `duration` means not by then.
-double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance, double duration) {
+[[gnu::noinline]] double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance, double duration) {
   // Most courses are straight, start well apart, and either hit or miss by more than a graze.
   const double clearly = kClearTolerances * tolerance;
   const double outer = radius + clearly;
@@ -56,6 +56,32 @@ double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance, do
 
 }  // namespace
 
+// Most neighbours do not meet, so this finds that out with as little work as it can.
+inline std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, const geometry::Arc& own,
+                                                                 double now) const {
+  const Member& a = members_[pair.a];
+  const Member& b = members_[pair.b];
+  const geometry::Arc other = b.At(now);
+  const geometry::Arc arc{own.position - other.position, own.velocity - other.velocity,
+                          own.acceleration - other.acceleration};
+  const double duration = std::min(std::min(a.stretch.end, b.stretch.end), end_) - now;
+  const double radii = a.radius + b.radius;
+  // The squared distance is never less than its tangent.
+  const double approach = NegativePart(glm::dot(arc.position, arc.velocity)) +
+                          NegativePart(glm::dot(arc.position, arc.acceleration)) * duration;
+  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radii * radii || approach == 0 || duration < 0)
+    return std::nullopt;
+
+  const auto can_yield = [](const Member& member) {
+    return member.role == Role::kFree || member.role == Role::kJoining;
+  };
+  if (!(can_yield(a) || can_yield(b)) || a.role == Role::kGone || b.role == Role::kGone) return std::nullopt;
+  const double seconds = TimeToTouch(arc, radii * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1),
+                                     members_.context.scenery.ToleranceAt(own.position), duration);
+  if (seconds > duration) return std::nullopt;
+  return Entry{std::min(now + seconds, end_), pair.a, pair.b, a.version, b.version};
+}
+
 void Timeline::Begin(const BroadPhase& broad_phase, double start, double end) {
   end_ = end;
   const std::span<const MemberPair> pairs = broad_phase.approaching();
@@ -64,7 +90,7 @@ void Timeline::Begin(const BroadPhase& broad_phase, double start, double end) {
     std::vector<Entry> predicted = std::move(predicted_[run]);
     predicted.clear();
     members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
-      if (const std::optional<Entry> entry = PredictMeeting(pair, start)) predicted.push_back(*entry);
+      if (const std::optional<Entry> entry = PredictMeeting(pair, members_[pair.a].At(start), start)) predicted.push_back(*entry);
     });
     predicted_[run] = std::move(predicted);
   });
@@ -129,41 +155,14 @@ void Timeline::Prefetch() const {
   ahead(2, [&](MemberIndex member) { neighbours_.PrefetchNeighbours(member); });
 }
 
-std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, double now) const {
-  const Member& a = members_[pair.a];
-  const Member& b = members_[pair.b];
-  const auto can_yield = [](const Member& member) {
-    return member.role == Role::kFree || member.role == Role::kJoining;
-  };
-  if (!(can_yield(a) || can_yield(b)) || a.role == Role::kGone || b.role == Role::kGone) return std::nullopt;
-
-  const geometry::Arc own = a.At(now);
-  const geometry::Arc other = b.At(now);
-  const geometry::Arc arc{own.position - other.position, own.velocity - other.velocity,
-                          own.acceleration - other.acceleration};
-  const double duration = std::min({a.stretch.end, b.stretch.end, end_}) - now;
-  const double radius = (a.radius + b.radius) * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1);
-  if (duration < 0 || arc.position == Vec3{0}) return std::nullopt;
-  // The squared distance is never less than its tangent.
-  const double approach = NegativePart(glm::dot(arc.position, arc.velocity)) +
-                          NegativePart(glm::dot(arc.position, arc.acceleration)) * duration;
-  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radius * radius || approach == 0)
-    return std::nullopt;
-
-  const double seconds = TimeToTouch(arc, radius, members_.context.scenery.ToleranceAt(own.position), duration);
-  if (seconds > duration) return std::nullopt;
-  return Entry{std::min(now + seconds, end_), pair.a, pair.b, a.version, b.version};
-}
-
 std::optional<Timeline::Entry> Timeline::PredictLegEnd(MemberIndex member) const {
   const Member& flying = members_[member];
   if (!flying.HasMover() || flying.stretch.end > end_) return std::nullopt;
   return Entry{flying.stretch.end, member, member, flying.version, flying.version};
 }
 
-void Timeline::Push(const std::optional<Entry>& entry) {
-  if (!entry) return;
-  queue_.push_back(*entry);
+[[gnu::noinline]] void Timeline::Push(const Entry& entry) {
+  queue_.push_back(entry);
   std::ranges::push_heap(queue_, kLater);
 }
 
@@ -179,14 +178,15 @@ void Timeline::FinishLeg(MemberIndex member, double now) {
   if (waits && members_[member].HasMover() && !particle.IsStuck()) members_.Freeze(member, mover_, now);
 }
 
-void Timeline::Predict(MemberIndex member, double now) {
+[[gnu::flatten]] void Timeline::Predict(MemberIndex member, double now) {
   if (members_[member].role == Role::kGone) return;
-  Push(PredictLegEnd(member));
+  if (const std::optional<Entry> entry = PredictLegEnd(member)) Push(*entry);
   if (now >= end_) return;
   std::uint64_t work = neighbours_.Follow(member, now);
+  const geometry::Arc own = members_[member].At(now);
   neighbours_.ForEach(member, [&](MemberIndex other) {
     ++work;
-    Push(PredictMeeting({member, other}, now));
+    if (const std::optional<Entry> entry = PredictMeeting({member, other}, own, now)) Push(*entry);
   });
   work_ += work;
   // The budget of legs bounds what little there is otherwise, and the progress is far off in memory.
@@ -200,7 +200,7 @@ void Timeline::Meet(MemberPair pair, double now) {
   const double gap = glm::distance(position, b.At(now).position) - a.radius - b.radius;
   if (gap > members_.context.scenery.ToleranceAt(position)) {
     // A sweep that ran out of steps on the way.
-    Push(PredictMeeting(pair, now));
+    if (const std::optional<Entry> entry = PredictMeeting(pair, a.At(now), now)) Push(*entry);
   } else if (IsLeftToThePile(a, b)) {
     for (const MemberIndex member : {pair.a, pair.b}) {
       if (members_[member].role != Role::kJoining) continue;

@@ -34,11 +34,12 @@ class Timeline {
     std::uint32_t version_b;
   };
 
-  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, double now) const;
+  // `own` is the first member's arc from `now`.
+  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, const geometry::Arc& own, double now) const;
   [[nodiscard]] std::optional<Entry> PredictLegEnd(MemberIndex member) const;
   [[nodiscard]] Entry Pop();
   void Prefetch() const;
-  void Push(const std::optional<Entry>& entry);
+  void Push(const Entry& entry);
   void FinishLeg(MemberIndex member, double now);
   void Predict(MemberIndex member, double now);
   void Meet(MemberPair pair, double now);
