@@ -152,7 +152,7 @@ HWY_EXPORT(IsNearRoot);
 HWY_EXPORT(WalkNear);
 HWY_EXPORT(WalkChord);
 
-void Bvh::Walk(const Arc& arc, double radius, const double& limit, Visitor visit) const {
+[[gnu::flatten]] void Bvh::Walk(const Arc& arc, double radius, const double& limit, Visitor visit) const {
   if (nodes_.empty()) return;
   const double pull = LargestMagnitude(arc.acceleration);
   const double reach = bounds_.Reach();

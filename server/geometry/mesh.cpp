@@ -1,11 +1,15 @@
 // A mesh: triangles under a tree of boxes.
 
+#include <boost/container/static_vector.hpp>
+
 #include "server/geometry/bvh.h"
 #include "server/geometry/shape.h"
 #include "server/geometry/triangle.h"
 
 namespace carom::geometry {
 namespace {
+
+constexpr std::size_t kMostWaitingRims = 8;
 
 class Mesh final : public Shape {
  public:
@@ -37,8 +41,23 @@ class Mesh final : public Shape {
   }
 
   void Sweep(const MovingSphere& sphere, FirstHit& hit) const override {
-    tree_.Sweep(sphere.arc, sphere.radius, hit.limit(),
-                [&](std::uint32_t piece, double time) { triangles_[piece].Sweep(sphere, time, piece, hit); });
+    // Edges and corners take long to sweep, and most are ruled out by a hit on the face of a neighbour.
+    struct Rim {
+      std::uint32_t piece;
+      Triangle::Approach approach;
+    };
+    boost::container::static_vector<Rim, kMostWaitingRims> rims;
+    const auto sweep_rims = [&] {
+      for (const auto& [piece, approach] : rims) triangles_[piece].SweepRim(sphere, approach, piece, hit);
+      rims.clear();
+    };
+    tree_.Sweep(sphere.arc, sphere.radius, hit.limit(), [&](std::uint32_t piece, double time) {
+      Triangle::Approach approach{time, false};
+      if (!triangles_[piece].SweepFace(sphere, approach, piece, hit)) return;
+      rims.push_back({piece, approach});
+      if (rims.size() == kMostWaitingRims) sweep_rims();
+    });
+    sweep_rims();
   }
 
   [[nodiscard]] double TimeOnFace(std::uint32_t piece, const MovingSphere& sphere,

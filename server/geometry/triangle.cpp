@@ -69,13 +69,13 @@ bool Triangle::IsOverFace(const Vec3& point) const {
          glm::dot(point - corners_[0], edge) >= 0 && glm::dot(point - corners_[1], edge) <= 0;
 }
 
-bool Triangle::IsBeside(const Arc& arc, double duration, double distance) const {
+bool Triangle::IsBeside(const Arc& arc, double duration, double distance_squared) const {
   for (int corner = 0; corner < 3; ++corner) {
     const Vec3 outward = glm::cross(corners_[Next(corner)] - corners_[corner], normal_);
     const double approach = std::min(glm::dot(arc.velocity, outward), 0.0) +
                             std::min(glm::dot(arc.acceleration, outward), 0.0) * duration;
     const double least = glm::dot(arc.position - corners_[corner], outward) + approach * duration;
-    if (least > 0 && least * least > distance * distance * SquaredLength(outward)) return true;
+    if (least > 0 && least * least > distance_squared * SquaredLength(outward)) return true;
   }
   return false;
 }
@@ -100,37 +100,53 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
   return MeasureEdge(nearest, sphere.radius);
 }
 
-[[gnu::flatten]] void Triangle::Sweep(const MovingSphere& sphere, double time, std::uint32_t piece,
-                                      FirstHit& hit) const {
+[[gnu::flatten]] bool Triangle::SweepFace(const MovingSphere& sphere, Approach& approach, std::uint32_t piece,
+                                          FirstHit& hit) const {
   const Arc& arc = sphere.arc;
   hit.CountWork(1);
+  const double height = glm::dot(arc.PositionAt(approach.time) - corners_[0], normal_);
+  const double gap = std::abs(height) - sphere.radius;
+  if (gap < -sphere.skin / 4 || !HasFace()) return true;
 
-  // The triangle's own plane settles most cases, a sphere that slides along it among them.
-  if (const Touch plane = MeasureFace(sphere.At(time)); HasFace() && plane.gap >= -sphere.skin / 4) {
-    const Vec3 velocity = arc.VelocityAt(time);
-    const double rate = glm::dot(velocity, plane.normal);
-    const double acceleration = glm::dot(arc.acceleration, plane.normal);
-    if (plane.gap > sphere.skin || IsSteep(rate, 2 * sphere.skin, 0, velocity, arc.acceleration)) {
-      time += TimeToClose(std::max(plane.gap, 0.0), rate, acceleration);
-      if (time > hit.limit()) return;
-      const Arc arrival = arc.From(time);
-      const double closing = glm::dot(arrival.velocity, plane.normal);
-      if (IsOverFace(arrival.position)) {
-        if (IsSteep(closing, sphere.skin, 0, arrival.velocity, arc.acceleration))
-          return hit.Offer(time, piece);
-      } else if (closing < 0) {
-        // Most triangles that get this far are passed well to one side.
-        const double passage = TimeToClose(2 * sphere.radius, closing, acceleration);
-        const double left = hit.limit() - time;
-        if ((acceleration <= 0 || passage >= left) &&
-            IsBeside(arrival, std::min(passage, left), sphere.radius + sphere.skin))
-          return;
-      }
-    } else if (time + TimeToClose(plane.gap + sphere.skin, rate, acceleration) > hit.limit()) {
-      return;
-    }
+  const double side = std::copysign(1.0, height);
+  const Vec3 velocity = arc.VelocityAt(approach.time);
+  const double rate = side * glm::dot(velocity, normal_);
+  const double acceleration = side * glm::dot(arc.acceleration, normal_);
+  if (gap <= sphere.skin && !IsSteep(rate, 2 * sphere.skin, 0, velocity, arc.acceleration)) {
+    // It slides along the plane.
+    return approach.time + TimeToClose(gap + sphere.skin, rate, acceleration) <= hit.limit();
   }
-  SweepConvex(sphere, time, piece, hit, [this](const Sphere& at) { return Measure(at); });
+  const double seconds = TimeToClose(std::max(gap, 0.0), rate, acceleration);
+  approach.time += seconds;
+  if (approach.time > hit.limit()) return false;
+  const double closing = rate + acceleration * seconds;
+  if (!IsOverFace(arc.PositionAt(approach.time))) {
+    approach.is_landing = closing < 0;
+    return true;
+  }
+  if (!IsSteep(closing, sphere.skin, 0, arc.VelocityAt(approach.time), arc.acceleration)) return true;
+  hit.Offer(approach.time, piece);
+  return false;
+}
+
+[[gnu::flatten]] void Triangle::SweepRim(const MovingSphere& sphere, const Approach& approach, std::uint32_t piece,
+                                         FirstHit& hit) const {
+  const double left = hit.limit() - approach.time;
+  if (left < 0) return;
+  if (approach.is_landing) {
+    // Most such triangles are passed to one side, by more than the sphere is wide where the plane cuts it.
+    const Arc arrival = sphere.arc.From(approach.time);
+    const Vec3 normal = MeasureFace(sphere.At(approach.time)).normal;
+    const double closing = glm::dot(arrival.velocity, normal);
+    const double acceleration = glm::dot(arrival.acceleration, normal);
+    const double passage = TimeToClose(2 * sphere.radius, closing, acceleration);
+    const double seconds = std::min(passage, left);
+    const double outer = sphere.radius + sphere.skin;
+    const double depth = (std::abs(closing) + std::abs(acceleration) * seconds) * seconds + 2 * sphere.skin;
+    if ((acceleration <= 0 || passage >= left) && IsBeside(arrival, seconds, outer * std::min(2 * depth, outer)))
+      return;
+  }
+  SweepConvex(sphere, approach.time, piece, hit, [this](const Sphere& at) { return Measure(at); });
 }
 
 double Triangle::TimeOnFace(const MovingSphere& sphere) const {

@@ -17,17 +17,24 @@ class alignas(32) Triangle {
 
   // These are the methods of Shape, for one piece.
   [[nodiscard]] Touch Measure(const Sphere& sphere) const;
-  // There must be no hit before `time`.
-  void Sweep(const MovingSphere& sphere, double time, std::uint32_t piece, FirstHit& hit) const;
   [[nodiscard]] double TimeOnFace(const MovingSphere& sphere) const;
+
+  // A sweep has two steps. The first settles most cases from the triangle's plane. If an edge or a corner may be
+  // hit, it returns true, and the second must follow: best after other triangles have lowered the limit.
+  struct Approach {
+    double time;  // There is no hit before it.
+    bool is_landing;  // The sphere then reaches the plane, outside the face.
+  };
+  [[nodiscard]] bool SweepFace(const MovingSphere& sphere, Approach& approach, std::uint32_t piece, FirstHit& hit) const;
+  void SweepRim(const MovingSphere& sphere, const Approach& approach, std::uint32_t piece, FirstHit& hit) const;
 
  private:
   [[nodiscard]] bool HasFace() const { return normal_ != Vec3{0}; }
   // Whether `point` is on the inner side of the edge that starts at `corner`.
   [[nodiscard]] bool IsWithinEdge(int corner, const Vec3& point) const;
   [[nodiscard]] bool IsOverFace(const Vec3& point) const;
-  // Whether `arc` stays further than `distance` beyond one of the edges.
-  [[nodiscard]] bool IsBeside(const Arc& arc, double duration, double distance) const;
+  // Whether `arc` stays beyond one of the edges, by more than the root of `distance_squared`.
+  [[nodiscard]] bool IsBeside(const Arc& arc, double duration, double distance_squared) const;
   [[nodiscard]] Touch MeasureFace(const Sphere& sphere) const;
 
   std::array<Vec3, 3> corners_;  // The longest edge is the first.

@@ -18,9 +18,10 @@ constexpr double kFloatRounding = 1e-5;
 // A free member's reach allows for this many times a typical one's travel, and for its own and a little more.
 // In a gas, about one impact in a hundred then gives a member more speed than that.
 constexpr double kTypicalTravelShare = 2.2;
-constexpr double kOwnTravelShare = 1.25;
+constexpr double kOwnTravelShare = 1.1;
 
-// A share of the radius. In a pile, pushes come from all sides without warning.
+// In a pile, pushes come from all sides without warning. These are shares of the travel and of the radius.
+constexpr double kPiledTravelShare = 1.25;
 constexpr double kPiledMargin = 0.15;
 
 // While a typical member travels less than this share of its radius, a shorter window would not help.
@@ -33,7 +34,7 @@ Track TrackFrom(const Member& member, double start, double seconds, double least
   const double travel = glm::length(arc.velocity) * seconds;
   if (member.IsInPile()) {
     // Where the solver will take it is not known yet.
-    const auto reach = static_cast<float>((1 + kPiledMargin) * member.radius + kOwnTravelShare * (travel + bend));
+    const auto reach = static_cast<float>((1 + kPiledMargin) * member.radius + kPiledTravelShare * (travel + bend));
     return {arc.position, reach, reach};
   }
   const double radius = (1 + kFreeMargin) * member.radius + bend;

@@ -98,8 +98,89 @@ struct RowScan {
   std::vector<std::uint32_t>& found;
 };
 
+// Rows of five cells round one cell share no bucket, so whatever overlaps is in the row that it was found in.
+// Unless one is long or wraps round, they are tested without a branch.
+template <std::size_t kRows>
+struct NearRows {
+  HWY_INLINE void Set(std::size_t row, const Hashing& hashing, std::uint32_t bucket, std::uint32_t cells) {
+    Set(row, hashing, bucket, cells, hashing.starts[bucket & hashing.mask]);
+  }
+  HWY_INLINE void Set(std::size_t row, const Hashing& hashing, std::uint32_t bucket, std::uint32_t cells,
+                      std::uint32_t begin) {
+    const std::uint32_t end = (bucket & hashing.mask) + cells;
+    begins[row] = begin;
+    counts[row] = hashing.starts[end & hashing.mask] - begin;
+    any_end |= end;
+    any_count |= counts[row];
+  }
+
+  [[nodiscard]] HWY_INLINE bool AreShort(const Hashing& hashing) const {
+    return any_end <= hashing.mask && any_count < 2 * kBlock;
+  }
+
+  // Calls take(place) for each that overlaps.
+  template <class Take>
+  HWY_INLINE void Test(const Probe& probe, const Take& take) const {
+    static_assert(kRows * kBlock <= 64);
+    for (std::uint32_t skipped = 0; skipped <= any_count; skipped += kBlock) {
+      std::uint64_t matches = 0;
+      HWY_UNROLL(8)
+      for (std::size_t row = 0; row < kRows; ++row) {
+        const std::uint32_t left = std::max(counts[row], skipped) - skipped;
+        matches |= std::uint64_t{probe.Test(begins[row] + skipped, left)} << (kBlock * row);
+      }
+      for (; matches != 0; matches &= matches - 1) {
+        const unsigned bit = std::countr_zero(matches);
+        take(begins[bit / kBlock] + skipped + bit % kBlock);
+      }
+    }
+  }
+
+  std::array<std::uint32_t, kRows> begins;
+  std::array<std::uint32_t, kRows> counts;
+  std::uint32_t any_end = 0;
+  std::uint32_t any_count = 0;
+};
+
+constexpr std::uint32_t kRowCells = 5;
+
+// The rows that lie ahead of a cell's own, as steps in y and z. Those behind it are the opposite.
+constexpr std::array<std::array<std::uint32_t, 2>, 4> kRowsAhead{{{1, 0}, {~0U, 1}, {0, 1}, {1, 1}}};
+
+HWY_INLINE std::uint32_t StepTo(const Hashing& hashing, std::size_t row_ahead) {
+  return kRowsAhead[row_ahead][0] * hashing.y_stride + kRowsAhead[row_ahead][1] * hashing.z_stride;
+}
+
+// For a track that is no larger than those in the grid.
+HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track,
+                                std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
+  const std::uint32_t first = hashing.BucketOf(track.centre[0], track.centre[1], track.centre[2]) - kRowCells / 2;
+  NearRows<kRowsAhead.size() + 1> ahead;
+  NearRows<kRowsAhead.size()> behind;
+  ahead.Set(kRowsAhead.size(), hashing, first, kRowCells);
+  HWY_UNROLL(4)
+  for (std::size_t row = 0; row < kRowsAhead.size(); ++row) {
+    ahead.Set(row, hashing, first + StepTo(hashing, row), kRowCells);
+    behind.Set(row, hashing, first - StepTo(hashing, row), kRowCells);
+  }
+  if (!ahead.AreShort(hashing) || !behind.AreShort(hashing)) return false;
+
+  Probe probe = MakeProbe(tracks, Closeness::kReach);
+  probe.centre = track.centre;
+  probe.radius = track.reach;
+  const std::size_t before = found.size();
+  const auto take = [&](std::uint32_t place) { found.push_back(tracks.indices()[place]); };
+  ahead.Test(probe, take);
+  behind.Test(probe, take);
+  found.resize(std::min(found.size(), before + (limit - seen.count)));
+  if (found.size() > before) seen = {seen.count + found.size() - before, found.back()};
+  return true;
+}
+
 void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track, Closeness closeness,
                 std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
+  if (closeness == Closeness::kReach && track.reach < kCell && TryScanningNear(tracks, hashing, track, limit, seen, found))
+    return;
   RowScan scan{hashing, tracks.indices(), MakeProbe(tracks, Closeness::kReach), MakeProbe(tracks, closeness),
                limit,   seen,             found};
   scan.reach.centre = scan.course.centre = track.centre;
@@ -123,10 +204,8 @@ void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTr
   seen = scan.seen;
 }
 
-// The rows that a track looks at besides the rest of its own, as steps in y and z, from two cells before it.
-constexpr std::array<std::array<std::uint32_t, 2>, 4> kRowsAhead{{{1, 0}, {~0U, 1}, {0, 1}, {1, 1}}};
+// In its own row, a track looks from its own place on.
 constexpr std::uint32_t kOwnCells = 3;
-constexpr std::uint32_t kRowCells = 5;
 
 HWY_NOINLINE void ScanAhead(const RoughTracks& tracks, const Hashing& hashing, std::uint32_t place,
                             const PairSearch& search, std::vector<std::uint32_t>& found) {
@@ -148,53 +227,26 @@ HWY_NOINLINE void ScanAhead(const RoughTracks& tracks, const Hashing& hashing, s
   for (const std::uint32_t other : found) search.pairs.push_back({index, other});
 }
 
-// Where no row is long or wraps round, all five are tested without a branch. They then share no bucket, so
-// whatever overlaps is in the row that it was found in.
 void ScanPairs(const RoughTracks& tracks, const Hashing& given, std::uint32_t first, std::uint32_t last,
                const PairSearch& search) {
-  constexpr std::size_t kRows = kRowsAhead.size() + 1;
   const Hashing hashing = given;
   const std::uint32_t* indices = tracks.indices();
-  std::array<std::uint32_t, kRows> steps{};
-  for (std::size_t row = 1; row < kRows; ++row)
-    steps[row] = kRowsAhead[row - 1][0] * hashing.y_stride + kRowsAhead[row - 1][1] * hashing.z_stride - 2;
   Probe probe = MakeProbe(tracks, search.closeness);
   std::vector<std::uint32_t> found;
-
   for (std::uint32_t place = first; place < last; ++place) {
     if (!search.chosen.empty() && search.chosen[indices[place]] == 0) continue;
     probe.centre = {probe.centres[0][place], probe.centres[1][place], probe.centres[2][place]};
     probe.radius = probe.radii[place];
     const std::uint32_t own = hashing.BucketOf(probe.centre[0], probe.centre[1], probe.centre[2]);
-    std::array<std::uint32_t, kRows> begins;
-    std::array<std::uint32_t, kRows> counts;
-    std::uint32_t any_end = 0;
-    std::uint32_t any_count = 0;
-    HWY_UNROLL(5)
-    for (std::size_t row = 0; row < kRows; ++row) {
-      const std::uint32_t bucket = (own + steps[row]) & hashing.mask;
-      const std::uint32_t end = bucket + (row == 0 ? kOwnCells : kRowCells);
-      begins[row] = row == 0 ? place + 1 : hashing.starts[bucket];
-      counts[row] = hashing.starts[end & hashing.mask] - begins[row];
-      any_end |= end;
-      any_count |= counts[row];
-    }
-    if (any_end > hashing.mask || any_count >= 2 * kBlock) [[unlikely]] {
+    NearRows<kRowsAhead.size() + 1> rows;
+    rows.Set(0, hashing, own, kOwnCells, place + 1);
+    HWY_UNROLL(4)
+    for (std::size_t row = 0; row < kRowsAhead.size(); ++row)
+      rows.Set(row + 1, hashing, own + StepTo(hashing, row) - kRowCells / 2, kRowCells);
+    if (rows.AreShort(hashing)) [[likely]] {
+      rows.Test(probe, [&](std::uint32_t other) { search.pairs.push_back({indices[place], indices[other]}); });
+    } else {
       ScanAhead(tracks, hashing, place, search, found);
-      continue;
-    }
-
-    for (std::uint32_t skipped = 0; skipped <= any_count; skipped += kBlock) {
-      std::uint64_t matches = 0;
-      HWY_UNROLL(5)
-      for (std::size_t row = 0; row < kRows; ++row) {
-        const std::uint32_t left = skipped == 0 ? counts[row] : std::max(counts[row], kBlock) - kBlock;
-        matches |= std::uint64_t{probe.Test(begins[row] + skipped, left)} << (kBlock * row);
-      }
-      for (; matches != 0; matches &= matches - 1) {
-        const unsigned bit = std::countr_zero(matches);
-        search.pairs.push_back({indices[place], indices[begins[bit / kBlock] + skipped + bit % kBlock]});
-      }
     }
   }
 }

@@ -47,12 +47,20 @@ struct Hashing {
   static constexpr std::uint32_t kMostBuckets = 1U << (32 - kRowShift);
 
   Hashing() = default;
-  // Takes a power of two. The shares are the inverse of the plastic number and its square, whose multiples
-  // spread rows most evenly.
-  explicit Hashing(std::uint32_t buckets)
-      : mask(buckets - 1),
-        y_stride(static_cast<std::uint32_t>(buckets * 0.7548776662466927) | 1),
-        z_stride(static_cast<std::uint32_t>(buckets * 0.5698402909980532) | 1) {}
+  // Takes a power of two, and about how many cells the tracks span. If those fit, rows that are next to each
+  // other in space are so in memory.
+  Hashing(std::uint32_t buckets, const Vec3& cells) : mask(buckets - 1) {
+    const Vec3 sides = glm::max(glm::ceil(cells), Vec3{5, 3, 3});
+    const double layer = (sides.x + 1) * sides.y + 1;
+    if (3 * layer <= buckets && sides.z * layer <= 2.0 * buckets) {
+      y_stride = static_cast<std::uint32_t>(sides.x) | 1;
+      z_stride = (y_stride * static_cast<std::uint32_t>(sides.y)) | 1;
+    } else {
+      // The inverse of the plastic number and its square, whose multiples spread most evenly.
+      y_stride = static_cast<std::uint32_t>(buckets * 0.7548776662466927) | 1;
+      z_stride = static_cast<std::uint32_t>(buckets * 0.5698402909980532) | 1;
+    }
+  }
 
   [[nodiscard]] std::uint32_t BucketOf(std::uint32_t x, std::uint32_t y, std::uint32_t z) const {
     return ((x >> kCellShift) + (y >> kRowShift) * y_stride + (z >> kRowShift) * z_stride) & mask;

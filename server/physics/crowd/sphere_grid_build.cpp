@@ -93,6 +93,9 @@ void SphereGrid::ChooseLevels(std::span<const Kind> kinds) {
 }
 
 void SphereGrid::LayOutLevels() {
+  Vec3 extent{0};
+  for (int axis = 0; axis < 3; ++axis)
+    extent[axis] = TypicalRange(tracks_.size(), [&](std::size_t index) { return tracks_[index].centre[axis]; });
   size_ = bucket_count_ = 0;
   for (Level& level : levels_) {
     const std::uint32_t count = level.end;
@@ -102,7 +105,7 @@ void SphereGrid::LayOutLevels() {
     level.begin = size_;
     level.end = size_ += count;
     level.first_bucket = std::exchange(bucket_count_, bucket_count_ + buckets);
-    level.hashing = Hashing(buckets);
+    level.hashing = Hashing(buckets, extent / (Vec3{1, 2, 2} * double{level.largest}));
   }
   first_giant_ = size_;
   for (const Level& level : levels_) {
