@@ -1,5 +1,6 @@
 // Piles, and seeded crowds with everything in them: containment, conservation and repeatability.
 
+#include <hwy/targets.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -223,6 +224,22 @@ TEST(Crowds, ThreadsYieldsAndEventsChangeNothing) {
     });
     EXPECT_EQ(alone.world.Hash(), shared.world.Hash()) << seed;
   }
+}
+
+TEST(Crowds, EveryVectorWidthGivesTheSameBits) {
+  const auto play = [] {
+    RandomCrowd crowd(2, 100);
+    // A heap has more contacts than there are colours for.
+    crowd.world.Spawn(Grain({0, 0.3, 0}), {.count = 50});
+    crowd.Run(crowd.world, 50);
+    return crowd.world.Hash();
+  };
+  const std::uint64_t expected = play();
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    EXPECT_EQ(play(), expected) << hwy::TargetName(target);
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 // It uses no platform function. A change that moves the number changes users' runs: say why in its commit.
