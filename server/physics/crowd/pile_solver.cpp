@@ -47,7 +47,10 @@ void PileSolver::ChooseSubstep(double seconds) {
   const double pull = Typical(grains_.size(), [&](std::size_t grain) {
     return glm::length(flight.Acceleration(ParticleOf(grain).body, {.position = grains_[grain].position}, 0));
   });
-  const double per_tick = std::clamp(flight.tick_seconds() * std::sqrt(pull / radius) / kSubstepShare,
+  const auto speeds = Sample(grains_.size(), [&](std::size_t grain) { return glm::length(grains_[grain].velocity); });
+  const double fast = speeds[static_cast<std::size_t>((1 - kRestlessShare) * static_cast<double>(speeds.size()))];
+  const double share = fast < kCalmSpeedShare * std::sqrt(radius * pull) ? kCalmSubstepShare : kSubstepShare;
+  const double per_tick = std::clamp(flight.tick_seconds() * std::sqrt(pull / radius) / share,
                                      kLeastSubstepsPerTick, kMostSubstepsPerTick);
   substeps_ = static_cast<int>(std::ceil(per_tick * seconds / flight.tick_seconds() - 1e-6));
   substeps_taken_ = 0;

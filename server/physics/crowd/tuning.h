@@ -44,7 +44,12 @@ inline constexpr double kPileGap = 0.02;
 inline constexpr double kFreeMargin = 2 * kPileGap;
 
 // A pile's substep, in units of sqrt(radius / acceleration). The overlap under a load grows with its square.
-inline constexpr double kSubstepShare = 0.05;
+inline constexpr double kSubstepShare = 0.025;
+// Balls sink into each other while the loads are changing. A pile is calm, and takes longer substeps, when all
+// but this share of its balls are slower than this many times sqrt(radius * acceleration).
+inline constexpr double kRestlessShare = 0.1;
+inline constexpr double kCalmSpeedShare = 0.03;
+inline constexpr double kCalmSubstepShare = 0.06;
 inline constexpr double kLeastSubstepsPerTick = 4;
 inline constexpr double kMostSubstepsPerTick = 128;
 
