@@ -49,8 +49,9 @@ void PileSolver::ChooseSubstep(double seconds) {
   });
   const auto speeds = Sample(grains_.size(), [&](std::size_t grain) { return glm::length(grains_[grain].velocity); });
   const double fast = speeds[static_cast<std::size_t>((1 - kRestlessShare) * static_cast<double>(speeds.size()))];
-  const double share = fast < kCalmSpeedShare * std::sqrt(radius * pull) ? kCalmSubstepShare : kSubstepShare;
-  const double per_tick = std::clamp(flight.tick_seconds() * std::sqrt(pull / radius) / share,
+  const double calm = kCalmSpeed * std::sqrt(radius * pull);
+  const double share = fast < calm ? std::max(std::sqrt(fast / calm), kLeastCalmShare) : 1;
+  const double per_tick = std::clamp(share * flight.tick_seconds() * std::sqrt(pull / radius) / kSubstepShare,
                                      kLeastSubstepsPerTick, kMostSubstepsPerTick);
   substeps_ = static_cast<int>(std::ceil(per_tick * seconds / flight.tick_seconds() - 1e-6));
   substeps_taken_ = 0;

@@ -45,11 +45,12 @@ inline constexpr double kFreeMargin = 2 * kPileGap;
 
 // A pile's substep, in units of sqrt(radius / acceleration). The overlap under a load grows with its square.
 inline constexpr double kSubstepShare = 0.025;
-// Balls sink into each other while the loads are changing. A pile is calm, and takes longer substeps, when all
-// but this share of its balls are slower than this many times sqrt(radius * acceleration).
+// Balls sink into each other only while the loads are changing. So once all but a share of a pile's balls are
+// slower than this many times sqrt(radius * acceleration), the number of substeps falls with the root of their
+// speed, down to a share of itself. A steeper rule would swing: longer substeps raise the speeds.
 inline constexpr double kRestlessShare = 0.1;
-inline constexpr double kCalmSpeedShare = 0.03;
-inline constexpr double kCalmSubstepShare = 0.06;
+inline constexpr double kCalmSpeed = 0.15;
+inline constexpr double kLeastCalmShare = 0.4;
 inline constexpr double kLeastSubstepsPerTick = 4;
 inline constexpr double kMostSubstepsPerTick = 128;
 
