@@ -47,7 +47,10 @@ void PileSolver::ChooseSubstep(double seconds) {
   const double pull = Typical(grains_.size(), [&](std::size_t grain) {
     return glm::length(flight.Acceleration(ParticleOf(grain).body, {.position = grains_[grain].position}, 0));
   });
-  const auto speeds = Sample(grains_.size(), [&](std::size_t grain) { return glm::length(grains_[grain].velocity); });
+  const auto speeds = Sample(grains_.size(), [&](std::size_t grain) {
+    const bool has_settled = grains_.owners[grain].ties->still_seconds >= kCalmSeconds;
+    return has_settled ? glm::length(grains_[grain].velocity) : geometry::kInfinity;
+  });
   const double fast = speeds[static_cast<std::size_t>((1 - kRestlessShare) * static_cast<double>(speeds.size()))];
   const double calm = kCalmSpeed * std::sqrt(radius * pull);
   const double share = fast < calm ? std::max(std::sqrt(fast / calm), kLeastCalmShare) : 1;

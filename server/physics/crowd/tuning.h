@@ -51,6 +51,8 @@ inline constexpr double kSubstepShare = 0.025;
 inline constexpr double kRestlessShare = 0.1;
 inline constexpr double kCalmSpeed = 0.15;
 inline constexpr double kLeastCalmShare = 0.4;
+// A ball that has only just joined or woken is not calm, however slow: its load is not known yet.
+inline constexpr double kCalmSeconds = 0.1;
 inline constexpr double kLeastSubstepsPerTick = 4;
 inline constexpr double kMostSubstepsPerTick = 128;
 
