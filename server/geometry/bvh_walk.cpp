@@ -159,7 +159,8 @@ HWY_EXPORT(WalkChord);
   // No less than the travel, without a root.
   const double travel = std::numbers::sqrt3 * (LargestMagnitude(arc.velocity) + 0.5 * pull * limit) * limit;
   if (travel <= mean_item_size_) {
-    const auto around = static_cast<float>(Chord::Padded(radius + travel, LargestMagnitude(arc.position) + reach));
+    const auto around =
+        static_cast<float>(Chord::Padded(radius + travel, LargestMagnitude(arc.position) + reach));
     if (limit == 0) return HWY_DYNAMIC_DISPATCH(WalkNear)(nodes_.data(), arc.position, around, visit);
     // In a room of a few colliders, most short sweeps end here.
     if (!HWY_DYNAMIC_DISPATCH(IsNearRoot)(nodes_.data(), arc.position, around)) return;

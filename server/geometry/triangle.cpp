@@ -129,8 +129,8 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
   return false;
 }
 
-[[gnu::flatten]] void Triangle::SweepRim(const MovingSphere& sphere, const Approach& approach, std::uint32_t piece,
-                                         FirstHit& hit) const {
+[[gnu::flatten]] void Triangle::SweepRim(const MovingSphere& sphere, const Approach& approach,
+                                         std::uint32_t piece, FirstHit& hit) const {
   const double left = hit.limit() - approach.time;
   if (left < 0) return;
   if (approach.is_landing) {
@@ -143,7 +143,8 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
     const double seconds = std::min(passage, left);
     const double outer = sphere.radius + sphere.skin;
     const double depth = (std::abs(closing) + std::abs(acceleration) * seconds) * seconds + 2 * sphere.skin;
-    if ((acceleration <= 0 || passage >= left) && IsBeside(arrival, seconds, outer * std::min(2 * depth, outer)))
+    if ((acceleration <= 0 || passage >= left) &&
+        IsBeside(arrival, seconds, outer * std::min(2 * depth, outer)))
       return;
   }
   SweepConvex(sphere, approach.time, piece, hit, [this](const Sphere& at) { return Measure(at); });

@@ -19,14 +19,16 @@ class alignas(32) Triangle {
   [[nodiscard]] Touch Measure(const Sphere& sphere) const;
   [[nodiscard]] double TimeOnFace(const MovingSphere& sphere) const;
 
-  // A sweep has two steps. The first settles most cases from the triangle's plane. If an edge or a corner may be
-  // hit, it returns true, and the second must follow: best after other triangles have lowered the limit.
+  // A sweep has two steps. The first settles most cases from the triangle's plane. If an edge or a corner may
+  // be hit, it returns true, and the second must follow: best after other triangles have lowered the limit.
   struct Approach {
-    double time;  // There is no hit before it.
+    double time;      // There is no hit before it.
     bool is_landing;  // The sphere then reaches the plane, outside the face.
   };
-  [[nodiscard]] bool SweepFace(const MovingSphere& sphere, Approach& approach, std::uint32_t piece, FirstHit& hit) const;
-  void SweepRim(const MovingSphere& sphere, const Approach& approach, std::uint32_t piece, FirstHit& hit) const;
+  [[nodiscard]] bool SweepFace(const MovingSphere& sphere, Approach& approach, std::uint32_t piece,
+                               FirstHit& hit) const;
+  void SweepRim(const MovingSphere& sphere, const Approach& approach, std::uint32_t piece,
+                FirstHit& hit) const;
 
  private:
   [[nodiscard]] bool HasFace() const { return normal_ != Vec3{0}; }

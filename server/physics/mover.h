@@ -20,8 +20,8 @@ enum class Outcome : std::uint8_t { kSamePath, kNewPath, kRemoved };
 // What a particle has done so far in this tick.
 struct Progress {
   Outcome outcome = Outcome::kSamePath;
-  bool arrived = false;  // At the end of a leg.
-  bool spun = false;     // Something has set its spin, which a plain bounce leaves alone.
+  bool arrived = false;      // At the end of a leg.
+  bool spun = false;         // Something has set its spin, which a plain bounce leaves alone.
   bool interrupted = false;  // By another particle.
   int legs = 0;
   std::uint64_t work = 0;

@@ -152,7 +152,8 @@ double Mover::Within(double seconds) const {
 // How long the path that has just started can be one parabola.
 double Mover::Horizon(const Arc& arc) const {
   const double ticks = progress_->interrupted ? kInterruptedHorizonTicks : kHorizonTicks;
-  double seconds = flight_.has_drag() || flight_.is_integrated() ? Within(seconds_left_) : ticks * tick_seconds_;
+  double seconds =
+      flight_.has_drag() || flight_.is_integrated() ? Within(seconds_left_) : ticks * tick_seconds_;
   const double furthest =
       LargestMagnitude(arc.position) +
       (LargestMagnitude(arc.velocity) + LargestMagnitude(arc.acceleration) * seconds) * seconds;

@@ -202,11 +202,12 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
   return work;
 }
 
-void Scenery::GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere, const Visitor& visitor,
-                          std::vector<Contact>& contacts, double margin) const {
+void Scenery::GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere,
+                          const Visitor& visitor, std::vector<Contact>& contacts, double margin) const {
   contacts.clear();
   for (const auto& [collider, piece] : pieces) {
-    if (const Touch touch = Measure(collider, piece, sphere, visitor.time); touch.gap <= margin + sphere.tolerance)
+    if (const Touch touch = Measure(collider, piece, sphere, visitor.time);
+        touch.gap <= margin + sphere.tolerance)
       contacts.push_back(MakeContact(collider, touch, sphere.centre, visitor));
   }
   if (contacts.size() > 1) KeepClosestAndHideSeams(sphere, contacts);

@@ -72,7 +72,8 @@ class Room {
 
   // Rounded up.
   [[nodiscard]] static Track TrackOf(const Vec3& position, double radius) {
-    return {.centre = position, .reach = static_cast<float>(radius * (1 + std::numeric_limits<float>::epsilon()))};
+    return {.centre = position,
+            .reach = static_cast<float>(radius * (1 + std::numeric_limits<float>::epsilon()))};
   }
 
   [[nodiscard]] bool IsClearOfOthers(const Vec3& position) {

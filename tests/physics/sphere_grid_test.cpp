@@ -130,7 +130,8 @@ TEST(SphereGrid, FindsEachOverlapOnceAtAnyScaleAndVectorWidth) {
 }
 
 TEST(SphereGrid, FindsEachOverlapOnceInACubeASheetOrALine) {
-  for (const Vec3& half_extents : {Vec3{0.3}, Vec3{0.8}, Vec3{2, 0, 2}, Vec3{0, 2, 2}, Vec3{50, 0, 0}, Vec3{0, 0, 50}}) {
+  for (const Vec3& half_extents :
+       {Vec3{0.3}, Vec3{0.8}, Vec3{2, 0, 2}, Vec3{0, 2, 2}, Vec3{50, 0, 0}, Vec3{0, 0, 50}}) {
     SCOPED_TRACE(testing::Message() << half_extents.x << " " << half_extents.y << " " << half_extents.z);
     Scene(Box(half_extents)).ExpectEachPairOnceAtEveryVectorWidth();
   }
@@ -140,7 +141,8 @@ TEST(SphereGrid, LeavesOutTheKindsThatAreNotWanted) {
   std::vector<Track> tracks = Clusters(0.05, 3);
   for (int i = 0; i < 6; ++i) tracks.push_back(Sphere({i * 0.5, 0, 0}, 1));
   const Scene scene(tracks, 5);
-  ASSERT_LT(scene.ByBruteForce(Closeness::kReach, 1).size(), Scene(tracks).ByBruteForce(Closeness::kReach, 1).size());
+  ASSERT_LT(scene.ByBruteForce(Closeness::kReach, 1).size(),
+            Scene(tracks).ByBruteForce(Closeness::kReach, 1).size());
   scene.ExpectEachPairOnceAtEveryVectorWidth();
 }
 

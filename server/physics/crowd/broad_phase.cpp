@@ -30,15 +30,18 @@ constexpr double kShortTravel = 0.25;
 Track TrackFrom(const Member& member, double start, double seconds, double least_range) {
   if (member.role == Role::kGone) return {};
   const geometry::Arc arc = member.stretch.start == start ? member.stretch.arc : member.At(start);
-  const double bend = arc.acceleration == Vec3{0} ? 0 : 0.5 * glm::length(arc.acceleration) * seconds * seconds;
+  const double bend =
+      arc.acceleration == Vec3{0} ? 0 : 0.5 * glm::length(arc.acceleration) * seconds * seconds;
   const double travel = glm::length(arc.velocity) * seconds;
   if (member.IsInPile()) {
     // Where the solver will take it is not known yet.
-    const auto reach = static_cast<float>((1 + kPiledMargin) * member.radius + kPiledTravelShare * (travel + bend));
+    const auto reach =
+        static_cast<float>((1 + kPiledMargin) * member.radius + kPiledTravelShare * (travel + bend));
     return {arc.position, reach, reach};
   }
   const double radius = (1 + kFreeMargin) * member.radius + bend;
-  return {arc.position + arc.velocity * (seconds / 2), static_cast<float>(radius + (0.5 + kFloatRounding) * travel),
+  return {arc.position + arc.velocity * (seconds / 2),
+          static_cast<float>(radius + (0.5 + kFloatRounding) * travel),
           static_cast<float>(radius + std::max(kOwnTravelShare * travel, least_range))};
 }
 
@@ -95,8 +98,8 @@ void BroadPhase::SetKinds() {
 }
 
 double BroadPhase::SetTracks(double start, double end) {
-  const double typical_travel =
-      Typical(members_.size(), [&](std::size_t index) { return members_[index].At(start).Travel(end - start); });
+  const double typical_travel = Typical(
+      members_.size(), [&](std::size_t index) { return members_[index].At(start).Travel(end - start); });
   tracks_.resize(members_.size());
   roles_.resize(members_.size());
   std::vector<std::vector<MemberIndex>> ending(RunCount(members_.size(), kRunSize));

@@ -97,7 +97,8 @@ void Collision::AddBlow(MemberPair pair) {
   Involve(b);
   if (members_[a].role == Role::kGone || members_[b].role == Role::kGone) return;
   const Vec3& lock = members_.context.flight.lock();
-  const Vec3 normal = members_.NormalBetween(pair, members_[a].stretch.arc.position - members_[b].stretch.arc.position);
+  const Vec3 normal =
+      members_.NormalBetween(pair, members_[a].stretch.arc.position - members_[b].stretch.arc.position);
   blows_.push_back({.a = a,
                     .b = b,
                     .normal = normal,
@@ -195,9 +196,9 @@ void Collision::Rub() {
     if (blow.material.friction == 0 || blow.impulse == 0) continue;
     const Member& a = members_[blow.a];
     const Member& b = members_[blow.b];
-    const Vec3 slip = geometry::Across(VelocityOf(blow.a) - VelocityOf(blow.b), blow.normal) +
-                      glm::cross(blow.normal, a.radius * members_.SpinOf(blow.a) +
-                                                  b.radius * members_.SpinOf(blow.b));
+    const Vec3 slip =
+        geometry::Across(VelocityOf(blow.a) - VelocityOf(blow.b), blow.normal) +
+        glm::cross(blow.normal, a.radius * members_.SpinOf(blow.a) + b.radius * members_.SpinOf(blow.b));
     const double response = (1 + 1 / kInertiaShare) *
                             (a.inverse_mass * PartyOf(blow.a).blows + b.inverse_mass * PartyOf(blow.b).blows);
     blow.friction = geometry::Shortened(slip / -response, blow.material.friction * blow.impulse);

@@ -28,7 +28,8 @@ class Crowd {
   void Begin(std::span<const Slot> slots, std::span<const Slot> due);
   // Returns false if it yielded before the end of the tick.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
-  // Calls settle(slot, outcome) for each particle that has changed. Returns false if all are sure to be at rest.
+  // Calls settle(slot, outcome) for each particle that has changed. Returns false if all are sure to be at
+  // rest.
   bool Finish(Report& report, const std::function<void(Slot, Outcome)>& settle);
 
  private:

@@ -72,7 +72,8 @@ void FootingFinder::Move(Footing& footing, Grain& grain, Particle& particle, Vec
   FindWalls(footing, grain, particle, time + seconds, seconds);
 }
 
-void FootingFinder::FindWalls(Footing& footing, Grain& grain, Particle& particle, double time, double seconds) {
+void FootingFinder::FindWalls(Footing& footing, Grain& grain, Particle& particle, double time,
+                              double seconds) {
   const Scenery& scenery = context_.scenery;
   double margin = MarginOf(grain, seconds);
   if (scenery.has_driven()) {
@@ -82,8 +83,8 @@ void FootingFinder::FindWalls(Footing& footing, Grain& grain, Particle& particle
     });
   }
   if (!scenery.has_driven() && glm::distance(grain.position, grain.start) + margin < footing.listed) {
-    scenery.GatherAmong({footing.pieces.data(), footing.pieces.size()}, SphereOf(grain), Asking(particle, time),
-                        contacts_, margin);
+    scenery.GatherAmong({footing.pieces.data(), footing.pieces.size()}, SphereOf(grain),
+                        Asking(particle, time), contacts_, margin);
   } else {
     scenery.Gather(SphereOf(grain), Asking(particle, time), contacts_, margin);
   }
@@ -158,8 +159,8 @@ void FootingFinder::LinkWalls(Footing& footing) {
     for (const Contact& contact : contacts_) {
       if (contact.moving != moving) continue;
       WallLink& wall = footing.walls.emplace_back(WallLink{contact});
-      const auto old =
-          std::ranges::max_element(earlier_, {}, [&](const WallLink& link) { return likeness(link, contact); });
+      const auto old = std::ranges::max_element(
+          earlier_, {}, [&](const WallLink& link) { return likeness(link, contact); });
       if (old == earlier_.end() || likeness(*old, contact) <= kSameWallCosine) continue;
       wall.load = std::exchange(old->load, 0);
       wall.friction = old->friction;

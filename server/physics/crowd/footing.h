@@ -16,7 +16,8 @@ namespace carom::physics {
 // Most balls are far from any collider, and theirs is not looked at.
 struct Footing {
   std::vector<WallLink> walls;  // If the grain has walls.
-  // Every piece that comes within `listed` of the ball at its start. With more, or any that moves, that is zero.
+  // Every piece that comes within `listed` of the ball at its start. With more, or any that moves, that is
+  // zero.
   boost::container::static_vector<Scenery::Piece, 6> pieces;
   double listed = 0;
   // If the grain is captured: the collider that it has stuck to, or that has absorbed it.
@@ -32,13 +33,14 @@ class FootingFinder {
 
   // Finds the clearance for a window and the walls for its first substep, and takes up what the particle's
   // bonds with colliders bore.
-  void Begin(Footing& footing, Grain& grain, Particle& particle, double start, double seconds, double substep);
+  void Begin(Footing& footing, Grain& grain, Particle& particle, double start, double seconds,
+             double substep);
 
   // What the ball's velocity over `seconds` and its shift come to. Uses up the shift.
   [[nodiscard]] Vec3 WantedMove(Grain& grain, double seconds) const;
 
-  // Each of these ends a substep that has been solved, and finds the walls that the ball may meet in the next.
-  // The first does nothing unless the ball is far from any.
+  // Each of these ends a substep that has been solved, and finds the walls that the ball may meet in the
+  // next. The first does nothing unless the ball is far from any.
   [[nodiscard]] static bool TryMovingInTheOpen(Grain& grain, const Vec3& move, double seconds);
   void Move(Footing& footing, Grain& grain, Particle& particle, Vec3 move, double time, double seconds);
 

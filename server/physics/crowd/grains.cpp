@@ -28,7 +28,8 @@ void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::
     const auto member_of = [&](std::size_t grain) { return static_cast<MemberIndex>(order_[grain]); };
     for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
       if (grain + kPrefetchDistance < last) FetchAll(members[member_of(grain + kPrefetchDistance)]);
-      if (grain + kPrefetchDistance / 2 < last) FetchAll(members.Read(member_of(grain + kPrefetchDistance / 2)));
+      if (grain + kPrefetchDistance / 2 < last)
+        FetchAll(members.Read(member_of(grain + kPrefetchDistance / 2)));
       const MemberIndex index = member_of(grain);
       const Member& member = members[index];
       const geometry::Arc now = member.At(start);
@@ -63,7 +64,8 @@ void Grains::Choose(const Members& members, BroadPhase& broad_phase, std::vector
   if (std::ranges::find(chosen_, kPiled) == chosen_.end()) return;
   broad_phase.FindWithinReach(chosen_, pairs);
   if (std::ranges::find(chosen_, kStuck) != chosen_.end()) {
-    std::erase_if(pairs, [&](MemberPair pair) { return chosen_[pair.a] == kStuck && chosen_[pair.b] == kStuck; });
+    std::erase_if(pairs,
+                  [&](MemberPair pair) { return chosen_[pair.a] == kStuck && chosen_[pair.b] == kStuck; });
     for (const auto& [a, b] : pairs) chosen_[a] = chosen_[b] = kPiled;
   }
   for (MemberIndex index = 0; index < members.size(); ++index) {
@@ -81,7 +83,8 @@ void Grains::Sort(const BroadPhase& broad_phase) {
   const int axis = size.y >= size.x && size.y >= size.z ? 1 : (size.x >= size.z ? 0 : 2);
   const double scale = 0x1p31 / std::max(size[axis], kMinRadius);
   for (std::uint64_t& entry : order_)
-    entry |= std::uint64_t{static_cast<std::uint32_t>((place_of(entry)[axis] - bounds.low[axis]) * scale)} << 32;
+    entry |= std::uint64_t{static_cast<std::uint32_t>((place_of(entry)[axis] - bounds.low[axis]) * scale)}
+             << 32;
   boost::sort::spreadsort::integer_sort(order_.begin(), order_.end());
 }
 

@@ -1,5 +1,5 @@
-// The balls that the pile's solver takes through one window: the piled members, and the stuck ones that they may
-// meet.
+// The balls that the pile's solver takes through one window: the piled members, and the stuck ones that they
+// may meet.
 #pragma once
 
 #include <vector>

@@ -68,7 +68,8 @@ HWY_INLINE Real Smaller(Real first, Real second) {
 template <class Real>
 HWY_INLINE Triple<Real> Shortened(const Triple<Real>& v, Real longest) {
   const Real squared = Dot(v, v);
-  return v * hn::IfThenElse(squared > longest * longest, longest / hn::Sqrt(squared), hn::Set(hn::DFromV<Real>(), 1));
+  return v * hn::IfThenElse(squared > longest * longest, longest / hn::Sqrt(squared),
+                            hn::Set(hn::DFromV<Real>(), 1));
 }
 
 // The lanes of a bundle from `first` on, as many as `Tag` has.
@@ -92,7 +93,9 @@ struct Lanes {
   [[nodiscard]] HWY_INLINE Vector Load(const LinkBundle::Vectors& v) const {
     return {Load(v.x), Load(v.y), Load(v.z)};
   }
-  HWY_INLINE void Store(Real value, LinkBundle::Column& column) const { hn::Store(value, Tag(), &column[first]); }
+  HWY_INLINE void Store(Real value, LinkBundle::Column& column) const {
+    hn::Store(value, Tag(), &column[first]);
+  }
   HWY_INLINE void Store(const Vector& v, LinkBundle::Vectors& columns) const {
     Store(v.x, columns.x);
     Store(v.y, columns.y);
@@ -106,7 +109,8 @@ struct Lanes {
   }
 
   // Loads of two numbers and a few shuffles are several times as quick as the instructions that gather.
-  [[nodiscard]] HWY_INLINE static Two Gather(const Grain* grains, const std::uint32_t* indices, std::size_t offset) {
+  [[nodiscard]] HWY_INLINE static Two Gather(const Grain* grains, const std::uint32_t* indices,
+                                             std::size_t offset) {
     if constexpr (kCount == 1) {
       const double* two = Address(grains[*indices], offset);
       return {All(two[0]), All(two[1])};
@@ -117,7 +121,8 @@ struct Lanes {
     }
   }
 
-  HWY_INLINE static void Scatter(const Two& two, Grain* grains, const std::uint32_t* indices, std::size_t offset) {
+  HWY_INLINE static void Scatter(const Two& two, Grain* grains, const std::uint32_t* indices,
+                                 std::size_t offset) {
     if constexpr (kCount == 1) {
       Address(grains[*indices], offset)[0] = hn::GetLane(two.first);
       Address(grains[*indices], offset)[1] = hn::GetLane(two.second);
@@ -140,8 +145,8 @@ struct Lanes {
   // Two numbers from every second grain. The scalar target lacks these operations, so they are found by their
   // arguments.
   template <class Part>
-  HWY_INLINE static hn::Vec<Part> GatherAlternate(Part part, const Grain* grains, const std::uint32_t* indices,
-                                                  std::size_t offset) {
+  HWY_INLINE static hn::Vec<Part> GatherAlternate(Part part, const Grain* grains,
+                                                  const std::uint32_t* indices, std::size_t offset) {
     if constexpr (hn::MaxLanes(Part()) == 2) {
       return hn::Load(part, Address(grains[*indices], offset));
     } else {

@@ -151,8 +151,8 @@ HWY_INLINE void Begin(L lanes, LinkEnds& ends, LinkBundle& links, Grain* grains,
   lanes.Store(friction, links.friction);
   Push(a, b, normal, load, friction);
   if (ends.resists) {
-    const auto turning = a.roll_gain * a.inverse_radius * a.inverse_radius +
-                         b.roll_gain * b.inverse_radius * b.inverse_radius;
+    const auto turning =
+        a.roll_gain * a.inverse_radius * a.inverse_radius + b.roll_gain * b.inverse_radius * b.inverse_radius;
     const auto torque = lanes.Load(links.torque) * kept;
     lanes.Store(hn::IfThenElseZero(active, L::All(1) / turning), links.inertia);
     lanes.Store(torque, links.torque);
@@ -172,7 +172,8 @@ template <class L>
 HWY_INLINE void Resist(L lanes, const LinkEnds& ends, LinkBundle& links, Side<L>& a, Side<L>& b,
                        const typename L::Vector& normal, typename L::Real load) {
   const auto torque = lanes.Load(links.torque);
-  const auto wanted = torque - (a.roll * a.inverse_radius - b.roll * b.inverse_radius) * lanes.Load(links.inertia);
+  const auto wanted =
+      torque - (a.roll * a.inverse_radius - b.roll * b.inverse_radius) * lanes.Load(links.inertia);
   const auto spinning = Dot(wanted, normal);
   const auto most = load * lanes.Load(links.spinning_lever);
   auto total = normal * Smaller(Larger(spinning, L::All(0) - most), most);
@@ -217,7 +218,8 @@ void BeginBundles(std::span<LinkEnds> all, LinkBundle* bundles, Grain* grains, c
     LinkBundle& links = *bundles++;
     if (&ends != &all.back()) {
       FetchColumns(*bundles, 0, offsetof(LinkBundle, least_rate));
-      if ((&ends)[1].active != 0) FetchColumns(*bundles, offsetof(LinkBundle, least_rate), offsetof(LinkBundle, grip));
+      if ((&ends)[1].active != 0)
+        FetchColumns(*bundles, offsetof(LinkBundle, least_rate), offsetof(LinkBundle, grip));
     }
     // Whatever is skipped is skipped for the whole bundle, or the sign of a zero could depend on the width.
     unsigned near = 0;

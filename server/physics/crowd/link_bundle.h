@@ -39,8 +39,8 @@ struct alignas(kCacheLine) LinkBundle {
   Column restitution{};
   Column radii{};
   Column gap{};
-  Column closing{};  // Before this substep.
-  Vectors normal;    // Points at a.
+  Column closing{};     // Before this substep.
+  Vectors normal;       // Points at a.
   Column least_rate{};  // The gap must open at least this fast.
   Column mass{};        // The two balls' reduced mass; zero if the link is idle.
   Column inertia{};     // Likewise.
@@ -61,8 +61,8 @@ struct LinkEnds {
   std::array<Response, LinkBundle::kLanes> response{};
   // These have a bit for each lane.
   std::uint8_t used = 0;
-  std::uint8_t active = 0;  // The two touch, or nearly, or may within this substep.
-  std::uint8_t struck = 0;  // An impact begins in this substep.
+  std::uint8_t active = 0;     // The two touch, or nearly, or may within this substep.
+  std::uint8_t struck = 0;     // An impact begins in this substep.
   bool shares_grains = false;  // So the lanes must take turns.
   bool resists = false;        // Some lane has a lever.
   bool resists_rolling = false;

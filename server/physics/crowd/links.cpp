@@ -34,7 +34,8 @@ void ForEachLane(unsigned lanes, const Visit& visit) {
 template <class Work>
 void Links::InPhases(const Work& work) {
   for (const std::size_t parity : {0, 1})
-    InParallel((block_count_ + 1 - parity) / 2, [&](std::size_t index) { work(batches_[2 * index + parity]); });
+    InParallel((block_count_ + 1 - parity) / 2,
+               [&](std::size_t index) { work(batches_[2 * index + parity]); });
   work(batches_[block_count_]);
 }
 
@@ -54,7 +55,8 @@ void Links::List(std::span<const MemberPair> pairs, const Substep& substep, doub
 void Links::Divide(std::span<const MemberPair> pairs) {
   const auto is_long = [](MemberPair pair, int shift) { return (pair.b >> shift) - (pair.a >> shift) > 1; };
   int shift = kLeastBlockShift;
-  while (kLinksPerLongLink * std::ranges::count_if(pairs, [&](MemberPair pair) { return is_long(pair, shift); }) >
+  while (kLinksPerLongLink *
+             std::ranges::count_if(pairs, [&](MemberPair pair) { return is_long(pair, shift); }) >
          pairs.size()) {
     ++shift;
   }
@@ -72,7 +74,8 @@ void Links::Colour(Batch& batch, double window_seconds) {
     const Vec3 offset = grains_[a].position - grains_[b].position;
     const Vec3 move = (grains_[a].earlier_velocity - grains_[b].earlier_velocity) * window_seconds;
     const double near = (1 + 1.25 * kPileGap) * (grains_[a].radius + grains_[b].radius);
-    const bool is_near = geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= near * near;
+    const bool is_near =
+        geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= near * near;
     const std::uint64_t kind = std::uint64_t{~std::uint32_t{0}} << (is_near ? 0 : kColoursOfEachKind);
     const std::uint64_t free = kind & ~(colours_taken_[a] | colours_taken_[b]);
     batch.colours[index] = static_cast<std::uint8_t>(std::countr_zero(free));
@@ -143,7 +146,8 @@ inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsi
 }
 
 void Links::BeginSubstep() {
-  InPhases([&](Batch& batch) { BeginLinks(batch.ends, batch.bundles.data(), grains_.list.data(), substep_); });
+  InPhases(
+      [&](Batch& batch) { BeginLinks(batch.ends, batch.bundles.data(), grains_.list.data(), substep_); });
 }
 
 void Links::Solve() {
@@ -194,9 +198,9 @@ void Links::Finish(Batch& batch) {
       batch.meetings.push_back(
           {ends.a[lane], ends.b[lane], ends.response[lane], is_close, is_held, load > 0 || gap <= 0});
       if (load == 0) return;
-      grains_.owners[ends.a[lane]].ties->bonds.push_back({grains_.owners[ends.b[lane]].id, links.normal.At(lane),
-                                                          load * rate, links.friction.At(lane) * rate,
-                                                          links.torque.At(lane) * rate});
+      grains_.owners[ends.a[lane]].ties->bonds.push_back(
+          {grains_.owners[ends.b[lane]].id, links.normal.At(lane), load * rate,
+           links.friction.At(lane) * rate, links.torque.At(lane) * rate});
     });
   }
 }

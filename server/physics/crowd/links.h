@@ -18,8 +18,8 @@ struct Meeting {
   std::uint32_t a;
   std::uint32_t b;
   Response response;
-  bool is_close;    // They belong to one pile.
-  bool is_held;     // They bear on each other or overlap, enough to need the solver.
+  bool is_close;  // They belong to one pile.
+  bool is_held;   // They bear on each other or overlap, enough to need the solver.
   bool is_touching;
 };
 

@@ -31,12 +31,13 @@ bool Members::IsLasting(MemberPair pair, double time) const {
 }
 
 bool Members::IsInPlainFlight(const Particle& particle) const {
-  return particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown && !particle.IsStuck() &&
-         particle.path.tick <= context.tick && !context.flight.is_integrated() && !context.scenery.has_sensors();
+  return particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown &&
+         !particle.IsStuck() && particle.path.tick <= context.tick && !context.flight.is_integrated() &&
+         !context.scenery.has_sensors();
 }
 
-[[gnu::flatten]] bool Members::Enlist(MemberIndex first, std::span<const Slot> slots, std::span<const Slot> due,
-                                      Mover& mover) {
+[[gnu::flatten]] bool Members::Enlist(MemberIndex first, std::span<const Slot> slots,
+                                      std::span<const Slot> due, Mover& mover) {
   constexpr std::size_t kAhead = 8;
   bool awake = false;
   auto next_due = std::ranges::lower_bound(due, slots.front());
@@ -64,7 +65,8 @@ bool Members::IsInPlainFlight(const Particle& particle) const {
     next_due += is_due ? 1 : 0;
     if (!member.in_plain_flight || member.stretch.end == 0) EnlistUnusual(index, mover);
     // One that has just come to rest may have done so in another.
-    awake = awake || IsAwake(member) || (touched[index] != 0 && progress[index].outcome != Outcome::kSamePath);
+    awake =
+        awake || IsAwake(member) || (touched[index] != 0 && progress[index].outcome != Outcome::kSamePath);
   }
   return awake;
 }
@@ -172,7 +174,8 @@ void Members::Remove(MemberIndex index) {
 
 Vec3 Members::NormalBetween(MemberPair pair, const Vec3& offset) const {
   if (const double squared = geometry::SquaredLength(offset); squared > 0) return offset / std::sqrt(squared);
-  Random random((static_cast<std::uint64_t>(Read(pair.a).id) << 32) ^ static_cast<std::uint64_t>(Read(pair.b).id));
+  Random random((static_cast<std::uint64_t>(Read(pair.a).id) << 32) ^
+                static_cast<std::uint64_t>(Read(pair.b).id));
   return glm::normalize(geometry::Across(random.Direction(), context.flight.lock()));
 }
 

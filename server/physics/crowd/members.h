@@ -95,8 +95,8 @@ struct Members {
     }
   }
 
-  // Makes members afresh, from `first` on, of the particles in these slots. `due` has all slots that are due, in
-  // ascending order. Returns whether any of them is awake.
+  // Makes members afresh, from `first` on, of the particles in these slots. `due` has all slots that are due,
+  // in ascending order. Returns whether any of them is awake.
   bool Enlist(MemberIndex first, std::span<const Slot> slots, std::span<const Slot> due, Mover& mover);
   // Takes in what a Mover has done to the particle.
   void Refresh(MemberIndex index, const Mover& mover);

@@ -95,8 +95,9 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   if (glm::distance(arc.position, listed.centre) + on_this_leg + moved.radius <= listed.radius) return 0;
 
   // Generous, so that it seldom happens twice.
-  const Track track{.centre = arc.position,
-                    .reach = static_cast<float>(moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time))};
+  const Track track{
+      .centre = arc.position,
+      .reach = static_cast<float>(moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time))};
   const Reach reach = listed = track.Within(Closeness::kReach);
   const std::size_t most = broad_phase_.MostFarPairs();
   if (added_.size() > 2 * most) {

@@ -1,8 +1,8 @@
 // Whom a member could meet in the rest of a window, whichever way it is turned.
 //
 // Members whose reaches overlap are neighbours. Most members fly straight through a window, so a list is made
-// only when it is needed. A member that is struck so hard that it could leave its reach gets a larger one, and
-// more neighbours.
+// only when it is needed. A member that is struck so hard that it could leave its reach gets a larger one,
+// and more neighbours.
 #pragma once
 
 #include <array>
@@ -32,7 +32,8 @@ class Neighbours {
   template <class Visit>
   void ForEach(MemberIndex member, const Visit& visit) {
     const List& list = ListOf(member);
-    const MemberIndex* first = list.count <= List::kRoom ? list.members.data() : &long_lists_[list.members[0]];
+    const MemberIndex* first =
+        list.count <= List::kRoom ? list.members.data() : &long_lists_[list.members[0]];
     const MemberIndex* const last = first + list.count;
     // One call, so that the visitor can be inlined.
     for (std::uint32_t place = list.latest_added; first != last || place != kNone;)

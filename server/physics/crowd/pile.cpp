@@ -102,7 +102,8 @@ bool Pile::Substep() {
       Member& member = members_[MemberOf(grain)];
       if (member.role != Role::kPiled) continue;
       const Vec3 from = member.At(start_).position;
-      member.stretch = {{from, (grains[grain].position - from) / (end_ - start_)}, start_, geometry::kInfinity};
+      member.stretch = {
+          {from, (grains[grain].position - from) / (end_ - start_)}, start_, geometry::kInfinity};
     }
   });
   return false;
@@ -120,7 +121,8 @@ void Pile::Finish() {
           FetchAll(members_.progress[MemberOf(grain + kPrefetchDistance)]);
           Fetch(&solver_.grains().owners[grain + kPrefetchDistance].ties->still_at);
         }
-        if (grain + kPrefetchDistance / 2 < last) FetchAll(members_.Read(MemberOf(grain + kPrefetchDistance / 2)));
+        if (grain + kPrefetchDistance / 2 < last)
+          FetchAll(members_.Read(MemberOf(grain + kPrefetchDistance / 2)));
         Arrive(grain, reports[run]);
       }
     });

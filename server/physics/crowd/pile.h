@@ -12,7 +12,12 @@ namespace carom::physics {
 class Pile {
  public:
   Pile(Members& members, BroadPhase& broad_phase, Neighbours& neighbours, Mover& mover, Report& report)
-      : members_(members), broad_phase_(broad_phase), neighbours_(neighbours), mover_(mover), report_(report), solver_(members) {}
+      : members_(members),
+        broad_phase_(broad_phase),
+        neighbours_(neighbours),
+        mover_(mover),
+        report_(report),
+        solver_(members) {}
 
   // Takes in the members that overlap or are about to meet a pile, and wakes the piles that will be hit.
   // Returns whether there is anything to solve.
@@ -39,7 +44,9 @@ class Pile {
     bool is_awake = false;
   };
 
-  [[nodiscard]] MemberIndex MemberOf(std::uint32_t grain) const { return solver_.grains().owners[grain].member; }
+  [[nodiscard]] MemberIndex MemberOf(std::uint32_t grain) const {
+    return solver_.grains().owners[grain].member;
+  }
 
   Members& members_;
   BroadPhase& broad_phase_;

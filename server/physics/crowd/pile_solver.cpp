@@ -33,12 +33,24 @@ bool PileSolver::Begin(BroadPhase& broad_phase, double start, double end) {
   links_.List(pairs_, substep_, end - start);
   OnGrains([&](std::uint32_t index, FootingFinder& finder) {
     Grain& grain = grains_[index];
-    if (index + kPrefetchDistance < grains_.size()) FetchAll(members_.Read(grains_.owners[index + kPrefetchDistance].member).body);
+    if (index + kPrefetchDistance < grains_.size())
+      FetchAll(members_.Read(grains_.owners[index + kPrefetchDistance].member).body);
     if (grain.inverse_mass == 0) return;
     finder.Begin(footings_[index], grain, ParticleOf(index), start, end - start, substep_.seconds);
     Pull(index);
   });
   return true;
+}
+
+double PileSolver::ShareOfSubsteps(double calm_speed) const {
+  if (grains_.size() < kLeastCalmBalls) return 1;
+  const auto speeds = Sample(grains_.size(), [&](std::size_t grain) {
+    const bool has_settled = grains_.owners[grain].ties->still_seconds >= kCalmSeconds;
+    return has_settled ? glm::length(grains_[grain].velocity) : geometry::kInfinity;
+  });
+  const double fast =
+      speeds[static_cast<std::size_t>((1 - kRestlessShare) * static_cast<double>(speeds.size()))];
+  return fast < calm_speed ? std::max(std::sqrt(fast / calm_speed), kLeastCalmShare) : 1;
 }
 
 void PileSolver::ChooseSubstep(double seconds) {
@@ -47,13 +59,7 @@ void PileSolver::ChooseSubstep(double seconds) {
   const double pull = Typical(grains_.size(), [&](std::size_t grain) {
     return glm::length(flight.Acceleration(ParticleOf(grain).body, {.position = grains_[grain].position}, 0));
   });
-  const auto speeds = Sample(grains_.size(), [&](std::size_t grain) {
-    const bool has_settled = grains_.owners[grain].ties->still_seconds >= kCalmSeconds;
-    return has_settled ? glm::length(grains_[grain].velocity) : geometry::kInfinity;
-  });
-  const double fast = speeds[static_cast<std::size_t>((1 - kRestlessShare) * static_cast<double>(speeds.size()))];
-  const double calm = kCalmSpeed * std::sqrt(radius * pull);
-  const double share = fast < calm ? std::max(std::sqrt(fast / calm), kLeastCalmShare) : 1;
+  const double share = ShareOfSubsteps(kCalmSpeed * std::sqrt(radius * pull));
   const double per_tick = std::clamp(share * flight.tick_seconds() * std::sqrt(pull / radius) / kSubstepShare,
                                      kLeastSubstepsPerTick, kMostSubstepsPerTick);
   substeps_ = static_cast<int>(std::ceil(per_tick * seconds / flight.tick_seconds() - 1e-6));
@@ -67,10 +73,11 @@ void PileSolver::ChooseSubstep(double seconds) {
 inline void PileSolver::Pull(std::uint32_t index) {
   const Flight& flight = members_.context.flight;
   Grain& grain = grains_[index];
-  const Vec3 pull = flight.is_integrated() || flight.has_drag()
-                        ? flight.Acceleration(ParticleOf(index).body, {grain.position, grain.velocity, grain.Spin()},
-                                              substep_.seconds)
-                        : gravity_;
+  const Vec3 pull =
+      flight.is_integrated() || flight.has_drag()
+          ? flight.Acceleration(ParticleOf(index).body, {grain.position, grain.velocity, grain.Spin()},
+                                substep_.seconds)
+          : gravity_;
   grain.earlier_velocity = grain.velocity;
   grain.velocity += substep_.seconds * pull;
   grain.deepest_overlap = 0;
@@ -113,13 +120,15 @@ bool PileSolver::TakeSubstep() {
 void PileSolver::Finish(Report& report) {
   const double rate = 1 / substep_.seconds;
   OnGrains([&](std::uint32_t index, FootingFinder& /*finder*/) {
-    if (index + kPrefetchDistance < grains_.size()) Fetch(&grains_.owners[index + kPrefetchDistance].ties->bonds);
+    if (index + kPrefetchDistance < grains_.size())
+      Fetch(&grains_.owners[index + kPrefetchDistance].ties->bonds);
     std::vector<Bond>& bonds = grains_.owners[index].ties->bonds;
     bonds.clear();
     if (!grains_[index].has_walls) return;
     for (const WallLink& wall : footings_[index].walls) {
       if (wall.load > 0)
-        bonds.push_back({{}, wall.contact.touch.normal, wall.load * rate, wall.friction * rate, wall.torque * rate});
+        bonds.push_back(
+            {{}, wall.contact.touch.normal, wall.load * rate, wall.friction * rate, wall.torque * rate});
     }
   });
   for (const Report& part : reports_) report.Append(part);

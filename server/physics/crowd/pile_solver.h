@@ -28,6 +28,7 @@ class PileSolver {
   [[nodiscard]] const Footing& FootingAt(std::uint32_t grain) const { return footings_[grain]; }
 
  private:
+  [[nodiscard]] double ShareOfSubsteps(double calm_speed) const;
   void ChooseSubstep(double seconds);
   void Pull(std::uint32_t index);
   void SolveWalls(std::uint32_t index);

@@ -154,7 +154,8 @@ HWY_INLINE std::uint32_t StepTo(const Hashing& hashing, std::size_t row_ahead) {
 // For a track that is no larger than those in the grid.
 HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track,
                                 std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
-  const std::uint32_t first = hashing.BucketOf(track.centre[0], track.centre[1], track.centre[2]) - kRowCells / 2;
+  const std::uint32_t first =
+      hashing.BucketOf(track.centre[0], track.centre[1], track.centre[2]) - kRowCells / 2;
   NearRows<kRowsAhead.size() + 1> ahead;
   NearRows<kRowsAhead.size()> behind;
   ahead.Set(kRowsAhead.size(), hashing, first, kRowCells);
@@ -177,18 +178,26 @@ HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashin
   return true;
 }
 
-void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track, Closeness closeness,
-                std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
-  if (closeness == Closeness::kReach && track.reach < kCell && TryScanningNear(tracks, hashing, track, limit, seen, found))
+void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track,
+                Closeness closeness, std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
+  if (closeness == Closeness::kReach && track.reach < kCell &&
+      TryScanningNear(tracks, hashing, track, limit, seen, found))
     return;
-  RowScan scan{hashing, tracks.indices(), MakeProbe(tracks, Closeness::kReach), MakeProbe(tracks, closeness),
-               limit,   seen,             found};
+  RowScan scan{hashing,
+               tracks.indices(),
+               MakeProbe(tracks, Closeness::kReach),
+               MakeProbe(tracks, closeness),
+               limit,
+               seen,
+               found};
   scan.reach.centre = scan.course.centre = track.centre;
   scan.reach.radius = track.reach;
   scan.course.radius = track.course;
 
   const std::uint32_t range = static_cast<std::uint32_t>(track.reach) + kCell;
-  const auto count = [range](std::uint32_t first, std::uint32_t size) { return (first % size + 2 * range) / size + 1; };
+  const auto count = [range](std::uint32_t first, std::uint32_t size) {
+    return (first % size + 2 * range) / size + 1;
+  };
   const std::uint32_t x = track.centre[0] - range;
   const std::uint32_t first_y = track.centre[1] - range;
   const std::uint32_t first_z = track.centre[2] - range;
@@ -210,15 +219,21 @@ constexpr std::uint32_t kOwnCells = 3;
 HWY_NOINLINE void ScanAhead(const RoughTracks& tracks, const Hashing& hashing, std::uint32_t place,
                             const PairSearch& search, std::vector<std::uint32_t>& found) {
   found.clear();
-  RowScan scan{hashing,      tracks.indices(), MakeProbe(tracks, Closeness::kReach), MakeProbe(tracks, search.closeness),
-               search.limit, {},               found};
+  RowScan scan{hashing,
+               tracks.indices(),
+               MakeProbe(tracks, Closeness::kReach),
+               MakeProbe(tracks, search.closeness),
+               search.limit,
+               {},
+               found};
   const std::array centre{tracks.centres(0)[place], tracks.centres(1)[place], tracks.centres(2)[place]};
   scan.reach.centre = scan.course.centre = centre;
   scan.reach.radius = scan.reach.radii[place];
   scan.course.radius = scan.course.radii[place];
   bool has_all = scan.Scan(centre[0], centre[1], centre[2], kOwnCells, place + 1);
   for (const auto& [y, z] : kRowsAhead)
-    has_all = has_all && scan.Scan(centre[0] - 2 * kCell, centre[1] + y * kRow, centre[2] + z * kRow, kRowCells);
+    has_all =
+        has_all && scan.Scan(centre[0] - 2 * kCell, centre[1] + y * kRow, centre[2] + z * kRow, kRowCells);
   const std::uint32_t index = tracks.indices()[place];
   if (!has_all) {
     search.crowded.push_back({index, scan.seen.latest});
@@ -244,7 +259,9 @@ void ScanPairs(const RoughTracks& tracks, const Hashing& given, std::uint32_t fi
     for (std::size_t row = 0; row < kRowsAhead.size(); ++row)
       rows.Set(row + 1, hashing, own + StepTo(hashing, row) - kRowCells / 2, kRowCells);
     if (rows.AreShort(hashing)) [[likely]] {
-      rows.Test(probe, [&](std::uint32_t other) { search.pairs.push_back({indices[place], indices[other]}); });
+      rows.Test(probe, [&](std::uint32_t other) {
+        search.pairs.push_back({indices[place], indices[other]});
+      });
     } else {
       ScanAhead(tracks, hashing, place, search, found);
     }

@@ -1,8 +1,8 @@
 // Tracks of about one size in a hashed grid, in a form that lets many be culled at once.
 //
-// Lengths are in units of about a thousandth of the largest reach. Centres are whole numbers that wrap round, so
-// their differences are as exact far from the origin as near it. Each track is made larger by more than its
-// rounding, so no pair is missed.
+// Lengths are in units of about a thousandth of the largest reach. Centres are whole numbers that wrap round,
+// so their differences are as exact far from the origin as near it. Each track is made larger by more than
+// its rounding, so no pair is missed.
 #pragma once
 
 #include <array>
@@ -32,7 +32,9 @@ struct RoughTrack {
   float reach;
 
  private:
-  static std::uint32_t Round(double units) { return static_cast<std::uint32_t>(static_cast<std::int64_t>(units)); }
+  static std::uint32_t Round(double units) {
+    return static_cast<std::uint32_t>(static_cast<std::int64_t>(units));
+  }
 };
 
 // The hash is linear: cells that follow each other along x do so in memory too, and so do their neighbours in
@@ -118,9 +120,11 @@ class RoughTracks {
   }
 
   // Has each of these places look at half of the cells round it, so that each pair is found from one side.
-  void FindPairs(const Hashing& hashing, std::uint32_t first, std::uint32_t last, const PairSearch& search) const;
+  void FindPairs(const Hashing& hashing, std::uint32_t first, std::uint32_t last,
+                 const PairSearch& search) const;
 
-  // Appends the index of each that is that close to `track`, which must span fewer cells than there are buckets.
+  // Appends the index of each that is that close to `track`, which must span fewer cells than there are
+  // buckets.
   void FindAround(const Hashing& hashing, const RoughTrack& track, Closeness closeness, std::size_t limit,
                   Seen& seen, std::vector<std::uint32_t>& found) const;
 

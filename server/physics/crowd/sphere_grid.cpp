@@ -12,8 +12,8 @@ inline void SphereGrid::SearchLevel(const Level& level, const Track& track, cons
                                     Seen& seen) const {
   const double rows = track.reach * level.units_per_metre / (1 << Hashing::kCellShift) + 2;
   if (rows * rows * (2 * rows + kCellsPerTrack) < kCellsPerTrack * (level.end - level.begin)) {
-    return rough_.FindAround(level.hashing, {track, level.units_per_metre}, search.closeness, search.limit, seen,
-                             search.found);
+    return rough_.FindAround(level.hashing, {track, level.units_per_metre}, search.closeness, search.limit,
+                             seen, search.found);
   }
   for (std::size_t place = level.begin; place < level.end && seen.count < search.limit; ++place) {
     const Track& other = tracks_[IndexAt(place)];
@@ -41,7 +41,8 @@ void SphereGrid::FindPairs(std::uint32_t first, std::uint32_t last, std::span<co
     const std::uint32_t end = std::min(last, level.end);
     if (begin >= end) continue;
     if (met[level.kind][level.kind]) rough_.FindPairs(level.hashing, begin, end, search);
-    if (level.end != first_giant_ && level.end != size_) FindPairsAbove(level, begin, end, met[level.kind], search);
+    if (level.end != first_giant_ && level.end != size_)
+      FindPairsAbove(level, begin, end, met[level.kind], search);
   }
 }
 
@@ -53,8 +54,9 @@ void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint
     const std::uint32_t index = IndexAt(place);
     if (!search.chosen.empty() && search.chosen[index] == 0) continue;
     found.clear();
-    const Seen seen = SearchLevels(tracks_[index], {search.closeness, kinds, search.limit, found},
-                                   [&](const Level& level) { return level.begin > own.begin && level.begin < end; });
+    const Seen seen =
+        SearchLevels(tracks_[index], {search.closeness, kinds, search.limit, found},
+                     [&](const Level& level) { return level.begin > own.begin && level.begin < end; });
     if (seen.count >= search.limit) {
       search.crowded.push_back({index, seen.latest});
       found.resize(std::min(found.size(), search.kept));

@@ -1,8 +1,8 @@
 // Finds the tracks that are close to each other or to another, for any mix of sizes and any spread.
 //
-// There is one grid for each power of two in reach, and each is hashed, so empty space costs nothing. Tracks may
-// be of several kinds, which have grids of their own, so that a search spends nothing on a kind that it does not
-// want. A search may name a track that is a little too far.
+// There is one grid for each power of two in reach, and each is hashed, so empty space costs nothing. Tracks
+// may be of several kinds, which have grids of their own, so that a search spends nothing on a kind that it
+// does not want. A search may name a track that is a little too far.
 #pragma once
 
 #include <bitset>

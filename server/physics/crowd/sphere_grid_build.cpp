@@ -95,11 +95,13 @@ void SphereGrid::ChooseLevels(std::span<const Kind> kinds) {
 void SphereGrid::LayOutLevels() {
   Vec3 extent{0};
   for (int axis = 0; axis < 3; ++axis)
-    extent[axis] = TypicalRange(tracks_.size(), [&](std::size_t index) { return tracks_[index].centre[axis]; });
+    extent[axis] =
+        TypicalRange(tracks_.size(), [&](std::size_t index) { return tracks_[index].centre[axis]; });
   size_ = bucket_count_ = 0;
   for (Level& level : levels_) {
     const std::uint32_t count = level.end;
-    const std::uint32_t buckets = std::clamp(std::bit_ceil(2 * count), Hashing::kLeastBuckets, Hashing::kMostBuckets);
+    const std::uint32_t buckets =
+        std::clamp(std::bit_ceil(2 * count), Hashing::kLeastBuckets, Hashing::kMostBuckets);
     // The largest reach, with its padding, fits in a cell.
     level.units_per_metre = ((1 << Hashing::kCellShift) - 2 * double{RoughTrack::kPadding}) / level.largest;
     level.begin = size_;

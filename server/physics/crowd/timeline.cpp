@@ -30,12 +30,14 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
 }
 
 // When a point on `arc` meets a ball about the origin. Anything beyond `duration` means not by then.
-[[gnu::noinline]] double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance, double duration) {
+[[gnu::noinline]] double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance,
+                                     double duration) {
   // Most courses are straight, start well apart, and either hit or miss by more than a graze.
   const double clearly = kClearTolerances * tolerance;
   const double outer = radius + clearly;
   const double speed_squared = geometry::SquaredLength(arc.velocity);
-  if (arc.acceleration == Vec3{0} && geometry::SquaredLength(arc.position) > outer * outer && speed_squared > 0) {
+  if (arc.acceleration == Vec3{0} && geometry::SquaredLength(arc.position) > outer * outer &&
+      speed_squared > 0) {
     // From the nearest point, so that no large squares are subtracted.
     const double nearest = -glm::dot(arc.position, arc.velocity) / speed_squared;
     const double miss_squared = geometry::SquaredLength(arc.position + arc.velocity * nearest);
@@ -58,7 +60,7 @@ bool IsLeftToThePile(const Member& a, const Member& b) {
 
 // Most neighbours do not meet, so this finds that out with as little work as it can.
 inline std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, const geometry::Arc& own,
-                                                                 double now) const {
+                                                               double now) const {
   const Member& a = members_[pair.a];
   const Member& b = members_[pair.b];
   const geometry::Arc other = b.At(now);
@@ -69,7 +71,8 @@ inline std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, 
   // The squared distance is never less than its tangent.
   const double approach = NegativePart(glm::dot(arc.position, arc.velocity)) +
                           NegativePart(glm::dot(arc.position, arc.acceleration)) * duration;
-  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radii * radii || approach == 0 || duration < 0)
+  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radii * radii || approach == 0 ||
+      duration < 0)
     return std::nullopt;
 
   const auto can_yield = [](const Member& member) {
@@ -90,7 +93,8 @@ void Timeline::Begin(const BroadPhase& broad_phase, double start, double end) {
     std::vector<Entry> predicted = std::move(predicted_[run]);
     predicted.clear();
     members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
-      if (const std::optional<Entry> entry = PredictMeeting(pair, members_[pair.a].At(start), start)) predicted.push_back(*entry);
+      if (const std::optional<Entry> entry = PredictMeeting(pair, members_[pair.a].At(start), start))
+        predicted.push_back(*entry);
     });
     predicted_[run] = std::move(predicted);
   });

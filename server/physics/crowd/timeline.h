@@ -35,7 +35,8 @@ class Timeline {
   };
 
   // `own` is the first member's arc from `now`.
-  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, const geometry::Arc& own, double now) const;
+  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, const geometry::Arc& own,
+                                                    double now) const;
   [[nodiscard]] std::optional<Entry> PredictLegEnd(MemberIndex member) const;
   [[nodiscard]] Entry Pop();
   void Prefetch() const;
