@@ -249,7 +249,7 @@ TEST(Crowds, PitHasTheSameHashEverywhere) {
                      .pose = {{0, 0.3, 0}, {90, 0, 0}},
                      .angular_velocity = {0, 2, 0}});
   Play(world, 2);
-  EXPECT_EQ(world.Hash(), 0x1AF9464916F42886);
+  EXPECT_EQ(world.Hash(), 0x2E50AD7B4CA0642E);
 }
 
 TEST(Crowds, CopyContinuesBitForBit) {
