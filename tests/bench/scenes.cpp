@@ -78,6 +78,36 @@ Scene GasScene(int count) {
   return scene;
 }
 
+Scene GasWithGiantScene(int count) {
+  Scene scene = GasScene(count);
+  physics::ParticleSpec giant = physics::Ball(Vec3{0}, Vec3{0}, -scene.floor_height / 2);
+  giant.body.mass = count;
+  std::erase_if(scene.particles, [&](const physics::ParticleSpec& ball) {
+    return glm::length(ball.state.position) < giant.body.radius + kRadius;
+  });
+  scene.particles.push_back(giant);
+  return scene;
+}
+
+Scene GasWithStraysScene(int count) {
+  constexpr double kFar = 1e6;
+  Scene scene = GasScene(count);
+  physics::Random random(2);
+  for (int i = 0; i < 10; ++i)
+    scene.particles.push_back(physics::Ball(random.Direction() * kFar, Vec3{0}, kRadius));
+  scene.contains = [in_box = scene.contains](const Vec3& position) {
+    return in_box(position) || glm::length(position) > kFar / 2;
+  };
+  return scene;
+}
+
+Scene MixedGasScene(int count) {
+  Scene scene = GasScene(count);
+  physics::Random random(2);
+  for (physics::ParticleSpec& ball : scene.particles) ball.body.radius *= 0.9 + 0.7 * random.Signed();
+  return scene;
+}
+
 Scene PitScene(int count) {
   constexpr int kSide = 20;
   constexpr double kSpacing = 3 * kRadius;

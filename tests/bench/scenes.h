@@ -25,4 +25,9 @@ struct Scene {
 [[nodiscard]] Scene GasScene(int count);
 [[nodiscard]] Scene PitScene(int count);
 
+// The gas, made awkward for a search by grid.
+[[nodiscard]] Scene GasWithGiantScene(int count);
+[[nodiscard]] Scene GasWithStraysScene(int count);
+[[nodiscard]] Scene MixedGasScene(int count);
+
 }  // namespace carom::bench

@@ -90,8 +90,13 @@ Figures Measure(const Scene& scene, bool is_pile) {
 }
 
 int Main(int argc, char** argv) {
-  const std::map<std::string, Scene (*)(int)> scenes{
-      {"cube", CubeScene}, {"cave", CaveScene}, {"gas", GasScene}, {"pit", PitScene}};
+  const std::map<std::string, Scene (*)(int)> scenes{{"cube", CubeScene},
+                                                     {"cave", CaveScene},
+                                                     {"gas", GasScene},
+                                                     {"pit", PitScene},
+                                                     {"gas-giant", GasWithGiantScene},
+                                                     {"gas-strays", GasWithStraysScene},
+                                                     {"gas-mixed", MixedGasScene}};
   std::string name;
   int count = 0;
   int ticks = 0;
