@@ -77,6 +77,28 @@ TEST(Neighbours, AreTheSameWhetherPreparedOrNot) {
   }
 }
 
+TEST(Neighbours, LargeBallLearnsOfAStrayThatHadItInReachOnlyByRounding) {
+  Lattice lattice(1, 0);
+  for (MemberIndex index = 0; index < 2000; ++index) {
+    lattice.members[index].radius = 1;
+    lattice.members[index].stretch.arc.position = {-10.0 * (index + 1), 0, 0};
+  }
+  constexpr MemberIndex kStray = 2000;
+  lattice.members[kStray].stretch.arc.position = {-10 + (1 + kFreeMargin) * 1.05 + 0.003, 0, 0};
+  ASSERT_TRUE(lattice.Open());
+  const auto lists = [&](MemberIndex owner, MemberIndex wanted) {
+    bool found = false;
+    lattice.neighbours.ForEach(owner, [&](MemberIndex other) { found = found || other == wanted; });
+    return found;
+  };
+  ASSERT_TRUE(lists(kStray, 0));
+  ASSERT_FALSE(lists(0, kStray));
+
+  lattice.members[kStray].stretch.arc.velocity = {-30, 0, 0};
+  lattice.neighbours.Follow(kStray, 0);
+  EXPECT_TRUE(lists(0, kStray));
+}
+
 TEST(Neighbours, OfLargeBallsInsideACrowdAreBounded) {
   Lattice one(1, 0);
   one.members[0].radius = 100;

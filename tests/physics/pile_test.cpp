@@ -249,7 +249,7 @@ TEST(Crowds, PitHasTheSameHashEverywhere) {
                      .pose = {{0, 0.3, 0}, {90, 0, 0}},
                      .angular_velocity = {0, 2, 0}});
   Play(world, 2);
-  EXPECT_EQ(world.Hash(), 0x2E50AD7B4CA0642E);
+  EXPECT_EQ(world.Hash(), 0x7321B561F3821017);
 }
 
 TEST(Crowds, CopyContinuesBitForBit) {

@@ -19,6 +19,8 @@ constexpr double kFloatRounding = 1e-5;
 // In a gas, about one impact in a hundred then gives a member more speed than that.
 constexpr double kTypicalTravelShare = 2.2;
 constexpr double kOwnTravelShare = 1.1;
+// A pile's solver keeps to the reaches as they are, so then they hold a rebound from the start of the course.
+constexpr double kReboundTravelShare = 1.5;
 
 // In a pile, pushes come from all sides without warning. These are shares of the travel and of the radius.
 constexpr double kPiledTravelShare = 1.25;
@@ -27,7 +29,7 @@ constexpr double kPiledMargin = 0.15;
 // While a typical member travels less than this share of its radius, a shorter window would not help.
 constexpr double kShortTravel = 0.25;
 
-Track TrackFrom(const Member& member, double start, double seconds, double least_range) {
+Track TrackFrom(const Member& member, double start, double seconds, double travel_share, double least_range) {
   if (member.role == Role::kGone) return {};
   const geometry::Arc arc = member.stretch.start == start ? member.stretch.arc : member.At(start);
   const double bend =
@@ -42,7 +44,7 @@ Track TrackFrom(const Member& member, double start, double seconds, double least
   const double radius = (1 + kFreeMargin) * member.radius + bend;
   return {arc.position + arc.velocity * (seconds / 2),
           static_cast<float>(radius + (0.5 + kFloatRounding) * travel),
-          static_cast<float>(radius + std::max(kOwnTravelShare * travel, least_range))};
+          static_cast<float>(radius + std::max(travel_share * travel, least_range))};
 }
 
 }  // namespace
@@ -55,6 +57,7 @@ bool BroadPhase::Open(double start, double end, bool may_give_up) {
       Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
   if (may_give_up && typical_travel > kShortTravel * typical_radius && IsCrowded()) return false;
   overflows_ = 0;
+  has_too_many_.assign(members_.size(), 0);
   const auto may_meet = [&](MemberPair pair) {
     const Role role = roles_[pair.a];
     return role != roles_[pair.b] || (role != Role::kPiled && role != Role::kAsleep);
@@ -100,6 +103,7 @@ void BroadPhase::SetKinds() {
 double BroadPhase::SetTracks(double start, double end) {
   const double typical_travel = Typical(
       members_.size(), [&](std::size_t index) { return members_[index].At(start).Travel(end - start); });
+  const double travel_share = members_.may_pile ? kReboundTravelShare : kOwnTravelShare;
   tracks_.resize(members_.size());
   roles_.resize(members_.size());
   std::vector<std::vector<MemberIndex>> ending(RunCount(members_.size(), kRunSize));
@@ -107,7 +111,8 @@ double BroadPhase::SetTracks(double start, double end) {
     for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
       if (index + kPrefetchDistance < last) FetchAll(members_[index + kPrefetchDistance]);
       const Member& member = members_[index];
-      tracks_[index] = TrackFrom(member, start, end - start, kTypicalTravelShare * typical_travel);
+      tracks_[index] =
+          TrackFrom(member, start, end - start, travel_share, kTypicalTravelShare * typical_travel);
       roles_[index] = member.role;
       if (member.stretch.end <= end) ending[run].push_back(index);
     }
@@ -136,7 +141,11 @@ bool BroadPhase::TravelsFar(MemberIndex member) const {
 std::size_t BroadPhase::MostFarPairs() const { return kHeapPairs + kFarPairsPerMember * members_.size(); }
 
 std::size_t BroadPhase::MostPairsOfGiant() const {
-  return MostFarPairs() / std::max(grid_.size() - grid_.first_giant(), 1U);
+  return MostFarPairs() / std::max<std::size_t>(giant_count(), 1);
+}
+
+std::size_t BroadPhase::KeptInHeap() const {
+  return std::clamp(kHeapPairs / (grid_.size() + 1), kLeastKeptNeighbours, kMaxNeighbours);
 }
 
 void BroadPhase::FindBelowGiants(std::uint32_t first, std::uint32_t last, const PairSearch& search) const {
@@ -158,16 +167,16 @@ void BroadPhase::FindBelowGiants(std::uint32_t first, std::uint32_t last, const 
 template <class Keeps>
 bool BroadPhase::FindPairs(Closeness closeness, std::span<const std::uint8_t> chosen, const Keeps& keeps,
                            std::vector<MemberPair>& pairs) {
-  const std::size_t kept = std::clamp(kHeapPairs / (grid_.size() + 1), kLeastKeptNeighbours, kMaxNeighbours);
   runs_.resize(RunCount(grid_.size(), kRunSize));
   InRuns(grid_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     // On the stack, since runs that are next to each other share a cache line.
     std::vector<MemberPair> found = std::move(runs_[run].pairs);
     std::vector<MemberPair> crowded;
     found.clear();
-    const PairSearch search{closeness, chosen, kMaxNeighbours, kept, found, crowded};
+    const PairSearch search{closeness, chosen, kMaxNeighbours, KeptInHeap(), found, crowded};
     grid_.FindPairs(first, last, met_by_kind_, search);
     FindBelowGiants(first, last, search);
+    for (const MemberPair& pair : crowded) has_too_many_[pair.a] = 1;
     std::erase_if(found, std::not_fn(keeps));
     const auto travels_far = [&](MemberPair pair) { return TravelsFar(pair.a) || TravelsFar(pair.b); };
     runs_[run] = {std::move(found), crowded.size(), std::ranges::any_of(crowded, travels_far)};

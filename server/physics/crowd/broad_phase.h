@@ -44,6 +44,10 @@ class BroadPhase {
   // What a few members with a great many neighbours may list: between them, and each of the largest.
   [[nodiscard]] std::size_t MostFarPairs() const;
   [[nodiscard]] std::size_t MostPairsOfGiant() const;
+  [[nodiscard]] std::size_t giant_count() const { return grid_.size() - grid_.first_giant(); }
+  // How many pairs a member keeps if it has more neighbours than it looks for.
+  [[nodiscard]] std::size_t KeptInHeap() const;
+  [[nodiscard]] bool HasTooMany(MemberIndex member) const { return has_too_many_[member] != 0; }
   // How many times in this window a member has had more neighbours than it looks for.
   [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
 
@@ -70,6 +74,7 @@ class BroadPhase {
 
   const Members& members_;
   std::vector<Track> tracks_;
+  std::vector<std::uint8_t> has_too_many_;
   std::vector<Role> roles_;  // The members' own are far apart in memory.
   // Each group that passes some member is a kind of its own. Kind 0 is the rest, which meet everyone.
   std::vector<SphereGrid::Kind> kinds_;

@@ -83,6 +83,7 @@ bool Members::IsInPlainFlight(const Particle& particle) const {
     member.stretch.end = geometry::kInfinity;
   } else if (particle.path.motion == Motion::kResting && particle.island() != ParticleId{}) {
     member.role = Role::kAsleep;
+    if (!may_pile) may_pile = true;
   } else if (member.stretch.end == 0) {
     // A leg that starts with the tick is planned here, where threads share the work.
     mover.FinishLeg(ParticleOf(index), progress[index]);

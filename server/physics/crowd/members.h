@@ -122,7 +122,8 @@ struct Members {
   // looked at again when it ends.
   std::vector<std::uint8_t> touched;
   std::vector<Progress> progress;
-  // Some member has been piled or joining in this tick. In a gas, this spares two passes over them all.
+  // Some member has been in a pile, or joining one, in this tick. In a gas, this spares two passes over them
+  // all.
   std::atomic<bool> may_pile = false;
 
  private:

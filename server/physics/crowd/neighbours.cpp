@@ -67,13 +67,16 @@ Neighbours::List& Neighbours::MakeList(MemberIndex member) {
   const std::size_t most_smaller =
       broad_phase_.TravelsFar(member) ? std::min(room, broad_phase_.MostPairsOfGiant()) : room;
   found_.clear();
-  // The broad phase counts each pair on one side only.
-  const bool in_heap = !broad_phase_.FindLarger(member, track, 2 * kMaxNeighbours, found_);
+  // The broad phase counts each pair on one side only, and those with a giant on the giant's.
+  const std::size_t giants = long_lists_.size() < kHeapPairs ? broad_phase_.giant_count() : 0;
+  const bool in_heap = !broad_phase_.FindLarger(member, track, 2 * kMaxNeighbours + giants, found_);
   const bool has_all = !in_heap && broad_phase_.FindSmaller(member, track, most_smaller, found_);
   std::erase(found_, member);
   if (!has_all || found_.size() > room) {
     ++overflows_;
-    found_.resize(std::min<std::size_t>(found_.size(), in_heap ? List::kRoom : room));
+    const std::size_t kept =
+        in_heap ? std::max<std::size_t>(2 * broad_phase_.KeptInHeap(), List::kRoom) : room;
+    found_.resize(std::min(found_.size(), kept));
   }
 
   List& list = PlaceList(member);
@@ -106,7 +109,7 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   }
   const auto mark = static_cast<std::uint32_t>(strays_.size());
   marks_[member] = mark;
-  ForEach(member, [&](MemberIndex known) { marks_[known] = mark; });
+  MarkThoseThatList(member, mark);
 
   found_.clear();
   if (!broad_phase_.FindLarger(member, track, most, found_) ||
@@ -123,6 +126,18 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   }
   strays_.emplace_back(member, reach);
   return strays_.size() / 16 + found_.size();
+}
+
+// A list may name one that is a little too far, whose own list need not return the favour.
+void Neighbours::MarkThoseThatList(MemberIndex member, std::uint32_t mark) {
+  const auto first_reach = [&](MemberIndex index) {
+    return broad_phase_.TrackOf(index).Within(Closeness::kReach);
+  };
+  std::uint32_t unsure = ListOf(member).count;
+  ForEach(member, [&](MemberIndex known) {
+    if (unsure == 0 || first_reach(member).Overlaps(first_reach(known))) marks_[known] = mark;
+    if (unsure > 0) --unsure;
+  });
 }
 
 void Neighbours::Add(MemberIndex member, MemberIndex neighbour) {

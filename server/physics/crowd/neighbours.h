@@ -74,6 +74,7 @@ class Neighbours {
     return MakeList(member);
   }
   List& MakeList(MemberIndex member);
+  void MarkThoseThatList(MemberIndex member, std::uint32_t mark);
   void Add(MemberIndex member, MemberIndex neighbour);
 
   const Members& members_;

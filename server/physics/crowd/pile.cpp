@@ -73,12 +73,14 @@ void Pile::Recruit() {
     const MemberIndex member = recruits.back();
     recruits.pop_back();
     if (members_[member].role != Role::kFree) continue;
-    neighbours_.ForEach(member, [&](MemberIndex other) {
+    const auto bring = [&](MemberIndex other) {
       const Role role = members_[other].role;
       if ((role != Role::kFree && role != Role::kAsleep) || !WillMeet({member, other}, kPileGap / 2)) return;
       if (role == Role::kFree) recruits.push_back(other);
       if (role == Role::kAsleep) disturbed.push_back(members_.Read(other).island());
-    });
+    };
+    // Those in a heap are all recruits already, and beside a second heap each would search the whole of that.
+    if (!broad_phase_.HasTooMany(member)) neighbours_.ForEach(member, bring);
     members_.Freeze(member, mover_, start_);
     members_[member].stretch.arc.velocity = members_.ParticleOf(member).path.arc.velocity;
   }

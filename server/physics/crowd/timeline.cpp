@@ -5,6 +5,7 @@
 #include "server/geometry/convex_sweep.h"
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
+#include "server/physics/tolerances.h"
 
 namespace carom::physics {
 namespace {
@@ -194,7 +195,10 @@ void Timeline::FinishLeg(MemberIndex member, double now) {
   });
   work_ += work;
   // The budget of legs bounds what little there is otherwise, and the progress is far off in memory.
-  if (work > kMaxNeighbours) members_.progress[member].work += work;
+  if (work <= kMaxNeighbours) return;
+  // Only its Mover can make it wait once the budget is spent.
+  if ((members_.progress[member].work += work) > kMaxWorkPerTick / 2)
+    members_[member].in_plain_flight = false;
 }
 
 void Timeline::Meet(MemberPair pair, double now) {
