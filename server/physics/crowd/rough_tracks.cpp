@@ -153,7 +153,8 @@ HWY_INLINE std::uint32_t StepTo(const Hashing& hashing, std::size_t row_ahead) {
 
 // For a track that is no larger than those in the grid.
 HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track,
-                                std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
+                                Closeness closeness, std::size_t limit, Seen& seen,
+                                std::vector<std::uint32_t>& found) {
   const std::uint32_t first =
       hashing.BucketOf(track.centre[0], track.centre[1], track.centre[2]) - kRowCells / 2;
   NearRows<kRowsAhead.size() + 1> ahead;
@@ -165,10 +166,13 @@ HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashin
     behind.Set(row, hashing, first - StepTo(hashing, row), kRowCells);
   }
   if (!ahead.AreShort(hashing) || !behind.AreShort(hashing)) return false;
+  // A search by course does not count the reaches here, so there must be too few of them to matter.
+  const bool by_course = closeness == Closeness::kCourse;
+  if (by_course && (ahead.any_count | behind.any_count) >= kBlock) return false;
 
-  Probe probe = MakeProbe(tracks, Closeness::kReach);
+  Probe probe = MakeProbe(tracks, closeness);
   probe.centre = track.centre;
-  probe.radius = track.reach;
+  probe.radius = by_course ? track.course : track.reach;
   const std::size_t before = found.size();
   const auto take = [&](std::uint32_t place) { found.push_back(tracks.indices()[place]); };
   ahead.Test(probe, take);
@@ -180,9 +184,7 @@ HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashin
 
 void ScanAround(const RoughTracks& tracks, const Hashing& hashing, const RoughTrack& track,
                 Closeness closeness, std::size_t limit, Seen& seen, std::vector<std::uint32_t>& found) {
-  if (closeness == Closeness::kReach && track.reach < kCell &&
-      TryScanningNear(tracks, hashing, track, limit, seen, found))
-    return;
+  if (track.reach < kCell && TryScanningNear(tracks, hashing, track, closeness, limit, seen, found)) return;
   RowScan scan{hashing,
                tracks.indices(),
                MakeProbe(tracks, Closeness::kReach),
