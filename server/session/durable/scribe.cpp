@@ -10,11 +10,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A checkpoint takes about a microsecond for each item, so with this much replay between two, they add under
-// a tenth to a session's work.
-constexpr Seconds kReplayPerItem = 12us;
+// A checkpoint takes one or two microseconds for each item, so with this much replay between two, they add
+// about a tenth to a session's work.
+constexpr Seconds kReplayPerItem = 18us;
 // Keeps the recovery of one large session short.
-constexpr Seconds kLongestReplay = 1200ms;
+constexpr Seconds kLongestReplay = 1800ms;
 // These two keep that of many small ones short, without wearing out the disk.
 constexpr Seconds kShortestReplay = 20ms;
 constexpr Seconds kShortestInterval = 30s;

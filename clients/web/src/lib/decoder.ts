@@ -125,6 +125,17 @@ function readColumn(reader: Reader, count: number, table: Float64Array, first: n
   let at = reader.skip((count * width + 7) >> 3);
   let bits = 0;
   let held = 0;
+  // Most columns are one piece wide, and can hold no value that is out of range.
+  if (width <= PIECE_BITS && base <= MAX_VALUE - (1 << PIECE_BITS)) {
+    const mask = (1 << width) - 1;
+    for (let cell = first; cell < end; cell += Column.Count) {
+      for (; held < width; held += 8) bits |= bytes[at++] << held;
+      table[cell] = base + (bits & mask);
+      bits >>>= width;
+      held -= width;
+    }
+    return width;
+  }
   for (let cell = first; cell < end; cell += Column.Count) {
     let value = base;
     for (let left = width, scale = 1; left > 0; left -= PIECE_BITS, scale *= 1 << PIECE_BITS) {

@@ -37,12 +37,20 @@ function positionAt(
   tickRate: number,
   out: Float64Array,
 ): void {
-  const weights = weightsAfter(tick - paths[at + Field.Anchor], 1 / tickRate, paths[at + Field.Drag]);
+  const ticks = tick - paths[at + Field.Anchor];
+  let perVelocity = ticks / tickRate;
+  let perAcceleration = 0.5 * perVelocity * perVelocity;
+  // This runs twice for each update, and the weights are an object.
+  if (paths[at + Field.Drag] !== 0) {
+    const weights = weightsAfter(ticks, 1 / tickRate, paths[at + Field.Drag]);
+    perVelocity = weights.positionPerVelocity;
+    perAcceleration = weights.positionPerAcceleration;
+  }
   for (let axis = 0; axis < 3; axis++) {
     out[axis] =
       paths[at + Field.Position + axis] +
-      paths[at + Field.Velocity + axis] * weights.positionPerVelocity +
-      paths[at + Field.Acceleration + axis] * weights.positionPerAcceleration;
+      paths[at + Field.Velocity + axis] * perVelocity +
+      paths[at + Field.Acceleration + axis] * perAcceleration;
   }
 }
 
