@@ -80,7 +80,7 @@ TEST(TickDigest, ShowsOneUlpAtTheFirstTickThatWorksOnTheParticle) {
   for (std::uint64_t seed = 0; seed < SeedCount(2); ++seed) {
     World start = MakeBusyWorld(seed);
     Play(start, 0.5);
-    for (Slot slot = 0; slot < start.slot_count(); slot += 7) {
+    for (Slot slot = 0; slot < start.slot_count(); slot += 5) {
       if (!start.IsOccupied(slot)) continue;
       WorldImage image = start.Image();
       geometry::Arc& arc = image.slots[slot].path.arc;
