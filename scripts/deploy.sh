@@ -19,6 +19,9 @@ build_debs() {
 # test_deploy BUILD [PYTEST_OPTION...], once the programs are built.
 test_deploy() {
   install_missing "${deb_packages[@]}" "${deploy_test_packages[@]}"
+  if command -v apt-get >/dev/null; then
+    use_prometheus "$1-tools/prometheus"
+  fi
   if command -v micromamba >/dev/null; then
     use_deploy_tools "$1-tools/deploy"
   fi
@@ -26,11 +29,20 @@ test_deploy() {
   CAROM_BUILD=$1 "$python" -m pytest -q -ra "$repository/tests/deploy" "${@:2}"
 }
 
-# use_deploy_tools FOLDER. Debian lacks these, but for Prometheus, whose package would start it on every address.
+# use_prometheus FOLDER. It unpacks Debian's package, since installing that would start a server on every address.
+use_prometheus() {
+  if [[ ! -x $1/usr/bin/promtool ]]; then
+    mkdir -p "$1"
+    (cd "$1" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb)
+  fi
+  export PATH=$1/usr/bin:$PATH
+}
+
+# use_deploy_tools FOLDER. Debian lacks these.
 use_deploy_tools() {
   [[ -x $1/bin/helm ]] ||
     micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
-      'kubernetes-server=1.34' 'kubernetes-client=1.34' 'kubernetes-helm=4' etcd prometheus docker-compose >&2
+      'kubernetes-server=1.34' 'kubernetes-client=1.34' 'kubernetes-helm=4' etcd docker-compose >&2
   export PATH=$1/bin:$PATH
 }
 
