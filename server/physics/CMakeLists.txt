@@ -41,3 +41,8 @@ add_library(carom_physics STATIC
   world_image_faults.cpp
   world_state.cpp)
 target_link_libraries(carom_physics PUBLIC carom_geometry TBB::tbb PRIVATE PkgConfig::HIGHWAY PkgConfig::XXHASH)
+if(CAROM_SANITIZE MATCHES "address|undefined")
+  # With a check of every temporary, these inlined kernels take many minutes to compile. Bounds are still checked.
+  set_source_files_properties(crowd/link_bundle.cpp crowd/rough_tracks.cpp PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize=null,alignment,pointer-overflow,object-size,vptr;-fno-sanitize-address-use-after-scope")
+endif()
