@@ -196,9 +196,9 @@ void Timeline::FinishLeg(MemberIndex member, double now) {
   work_ += work;
   // The budget of legs bounds what little there is otherwise, and the progress is far off in memory.
   if (work <= kMaxNeighbours) return;
+  members_.progress[member].work += work;
   // Only its Mover can make it wait once the budget is spent.
-  if ((members_.progress[member].work += work) > kMaxWorkPerTick / 2)
-    members_[member].in_plain_flight = false;
+  if (members_.progress[member].work > kMaxWorkPerTick / 2) members_[member].in_plain_flight = false;
 }
 
 void Timeline::Meet(MemberPair pair, double now) {
