@@ -41,6 +41,7 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
     struck_ = {pair.a, pair.b};
     for (int wave = 0; !struck_.empty(); ++wave) {
       blows_.clear();
+      // A pair that touches nothing else sees one touch from each side, and needs no second wave.
       const bool alone = FindBlows(wave) <= 2 && wave == 0;
       if (wave == 0 && blows_.empty()) AddBlow(pair);
       Compress();

@@ -22,7 +22,7 @@ void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::
   if (order_.empty()) return;
   Sort(broad_phase);
 
-  list.resize(std::max(list.size(), size()));
+  list.resize(size());
   grain_of_.resize(members.size());
   InRuns(size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     const auto member_of = [&](std::size_t grain) { return static_cast<MemberIndex>(order_[grain]); };

@@ -1,7 +1,6 @@
 #include "server/physics/crowd/links.h"
 
 #include <bit>
-#include <numeric>
 
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/grip.h"
@@ -43,7 +42,6 @@ void Links::List(std::span<const MemberPair> pairs, const Substep& substep, doub
   substep_ = substep;
   Divide(pairs);
   // Each batch has a grain that is nobody, for the lanes that it does not use.
-  grains_.list.resize(grains_.size());
   grains_.list.resize(grains_.size() + block_count_ + 1);
   colours_taken_.assign(grains_.size(), 0);
   InPhases([&](Batch& batch) {
