@@ -73,12 +73,13 @@ TEST(BeginImage, GivesItsMomentOnAnotherThreadAndLeavesTheWorldAlone) {
     for (int tick = 0; tick < 120; ++tick) {
       const WorldImage expected = world.Image();
       std::future<WorldImage> image = std::async(std::launch::async, world.BeginImage());
-      const auto dropping =
+      std::future<void> dropping =
           std::async(std::launch::async, [unwanted = world.BeginImage()]() mutable { unwanted = nullptr; });
       for (World* each : {&world, &undisturbed}) {
         Meddle(*each, seed);
         each->Step();
       }
+      dropping.get();
       ASSERT_TRUE(AreEqual(image.get(), expected));
     }
     EXPECT_TRUE(AreEqual(world.Image(), undisturbed.Image()));
