@@ -76,7 +76,7 @@ void PrintFigures(const v1::SessionInfo& info, const v1::Setting& setting) {
                                1000 * info.tick_seconds()));
   PrintRow("particles",
            fmt::format("{} ({} lost beyond the world's extent)", info.particle_count(), info.lost()));
-  PrintRow("impacts", fmt::format("{} ({} cut short)", info.impacts(), Count(info.cut_short(), "flight")));
+  PrintRow("impacts", fmt::format("{} ({} cut short)", info.impacts(), Count(info.cut_short(), "time")));
   PrintRow("viewers", fmt::format("{} (precision {:g} m)", info.viewer_count(), setting.precision()));
 }
 

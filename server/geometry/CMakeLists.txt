@@ -6,10 +6,12 @@ add_library(carom_geometry STATIC
   bvh_walk.cpp
   concave_sweep.cpp
   elementary.cpp
+  large_vector.cpp
   mesh.cpp
   moving_sweep.cpp
   plane.cpp
   pose.cpp
   primitives.cpp
-  triangle.cpp)
+  triangle.cpp
+  triangle_pack.cpp)
 target_link_libraries(carom_geometry PUBLIC glm::glm Boost::headers PRIVATE PkgConfig::HIGHWAY)

@@ -13,6 +13,9 @@ constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
 
 // Below this depth cuts halve the items, so 2^31 of them fit within Bvh::kMaxDepth whatever their layout.
 constexpr int kDeepestFreeCut = Bvh::kMaxDepth - 12;
+// Likewise for groups, so that making them takes n log n.
+constexpr int kDeepestFreeGroupCut = 48;
+constexpr std::size_t kMostInFullGroups = 64;
 
 struct FloatBox {
   glm::vec3 low{kFloatInfinity};
@@ -63,15 +66,16 @@ struct Part {
 
 using Parts = boost::container::static_vector<Part, Bvh::kWidth>;
 
-// Each of the two cuts reorders the items, and returns how many lie before the cut.
-std::size_t CutInHalf(const Part& part) {
+// Each of the cuts reorders the items, and returns how many lie before the cut.
+std::size_t CutAt(const Part& part, std::size_t count) {
   const int axis = part.LongestAxis();
-  const std::size_t half = part.items.size() / 2;
-  std::ranges::nth_element(part.items, part.items.begin() + half, {}, [&](const Item& item) {
+  std::ranges::nth_element(part.items, part.items.begin() + count, {}, [&](const Item& item) {
     return std::pair{item.box.Centre()[axis], item.index};
   });
-  return half;
+  return count;
 }
+
+std::size_t CutInHalf(const Part& part) { return CutAt(part, part.items.size() / 2); }
 
 std::size_t CutByArea(const Part& part) {
   const int axis = part.LongestAxis();
@@ -161,7 +165,37 @@ std::uint32_t AddNode(std::vector<Bvh::Node>& nodes, const Part& whole, int dept
   return index;
 }
 
+void AddGroups(const Part& part, int depth, const std::function<void(std::span<const std::uint32_t>)>& take) {
+  constexpr std::size_t kGroup = Bvh::kWidth;
+  const std::size_t count = part.items.size();
+  if (count <= kGroup) {
+    // Whatever order the standard library has left them in.
+    std::array<std::uint32_t, kGroup> indices{};
+    std::ranges::transform(part.items, indices.begin(), &Item::index);
+    std::ranges::sort(std::span(indices).first(count));
+    return take(std::span(indices).first(count));
+  }
+  // A small part is cut between full groups, and a large one never leaves less than a group on either side.
+  std::size_t cut = 0;
+  if (count <= kMostInFullGroups || depth >= kDeepestFreeGroupCut) {
+    cut = CutAt(part, (count / kGroup + 1) / 2 * kGroup);
+  } else if (cut = CutByArea(part); cut < kGroup || cut > count - kGroup) {
+    cut = CutAt(part, std::clamp(cut, kGroup, count - kGroup));
+  }
+  AddGroups(Part(part.items.first(cut)), depth + 1, take);
+  AddGroups(Part(part.items.subspan(cut)), depth + 1, take);
+}
+
 }  // namespace
+
+void Bvh::Group(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of,
+                const std::function<void(std::span<const std::uint32_t>)>& take) {
+  std::vector<Item> items;
+  items.reserve(item_count);
+  for (std::uint32_t index = 0; index < item_count; ++index)
+    items.push_back({RoundOutwards(bounds_of(index)), index});
+  if (item_count > 0) AddGroups(Part(items), 0, take);
+}
 
 Bvh::Bvh(std::uint32_t item_count, const std::function<Bounds(std::uint32_t)>& bounds_of, Storage storage)
     : storage_(storage) {

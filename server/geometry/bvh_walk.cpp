@@ -11,11 +11,14 @@
 
 #include "server/geometry/bvh.h"
 #include "server/geometry/chord.h"
+#include "server/geometry/fetch.h"
+#include "server/geometry/mask_bits-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace carom::geometry::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using carom::HWY_NAMESPACE::MaskBits;
 
 // Returns a bit for each child whose box comes within `reach` of the point.
 HWY_INLINE unsigned TestNear(const Bvh::Node& node, const glm::vec3& point, float reach) {
@@ -31,15 +34,14 @@ HWY_INLINE unsigned TestNear(const Bvh::Node& node, const glm::vec3& point, floa
       const auto apart = hn::Max(hn::Max(below, above), hn::Zero(tag));
       distance_squared = hn::Add(distance_squared, hn::Mul(apart, apart));
     }
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(tag, hn::Le(distance_squared, hn::Set(tag, reach * reach)), bits.data());
-    children |= unsigned{bits[0]} << first;
+    children |= MaskBits(tag, hn::Le(distance_squared, hn::Set(tag, reach * reach))) << first;
   }
   return children;
 }
 
-// Returns a bit for each child whose box the chord is in before `end`, and stores when it enters.
-HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, float end, float* entries) {
+// Returns a bit for each child whose box the chord is in before `end`, and stores when it enters and leaves.
+HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, float end, float* entries,
+                                 float* exits) {
   const hn::CappedTag<float, Bvh::kWidth> tag;
   unsigned children = 0;
   for (std::size_t first = 0; first < Bvh::kWidth; first += hn::Lanes(tag)) {
@@ -55,9 +57,8 @@ HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, floa
       exit = hn::Min(exit, hn::Mul(hn::Sub(far, hn::Set(tag, ray.back)), slowness));
     }
     hn::StoreU(entry, tag, entries + first);
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(tag, hn::Le(entry, exit), bits.data());
-    children |= unsigned{bits[0]} << first;
+    hn::StoreU(exit, tag, exits + first);
+    children |= MaskBits(tag, hn::Le(entry, exit)) << first;
   }
   // A large, slow sphere would otherwise meet the many boxes in the corners of its own.
   if (const float travel = chord.speed * end; travel < chord.fat_radius)
@@ -67,17 +68,9 @@ HWY_INLINE unsigned TestChildren(const Bvh::Node& node, const Chord& chord, floa
 
 // A large mesh does not fit in the cache, and waiting for memory would take most of the walk's time.
 HWY_INLINE void Prefetch(const Bvh::Node* nodes, const Bvh::Storage& items, std::uint32_t child) {
-  constexpr std::size_t kCacheLine = 64;
-  if ((child & Bvh::kItemBit) == 0) {
-    const auto* node = reinterpret_cast<const char*>(nodes + child);
-    HWY_UNROLL(4)
-    for (std::size_t offset = 0; offset < sizeof(Bvh::Node); offset += kCacheLine)
-      __builtin_prefetch(node + offset);
-  } else if (items.first != nullptr) {
-    const char* item = static_cast<const char*>(items.first) + (child & ~Bvh::kItemBit) * items.item_bytes;
-    __builtin_prefetch(item);
-    __builtin_prefetch(item + items.item_bytes - 1);
-  }
+  if ((child & Bvh::kItemBit) == 0) return FetchAll(nodes[child]);
+  const char* item = static_cast<const char*>(items.first) + (child & ~Bvh::kItemBit) * items.item_bytes;
+  for (std::size_t offset = 0; offset < items.item_bytes; offset += kCacheLine) Fetch(item + offset);
 }
 
 bool IsNearRoot(const Bvh::Node* nodes, const glm::vec3& point, float reach) {
@@ -92,7 +85,7 @@ void WalkNear(const Bvh::Node* nodes, const glm::vec3& point, float reach, Bvh::
     for (unsigned met = TestNear(node, point, reach); met != 0; met &= met - 1) {
       const std::uint32_t child = node.children[std::countr_zero(met)];
       if ((child & Bvh::kItemBit) != 0) {
-        visit(child & ~Bvh::kItemBit, 0);
+        visit(child & ~Bvh::kItemBit, 0, 0);
       } else {
         stack[size++] = child;
       }
@@ -105,16 +98,17 @@ void WalkChord(const Bvh::Node* nodes, const Bvh::Storage& items, const Chord& c
   struct Pending {
     std::uint32_t child;
     float entry;
+    float exit;
   };
   std::array<Pending, Bvh::kMaxDepth * Bvh::kWidth> stack;
-  stack[0] = {0, 0};
+  stack[0] = {0, 0, 0};
   int size = 1;
   float end = chord.EndBefore(limit);
   while (size > 0) {
     const Pending next = stack[--size];
     if (next.entry > end) continue;
     if ((next.child & Bvh::kItemBit) != 0) {
-      visit(next.child & ~Bvh::kItemBit, chord.start + next.entry);
+      visit(next.child & ~Bvh::kItemBit, chord.start + next.entry, chord.start + next.exit);
       end = chord.EndBefore(limit);
       continue;
     }
@@ -122,14 +116,16 @@ void WalkChord(const Bvh::Node* nodes, const Bvh::Storage& items, const Chord& c
     // The children go on the stack with the nearest on top.
     const Bvh::Node& node = nodes[next.child];
     std::array<float, Bvh::kWidth> entries;
+    std::array<float, Bvh::kWidth> exits;
     const int base = size;
-    for (unsigned met = TestChildren(node, chord, end, entries.data()); met != 0; met &= met - 1) {
+    for (unsigned met = TestChildren(node, chord, end, entries.data(), exits.data()); met != 0;
+         met &= met - 1) {
       const int child = std::countr_zero(met);
       Prefetch(nodes, items, node.children[child]);
       int place = size++;
       for (; place > base && stack[place - 1].entry <= entries[child]; --place)
         stack[place] = stack[place - 1];
-      stack[place] = {node.children[child], entries[child]};
+      stack[place] = {node.children[child], entries[child], exits[child]};
     }
   }
 }

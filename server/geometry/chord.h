@@ -50,9 +50,9 @@ struct Chord {
     speed = static_cast<float>(glm::length(velocity) * (1 + kRoundingShare));
   }
 
-  // Seconds from the chord's start to its end, or to the arc's time `limit` if that is sooner.
+  // Seconds from the chord's start to its end, or to the arc's time `limit` if that is sooner. Rounded up.
   [[nodiscard]] float EndBefore(double limit) const {
-    return static_cast<float>(std::min(duration, limit - start));
+    return static_cast<float>(std::min(duration, limit - start) * (1 + kRoundingShare));
   }
 
   double start;

@@ -1,23 +1,94 @@
-// A mesh: triangles under a tree of boxes.
+// A mesh: packs of triangles under a tree of boxes.
 
-#include <boost/container/static_vector.hpp>
+#include <bit>
+#include <utility>
 
 #include "server/geometry/bvh.h"
+#include "server/geometry/fetch.h"
+#include "server/geometry/large_vector.h"
 #include "server/geometry/shape.h"
-#include "server/geometry/triangle.h"
+#include "server/geometry/triangle_pack.h"
 
 namespace carom::geometry {
 namespace {
 
-constexpr std::size_t kMostWaitingRims = 8;
+// With no more packs than this, culling each is quicker than walking the tree.
+constexpr std::size_t kFewPacks = 2;
+
+// One sweep. Edges and corners take long, and most are ruled out by a hit on the face of a neighbour, so a
+// triangle waits unless its face seems to be hit.
+class MeshSweep {
+ public:
+  MeshSweep(const Triangle* triangles, const MovingSphere& sphere, FirstHit& hit)
+      : triangles_(triangles), sphere_(sphere), hit_(hit) {}
+
+  // The probe starts at `from`.
+  void Add(const TrianglePack& pack, const PackProbe& probe, double from) {
+    TrianglePack::Survivors survivors;
+    pack.Cull(probe, survivors);
+    hit_.CountWork(1);
+    for (unsigned lanes = survivors.landing; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      const std::uint32_t piece = pack.pieces[lane];
+      double time = from + survivors.times[lane];
+      if (time <= hit_.limit() && triangles_[piece].SweepFace(sphere_, time, piece, hit_))
+        waiting_[count_++] = {time, piece};
+    }
+    for (unsigned lanes = survivors.lanes & ~survivors.landing; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      const double time = from + survivors.times[lane];
+      if (time > hit_.limit()) continue;
+      FetchAll(triangles_[pack.pieces[lane]]);
+      waiting_[count_++] = {time, pack.pieces[lane]};
+    }
+    if (count_ > waiting_.size() - TrianglePack::kLanes) Finish();
+  }
+
+  void Finish() {
+    for (auto [time, piece] : std::span(waiting_).first(std::exchange(count_, 0))) {
+      if (time <= hit_.limit() && triangles_[piece].SweepFace(sphere_, time, piece, hit_))
+        triangles_[piece].SweepRim(sphere_, time, piece, hit_);
+    }
+  }
+
+ private:
+  struct Waiting {
+    double time;
+    std::uint32_t piece;
+  };
+
+  const Triangle* triangles_;
+  const MovingSphere& sphere_;
+  FirstHit& hit_;
+  std::size_t count_ = 0;
+  std::array<Waiting, 2 * TrianglePack::kLanes> waiting_;
+};
 
 class Mesh final : public Shape {
  public:
-  explicit Mesh(std::vector<Triangle> triangles)
-      : triangles_(std::move(triangles)),
-        tree_(static_cast<std::uint32_t>(triangles_.size()),
-              [this](std::uint32_t index) { return triangles_[index].Extent(); },
-              {triangles_.data(), sizeof(Triangle)}) {}
+  explicit Mesh(LargeVector<Triangle> triangles) : triangles_(std::move(triangles)) {
+    std::vector<std::uint32_t> order;
+    std::vector<std::size_t> starts{0};
+    Bvh::Group(
+        static_cast<std::uint32_t>(triangles_.size()),
+        [&](std::uint32_t piece) { return triangles_[piece].Extent(); },
+        [&](std::span<const std::uint32_t> pieces) {
+          order.insert(order.end(), pieces.begin(), pieces.end());
+          starts.push_back(order.size());
+        });
+    const auto pieces_of = [&](std::size_t pack) {
+      return std::span(order).subspan(starts[pack], starts[pack + 1] - starts[pack]);
+    };
+    packs_.reserve(starts.size() - 1);
+    while (packs_.size() + 1 < starts.size()) packs_.emplace_back(triangles_, pieces_of(packs_.size()));
+    const auto bounds_of = [&](std::uint32_t pack) {
+      Bounds bounds;
+      for (const std::uint32_t piece : pieces_of(pack)) bounds.Grow(triangles_[piece].Extent());
+      return bounds;
+    };
+    tree_ = Bvh(static_cast<std::uint32_t>(packs_.size()), bounds_of, {packs_.data(), sizeof(TrianglePack)});
+    reach_ = tree_.bounds().Reach();
+  }
 
   [[nodiscard]] std::optional<Bounds> Extent() const override { return tree_.bounds(); }
   [[nodiscard]] bool IsMesh() const override { return true; }
@@ -32,32 +103,33 @@ class Mesh final : public Shape {
   }
 
   std::size_t Gather(const Sphere& sphere, std::vector<Touch>& touches) const override {
+    const double range = sphere.radius + sphere.tolerance;
+    const PackProbe probe({.position = sphere.centre}, range, 0, reach_);
     std::size_t measured = 0;
-    tree_.Near(sphere.centre, sphere.radius + sphere.tolerance, [&](std::uint32_t piece) {
-      ++measured;
-      if (const Touch touch = Measure(piece, sphere); touch.gap <= sphere.tolerance) touches.push_back(touch);
+    tree_.Near(sphere.centre, range, [&](std::uint32_t pack) {
+      TrianglePack::Survivors survivors;
+      packs_[pack].Cull(probe, survivors);
+      measured += 1 + std::popcount(survivors.lanes);
+      for (unsigned lanes = survivors.lanes; lanes != 0; lanes &= lanes - 1) {
+        const Touch touch = Measure(packs_[pack].pieces[std::countr_zero(lanes)], sphere);
+        if (touch.gap <= sphere.tolerance) touches.push_back(touch);
+      }
     });
     return measured;
   }
 
   void Sweep(const MovingSphere& sphere, FirstHit& hit) const override {
-    // Edges and corners take long to sweep, and most are ruled out by a hit on the face of a neighbour.
-    struct Rim {
-      std::uint32_t piece;
-      Triangle::Approach approach;
-    };
-    boost::container::static_vector<Rim, kMostWaitingRims> rims;
-    const auto sweep_rims = [&] {
-      for (const auto& [piece, approach] : rims) triangles_[piece].SweepRim(sphere, approach, piece, hit);
-      rims.clear();
-    };
-    tree_.Sweep(sphere.arc, sphere.radius, hit.limit(), [&](std::uint32_t piece, double time) {
-      Triangle::Approach approach{time, false};
-      if (!triangles_[piece].SweepFace(sphere, approach, piece, hit)) return;
-      rims.push_back({piece, approach});
-      if (rims.size() == kMostWaitingRims) sweep_rims();
-    });
-    sweep_rims();
+    MeshSweep sweep(triangles_.data(), sphere, hit);
+    if (packs_.size() <= kFewPacks) {
+      const PackProbe probe(sphere.arc, sphere.radius, hit.limit(), reach_);
+      for (const TrianglePack& pack : packs_) sweep.Add(pack, probe, 0);
+    } else {
+      tree_.Sweep(sphere.arc, sphere.radius, hit.limit(), [&](std::uint32_t pack, double from, double until) {
+        const double duration = std::max(std::min(until, hit.limit()) - from, 0.0);
+        sweep.Add(packs_[pack], {sphere.arc.From(from), sphere.radius, duration, reach_}, from);
+      });
+    }
+    sweep.Finish();
   }
 
   [[nodiscard]] double TimeOnFace(std::uint32_t piece, const MovingSphere& sphere,
@@ -66,8 +138,10 @@ class Mesh final : public Shape {
   }
 
  private:
-  std::vector<Triangle> triangles_;
+  LargeVector<Triangle> triangles_;
+  LargeVector<TrianglePack> packs_;
   Bvh tree_;
+  double reach_ = 0;
 };
 
 }  // namespace
@@ -78,7 +152,7 @@ ShapePtr MakeMesh(std::span<const double> vertices, std::span<const std::uint32_
     const std::size_t first = std::size_t{3} * triangles[index];
     return scale * Vec3{vertices[first], vertices[first + 1], vertices[first + 2]};
   };
-  std::vector<Triangle> scaled;
+  LargeVector<Triangle> scaled;
   scaled.reserve(triangles.size() / 3);
   for (std::size_t i = 0; i + 2 < triangles.size(); i += 3)
     scaled.emplace_back(corner(i), corner(i + 1), corner(i + 2));

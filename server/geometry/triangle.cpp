@@ -57,6 +57,19 @@ Bounds Triangle::Extent() const {
   return bounds;
 }
 
+std::array<Vec3, 4> Triangle::BoundingNormals() const {
+  const auto unit = [](const Vec3& v) { return SquaredLength(v) > 0 ? glm::normalize(v) : Vec3{0}; };
+  const Vec3 axis = unit(corners_[1] - corners_[0]);
+  if (!HasFace()) {
+    const Vec3 across = unit(glm::cross(axis, std::abs(axis.x) < 0.5 ? Vec3{1, 0, 0} : Vec3{0, 1, 0}));
+    return {glm::cross(axis, across), across, -across, axis};
+  }
+  std::array<Vec3, 4> normals{normal_};
+  for (int corner = 0; corner < 3; ++corner)
+    normals[corner + 1] = unit(glm::cross(corners_[Next(corner)] - corners_[corner], normal_));
+  return normals;
+}
+
 bool Triangle::IsWithinEdge(int corner, const Vec3& point) const {
   const Vec3& from = corners_[corner];
   return glm::dot(glm::cross(normal_, corners_[Next(corner)] - from), point - from) >= 0;
@@ -67,17 +80,6 @@ bool Triangle::IsOverFace(const Vec3& point) const {
   const Vec3 edge = corners_[1] - corners_[0];
   return IsWithinEdge(0, point) && IsWithinEdge(1, point) && IsWithinEdge(2, point) &&
          glm::dot(point - corners_[0], edge) >= 0 && glm::dot(point - corners_[1], edge) <= 0;
-}
-
-bool Triangle::IsBeside(const Arc& arc, double duration, double distance_squared) const {
-  for (int corner = 0; corner < 3; ++corner) {
-    const Vec3 outward = glm::cross(corners_[Next(corner)] - corners_[corner], normal_);
-    const double approach = std::min(glm::dot(arc.velocity, outward), 0.0) +
-                            std::min(glm::dot(arc.acceleration, outward), 0.0) * duration;
-    const double least = glm::dot(arc.position - corners_[corner], outward) + approach * duration;
-    if (least > 0 && least * least > distance_squared * SquaredLength(outward)) return true;
-  }
-  return false;
 }
 
 Touch Triangle::MeasureFace(const Sphere& sphere) const {
@@ -100,54 +102,36 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
   return MeasureEdge(nearest, sphere.radius);
 }
 
-[[gnu::flatten]] bool Triangle::SweepFace(const MovingSphere& sphere, Approach& approach, std::uint32_t piece,
+[[gnu::flatten]] bool Triangle::SweepFace(const MovingSphere& sphere, double& time, std::uint32_t piece,
                                           FirstHit& hit) const {
   const Arc& arc = sphere.arc;
   hit.CountWork(1);
-  const double height = glm::dot(arc.PositionAt(approach.time) - corners_[0], normal_);
+  const double height = glm::dot(arc.PositionAt(time) - corners_[0], normal_);
   const double gap = std::abs(height) - sphere.radius;
   if (gap < -sphere.skin / 4 || !HasFace()) return true;
 
   const double side = std::copysign(1.0, height);
-  const Vec3 velocity = arc.VelocityAt(approach.time);
+  const Vec3 velocity = arc.VelocityAt(time);
   const double rate = side * glm::dot(velocity, normal_);
   const double acceleration = side * glm::dot(arc.acceleration, normal_);
+  if (rate > 0 && acceleration >= 0) return false;
   if (gap <= sphere.skin && !IsSteep(rate, 2 * sphere.skin, 0, velocity, arc.acceleration)) {
     // It slides along the plane.
-    return approach.time + TimeToClose(gap + sphere.skin, rate, acceleration) <= hit.limit();
+    return time + TimeToClose(gap + sphere.skin, rate, acceleration) <= hit.limit();
   }
   const double seconds = TimeToClose(std::max(gap, 0.0), rate, acceleration);
-  approach.time += seconds;
-  if (approach.time > hit.limit()) return false;
+  time += seconds;
+  if (time > hit.limit()) return false;
   const double closing = rate + acceleration * seconds;
-  if (!IsOverFace(arc.PositionAt(approach.time))) {
-    approach.is_landing = closing < 0;
-    return true;
-  }
-  if (!IsSteep(closing, sphere.skin, 0, arc.VelocityAt(approach.time), arc.acceleration)) return true;
-  hit.Offer(approach.time, piece);
+  if (!IsOverFace(arc.PositionAt(time))) return true;
+  if (!IsSteep(closing, sphere.skin, 0, arc.VelocityAt(time), arc.acceleration)) return true;
+  hit.Offer(time, piece);
   return false;
 }
 
-[[gnu::flatten]] void Triangle::SweepRim(const MovingSphere& sphere, const Approach& approach,
-                                         std::uint32_t piece, FirstHit& hit) const {
-  const double left = hit.limit() - approach.time;
-  if (left < 0) return;
-  if (approach.is_landing) {
-    // Most such triangles are passed to one side, by more than the sphere is wide where the plane cuts it.
-    const Arc arrival = sphere.arc.From(approach.time);
-    const Vec3 normal = MeasureFace(sphere.At(approach.time)).normal;
-    const double closing = glm::dot(arrival.velocity, normal);
-    const double acceleration = glm::dot(arrival.acceleration, normal);
-    const double passage = TimeToClose(2 * sphere.radius, closing, acceleration);
-    const double seconds = std::min(passage, left);
-    const double outer = sphere.radius + sphere.skin;
-    const double depth = (std::abs(closing) + std::abs(acceleration) * seconds) * seconds + 2 * sphere.skin;
-    if ((acceleration <= 0 || passage >= left) &&
-        IsBeside(arrival, seconds, outer * std::min(2 * depth, outer)))
-      return;
-  }
-  SweepConvex(sphere, approach.time, piece, hit, [this](const Sphere& at) { return Measure(at); });
+[[gnu::flatten]] void Triangle::SweepRim(const MovingSphere& sphere, double time, std::uint32_t piece,
+                                         FirstHit& hit) const {
+  SweepConvex(sphere, time, piece, hit, [this](const Sphere& at) { return Measure(at); });
 }
 
 double Triangle::TimeOnFace(const MovingSphere& sphere) const {

@@ -4,6 +4,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_library(carom_physics STATIC
   collider_set.cpp
   contact_solver.cpp
+  crowd/appointment.cpp
   crowd/broad_phase.cpp
   crowd/collision.cpp
   crowd/crowd.cpp
@@ -11,6 +12,7 @@ add_library(carom_physics STATIC
   crowd/grains.cpp
   crowd/link_bundle.cpp
   crowd/links.cpp
+  crowd/lone_blows.cpp
   crowd/members.cpp
   crowd/neighbours.cpp
   crowd/pile.cpp
@@ -41,6 +43,8 @@ add_library(carom_physics STATIC
   world_image_faults.cpp
   world_state.cpp)
 target_link_libraries(carom_physics PUBLIC carom_geometry TBB::tbb PRIVATE PkgConfig::HIGHWAY PkgConfig::XXHASH)
+# Left to itself, the compiler packs these kernels' indices into vectors, only to take them out again.
+set_source_files_properties(crowd/rough_tracks.cpp PROPERTIES COMPILE_FLAGS -fno-tree-slp-vectorize)
 if(CAROM_SANITIZE MATCHES "address|undefined")
   # With a check of every temporary, these inlined kernels take many minutes to compile. Bounds are still checked.
   set_source_files_properties(crowd/link_bundle.cpp crowd/rough_tracks.cpp PROPERTIES COMPILE_OPTIONS

@@ -51,10 +51,11 @@ Projection ContactSolver::Solve(std::span<const Contact> contacts, const Vec3& s
   return ProjectWithin(flight_.lock(), start, half_spaces_);
 }
 
-void ContactSolver::Bounce(std::span<const Contact> contacts, double radius, State& state) {
+bool ContactSolver::Bounce(std::span<const Contact> contacts, double radius, State& state) {
   impulses_.assign(contacts.size(), 0);
   const double surface_speed = SurfaceSpeed(contacts);
   const double speed = glm::length(state.velocity);
+  bool is_whole = true;
   for (int wave = 0; wave <= kMaxWaves; ++wave) {
     const bool jammed = wave == kMaxWaves;
     const double noise = kClosingAngle * (glm::length(state.velocity) + surface_speed);
@@ -63,6 +64,8 @@ void ContactSolver::Bounce(std::span<const Contact> contacts, double radius, Sta
       return contact.response == Response::kBounce && closing ? Bound{contact.Advance()} : std::nullopt;
     });
     if (stopped.pushes.empty()) break;
+    is_whole =
+        !jammed || glm::distance(stopped.nearest, state.velocity) <= kTangentAngle * (speed + surface_speed);
 
     // Poisson's rule: each contact gives back its share of the impulse that stopped the sphere. Unequal
     // shares in a wedge could add up to more than the liveliest of them alone, and create energy.
@@ -86,6 +89,7 @@ void ContactSolver::Bounce(std::span<const Contact> contacts, double radius, Sta
     if (surface_speed == 0) state.velocity = flight_.Limit(state.velocity);
     state.velocity = geometry::Shortened(geometry::Across(state.velocity, flight_.lock()), kMaxPushedSpeed);
   }
+  return is_whole;
 }
 
 std::optional<std::size_t> ContactSolver::FindPinch(std::span<const Contact> contacts, const Vec3& velocity) {

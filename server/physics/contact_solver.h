@@ -29,8 +29,9 @@ class ContactSolver {
   explicit ContactSolver(const Flight& flight) : flight_(flight) {}
 
   // Changes the velocity and spin until no contact is closing. Contacts that close together are solved
-  // together, and those that this makes close are the next wave.
-  void Bounce(std::span<const Contact> contacts, double radius, State& state);
+  // together, and those that this makes close are the next wave. Returns false if the waves ran out first,
+  // and took away a speed that would have lasted.
+  [[nodiscard]] bool Bounce(std::span<const Contact> contacts, double radius, State& state);
 
   // What each contact gave in the latest Bounce.
   [[nodiscard]] std::span<const double> impulses() const { return impulses_; }

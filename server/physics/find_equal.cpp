@@ -7,26 +7,25 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include <array>
 #include <bit>
+
+#include "server/geometry/mask_bits-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace carom::physics::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using carom::HWY_NAMESPACE::MaskBits;
 
-void AppendEqual(std::span<const std::uint16_t> values, std::uint16_t wanted,
+void AppendEqual(std::span<const std::uint16_t> values, std::size_t first, std::uint16_t wanted,
                  std::vector<std::uint32_t>& indices) {
   constexpr std::size_t kBlock = 64;
   const hn::CappedTag<std::uint16_t, kBlock> tag;
-  std::size_t first = 0;
   for (; first + kBlock <= values.size(); first += kBlock) {
     std::uint64_t matches = 0;
     for (std::size_t lane = 0; lane < kBlock; lane += hn::Lanes(tag)) {
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, &values[first + lane]), hn::Set(tag, wanted)),
-                        bits.data());
-      matches |= std::bit_cast<std::uint64_t>(bits) << lane;
+      const auto equal = hn::Eq(hn::LoadU(tag, &values[first + lane]), hn::Set(tag, wanted));
+      matches |= std::uint64_t{MaskBits(tag, equal)} << lane;
     }
     for (; matches != 0; matches &= matches - 1) {
       indices.push_back(static_cast<std::uint32_t>(first + std::countr_zero(matches)));
@@ -45,10 +44,10 @@ namespace carom::physics {
 
 HWY_EXPORT(AppendEqual);
 
-void FindEqual(std::span<const std::uint16_t> values, std::uint16_t wanted,
+void FindEqual(std::span<const std::uint16_t> values, std::size_t first, std::uint16_t wanted,
                std::vector<std::uint32_t>& indices) {
   indices.clear();
-  HWY_DYNAMIC_DISPATCH(AppendEqual)(values, wanted, indices);
+  HWY_DYNAMIC_DISPATCH(AppendEqual)(values, first, wanted, indices);
 }
 
 }  // namespace carom::physics

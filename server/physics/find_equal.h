@@ -7,8 +7,8 @@
 
 namespace carom::physics {
 
-// Replaces `indices` with those of the values that equal `wanted`, in ascending order.
-void FindEqual(std::span<const std::uint16_t> values, std::uint16_t wanted,
+// Replaces `indices` with those from `first` on of the values that equal `wanted`, in ascending order.
+void FindEqual(std::span<const std::uint16_t> values, std::size_t first, std::uint16_t wanted,
                std::vector<std::uint32_t>& indices);
 
 }  // namespace carom::physics

@@ -56,7 +56,7 @@ void Mover::FinishTick(Particle& particle, Progress& progress) {
       progress.outcome = Outcome::kRemoved;
     }
   }
-  if (particle.expiry <= tick_ + 1) progress.outcome = Outcome::kRemoved;
+  if (particle.expiry() <= tick_ + 1) progress.outcome = Outcome::kRemoved;
 }
 
 void Mover::Interrupt(Particle& particle, Progress& progress, double time) {
@@ -128,7 +128,7 @@ void Mover::WaitForNextTick(Ending ending) {
 }
 
 void Mover::RunOutOfBudget() {
-  ++report_.counters.cut_short;
+  report_.counters.CutShort(Shortfall::kFlight);
   progress_->outcome = Outcome::kNewPath;
   // A surface that closes in on the particle will not wait with it.
   if (scenery_.has_driven()) {
@@ -139,24 +139,6 @@ void Mover::RunOutOfBudget() {
     }
   }
   WaitForNextTick(Ending::kUnknown);
-}
-
-Visitor Mover::Asking() const {
-  Visitor visitor{particle_->body, Now()};
-  if (scenery_.has_driven() && particle_->ties) visitor.ignored = particle_->ties->pinched_by;
-  return visitor;
-}
-
-Vec3 Mover::Pull(double duration) const {
-  const Vec3 spin = flight_.is_integrated() ? particle_->spin : Vec3{0};
-  return flight_.Acceleration(particle_->body, {sphere_.centre, velocity_, spin}, duration);
-}
-
-Tick NextDueTick(const Particle& particle, double tick_seconds, Tick earliest) {
-  const Tick last = particle.expiry == kNever ? kNever : particle.expiry - 1;
-  if (particle.leg.duration == geometry::kInfinity) return last;
-  const auto ticks = static_cast<Tick>((particle.path.offset + particle.leg.duration) / tick_seconds);
-  return std::min(std::max(particle.path.tick + ticks, earliest), last);
 }
 
 }  // namespace carom::physics

@@ -113,8 +113,24 @@ class Mover {
   ContactSolver solver_;
 };
 
+inline Visitor Mover::Asking() const {
+  Visitor visitor{particle_->body, Now()};
+  if (scenery_.has_driven() && particle_->ties) visitor.ignored = particle_->ties->pinched_by;
+  return visitor;
+}
+
+inline Vec3 Mover::Pull(double duration) const {
+  const Vec3 spin = flight_.is_integrated() ? particle_->spin : Vec3{0};
+  return flight_.Acceleration(particle_->body, {sphere_.centre, velocity_, spin}, duration);
+}
+
 // The next tick, from `earliest` on, in which the particle needs a Mover; or kNever.
-[[nodiscard]] Tick NextDueTick(const Particle& particle, double tick_seconds, Tick earliest);
+[[nodiscard]] inline Tick NextDueTick(const Particle& particle, double tick_seconds, Tick earliest) {
+  const Tick last = particle.expiry() == kNever ? kNever : particle.expiry() - 1;
+  if (particle.leg.duration == geometry::kInfinity) return last;
+  const auto ticks = static_cast<Tick>((particle.path.offset + particle.leg.duration) / tick_seconds);
+  return std::min(std::max(particle.path.tick + ticks, earliest), last);
+}
 
 inline double Mover::SecondsLeftAfterLeg(const Particle& particle) const {
   const Path& path = particle.path;

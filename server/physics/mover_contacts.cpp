@@ -59,7 +59,7 @@ void Mover::MeetContacts() {
   if (TryCapture()) return;
 
   State state = Present();
-  solver_.Bounce(contacts_, sphere_.radius, state);
+  if (!solver_.Bounce(contacts_, sphere_.radius, state)) report_.counters.CutShort(Shortfall::kJam);
   for (std::size_t index = 0; index < contacts_.size(); ++index) {
     const double change = solver_.impulses()[index];
     if (change > 0 && change > 2 * LastingSpeed(contacts_[index], 1)) ReportImpact(contacts_[index], change);

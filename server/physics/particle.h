@@ -2,16 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <memory>
 #include <vector>
 
+#include "server/geometry/fetch.h"
+#include "server/physics/boxed.h"
 #include "server/physics/path.h"
-#include "server/physics/types.h"
+#include "server/physics/traits.h"
 
 namespace carom::physics {
-
-inline constexpr Tick kNever = std::numeric_limits<Tick>::max();
 
 // A solid ball's moment of inertia, over mass * radius².
 inline constexpr double kInertiaShare = 0.4;
@@ -55,22 +53,40 @@ struct Ties {
   ParticleId island{};  // In a sleeping pile: a name that all its members share.
 };
 
-// The spin and the ties have a cache line of their own, which a plain bounce does not touch.
-struct alignas(64) Particle {
+// A Body, with the material left to traits that outlive it.
+struct StoredBody {
+  double radius = 0;
+  double mass = 0;
+  const Traits* traits = &kPlainTraits;
+  Color color = kNoColor;
+  Group group = 0;
+
+  [[nodiscard]] const Material& material() const { return traits->material; }
+  [[nodiscard]] Body Unpacked() const { return {radius, mass, material(), color, group}; }
+};
+
+[[nodiscard]] inline StoredBody Stored(const Body& body, const Traits& traits) {
+  return {body.radius, body.mass, &traits, body.color, body.group};
+}
+
+// Three cache lines. With what the live stream keeps for it, one more word would take a particle past 256
+// bytes.
+struct alignas(kCacheLine) Particle {
   Path path;
   Leg leg;
   ParticleId id{};  // Zero in an empty slot.
-  Body body;
-  Tick expiry = kNever;  // The first tick at which it is gone.
+  StoredBody body;
   Vec3 spin{0};
-  std::unique_ptr<Ties> ties;
+  Boxed<Ties> ties;
 
+  [[nodiscard]] Tick expiry() const { return body.traits->expiry; }
   [[nodiscard]] bool IsStuck() const { return leg.stuck_to != ColliderId{}; }
   [[nodiscard]] ParticleId island() const { return ties ? ties->island : ParticleId{}; }
   [[nodiscard]] Ties& MakeTies() {
-    if (!ties) ties = std::make_unique<Ties>();
+    if (!ties) ties = Ties();
     return *ties;
   }
 };
+static_assert(sizeof(Particle) == 3 * kCacheLine);
 
 }  // namespace carom::physics

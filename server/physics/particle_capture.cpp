@@ -5,9 +5,9 @@
 namespace carom::physics {
 
 ParticleImage ImageOf(const Particle& particle) {
-  const auto& [path, leg, id, body, expiry, spin, ties] = particle;
+  const auto& [path, leg, id, body, spin, ties] = particle;
   if (id == ParticleId{}) return {};
-  return {id, path, leg, body, expiry, spin, ties ? std::optional(*ties) : std::nullopt};
+  return {id, path, leg, body.Unpacked(), particle.expiry(), spin, ties};
 }
 
 template <class Keep>

@@ -21,8 +21,8 @@ namespace carom::physics {
 
 class ParticleCapture {
  public:
-  ParticleCapture(ParticleStore::Pages pages, Slot slot_count)
-      : pages_(std::move(pages)), stages_(slot_count) {}
+  ParticleCapture(ParticleStore::Pages pages, std::shared_ptr<const TraitTable> traits, Slot slot_count)
+      : pages_(std::move(pages)), traits_(std::move(traits)), stages_(slot_count) {}
 
   // Once this returns, the particle may be changed. Safe on any thread.
   void Preserve(Slot slot);
@@ -42,7 +42,9 @@ class ParticleCapture {
   template <class Keep>
   void CopyOnce(Slot slot, const Keep& keep);
 
-  const ParticleStore::Pages pages_;  // They outlive a store that is destroyed.
+  // These two outlive a store that is destroyed.
+  const ParticleStore::Pages pages_;
+  const std::shared_ptr<const TraitTable> traits_;
   std::vector<std::atomic<Stage>> stages_;
   tbb::concurrent_vector<Preserved, std::allocator<Preserved>> preserved_;
   std::atomic<bool> ended_ = false;

@@ -2,17 +2,26 @@
 
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "server/physics/find_equal.h"
+#include "server/physics/parallel.h"
 #include "server/physics/particle_capture.h"
 
 namespace carom::physics {
+namespace {
+
+// Some tens of microseconds.
+constexpr std::size_t kSlotsPerSearch = std::size_t{1} << 17;
+
+}  // namespace
 
 void ParticleStore::Add(Particle particle) {
   if (free_slots_.empty()) free_slots_.push_back(Grow());
   const Tick due = particle.path.tick;
   Put(free_slots_.back(), std::move(particle), due);
   free_slots_.pop_back();
+  ids_.Tidy(size_, [&](Slot slot, ParticleId id) { return Read(slot).id == id; });
 }
 
 void ParticleStore::Append(Particle particle, Tick due) {
@@ -20,9 +29,15 @@ void ParticleStore::Append(Particle particle, Tick due) {
   if (particle.id != ParticleId{}) Put(slot, std::move(particle), due);
 }
 
+void ParticleStore::FinishRestoring(std::vector<Slot> free_slots) {
+  free_slots_ = std::move(free_slots);
+  ids_.Sort();
+}
+
 Slot ParticleStore::Grow() {
   if (slot_count_ % kPageSize == 0) {
-    pages_.push_back(std::make_shared<Page>());
+    // With the count of its owners in the same block, a page would just overflow one of malloc's sizes.
+    pages_.emplace_back(std::make_unique<Page>());
     due_.resize(due_.size() + kPageSize);
     groups_.resize(due_.size(), kEmpty);
     changed_.resize(due_.size() / 64);
@@ -31,7 +46,9 @@ Slot ParticleStore::Grow() {
 }
 
 void ParticleStore::Put(Slot slot, Particle particle, Tick due) {
-  slot_of_id_.emplace(particle.id, slot);
+  ids_.Add(particle.id, slot);
+  ++size_;
+  particle.body.traits = traits_->Share(*particle.body.traits);
   groups_[slot] = particle.body.group;
   ++group_sizes_[particle.body.group];
   (*this)[slot] = std::move(particle);
@@ -40,18 +57,20 @@ void ParticleStore::Put(Slot slot, Particle particle, Tick due) {
 }
 
 void ParticleStore::Remove(Slot slot) {
-  slot_of_id_.erase((*this)[slot].id);
+  Particle& particle = (*this)[slot];
+  traits_->Release(std::exchange(particle.body.traits, &kPlainTraits));
+  --size_;
   --group_sizes_[groups_[slot]];
   groups_[slot] = kEmpty;
-  (*this)[slot].id = {};
-  (*this)[slot].ties.reset();
+  particle.id = {};
+  particle.ties = {};
   free_slots_.push_back(slot);
   MarkChanged(slot);
 }
 
 std::shared_ptr<ParticleCapture> ParticleStore::BeginCapture() {
   ForgetEndedCaptures();
-  return captures_.emplace_back(std::make_shared<ParticleCapture>(pages_, slot_count_));
+  return captures_.emplace_back(std::make_shared<ParticleCapture>(pages_, traits_, slot_count_));
 }
 
 void ParticleStore::ForgetEndedCaptures() {
@@ -63,12 +82,23 @@ void ParticleStore::Preserve(Slot slot) {
 }
 
 std::optional<Slot> ParticleStore::Find(ParticleId id) const {
-  const auto found = slot_of_id_.find(id);
-  return found == slot_of_id_.end() ? std::nullopt : std::optional(found->second);
+  const std::optional<Slot> slot = ids_.Find(id);
+  return slot && Read(*slot).id == id ? slot : std::nullopt;
 }
 
 void ParticleStore::FindDue(Tick tick, std::vector<Slot>& slots) const {
-  FindEqual(std::span(due_).first(slot_count_), static_cast<std::uint16_t>(tick), slots);
+  const auto find = [&](std::size_t first, std::size_t last, std::vector<Slot>& found) {
+    FindEqual(std::span(due_).first(last), first, static_cast<std::uint16_t>(tick), found);
+  };
+  if (slot_count_ <= kSlotsPerSearch) return find(0, slot_count_, slots);
+  std::vector<std::vector<Slot>> runs(RunCount(slot_count_, kSlotsPerSearch));
+  InRuns(slot_count_, kSlotsPerSearch, [&](std::size_t run, std::size_t first, std::size_t last) {
+    std::vector<Slot> found;
+    find(first, last, found);
+    runs[run] = std::move(found);
+  });
+  slots.clear();
+  for (const std::vector<Slot>& run : runs) slots.insert(slots.end(), run.begin(), run.end());
 }
 
 void ParticleStore::TakeChanged(std::vector<Slot>& slots) {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "server/physics/fetch.h"
+#include "server/physics/id_index.h"
 #include "server/physics/particle.h"
 
 namespace carom::physics {
@@ -25,12 +24,13 @@ class ParticleStore {
     return (*pages[slot / kPageSize])[slot % kPageSize];
   }
 
-  // The particle is due at the tick where its path starts.
+  // Both of these keep a copy of the particle's traits.
+  // Its id must be the highest yet. It is due at the tick where its path starts.
   void Add(Particle particle);
-  // For restoring a store: adds a slot at the end, which may be empty, and sets the order in which empty ones
-  // are used.
+  // For restoring a store: adds a slot at the end, which may be empty.
   void Append(Particle particle, Tick due);
-  void SetFreeSlots(std::vector<Slot> slots) { free_slots_ = std::move(slots); }
+  // Must follow the last Append. Takes the empty slots, of which the last is used first.
+  void FinishRestoring(std::vector<Slot> free_slots);
   [[nodiscard]] const std::vector<Slot>& free_slots() const { return free_slots_; }
   void Remove(Slot slot);
 
@@ -48,15 +48,9 @@ class ParticleStore {
   [[nodiscard]] std::shared_ptr<ParticleCapture> BeginCapture();
   void ForgetEndedCaptures();
 
-  // Starts to fetch all of a particle but its spin and ties.
-  void Prefetch(Slot slot) const {
-    const Particle& particle = (*this)[slot];
-    const auto* cold = reinterpret_cast<const char*>(&particle.spin);
-    for (const auto* line = reinterpret_cast<const char*>(&particle); line < cold; line += alignof(Particle))
-      Fetch(line);
-  }
+  void Prefetch(Slot slot) const { FetchAll(Read(slot)); }
 
-  [[nodiscard]] std::size_t size() const { return slot_of_id_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Slot slot_count() const { return slot_count_; }
   [[nodiscard]] bool IsOccupied(Slot slot) const { return groups_[slot] != kEmpty; }
   // Without reading the particle itself.
@@ -82,13 +76,15 @@ class ParticleStore {
   void Put(Slot slot, Particle particle, Tick due);
 
   Pages pages_;
+  std::shared_ptr<TraitTable> traits_ = std::make_shared<TraitTable>();
   std::vector<std::shared_ptr<ParticleCapture>> captures_;
   std::vector<std::uint16_t> due_;
   std::vector<Group> groups_;
   std::array<std::size_t, kMaxGroups> group_sizes_{};
   std::vector<std::uint64_t> changed_;
   std::vector<Slot> free_slots_;
-  boost::unordered_flat_map<ParticleId, Slot> slot_of_id_;
+  IdIndex ids_;
+  std::size_t size_ = 0;
   Slot slot_count_ = 0;
 };
 

@@ -76,13 +76,13 @@ Vec3 Flight::AccelerationWithDrag(const Vec3& velocity, double duration) const {
 
 // The midpoint rule, in forms that stay stable however strong the air is. For attractors alone it is the
 // leapfrog method, so orbits do not drift.
-Vec3 Flight::Integrate(const Body& body, const State& state, double duration) const {
+Vec3 Flight::Integrate(double radius, double mass, const State& state, double duration) const {
   const Environment& air = environment_;
   const Vec3 middle = state.position + state.velocity * (duration / 2);
   const Vec3 pull = air.gravity + AttractionAt(middle, air.attractors);
   const Vec3 flow = state.velocity - air.wind - ExtraWindAt(middle, air.wind_regions);
-  const double per_metre = air.air_density * std::numbers::pi * body.radius * body.radius / (2 * body.mass);
-  const Vec3 curl = state.spin * (per_metre * air.lift_coefficient * body.radius);
+  const double per_metre = air.air_density * std::numbers::pi * radius * radius / (2 * mass);
+  const Vec3 curl = state.spin * (per_metre * air.lift_coefficient * radius);
 
   Vec3 acceleration{0};
   for (int round = 0; round < 2; ++round) {

@@ -50,9 +50,11 @@ class Flight {
   // Of unit length, or zero.
   [[nodiscard]] const Vec3& lock() const { return lock_; }
 
-  // The acceleration of a parabola that starts in `state` and lasts `duration`.
-  [[nodiscard]] Vec3 Acceleration(const Body& body, const State& state, double duration) const {
-    if (integrated_) return Integrate(body, state, duration);
+  // The acceleration of a parabola that starts in `state` and lasts `duration`. The body has a radius and a
+  // mass.
+  template <class AnyBody>
+  [[nodiscard]] Vec3 Acceleration(const AnyBody& body, const State& state, double duration) const {
+    if (integrated_) return Integrate(body.radius, body.mass, state, duration);
     return has_drag() ? AccelerationWithDrag(state.velocity, duration) : gravity_;
   }
 
@@ -71,7 +73,7 @@ class Flight {
  private:
   [[nodiscard]] Vec3 AccelerationWithDrag(const Vec3& velocity, double duration) const;
   [[nodiscard]] geometry::Arc ArcWithDrag(const Path& path, Tick ticks) const;
-  [[nodiscard]] Vec3 Integrate(const Body& body, const State& state, double duration) const;
+  [[nodiscard]] Vec3 Integrate(double radius, double mass, const State& state, double duration) const;
 
   Environment environment_;
   double tick_seconds_;

@@ -48,23 +48,25 @@ std::optional<std::pair<double, Queries::Ball>> Queries::SweepParticles(const ge
                                                                         const Probe& probe, double limit) {
   ListParticles();
   geometry::FirstHit hit(limit, 0);
-  ball_tree_->Sweep(sphere.arc, sphere.radius, hit.limit(), [&](std::uint32_t index, double time) {
-    const Particle& particle = world_.particles[balls_[index].slot];
-    hit.CountWork(1);
-    if (particle.id == probe.ignored ||
-        world_.rules.Between(probe.group, particle.body.group).response == Response::kPass)
-      return;
-    geometry::SweepConvex(sphere, time, index, hit, [&](const geometry::Sphere& at) {
-      return MeasureBall(balls_[index].centre, particle.body.radius, at);
-    });
-  });
+  ball_tree_->Sweep(sphere.arc, sphere.radius, hit.limit(),
+                    [&](std::uint32_t index, double time, double /*until*/) {
+                      const Particle& particle = world_.particles[balls_[index].slot];
+                      hit.CountWork(1);
+                      if (particle.id == probe.ignored ||
+                          world_.rules.Between(probe.group, particle.body.group).response == Response::kPass)
+                        return;
+                      geometry::SweepConvex(sphere, time, index, hit, [&](const geometry::Sphere& at) {
+                        return MeasureBall(balls_[index].centre, particle.body.radius, at);
+                      });
+                    });
   work_ += hit.work();
   if (!hit.found()) return std::nullopt;
   return std::pair{hit.time(), balls_[hit.piece()]};
 }
 
 Trace Queries::Follow(const Probe& probe) {
-  const Body body{.radius = probe.radius, .material = {probe.restitution.value_or(1)}, .group = probe.group};
+  const Traits traits{.material = {probe.restitution.value_or(1)}};
+  const StoredBody body{.radius = probe.radius, .traits = &traits, .group = probe.group};
   const Vec3 pull =
       probe.falls ? geometry::Across(world_.flight.environment().gravity, world_.flight.lock()) : Vec3{0};
   Trace trace{.position = probe.position, .velocity = probe.velocity};
@@ -96,7 +98,7 @@ Trace Queries::Follow(const Probe& probe) {
       const PairRule& rule = world_.rules.Between(probe.group, particle.body.group);
       contact = {.touch = MeasureBall(ball->second.centre, particle.body.radius, sphere.At(duration)),
                  .response = rule.response,
-                 .material = MaterialOf(rule, body.material, particle.body.material)};
+                 .material = MaterialOf(rule, body.material(), particle.body.material())};
       hit.particle = particle.id;
     } else {
       contact = scenery_.MakeContact(wall.owner(),

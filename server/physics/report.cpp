@@ -2,13 +2,10 @@
 
 namespace carom::physics {
 
-void Report::AddContact(const TickContext& context, EventType type, double time, const Particle& particle,
-                        const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch,
-                        double impulse) {
+void Report::KeepContact(const TickContext& context, EventType type, double time, const Particle& particle,
+                         const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch,
+                         double impulse) {
   const Scenery::Entry& entry = context.scenery[collider];
-  if (type == EventType::kImpact) ++counters.impacts;
-  if (type == EventType::kEnter || type == EventType::kExit) crossings.emplace_back(entry.id, type);
-  if (!context.filter) return;
   Keep(context, time,
        {.type = type,
         .particle = particle.id,

@@ -25,7 +25,12 @@ struct TickContext {
 // Times are seconds since the start of the tick.
 struct Report {
   void AddContact(const TickContext& context, EventType type, double time, const Particle& particle,
-                  const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch, double impulse);
+                  const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch, double impulse) {
+    if (type == EventType::kImpact) ++counters.impacts;
+    if (type == EventType::kEnter || type == EventType::kExit)
+      crossings.emplace_back(context.scenery[collider].id, type);
+    if (context.filter) KeepContact(context, type, time, particle, centre, collider, touch, impulse);
+  }
   // `normal` points at `first`.
   void AddCollision(const TickContext& context, double time, const Particle& first, const Particle& second,
                     const Vec3& point, const Vec3& normal, double impulse);
@@ -38,6 +43,8 @@ struct Report {
   std::vector<std::pair<ColliderId, EventType>> crossings;  // Of sensors.
 
  private:
+  void KeepContact(const TickContext& context, EventType type, double time, const Particle& particle,
+                   const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch, double impulse);
   void Keep(const TickContext& context, double time, Event event);
 };
 

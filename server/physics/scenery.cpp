@@ -129,11 +129,7 @@ double Scenery::SurfaceSpeedNear(const Vec3& position, double reach) const {
   return speed;
 }
 
-double Scenery::ToleranceAt(const Vec3& position) const {
-  return kTouchMetres + kTouchShareOfCoordinates * (LargestMagnitude(position) + reach_);
-}
-
-bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
+inline bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
   if (entry.driven && ((visitor.fixed_only && entry.motion.IsMoving()) ||
                        std::ranges::count(visitor.ignored, entry.id) > 0)) {
     return true;
@@ -141,8 +137,8 @@ bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
   return rules_.AgainstCollider(visitor.body.group, entry.collider.group).response == Response::kPass;
 }
 
-geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere, const Visitor& visitor,
-                                  double duration) const {
+[[gnu::flatten]] geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere,
+                                                   const Visitor& visitor, double duration) const {
   const double top_speed =
       LargestMagnitude(sphere.arc.velocity) + LargestMagnitude(sphere.arc.acceleration) * duration;
   geometry::FirstHit hit(duration, sphere.tolerance / (top_speed + kStillSpeed));
@@ -155,15 +151,16 @@ geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere, const Vi
   };
   for (const std::uint32_t index : fixed_.always_tested) sweep(index);
   if (!fixed_.tree_items.empty()) {
-    fixed_.tree.Sweep(sphere.arc, sphere.radius, hit.limit(),
-                      [&](std::uint32_t item, double /*time*/) { sweep(fixed_.tree_items[item]); });
+    fixed_.tree.Sweep(
+        sphere.arc, sphere.radius, hit.limit(),
+        [&](std::uint32_t item, double /*from*/, double /*until*/) { sweep(fixed_.tree_items[item]); });
   }
   if (has_driven()) SweepDriven(sphere, visitor, hit);
   return hit;
 }
 
-void Scenery::SweepDriven(const geometry::MovingSphere& sphere, const Visitor& visitor,
-                          geometry::FirstHit& hit) const {
+[[gnu::noinline]] void Scenery::SweepDriven(const geometry::MovingSphere& sphere, const Visitor& visitor,
+                                            geometry::FirstHit& hit) const {
   // A sweep against what is still holds for any time; a caller that asks for that may need more than a tick.
   const auto limit = [&] {
     return visitor.fixed_only ? hit.limit() : std::min(hit.limit(), tick_seconds_ - visitor.time);
@@ -229,25 +226,6 @@ std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::
   return WithPose(entries_[collider], time, [&](const geometry::Pose& pose) {
     return ToWorld(entries_[collider].collider.shape->Measure(piece, ToLocal(sphere, pose)), pose);
   });
-}
-
-Contact Scenery::MakeContact(std::uint32_t collider, const Touch& touch, const Vec3& centre,
-                             const Visitor& visitor) const {
-  const Entry& entry = entries_[collider];
-  const PairRule& rule = rules_.AgainstCollider(visitor.body.group, entry.collider.group);
-  Contact contact{.touch = touch,
-                  .collider = collider,
-                  .response = rule.response,
-                  .moving = entry.motion.IsMoving(),
-                  .material = MaterialOf(rule, visitor.body.material, entry.collider.material)};
-  if (contact.moving) {
-    const auto& [pose, velocity, spin] = entry.motion;
-    const Vec3 whirl = glm::cross(spin, centre - pose.position() - velocity * visitor.time);
-    contact.surface_velocity = velocity + whirl;
-    contact.surface_acceleration = glm::cross(spin, whirl);
-    contact.surface_spin = spin;
-  }
-  return contact;
 }
 
 double Scenery::TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere, double limit) const {

@@ -13,12 +13,14 @@
 #include "server/physics/collider_set.h"
 #include "server/physics/contact.h"
 #include "server/physics/pair_rules.h"
+#include "server/physics/particle.h"
+#include "server/physics/tolerances.h"
 
 namespace carom::physics {
 
 // Who asks, and when.
 struct Visitor {
-  const Body& body;
+  const StoredBody& body;
   double time = 0;
   std::span<const ColliderId> ignored;
   bool fixed_only = false;  // Leaves out whatever moves in this tick.
@@ -128,5 +130,28 @@ class Scenery {
   double fixed_reach_ = 0;
   double reach_ = 0;
 };
+
+inline double Scenery::ToleranceAt(const Vec3& position) const {
+  return kTouchMetres + kTouchShareOfCoordinates * (geometry::LargestMagnitude(position) + reach_);
+}
+
+inline Contact Scenery::MakeContact(std::uint32_t collider, const geometry::Touch& touch, const Vec3& centre,
+                                    const Visitor& visitor) const {
+  const Entry& entry = entries_[collider];
+  const PairRule& rule = rules_.AgainstCollider(visitor.body.group, entry.collider.group);
+  Contact contact{.touch = touch,
+                  .collider = collider,
+                  .response = rule.response,
+                  .moving = entry.driven && entry.motion.IsMoving(),
+                  .material = MaterialOf(rule, visitor.body.material(), entry.collider.material)};
+  if (contact.moving) {
+    const auto& [pose, velocity, spin] = entry.motion;
+    const Vec3 whirl = glm::cross(spin, centre - pose.position() - velocity * visitor.time);
+    contact.surface_velocity = velocity + whirl;
+    contact.surface_acceleration = glm::cross(spin, whirl);
+    contact.surface_spin = spin;
+  }
+  return contact;
+}
 
 }  // namespace carom::physics

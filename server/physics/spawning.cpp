@@ -164,7 +164,8 @@ void Emit(WorldState& world) {
           emitter.speed * WithinLock(DirectionInCone(emitter, random), world.flight.lock());
       world.Spawn(member);
     }
-    if (placed.emitted < owed) world.counters.cut_short += owed - std::exchange(placed.emitted, owed);
+    if (placed.emitted < owed)
+      world.counters.CutShort(Shortfall::kEmission, owed - std::exchange(placed.emitted, owed));
     placed.random_state = random.state();
   }
 }

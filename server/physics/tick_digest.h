@@ -42,8 +42,7 @@ class Mixer {
 };
 
 // Zero unless the tick has worked on the particle: being looked at is not enough, since a restored world may
-// look at particles that the original does not. The spin counts only where the tick has set it, because
-// fetching its cache line would slow a plain bounce by a tenth.
+// look at particles that the original does not. The spin counts only where the tick has set it.
 [[nodiscard]] inline std::uint64_t Mix(const Particle& particle, const Progress& progress) {
   if (!progress.arrived && progress.outcome == Outcome::kSamePath) return 0;
   const Path& path = particle.path;

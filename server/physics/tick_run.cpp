@@ -15,6 +15,8 @@ constexpr std::size_t kBatchSize = 64;
 // Due particles are far apart in memory, so each is fetched this many turns ahead.
 constexpr std::size_t kPrefetchDistance = 4;
 
+constexpr std::size_t kDueAlwaysKept = 16384;
+
 // About half a millisecond.
 constexpr std::uint64_t kWorkBetweenYields = 10'000;
 
@@ -55,19 +57,21 @@ void TickRun::SetCrowdApart() {
   const ParticleStore& particles = world_.particles;
   const GroupSet social = world_.SocialGroups();
   if (std::exchange(social_, social) != social) crowd_is_awake_ = true;
-  crowd_slots_.clear();
+  crowd_takes_part_ = false;
   if (social.none()) return;
   const auto is_social = [&](Slot slot) { return social[particles.GroupOf(slot)]; };
   crowd_due_.clear();
   std::ranges::copy_if(due_, std::back_inserter(crowd_due_), is_social);
   if (std::erase_if(due_, is_social) == 0 && !crowd_is_awake_) return;
-  crowd_slots_.resize(particles.slot_count());
-  std::size_t count = 0;
-  for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
-    crowd_slots_[count] = slot;
-    count += is_social(slot) ? 1 : 0;
+  // The list changes only when the groups do, or a particle comes or goes.
+  const Roll roll{social, world_.next_particle_id, particles.size()};
+  if (std::exchange(roll_, roll) != roll) {
+    crowd_slots_.clear();
+    for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
+      if (is_social(slot)) crowd_slots_.push_back(slot);
+    }
   }
-  crowd_slots_.resize(count);
+  crowd_takes_part_ = true;
   crowd_.Begin(crowd_slots_, crowd_due_);
 }
 
@@ -80,10 +84,10 @@ bool TickRun::Continue(const std::function<bool()>& should_yield) {
     InParallel(batches_.size(), [&](std::size_t index) { Move(batches_[index], should_yield); });
     if (!all_moved()) return false;
   }
-  return crowd_slots_.empty() || crowd_.Continue(should_yield);
+  return !crowd_takes_part_ || crowd_.Continue(should_yield);
 }
 
-void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
+[[gnu::flatten]] void TickRun::Move(Batch& batch, const std::function<bool()>& should_yield) {
   if (yielding_.load(std::memory_order_relaxed)) return;
   ParticleStore& particles = world_.particles;
   const std::size_t end = batch.end;
@@ -129,7 +133,13 @@ void TickRun::Finish(TickEvents& events) {
   for (std::size_t index = 0; index < due_.size(); ++index) Settle(due_[index], outcomes_[index]);
   for (const Batch& batch : batches_) report.Append(batch.report);
   batches_.clear();
-  if (!crowd_slots_.empty()) {
+  // A tick in which most particles are due, such as the first, must not leave its lists that long for good.
+  if (due_.size() > std::max<std::size_t>(world_.particles.slot_count() / 8, kDueAlwaysKept)) {
+    due_ = std::vector<Slot>();
+    outcomes_ = std::vector<Outcome>();
+    batches_ = std::vector<Batch>();
+  }
+  if (crowd_takes_part_) {
     crowd_is_awake_ = crowd_.Finish(report, [&](Slot slot, Outcome outcome) { Settle(slot, outcome); });
   }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <tuple>
 #include <vector>
 
 #include "server/physics/crowd/crowd.h"
@@ -53,7 +54,10 @@ class TickRun {
   std::atomic<bool> yielding_ = false;
 
   Crowd crowd_;
-  std::vector<Slot> crowd_slots_;  // Empty if the crowd sits this tick out.
+  bool crowd_takes_part_ = false;  // In this tick.
+  std::vector<Slot> crowd_slots_;
+  using Roll = std::tuple<GroupSet, std::uint64_t, std::size_t>;
+  Roll roll_;  // What the slots were listed for.
   std::vector<Slot> crowd_due_;
   // When in doubt it is true: a crowd that is all at rest finds that out, and does nothing.
   bool crowd_is_awake_ = true;

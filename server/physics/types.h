@@ -194,14 +194,29 @@ struct EventFilter {
   }
 };
 
+// The kinds of work that a tick may cut short.
+enum class Shortfall : std::uint8_t {
+  kFlight,      // A particle used up its budget, and waits where it is until the next tick.
+  kJam,         // A particle between two surfaces lost its speed across them.
+  kNeighbours,  // A particle had more neighbours than it looks for.
+  kEmission,    // An emitter had no room for a particle.
+};
+
 struct Counters {
   std::uint64_t impacts = 0;
-  std::uint64_t cut_short = 0;  // Times that a particle used up one of its budgets for a tick.
-  std::uint64_t lost = 0;       // Particles removed for passing kMaxCoordinate.
+  std::uint64_t cut_short = 0;
+  std::uint64_t lost = 0;     // Particles removed for passing kMaxCoordinate.
+  std::bitset<4> shortfalls;  // The kinds that `cut_short` has counted. Snapshots do not keep them.
+
+  void CutShort(Shortfall kind, std::uint64_t times = 1) {
+    cut_short += times;
+    if (times > 0) shortfalls.set(static_cast<std::size_t>(kind));
+  }
 
   Counters& operator+=(const Counters& other) {
     impacts += other.impacts;
     cut_short += other.cut_short;
+    shortfalls |= other.shortfalls;
     lost += other.lost;
     return *this;
   }

@@ -72,7 +72,7 @@ void World::SetState(Slot slot, const State& state) {
 }
 
 void World::ApplyImpulse(Slot slot, const Vec3& impulse, const Vec3& offset) {
-  const Body& body = BodyOf(slot);
+  const Body body = BodyOf(slot);
   State changed = StateOf(slot);
   const Vec3 twist = glm::cross(geometry::Shortened(offset, body.radius), impulse);
   changed.velocity += impulse / body.mass;
@@ -158,7 +158,8 @@ Slot World::slot_count() const { return state().particles.slot_count(); }
 bool World::IsOccupied(Slot slot) const { return state().particles.IsOccupied(slot); }
 std::optional<Slot> World::Find(ParticleId id) const { return state().particles.Find(id); }
 ParticleId World::IdOf(Slot slot) const { return state().particles[slot].id; }
-const Body& World::BodyOf(Slot slot) const { return state().particles[slot].body; }
+Body World::BodyOf(Slot slot) const { return state().particles[slot].body.Unpacked(); }
+void World::Prefetch(Slot slot) const { state().particles.Prefetch(slot); }
 const Path& World::PathOf(Slot slot) const { return state().particles[slot].path; }
 WorldImage World::Image() const { return TakeImage(state()); }
 std::function<WorldImage()> World::BeginImage() { return BeginTakingImage(parts_->world); }
@@ -222,10 +223,10 @@ std::uint64_t World::Hash() const {
   std::uint64_t sum = 0;
   for (Slot slot = 0; slot < slot_count(); ++slot) {
     if (!IsOccupied(slot)) continue;
-    const auto& [path, leg, id, body, expiry, spin, ties] = state().particles[slot];
-    sum += Digest(id, expiry, path.tick, path.offset, static_cast<std::uint64_t>(path.motion),
+    const auto& [path, leg, id, body, spin, ties] = state().particles[slot];
+    sum += Digest(id, body.traits->expiry, path.tick, path.offset, static_cast<std::uint64_t>(path.motion),
                   Digest(path.arc.position), Digest(path.arc.velocity), Digest(spin), body.radius, body.mass,
-                  body.material.restitution, std::uint64_t{body.group});
+                  body.material().restitution, std::uint64_t{body.group});
   }
   for (const ColliderId id : DrivenColliders()) {
     const auto [pose, velocity, spin] = MotionOf(id);

@@ -132,11 +132,12 @@ class World {
   [[nodiscard]] bool IsOccupied(Slot slot) const;
   [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
   [[nodiscard]] ParticleId IdOf(Slot slot) const;
-  // The addresses of these two may be taken for an empty slot, to prefetch them.
-  [[nodiscard]] const Body& BodyOf(Slot slot) const;
+  [[nodiscard]] Body BodyOf(Slot slot) const;
   [[nodiscard]] const Path& PathOf(Slot slot) const;
   // At the present tick.
   [[nodiscard]] State StateOf(Slot slot) const;
+  // Starts to bring the slot, which may be empty, into the cache.
+  void Prefetch(Slot slot) const;
 
   // A digest of the tick, the environment and every particle; takes time in proportion to them.
   [[nodiscard]] std::uint64_t Hash() const;

@@ -93,13 +93,13 @@ void RestoreImage(WorldImage image, WorldState& world) {
   if (!world.scenery_is_stale) world.scenery = Scenery(world.colliders, world.rules);
 
   for (auto& [id, path, leg, body, expiry, spin, ties] : image.slots) {
-    Particle particle{
-        path, leg, id, body, expiry, spin, ties ? std::make_unique<Ties>(std::move(*ties)) : nullptr};
+    const Traits traits{body.material, expiry};
+    Particle particle{path, leg, id, Stored(body, traits), spin, std::move(ties)};
     const Tick due =
         id == ParticleId{} ? kNever : NextDueTick(particle, world.flight.tick_seconds(), world.tick);
     world.particles.Append(std::move(particle), due);
   }
-  world.particles.SetFreeSlots(std::move(image.free_slots));
+  world.particles.FinishRestoring(std::move(image.free_slots));
 }
 
 }  // namespace carom::physics

@@ -17,7 +17,7 @@ struct ParticleImage {
   Body body;
   Tick expiry = kNever;
   Vec3 spin{0};
-  std::optional<Ties> ties;
+  Boxed<Ties> ties;
 };
 
 struct RuleImage {

@@ -24,11 +24,12 @@ void Launch(Particle& particle, const Flight& flight, Tick tick, const Vec3& pos
 
 ParticleId WorldState::Spawn(const ParticleSpec& spec) {
   const ParticleId id{next_particle_id++};
-  Particle particle{.id = id, .body = spec.body, .spin = spec.state.spin};
+  Traits traits{spec.body.material};
   if (spec.lifetime > 0) {
     const double ticks = std::ceil(spec.lifetime * tick_rate - kLifetimeRoundingTicks);
-    particle.expiry = tick + static_cast<Tick>(std::max(ticks, 1.0));
+    traits.expiry = tick + static_cast<Tick>(std::max(ticks, 1.0));
   }
+  Particle particle{.id = id, .body = Stored(spec.body, traits), .spin = spec.state.spin};
   Launch(particle, flight, tick, spec.state.position, spec.state.velocity);
   particles.Add(std::move(particle));
   return id;

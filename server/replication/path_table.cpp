@@ -42,6 +42,8 @@ codec::Motion MotionOf(physics::Motion motion) {
   return physics::IsStill(motion) ? codec::Motion::kStill : codec::Motion::kAccelerating;
 }
 
+codec::Steps Widened(const std::array<std::int32_t, 3>& steps) { return {steps[0], steps[1], steps[2]}; }
+
 }  // namespace
 
 Course CourseOf(const physics::World& world, physics::Slot slot) {
@@ -130,14 +132,20 @@ Expiry PathTable::PublishPath(physics::Slot slot, const Course& course, physics:
   entry.lead = course.lead;
   entry.motion = course.motion;
   const codec::Steps position = Quantize(course.arc.position, rules_.position_step);
-  entry.position.Set(position);
-  if (course.motion == codec::Motion::kStill) {
-    entry.velocity = {};
-    return kNever;
+  const bool is_still = course.motion == codec::Motion::kStill;
+  const codec::Steps velocity =
+      is_still ? codec::Steps{} : Quantize(course.arc.velocity, rules_.velocity_step);
+  entry.is_wide = !IsNarrow(course.arc);
+  if (entry.is_wide) {
+    if (slot >= wide_.size()) wide_.resize(slot + 1);
+    wide_[slot].position.Set(position);
+    wide_[slot].velocity.Set(velocity);
+  } else {
+    std::ranges::copy(position, entry.position.begin());
+    std::ranges::copy(velocity, entry.velocity.begin());
   }
+  if (is_still) return kNever;
 
-  const codec::Steps velocity = Quantize(course.arc.velocity, rules_.velocity_step);
-  entry.velocity.Set(velocity);
   Arc error{codec::Scale(position, rules_.position_step) - course.arc.position,
             codec::Scale(velocity, rules_.velocity_step) - course.arc.velocity};
   if (course.motion == codec::Motion::kFlying) return ExpiryOf(course, error, now, 0);
@@ -189,8 +197,8 @@ codec::Update PathTable::UpdateOf(physics::Slot slot, physics::Tick now) const {
       .motion = entry.motion,
       .lead = entry.lead,
       .age = static_cast<std::uint16_t>(now - entry.anchor),
-      .position = entry.position.Get(),
-      .velocity = entry.velocity.Get(),
+      .position = entry.is_wide ? wide_[slot].position.Get() : Widened(entry.position),
+      .velocity = entry.is_wide ? wide_[slot].velocity.Get() : Widened(entry.velocity),
       .acceleration =
           entry.motion == codec::Motion::kAccelerating ? accelerations_[slot].Get() : codec::Steps{},
       .spin = entry.spins ? spins_[slot].start.Get() : codec::Steps{},

@@ -1,12 +1,13 @@
 // The paths that viewers hold, and how long each stays within the precision.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "proto/codec/trajectory.h"
 #include "proto/codec/update.h"
-#include "server/physics/fetch.h"
+#include "server/geometry/fetch.h"
 #include "server/physics/world.h"
 #include "server/replication/packed_steps.h"
 #include "server/replication/slot_index.h"
@@ -39,14 +40,17 @@ class PathTable {
 
   // New slots are empty.
   void Resize(physics::Slot slot_count) { entries_.resize(slot_count); }
-  void Prefetch(physics::Slot slot) const {
-    physics::Fetch(&entries_[slot].position);
-    physics::Fetch(&entries_[slot].lead);
-  }
+  void Prefetch(physics::Slot slot) const { FetchAll(entries_[slot]); }
   [[nodiscard]] bool IsEmpty(physics::Slot slot) const {
     return entries_[slot].motion == codec::Motion::kRemoved;
   }
 
+  // If so, publishing that course touches no other slot, and threads may do it for different slots at once.
+  [[nodiscard]] bool HasRoomFor(physics::Slot slot, const Course& course) const {
+    return (course.motion != codec::Motion::kAccelerating || slot < accelerations_.size()) &&
+           (course.rim_spin == geometry::Vec3{0} || slot < spins_.size()) &&
+           (IsNarrow(course.arc) || slot < wide_.size());
+  }
   // What the slot held must be the same particle under the same rules: otherwise remove it first.
   Expiry Publish(physics::Slot slot, const Course& course, physics::Tick now);
   void Remove(physics::Slot slot) { entries_[slot] = Entry(); }
@@ -62,18 +66,31 @@ class PathTable {
 
  private:
   struct Entry {
-    PackedSteps position;
-    PackedSteps velocity;
+    // Unless it is wide. At a precision of 1 mm, these reach 1,000 km and 250 km/s.
+    std::array<std::int32_t, 3> position{};
+    std::array<std::int32_t, 3> velocity{};
     std::uint16_t anchor = 0;  // The low bits of the tick.
     std::uint8_t lead = 0;
-    codec::Motion motion : 7 = codec::Motion::kRemoved;
+    codec::Motion motion : 6 = codec::Motion::kRemoved;
     bool spins : 1 = false;
+    bool is_wide : 1 = false;
+  };
+
+  struct Wide {
+    PackedSteps position;
+    PackedSteps velocity;
   };
 
   struct Spin {
     PackedSteps start;
     PackedSteps rate;
   };
+
+  [[nodiscard]] bool IsNarrow(const geometry::Arc& arc) const {
+    constexpr double kMostSteps = 2e9;
+    return geometry::LargestMagnitude(arc.position) < kMostSteps * rules_.position_step &&
+           geometry::LargestMagnitude(arc.velocity) < kMostSteps * rules_.velocity_step;
+  }
 
   // These two return the tick by which the published spin may be too far from the true one.
   Expiry PublishSpin(physics::Slot slot, const Course& course, physics::Tick now);
@@ -93,6 +110,7 @@ class PathTable {
   double drag_reach_ = 0;      // Seconds: how far drag lets an error in velocity carry, for each m/s.
   std::vector<Entry> entries_;
   std::vector<PackedSteps> accelerations_;  // Only as far as the last slot that has accelerated.
+  std::vector<Wide> wide_;                  // Likewise for those that have been wide.
   std::vector<Spin> spins_;                 // Only as far as the last slot that has spun.
 };
 

@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <cassert>
+#include <deque>
 #include <map>
+#include <numeric>
 #include <span>
 
 #include "proto/codec/encoder.h"
+#include "server/physics/parallel.h"
 #include "server/replication/path_table.h"
 #include "server/replication/slot_index.h"
 
@@ -22,7 +25,32 @@ using physics::World;
 // Viewers at one rate hold the same version, so there are few. Past this, a packet is not kept.
 constexpr std::size_t kMaxSharedPackets = 32;
 
-constexpr std::size_t kCacheLineBytes = 64;
+// A minute of a steady emitter.
+constexpr std::size_t kMaxArrivals = 4096;
+
+// What one thread takes at a time. Each run of the encoder ends a chunk, and so costs a message.
+constexpr std::size_t kReviewsPerRun = 2048;
+constexpr std::size_t kUpdatesPerRun = 16384;
+constexpr std::size_t kKeyframeSlotsPerRun = 65536;
+
+// Calls add(encoder, first, last) for about equal runs of `count` items, on all threads.
+template <class Add>
+std::vector<std::string> EncodeInRuns(const std::optional<codec::Rules>& rules, std::size_t count,
+                                      std::size_t most_in_run, const Add& add) {
+  std::vector<std::vector<std::string>> runs(std::max<std::size_t>(physics::RunCount(count, most_in_run), 1));
+  physics::InParallel(runs.size(), [&](std::size_t run) {
+    codec::Encoder encoder(run == 0 ? rules : std::nullopt);
+    add(encoder, count * run / runs.size(), count * (run + 1) / runs.size());
+    runs[run] = std::move(encoder).Finish();
+  });
+  std::vector<std::string> chunks = std::move(runs.front());
+  for (std::vector<std::string>& run : std::span(runs).subspan(1)) {
+    if (chunks.back().empty()) chunks.pop_back();
+    std::ranges::move(run, std::back_inserter(chunks));
+  }
+  if (chunks.size() > 1 && chunks.back().empty()) chunks.pop_back();
+  return chunks;
+}
 
 // A change to every particle should not leave every list that long for good.
 void ReleaseSpare(std::vector<Slot>& slots) {
@@ -31,16 +59,11 @@ void ReleaseSpare(std::vector<Slot>& slots) {
 }
 
 codec::Identity IdentityOf(const World& world, Slot slot) {
-  const physics::Body& body = world.BodyOf(slot);
+  const physics::Body body = world.BodyOf(slot);
   codec::Identity identity{
       .id = static_cast<std::uint64_t>(world.IdOf(slot)), .radius = body.radius, .group = body.group};
   if (body.color != physics::kNoColor) identity.color = body.color;
   return identity;
-}
-
-void PrefetchIdentity(const World& world, Slot slot) {
-  physics::Fetch(&world.PathOf(slot).motion);  // The id lies beside it.
-  physics::Fetch(&world.BodyOf(slot));
 }
 
 }  // namespace
@@ -56,22 +79,26 @@ class Publisher::Parts {
     assert(precision >= kMinPrecision && precision <= kMaxPrecision && world.tick() >= tick_);
     Resize(world.slot_count());
     world.TakeChangedSlots(candidates_);
-    ReleaseSpare(candidates_);
     published_.clear();
 
     const bool new_rules = paths_.SetRules(world.flight(), world.tick_rate(), precision);
     if (new_rules) rules_version_ = version_ + 1;
     if (new_rules || world.tick() - tick_ > kMaxAge) {
-      for (Slot slot = 0; slot < world.slot_count(); ++slot) Review(world, slot, /*may_keep=*/false);
+      candidates_.resize(world.slot_count());
+      std::iota(candidates_.begin(), candidates_.end(), 0);
+      ReviewCandidates(world, /*may_keep=*/false);
     } else {
-      ReviewCandidates(world);
+      ReviewCandidates(world, /*may_keep=*/true);
       const auto changed = static_cast<std::ptrdiff_t>(published_.size());
       expiries_.TakeDue(world.tick(), candidates_);
-      ReviewCandidates(world);
+      ReviewCandidates(world, /*may_keep=*/true);
       std::inplace_merge(published_.begin(), published_.begin() + changed, published_.end());
       published_.erase(std::unique(published_.begin(), published_.end()), published_.end());
     }
 
+    candidates_.clear();
+    ReleaseSpare(candidates_);
+    if (first_unseen_id_ != world.next_particle_id()) NoteArrivals();
     first_unseen_id_ = world.next_particle_id();
     if (!new_rules && published_.empty() && world.tick() == tick_) return;
     ++version_;
@@ -106,50 +133,89 @@ class Publisher::Parts {
   void Resize(Slot slot_count) {
     paths_.Resize(slot_count);
     changes_.Resize(slot_count);
-    arrivals_.Resize(slot_count);
     expiries_.Resize(slot_count);
   }
 
-  void ReviewCandidates(const World& world) {
-    for (std::size_t i = 0; i < candidates_.size(); ++i) {
-      if (i + kPrefetchDistance < candidates_.size()) Prefetch(world, candidates_[i + kPrefetchDistance]);
-      Review(world, candidates_[i], /*may_keep=*/true);
+  // Appends those that it changes to `published_`, in ascending order.
+  void ReviewCandidates(const World& world, bool may_keep) {
+    if (candidates_.size() <= kReviewsPerRun)
+      return ReviewSome(world, candidates_, may_keep, published_, nullptr);
+    struct Run {
+      std::vector<Slot> changed;
+      std::vector<Slot> put_off;
+    };
+    // No two runs share a page of slots.
+    const auto page_start = [&](std::size_t index) {
+      if (index == candidates_.size()) return candidates_.end();
+      return std::ranges::lower_bound(candidates_, candidates_[index] / kSlotsPerPage * kSlotsPerPage);
+    };
+    std::vector<Run> runs(physics::RunCount(candidates_.size(), kReviewsPerRun));
+    physics::InRuns(
+        candidates_.size(), kReviewsPerRun, [&](std::size_t index, std::size_t first, std::size_t last) {
+          Run run;
+          ReviewSome(world, {page_start(first), page_start(last)}, may_keep, run.changed, &run.put_off);
+          runs[index] = std::move(run);
+        });
+    for (Run& run : runs) {
+      const auto in_order = std::ssize(run.changed);
+      ReviewSome(world, run.put_off, may_keep, run.changed, nullptr);
+      std::inplace_merge(run.changed.begin(), run.changed.begin() + in_order, run.changed.end());
+      published_.insert(published_.end(), run.changed.begin(), run.changed.end());
     }
   }
 
-  // Takes only addresses from the world, so the slot may be empty.
+  // Brings their published paths and expiries up to date. With `put_off`, it leaves to the caller those for
+  // which the table would have to grow.
+  void ReviewSome(const World& world, std::span<const Slot> slots, bool may_keep, std::vector<Slot>& changed,
+                  std::vector<Slot>* put_off) {
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (i + kPrefetchDistance < slots.size()) Prefetch(world, slots[i + kPrefetchDistance]);
+      const Slot slot = slots[i];
+      bool has_changed = false;
+      if (!world.IsOccupied(slot)) {
+        has_changed = !paths_.IsEmpty(slot);
+        paths_.Remove(slot);
+        expiries_.Set(slot, kNever);
+      } else if (const Course course = CourseOf(world, slot); put_off && !paths_.HasRoomFor(slot, course)) {
+        put_off->push_back(slot);
+      } else {
+        has_changed = Review(world, slot, course, may_keep);
+      }
+      if (!has_changed) continue;
+      changes_.Set(slot, version_ + 1);
+      changed.push_back(slot);
+    }
+  }
+
   void Prefetch(const World& world, Slot slot) const {
-    physics::Fetch(&world.PathOf(slot).arc);
-    PrefetchIdentity(world, slot);
-    physics::Fetch(reinterpret_cast<const char*>(&world.BodyOf(slot)) + kCacheLineBytes);  // The spin.
+    world.Prefetch(slot);
     paths_.Prefetch(slot);
     changes_.Prefetch(slot);
     expiries_.Prefetch(slot);
   }
 
-  // Brings one slot's published path and expiry up to date.
-  void Review(const World& world, Slot slot, bool may_keep) {
+  // Returns whether it has published a new path.
+  bool Review(const World& world, Slot slot, const Course& course, bool may_keep) {
+    const bool arrived = world.next_particle_id() != first_unseen_id_ && world.IdOf(slot) >= first_unseen_id_;
+    if (arrived || !may_keep) paths_.Remove(slot);
     Expiry expiry = kNever;
-    if (world.IsOccupied(slot)) {
-      const bool arrived =
-          world.next_particle_id() != first_unseen_id_ && world.IdOf(slot) >= first_unseen_id_;
-      if (arrived) arrivals_.Set(slot, version_ + 1);
-      const Course course = CourseOf(world, slot);
-      if (arrived || !may_keep) paths_.Remove(slot);
-      if (!paths_.StillServes(slot, course, world.tick(), expiry)) {
-        expiry = paths_.Publish(slot, course, world.tick());
-        NoteChange(slot);
-      }
-    } else if (!paths_.IsEmpty(slot)) {
-      paths_.Remove(slot);
-      NoteChange(slot);
-    }
-    expiries_.Set(slot, expiry);
+    const bool serves = paths_.StillServes(slot, course, world.tick(), expiry);
+    expiries_.Set(slot, serves ? expiry : paths_.Publish(slot, course, world.tick()));
+    return !serves;
   }
 
-  void NoteChange(Slot slot) {
-    changes_.Set(slot, version_ + 1);
-    published_.push_back(slot);
+  void NoteArrivals() {
+    arrivals_.push_back({version_ + 1, first_unseen_id_});
+    if (arrivals_.size() <= kMaxArrivals) return;
+    // A viewer from so long ago is told again of some particles that it knows.
+    arrivals_[1].first_id = arrivals_[0].first_id;
+    arrivals_.pop_front();
+  }
+
+  // The lowest id that is new to a viewer, if any is.
+  [[nodiscard]] std::optional<physics::ParticleId> FirstUnknownTo(Version held) const {
+    const auto next = std::ranges::upper_bound(arrivals_, held, {}, &Arrivals::version);
+    return next == arrivals_.end() ? std::nullopt : std::optional(next->first_id);
   }
 
   // Whether the stamps can tell what has changed since then.
@@ -177,14 +243,15 @@ class Publisher::Parts {
   }
 
   [[nodiscard]] std::vector<std::string> EncodeKeyframe(const World& world, const View* view) const {
-    codec::Encoder encoder(paths_.rules());
-    for (Slot slot = 0; slot < world.slot_count(); ++slot) {
-      if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) continue;
-      codec::Update update = paths_.UpdateOf(slot, tick_);
-      update.identity = IdentityOf(world, slot);
-      encoder.Add(update);
-    }
-    return std::move(encoder).Finish();
+    const auto add = [&](codec::Encoder& encoder, std::size_t first, std::size_t last) {
+      for (auto slot = static_cast<Slot>(first); slot < last; ++slot) {
+        if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) continue;
+        codec::Update update = paths_.UpdateOf(slot, tick_);
+        update.identity = IdentityOf(world, slot);
+        encoder.Add(update);
+      }
+    };
+    return EncodeInRuns(paths_.rules(), world.slot_count(), kKeyframeSlotsPerRun, add);
   }
 
   std::vector<std::string> EncodeChanges(Version held, const World& world, const View* view) {
@@ -195,11 +262,19 @@ class Publisher::Parts {
       slots = in_view;
     }
 
-    codec::Encoder encoder(rules_version_ > held ? std::optional(paths_.rules()) : std::nullopt);
+    return EncodeInRuns(rules_version_ > held ? std::optional(paths_.rules()) : std::nullopt, slots.size(),
+                        kUpdatesPerRun, [&](codec::Encoder& encoder, std::size_t first, std::size_t last) {
+                          AddChanges(slots.subspan(first, last - first), held, world, view, encoder);
+                        });
+  }
+
+  void AddChanges(std::span<const Slot> slots, Version held, const World& world, const View* view,
+                  codec::Encoder& encoder) const {
+    const std::optional<physics::ParticleId> first_unknown = FirstUnknownTo(held);
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (i + kPrefetchDistance < slots.size()) {
         paths_.Prefetch(slots[i + kPrefetchDistance]);
-        if (view != nullptr) PrefetchIdentity(world, slots[i + kPrefetchDistance]);
+        if (view != nullptr || first_unknown) world.Prefetch(slots[i + kPrefetchDistance]);
       }
       const Slot slot = slots[i];
       if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) {
@@ -207,11 +282,11 @@ class Publisher::Parts {
         continue;
       }
       codec::Update update = paths_.UpdateOf(slot, tick_);
-      if (arrivals_.IsAfter(slot, held, version_) || (view != nullptr && view->CrossedSince(held, slot)))
+      if ((first_unknown && world.IdOf(slot) >= *first_unknown) ||
+          (view != nullptr && view->CrossedSince(held, slot)))
         update.identity = IdentityOf(world, slot);
       encoder.Add(update);
     }
-    return std::move(encoder).Finish();
   }
 
   Version first_version_;
@@ -221,9 +296,15 @@ class Publisher::Parts {
   physics::ParticleId first_unseen_id_{};
 
   PathTable paths_;
-  Stamps changes_;   // When each slot's path was last published or removed.
-  Stamps arrivals_;  // When each slot's particle first appeared.
+  Stamps changes_;  // When each slot's path was last published or removed.
   Schedule expiries_;
+
+  // Ids rise, so a version and an id tell which particles first appeared then.
+  struct Arrivals {
+    Version version;
+    physics::ParticleId first_id;
+  };
+  std::deque<Arrivals> arrivals_;
 
   std::vector<Slot> latest_;  // The slots that the present version changed.
   std::vector<Slot> candidates_;

@@ -1,6 +1,7 @@
 #include "server/replication/slot_index.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace carom::replication {
 namespace {
@@ -56,7 +57,10 @@ void Schedule::Set(Slot slot, Tick tick) {
   due_[slot] = static_cast<std::uint32_t>(due);
   Tick& in_page = earliest_in_page_[slot / kSlotsPerPage];
   in_page = std::min(in_page, due);
-  earliest_ = std::min(earliest_, due);
+  const std::atomic_ref earliest(earliest_);
+  for (Tick seen = earliest.load(std::memory_order_relaxed); due < seen;) {
+    if (earliest.compare_exchange_weak(seen, due, std::memory_order_relaxed)) break;
+  }
 }
 
 void Schedule::TakeDue(Tick now, std::vector<Slot>& slots) {

@@ -1,12 +1,13 @@
 // Two ways to find a few slots among many without visiting them all. Each keeps the low 32 bits of a
-// number for every slot, and a full summary for every page of slots.
+// number for every slot, and a full summary for every page of slots. Threads may set slots of different pages
+// at once.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "server/physics/fetch.h"
+#include "server/geometry/fetch.h"
 #include "server/physics/types.h"
 
 namespace carom::replication {
@@ -27,7 +28,7 @@ class Stamps {
 
   void Reserve(physics::Slot slot_count);
   void Resize(physics::Slot slot_count);
-  void Prefetch(physics::Slot slot) const { physics::Fetch(&stamps_[slot]); }
+  void Prefetch(physics::Slot slot) const { Fetch(&stamps_[slot]); }
 
   // Versions must not fall.
   void Set(physics::Slot slot, std::uint64_t version) {
@@ -56,7 +57,7 @@ class Schedule {
 
   void Reserve(physics::Slot slot_count);
   void Resize(physics::Slot slot_count);
-  void Prefetch(physics::Slot slot) const { physics::Fetch(&due_[slot]); }
+  void Prefetch(physics::Slot slot) const { Fetch(&due_[slot]); }
 
   // Replaces the slot's tick, which may be kNever.
   void Set(physics::Slot slot, physics::Tick tick);

@@ -69,7 +69,7 @@ void View::Judge(std::span<const Slot> slots, const PathTable& paths, const Worl
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (i + kPrefetchDistance < slots.size()) {
       const Slot ahead = slots[i + kPrefetchDistance];
-      physics::Fetch(&world.BodyOf(ahead));
+      world.Prefetch(ahead);
       paths.Prefetch(ahead);
       looks_.Prefetch(ahead);
     }
@@ -81,7 +81,7 @@ void View::Judge(Slot slot, const PathTable& paths, const World& world) {
   bool shown = false;
   physics::Tick next_look = kNever;
   if (!paths.IsEmpty(slot) && filter_.groups[world.BodyOf(slot).group]) {
-    const physics::Body& body = world.BodyOf(slot);
+    const physics::Body body = world.BodyOf(slot);
     const codec::Trajectory copy = paths.TrajectoryFrom(slot, world.tick());
     shown = filter_.Shows(body.group, copy.position, body.radius);
     const double seconds =

@@ -192,6 +192,21 @@ void Runner::ReviewSeats(TimePoint now) {
   if (seating_.Review(now, audience_)) RunOrStopClock(now);
 }
 
+void Runner::LogNewShortfalls() {
+  // By physics::Shortfall.
+  constexpr std::array<std::string_view, 4> kWhat{
+      "a particle had too many impacts in a tick, and waited for the next",
+      "a particle was jammed between surfaces, and lost its speed across them",
+      "a particle had too many neighbours, and overlooked some", "an emitter had no room for its particles"};
+  const auto fresh = simulation_.world().counters().shortfalls & ~logged_shortfalls_;
+  logged_shortfalls_ |= fresh;
+  for (std::size_t kind = 0; fresh.any() && kind < kWhat.size(); ++kind) {
+    if (!fresh[kind]) continue;
+    Log(Level::kWarning, "session cut work short",
+        {{"session", info_.name()}, {"tick", simulation_.world().tick()}, {"what", kWhat[kind]}});
+  }
+}
+
 void Runner::ContinueTick(const ShouldYield& should_yield) {
   const TimePoint start = Clock::now();
   const bool complete = simulation_.ContinueTick({tick_->events, should_yield});
@@ -204,6 +219,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
   resources_.metrics.tick_seconds.Observe(cost.count());
   scribe_.AddCost(cost);
   scribe_.NoteTick(simulation_.world().tick_digest(), simulation_.emitters_starved());
+  LogNewShortfalls();
   if (tick_->stepped) {
     const LongWork long_work(simulation_.world().events().list.size());
     stepper_.EndTick(simulation_);

@@ -102,6 +102,7 @@ class Runner {
   void ReviewSeats(TimePoint now);
   [[nodiscard]] bool BeginTick(TimePoint now);
   void StartTick(Tick tick);
+  void LogNewShortfalls();
   void ContinueTick(const ShouldYield& should_yield);
   void ReportTick();
   void RefreshInfo();
@@ -137,6 +138,7 @@ class Runner {
   bool replaying_ = false;
   Pacer pacer_;  // It stands for any of those three, and while there are too few players.
   TickMeter meter_;
+  decltype(physics::Counters::shortfalls) logged_shortfalls_;
   Receipts receipts_;
   Stepper stepper_;
   Audience audience_;

@@ -129,7 +129,7 @@ physics::ParticleImage Load(const stored::Particle& message) {
                    .group = static_cast<physics::Group>(message.group())},
           .expiry = message.has_expiry() ? message.expiry() : physics::kNever,
           .spin = LoadVector(message.spin(), "spin"),
-          .ties = message.has_ties() ? std::optional(LoadTies(message.ties())) : std::nullopt};
+          .ties = message.has_ties() ? LoadTies(message.ties()) : physics::Boxed<physics::Ties>()};
 }
 
 void Store(const physics::Bond& bond, stored::Bond& message) {

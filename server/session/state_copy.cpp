@@ -46,7 +46,7 @@ StateCopy::StateCopy(const Simulation& simulation, Budget& budget, const replica
   rows_.reserve(world.particle_count());
   for (physics::Slot slot = 0; slot < slots; ++slot) {
     if (!world.IsOccupied(slot)) continue;
-    const physics::Body& body = world.BodyOf(slot);
+    const physics::Body body = world.BodyOf(slot);
     const physics::State state = world.StateOf(slot);
     if (view != nullptr && !view->Shows(body.group, state.position, body.radius)) continue;
     rows_.push_back(

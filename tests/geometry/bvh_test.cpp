@@ -19,7 +19,7 @@ Bvh TreeOf(const std::vector<Bounds>& boxes) {
   return {static_cast<std::uint32_t>(boxes.size()), [&](std::uint32_t item) { return boxes[item]; }};
 }
 
-TEST(Bvh, OffersEveryBoxOnThePathBeforeItIsReached) {
+TEST(Bvh, OffersEveryBoxOnThePathForAllTheTimeThatItIsTouched) {
   physics::Random random(1);
   int reached = 0;
   for (const double offset : {0.0, 1e6}) {
@@ -34,14 +34,17 @@ TEST(Bvh, OffersEveryBoxOnThePathBeforeItIsReached) {
       const Arc arc{offset + random.InCube(), random.InBall() * Vec3{pace, pace, trial % 2},
                     random.InBall() * 3.0 * pace};
       const double radius = trial % 3 == 0 ? 0.3 : 0.01;
-      std::map<std::uint32_t, double> offered;
-      tree.Sweep(arc, radius, 1.0, [&](std::uint32_t item, double time) { offered.emplace(item, time); });
+      std::map<std::uint32_t, std::vector<std::pair<double, double>>> offered;
+      tree.Sweep(arc, radius, 1.0, [&](std::uint32_t item, double from, double until) {
+        offered[item].emplace_back(from, until);
+      });
       for (int step = 0; step <= 100; ++step) {
         for (std::uint32_t item = 0; item < boxes.size(); ++item) {
           if (Distance(boxes[item], arc.PositionAt(step / 100.0)) > radius) continue;
           ++reached;
-          ASSERT_TRUE(offered.contains(item)) << trial;
-          ASSERT_LE(offered[item], step / 100.0) << trial;
+          ASSERT_TRUE(std::ranges::any_of(offered[item], [&](const auto& stretch) {
+            return stretch.first <= step / 100.0 && step / 100.0 <= stretch.second;
+          })) << trial;
         }
       }
     }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "server/geometry/shape.h"
+#include "server/geometry/triangle.h"
 #include "server/physics/random.h"
 #include "tests/physics/near.h"
 #include "tests/physics/scenes.h"
@@ -111,6 +112,50 @@ struct PrimitiveCase {
 
 double BeyondCorner(const Vec3& beyond) {
   return glm::length(glm::max(beyond, 0.0)) + std::min(std::max({beyond.x, beyond.y, beyond.z}), 0.0);
+}
+
+// Where floats are coarser than the sphere, and for spheres that start on a triangle or skim along it.
+TEST(Sweep, CullingInFloatsChangesNoHit) {
+  int hits = 0;
+  for (std::uint64_t seed = 0; seed < physics::SeedCount(24); ++seed) {
+    Random random(seed);
+    const Vec3 middle = random.Direction() * std::pow(100.0, seed % 4);
+    const double tolerance = kTolerance + 4e-15 * LargestMagnitude(middle);
+    TestMesh mesh = seed % 3 == 0 ? physics::Cube(1) : physics::Torus(1, 0.4, seed % 2 == 0 ? 40 : 4, 5);
+    std::vector<Triangle> triangles;
+    for (Vec3& vertex : mesh.vertices) vertex += middle;
+    for (std::size_t i = 0; i < mesh.size(); ++i)
+      triangles.emplace_back(mesh.Corner(i, 0), mesh.Corner(i, 1), mesh.Corner(i, 2));
+    const ShapePtr shape = mesh.Shape();
+
+    const double radius = std::array{0.3, 0.01, 1e-6}[seed / 4 % 3];
+    const Vec3 pull = seed % 5 < 2 ? Vec3{0} : random.InBall() * 10.0;
+    Arc arc{middle, random.Direction(), pull};
+    for (int trial = 0; trial < 60; ++trial) {
+      const MovingSphere sphere{arc, radius, tolerance, tolerance};
+      FirstHit hit(4, 0);
+      shape->Sweep(sphere, hit);
+      FirstHit want(4, 0);
+      for (std::uint32_t piece = 0; piece < triangles.size(); ++piece) {
+        double time = 0;
+        if (triangles[piece].SweepFace(sphere, time, piece, want))
+          triangles[piece].SweepRim(sphere, time, piece, want);
+      }
+      ASSERT_EQ(hit.found(), want.found()) << "seed " << seed << ", trial " << trial;
+      if (!want.found() || want.overlapping()) {
+        const Vec3 start = random.InCube() * 1.5;
+        arc = {middle + start, (random.InCube() - start) * 3.0, pull};
+        continue;
+      }
+      ++hits;
+      arc = arc.From(want.time());
+      const Vec3 normal = triangles[want.piece()].Measure(sphere.At(want.time())).normal;
+      ASSERT_NEAR((hit.time() - want.time()) * glm::dot(arc.velocity, normal), 0, tolerance)
+          << "seed " << seed << ", trial " << trial;
+      arc.velocity = Across(random.Direction(), normal) * 3.0 + normal * (trial % 3 == 0 ? 1e-3 : 2.0);
+    }
+  }
+  EXPECT_GT(hits, 600);
 }
 
 TEST(Sweep, PrimitivesMatchBruteForceInsideAndOut) {

@@ -14,7 +14,7 @@ auto Fields(const ParticleImage& particle) {
   const auto& [id, path, leg, body, expiry, spin, ties] = particle;
   return std::tuple(id, path.arc.position, path.arc.velocity, path.arc.acceleration, path.tick, path.offset,
                     path.motion, leg.duration, leg.collider, leg.piece, leg.stuck_to, leg.ending, body.radius,
-                    body.group, expiry, spin, ties.has_value());
+                    body.group, expiry, spin, static_cast<bool>(ties));
 }
 
 bool AreEqual(const Ties& a, const Ties& b) {
@@ -35,8 +35,8 @@ testing::AssertionResult AreEqual(const WorldImage& a, const WorldImage& b) {
   };
   if (fields(a) != fields(b)) return testing::AssertionFailure() << "the worlds differ at tick " << b.tick;
   for (std::size_t slot = 0; slot < a.slots.size(); ++slot) {
-    const std::optional<Ties>& ours = a.slots[slot].ties;
-    const std::optional<Ties>& theirs = b.slots[slot].ties;
+    const Boxed<Ties>& ours = a.slots[slot].ties;
+    const Boxed<Ties>& theirs = b.slots[slot].ties;
     if (Fields(a.slots[slot]) != Fields(b.slots[slot]) || (ours && theirs && !AreEqual(*ours, *theirs)))
       return testing::AssertionFailure() << "slot " << slot << " differs at tick " << b.tick;
   }

@@ -177,8 +177,9 @@ TEST(Collisions, BallSticksToAStuckOneAndOthersBounceOffIt) {
   EXPECT_TRUE(Near(world.StateOf(2).position, {1, 0.15, 0}));
 }
 
-// The twin looks at every pair after every collision.
-std::vector<State> BruteForce(const std::vector<ParticleSpec>& balls, double seconds) {
+// The twin looks at every pair after every collision. The balls are in a cube, whose walls are elastic.
+std::vector<State> BruteForce(const std::vector<ParticleSpec>& balls, double seconds,
+                              double half_extent = geometry::kInfinity) {
   std::vector<State> states;
   states.reserve(balls.size());
   for (const ParticleSpec& ball : balls) states.push_back(ball.state);
@@ -199,12 +200,29 @@ std::vector<State> BruteForce(const std::vector<ParticleSpec>& balls, double sec
         }
       }
     }
+    double* at_wall = nullptr;
+    for (std::size_t a = 0; a < balls.size(); ++a) {
+      for (int axis = 0; axis < 3; ++axis) {
+        double& speed = states[a].velocity[axis];
+        const double wall = std::copysign(half_extent - balls[a].body.radius, speed);
+        if (const double time = (wall - states[a].position[axis]) / speed; time < next) {
+          next = time;
+          at_wall = &speed;
+        }
+      }
+    }
     for (State& state : states) state.position += state.velocity * next;
     seconds -= next;
+    if (at_wall != nullptr) {
+      *at_wall = -*at_wall;
+      continue;
+    }
     if (!pair) return states;
     const auto [a, b] = *pair;
     const Vec3 normal = glm::normalize(states[a].position - states[b].position);
-    const double impulse = 2 * glm::dot(states[b].velocity - states[a].velocity, normal) /
+    const double restitution =
+        std::min(balls[a].body.material.restitution, balls[b].body.material.restitution);
+    const double impulse = (1 + restitution) * glm::dot(states[b].velocity - states[a].velocity, normal) /
                            (1 / balls[a].body.mass + 1 / balls[b].body.mass);
     states[a].velocity += normal * (impulse / balls[a].body.mass);
     states[b].velocity -= normal * (impulse / balls[b].body.mass);
@@ -235,6 +253,30 @@ TEST(Collisions, AnyMixOfSizesAndSpeedsMatchesBruteForce) {
     collisions += world.counters().impacts;
   }
   EXPECT_GT(collisions, 500);
+}
+
+// Most impacts are worked out before their time, and here many are then overtaken by another nearby.
+TEST(Collisions, GasInARoomMatchesBruteForce) {
+  for (std::uint64_t seed = 0; seed < SeedCount(4); ++seed) {
+    Random random(seed);
+    std::vector<ParticleSpec> balls;
+    for (int i = 0; i < 216; ++i) {
+      const Vec3 cell(i % 6, i / 6 % 6, i / 36);
+      balls.push_back(Weighing(2 + random.Signed(), Ball((cell - 2.5) * 0.14 + random.InCube() * 0.015,
+                                                         random.Direction(), 0.05, i % 2 == 0 ? 1 : 0.8)));
+    }
+    const double half_extent = seed % 2 == 0 ? 0.42 : 0.9;
+    Collider room = Place(Cube(half_extent).Shape());
+    room.group = 1;
+    World world = MakeCrowd({}, {room}, balls);
+    world.SetPairRule(0, 1, {.material = Material{}});
+    const double seconds = seed % 2 == 0 ? 0.25 : 1;
+    Play(world, seconds);
+    const std::vector<State> want = BruteForce(balls, seconds, half_extent);
+    for (Slot slot = 0; slot < balls.size(); ++slot)
+      ASSERT_TRUE(Near(world.StateOf(slot).position, want[slot].position, 1e-7)) << "seed " << seed;
+    EXPECT_GT(world.counters().impacts, 400);
+  }
 }
 
 // Enskog's rate with the Carnahan-Starling contact value, counted away from the walls.

@@ -108,7 +108,8 @@ TEST(Ensembles, NothingEscapesARandomClosedMeshOrGainsEnergy) {
         EXPECT_GE(Energy(world, slot), energies[slot] - rounding) << slot;
       }
     }
-    EXPECT_EQ(world.counters().cut_short, 0);
+    // A ball may well be jammed in a crevice.
+    EXPECT_FALSE(world.counters().shortfalls[static_cast<std::size_t>(Shortfall::kFlight)]);
   }
 }
 
@@ -164,7 +165,7 @@ World Mixture() {
 }
 
 // A change that moves this number changes the results of users' runs: say why in its commit.
-constexpr std::uint64_t kMixtureHash = 0x896A931A7C59A64C;
+constexpr std::uint64_t kMixtureHash = 0x4A62F4F201716871;
 
 TEST(Repeatability, AnyNumberOfThreadsGivesTheSameBits) {
   const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);

@@ -98,6 +98,19 @@ TEST(Piles, HeavyBallRestsOnALightOne) {
   EXPECT_NEAR(world.StateOf(1).position.y, 0.15, 0.002);
 }
 
+// The pile sets the length of the substeps for the two beside it.
+TEST(Piles, HeavyBallOnALightOneSinksLittleBesideALargeCalmPile) {
+  ParticleSpec heavy = Grain({-1, 0.15, 0});
+  heavy.body.mass = 100;
+  World world = MakeCrowd(kEarth, {Floor()}, {Grain({-1, 0.05, 0}), heavy});
+  for (int i = 0; i < 1200; ++i) world.Spawn(Grain(Vec3(i / 2 % 30 * 0.2, 0.05 + i % 2 * 0.1, i / 60 * 0.2)));
+  for (int tick = 0; tick < 120; ++tick) {
+    world.Step();
+    ASSERT_NEAR(world.StateOf(1).position.y, 0.15, 0.005) << tick;
+  }
+  EXPECT_TRUE(world.IsAtRest());
+}
+
 TEST(Piles, LossyGasDoesNotCollapseAndKeepsItsMomentum) {
   World world = MakeCrowd({}, {}, {});
   for (int i = 0; i < 40; ++i) world.Spawn(Ball({0.11 * i, 0, 0}, {2.3 - 0.1 * i, 0, 0}, 0.05, 0.1));
@@ -249,7 +262,7 @@ TEST(Crowds, PitHasTheSameHashEverywhere) {
                      .pose = {{0, 0.3, 0}, {90, 0, 0}},
                      .angular_velocity = {0, 2, 0}});
   Play(world, 2);
-  EXPECT_EQ(world.Hash(), 0x7321B561F3821017);
+  EXPECT_EQ(world.Hash(), 0xEE7DD1881519A490);
 }
 
 TEST(Crowds, CopyContinuesBitForBit) {

@@ -221,7 +221,7 @@ TEST(Sliding, BallAsWideAsItsSlotGoesAlongIt) {
                             {Ball({width / 2, 0, 0}, {1, 0, 2})});
     Play(world, 1);
     EXPECT_TRUE(Near(world.StateOf(0).position, {width / 2, -kG / 2, 2})) << width;
-    EXPECT_EQ(world.counters().cut_short, 0);
+    EXPECT_EQ(world.counters().cut_short, 1);
   }
 }
 

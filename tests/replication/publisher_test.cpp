@@ -37,6 +37,31 @@ class Publishing : public testing::Test {
   Viewer viewer_;
 };
 
+// Enough that threads share the work, with more and more slots that spin or slide.
+TEST_F(Publishing, LargeChangesArriveWhole) {
+  world_.SetEnvironment({.gravity = kGravity});
+  world_.AddCollider({.shape = geometry::MakeBox(Vec3{1}, Fill::kHollow), .material = {0.2, 0.5}});
+  world_.Spawn({}, {.count = 70'000, .spread = Vec3{0.9}, .speed = 10});
+  for (int round = 0; round < 3; ++round) EXPECT_GT(Run(3), 16'384);
+
+  Viewer newcomer;
+  newcomer.CatchUp(publisher_, world_);
+  EXPECT_TRUE(newcomer.Matches(world_, kPrecision));
+  for (physics::Slot slot = 0; slot < 69'000; ++slot) world_.Remove(slot);
+  Run(1);
+  EXPECT_EQ(viewer_.size(), 1000);
+}
+
+TEST_F(Publishing, ViewerThatMissesThousandsOfSpawnsLearnsOfEach) {
+  Run(1);
+  for (int i = 0; i < 5000; ++i) {
+    world_.Spawn({});
+    publisher_.Update(world_, kPrecision);
+  }
+  EXPECT_EQ(Run(1), 5000);
+  EXPECT_EQ(viewer_.keyframes(), 1);
+}
+
 TEST_F(Publishing, FreeFlightCostsNothingForSecondsOnEnd) {
   world_.SetEnvironment({kGravity, {2, 0, 0}, 0.01});
   world_.Spawn({}, {.count = 200, .spread = Vec3{5}, .speed = 10});

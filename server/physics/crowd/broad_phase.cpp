@@ -10,7 +10,6 @@ namespace carom::physics {
 namespace {
 
 constexpr std::size_t kRunSize = 2048;
-constexpr std::size_t kPrefetchDistance = 8;
 
 // Many times the relative error of a float.
 constexpr double kFloatRounding = 1e-5;
@@ -24,7 +23,7 @@ constexpr double kReboundTravelShare = 1.5;
 
 // In a pile, pushes come from all sides without warning. These are shares of the travel and of the radius.
 constexpr double kPiledTravelShare = 1.25;
-constexpr double kPiledMargin = 0.15;
+constexpr double kPiledMargin = 0.08;
 
 // While a typical member travels less than this share of its radius, a shorter window would not help.
 constexpr double kShortTravel = 0.25;
@@ -50,12 +49,12 @@ Track TrackFrom(const Member& member, double start, double seconds, double trave
 }  // namespace
 
 bool BroadPhase::Open(double start, double end, bool may_give_up) {
-  const double typical_travel = SetTracks(start, end);
+  SetTracks(start, end);
   SetKinds();
   grid_.Build(tracks_, kinds_);
   const double typical_radius =
       Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
-  if (may_give_up && typical_travel > kShortTravel * typical_radius && IsCrowded()) return false;
+  if (may_give_up && typical_travel_ > kShortTravel * typical_radius && IsCrowded()) return false;
   overflows_ = 0;
   has_too_many_.assign(members_.size(), 0);
   const auto may_meet = [&](MemberPair pair) {
@@ -100,26 +99,48 @@ void BroadPhase::SetKinds() {
   for (const Member& member : members_.list) kinds_.push_back(kind_of_group[member.group]);
 }
 
-double BroadPhase::SetTracks(double start, double end) {
-  const double typical_travel = Typical(
-      members_.size(), [&](std::size_t index) { return members_[index].At(start).Travel(end - start); });
-  const double travel_share = members_.may_pile ? kReboundTravelShare : kOwnTravelShare;
+void BroadPhase::BeginTracks(double start, double end, double typical_travel) {
+  start_ = start;
+  end_ = end;
+  typical_travel_ = typical_travel;
+  travel_share_ = members_.may_pile ? kReboundTravelShare : kOwnTravelShare;
+  has_new_tracks_ = true;
   tracks_.resize(members_.size());
   roles_.resize(members_.size());
-  std::vector<std::vector<MemberIndex>> ending(RunCount(members_.size(), kRunSize));
-  InRuns(members_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
-      if (index + kPrefetchDistance < last) FetchAll(members_[index + kPrefetchDistance]);
-      const Member& member = members_[index];
-      tracks_[index] =
-          TrackFrom(member, start, end - start, travel_share, kTypicalTravelShare * typical_travel);
-      roles_[index] = member.role;
-      if (member.stretch.end <= end) ending[run].push_back(index);
-    }
-  });
+  ending_by_run_.resize(RunCount(members_.size(), kTrackRun));
+}
+
+void BroadPhase::Retrack(std::size_t run, std::size_t first, std::size_t last) {
+  // Copies, since a role is a byte and might alias anything.
+  const std::span<const Member> members = members_.list;
+  const std::span tracks = tracks_;
+  const std::span roles = roles_;
+  const double start = start_;
+  const double end = end_;
+  const double share = travel_share_;
+  const double least_range = kTypicalTravelShare * typical_travel_;
+  std::vector<MemberIndex> ending = std::move(ending_by_run_[run]);
+  ending.clear();
+  for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
+    const Member& member = members[index];
+    tracks[index] = TrackFrom(member, start, end - start, share, least_range);
+    roles[index] = member.role;
+    if (member.stretch.end <= end) ending.push_back(index);
+  }
+  ending_by_run_[run] = std::move(ending);
+}
+
+void BroadPhase::SetTracks(double start, double end) {
+  if (!has_new_tracks_ || start != start_ || end != end_ || members_.may_pile) {
+    BeginTracks(start, end, Typical(members_.size(), [&](std::size_t index) {
+                  return members_[index].At(start).Travel(end - start);
+                }));
+    InRuns(members_.size(), kTrackRun, std::bind_front(&BroadPhase::Retrack, this));
+  }
+  has_new_tracks_ = false;
   ending_.clear();
-  for (const std::vector<MemberIndex>& run : ending) ending_.insert(ending_.end(), run.begin(), run.end());
-  return typical_travel;
+  for (const std::vector<MemberIndex>& run : ending_by_run_)
+    ending_.insert(ending_.end(), run.begin(), run.end());
 }
 
 bool BroadPhase::IsCrowded() const {

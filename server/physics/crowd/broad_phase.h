@@ -14,6 +14,12 @@ class BroadPhase {
  public:
   explicit BroadPhase(const Members& members) : members_(members) {}
 
+  // Spares the next Open a pass over the members, if that is for the whole tick and they are in no pile. The
+  // caller makes the members, and calls Retrack on each run of them while it is in the cache.
+  static constexpr std::size_t kTrackRun = 1024;
+  void BeginTracks(double start, double end, double typical_travel);
+  void Retrack(std::size_t run, std::size_t first, std::size_t last);
+
   // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
   [[nodiscard]] bool Open(double start, double end, bool may_give_up);
 
@@ -63,8 +69,7 @@ class BroadPhase {
     return met_by_kind_[kinds_.empty() ? 0 : kinds_[member]];
   }
   void SetKinds();
-  // Returns a typical member's travel.
-  double SetTracks(double start, double end);
+  void SetTracks(double start, double end);
   [[nodiscard]] bool IsCrowded() const;
   void FindBelowGiants(std::uint32_t first, std::uint32_t last, const PairSearch& search) const;
   // Returns false if a member that travels far has more neighbours than it looks for.
@@ -73,7 +78,14 @@ class BroadPhase {
                  std::vector<MemberPair>& pairs);
 
   const Members& members_;
-  std::vector<Track> tracks_;
+  // What the tracks are made for.
+  double start_ = 0;
+  double end_ = 0;
+  double typical_travel_ = 0;
+  double travel_share_ = 0;
+  bool has_new_tracks_ = false;
+  std::vector<std::vector<MemberIndex>> ending_by_run_;
+  LargeVector<Track> tracks_;
   std::vector<std::uint8_t> has_too_many_;
   std::vector<Role> roles_;  // The members' own are far apart in memory.
   // Each group that passes some member is a kind of its own. Kind 0 is the rest, which meet everyone.

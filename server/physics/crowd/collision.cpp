@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "server/physics/crowd/blow.h"
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/tolerances.h"
 
@@ -197,23 +198,18 @@ void Collision::Rub() {
     if (blow.material.friction == 0 || blow.impulse == 0) continue;
     const Member& a = members_[blow.a];
     const Member& b = members_[blow.b];
-    const Vec3 slip =
-        geometry::Across(VelocityOf(blow.a) - VelocityOf(blow.b), blow.normal) +
-        glm::cross(blow.normal, a.radius * members_.SpinOf(blow.a) + b.radius * members_.SpinOf(blow.b));
-    const double response = (1 + 1 / kInertiaShare) *
-                            (a.inverse_mass * PartyOf(blow.a).blows + b.inverse_mass * PartyOf(blow.b).blows);
-    blow.friction = geometry::Shortened(slip / -response, blow.material.friction * blow.impulse);
+    blow.friction =
+        FrictionOfBlow(blow.normal, VelocityOf(blow.a) - VelocityOf(blow.b),
+                       a.radius * members_.SpinOf(blow.a) + b.radius * members_.SpinOf(blow.b),
+                       a.inverse_mass * PartyOf(blow.a).blows + b.inverse_mass * PartyOf(blow.b).blows,
+                       blow.material.friction * blow.impulse);
   }
   for (const Blow& blow : blows_) {
     if (blow.friction == Vec3{0}) continue;
-    const Vec3 twist = glm::cross(blow.friction, blow.normal) / kInertiaShare;
-    for (const auto& [member, sign] : {std::pair{blow.a, 1.0}, {blow.b, -1.0}}) {
-      const double inverse_mass = members_[member].inverse_mass;
-      VelocityOf(member) +=
-          geometry::Across(blow.friction, members_.context.flight.lock()) * (sign * inverse_mass);
-      members_.SpinOf(member) += twist * (inverse_mass / members_[member].radius);
-      members_.progress[member].spun = true;
-    }
+    const Vec3 rub = geometry::Across(blow.friction, members_.context.flight.lock());
+    VelocityOf(blow.a) += rub * members_[blow.a].inverse_mass;
+    VelocityOf(blow.b) -= rub * members_[blow.b].inverse_mass;
+    SpinBoth(members_, {blow.a, blow.b}, blow.normal, blow.friction);
   }
 }
 
@@ -250,14 +246,7 @@ void Collision::ReportBlows() {
     const Blow& blow = dealt_[first];
     double impulse = 0;
     for (; next < dealt_.size() && key(dealt_[next]) == key(blow); ++next) impulse += dealt_[next].impulse;
-    const Member& a = members_[blow.a];
-    // What the pull delivers within the shortest hop is part of a lasting contact.
-    const Vec3 pull = members_.context.flight.Acceleration(members_.Read(blow.a).body,
-                                                           {.position = a.stretch.arc.position}, 0);
-    if (impulse * (a.inverse_mass + members_[blow.b].inverse_mass) <= 2 * glm::length(pull) * kShortestHop)
-      continue;
-    report_.AddCollision(members_.context, time_, members_.Read(blow.a), members_.Read(blow.b),
-                         a.stretch.arc.position - a.radius * blow.normal, blow.normal, impulse);
+    ReportBlow(members_, {blow.a, blow.b}, time_, blow.normal, impulse, report_);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "server/physics/crowd/crowd.h"
 
 #include "server/physics/crowd/tuning.h"
+#include "server/physics/crowd/typical.h"
 #include "server/physics/parallel.h"
 #include "server/physics/tick_digest.h"
 
@@ -8,7 +9,7 @@ namespace carom::physics {
 namespace {
 
 constexpr std::size_t kRunSize = 1024;
-constexpr std::size_t kPrefetchDistance = 8;
+constexpr std::size_t kPrefetchDistance = 12;
 
 }  // namespace
 
@@ -17,18 +18,24 @@ void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
   members_.list.resize(slots.size());
   members_.touched.resize(slots.size());
   members_.progress.resize(slots.size());
-  std::vector<Report> reports(RunCount(slots.size(), kRunSize));
+  const double tick_seconds = members_.context.tick_seconds();
+  broad_phase_.BeginTracks(
+      0, tick_seconds, Typical(slots.size(), [&](std::size_t index) {
+        return mover_.StretchOf(members_.particles.Read(slots[index])).arc.Travel(tick_seconds);
+      }));
+  std::vector<Report> reports(RunCount(slots.size(), BroadPhase::kTrackRun));
   std::atomic<bool> awake = false;
-  InRuns(slots.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+  InRuns(slots.size(), BroadPhase::kTrackRun, [&](std::size_t run, std::size_t first, std::size_t last) {
     Mover mover(members_.context, reports[run]);
     if (members_.Enlist(first, slots.subspan(first, last - first), due, mover)) awake = true;
+    broad_phase_.Retrack(run, first, last);
   });
   report_ = {};
   for (const Report& report : reports) report_.Append(report);
 
   began_awake_ = awake;
   stage_ = began_awake_ ? Stage::kOpening : Stage::kDone;
-  window_ = members_.context.tick_seconds();
+  window_ = tick_seconds;
   end_ = 0;
 }
 
@@ -36,16 +43,25 @@ bool Crowd::Continue(const std::function<bool()>& should_yield) {
   while (stage_ != Stage::kDone) {
     if (stage_ == Stage::kOpening) {
       OpenWindow();
-      stage_ = pile_.Begin(start_, end_) ? Stage::kSolving : Stage::kPredicting;
+      // In a gas, one pass over the pairs serves both to predict and to show that no pile is forming.
+      if (!members_.may_pile && !timeline_.Foresee(broad_phase_, start_, end_)) {
+        pile_.SitOut(end_);
+        stage_ = Stage::kRehearsing;
+      } else {
+        stage_ = pile_.Begin(start_, end_) ? Stage::kSolving : Stage::kPredicting;
+      }
     } else if (stage_ == Stage::kSolving) {
       if (!pile_.Substep()) stage_ = Stage::kPredicting;
     } else if (stage_ == Stage::kPredicting) {
-      timeline_.Begin(broad_phase_, start_, end_);
+      timeline_.Foresee(broad_phase_, start_, end_);
+      stage_ = Stage::kRehearsing;
+    } else if (stage_ == Stage::kRehearsing) {
+      timeline_.Begin();
       stage_ = Stage::kColliding;
     } else {
       if (!timeline_.Continue(should_yield)) return false;
       pile_.Finish();
-      report_.counters.cut_short += broad_phase_.overflows() + neighbours_.overflows();
+      report_.counters.CutShort(Shortfall::kNeighbours, broad_phase_.overflows() + neighbours_.overflows());
       stage_ = end_ < members_.context.tick_seconds() ? Stage::kOpening : Stage::kDone;
     }
     if (stage_ != Stage::kDone && should_yield && should_yield()) return false;

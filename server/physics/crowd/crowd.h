@@ -33,7 +33,7 @@ class Crowd {
   bool Finish(Report& report, const std::function<void(Slot, Outcome)>& settle);
 
  private:
-  enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kColliding, kDone };
+  enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kRehearsing, kColliding, kDone };
 
   void OpenWindow();
   void Dismiss(MemberIndex index, Mover& mover, Report& report);

@@ -12,11 +12,13 @@ constexpr double kSameWallCosine = 0.95;
 
 constexpr std::size_t kMaxWalls = 12;
 
-Visitor Asking(const Particle& particle, double time) {
-  return {particle.body, time, particle.ties->pinched_by};
-}
-
 }  // namespace
+
+Visitor FootingFinder::Asking(const Particle& particle, double time) const {
+  Visitor visitor{particle.body, time};
+  if (context_.scenery.has_driven()) visitor.ignored = particle.ties->pinched_by;
+  return visitor;
+}
 
 geometry::Sphere FootingFinder::SphereOf(const Grain& grain) const {
   return {grain.position, grain.radius, context_.scenery.ToleranceAt(grain.position)};
@@ -27,7 +29,8 @@ void FootingFinder::Begin(Footing& footing, Grain& grain, Particle& particle, do
   const Scenery& scenery = context_.scenery;
   const double margin = kWindowMargin * grain.radius + 2 * glm::length(grain.velocity) * seconds;
   scenery.Gather(SphereOf(grain), Asking(particle, start), contacts_, margin);
-  const bool is_fixed = scenery.SurfaceSpeedNear(grain.position, grain.radius + margin) == 0;
+  const bool is_fixed =
+      !scenery.has_driven() || scenery.SurfaceSpeedNear(grain.position, grain.radius + margin) == 0;
   grain.start = grain.position;
   grain.clearance = is_fixed ? margin : 0;
   footing.walls.clear();

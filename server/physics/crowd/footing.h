@@ -54,6 +54,7 @@ class FootingFinder {
   [[nodiscard]] static double MarginOf(const Grain& grain, double seconds) {
     return kSubstepMargin * grain.radius + 1.5 * glm::length(grain.velocity) * seconds;
   }
+  [[nodiscard]] Visitor Asking(const Particle& particle, double time) const;
   [[nodiscard]] geometry::Sphere SphereOf(const Grain& grain) const;
   void ReportImpacts(Footing& footing, Grain& grain, const Particle& particle, double time);
   void FindWalls(Footing& footing, Grain& grain, Particle& particle, double time, double seconds);

@@ -1,7 +1,7 @@
 // A ball as the pile's solver sees it.
 #pragma once
 
-#include "server/physics/crowd/cache_lines.h"
+#include "server/geometry/fetch.h"
 #include "server/physics/particle.h"
 
 namespace carom::physics {

@@ -35,7 +35,7 @@ void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::
       const geometry::Arc now = member.At(start);
       Particle& particle = members.ParticleOf(index);
       grain_of_[index] = grain;
-      owners[grain] = {index, member.group, particle.id, member.material, &particle.MakeTies()};
+      owners[grain] = {index, member.group, particle.id, member.material, &particle, &particle.MakeTies()};
       list[grain] = {.velocity = now.velocity,
                      .roll = particle.spin * member.radius,
                      .inverse_mass = member.inverse_mass,

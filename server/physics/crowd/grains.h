@@ -17,6 +17,7 @@ struct Grains {
     Group group;
     ParticleId id;
     const Material* material;
+    Particle* particle;
     Ties* ties;
   };
 
@@ -27,7 +28,7 @@ struct Grains {
   [[nodiscard]] Grain& operator[](std::uint32_t index) { return list[index]; }
   [[nodiscard]] const Grain& operator[](std::uint32_t index) const { return list[index]; }
 
-  std::vector<Grain> list;  // It may have more at its end, which are nobody.
+  LargeVector<Grain> list;  // It may have more at its end, which are nobody.
   std::vector<Owner> owners;
 
  private:

@@ -12,10 +12,13 @@
 
 #include "server/physics/crowd/link_bundle.h"
 
+#include "server/geometry/mask_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace carom::physics::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using carom::HWY_NAMESPACE::MaskBits;
 
 template <class Real>
 struct Triple {
@@ -103,68 +106,66 @@ struct Lanes {
   }
 
   [[nodiscard]] HWY_INLINE unsigned BitsOf(hn::Mask<Tag> mask) const {
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(Tag(), mask, bits.data());
-    return unsigned{bits[0]} << first;
+    return MaskBits(Tag(), mask) << first;
   }
 
   // Loads of two numbers and a few shuffles are several times as quick as the instructions that gather.
-  [[nodiscard]] HWY_INLINE static Two Gather(const Grain* grains, const std::uint32_t* indices,
+  [[nodiscard]] HWY_INLINE static Two Gather(const Grain* grains, const GrainPlace* places,
                                              std::size_t offset) {
     if constexpr (kCount == 1) {
-      const double* two = Address(grains[*indices], offset);
+      const double* two = Address(grains, *places, offset);
       return {All(two[0]), All(two[1])};
     } else {
-      const Real even = GatherAlternate(Tag(), grains, indices, offset);
-      const Real odd = GatherAlternate(Tag(), grains, indices + 1, offset);
+      const Real even = GatherAlternate(Tag(), grains, places, offset);
+      const Real odd = GatherAlternate(Tag(), grains, places + 1, offset);
       return {InterleaveLower(Tag(), even, odd), InterleaveUpper(Tag(), even, odd)};
     }
   }
 
-  HWY_INLINE static void Scatter(const Two& two, Grain* grains, const std::uint32_t* indices,
+  HWY_INLINE static void Scatter(const Two& two, Grain* grains, const GrainPlace* places,
                                  std::size_t offset) {
     if constexpr (kCount == 1) {
-      Address(grains[*indices], offset)[0] = hn::GetLane(two.first);
-      Address(grains[*indices], offset)[1] = hn::GetLane(two.second);
+      Address(grains, *places, offset)[0] = hn::GetLane(two.first);
+      Address(grains, *places, offset)[1] = hn::GetLane(two.second);
     } else {
-      ScatterAlternate(Tag(), InterleaveLower(Tag(), two.first, two.second), grains, indices, offset);
-      ScatterAlternate(Tag(), InterleaveUpper(Tag(), two.first, two.second), grains, indices + 1, offset);
+      ScatterAlternate(Tag(), InterleaveLower(Tag(), two.first, two.second), grains, places, offset);
+      ScatterAlternate(Tag(), InterleaveUpper(Tag(), two.first, two.second), grains, places + 1, offset);
     }
   }
 
   unsigned first = 0;
 
  private:
-  HWY_INLINE static const double* Address(const Grain& grain, std::size_t offset) {
-    return reinterpret_cast<const double*>(reinterpret_cast<const char*>(&grain) + offset);
+  HWY_INLINE static const double* Address(const Grain* grains, GrainPlace place, std::size_t offset) {
+    return reinterpret_cast<const double*>(reinterpret_cast<const char*>(grains) + place.bytes() + offset);
   }
-  HWY_INLINE static double* Address(Grain& grain, std::size_t offset) {
-    return reinterpret_cast<double*>(reinterpret_cast<char*>(&grain) + offset);
+  HWY_INLINE static double* Address(Grain* grains, GrainPlace place, std::size_t offset) {
+    return reinterpret_cast<double*>(reinterpret_cast<char*>(grains) + place.bytes() + offset);
   }
 
   // Two numbers from every second grain. The scalar target lacks these operations, so they are found by their
   // arguments.
   template <class Part>
-  HWY_INLINE static hn::Vec<Part> GatherAlternate(Part part, const Grain* grains,
-                                                  const std::uint32_t* indices, std::size_t offset) {
+  HWY_INLINE static hn::Vec<Part> GatherAlternate(Part part, const Grain* grains, const GrainPlace* places,
+                                                  std::size_t offset) {
     if constexpr (hn::MaxLanes(Part()) == 2) {
-      return hn::Load(part, Address(grains[*indices], offset));
+      return hn::Load(part, Address(grains, *places, offset));
     } else {
       const hn::Half<Part> half;
-      return Combine(part, GatherAlternate(half, grains, indices + hn::MaxLanes(half), offset),
-                     GatherAlternate(half, grains, indices, offset));
+      return Combine(part, GatherAlternate(half, grains, places + hn::MaxLanes(half), offset),
+                     GatherAlternate(half, grains, places, offset));
     }
   }
 
   template <class Part>
   HWY_INLINE static void ScatterAlternate(Part part, hn::Vec<Part> twos, Grain* grains,
-                                          const std::uint32_t* indices, std::size_t offset) {
+                                          const GrainPlace* places, std::size_t offset) {
     if constexpr (hn::MaxLanes(Part()) == 2) {
-      hn::Store(twos, part, Address(grains[*indices], offset));
+      hn::Store(twos, part, Address(grains, *places, offset));
     } else {
       const hn::Half<Part> half;
-      ScatterAlternate(half, LowerHalf(half, twos), grains, indices, offset);
-      ScatterAlternate(half, UpperHalf(half, twos), grains, indices + hn::MaxLanes(half), offset);
+      ScatterAlternate(half, LowerHalf(half, twos), grains, places, offset);
+      ScatterAlternate(half, UpperHalf(half, twos), grains, places + hn::MaxLanes(half), offset);
     }
   }
 };

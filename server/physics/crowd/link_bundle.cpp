@@ -32,11 +32,11 @@ static_assert(offsetof(Grain, roll) == sizeof(Vec3) && offsetof(Grain, inverse_m
 
 // Two vectors that are next to each other in a Grain.
 template <class L>
-HWY_INLINE std::array<typename L::Vector, 2> GatherVectors(const Grain* grains, const std::uint32_t* indices,
+HWY_INLINE std::array<typename L::Vector, 2> GatherVectors(const Grain* grains, const GrainPlace* places,
                                                            std::size_t offset) {
-  const auto [x, y] = L::Gather(grains, indices, offset);
-  const auto [z, next_x] = L::Gather(grains, indices, offset + kTwo);
-  const auto [next_y, next_z] = L::Gather(grains, indices, offset + 2 * kTwo);
+  const auto [x, y] = L::Gather(grains, places, offset);
+  const auto [z, next_x] = L::Gather(grains, places, offset + kTwo);
+  const auto [next_y, next_z] = L::Gather(grains, places, offset + 2 * kTwo);
   return {{{x, y, z}, {next_x, next_y, next_z}}};
 }
 
@@ -46,9 +46,9 @@ struct Side {
   using Real = typename L::Real;
   using Vector = typename L::Vector;
 
-  HWY_INLINE Side(Grain* all, const std::uint32_t* chosen) : grains(all), indices(chosen) {
-    const auto motion = GatherVectors<L>(grains, indices, offsetof(Grain, velocity));
-    const auto inverses = L::Gather(grains, indices, offsetof(Grain, inverse_mass));
+  HWY_INLINE Side(Grain* all, const GrainPlace* chosen) : grains(all), places(chosen) {
+    const auto motion = GatherVectors<L>(grains, places, offsetof(Grain, velocity));
+    const auto inverses = L::Gather(grains, places, offsetof(Grain, inverse_mass));
     velocity = motion[0];
     roll = motion[1];
     inverse_mass = inverses.first;
@@ -57,21 +57,21 @@ struct Side {
   }
 
   HWY_INLINE void Store() const {
-    L::Scatter({velocity.x, velocity.y}, grains, indices, 0);
-    L::Scatter({velocity.z, roll.x}, grains, indices, kTwo);
-    L::Scatter({roll.y, roll.z}, grains, indices, 2 * kTwo);
+    L::Scatter({velocity.x, velocity.y}, grains, places, 0);
+    L::Scatter({velocity.z, roll.x}, grains, places, kTwo);
+    L::Scatter({roll.y, roll.z}, grains, places, 2 * kTwo);
   }
 
   HWY_INLINE void Shift(const Vector& move, Real overlap) const {
     constexpr std::size_t kOffset = offsetof(Grain, shift);
-    const auto [x, y] = L::Gather(grains, indices, kOffset);
-    const auto [z, deepest] = L::Gather(grains, indices, kOffset + kTwo);
-    L::Scatter({x + move.x, y + move.y}, grains, indices, kOffset);
-    L::Scatter({z + move.z, Larger(deepest, overlap)}, grains, indices, kOffset + kTwo);
+    const auto [x, y] = L::Gather(grains, places, kOffset);
+    const auto [z, deepest] = L::Gather(grains, places, kOffset + kTwo);
+    L::Scatter({x + move.x, y + move.y}, grains, places, kOffset);
+    L::Scatter({z + move.z, Larger(deepest, overlap)}, grains, places, kOffset + kTwo);
   }
 
   Grain* grains;
-  const std::uint32_t* indices;
+  const GrainPlace* places;
   Vector velocity;
   Vector roll;
   Real inverse_mass;
@@ -206,21 +206,26 @@ HWY_INLINE void Solve(L lanes, const LinkEnds& ends, LinkBundle& links, Grain* g
   b.Store();
 }
 
-// A large pile's links do not fit in the cache.
-HWY_INLINE void FetchColumns(const LinkBundle& links, std::size_t first, std::size_t last) {
-  HWY_UNROLL(20)
-  for (std::size_t offset = first; offset < last; offset += kCacheLine)
-    Fetch(reinterpret_cast<const char*>(&links) + offset);
+// The processor sees the columns coming, but not these.
+HWY_INLINE void FetchEnds(const LinkEnds& ends, const LinkEnds& last) {
+  FetchAll((&ends)[std::min<std::ptrdiff_t>(&last - &ends, 6)]);
+}
+
+HWY_INLINE void FetchGrains(const LinkEnds& ends, const Grain* grains, std::size_t offset) {
+  const char* first = reinterpret_cast<const char*>(grains) + offset;
+  HWY_UNROLL(8)
+  for (unsigned lane = 0; lane < LinkBundle::kLanes; ++lane) {
+    Fetch(first + ends.a[lane].bytes());
+    Fetch(first + ends.b[lane].bytes());
+  }
 }
 
 void BeginBundles(std::span<LinkEnds> all, LinkBundle* bundles, Grain* grains, const Substep& substep) {
   for (LinkEnds& ends : all) {
     LinkBundle& links = *bundles++;
-    if (&ends != &all.back()) {
-      FetchColumns(*bundles, 0, offsetof(LinkBundle, least_rate));
-      if ((&ends)[1].active != 0)
-        FetchColumns(*bundles, offsetof(LinkBundle, least_rate), offsetof(LinkBundle, grip));
-    }
+    FetchEnds(ends, all.back());
+    if (&ends != &all.back()) FetchGrains((&ends)[1], grains, offsetof(Grain, position));
+    if (ends.active != 0) FetchGrains(ends, grains, offsetof(Grain, velocity));
     // Whatever is skipped is skipped for the whole bundle, or the sign of a zero could depend on the width.
     unsigned near = 0;
     unsigned overlapping = 0;
@@ -245,8 +250,9 @@ void BeginBundles(std::span<LinkEnds> all, LinkBundle* bundles, Grain* grains, c
 void SolveBundles(std::span<const LinkEnds> all, LinkBundle* bundles, Grain* grains) {
   for (const LinkEnds& ends : all) {
     LinkBundle& links = *bundles++;
+    FetchEnds(ends, all.back());
     if (&ends != &all.back() && (&ends)[1].active != 0)
-      FetchColumns(*bundles, offsetof(LinkBundle, normal), offsetof(LinkBundle, rolling_lever));
+      FetchGrains((&ends)[1], grains, offsetof(Grain, velocity));
     if (ends.active == 0) continue;
     if (ends.shares_grains) {
       for (Single lane; lane.first < LinkBundle::kLanes; ++lane.first) Solve(lane, ends, links, grains);

@@ -53,11 +53,26 @@ struct alignas(kCacheLine) LinkBundle {
   Column rolling_lever{};
 };
 
+// Where a grain is in the list, in bytes. To work that out for each lane would be a fifth of a pass.
+class GrainPlace {
+ public:
+  GrainPlace() = default;
+  explicit GrainPlace(std::uint32_t index) : bytes_(index * sizeof(Grain)) {}
+
+  [[nodiscard]] std::uint32_t index() const { return bytes_ / sizeof(Grain); }
+  [[nodiscard]] std::uint32_t bytes() const { return bytes_; }
+
+ private:
+  static_assert(2 * kMaxParticles * sizeof(Grain) < std::uint64_t{1} << 32);
+
+  std::uint32_t bytes_ = 0;
+};
+
 // What every pass reads first. Many bundles are idle, and their columns need not be fetched.
 struct LinkEnds {
   // A lane that is not used links a grain that cannot move to itself.
-  std::array<std::uint32_t, LinkBundle::kLanes> a{};
-  std::array<std::uint32_t, LinkBundle::kLanes> b{};
+  std::array<GrainPlace, LinkBundle::kLanes> a{};
+  std::array<GrainPlace, LinkBundle::kLanes> b{};
   std::array<Response, LinkBundle::kLanes> response{};
   // These have a bit for each lane.
   std::uint8_t used = 0;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "server/physics/crowd/tuning.h"
+#include "server/physics/crowd/typical.h"
 #include "server/physics/grip.h"
 #include "server/physics/parallel.h"
 #include "server/physics/tolerances.h"
@@ -11,11 +12,16 @@ namespace carom::physics {
 namespace {
 
 constexpr unsigned kLanes = LinkBundle::kLanes;
+constexpr std::size_t kPrefetchDistance = 8;
 
-// A batch's grains and links fit in a core's cache, unless blocks must be larger to hold a layer of the pile.
-constexpr int kLeastBlockShift = 10;
-// No more than one link in this many goes beyond the next block.
-constexpr std::size_t kLinksPerLongLink = 32;
+// Blocks are at least so large, and as thick as all but this share of a sample of the links are long.
+constexpr std::size_t kLeastBlock = 512;
+constexpr double kLongShare = 0.03;
+// With a multiple of this many blocks, two threads have equal shares of both phases.
+constexpr std::size_t kEvenBlocks = 4;
+// A batch's links are coloured this many at a time. The pairs come row by row through the pile, so the grains
+// of so many stay in the cache from one colour to the next; with fewer, more lanes would go unused.
+constexpr std::size_t kLinksColouredTogether = 1024;
 
 // Links that will probably be idle have colours of their own, so that whole bundles can be skipped. A grain
 // with more links than there are colours has the rest in bundles whose lanes take turns.
@@ -45,30 +51,50 @@ void Links::List(std::span<const MemberPair> pairs, const Substep& substep, doub
   grains_.list.resize(grains_.size() + block_count_ + 1);
   colours_taken_.assign(grains_.size(), 0);
   InPhases([&](Batch& batch) {
-    Colour(batch, window_seconds);
-    Bundle(batch, static_cast<std::uint32_t>(grains_.size() + (&batch - batches_.data())));
+    const auto nobody = static_cast<std::uint32_t>(grains_.size() + (&batch - batches_.data()));
+    batch.ends.clear();
+    batch.report = {};
+    for (std::span<const MemberPair> rest = batch.pairs; !rest.empty();) {
+      const std::span some = rest.first(std::min(rest.size(), kLinksColouredTogether));
+      Colour(some, window_seconds, batch.colours);
+      Bundle(some, nobody, batch);
+      rest = rest.subspan(some.size());
+    }
   });
 }
 
 void Links::Divide(std::span<const MemberPair> pairs) {
-  const auto is_long = [](MemberPair pair, int shift) { return (pair.b >> shift) - (pair.a >> shift) > 1; };
-  int shift = kLeastBlockShift;
-  while (kLinksPerLongLink *
-             std::ranges::count_if(pairs, [&](MemberPair pair) { return is_long(pair, shift); }) >
-         pairs.size()) {
-    ++shift;
-  }
-  block_count_ = RunCount(grains_.size(), std::size_t{1} << shift);
+  const auto lengths =
+      Sample(pairs.size(), [&](std::size_t index) { return pairs[index].b - pairs[index].a; });
+  const double thickness =
+      lengths.empty() ? 0 : lengths[static_cast<std::size_t>((1 - kLongShare) * lengths.size())];
+  block_count_ = std::max<std::size_t>(grains_.size() / std::max<std::size_t>(thickness, kLeastBlock), 1);
+  if (block_count_ > kEvenBlocks) block_count_ -= block_count_ % kEvenBlocks;
+  const std::uint64_t blocks_per_grain = (block_count_ << 32) / grains_.size();
   batches_.resize(std::max(batches_.size(), block_count_ + 1));
   for (Batch& batch : batches_) batch.pairs.clear();
-  for (const MemberPair pair : pairs)
-    batches_[is_long(pair, shift) ? block_count_ : pair.a >> shift].pairs.push_back(pair);
+  for (const MemberPair pair : pairs) {
+    const std::size_t block = pair.a * blocks_per_grain >> 32;
+    batches_[(pair.b * blocks_per_grain >> 32) > block + 1 ? block_count_ : block].pairs.push_back(pair);
+  }
 }
 
-void Links::Colour(Batch& batch, double window_seconds) {
-  batch.colours.resize(batch.pairs.size());
-  for (std::size_t index = 0; index < batch.pairs.size(); ++index) {
-    const auto [a, b] = batch.pairs[index];
+void Links::Colour(std::span<const MemberPair> pairs, double window_seconds,
+                   std::vector<std::uint8_t>& colours) {
+  colours.resize(pairs.size());
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    // Bundle reads the owners and their bonds next.
+    if (index + 2 * kPrefetchDistance < pairs.size()) {
+      for (const std::uint32_t grain :
+           {pairs[index + 2 * kPrefetchDistance].a, pairs[index + 2 * kPrefetchDistance].b}) {
+        Fetch(&grains_[grain].position);
+        Fetch(&grains_.owners[grain]);
+      }
+    }
+    if (index + kPrefetchDistance < pairs.size()) Fetch(&BondsOf(pairs[index + kPrefetchDistance]));
+    for (const Bond& bond : BondsOf(pairs[index])) Fetch(&bond);
+
+    const auto [a, b] = pairs[index];
     const Vec3 offset = grains_[a].position - grains_[b].position;
     const Vec3 move = (grains_[a].earlier_velocity - grains_[b].earlier_velocity) * window_seconds;
     const double near = (1 + 1.25 * kPileGap) * (grains_[a].radius + grains_[b].radius);
@@ -76,42 +102,43 @@ void Links::Colour(Batch& batch, double window_seconds) {
         geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= near * near;
     const std::uint64_t kind = std::uint64_t{~std::uint32_t{0}} << (is_near ? 0 : kColoursOfEachKind);
     const std::uint64_t free = kind & ~(colours_taken_[a] | colours_taken_[b]);
-    batch.colours[index] = static_cast<std::uint8_t>(std::countr_zero(free));
+    colours[index] = static_cast<std::uint8_t>(std::countr_zero(free));
     colours_taken_[a] |= free & -free;
     colours_taken_[b] |= free & -free;
   }
-  for (const auto& [a, b] : batch.pairs) colours_taken_[a] = colours_taken_[b] = 0;
+  for (const auto& [a, b] : pairs) colours_taken_[a] = colours_taken_[b] = 0;
 }
 
-void Links::Bundle(Batch& batch, std::uint32_t nobody) {
+void Links::Bundle(std::span<const MemberPair> pairs, std::uint32_t nobody, Batch& batch) {
+  const std::size_t first_bundle = batch.ends.size();
   std::array<std::uint32_t, kNoColour + 1> places{};
   for (const std::uint8_t colour : batch.colours) ++places[colour];
-  std::uint32_t lanes = 0;
+  auto lanes = static_cast<std::uint32_t>(kLanes * first_bundle);
   for (std::uint32_t& place : places) lanes += kLanes * RunCount(std::exchange(place, lanes), kLanes);
 
   LinkEnds empty;
-  empty.a.fill(nobody);
-  empty.b.fill(nobody);
-  batch.ends.assign(lanes / kLanes, empty);
-  for (std::size_t index = 0; index < batch.pairs.size(); ++index) {
+  empty.a.fill(GrainPlace(nobody));
+  empty.b.fill(GrainPlace(nobody));
+  batch.ends.resize(lanes / kLanes, empty);
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
     const std::uint32_t place = places[batch.colours[index]]++;
     LinkEnds& ends = batch.ends[place / kLanes];
-    const auto [a, b] = batch.pairs[index];
-    // The older particle keeps the bond.
-    const bool in_order = grains_.owners[a].id < grains_.owners[b].id;
-    ends.a[place % kLanes] = in_order ? a : b;
-    ends.b[place % kLanes] = in_order ? b : a;
+    const auto [a, b] = OlderFirst(pairs[index]);
+    ends.a[place % kLanes] = GrainPlace(a);
+    ends.b[place % kLanes] = GrainPlace(b);
     ends.used |= 1U << (place % kLanes);
     ends.shares_grains = batch.colours[index] == kNoColour;
   }
 
   batch.bundles.resize(std::max(batch.bundles.size(), batch.ends.size()));
-  for (std::size_t index = 0; index < batch.ends.size(); ++index) {
+  for (std::size_t index = first_bundle; index < batch.ends.size(); ++index) {
     LinkEnds& ends = batch.ends[index];
+    if (index + 1 < batch.bundles.size()) FetchAll(batch.bundles[index + 1]);
     LinkBundle& links = batch.bundles[index] = {};
-    ForEachLane(ends.used, [&](unsigned lane) { Fill({ends.a[lane], ends.b[lane]}, ends, links, lane); });
+    ForEachLane(ends.used, [&](unsigned lane) {
+      Fill({ends.a[lane].index(), ends.b[lane].index()}, ends, links, lane);
+    });
   }
-  batch.report = {};
 }
 
 inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsigned lane) const {
@@ -165,10 +192,11 @@ void Links::ReportImpacts(Batch& batch, double time) {
     LinkBundle& links = batch.bundles[index];
     ForEachLane(ends.struck, [&](unsigned lane) {
       if (links.load[lane] == 0) return;
-      const Grain& a = grains_[ends.a[lane]];
+      const Grain& a = grains_[ends.a[lane].index()];
       const Vec3 normal = links.normal.At(lane);
-      batch.report.AddCollision(members_.context, time, members_.Read(grains_.owners[ends.a[lane]].member),
-                                members_.Read(grains_.owners[ends.b[lane]].member),
+      batch.report.AddCollision(members_.context, time,
+                                members_.Read(grains_.owners[ends.a[lane].index()].member),
+                                members_.Read(grains_.owners[ends.b[lane].index()].member),
                                 a.position - a.radius * normal, normal, links.load[lane]);
       // A blow is no guess at the next substep's load.
       if (links.least_rate[lane] > 0) links.Release(lane);
@@ -187,17 +215,24 @@ void Links::Finish(Batch& batch) {
   for (std::size_t index = 0; index < batch.ends.size(); ++index) {
     const LinkEnds& ends = batch.ends[index];
     const LinkBundle& links = batch.bundles[index];
+    if (index + 1 < batch.ends.size() && batch.ends[index + 1].active != 0) {
+      FetchAll(batch.bundles[index + 1]);
+      ForEachLane(batch.ends[index + 1].active, [&](unsigned lane) {
+        const std::vector<Bond>& bonds = grains_.owners[batch.ends[index + 1].a[lane].index()].ties->bonds;
+        Fetch(bonds.data() + bonds.size());
+      });
+    }
     ForEachLane(ends.active, [&](unsigned lane) {
       const double load = links.load[lane];
       const double gap = links.gap[lane];
       const bool is_close = gap <= kPileGap * links.radii[lane];
       if (!is_close && load == 0) return;
       const bool is_held = load > kStillSpeed * links.mass[lane] || gap < -kHeldOverlap * links.radii[lane];
-      batch.meetings.push_back(
-          {ends.a[lane], ends.b[lane], ends.response[lane], is_close, is_held, load > 0 || gap <= 0});
+      batch.meetings.push_back({ends.a[lane].index(), ends.b[lane].index(), ends.response[lane], is_close,
+                                is_held, load > 0 || gap <= 0});
       if (load == 0) return;
-      grains_.owners[ends.a[lane]].ties->bonds.push_back(
-          {grains_.owners[ends.b[lane]].id, links.normal.At(lane), load * rate,
+      grains_.owners[ends.a[lane].index()].ties->bonds.push_back(
+          {grains_.owners[ends.b[lane].index()].id, links.normal.At(lane), load * rate,
            links.friction.At(lane) * rate, links.torque.At(lane) * rate});
     });
   }

@@ -2,7 +2,7 @@
 //
 // The grains are cut into blocks. A batch has the links from one block to itself and to the next, so the even
 // batches share no grain, nor do the odd. The few links that go further are in one last batch. Within a batch
-// the links are coloured so that no two of a colour share a grain, and bundled by colour.
+// the links are coloured, some at a time, so that no two of a colour share a grain, and bundled by colour.
 #pragma once
 
 #include <span>
@@ -57,8 +57,15 @@ class Links {
 
   [[nodiscard]] std::span<const Batch> batches() const { return std::span(batches_).first(block_count_ + 1); }
   void Divide(std::span<const MemberPair> pairs);
-  void Colour(Batch& batch, double window_seconds);
-  void Bundle(Batch& batch, std::uint32_t nobody);
+  // The older particle keeps the bond.
+  [[nodiscard]] MemberPair OlderFirst(MemberPair pair) const {
+    return grains_.owners[pair.a].id < grains_.owners[pair.b].id ? pair : MemberPair{pair.b, pair.a};
+  }
+  [[nodiscard]] const std::vector<Bond>& BondsOf(MemberPair pair) const {
+    return grains_.owners[OlderFirst(pair).a].ties->bonds;
+  }
+  void Colour(std::span<const MemberPair> pairs, double window_seconds, std::vector<std::uint8_t>& colours);
+  void Bundle(std::span<const MemberPair> pairs, std::uint32_t nobody, Batch& batch);
   void Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsigned lane) const;
   void ReportImpacts(Batch& batch, double time);
   void Finish(Batch& batch);

@@ -12,6 +12,11 @@ bool IsAwake(const Member& member) {
          stretch.arc.velocity != Vec3{0} || stretch.arc.acceleration != Vec3{0};
 }
 
+bool FliesFreely(const Particle& particle, Tick tick) {
+  return particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown &&
+         !particle.IsStuck() && particle.path.tick <= tick;
+}
+
 }  // namespace
 
 bool Members::IsLasting(MemberPair pair, double time) const {
@@ -30,40 +35,53 @@ bool Members::IsLasting(MemberPair pair, double time) const {
   return std::abs(glm::dot(velocity, normal)) <= pressing * LastingSeconds(restitution, pressing, tolerance);
 }
 
-bool Members::IsInPlainFlight(const Particle& particle) const {
-  return particle.path.motion == Motion::kFree && particle.leg.ending != Ending::kUnknown &&
-         !particle.IsStuck() && particle.path.tick <= context.tick && !context.flight.is_integrated() &&
-         !context.scenery.has_sensors();
+bool Members::AllowsPlainFlight() const {
+  return !context.flight.is_integrated() && !context.scenery.has_sensors();
 }
 
 [[gnu::flatten]] bool Members::Enlist(MemberIndex first, std::span<const Slot> slots,
                                       std::span<const Slot> due, Mover& mover) {
   constexpr std::size_t kAhead = 8;
+  // Copies, since the bytes that are written might alias anything.
+  const std::span members = std::span(list).subspan(first, slots.size());
+  const Tick tick = context.tick;
+  const double tick_seconds = context.tick_seconds();
+  const bool allows_plain_flight = AllowsPlainFlight();
+  const bool has_drag = context.flight.has_drag();
+
+  std::fill_n(touched.begin() + first, slots.size(), 0);
   bool awake = false;
   auto next_due = std::ranges::lower_bound(due, slots.front());
   for (std::size_t next = 0; next < slots.size(); ++next) {
-    const auto index = static_cast<MemberIndex>(first + next);
     if (next + kAhead < slots.size()) {
       particles.Prefetch(slots[next + kAhead]);
-      FetchAll(list[index + kAhead]);
+      FetchAll(members[next + kAhead]);
     }
     const Particle& particle = particles.Read(slots[next]);
+    const Path& path = particle.path;
     const bool is_due = next_due != due.end() && *next_due == slots[next];
-    Member& member = list[index];
-    member.radius = particle.body.radius;
-    member.inverse_mass = 1 / particle.body.mass;
-    member.material = &particle.body.material;
-    member.slot = slots[next];
-    member.version = 1;
-    member.lossy_impacts = 0;
-    member.group = particle.body.group;
-    member.role = Role::kFree;
-    member.in_plain_flight = IsInPlainFlight(particle);
-    member.is_ahead_of_particle = false;
-    member.stretch = mover.StretchOf(particle);
+    const bool is_plain = allows_plain_flight && FliesFreely(particle, tick);
+    // As StretchOf would have it, for the many that fly right through the tick.
+    const double flown =
+        static_cast<double>(static_cast<std::int64_t>(tick - path.tick)) * tick_seconds - path.offset;
+    const bool flies_through =
+        is_plain && !has_drag && path.tick < tick && flown + 2 * tick_seconds < particle.leg.duration;
+    Member& member =
+        members[next] = {.stretch = flies_through ? Stretch{path.arc.From(flown), 0, geometry::kInfinity}
+                                                  : mover.StretchOf(particle),
+                         .radius = particle.body.radius,
+                         .inverse_mass = 1 / particle.body.mass,
+                         .material = &particle.body.material(),
+                         .slot = slots[next],
+                         .version = 1,
+                         .group = particle.body.group,
+                         .in_plain_flight = is_plain};
+    if (flies_through && !is_due && awake) continue;
+
+    const auto index = static_cast<MemberIndex>(first + next);
     touched[index] = is_due ? 1 : 0;
     next_due += is_due ? 1 : 0;
-    if (!member.in_plain_flight || member.stretch.end == 0) EnlistUnusual(index, mover);
+    if (!is_plain || member.stretch.end == 0) EnlistUnusual(index, mover);
     // One that has just come to rest may have done so in another.
     awake =
         awake || IsAwake(member) || (touched[index] != 0 && progress[index].outcome != Outcome::kSamePath);
@@ -97,7 +115,7 @@ void Members::Refresh(MemberIndex index, const Mover& mover) {
   const Particle& particle = Read(index);
   member.stretch = mover.StretchOf(particle);
   member.inverse_mass = particle.IsStuck() ? 0 : 1 / particle.body.mass;
-  member.in_plain_flight = IsInPlainFlight(particle);
+  member.in_plain_flight = AllowsPlainFlight() && FliesFreely(particle, context.tick);
   ++member.version;
   touched[index] = 1;
   if (particle.IsStuck()) {
@@ -116,6 +134,7 @@ void Members::Interrupt(MemberIndex index, Mover& mover, double time) {
   const geometry::Arc now = member.At(time);
   member.stretch = {{now.position, now.velocity}, time, time};
   member.is_ahead_of_particle = true;
+  member.is_in_the_open = false;
   ++member.version;
   touched[index] = 1;
 }
@@ -125,31 +144,50 @@ void Members::SetVelocity(MemberIndex index, const Vec3& velocity) {
   if (!list[index].is_ahead_of_particle) ParticleOf(index).path.arc.velocity = velocity;
 }
 
+bool Members::ClearsColliders(MemberIndex index, const geometry::Arc& arc, double time) const {
+  const Member& member = list[index];
+  const double seconds = context.tick_seconds() - time;
+  if (geometry::LargestMagnitude(arc.PositionAt(seconds)) > kMaxCoordinate) return false;
+  const StoredBody body{.group = member.group};
+  const double tolerance = context.scenery.ToleranceAt(arc.position);
+  const geometry::FirstHit hit =
+      context.scenery.Sweep({arc, member.radius, tolerance, tolerance}, {body, time}, seconds);
+  return !hit.found() && !hit.overlapping();
+}
+
+double Members::OpenLegSeconds() const { return kInterruptedHorizonTicks * context.tick_seconds(); }
+
+bool Members::StaysInTheOpen(const geometry::Arc& arc, double radius) const {
+  const Scenery& scenery = context.scenery;
+  if (scenery.has_driven() || context.flight.has_drag() ||
+      geometry::LargestMagnitude(arc.velocity) <= kStillSpeed)
+    return false;
+  const double half = OpenLegSeconds() / 2;
+  const geometry::Arc middle = arc.From(half);
+  const double reach = radius + middle.Travel(half) + 2 * scenery.ToleranceAt(middle.position);
+  bool is_open = geometry::LargestMagnitude(middle.position) + reach < kMaxCoordinate;
+  scenery.FixedNear(middle.position, reach, [&](std::uint32_t /*collider*/) { is_open = false; });
+  return is_open;
+}
+
 bool Members::TryFlyingOn(MemberIndex index) {
   Member& member = list[index];
-  const double seconds = context.tick_seconds() - member.stretch.start;
-  if (!member.is_ahead_of_particle || seconds <= 0) return false;
-  geometry::Arc arc = member.stretch.arc;
-  // In plain flight nothing else about the body counts.
-  const Body body{.group = member.group};
-  arc.acceleration = context.flight.Acceleration(body, {.velocity = arc.velocity}, seconds);
-  if (geometry::LargestMagnitude(arc.PositionAt(seconds)) > kMaxCoordinate) return false;
-
-  const double tolerance = context.scenery.ToleranceAt(arc.position);
-  const geometry::FirstHit hit = context.scenery.Sweep({arc, member.radius, tolerance, tolerance},
-                                                       {body, member.stretch.start}, seconds);
-  if (hit.found() || hit.overlapping()) return false;
-  member.stretch = {arc, member.stretch.start, geometry::kInfinity};
+  const double time = member.stretch.start;
+  if (!member.is_ahead_of_particle || time >= context.tick_seconds()) return false;
+  const geometry::Arc arc = PlainFlight(member.stretch.arc.position, member.stretch.arc.velocity, time);
+  if (!ClearsColliders(index, arc, time)) return false;
+  member.stretch = {arc, time, geometry::kInfinity};
   return true;
 }
 
-// Leaves the particle on a leg of no length, after which its Mover will plan the same flight.
+// Unless it is in the open, leaves the particle on a leg of no length, after which its Mover will plan the
+// same flight.
 void Members::CatchUp(MemberIndex index) {
   Member& member = list[index];
   Particle& particle = particles[member.slot];
   member.is_ahead_of_particle = false;
   particle.path = {member.stretch.arc, context.tick, member.stretch.start, Motion::kFree};
-  particle.leg = {.ending = Ending::kClear};
+  particle.leg = {.duration = member.is_in_the_open ? OpenLegSeconds() : 0, .ending = Ending::kClear};
   progress[index].arrived = progress[index].interrupted = true;
   if (progress[index].outcome != Outcome::kRemoved) progress[index].outcome = Outcome::kNewPath;
 }

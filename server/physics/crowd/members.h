@@ -7,7 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "server/physics/crowd/cache_lines.h"
+#include "server/geometry/fetch.h"
+#include "server/geometry/large_vector.h"
 #include "server/physics/crowd/track.h"
 #include "server/physics/mover.h"
 #include "server/physics/particle_store.h"
@@ -37,6 +38,7 @@ struct alignas(2 * kCacheLine) Member {
   // flight changes only the stretch. The particle catches up when it is next needed, mostly on all threads.
   bool in_plain_flight = false;
   bool is_ahead_of_particle = false;
+  bool is_in_the_open = false;  // If it is ahead: its next leg needs no sweep.
 
   [[nodiscard]] geometry::Arc At(double time) const { return stretch.arc.From(time - stretch.start); }
   [[nodiscard]] bool IsInPile() const { return role == Role::kPiled || role == Role::kAsleep; }
@@ -105,6 +107,16 @@ struct Members {
   void SetVelocity(MemberIndex index, const Vec3& velocity);
   // Succeeds if the member is in plain flight, and meets no collider in the rest of the tick.
   [[nodiscard]] bool TryFlyingOn(MemberIndex index);
+  // The arc of plain flight from there, for the rest of the tick.
+  [[nodiscard]] geometry::Arc PlainFlight(const Vec3& position, const Vec3& velocity, double time) const {
+    // Nothing about the body counts.
+    return {position, velocity,
+            context.flight.Acceleration(StoredBody{}, {.velocity = velocity}, context.tick_seconds() - time)};
+  }
+  // Whether the member would get from `time` to the end of the tick on `arc`.
+  [[nodiscard]] bool ClearsColliders(MemberIndex index, const geometry::Arc& arc, double time) const;
+  // Whether `arc` stays far from all colliders for the whole of a leg that follows an impact.
+  [[nodiscard]] bool StaysInTheOpen(const geometry::Arc& arc, double radius) const;
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
   void Freeze(MemberIndex index, Mover& mover, double time);
   void Remove(MemberIndex index);
@@ -117,17 +129,18 @@ struct Members {
 
   const TickContext& context;
   ParticleStore& particles;
-  std::vector<Member> list;  // In the order of their slots.
+  LargeVector<Member> list;  // In the order of their slots.
   // Most members just fly through the tick. Only those that are marked here have any progress, and need be
   // looked at again when it ends.
   std::vector<std::uint8_t> touched;
-  std::vector<Progress> progress;
+  LargeVector<Progress> progress;
   // Some member has been in a pile, or joining one, in this tick. In a gas, this spares two passes over them
   // all.
   std::atomic<bool> may_pile = false;
 
  private:
-  [[nodiscard]] bool IsInPlainFlight(const Particle& particle) const;
+  [[nodiscard]] bool AllowsPlainFlight() const;
+  [[nodiscard]] double OpenLegSeconds() const;
   void EnlistUnusual(MemberIndex index, Mover& mover);
   void CatchUp(MemberIndex index);
 };

@@ -6,7 +6,7 @@
 namespace carom::physics {
 namespace {
 
-constexpr std::size_t kRunSize = 512;
+constexpr std::size_t kRunSize = 128;
 constexpr std::size_t kPrefetchDistance = 8;
 
 }  // namespace
@@ -17,6 +17,7 @@ void Neighbours::Begin(double end) {
   list_count_ = 0;
   places_.assign(members_.size(), kNone);
   marks_.assign(members_.size(), kNone);
+  news_.assign(RunCount(members_.size(), 64), 0);
   long_lists_.clear();
   strays_.clear();
   added_.clear();
@@ -94,8 +95,7 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   const Member& moved = members_[member];
   const geometry::Arc arc = moved.At(time);
   Reach& listed = ListOf(member).reach;
-  const double on_this_leg = arc.Travel(std::min(moved.stretch.end, end_) - time);
-  if (glm::distance(arc.position, listed.centre) + on_this_leg + moved.radius <= listed.radius) return 0;
+  if (Holds(listed, arc, std::min(moved.stretch.end, end_) - time, moved.radius)) return 0;
 
   // Generous, so that it seldom happens twice.
   const Track track{
@@ -141,6 +141,7 @@ void Neighbours::MarkThoseThatList(MemberIndex member, std::uint32_t mark) {
 }
 
 void Neighbours::Add(MemberIndex member, MemberIndex neighbour) {
+  NoteNews(member);
   const auto place = static_cast<std::uint32_t>(added_.size());
   added_.push_back({neighbour, std::exchange(PlaceList(member).latest_added, place)});
 }

@@ -22,11 +22,30 @@ class Neighbours {
   void Begin(double end);
   // Makes the lists of members that will soon need them, on all threads.
   void Prepare(std::span<const MemberIndex> members);
+  void Prepare(MemberIndex member) { ListOf(member); }
   // How many times in this window a member has had more neighbours than it looks for.
   [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
 
   // Call it when the member has taken a new path at `time`. Returns the work that it took.
   std::uint64_t Follow(MemberIndex member, double time);
+
+  // Whether the member, which must be prepared, has a short list that would still serve if it flew on `arc`
+  // from `time`.
+  [[nodiscard]] bool HasShortListFor(MemberIndex member, const geometry::Arc& arc, double time) const {
+    const List& list = lists_[places_[member]];
+    return list.count <= List::kRoom && Holds(list.reach, arc, end_ - time, members_[member].radius);
+  }
+  // Until the member has news, these are all its neighbours.
+  [[nodiscard]] std::span<const MemberIndex> ShortListOf(MemberIndex member) const {
+    const List& list = lists_[places_[member]];
+    return {list.members.data(), list.count};
+  }
+
+  // A member has news once it has taken a new path or role in this window, or has gained a neighbour.
+  void NoteNews(MemberIndex member) { news_[member / 64] |= std::uint64_t{1} << (member % 64); }
+  [[nodiscard]] bool HasNews(MemberIndex member) const {
+    return (news_[member / 64] >> (member % 64) & 1) != 0;
+  }
 
   // The visitor must not call a method of this object.
   template <class Visit>
@@ -42,7 +61,7 @@ class Neighbours {
 
   // Each of these fetches what the next will read. The member must have been prepared.
   void PrefetchPlace(MemberIndex member) const { Fetch(&places_[member]); }
-  void PrefetchList(MemberIndex member) const { Fetch(&lists_[places_[member]]); }
+  void PrefetchList(MemberIndex member) const { FetchAll(lists_[places_[member]]); }
   void PrefetchNeighbours(MemberIndex member) const {
     const List& list = lists_[places_[member]];
     if (list.count > List::kRoom) return;
@@ -66,6 +85,10 @@ class Neighbours {
     std::uint32_t earlier;
   };
 
+  [[nodiscard]] static bool Holds(const Reach& reach, const geometry::Arc& arc, double seconds,
+                                  double radius) {
+    return glm::distance(arc.position, reach.centre) + arc.Travel(seconds) + radius <= reach.radius;
+  }
   // It may not have been made yet.
   List& PlaceList(MemberIndex member);
   List& ListOf(MemberIndex member) {
@@ -82,10 +105,11 @@ class Neighbours {
   double end_ = 0;
   std::uint64_t overflows_ = 0;
   std::vector<std::uint32_t> places_;  // By member, in `lists_`.
-  std::vector<List> lists_;            // The first `list_count_` are in use.
+  LargeVector<List> lists_;            // The first `list_count_` are in use.
   std::uint32_t list_count_ = 0;
   std::vector<MemberIndex> long_lists_;
   std::vector<MemberIndex> found_;
+  std::vector<std::uint64_t> news_;
 
   // Of members whose reach has changed since the window began.
   std::vector<std::pair<MemberIndex, Reach>> strays_;

@@ -22,6 +22,11 @@ class Pile {
   // Takes in the members that overlap or are about to meet a pile, and wakes the piles that will be hit.
   // Returns whether there is anything to solve.
   [[nodiscard]] bool Begin(double start, double end);
+  // Instead of Begin, for a window at whose start no member is in a pile or touches another.
+  void SitOut(double end) {
+    end_ = end;
+    solver_.SitOut();
+  }
   // Returns whether there are more substeps to take. After the last, each piled member is on a straight
   // line to where the solver has put it.
   [[nodiscard]] bool Substep();

@@ -26,6 +26,7 @@ bool PileSolver::Begin(BroadPhase& broad_phase, double start, double end) {
   grains_.List(members_, broad_phase, start, pairs_);
   if (grains_.size() == 0) return false;
   footings_.resize(std::max(footings_.size(), grains_.size()));
+  walled_.assign(grains_.size(), 0);
   reports_.assign(RunCount(grains_.size(), kRunSize), {});
   const Flight& flight = members_.context.flight;
   gravity_ = geometry::Across(flight.environment().gravity, flight.lock());
@@ -33,10 +34,10 @@ bool PileSolver::Begin(BroadPhase& broad_phase, double start, double end) {
   links_.List(pairs_, substep_, end - start);
   OnGrains([&](std::uint32_t index, FootingFinder& finder) {
     Grain& grain = grains_[index];
-    if (index + kPrefetchDistance < grains_.size())
-      FetchAll(members_.Read(grains_.owners[index + kPrefetchDistance].member).body);
+    if (index + kPrefetchDistance < grains_.size()) Fetch(&ParticleOf(index + kPrefetchDistance).body);
     if (grain.inverse_mass == 0) return;
     finder.Begin(footings_[index], grain, ParticleOf(index), start, end - start, substep_.seconds);
+    walled_[index] = grain.has_walls ? 1 : 0;
     Pull(index);
   });
   return true;
@@ -69,6 +70,20 @@ void PileSolver::ChooseSubstep(double seconds) {
                                     kCollapseTravel * 2 * radius / flight.tick_seconds());
 }
 
+// The few grains that have walls keep them far apart in memory.
+inline void PileSolver::PrefetchWalls(std::uint32_t index) const {
+  // A neighbouring run is another thread's.
+  const std::size_t last = std::min(grains_.size(), (index / kRunSize + 1) * kRunSize);
+  if (const std::size_t far = index + 3 * kPrefetchDistance; far < last && walled_[far] != 0) {
+    FetchAll(grains_[far]);
+    Fetch(&footings_[far].walls);
+  }
+  if (const std::size_t near = index + kPrefetchDistance; near < last && walled_[near] != 0) {
+    FetchAll(footings_[near]);
+    FetchAll(*footings_[near].walls.data());
+  }
+}
+
 // How a substep begins for a grain.
 inline void PileSolver::Pull(std::uint32_t index) {
   const Flight& flight = members_.context.flight;
@@ -88,7 +103,8 @@ inline void PileSolver::Pull(std::uint32_t index) {
 inline void PileSolver::SolveWalls(std::uint32_t index) {
   const Vec3& lock = members_.context.flight.lock();
   Grain& grain = grains_[index];
-  if (grain.has_walls) {
+  PrefetchWalls(index);
+  if (walled_[index] != 0) {
     for (WallLink& wall : footings_[index].walls) wall.Solve(grain);
   }
   if (lock != Vec3{0} && grain.inverse_mass > 0) grain.velocity = geometry::Across(grain.velocity, lock);
@@ -97,14 +113,17 @@ inline void PileSolver::SolveWalls(std::uint32_t index) {
 // How a substep ends for a grain.
 inline void PileSolver::Advance(std::uint32_t index, FootingFinder& finder) {
   Grain& grain = grains_[index];
+  if (index + kPrefetchDistance < grains_.size()) FetchAll(grains_[index + kPrefetchDistance]);
   if (grain.inverse_mass == 0) {
     grain.position += grain.velocity * substep_.seconds;
     return;
   }
   SolveWalls(index);
   const Vec3 move = finder.WantedMove(grain, substep_.seconds);
-  if (!finder.TryMovingInTheOpen(grain, move, substep_.seconds))
+  if (!finder.TryMovingInTheOpen(grain, move, substep_.seconds)) {
     finder.Move(footings_[index], grain, ParticleOf(index), move, Now(), substep_.seconds);
+    walled_[index] = grain.has_walls ? 1 : 0;
+  }
   if (!grain.is_captured && substeps_taken_ + 1 < substeps_) Pull(index);
 }
 
@@ -124,7 +143,8 @@ void PileSolver::Finish(Report& report) {
       Fetch(&grains_.owners[index + kPrefetchDistance].ties->bonds);
     std::vector<Bond>& bonds = grains_.owners[index].ties->bonds;
     bonds.clear();
-    if (!grains_[index].has_walls) return;
+    PrefetchWalls(index);
+    if (walled_[index] == 0) return;
     for (const WallLink& wall : footings_[index].walls) {
       if (wall.load > 0)
         bonds.push_back(

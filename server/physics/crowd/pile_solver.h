@@ -18,6 +18,7 @@ class PileSolver {
 
   // Returns false if no member is piled.
   [[nodiscard]] bool Begin(BroadPhase& broad_phase, double start, double end);
+  void SitOut() { grains_.owners.clear(); }
   // Returns whether there are more substeps to take.
   [[nodiscard]] bool TakeSubstep();
   // Leaves the impulses in the particles' bonds.
@@ -33,9 +34,8 @@ class PileSolver {
   void Pull(std::uint32_t index);
   void SolveWalls(std::uint32_t index);
   void Advance(std::uint32_t index, FootingFinder& finder);
-  [[nodiscard]] Particle& ParticleOf(std::uint32_t grain) const {
-    return members_.ParticleOf(grains_.owners[grain].member);
-  }
+  [[nodiscard]] Particle& ParticleOf(std::uint32_t grain) const { return *grains_.owners[grain].particle; }
+  void PrefetchWalls(std::uint32_t index) const;
   [[nodiscard]] double Now() const { return start_ + substep_.seconds * substeps_taken_; }
 
   // Calls work(grain, finder) for each grain.
@@ -52,7 +52,8 @@ class PileSolver {
   Grains grains_;
   std::vector<MemberPair> pairs_;
   Links links_;
-  std::vector<Footing> footings_;  // It may have more than there are grains.
+  std::vector<Footing> footings_;     // It may have more than there are grains.
+  std::vector<std::uint8_t> walled_;  // Each grain's `has_walls`, for a pass that skips the others.
   std::vector<Report> reports_;
 };
 

@@ -10,10 +10,14 @@
 #include <bit>
 #include <utility>
 
+#include "server/geometry/fetch.h"
+#include "server/geometry/mask_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace carom::physics::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using carom::HWY_NAMESPACE::MaskBits;
 
 constexpr std::uint32_t kBlock = RoughTracks::kBlock;
 constexpr std::uint32_t kCell = 1U << Hashing::kCellShift;
@@ -21,8 +25,12 @@ constexpr std::uint32_t kRow = 1U << Hashing::kRowShift;
 
 // One sphere against a column of them.
 struct Probe {
-  // Returns a bit for each place in the block that overlaps.
+  // Returns a bit for each of `count` places that overlaps.
   [[nodiscard]] HWY_INLINE unsigned Test(std::size_t first, std::uint32_t count) const {
+    return TestBlock(first) & ((1U << count) - 1);
+  }
+
+  [[nodiscard]] HWY_INLINE unsigned TestBlock(std::size_t first) const {
     const hn::CappedTag<float, kBlock> tag;
     const hn::RebindToUnsigned<decltype(tag)> whole;
     const hn::RebindToSigned<decltype(tag)> difference;
@@ -37,11 +45,9 @@ struct Probe {
         squared = axis == 0 ? hn::Mul(offset, offset) : hn::Add(squared, hn::Mul(offset, offset));
       }
       const auto sum = hn::Add(hn::Set(tag, radius), hn::LoadU(tag, radii + place));
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(tag, hn::Le(squared, hn::Mul(sum, sum)), bits.data());
-      matches |= unsigned{bits[0]} << lane;
+      matches |= MaskBits(tag, hn::Le(squared, hn::Mul(sum, sum))) << lane;
     }
-    return matches & ((1U << count) - 1);
+    return matches;
   }
 
   std::array<const std::uint32_t*, 3> centres;
@@ -122,17 +128,21 @@ struct NearRows {
   template <class Take>
   HWY_INLINE void Test(const Probe& probe, const Take& take) const {
     static_assert(kRows * kBlock <= 64);
-    for (std::uint32_t skipped = 0; skipped <= any_count; skipped += kBlock) {
-      std::uint64_t matches = 0;
-      HWY_UNROLL(8)
-      for (std::size_t row = 0; row < kRows; ++row) {
-        const std::uint32_t left = std::max(counts[row], skipped) - skipped;
-        matches |= std::uint64_t{probe.Test(begins[row] + skipped, left)} << (kBlock * row);
-      }
-      for (; matches != 0; matches &= matches - 1) {
-        const unsigned bit = std::countr_zero(matches);
-        take(begins[bit / kBlock] + skipped + bit % kBlock);
-      }
+    TestFrom(0, probe, take);
+    if (any_count >= kBlock) TestFrom(kBlock, probe, take);
+  }
+
+  // Few overlap, so it is quicker to drop those that lie beyond their row than to mask each row.
+  template <class Take>
+  HWY_INLINE void TestFrom(std::size_t skipped, const Probe& probe, const Take& take) const {
+    std::uint64_t matches = 0;
+    HWY_UNROLL(8)
+    for (std::size_t row = 0; row < kRows; ++row)
+      matches |= std::uint64_t{probe.TestBlock(begins[row] + skipped)} << (kBlock * row);
+    for (; matches != 0; matches &= matches - 1) {
+      const unsigned bit = std::countr_zero(matches);
+      if (const std::uint32_t step = skipped + bit % kBlock; step < counts[bit / kBlock])
+        take(begins[bit / kBlock] + step);
     }
   }
 
@@ -170,6 +180,9 @@ HWY_INLINE bool TryScanningNear(const RoughTracks& tracks, const Hashing& hashin
   const bool by_course = closeness == Closeness::kCourse;
   if (by_course && (ahead.any_count | behind.any_count) >= kBlock) return false;
 
+  // Searches are too far apart for the processor to see these coming.
+  for (const std::uint32_t begin : ahead.begins) Fetch(tracks.indices() + begin + kBlock / 4);
+  for (const std::uint32_t begin : behind.begins) Fetch(tracks.indices() + begin + kBlock / 4);
   Probe probe = MakeProbe(tracks, closeness);
   probe.centre = track.centre;
   probe.radius = by_course ? track.course : track.reach;

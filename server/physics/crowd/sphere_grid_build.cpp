@@ -7,9 +7,9 @@
 #include <tuple>
 #include <utility>
 
+#include "server/geometry/fetch.h"
 #include "server/physics/crowd/sphere_grid.h"
 #include "server/physics/crowd/typical.h"
-#include "server/physics/fetch.h"
 #include "server/physics/parallel.h"
 
 namespace carom::physics {

@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "server/geometry/convex_sweep.h"
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
 #include "server/physics/tolerances.h"
@@ -11,8 +10,6 @@ namespace carom::physics {
 namespace {
 
 constexpr std::size_t kRunSize = 1024;
-
-constexpr double kClearTolerances = 8;
 
 // About half a millisecond.
 constexpr std::uint64_t kWorkBetweenYields = 10'000;
@@ -25,103 +22,70 @@ constexpr auto kLater = [](const auto& x, const auto& y) {
          std::tuple{y.a != y.b, y.a, y.b, y.version_a, y.version_b};
 };
 
-// The pile will take these two up, so for the rest of the window they may sink into each other a little.
-bool IsLeftToThePile(const Member& a, const Member& b) {
-  return a.role != Role::kFree && b.role != Role::kFree;
-}
-
-// When a point on `arc` meets a ball about the origin. Anything beyond `duration` means not by then.
-[[gnu::noinline]] double TimeToTouch(const geometry::Arc& arc, double radius, double tolerance,
-                                     double duration) {
-  // Most courses are straight, start well apart, and either hit or miss by more than a graze.
-  const double clearly = kClearTolerances * tolerance;
-  const double outer = radius + clearly;
-  const double speed_squared = geometry::SquaredLength(arc.velocity);
-  if (arc.acceleration == Vec3{0} && geometry::SquaredLength(arc.position) > outer * outer &&
-      speed_squared > 0) {
-    // From the nearest point, so that no large squares are subtracted.
-    const double nearest = -glm::dot(arc.position, arc.velocity) / speed_squared;
-    const double miss_squared = geometry::SquaredLength(arc.position + arc.velocity * nearest);
-    if (nearest <= 0 || miss_squared > outer * outer) return geometry::kInfinity;
-    if (const double inner = radius - clearly; inner > 0 && miss_squared < inner * inner)
-      return nearest - std::sqrt((radius * radius - miss_squared) / speed_squared);
-  }
-  geometry::FirstHit hit(duration, 0);
-  geometry::SweepConvex({arc, radius, tolerance, tolerance}, 0, 0, hit, [](const geometry::Sphere& sphere) {
-    const double apart = glm::length(sphere.centre);
-    const double curvature = 1 / apart;
-    return geometry::Touch{.gap = apart - sphere.radius,
-                           .normal = sphere.centre * curvature,
-                           .curvature = {.across = curvature}};
-  });
-  return hit.time();
-}
+// What a lone blow counts for.
+constexpr std::uint64_t kLoneBlowWork = 10;
 
 }  // namespace
 
-// Most neighbours do not meet, so this finds that out with as little work as it can.
-inline std::optional<Timeline::Entry> Timeline::PredictMeeting(MemberPair pair, const geometry::Arc& own,
-                                                               double now) const {
-  const Member& a = members_[pair.a];
-  const Member& b = members_[pair.b];
-  const geometry::Arc other = b.At(now);
-  const geometry::Arc arc{own.position - other.position, own.velocity - other.velocity,
-                          own.acceleration - other.acceleration};
-  const double duration = std::min(std::min(a.stretch.end, b.stretch.end), end_) - now;
-  const double radii = a.radius + b.radius;
-  // The squared distance is never less than its tangent.
-  const double approach = NegativePart(glm::dot(arc.position, arc.velocity)) +
-                          NegativePart(glm::dot(arc.position, arc.acceleration)) * duration;
-  if (geometry::SquaredLength(arc.position) + 2 * approach * duration > radii * radii || approach == 0 ||
-      duration < 0)
-    return std::nullopt;
-
-  const auto can_yield = [](const Member& member) {
-    return member.role == Role::kFree || member.role == Role::kJoining;
-  };
-  if (!(can_yield(a) || can_yield(b)) || a.role == Role::kGone || b.role == Role::kGone) return std::nullopt;
-  const double seconds = TimeToTouch(arc, radii * (IsLeftToThePile(a, b) ? 1 - kPileGap : 1),
-                                     members_.context.scenery.ToleranceAt(own.position), duration);
-  if (seconds > duration) return std::nullopt;
-  return Entry{std::min(now + seconds, end_), pair.a, pair.b, a.version, b.version};
+inline std::optional<Appointment> Timeline::PredictMeeting(const Course& own, MemberIndex other,
+                                                           double now) const {
+  return Forecast{members_.context.scenery, now, end_}.Meeting(own, CourseOf(members_, other, now));
 }
 
-void Timeline::Begin(const BroadPhase& broad_phase, double start, double end) {
+bool Timeline::Foresee(const BroadPhase& broad_phase, double start, double end) {
   end_ = end;
+  const Forecast forecast{members_.context.scenery, start, end};
   const std::span<const MemberPair> pairs = broad_phase.approaching();
+  std::atomic<bool> any_touch = false;
   predicted_.resize(RunCount(pairs.size(), kRunSize));
   InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    std::vector<Entry> predicted = std::move(predicted_[run]);
+    std::vector<Appointment> predicted = std::move(predicted_[run]);
     predicted.clear();
+    bool touches = false;
     members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
-      if (const std::optional<Entry> entry = PredictMeeting(pair, members_[pair.a].At(start), start))
-        predicted.push_back(*entry);
+      const Course a = CourseOf(members_, pair.a, start);
+      const Course b = CourseOf(members_, pair.b, start);
+      touches |= AreWithin(a, b, 2 * forecast.scenery.ToleranceAt(a.arc.position));
+      if (const auto meeting = forecast.Meeting(a, b)) predicted.push_back(*meeting);
     });
     predicted_[run] = std::move(predicted);
+    if (touches) any_touch = true;
   });
-  foreseen_.clear();
-  for (const std::vector<Entry>& predicted : predicted_)
-    foreseen_.insert(foreseen_.end(), predicted.begin(), predicted.end());
+  unsorted_.clear();
+  for (const std::vector<Appointment>& predicted : predicted_)
+    unsorted_.insert(unsorted_.end(), predicted.begin(), predicted.end());
   for (const MemberIndex member : broad_phase.ending()) {
-    if (const std::optional<Entry> entry = PredictLegEnd(member)) foreseen_.push_back(*entry);
+    if (const std::optional<Appointment> leg_end = PredictLegEnd(member)) unsorted_.push_back(*leg_end);
   }
+  return any_touch;
+}
 
-  concerned_.clear();
-  for (const Entry& entry : foreseen_) concerned_.insert(concerned_.end(), {entry.a, entry.b});
-  SideBySide(
-      foreseen_.size() > kRunSize, [&] { neighbours_.Prepare(concerned_); },
-      [&] { std::ranges::sort(foreseen_, kLater); });
+void Timeline::Begin() {
+  const auto rehearse = [&] {
+    concerned_.clear();
+    for (const Appointment& entry : unsorted_) concerned_.insert(concerned_.end(), {entry.a, entry.b});
+    neighbours_.Prepare(concerned_);
+    lone_blows_.Rehearse(unsorted_, end_);
+  };
+  const auto sort = [&] {
+    foreseen_.clear();
+    for (const Appointment& entry : unsorted_)
+      foreseen_.push_back({entry, static_cast<std::uint32_t>(foreseen_.size())});
+    std::ranges::sort(foreseen_, kLater);
+  };
+  SideBySide(unsorted_.size() > kRunSize, rehearse, sort);
 }
 
 bool Timeline::Continue(const std::function<bool()>& should_yield) {
   while (!queue_.empty() || !foreseen_.empty()) {
-    const auto [time, a, b, version_a, version_b] = Pop();
-    if (members_[a].version != version_a || members_[b].version != version_b) continue;
-    if (a == b) {
-      FinishLeg(a, time);
-      Predict(a, time);
-    } else {
-      Meet({a, b}, time);
+    const Entry entry = Pop();
+    if (members_[entry.a].version != entry.version_a || members_[entry.b].version != entry.version_b)
+      continue;
+    if (entry.a == entry.b) {
+      FinishLeg(entry.a, entry.time);
+      Predict(entry.a, entry.time);
+    } else if (!TryLoneBlow(entry)) {
+      Meet({entry.a, entry.b}, entry.time);
     }
     if (work_ >= kWorkBetweenYields) {
       work_ = 0;
@@ -132,41 +96,56 @@ bool Timeline::Continue(const std::function<bool()>& should_yield) {
 }
 
 Timeline::Entry Timeline::Pop() {
-  const bool from_queue = foreseen_.empty() || (!queue_.empty() && kLater(foreseen_.back(), queue_.front()));
-  if (from_queue) std::ranges::pop_heap(queue_, kLater);
-  std::vector<Entry>& source = from_queue ? queue_ : foreseen_;
-  const Entry entry = source.back();
-  source.pop_back();
-  if (!from_queue) Prefetch();
+  if (foreseen_.empty() || (!queue_.empty() && kLater(foreseen_.back(), queue_.front()))) {
+    std::ranges::pop_heap(queue_, kLater);
+    const Entry entry{queue_.back(), kUnrehearsed};
+    queue_.pop_back();
+    return entry;
+  }
+  const Entry entry = foreseen_.back();
+  foreseen_.pop_back();
+  Prefetch();
   return entry;
 }
 
-// Time order is no order in memory. Each stage fetches what the next one, two events later, will read.
+// Time order is no order in memory. Each stage fetches what the next one, a few events later, will read.
 void Timeline::Prefetch() const {
-  const auto ahead = [&](std::size_t events, const auto& fetch) {
-    if (events > foreseen_.size()) return;
-    fetch(foreseen_[foreseen_.size() - events].a);
-    fetch(foreseen_[foreseen_.size() - events].b);
+  const auto ahead = [&](std::size_t events) {
+    return events <= foreseen_.size() ? &foreseen_[foreseen_.size() - events] : nullptr;
   };
-  ahead(6, [&](MemberIndex member) {
-    FetchAll(members_[member]);
-    neighbours_.PrefetchPlace(member);
-    collision_.Prefetch(member);
-  });
-  ahead(4, [&](MemberIndex member) {
-    neighbours_.PrefetchList(member);
-    Fetch(members_[member].material);
-  });
-  ahead(2, [&](MemberIndex member) { neighbours_.PrefetchNeighbours(member); });
+  if (const Entry* entry = ahead(8)) {
+    FetchAll(members_[entry->a]);
+    FetchAll(members_[entry->b]);
+    lone_blows_.Prefetch(entry->rehearsal);
+  }
+  if (const Entry* entry = ahead(4); entry != nullptr && !lone_blows_.WentWell(entry->rehearsal)) {
+    for (const MemberIndex member : {entry->a, entry->b}) {
+      neighbours_.PrefetchList(member);
+      members_.particles.Prefetch(members_[member].slot);
+      FetchAll(members_.progress[member]);
+      collision_.Prefetch(member);
+    }
+  }
 }
 
-std::optional<Timeline::Entry> Timeline::PredictLegEnd(MemberIndex member) const {
+bool Timeline::TryLoneBlow(const Entry& entry) {
+  sequels_.clear();
+  if (entry.rehearsal == kUnrehearsed ? !lone_blows_.Try(entry, sequels_)
+                                      : !lone_blows_.TryAsRehearsed(entry, entry.rehearsal, sequels_)) {
+    return false;
+  }
+  for (const Appointment& sequel : sequels_) Push(sequel);
+  work_ += kLoneBlowWork;
+  return true;
+}
+
+std::optional<Appointment> Timeline::PredictLegEnd(MemberIndex member) const {
   const Member& flying = members_[member];
   if (!flying.HasMover() || flying.stretch.end > end_) return std::nullopt;
-  return Entry{flying.stretch.end, member, member, flying.version, flying.version};
+  return Appointment{flying.stretch.end, member, member, flying.version, flying.version};
 }
 
-[[gnu::noinline]] void Timeline::Push(const Entry& entry) {
+[[gnu::noinline]] void Timeline::Push(const Appointment& entry) {
   queue_.push_back(entry);
   std::ranges::push_heap(queue_, kLater);
 }
@@ -178,20 +157,26 @@ void Timeline::FinishLeg(MemberIndex member, double now) {
   mover_.FinishLeg(particle, progress);
   work_ += 1 + progress.work - work_before;
   members_.Refresh(member, mover_);
-  // Out of budget, it cannot answer a blow; the pile can.
-  const bool waits = particle.path.tick > members_.context.tick && now < members_.context.tick_seconds();
-  if (waits && members_[member].HasMover() && !particle.IsStuck()) members_.Freeze(member, mover_, now);
+  // Out of budget, it cannot answer a blow; the pile can. But its substeps would stop a ball this fast dead,
+  // so whatever strikes such a one spends its own budget there, and waits too.
+  const double tick_seconds = members_.context.tick_seconds();
+  const bool waits = particle.path.tick > members_.context.tick && now < tick_seconds;
+  if (waits && members_[member].HasMover() && !particle.IsStuck() &&
+      glm::length(particle.path.arc.velocity) * tick_seconds < kMostSubstepsPerTick * particle.body.radius) {
+    members_.Freeze(member, mover_, now);
+  }
 }
 
 [[gnu::flatten]] void Timeline::Predict(MemberIndex member, double now) {
+  neighbours_.NoteNews(member);
   if (members_[member].role == Role::kGone) return;
-  if (const std::optional<Entry> entry = PredictLegEnd(member)) Push(*entry);
+  if (const std::optional<Appointment> entry = PredictLegEnd(member)) Push(*entry);
   if (now >= end_) return;
   std::uint64_t work = neighbours_.Follow(member, now);
-  const geometry::Arc own = members_[member].At(now);
+  const Course own = CourseOf(members_, member, now);
   neighbours_.ForEach(member, [&](MemberIndex other) {
     ++work;
-    if (const std::optional<Entry> entry = PredictMeeting({member, other}, own, now)) Push(*entry);
+    if (const std::optional<Appointment> entry = PredictMeeting(own, other, now)) Push(*entry);
   });
   work_ += work;
   // The budget of legs bounds what little there is otherwise, and the progress is far off in memory.
@@ -208,8 +193,9 @@ void Timeline::Meet(MemberPair pair, double now) {
   const double gap = glm::distance(position, b.At(now).position) - a.radius - b.radius;
   if (gap > members_.context.scenery.ToleranceAt(position)) {
     // A sweep that ran out of steps on the way.
-    if (const std::optional<Entry> entry = PredictMeeting(pair, a.At(now), now)) Push(*entry);
-  } else if (IsLeftToThePile(a, b)) {
+    if (const std::optional<Appointment> entry = PredictMeeting(CourseOf(members_, pair.a, now), pair.b, now))
+      Push(*entry);
+  } else if (IsLeftToThePile(a.role, b.role)) {
     for (const MemberIndex member : {pair.a, pair.b}) {
       if (members_[member].role != Role::kJoining) continue;
       members_.Freeze(member, mover_, now);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/physics/crowd/collision.h"
+#include "server/physics/crowd/lone_blows.h"
 
 namespace carom::physics {
 
@@ -18,29 +19,32 @@ class Timeline {
       : members_(members),
         neighbours_(neighbours),
         mover_(mover),
-        collision_(members, neighbours, mover, report) {}
+        collision_(members, neighbours, mover, report),
+        lone_blows_(members, neighbours, report) {}
 
-  void Begin(const BroadPhase& broad_phase, double start, double end);
+  // Finds the events of the members' present paths, and changes nothing. Returns whether any two members
+  // touch at the start.
+  bool Foresee(const BroadPhase& broad_phase, double start, double end);
+  // The members must be as they were for Foresee.
+  void Begin();
 
   // Returns false if it yielded before the window's end.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
 
  private:
-  struct Entry {
-    double time;
-    MemberIndex a;
-    MemberIndex b;  // The same as a for the end of a leg.
-    std::uint32_t version_a;
-    std::uint32_t version_b;
+  static constexpr std::uint32_t kUnrehearsed = ~std::uint32_t{0};
+
+  struct Entry : Appointment {
+    std::uint32_t rehearsal;
   };
 
-  // `own` is the first member's arc from `now`.
-  [[nodiscard]] std::optional<Entry> PredictMeeting(MemberPair pair, const geometry::Arc& own,
-                                                    double now) const;
-  [[nodiscard]] std::optional<Entry> PredictLegEnd(MemberIndex member) const;
+  [[nodiscard]] std::optional<Appointment> PredictMeeting(const Course& own, MemberIndex other,
+                                                          double now) const;
+  [[nodiscard]] std::optional<Appointment> PredictLegEnd(MemberIndex member) const;
   [[nodiscard]] Entry Pop();
   void Prefetch() const;
-  void Push(const Entry& entry);
+  [[nodiscard]] bool TryLoneBlow(const Entry& entry);
+  void Push(const Appointment& entry);
   void FinishLeg(MemberIndex member, double now);
   void Predict(MemberIndex member, double now);
   void Meet(MemberPair pair, double now);
@@ -49,13 +53,16 @@ class Timeline {
   Neighbours& neighbours_;
   Mover& mover_;
   Collision collision_;
+  LoneBlows lone_blows_;
   double end_ = 0;
   std::uint64_t work_ = 0;
   // Most events are known at the window's start. They are sorted, with the earliest last, so that what they
   // need can be fetched ahead; those found later are in a heap.
   std::vector<Entry> foreseen_;
-  std::vector<Entry> queue_;
-  std::vector<std::vector<Entry>> predicted_;
+  std::vector<Appointment> queue_;
+  std::vector<std::vector<Appointment>> predicted_;
+  std::vector<Appointment> unsorted_;  // Those that are close in this list are close in space.
+  std::vector<Appointment> sequels_;
   std::vector<MemberIndex> concerned_;
 };
 

@@ -47,9 +47,10 @@ inline constexpr double kFreeMargin = 2 * kPileGap;
 inline constexpr double kSubstepShare = 0.025;
 // Balls sink into each other only while the loads are changing. So once all but a share of a pile's balls are
 // slower than this many times sqrt(radius * acceleration), the number of substeps falls with the root of
-// their speed, down to a share of itself. A steeper rule would swing: longer substeps raise the speeds.
+// their speed, down to a share of itself. With a lower speed the number goes up and down as the pile
+// swings, and keeps it swinging.
 inline constexpr double kRestlessShare = 0.1;
-inline constexpr double kCalmSpeed = 0.15;
+inline constexpr double kCalmSpeed = 0.6;
 inline constexpr double kLeastCalmShare = 0.4;
 // A ball that has only just joined or woken is not calm, however slow: its load is not known yet. Nor are a
 // few balls, which cost little and may all be at the end of a swing.
