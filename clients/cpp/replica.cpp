@@ -49,6 +49,7 @@ Vec3 SpinAt(const Segment& segment, double tick, double tick_seconds) {
 
 // Exact while the axis of spin holds still.
 glm::quat OrientationAt(const Segment& segment, double tick, double tick_seconds) {
+  if (segment.spin == glm::vec3{0} && segment.spin_rate == glm::vec3{0}) return segment.orientation;
   const Vec3 turn =
       SpinAt(segment, (segment.start + tick) / 2, tick_seconds) * ((tick - segment.start) * tick_seconds);
   if (turn == Vec3{0}) return segment.orientation;
@@ -91,6 +92,30 @@ class WeightCache {
   std::vector<Entry> entries_;
 };
 
+// Where each slot's segment is. A server's slots are dense, but a frame may name any.
+class SlotIndex {
+ public:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  [[nodiscard]] std::uint32_t Find(std::uint32_t slot) const {
+    if (slot < dense_.size() && dense_[slot] != kNone) return dense_[slot];
+    const auto found = sparse_.find(slot);
+    return found == sparse_.end() ? kNone : found->second;
+  }
+
+  // `count` is about how many there will be.
+  void Add(std::uint32_t slot, std::uint32_t index, std::size_t count) {
+    if (slot >= dense_.size() && slot / kMostGaps <= count) dense_.resize(std::size_t{slot} + 1, kNone);
+    (slot < dense_.size() ? dense_[slot] : sparse_[slot]) = index;
+  }
+
+ private:
+  static constexpr std::size_t kMostGaps = 8;
+
+  std::vector<std::uint32_t> dense_;
+  boost::unordered_flat_map<std::uint32_t, std::uint32_t> sparse_;
+};
+
 [[noreturn]] void Fail(const std::string& reason) { throw codec::DecodeError("live stream: " + reason); }
 
 }  // namespace
@@ -108,11 +133,15 @@ class Replica::Parts {
       Fail("tick " + std::to_string(header.tick) + " came after tick " + std::to_string(latest_));
     }
     if (changes.rules) rules_ = *changes.rules;
+    tick_seconds_ = 1 / rules_.tick_rate;
+    // What became of a particle since the frame before is unknown, so one that has left does so at once.
+    const auto tick = static_cast<double>(header.tick);
+    const double just_after = std::nextafter(static_cast<double>(latest_), tick);
     for (std::span<const codec::Update> rest = changes.updates; !rest.empty();) {
       const auto batch = rest.first(std::min(rest.size(), kBatchSize));
       rest = rest.subspan(batch.size());
       if (!header.keyframe) Prefetch(batch);
-      for (const codec::Update& update : batch) Take(update, static_cast<double>(header.tick));
+      for (const codec::Update& update : batch) Take(update, tick, just_after);
     }
     latest_ = header.tick;
     whole_ = true;
@@ -161,7 +190,6 @@ class Replica::Parts {
     latest_ = header.tick;
     earliest_ = static_cast<double>(header.tick);
     present_.reserve(expected_count);
-    index_of_slot_.reserve(expected_count);
   }
 
   [[nodiscard]] const Segment* Before(const Segment& segment) const {
@@ -170,23 +198,22 @@ class Replica::Parts {
 
   void Prefetch(std::span<const codec::Update> batch) const {
     for (const codec::Update& update : batch) {
-      const auto found = index_of_slot_.find(update.slot);
-      if (found == index_of_slot_.end()) continue;
-      __builtin_prefetch(&present_[found->second].start);
-      __builtin_prefetch(&present_[found->second].trajectory.acceleration);
-      __builtin_prefetch(&present_[found->second].previous);
+      const std::uint32_t index = index_of_slot_.Find(update.slot);
+      if (index == SlotIndex::kNone) continue;
+      __builtin_prefetch(&present_[index].start);
+      __builtin_prefetch(&present_[index].trajectory.acceleration);
+      __builtin_prefetch(&present_[index].orientation);
+      __builtin_prefetch(&present_[index].previous);
       // GCC takes a function that only prefetches to have no effect, and drops calls to it.
       asm volatile("");
     }
   }
 
   // While a frame is being applied, latest_ is still the tick of the one before.
-  void Take(const codec::Update& update, double tick) {
-    const auto found = index_of_slot_.find(update.slot);
-    Segment* const present = found == index_of_slot_.end() ? nullptr : &present_[found->second];
+  void Take(const codec::Update& update, double tick, double just_after) {
+    const std::uint32_t index = index_of_slot_.Find(update.slot);
+    Segment* const present = index == SlotIndex::kNone ? nullptr : &present_[index];
     const bool occupied = present != nullptr && present->id != 0;
-    // What became of the particle since the frame before is unknown, so it leaves at once.
-    const double just_after = std::nextafter(static_cast<double>(latest_), tick);
 
     if (update.motion == codec::Motion::kRemoved) {
       if (occupied) Replace(*present, {.start = just_after});
@@ -204,8 +231,8 @@ class Replica::Parts {
         BridgeAnyGap(*present, just_after, next);
       }
     }
-    next.orientation = next.id == present->id ? OrientationAt(*present, next.start, 1 / rules_.tick_rate)
-                                              : Segment().orientation;
+    next.orientation =
+        next.id == present->id ? OrientationAt(*present, next.start, tick_seconds_) : Segment().orientation;
     Replace(*present, next);
   }
 
@@ -221,6 +248,8 @@ class Replica::Parts {
       segment.color = identity->color.value_or(kNoColor);
       segment.group = identity->group;
     }
+    segment.spin = segment.spin_rate = glm::vec3{0};
+    if (codec::IsZero(update.spin) && codec::IsZero(update.spin_rate)) return segment;
     const codec::RimSpin rim = codec::RimSpinOf(update, rules_);
     segment.spin = Narrow(rim.start * (1 / segment.radius));
     segment.spin_rate = Narrow(rim.rate * (1 / segment.radius));
@@ -229,8 +258,10 @@ class Replica::Parts {
 
   [[nodiscard]] Vec3 PositionAt(const Segment& segment, double tick) const {
     const codec::Trajectory& trajectory = segment.trajectory;
-    return trajectory.PositionAt(
-        codec::WeightsAfter(tick - segment.anchor, 1 / rules_.tick_rate, trajectory.drag));
+    const double ticks = tick - segment.anchor;
+    return trajectory.PositionAt(trajectory.drag == 0
+                                     ? codec::WeightsWithoutDrag(ticks * tick_seconds_)
+                                     : codec::WeightsAfter(ticks, tick_seconds_, trajectory.drag));
   }
 
   // A frame holds only a particle's last path. If there were others before it, the old one would carry
@@ -244,8 +275,8 @@ class Replica::Parts {
 
     Segment bridge = present;
     bridge.start = bridge.anchor = from;
-    bridge.spin = Narrow(SpinAt(present, from, 1 / rules_.tick_rate));
-    bridge.orientation = OrientationAt(present, from, 1 / rules_.tick_rate);
+    bridge.spin = Narrow(SpinAt(present, from, tick_seconds_));
+    bridge.orientation = OrientationAt(present, from, tick_seconds_);
     const Vec3 origin = PositionAt(present, from);
     bridge.trajectory = {.position = origin,
                          .velocity = (goal - origin) * (rules_.tick_rate / (next.start - from))};
@@ -254,7 +285,7 @@ class Replica::Parts {
 
   void Add(std::uint32_t slot, const Segment& segment) {
     if (present_.size() == codec::kMaxFrameUpdates) Fail("there are too many particles");
-    index_of_slot_.emplace(slot, static_cast<std::uint32_t>(present_.size()));
+    index_of_slot_.Add(slot, static_cast<std::uint32_t>(present_.size()), present_.capacity());
     present_.push_back(segment);
     ++particle_count_;
   }
@@ -288,9 +319,10 @@ class Replica::Parts {
   double earliest_ = 0;
   std::size_t particle_count_ = 0;
   codec::Rules rules_;
+  double tick_seconds_ = 0;
 
   // A map, so that memory follows the number of particles and not the highest slot that a frame names.
-  boost::unordered_flat_map<std::uint32_t, std::uint32_t> index_of_slot_;
+  SlotIndex index_of_slot_;
   std::vector<Segment> present_;
   boost::circular_buffer<Segment> history_;
   boost::circular_buffer<double> ends_;  // When each of those was replaced.
