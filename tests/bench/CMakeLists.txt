@@ -20,6 +20,11 @@ add_executable(store_bench EXCLUDE_FROM_ALL store_bench.cpp)
 target_link_libraries(store_bench PRIVATE carom_bench_served carom_test_calls)
 add_dependencies(store_bench caromd)
 
+add_executable(stress_bench EXCLUDE_FROM_ALL stress_bench.cpp)
+target_link_libraries(stress_bench PRIVATE carom_bench_served)
+target_compile_definitions(stress_bench PRIVATE CAROM_CRUEL="${PROJECT_SOURCE_DIR}/tests/cruel")
+add_dependencies(stress_bench caromd carom)
+
 add_executable(cluster_bench EXCLUDE_FROM_ALL cluster_bench.cpp)
 target_link_libraries(cluster_bench PRIVATE carom_bench_served carom_test_cluster)
 
@@ -30,13 +35,14 @@ target_link_libraries(postgres_bench PRIVATE carom_store carom_test_postgres fmt
 add_executable(view_bench EXCLUDE_FROM_ALL view_bench.cpp)
 target_link_libraries(view_bench PRIVATE carom_replication)
 
-set_target_properties(step_bench live_bench load_bench store_bench cluster_bench postgres_bench view_bench
+set_target_properties(stress_bench step_bench live_bench load_bench store_bench cluster_bench postgres_bench view_bench
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 # What is timed lives in the libraries.
 target_compile_options(step_bench PRIVATE -O0)
 target_compile_options(live_bench PRIVATE -O0)
 target_compile_options(load_bench PRIVATE -O0)
 target_compile_options(store_bench PRIVATE -O0)
+target_compile_options(stress_bench PRIVATE -O0)
 target_compile_options(cluster_bench PRIVATE -O0)
 target_compile_options(carom_bench_served PRIVATE -O0)
-add_custom_target(benchmarks DEPENDS step_bench live_bench load_bench store_bench cluster_bench postgres_bench view_bench)
+add_custom_target(benchmarks DEPENDS stress_bench step_bench live_bench load_bench store_bench cluster_bench postgres_bench view_bench)

@@ -1,5 +1,5 @@
-// Runs the cave in real time on a caromd with `carom watch` attached, counts the bytes that cross the
-// socket between them, and prints one JSON object.
+// Runs the cave or the cube in real time on a caromd with `carom watch` attached, counts the bytes that cross
+// the socket between them, and prints one JSON object.
 
 #include <CLI/CLI.hpp>
 #include <array>
@@ -64,40 +64,42 @@ class CountingRelay {
   std::jthread thread_;
 };
 
-nlohmann::ordered_json Measure(int count, int seconds) {
+nlohmann::ordered_json Measure(const std::string& scene, int count, int seconds) {
   const test::Server server({"--threads", "2"});
   const client::Connection connection(server.address());
-  CreateSession(connection, "cave", CaveScene(count));
-  Resume(connection, "cave");
+  CreateSession(connection, scene, scene == "cave" ? CaveScene(count) : CubeScene(count));
+  Resume(connection, scene);
 
   const CountingRelay relay(server.address());
   const test::Outcome watch =
-      test::RunProgram({test::ProgramPath("carom"), "watch", "cave", "--json", "--server", relay.address(),
+      test::RunProgram({test::ProgramPath("carom"), "watch", scene, "--json", "--server", relay.address(),
                         "--seconds", std::to_string(seconds)});
   if (watch.exit_code != 0) throw std::runtime_error(watch.err);
   const auto seen = nlohmann::json::parse(watch.out);
   const double particle_ticks = seen["ticks"].get<double>() * count;
   const auto socket_bytes = static_cast<double>(relay.bytes());
-  return {{"scene", "cave, live"},
+  return {{"scene", scene + ", live"},
           {"count", count},
           {"ticks_per_second", seen["ticks_per_second"]},
           {"overloaded", seen["overloaded"]},
-          {"server_tick_ms", 1000 * connection.GetSession("cave").info().tick_seconds()},
+          {"server_tick_ms", 1000 * connection.GetSession(scene).info().tick_seconds()},
           {"mean_lag_ms", 1000 * seen["mean_lag_seconds"].get<double>()},
           {"socket_bytes_per_particle_tick", socket_bytes / particle_ticks},
           {"without_the_keyframe", (socket_bytes - seen["keyframe_bytes"].get<double>()) / particle_ticks}};
 }
 
 int Main(int argc, char** argv) {
+  std::string scene;
   int count = 0;
   int seconds = 10;
-  CLI::App app("Measures the live stream of the cave.");
+  CLI::App app("Measures the live stream of a scene.");
+  app.add_option("scene", scene, "The scene")->required()->check(CLI::IsMember({"cave", "cube"}));
   app.add_option("count", count, "Particles")
       ->required()
       ->check(CLI::Range(std::size_t{1}, physics::kMaxParticles));
   app.add_option("--seconds", seconds, "How long to watch")->check(CLI::Range(1, 100))->capture_default_str();
   CLI11_PARSE(app, argc, argv);
-  std::cout << Measure(count, seconds) << '\n';
+  std::cout << Measure(scene, count, seconds) << '\n';
   return 0;
 }
 

@@ -63,6 +63,12 @@ Scene CaveScene(int count) {
   return scene;
 }
 
+Scene FineCaveScene(int count) {
+  Scene scene = CaveScene(count);
+  scene.container = physics::Cave(8);
+  return scene;
+}
+
 Scene GasScene(int count) {
   const double width = std::cbrt(count * 4 * std::numbers::pi / 3 / 0.1) * kRadius;
   Scene scene = Between(Vec3{-width / 2}, Vec3{width / 2});
@@ -122,6 +128,12 @@ Scene PitScene(int count) {
         corner + Cell(i, kSide) * kSpacing + random.InCube() * (0.4 * kRadius), Vec3{0}, kRadius));
     scene.particles.back().body.material = {.restitution = 0.3, .friction = 0.5};
   }
+  return scene;
+}
+
+Scene SleepingPitScene(int count) {
+  Scene scene = PitScene(count);
+  scene.begins_at_rest = true;
   return scene;
 }
 

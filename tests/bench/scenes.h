@@ -16,6 +16,7 @@ struct Scene {
   physics::Environment environment;
   std::vector<physics::ParticleSpec> particles;
   int untimed_ticks = 0;
+  bool begins_at_rest = false;  // The untimed ticks go on until then.
   int timed_ticks = 240;
   std::function<bool(const physics::Vec3&)> contains;
 };
@@ -24,6 +25,10 @@ struct Scene {
 [[nodiscard]] Scene CaveScene(int count);
 [[nodiscard]] Scene GasScene(int count);
 [[nodiscard]] Scene PitScene(int count);
+
+// The cave with 1.3 million triangles.
+[[nodiscard]] Scene FineCaveScene(int count);
+[[nodiscard]] Scene SleepingPitScene(int count);
 
 // The gas, made awkward for a search by grid.
 [[nodiscard]] Scene GasWithGiantScene(int count);

@@ -9,6 +9,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numbers>
+#include <stdexcept>
 
 #include "tests/bench/scenes.h"
 
@@ -69,6 +70,10 @@ Figures Measure(const Scene& scene, bool is_pile) {
                     : MakeCrowd(scene.environment, scene.slabs, scene.particles);
   const double energy = TotalEnergy(world, scene);
   const Times untimed = TimeTicks(world, scene.untimed_ticks);
+  for (constexpr physics::Tick kPatience = 3600; scene.begins_at_rest && !world.IsAtRest(); world.Step()) {
+    if (world.tick() == kPatience) throw std::runtime_error("the scene is still awake after a minute");
+  }
+  const physics::Tick first_timed_tick = world.tick();
   const std::uint64_t impacts_before = world.counters().impacts;
   const Times times = TimeTicks(world, scene.timed_ticks);
   const auto impacts = static_cast<double>(world.counters().impacts - impacts_before);
@@ -79,6 +84,7 @@ Figures Measure(const Scene& scene, bool is_pile) {
   Figures figures{{"median_ms", times.Quantile(0.5)},
                   {"p99_ms", times.Quantile(0.99)},
                   {"cpu_ms", 1000 * times.cpu_seconds / scene.timed_ticks},
+                  {"first_timed_tick", first_timed_tick},
                   {"slowest_untimed_ms", untimed.Quantile(1)},
                   {"ns_per_particle_tick", 1e6 * times.Quantile(0.5) / world.slot_count()},
                   {"impacts_per_particle_tick", impacts / scene.timed_ticks / world.slot_count()},
@@ -94,6 +100,8 @@ int Main(int argc, char** argv) {
                                                      {"cave", CaveScene},
                                                      {"gas", GasScene},
                                                      {"pit", PitScene},
+                                                     {"cave-fine", FineCaveScene},
+                                                     {"pit-asleep", SleepingPitScene},
                                                      {"gas-giant", GasWithGiantScene},
                                                      {"gas-strays", GasWithStraysScene},
                                                      {"gas-mixed", MixedGasScene}};
@@ -114,7 +122,7 @@ int Main(int argc, char** argv) {
   Scene scene = scenes.at(name)(count);
   if (ticks > 0) scene.timed_ticks = ticks;
   Figures figures{{"scene", name}, {"count", count}, {"threads", threads}};
-  figures.update(Measure(scene, name == "pit"));
+  figures.update(Measure(scene, name.starts_with("pit")));
   std::cout << figures << '\n';
   return 0;
 }
