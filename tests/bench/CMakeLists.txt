@@ -40,3 +40,12 @@ target_compile_options(store_bench PRIVATE -O0)
 target_compile_options(cluster_bench PRIVATE -O0)
 target_compile_options(carom_bench_served PRIVATE -O0)
 add_custom_target(benchmarks DEPENDS step_bench live_bench load_bench store_bench cluster_bench postgres_bench view_bench)
+
+add_executable(soak_bench EXCLUDE_FROM_ALL soak_bench.cpp soak_visits.cpp)
+target_link_libraries(soak_bench PRIVATE carom_bench_served carom_files carom_test_calls carom_test_relay)
+target_compile_definitions(soak_bench PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
+                                              CAROM_SOAK_SCENES="${CMAKE_CURRENT_SOURCE_DIR}/soak_scenes")
+target_compile_options(soak_bench PRIVATE -O0)
+set_target_properties(soak_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_dependencies(soak_bench caromd)
+add_dependencies(benchmarks soak_bench)
