@@ -102,7 +102,8 @@ TEST_F(SceneFile, ReadsTheSameHoweverItWasSavedOrSpelled) {
        {"\xEF\xBB\xBF" + text, utf16, Replace(text, "\n", "\r\n"), Replace(text, "\n", " \n\t\n\t# note\n"),
         "---\n" + text + "---\n", Replace(text, "absorb", "Absorb"), Replace(text, "true", "Yes"),
         Replace(text, "plane:", "plane: {}"), Replace(text, "plane:", "plane: null"),
-        Replace(text, "120", "+1.2E2"), Replace(text, "0.1", ".1"),
+        Replace(text, "\n", "\r\t\r"), "\uFEFF\t\n" + text, Replace(text, "-9.81", "\u22129.81"),
+        Replace(text, "-9.81", "\u20139.81"), Replace(text, "120", "+1.2E2"), Replace(text, "0.1", ".1"),
         text + "drag: null\nwind: []\ncamera:\n"}) {
     ExpectReadAs(variant, kSceneAsProto);
   }
@@ -245,10 +246,28 @@ TEST_F(SceneFile, ExplainsBrokenFiles) {
                   {"camera: !include a.yaml", "1: the tag \"!include\" is not supported"}});
   EXPECT_THAT(Refusal("// note\n{\n\"seed\": 1}"), HasSubstr("start the comment on line 1 with #"));
   EXPECT_THAT(Refusal("```yaml\nseed: 1\n```"), HasSubstr("remove the backticks on line 1"));
-  EXPECT_THAT(Refusal("seed:\u00A01\ndrag: 2"), HasSubstr("line 1 has a no-break space"));
+  EXPECT_THAT(Refusal("seed:\u00A01\ndrag: 2"), HasSubstr("1: text outside quotes has a no-break space"));
+  EXPECT_THAT(Refusal("wind: []\nseed:\u00A01\ndrag: 2"), HasSubstr("line 2 has a no-break space"));
   EXPECT_THAT(Refusal("camera:\n\ttarget: [0, 0, 0]"), HasSubstr("indent with spaces, not tabs"));
   EXPECT_THAT(Refusal("particles:\n- {color: #ff0000}\n- {}"),
               HasSubstr("put the color on line 2 in quotes"));
+}
+
+TEST_F(SceneFile, ExplainsWhatAWordProcessorOrWindowsPutIn) {
+  ExpectRefusals({{"particles:\n- group: “balls”", "2: text outside quotes has a curly quote"},
+                  {"particles:\n- group: balls\u00A0# All", "2: text outside quotes has a no-break space"},
+                  {"pairs: [{groups: [a,\u00A0b]}]", "1: text outside quotes has a no-break space"},
+                  {"particles:\n- group: balls\u200B", "2: text outside quotes has a zero-width space"},
+                  {R"(colliders: [mesh: {file: "parts\ramp.obj"}])",
+                   "1: colliders[0].mesh.file: has a control character: write / in place of"},
+                  {"seed: 1\r\r# caf\xE9 \r", "3: invalid trailing UTF-8 octet"}});
+  for (const char* path : {R"("parts\cube.obj")", R"("C:\Users\a.obj")"})
+    EXPECT_THAT(Refusal(std::string("file: ") + path), HasSubstr("write / in place of"));
+  EXPECT_THAT(Refusal("particles:\n  – count: 1\n    mass: 2"), HasSubstr("line 2 has a dash"));
+  EXPECT_THAT(Refusal("drag: 1\nseed:1\nwind: []"), HasSubstr("with a space after the colon"));
+  ExpectReadAs("metadata: {a: Ada’s “final”}", "metadata {key: 'a' value: 'Ada’s “final”'}");
+  ExpectReadAs("metadata: {a: \"“5\u00A0m”\"}", "metadata {key: 'a' value: '“5\u00A0m”'}");
+  ExpectReadAs("counters: [value: \u22125]", "counters {value: -5}");
 }
 
 TEST_F(SceneFile, RefusesWhatIsPastALimit) {
@@ -272,13 +291,14 @@ TEST_F(SceneFile, RefusesWhatIsPastALimit) {
 
 TEST_F(SceneFile, ReadsEachMeshFileOnceFromBesideTheScene) {
   folder_.Write("scenes/parts/ramp.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
-  const v1::Scene scene =
-      Read("colliders:\n- mesh: {file: parts/ramp.obj}\n- mesh: {file: ../scenes/parts/ramp.obj}",
-           "scenes/a.yaml");
+  const v1::Scene scene = Read(
+      "colliders:\n- mesh: {file: parts/ramp.obj}\n- mesh: {file: ../scenes/parts/ramp.obj}\n"
+      "- mesh: {file: .\\parts\\ramp.obj}",
+      "scenes/a.yaml");
   const std::string hash =
       MeshHash(std::vector<double>{0, 0, 0, 1, 0, 0, 0, 1, 0}, std::vector<std::uint32_t>{0, 1, 2});
   EXPECT_EQ(scene.DebugString(),
-            FromProto(Repeat("colliders {mesh {hash: '" + hash + "'}}", 2)).DebugString());
+            FromProto(Repeat("colliders {mesh {hash: '" + hash + "'}}", 3)).DebugString());
   ASSERT_EQ(meshes_.by_path().size(), 1);
   EXPECT_EQ(meshes_.by_path().begin()->second.hash, hash);
 }

@@ -24,13 +24,13 @@ std::string_view View(const yaml_char_t* text) {
 
 // Editors leave tabs on empty lines and before comments. YAML allows them there, but libyaml does not.
 void UntabEmptyLines(std::string& bytes) {
-  for (std::size_t start = 0; start < bytes.size();) {
+  for (std::size_t start = bytes.starts_with("\uFEFF") ? 3 : 0; start < bytes.size();) {
     const std::size_t content = std::min(bytes.find_first_not_of(" \t", start), bytes.size());
     if (content == bytes.size() || bytes[content] == '\r' || bytes[content] == '\n' ||
         bytes[content] == '#') {
       std::fill(bytes.data() + start, bytes.data() + content, ' ');
     }
-    start = std::min(bytes.find('\n', content), bytes.size()) + 1;
+    start = std::min(bytes.find_first_of("\r\n", content), bytes.size()) + 1;
   }
 }
 
@@ -54,6 +54,17 @@ std::string JoinSurrogateEscapes(std::string_view bytes) {
     }
   }
   return joined;
+}
+
+// Word processors and web pages put these in place of YAML's own signs. YAML takes them for part of a name,
+// which then silently matches no other.
+const char* TypographyIn(std::string_view unquoted) {
+  for (const std::string_view quote : {"“", "”", "„", "‘", "’"}) {
+    if (unquoted.starts_with(quote)) return "has a curly quote: use straight ones";
+  }
+  if (unquoted.find("\u00A0") != std::string_view::npos) return "has a no-break space: use a plain one";
+  if (unquoted.find("\u200B") != std::string_view::npos) return "has a zero-width space: type it again";
+  return nullptr;
 }
 
 class Parser {
@@ -81,8 +92,9 @@ class Parser {
   [[noreturn]] void Fail() const {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
-      const std::size_t line = 1 + std::ranges::count(bytes_.substr(0, parser_.problem_offset), '\n');
-      throw FileError(path_, line, fmt::format("{}: save the file as UTF-8 text", parser_.problem));
+      TextScanner text(bytes_.substr(0, parser_.problem_offset + 1));
+      while (text.NextLine()) continue;
+      throw FileError(path_, text.line(), fmt::format("{}: save the file as UTF-8 text", parser_.problem));
     }
     const std::size_t line = parser_.problem_mark.line + 1;
     if (parser_.context == nullptr) throw FileError(path_, line, parser_.problem + Hint(line));
@@ -94,13 +106,16 @@ class Parser {
 
   // Names the usual causes of a syntax error, if the lines up to it show one.
   [[nodiscard]] std::string Hint(std::size_t last_line) const {
-    if (std::string_view(parser_.problem) == "found unexpected ':'")
-      return " (put a space or a value after it)";
+    const std::string_view problem = parser_.problem;
+    if (problem == "found unexpected ':'") return " (put a space or a value after it)";
+    if (problem == "found unknown escape character" || problem == "did not find expected hexdecimal number")
+      return " (in a path, write / in place of \\)";
     if (*parser_.buffer.pointer == '\t') return " (indent with spaces, not tabs)";
     for (TextScanner text(bytes_); text.NextLine() && text.line() <= last_line;) {
       for (auto word = text.Word(); !word.empty() && word[0] != '#'; word = text.Word()) {
         if (word.starts_with("//")) return fmt::format(" (start the comment on line {} with #)", text.line());
         if (word.starts_with("```")) return fmt::format(" (remove the backticks on line {})", text.line());
+        if (word == "–") return fmt::format(" (line {} has a dash: start an entry with -)", text.line());
         if (word.find("\xC2\xA0") != std::string_view::npos)
           return fmt::format(" (line {} has a no-break space)", text.line());
         if (word.ends_with("color:") && text.Word().starts_with('#')) {
@@ -108,7 +123,8 @@ class Parser {
         }
       }
     }
-    return "";
+    return problem == "could not find expected ':'" ? " (write key: value, with a space after the colon)"
+                                                    : "";
   }
 
   const std::filesystem::path& path_;
@@ -192,6 +208,8 @@ class Document::Builder {
                     .first = static_cast<std::uint32_t>(document_.text_.size()),
                     .size = static_cast<std::uint32_t>(scalar.length)};
     document_.text_.append(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (const char* fault = node.quoted ? nullptr : TypographyIn(document_.Text(node)))
+      Fail(fmt::format("text outside quotes {}", fault));
     Add({node, weight}, View(scalar.anchor));
   }
 

@@ -71,6 +71,14 @@ std::string CheckedUtf8(std::string_view text) {
   return valid;
 }
 
+// Typeset text has a minus sign or an en dash before a negative number.
+std::string WithPlainMinus(std::string_view text) {
+  for (const std::string_view sign : {"\u2212", "\u2013"}) {
+    if (text.starts_with(sign)) return '-' + std::string(text.substr(sign.size()));
+  }
+  return std::string(text);
+}
+
 bool ParseBool(std::string_view text) {
   const std::string word = Lower(text);
   if (word == "true" || word == "yes" || word == "on") return true;
@@ -149,13 +157,13 @@ void StoreText(Message& message, const FieldDescriptor& field, std::string_view 
   };
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_DOUBLE:
-      return store(&Reflection::SetDouble, &Reflection::AddDouble, ParseNumber(text));
+      return store(&Reflection::SetDouble, &Reflection::AddDouble, ParseNumber(WithPlainMinus(text)));
     case FieldDescriptor::CPPTYPE_UINT32:
       return store(&Reflection::SetUInt32, &Reflection::AddUInt32, ParseCount(text, UINT32_MAX));
     case FieldDescriptor::CPPTYPE_UINT64:
       return store(&Reflection::SetUInt64, &Reflection::AddUInt64, ParseCount(text, UINT64_MAX));
     case FieldDescriptor::CPPTYPE_INT64:
-      return store(&Reflection::SetInt64, &Reflection::AddInt64, ParseInteger(text));
+      return store(&Reflection::SetInt64, &Reflection::AddInt64, ParseInteger(WithPlainMinus(text)));
     case FieldDescriptor::CPPTYPE_BOOL:
       return store(&Reflection::SetBool, &Reflection::AddBool, ParseBool(text));
     case FieldDescriptor::CPPTYPE_ENUM:

@@ -177,8 +177,13 @@ class MessageReader {
       Fail(node, path, "give one of: file, hash, or vertices and triangles");
     if (has_arrays) CheckTriangles(ValueOf(node, "triangles"), mesh, path + ".triangles");
     if (mesh.file().empty()) return;
+    std::string file = mesh.file();
+    // As in "parts\ramp.obj", where YAML has read \r as an escape.
+    if (std::ranges::any_of(file, [](unsigned char c) { return c < ' '; }))
+      Fail(ValueOf(node, "file"), path + ".file", "has a control character: write / in place of \\");
+    std::ranges::replace(file, '\\', '/');
     try {
-      mesh.set_hash(meshes_.Load(document_.path().parent_path() / mesh.file()).hash);
+      mesh.set_hash(meshes_.Load(document_.path().parent_path() / file).hash);
       mesh.clear_file();
     } catch (const FileError& fault) {
       Fail(ValueOf(node, "file"), path + ".file", fault.what());

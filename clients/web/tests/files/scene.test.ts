@@ -70,13 +70,14 @@ test("a scene is the same however it was saved or spelled", async () => {
   const counts = ["1e3", "1_000", "1000.0", "+1000", "01000", "0x3e8", '"1000"'];
   for (const variant of [
     ...[`\uFEFF${SCENE}`, utf16(), utf16().swap16(), `---\n${SCENE}---\n`],
-    ...["\r\n", "\r", " \n\t\n\t# note\n"].map((end) => SCENE.replaceAll("\n", end)),
+    ...["\r\n", "\r", " \n\t\n\t# note\n", "\r\t\r"].map((end) => SCENE.replaceAll("\n", end)),
     ...[json, json.replaceAll(" ", "\t"), toJsonString(SceneSchema, clean)],
     ...counts.map((count) => SCENE.replace("1000", count)),
     ...["plane: {}", "plane: null"].map((plane) => SCENE.replace("plane:", plane)),
     SCENE.replace("absorb", "Absorb").replace("true", "Yes").replace("120", "+1.2E2").replace("0.1", ".1"),
     SCENE.replace("[[0, 1, 2]]", "[\n        [0, 1, 2],\n      ]").replace("-9.81, 0]", "-9.81, 0\n]"),
     SCENE.replaceAll(", ", ",\t"),
+    ...["\u2212", "\u2013"].map((minus) => SCENE.replace("-9.81", `${minus}9.81`)),
     `${SCENE}drag: null\nwind: []\ncamera:\nlabels:\n`,
   ]) {
     assert.deepEqual(await agreedScene({ "A.YML": variant }), clean);
@@ -137,6 +138,8 @@ test("a wrong key or value is refused in the command line's words", async () => 
       "[0, 1]",
       "[[0, 1, 4294967296]]",
     ].map((triangles) => `${mesh}    triangles: ${triangles}`),
+    ...["“balls”", "balls\u00A0# All", "balls\u200B"].map((group) => `particles:\n- group: ${group}`),
+    String.raw`colliders: [mesh: {file: "parts\ramp.obj"}]`,
     ...[mesh, `${mesh}    file: a.obj`, "colliders:\n- mesh:"],
   ]) {
     await assertRefusedAlike({ "a.yaml": text });
@@ -153,6 +156,10 @@ test("broken syntax is refused with its line and its likely cause", async () => 
     ['// note\n{\n"seed": 1}', /start the comment on line 1 with #/],
     ["```yaml\nseed: 1\n```", /remove the backticks on line 1/],
     ["seed:\u00A01\ndrag: 2", /line 1 has a no-break space/],
+    [String.raw`file: "parts\cube.obj"`, /write \/ in place of/],
+    [String.raw`file: "C:\Users\a.obj"`, /write \/ in place of/],
+    ["particles:\n  – count: 1\n    mass: 2", /line 2 has a dash/],
+    ["drag: 1\nseed:1\nwind: []", /with a space after the colon/],
     ["camera:\n\ttarget: [0, 0, 0]", /^a.yaml:2: .*indent with spaces, not tabs/],
     ["particles:\n- {color: #ff0000}\n- {}", /put the color on line 2 in quotes/],
     [String.raw`labels: {a: "\ud83c"}`, /^a.yaml:1: .*is not UTF-8 text/],

@@ -48,6 +48,14 @@ export function describe(node: Node): string {
   return node.kind === "list" ? `a list of ${node.children.length}` : "keys and values";
 }
 
+// Word processors and web pages put these in place of YAML's own signs. YAML takes them for part of a name,
+// which then silently matches no other.
+const TYPOGRAPHY = [
+  [/^[“”„‘’]/, "has a curly quote: use straight ones"],
+  [/\u00A0/, "has a no-break space: use a plain one"],
+  [/\u200B/, "has a zero-width space: type it again"],
+] as const;
+
 /** What a part of the document amounts to once its aliases are written out. */
 interface Weight {
   values: number;
@@ -98,6 +106,8 @@ class TreeBuilder {
     if (event.type === EVENT_ID.SCALAR) {
       const text = getScalarValue(this.text, event);
       const node: Scalar = { kind: "scalar", offset, text, quoted: event.style !== SCALAR_STYLE.PLAIN };
+      const fault = node.quoted ? undefined : TYPOGRAPHY.find(([pattern]) => pattern.test(text));
+      if (fault) this.fail(offset, `text outside quotes ${fault[1]}`);
       this.#add(this.#spend({ node, values: 1, mappings: 0, bytes: text.length, height: 0 }), anchor);
     } else {
       const isMapping = event.type === EVENT_ID.MAPPING;

@@ -57,6 +57,11 @@ export function adviceOnUnknownKey(type: DescMessage, key: string): string {
   return `the keys here are ${type.fields.map((field) => field.name).join(", ")}`;
 }
 
+// Typeset text has a minus sign or an en dash before a negative number.
+function withPlainMinus(text: string): string {
+  return text.replace(/^[\u2212\u2013]/, "-");
+}
+
 function parseBool(text: string): boolean {
   if (/^(?:true|yes|on)$/i.test(text)) return true;
   if (/^(?:false|no|off)$/i.test(text)) return false;
@@ -82,13 +87,13 @@ export function parseValue(field: DescField, text: string): number | bigint | bo
   if (field.enum) return parseEnum(field.enum, text);
   switch (field.scalar) {
     case ScalarType.DOUBLE:
-      return parseNumber(text);
+      return parseNumber(withPlainMinus(text));
     case ScalarType.UINT32:
       return Number(parseCount(text, MAX_UINT32));
     case ScalarType.UINT64:
       return parseCount(text, MAX_UINT64);
     case ScalarType.SINT64:
-      return parseInteger(text);
+      return parseInteger(withPlainMinus(text));
     case ScalarType.BOOL:
       return parseBool(text);
     case ScalarType.STRING:

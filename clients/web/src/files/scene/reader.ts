@@ -157,6 +157,8 @@ class SceneReader {
     if ([hasArrays, mesh.file, mesh.hash].filter(Boolean).length !== 1) {
       throw this.#error(node, path, "give one of: file, hash, or vertices and triangles");
     }
+    // As in "parts\ramp.obj", where YAML has read \r as an escape.
+    if (/[^ -\uFFFF]/.test(mesh.file)) throw errorIn(file, "has a control character: write / in place of \\");
     if (mesh.file !== "") this.references.push({ mesh, blame: (problem) => errorIn(file, problem) });
     if (hasArrays && mesh.triangles.length === 0) throw errorIn(triangles, "needs at least one triangle");
     const count = mesh.vertices.length / 3;

@@ -35,6 +35,7 @@ function decode(name: string, bytes: Uint8Array): string {
 }
 
 function hint(text: string, fault: YAMLException): string {
+  if (/unknown escape|hexadecimal/.test(fault.reason)) return " (in a path, write / in place of \\)";
   const lines = text.split(LINE_END, (fault.mark?.line ?? 0) + 1);
   for (const [index, line] of lines.entries()) {
     const where = `line ${index + 1}`;
@@ -43,9 +44,11 @@ function hint(text: string, fault: YAMLException): string {
     const code = line.replace(/(^|\s)#.*/, "");
     if (/(^|\s)\/\//.test(code)) return ` (start the comment on ${where} with #)`;
     if (code.includes("```")) return ` (remove the backticks on ${where})`;
+    if (/^ *– /.test(code)) return ` (${where} has a dash: start an entry with -)`;
     if (code.includes("\u00A0")) return ` (${where} has a no-break space)`;
   }
   if (/^ *\t/.test(lines.at(-1) ?? "")) return " (indent with spaces, not tabs)";
+  if (fault.reason.includes("implicit key")) return " (write key: value, with a space after the colon)";
   if (fault.reason !== UNINDENTED) return "";
   return " (close the bracket or quote that is open, or indent this line further than its key)";
 }
