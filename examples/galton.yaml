@@ -1,5 +1,5 @@
 # A Galton board. 300 balls fall through ten rows of pegs, and pile up in a bell curve.
-# "carom info galton" shows how many are inside each bin.
+# "carom info demo" shows how many are inside each bin.
 seed: 1
 gravity: [0, -9.81, 0]
 # Without drag, the sideways speed that the first pegs give would carry most balls to the outer bins.

@@ -1,7 +1,7 @@
 # A pinball table. The plunger fires a ball every two seconds, and the sensors keep the score, which
-# "carom info pinball" shows. To raise the left flipper, and drop it again:
-#   carom drive-collider pinball left --to-rotation 0,30,0 --seconds 0.05
-#   carom drive-collider pinball left --to-rotation 0,-30,0 --seconds 0.1
+# "carom info demo" shows. To raise the left flipper, and drop it again:
+#   carom drive-collider demo left --to-rotation 0,30,0 --seconds 0.05
+#   carom drive-collider demo left --to-rotation 0,-30,0 --seconds 0.1
 # The right one rests at 0,210,0 and is raised to 0,150,0.
 seed: 1
 # The balls stay in the table's plane, and feel the pull of a slope of 6.5 degrees.

@@ -1,6 +1,6 @@
 # A break on a nine-foot table. The balls slide, roll and stop, and the pockets count what they swallow.
 # Press R in the viewer to see it again, or play on. This strikes the cue ball low, for backspin:
-#   carom impulse pool 1 0.5,0,0 --offset 0,-0.014,0
+#   carom impulse demo 1 0.5,0,0 --offset 0,-0.014,0
 gravity: [0, -9.81, 0]
 camera: {position: [-1.1, 1.9, 2.3], target: [0, -0.15, 0]}
 colliders:

@@ -53,11 +53,13 @@ offer_link() {
   printf '      %s\n' "ssh -L $port:$demo_http $(uname -n)" >&2
 }
 
-# show_scene BIN. Sets demo_viewer.
+# show_scene BIN MODE. Sets demo_viewer.
 show_scene() {
+  local command='time-scale demo 0.25'
+  # Only the classic cube is known to have room for these.
+  [[ $2 == reseed ]] && command='spawn demo --count 200 --speed 60 --radius 1'
   say "The session \"demo\" runs at $demo_address. From another terminal, try:"
-  printf "      %q --server $demo_address %s\n" "$1/carom" 'spawn demo --count 200 --speed 60 --radius 1' \
-    "$1/carom-viewer" demo >&2
+  printf "      %q --server $demo_address %s\n" "$1/carom" "$command" "$1/carom-viewer" demo >&2
   if has_display; then
     offer_link "A browser shows it too, at:"
     say "Esc or Ctrl-C quits."
@@ -132,7 +134,7 @@ demo() {
     play_game "$bin" "$mode" "${seats[@]}"
   else
     [[ $mode != friend ]] || fail "--friend needs a scene with seats, such as hockey."
-    show_scene "$bin"
+    show_scene "$bin" "$mode"
   fi
   await_viewer
 }
