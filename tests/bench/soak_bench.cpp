@@ -8,6 +8,7 @@
 #include <list>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <utility>
 
 #include "tests/bench/served.h"
 #include "tests/bench/soak_visits.h"
@@ -45,7 +46,8 @@ constexpr std::array<Role, 7> kRoles = {{{"grpc_viewers", FollowOverGrpc, 4},
 constexpr std::array<std::pair<const char*, double>, 3> kAllowedGrowth = {
     {{"resident_mib", 4}, {"threads", 3}, {"open_files", 8}}};
 
-// Repeats a visit on its own thread, until it is stopped or one fails.
+// Repeats a visit on its own thread, until it is stopped. It goes on after a failure, so that the load stays
+// the same, and keeps the first.
 struct Client {
   Client(const Role& its_role, const test::Server& server, std::uint64_t seed)
       : role(its_role),
@@ -54,10 +56,14 @@ struct Client {
 
   void Run(std::stop_token stop) {
     visitor.stop = std::move(stop);
-    try {
-      for (; !visitor.stop.stop_requested(); ++visits) role.visit(visitor);
-    } catch (const std::exception& error) {
-      failure = error.what();
+    while (!visitor.stop.stop_requested()) {
+      try {
+        role.visit(visitor);
+        ++visits;
+      } catch (const std::exception& error) {
+        if (!failure) failure = error.what();
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+      }
     }
   }
 
@@ -87,23 +93,29 @@ Json Sample(pid_t server, const fs::path& data) {
           {"store_mib", store_bytes / (1 << 20)}};
 }
 
-// The median of each figure, and the server's share of a core.
+// The median of each figure, the server's share of a core, and the longest wait for a sample. A wait of many
+// seconds means that this program was held up too, so that a client's timeout is no fault of the server.
 Json Measure(pid_t server, const fs::path& data, std::chrono::duration<double> length) {
   const Clock::time_point start = Clock::now();
   const double processor_before = ProcessorSeconds(server);
   std::vector<Json> samples;
+  std::chrono::duration<double> longest_wait{0};
+  Clock::time_point latest = start;
   do {
     std::this_thread::sleep_for(kSampleInterval);
     samples.push_back(Sample(server, data));
-  } while (Clock::now() - start < length);
+    const Clock::time_point before = std::exchange(latest, Clock::now());
+    longest_wait = std::max<std::chrono::duration<double>>(longest_wait, latest - before);
+  } while (latest - start < length);
 
   Json medians = samples.front();
   for (const auto& figure : medians.items()) {
     std::ranges::sort(samples, {}, [&](const Json& sample) { return sample[figure.key()].get<double>(); });
     figure.value() = samples[samples.size() / 2][figure.key()];
   }
-  const std::chrono::duration<double> passed = Clock::now() - start;
+  const std::chrono::duration<double> passed = latest - start;
   medians["server_cores"] = (ProcessorSeconds(server) - processor_before) / passed.count();
+  medians["longest_wait_seconds"] = longest_wait.count();
   return medians;
 }
 
