@@ -20,6 +20,7 @@ build_packages=(
   libgtest-dev libgmock-dev
 )
 test_packages=(openssl postgresql sqlite3 xvfb xdotool)
+clang_packages=(clang-22 libclang-rt-22-dev)
 lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
 
 python_packages=(python3 python3-grpcio python3-protobuf python3-numpy protobuf-compiler protobuf-compiler-grpc)

@@ -1,0 +1,136 @@
+// Writes the first inputs of the fuzzers into FOLDER/TARGET, where the project's own files need converting.
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "clients/cpp/files/message_file.h"
+#include "tests/fuzz/row.h"
+#include "tests/fuzz/target.h"
+#include "tests/fuzz/trial.h"
+
+namespace carom::fuzz {
+namespace {
+
+using std::filesystem::path;
+
+const path kRoot = CAROM_ROOT;
+
+void Write(const path& file, std::string_view bytes) {
+  create_directories(file.parent_path());
+  Require((std::ofstream(file, std::ios::binary) << bytes << std::flush).good(), "a seed can be written");
+}
+
+template <typename Message>
+Message Load(const path& file) {
+  Message message;
+  files::MeshFiles meshes;
+  const files::MessageFile source(file, message, meshes);
+  return message;
+}
+
+std::string Unhex(const nlohmann::json& text) { return boost::algorithm::unhex(text.get<std::string>()); }
+
+// Each vector as a keyframe and then as the frame after it, and all of them as one stream.
+void WriteFrames(const path& folder) {
+  const auto vectors = nlohmann::json::parse(std::ifstream(kRoot / "proto/codec/test_vectors.json"));
+  std::vector<std::string> chunks;
+  for (const auto& frame : vectors.at("frames")) chunks.push_back(Unhex(frame.at("chunks").at(0)));
+  for (const auto& refused : vectors.at("refused")) chunks.push_back(Unhex(refused.at("chunk")));
+  Row stream;
+  for (const std::string& chunk : chunks) {
+    const Row pair{'\x80' + chunk, '\x03' + chunk};
+    Write(folder / std::to_string(stream.size()), JoinRow(pair));
+    stream.insert(stream.end(), pair.begin(), pair.end());
+  }
+  Write(folder / "stream", JoinRow(stream));
+}
+
+// Small enough for the quotas of a trial, and for many runs a second.
+v1::Scene Shrink(v1::Scene scene) {
+  constexpr int kMostColliders = 30;
+  constexpr std::uint64_t kMostInCloud = 5;
+  auto& colliders = *scene.mutable_colliders();
+  while (colliders.size() > kMostColliders) colliders.RemoveLast();
+  for (v1::Collider& collider : colliders) {
+    if (collider.mesh().hash().empty()) continue;
+    collider.clear_scale();
+    collider.mutable_plane();
+  }
+  for (v1::Spawn& spawn : *scene.mutable_particles()) {
+    if (spawn.count() > kMostInCloud) spawn.set_count(kMostInCloud);
+  }
+  return scene;
+}
+
+// Both as commands and as the snapshot that they lead to. A refusal ends the program, so seeds cannot rot.
+void WriteSession(const path& folder, const std::string& name, const v1::Scene& scene,
+                  const v1::ApplyRequest& request) {
+  Write(folder / "commands" / name, JoinRow({scene.SerializeAsString(), request.SerializeAsString()}));
+  v1::CreateSessionRequest creation;
+  *creation.mutable_scene() = scene;
+  Trial trial({session::MakeScene(creation, SmallResources())});
+  trial.Run(request.at_tick());
+  Require(trial.Apply(session::MakeBatch(request, SmallResources())), "the seed " + name + " is accepted");
+  trial.Run(1);
+  Write(folder / "snapshots" / name, trial.Save());
+}
+
+void WriteSessions(const path& folder) {
+  v1::ApplyRequest request;
+  request.set_at_tick(3);
+  for (const auto& entry : std::filesystem::directory_iterator(kRoot / "examples")) {
+    const path& file = entry.path();
+    if (file.extension() == ".yaml")
+      WriteSession(folder, file.stem(), Shrink(Load<v1::Scene>(file)), request);
+  }
+  const auto playground = Load<v1::Scene>(kRoot / "tests/fuzz/seeds/playground.yaml");
+  const auto all = Load<v1::ApplyRequest>(kRoot / "tests/fuzz/seeds/commands.json");
+  request.add_commands();
+  for (int i = 0; i < all.commands_size(); ++i) {
+    *request.mutable_commands(0) = all.commands(i);
+    WriteSession(folder, "command-" + std::to_string(i), playground, request);
+  }
+  // By then the clay balls sleep, one on the other.
+  v1::Scene still = playground;
+  still.clear_emitters();
+  still.mutable_rules()->DeleteSubrange(2, 1);
+  request.set_at_tick(45);
+  *request.mutable_commands(0) = all.commands(0);
+  WriteSession(folder, "asleep", still, request);
+}
+
+void CollectWords(const google::protobuf::Descriptor& type, std::set<std::string>& words) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const auto& field = *type.field(i);
+    words.insert(field.name() + ": ");
+    if (field.message_type() != nullptr) CollectWords(*field.message_type(), words);
+  }
+}
+
+void WriteSceneDictionary(const path& file) {
+  std::set<std::string> words{"<<: *a", "&a ",    "*a",        "!!str ", "!!binary ", "---\\x0a",
+                              "? ",     "|\\x0a", ".inf",      ".nan",   "null",      "true",
+                              "1e308",  "0x10",   "[0, 1, 0]", "{}",     "\\\\u00e9"};
+  CollectWords(*v1::Scene::descriptor(), words);
+  std::string text;
+  for (const std::string& word : words) text += '"' + word + "\"\n";
+  Write(file, text);
+}
+
+}  // namespace
+}  // namespace carom::fuzz
+
+int main(int count, char** arguments) try {
+  if (count != 2) throw std::invalid_argument("usage: make_seeds FOLDER");
+  const std::filesystem::path folder = arguments[1];
+  carom::fuzz::WriteFrames(folder / "frames");
+  carom::fuzz::WriteSessions(folder);
+  carom::fuzz::WriteSceneDictionary(folder / "scenes.dict");
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,119 @@
+#include "tests/fuzz/trial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <utility>
+
+#include "server/session/snapshot_reader.h"
+#include "server/session/snapshot_writer.h"
+#include "server/session/status.h"
+#include "tests/fuzz/target.h"
+
+namespace carom::fuzz {
+
+using session::Refusal;
+
+session::Resources& SmallResources() {
+  static session::Resources resources({.memory_bytes = std::size_t{64} << 20, .quotas = {.particles = 48}});
+  return resources;
+}
+
+session::Origin ReadSnapshot(std::string_view file) {
+  session::SnapshotReader reader(SmallResources());
+  // In two pieces, as an upload may come.
+  reader.Append(file.substr(0, file.size() / 3));
+  reader.Append(file.substr(file.size() / 3));
+  return std::move(reader).Finish();
+}
+
+bool Trial::Apply(const session::BatchPtr& batch) {
+  const std::uint64_t hash = simulation_.world().Hash();
+  try {
+    simulation_.BeginBatch(batch);
+  } catch (const Refusal&) {
+    Require(simulation_.world().Hash() == hash, "a refused batch changes nothing");
+    return false;
+  }
+  while (!simulation_.ContinueBatch([] { return true; })) {
+  }
+  CheckParticles();
+  return true;
+}
+
+void Trial::Run(std::uint64_t ticks) {
+  for (; ticks > 0 && ticks_left_ > 0 && impacts_left_ > 0; --ticks, --ticks_left_) {
+    CheckStream();
+    Tick();
+    CheckParticles();
+  }
+}
+
+void Trial::Tick() {
+  const std::uint64_t impacts = simulation_.world().counters().impacts;
+  while (!simulation_.ContinueTick({.events = physics::EventFilter{}})) {
+  }
+  impacts_left_ -= std::min(impacts_left_, simulation_.world().counters().impacts - impacts);
+  while (simulation_.has_rulings()) {
+    const session::BatchPtr ruling = simulation_.TakeRuling();
+    if (!Apply(ruling) && ruling->commands[0].has_spawn()) simulation_.RetrySpawns(*ruling);
+  }
+}
+
+void Trial::CheckParticles() const {
+  const physics::World& world = simulation_.world();
+  for (physics::Slot slot = 0; slot < world.slot_count(); ++slot) {
+    if (!world.IsOccupied(slot)) continue;
+    const physics::State state = world.StateOf(slot);
+    for (const auto& vector : {state.position, state.velocity, state.spin})
+      Require(std::isfinite(vector.x + vector.y + vector.z), "a particle's state is finite");
+  }
+}
+
+void Trial::CheckStream() {
+  physics::World& world = simulation_.world_to_publish();
+  const double precision = simulation_.catalog().parameters.precision;
+  if (!publisher_) {
+    publisher_.emplace(world, precision);
+  } else if (published_epoch_ != simulation_.epoch()) {
+    publisher_->Restart(world, precision);
+  } else {
+    publisher_->Update(world, precision);
+  }
+  published_epoch_ = simulation_.epoch();
+
+  const auto packet = publisher_->Since(version_, world);
+  version_ = packet->version;
+  codec::Changes changes;
+  for (const std::string& chunk : packet->chunks) codec::Decode(chunk, changes);
+  replica_.Apply({.tick = packet->tick, .keyframe = packet->keyframe}, changes);
+  Require(replica_.particle_count() == world.particle_count(), "a viewer holds every particle");
+  Require(simulation_.Setting()->size() <= session::kMaxSettingBytes, "the setting fits a message");
+}
+
+std::string Trial::Save() const {
+  session::Resources& resources = SmallResources();
+  const auto copy = std::make_shared<const session::Origin>(simulation_.Copy(resources.transit));
+  std::string file;
+  for (const auto& pieces : WriteSnapshot(copy, MeshesOf(*copy, resources.meshes), resources.transit)) {
+    for (std::size_t i = 0; i < pieces.count; ++i) file += pieces.build(i);
+  }
+  return file;
+}
+
+void Trial::CheckSnapshot() {
+  try {
+    Trial restored(ReadSnapshot(Save()));
+    if (impacts_left_ > 0) {
+      Tick();
+      restored.Tick();
+    }
+    Require(restored.simulation_.world().Hash() == simulation_.world().Hash(),
+            "a restored session carries on as the original does");
+  } catch (const Refusal& refusal) {
+    Require(refusal.code() == session::Code::kResourceExhausted,
+            std::string("a session's own snapshot can be read, but ") + refusal.what());
+  }
+}
+
+}  // namespace carom::fuzz
