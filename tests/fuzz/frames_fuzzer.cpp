@@ -12,10 +12,13 @@
 namespace carom::fuzz {
 namespace {
 
-// The rest of the byte counts the ticks since the frame before.
+// The rest of the byte stands for the ticks since the frame before.
 constexpr unsigned kKeyframeFlag = 0x80;
 // A few bytes can stand for many updates, and the decoder has seen them all by then.
 constexpr std::size_t kMostUpdatesFollowed = 1000;
+
+// Small codes count ticks, and the others reach the largest tick there is.
+std::uint64_t TicksFor(unsigned code) { return code < 64 ? code : ~std::uint64_t{0} >> (code - 64); }
 
 void CheckRoundTrip(codec::Changes changes) {
   std::ranges::sort(changes.updates, {}, &codec::Update::slot);
@@ -45,7 +48,7 @@ void Follow(const Row& frames) {
   for (const std::string_view frame : frames) {
     if (frame.empty()) continue;
     const auto flags = static_cast<std::uint8_t>(frame.front());
-    tick += flags & ~kKeyframeFlag;
+    tick += TicksFor(flags & ~kKeyframeFlag);
     codec::Changes changes;
     try {
       codec::Decode(frame.substr(1), changes);
