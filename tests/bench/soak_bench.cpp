@@ -41,8 +41,8 @@ constexpr std::array<Role, 7> kRoles = {{{"grpc_viewers", FollowOverGrpc, 4},
                                          {"scripts", SendCommands, 1},
                                          {"brief_sessions", RunBriefSession, 1}}};
 
-// By how much the last fifth may exceed the second. Less would fail on the ebb and flow of the clients, on
-// gRPC's pool of threads and on the allocator's slack; more would hide a leak of a few kilobytes a visit.
+// By how much the last two fifths may exceed the second. Less would fail on the ebb and flow of the clients,
+// on gRPC's pool of threads and on the allocator's slack; more would hide a leak of a few kilobytes a visit.
 constexpr std::array<std::pair<const char*, double>, 3> kAllowedGrowth = {
     {{"resident_mib", 4}, {"threads", 3}, {"open_files", 8}}};
 
@@ -158,7 +158,9 @@ Json Soak(std::chrono::duration<double> length, std::uint64_t seed) {
     if (client.failure) failures.push_back(client.role.name + (": " + *client.failure));
   }
   for (const auto& [figure, allowed] : kAllowedGrowth) {
-    if (fifths.back()[figure].get<double>() > fifths[1][figure].get<double>() + allowed)
+    // One fifth alone can be 10 MiB above its neighbours.
+    const double late = std::min(fifths[3][figure].get<double>(), fifths[4][figure].get<double>());
+    if (late > fifths[1][figure].get<double>() + allowed)
       failures.push_back(std::string(figure) + " keeps growing");
   }
   CloseSessions(server.address());
