@@ -24,7 +24,7 @@ endif()
 find_program(CAROM_CCACHE ccache)
 if(CAROM_CCACHE)
   # With paths that are relative to the checkout, all checkouts share the cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CAROM_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CAROM_CCACHE})
 endif()
 find_program(CAROM_LLD ld.lld)
 if(CAROM_LLD)
