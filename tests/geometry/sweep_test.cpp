@@ -123,6 +123,7 @@ TEST(Sweep, CullingInFloatsChangesNoHit) {
     const double tolerance = kTolerance + 4e-15 * LargestMagnitude(middle);
     TestMesh mesh = seed % 3 == 0 ? physics::Cube(1) : physics::Torus(1, 0.4, seed % 2 == 0 ? 40 : 4, 5);
     std::vector<Triangle> triangles;
+    triangles.reserve(mesh.size());
     for (Vec3& vertex : mesh.vertices) vertex += middle;
     for (std::size_t i = 0; i < mesh.size(); ++i)
       triangles.emplace_back(mesh.Corner(i, 0), mesh.Corner(i, 1), mesh.Corner(i, 2));

@@ -103,7 +103,12 @@ TEST(Piles, HeavyBallOnALightOneSinksLittleBesideALargeCalmPile) {
   ParticleSpec heavy = Grain({-1, 0.15, 0});
   heavy.body.mass = 100;
   World world = MakeCrowd(kEarth, {Floor()}, {Grain({-1, 0.05, 0}), heavy});
-  for (int i = 0; i < 1200; ++i) world.Spawn(Grain(Vec3(i / 2 % 30 * 0.2, 0.05 + i % 2 * 0.1, i / 60 * 0.2)));
+  for (int row = 0; row < 20; ++row) {
+    for (int column = 0; column < 30; ++column) {
+      for (int layer = 0; layer < 2; ++layer)
+        world.Spawn(Grain({column * 0.2, 0.05 + layer * 0.1, row * 0.2}));
+    }
+  }
   for (int tick = 0; tick < 120; ++tick) {
     world.Step();
     ASSERT_NEAR(world.StateOf(1).position.y, 0.15, 0.005) << tick;
