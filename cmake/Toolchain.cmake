@@ -13,6 +13,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include_directories(${PROJECT_SOURCE_DIR})
 # A fused multiply-add rounds differently, so runs would differ between machines.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# For the simulation. Left to itself, the compiler packs indices into vectors only to take them out again, and loads
+# two numbers at once just after storing them singly, which stalls the processor.
+set(CAROM_NO_PACKING -fno-tree-slp-vectorize)
 if(CAROM_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

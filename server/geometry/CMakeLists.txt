@@ -15,3 +15,4 @@ add_library(carom_geometry STATIC
   triangle.cpp
   triangle_pack.cpp)
 target_link_libraries(carom_geometry PUBLIC glm::glm Boost::headers PRIVATE PkgConfig::HIGHWAY)
+target_compile_options(carom_geometry PRIVATE ${CAROM_NO_PACKING})

@@ -5,7 +5,6 @@
 namespace carom {
 
 void PreferHugePages(void* first, std::size_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
   // A kernel that refuses leaves the memory as good as it was.
   if (std::align(kHugePage, kHugePage, first, bytes) != nullptr)
     madvise(first, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);

@@ -8,6 +8,8 @@
 
 namespace carom {
 
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
 // Asks for huge pages wherever one fits wholly in the range. It changes no content.
 void PreferHugePages(void* first, std::size_t bytes);
 

@@ -22,26 +22,37 @@ class MeshSweep {
   MeshSweep(const Triangle* triangles, const MovingSphere& sphere, FirstHit& hit)
       : triangles_(triangles), sphere_(sphere), hit_(hit) {}
 
-  // The probe starts at `from`.
-  void Add(const TrianglePack& pack, const PackProbe& probe, double from) {
-    TrianglePack::Survivors survivors;
-    pack.Cull(probe, survivors);
-    hit_.CountWork(1);
-    for (unsigned lanes = survivors.landing; lanes != 0; lanes &= lanes - 1) {
-      const int lane = std::countr_zero(lanes);
-      const std::uint32_t piece = pack.pieces[lane];
-      double time = from + survivors.times[lane];
+  // The probe starts at `from`. The packs' lanes are taken as one set, so that each loop mostly runs once,
+  // and the processor can foresee its end.
+  template <std::size_t kCount>
+  void Add(std::span<const TrianglePack, kCount> packs, const PackProbe& probe, double from) {
+    constexpr unsigned kLanes = TrianglePack::kLanes;
+    std::array<TrianglePack::Survivors, kCount> survivors;
+    unsigned kept = 0;
+    unsigned landing = 0;
+    for (std::size_t index = 0; index < kCount; ++index) {
+      packs[index].Cull(probe, survivors[index]);
+      kept |= survivors[index].lanes << index * kLanes;
+      landing |= survivors[index].landing << index * kLanes;
+    }
+    hit_.CountWork(kCount);
+    const auto first_of = [&](unsigned lanes) -> Waiting {
+      const unsigned lane = std::countr_zero(lanes);
+      return {from + survivors[lane / kLanes].times[lane % kLanes],
+              packs[lane / kLanes].pieces[lane % kLanes]};
+    };
+    for (unsigned lanes = landing; lanes != 0; lanes &= lanes - 1) {
+      auto [time, piece] = first_of(lanes);
       if (time <= hit_.limit() && triangles_[piece].SweepFace(sphere_, time, piece, hit_))
         waiting_[count_++] = {time, piece};
     }
-    for (unsigned lanes = survivors.lanes & ~survivors.landing; lanes != 0; lanes &= lanes - 1) {
-      const int lane = std::countr_zero(lanes);
-      const double time = from + survivors.times[lane];
-      if (time > hit_.limit()) continue;
-      FetchAll(triangles_[pack.pieces[lane]]);
-      waiting_[count_++] = {time, pack.pieces[lane]};
+    for (unsigned lanes = kept & ~landing; lanes != 0; lanes &= lanes - 1) {
+      const Waiting next = first_of(lanes);
+      if (next.time > hit_.limit()) continue;
+      FetchAll(triangles_[next.piece]);
+      waiting_[count_++] = next;
     }
-    if (count_ > waiting_.size() - TrianglePack::kLanes) Finish();
+    if (count_ > kLanes) Finish();
   }
 
   void Finish() {
@@ -61,7 +72,7 @@ class MeshSweep {
   const MovingSphere& sphere_;
   FirstHit& hit_;
   std::size_t count_ = 0;
-  std::array<Waiting, 2 * TrianglePack::kLanes> waiting_;
+  std::array<Waiting, (kFewPacks + 1) * TrianglePack::kLanes> waiting_;
 };
 
 class Mesh final : public Shape {
@@ -120,13 +131,16 @@ class Mesh final : public Shape {
 
   void Sweep(const MovingSphere& sphere, FirstHit& hit) const override {
     MeshSweep sweep(triangles_.data(), sphere, hit);
-    if (packs_.size() <= kFewPacks) {
+    const std::span packs(packs_);
+    if (packs.size() <= kFewPacks) {
       const PackProbe probe(sphere.arc, sphere.radius, hit.limit(), reach_);
-      for (const TrianglePack& pack : packs_) sweep.Add(pack, probe, 0);
+      if (packs.size() == kFewPacks) sweep.Add(packs.first<kFewPacks>(), probe, 0);
+      if (packs.size() == 1) sweep.Add(packs.first<1>(), probe, 0);
     } else {
       tree_.Sweep(sphere.arc, sphere.radius, hit.limit(), [&](std::uint32_t pack, double from, double until) {
         const double duration = std::max(std::min(until, hit.limit()) - from, 0.0);
-        sweep.Add(packs_[pack], {sphere.arc.From(from), sphere.radius, duration, reach_}, from);
+        sweep.Add(packs.subspan(pack).first<1>(), {sphere.arc.From(from), sphere.radius, duration, reach_},
+                  from);
       });
     }
     sweep.Finish();

@@ -22,6 +22,7 @@ class Pose {
 
   [[nodiscard]] const Vec3& position() const { return position_; }
   [[nodiscard]] const glm::dmat3& rotation() const { return rotation_; }
+  [[nodiscard]] bool is_turned() const { return turned_; }
   [[nodiscard]] Quaternion orientation() const;
 
   // Shifted, and turned about its own position. A turn is an axis times an angle in radians.

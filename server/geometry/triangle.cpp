@@ -119,7 +119,9 @@ Touch Triangle::MeasureFace(const Sphere& sphere) const {
     // It slides along the plane.
     return time + TimeToClose(gap + sphere.skin, rate, acceleration) <= hit.limit();
   }
-  const double seconds = TimeToClose(std::max(gap, 0.0), rate, acceleration);
+  // A straight path gets the same bits without the square root.
+  const double seconds = acceleration == 0 && rate < 0 ? std::max(gap, 0.0) / -rate
+                                                       : TimeToClose(std::max(gap, 0.0), rate, acceleration);
   time += seconds;
   if (time > hit.limit()) return false;
   const double closing = rate + acceleration * seconds;

@@ -43,8 +43,7 @@ add_library(carom_physics STATIC
   world_image_faults.cpp
   world_state.cpp)
 target_link_libraries(carom_physics PUBLIC carom_geometry TBB::tbb PRIVATE PkgConfig::HIGHWAY PkgConfig::XXHASH)
-# Left to itself, the compiler packs these kernels' indices into vectors, only to take them out again.
-set_source_files_properties(crowd/rough_tracks.cpp PROPERTIES COMPILE_FLAGS -fno-tree-slp-vectorize)
+target_compile_options(carom_physics PRIVATE ${CAROM_NO_PACKING})
 if(CAROM_SANITIZE MATCHES "address|undefined")
   # With a check of every temporary, these inlined kernels take many minutes to compile. Bounds are still checked.
   set_source_files_properties(crowd/link_bundle.cpp crowd/rough_tracks.cpp PROPERTIES COMPILE_OPTIONS

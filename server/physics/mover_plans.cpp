@@ -140,8 +140,17 @@ void Mover::PlanStandstill(Motion motion) {
                                         : geometry::kInfinity};
 }
 
+// Number by number, since wider loads of what was only just stored stall the processor.
 void Mover::StartPath(const Vec3& acceleration, Motion motion) {
-  particle_->path = {{sphere_.centre, velocity_, acceleration}, tick_, Now(), motion};
+  Path& path = particle_->path;
+  for (int axis = 0; axis < 3; ++axis) {
+    path.arc.position[axis] = sphere_.centre[axis];
+    path.arc.velocity[axis] = velocity_[axis];
+    path.arc.acceleration[axis] = acceleration[axis];
+  }
+  path.tick = tick_;
+  path.offset = Now();
+  path.motion = motion;
 }
 
 // A leg that is meant to last the rest of the tick does so to the last bit.

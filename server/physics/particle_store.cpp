@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "server/geometry/large_vector.h"
 #include "server/physics/find_equal.h"
 #include "server/physics/parallel.h"
 #include "server/physics/particle_capture.h"
@@ -13,6 +14,21 @@ namespace {
 
 // Some tens of microseconds.
 constexpr std::size_t kSlotsPerSearch = std::size_t{1} << 17;
+
+// A large store takes its pages in slabs of three huge pages, since due particles are far apart in memory.
+struct alignas(kHugePage) Slab {
+  static constexpr std::size_t kPages = 3 * kHugePage / sizeof(ParticleStore::Page);
+  std::array<ParticleStore::Page, kPages> pages;
+};
+static_assert(sizeof(Slab) == sizeof(Slab::pages));
+
+std::shared_ptr<ParticleStore::Page> NewPage(const ParticleStore::Pages& pages) {
+  // With the count of its owners in the same block, a page would just overflow one of malloc's sizes.
+  if (pages.size() < 2 * Slab::kPages) return std::make_unique<ParticleStore::Page>();
+  if (pages.size() % Slab::kPages != 0) return {pages.back(), pages.back().get() + 1};
+  const auto slab = std::make_shared<LargeVector<Slab>>(1);
+  return {slab, slab->front().pages.data()};
+}
 
 }  // namespace
 
@@ -36,8 +52,7 @@ void ParticleStore::FinishRestoring(std::vector<Slot> free_slots) {
 
 Slot ParticleStore::Grow() {
   if (slot_count_ % kPageSize == 0) {
-    // With the count of its owners in the same block, a page would just overflow one of malloc's sizes.
-    pages_.emplace_back(std::make_unique<Page>());
+    pages_.push_back(NewPage(pages_));
     due_.resize(due_.size() + kPageSize);
     groups_.resize(due_.size(), kEmpty);
     changed_.resize(due_.size() / 64);

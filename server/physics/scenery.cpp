@@ -13,10 +13,11 @@ using geometry::Touch;
 // With no more colliders than this, testing each is quicker than walking a tree.
 constexpr std::size_t kFewColliders = 3;
 
-Touch ToWorld(Touch touch, const geometry::Pose& pose) {
+// In place, since copying what was only just written stalls the processor.
+void TurnToWorld(Touch& touch, const geometry::Pose& pose) {
+  if (!pose.is_turned()) return;
   touch.normal = pose.DirectionToWorld(touch.normal);
   touch.curvature.axis = pose.DirectionToWorld(touch.curvature.axis);
-  return touch;
 }
 
 geometry::Sphere ToLocal(const geometry::Sphere& sphere, const geometry::Pose& pose) {
@@ -188,7 +189,8 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
       work += entry.collider.shape->Gather(ToLocal(larger, pose), touches);
       for (Touch touch : touches) {
         if (margin > 0) touch = entry.collider.shape->Measure(touch.piece, ToLocal(sphere, pose));
-        contacts.push_back(MakeContact(index, ToWorld(touch, pose), sphere.centre, visitor));
+        TurnToWorld(touch, pose);
+        contacts.push_back(MakeContact(index, touch, sphere.centre, visitor));
       }
     });
   };
@@ -217,14 +219,18 @@ std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::
     touches.clear();
     entries_[collider].collider.shape->Gather(ToLocal(sphere, pose), touches);
     if (touches.empty()) return std::nullopt;
-    return ToWorld(*std::ranges::min_element(touches, {}, &Touch::gap), pose);
+    Touch& closest = *std::ranges::min_element(touches, {}, &Touch::gap);
+    TurnToWorld(closest, pose);
+    return closest;
   });
 }
 
 [[gnu::flatten]] Touch Scenery::Measure(std::uint32_t collider, std::uint32_t piece,
                                         const geometry::Sphere& sphere, double time) const {
   return WithPose(entries_[collider], time, [&](const geometry::Pose& pose) {
-    return ToWorld(entries_[collider].collider.shape->Measure(piece, ToLocal(sphere, pose)), pose);
+    Touch touch = entries_[collider].collider.shape->Measure(piece, ToLocal(sphere, pose));
+    TurnToWorld(touch, pose);
+    return touch;
   });
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kBatchSize = 64;
 
 // Due particles are far apart in memory, so each is fetched this many turns ahead.
-constexpr std::size_t kPrefetchDistance = 4;
+constexpr std::size_t kPrefetchDistance = 8;
 
 constexpr std::size_t kDueAlwaysKept = 16384;
 

@@ -112,6 +112,18 @@ TEST(BeginImage, OutlivesTheWorld) {
   EXPECT_TRUE(AreEqual(late(), expected));
 }
 
+// Large enough to have its particles in single pages, a full slab and part of another.
+TEST(BeginImage, OutlivesALargeWorld) {
+  constexpr std::uint32_t kCount = 100'000;
+  auto world = std::make_unique<World>();
+  world->Spawn(Ball(Vec3{0}), {.count = kCount, .spread = Vec3{10}});
+  const std::function<WorldImage()> late = world->BeginImage();
+  world.reset();
+  const WorldImage image = late();
+  ASSERT_EQ(image.slots.size(), kCount);
+  for (std::uint32_t slot = 0; slot < kCount; ++slot) ASSERT_EQ(image.slots[slot].id, ParticleId{slot + 1});
+}
+
 TEST(BeginImage, WorksForAnEmptyWorldThatThenGrows) {
   World world;
   const std::function<WorldImage()> image = world.BeginImage();
