@@ -10,6 +10,12 @@ namespace {
 constexpr double kMaxSeparationRatio = 64;
 constexpr int kMaxSeparationRounds = 8;
 
+// To a sphere that is sunk in a surface, an edge that is no higher still faces another way, and stops a
+// sweep.
+void RevealEdges(std::span<Contact> contacts) {
+  for (Contact& contact : contacts) contact.hidden = false;
+}
+
 }  // namespace
 
 // A speed along the normal that is less than this may be part of a lasting contact.
@@ -75,23 +81,28 @@ void Mover::Gather() { progress_->work += scenery_.Gather(sphere_, Asking(), con
 
 // Moves a sphere that was placed in a surface, or has grazed into one, out of it. Its velocity stays.
 void Mover::LeaveOverlaps() {
-  for (int round = 0; round < kMaxSeparationRounds; ++round) {
+  bool was_stopped = false;
+  for (int round = 0;; ++round) {
     double depth = 0;
     for (const Contact& contact : contacts_) {
       if (!contact.hidden) depth = std::max(depth, -contact.touch.gap);
     }
     if (depth <= kSunkShare * sphere_.tolerance) return;
+    if (round == kMaxSeparationRounds) break;
+    if (was_stopped) RevealEdges(contacts_);
 
     const Projection move = solver_.Separate(contacts_);
     const double distance = glm::length(move.nearest);
-    if (!move.feasible || distance == 0 || distance > kMaxSeparationRatio * depth) return;
+    if (!move.feasible || distance == 0 || distance > kMaxSeparationRatio * depth) break;
     // Whatever is not touched is further than a radius away, so only a long move could cross it.
     const bool short_move = distance < sphere_.radius / 4;
     const double share =
         short_move ? 1 : std::min(Sweep(Along({sphere_.centre, move.nearest}), 1, true).time(), 1.0);
     sphere_.centre += share * move.nearest;
+    was_stopped = share < 1;
     Gather();
   }
+  RevealEdges(contacts_);
 }
 
 // The particle stays where it is, and ignores the moving collider until it is clear of it.

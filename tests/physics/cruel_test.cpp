@@ -1,5 +1,6 @@
 // Scenes that are legal but cruel: the tick ends, nothing gets out, and what was cut short is counted.
 
+#include "server/physics/random.h"
 #include "server/physics/world_image.h"
 #include "tests/physics/near.h"
 #include "tests/physics/scenes.h"
@@ -32,6 +33,28 @@ TEST(CruelScenes, BallAsWideAsItsRoomStops) {
     EXPECT_TRUE(Near(world.StateOf(0).position, Vec3{0}));
     EXPECT_TRUE(world.IsAtRest());
     EXPECT_TRUE(HasCutShort(world, Shortfall::kJam));
+  }
+}
+
+// As some of a cloud are, when it is spawned through a model.
+TEST(CruelScenes, BallsPlacedInSharpCornersLeaveOrStop) {
+  Random random(1);
+  const TestMesh spikes =
+      Globe(1, [](const Vec3& direction) { return 1 + 0.8 * std::sin(99 * direction.x + direction.y); });
+  std::vector<ParticleSpec> balls;
+  for (std::size_t index = 0; index < 400; ++index) {
+    const Vec3 position = spikes.vertices[index % spikes.vertices.size()] + random.InBall() * 0.05;
+    balls.push_back(Ball(position, random.Direction() * 10.0));
+  }
+  World world = MakeWorld({}, {Place(spikes.Shape())}, balls);
+  world.Step();
+  EXPECT_FALSE(HasCutShort(world, Shortfall::kFlight));
+  for (Slot slot = 0; slot < world.slot_count(); ++slot) {
+    const Vec3 start = balls[slot].state.position;
+    const State state = world.StateOf(slot);
+    EXPECT_TRUE(state.position != start || state.velocity == Vec3{0}) << slot;
+    EXPECT_EQ(spikes.Encloses(state.position), spikes.Encloses(start)) << slot;
+    EXPECT_LE(glm::length(state.velocity), 10 + 1e-9) << slot;
   }
 }
 
