@@ -122,6 +122,8 @@ export function readGestures(element: HTMLElement, reader: GestureReader, signal
   on("pointerup", (event) => reader.release(event));
   on("lostpointercapture", (event) => reader.cancel(event));
   on("contextmenu", (event) => event.preventDefault());
+  // Or Chromium takes a flick for a fling, and swallows the next tap as the one that stops it.
+  on("touchmove", (event) => event.preventDefault());
   on("wheel", (event) => {
     event.preventDefault();
     reader.scroll(event);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Sessions } from "../../src/lib/index.js";
 import { eventually } from "../support/wait.js";
 import { inBrowser, PHONE, press, reaches, says, type } from "./browser.js";
-import { sees, spot } from "./pixels.js";
+import { type Point, sees, spot } from "./pixels.js";
 import { create, createHockey, infoOf, RALLY, stateOf, STILL } from "./scenes.js";
 
 inBrowser("watching a session", (test) => {
@@ -115,14 +115,14 @@ inBrowser("watching a session", (test) => {
     const before = await sees(page, "blue", ({ x }) => x < -40);
     const browser = await page.context().newCDPSession(page);
     const from = await spot(page, 0.1, 0.8);
-    await browser.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [from] });
-    for (const across of [0.3, 0.6, 0.9]) {
-      await browser.send("Input.dispatchTouchEvent", {
-        type: "touchMove",
-        touchPoints: [await spot(page, across, 0.8)],
-      });
-    }
-    await browser.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    const path = await Promise.all([0.3, 0.5, 0.7, 0.9].map((across) => spot(page, across, 0.8)));
+    // The times make it a flick on any machine, after which the next tap must still count.
+    let timestamp = Date.now() / 1000;
+    const touch = (type: "touchStart" | "touchMove" | "touchEnd", ...touchPoints: Point[]) =>
+      browser.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: (timestamp += 0.01) });
+    await touch("touchStart", from);
+    for (const point of path) await touch("touchMove", point);
+    await touch("touchEnd");
     await sees(page, "blue", ({ x }) => x > before.x + 40);
     await page.getByRole("button", { name: "Opening view" }).tap();
     await sees(page, "blue", ({ x }) => Math.abs(x - before.x) < 2);
