@@ -1,6 +1,8 @@
 // Times each stage of the live stream, on one thread and without sockets, for balls in the classic cube.
 //
 //   carom-stream-bench [PARTICLES [DRAG]]
+#include <oneapi/tbb/global_control.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -91,5 +93,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: carom-stream-bench [PARTICLES [DRAG]]\n", stderr);
     return 2;
   }
+  // The clock sees only this thread's share of the work.
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 1);
   carom::Run(count, drag);
 }
