@@ -168,6 +168,17 @@ TEST(Changes, OnlyParticlesThatTookANewPathAreReported) {
   EXPECT_THAT(Changed(world), ElementsAre(1));
 }
 
+// A session's snapshot holds the environment as it was last given.
+TEST(World, TakesAnEnvironmentThatDiffersOnlyInTheSignsOfZeros) {
+  const Environment given{.gravity = {-0.0, -kG, -0.0}, .wind = Vec3{-0.0}, .drag = -0.0};
+  World changed;
+  changed.SetEnvironment(kEarth);
+  changed.SetEnvironment(given);
+  World fresh;
+  fresh.SetEnvironment(given);
+  EXPECT_EQ(changed.Hash(), fresh.Hash());
+}
+
 TEST(Clouds, FillTheirBoxAtExactlyTheirSpeed) {
   World world = MakeWorld({}, {}, {});
   world.Spawn(Ball({1, 2, 3}, {5, 0, 0}), {.count = 20'000, .spread = {1, 2, 0}, .speed = 3});
