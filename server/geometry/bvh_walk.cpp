@@ -20,6 +20,9 @@ namespace carom::geometry::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using carom::HWY_NAMESPACE::MaskBits;
 
+// An unused child names the root. Numbers that overflow a float meet even its inverted box.
+constexpr std::uint32_t kUnused = 0;
+
 // Returns a bit for each child whose box comes within `reach` of the point.
 HWY_INLINE unsigned TestNear(const Bvh::Node& node, const glm::vec3& point, float reach) {
   const hn::CappedTag<float, Bvh::kWidth> tag;
@@ -86,7 +89,7 @@ void WalkNear(const Bvh::Node* nodes, const glm::vec3& point, float reach, Bvh::
       const std::uint32_t child = node.children[std::countr_zero(met)];
       if ((child & Bvh::kItemBit) != 0) {
         visit(child & ~Bvh::kItemBit, 0, 0);
-      } else {
+      } else if (child != kUnused) {
         stack[size++] = child;
       }
     }
@@ -121,6 +124,7 @@ void WalkChord(const Bvh::Node* nodes, const Bvh::Storage& items, const Chord& c
     for (unsigned met = TestChildren(node, chord, end, entries.data(), exits.data()); met != 0;
          met &= met - 1) {
       const int child = std::countr_zero(met);
+      if (node.children[child] == kUnused) continue;
       Prefetch(nodes, items, node.children[child]);
       int place = size++;
       for (; place > base && stack[place - 1].entry <= entries[child]; --place)

@@ -60,5 +60,20 @@ TEST(Bvh, HoldsBoxesThatCoincideOrShrinkGeometrically) {
   EXPECT_EQ(std::ranges::count(visits, 1), boxes.size());
 }
 
+TEST(Bvh, WalksEachBoxOnceWithNumbersThatOverflowAFloat) {
+  std::vector<Bounds> boxes(11);
+  for (int i = 0; i < 11; ++i) boxes[i].Grow(Vec3(i, 0, 0));
+  const Bvh tree = TreeOf(boxes);
+  for (const double huge : {1e20, 1e60, kInfinity}) {
+    std::vector<int> near(boxes.size());
+    tree.Near(Vec3{0}, huge, [&](std::uint32_t item) { ++near[item]; });
+    EXPECT_EQ(std::ranges::count(near, 1), boxes.size()) << huge;
+    std::vector<int> swept(boxes.size());
+    tree.Sweep({Vec3{0}, Vec3{huge}}, huge, 1.0,
+               [&](std::uint32_t item, double /*from*/, double /*until*/) { ++swept[item]; });
+    EXPECT_LE(std::ranges::max(swept), 1) << huge;
+  }
+}
+
 }  // namespace
 }  // namespace carom::geometry
