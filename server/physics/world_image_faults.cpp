@@ -12,7 +12,8 @@ using Fault = std::optional<std::string>;
 
 // Beyond what any run reaches, and far from where arithmetic overflows.
 constexpr double kHuge = 1e60;
-constexpr Tick kLastTick = Tick{1} << 52;
+// Of ticks and ids. It is half of what the live stream can carry, so that no run from there gets that far.
+constexpr std::uint64_t kLastCount = std::uint64_t{1} << 51;
 constexpr std::size_t kMaxTies = 1'000'000;
 
 bool Within(double value, double least, double most) { return value >= least && value <= most; }
@@ -178,9 +179,9 @@ Fault FindFaultInSlots(const WorldImage& image) {
 }  // namespace
 
 Fault FindFault(const WorldImage& image) {
-  if (!Within(image.tick_rate, kMinTickRate, kMaxTickRate) || image.tick > kLastTick)
+  if (!Within(image.tick_rate, kMinTickRate, kMaxTickRate) || image.tick > kLastCount)
     return "its clock is out of range";
-  if (image.next_particle_id == 0 || image.next_particle_id > kLastTick || image.next_collider_id == 0 ||
+  if (image.next_particle_id == 0 || image.next_particle_id > kLastCount || image.next_collider_id == 0 ||
       image.next_emitter_id == 0 || image.particle_limit > kMaxParticles) {
     return "its counts are out of range";
   }

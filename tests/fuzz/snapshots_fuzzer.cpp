@@ -12,8 +12,8 @@
 namespace carom::fuzz {
 namespace {
 
-// A snapshot holds ticks and ids up to 2^52. No run gets there, but a file may start one a step short of it.
-constexpr std::uint64_t kNearLastCount = (std::uint64_t{1} << 52) - 10'000;
+// A snapshot holds ticks and ids up to 2^51. No run gets there, but a file may start one a step short of it.
+constexpr std::uint64_t kNearLastCount = (std::uint64_t{1} << 51) - 10'000;
 
 void Restore(std::string_view file) {
   std::optional<Trial> trial;

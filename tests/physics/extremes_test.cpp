@@ -106,6 +106,7 @@ TEST(Extremes, ImageThatWouldBreakAWorldIsRefused) {
   ASSERT_EQ(FindFault(world.Image()), std::nullopt);
   const std::vector<std::function<void(WorldImage&)>> damages{
       [](WorldImage& image) { image.tick_rate = 0; },
+      [](WorldImage& image) { image.next_particle_id = std::uint64_t{1} << 52; },
       [](WorldImage& image) { image.environment.drag = NAN; },
       [](WorldImage& image) { image.slots[0].path.arc.position.x = NAN; },
       [](WorldImage& image) { image.slots[0].path.tick = 9; },
