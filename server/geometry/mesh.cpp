@@ -134,6 +134,7 @@ class Mesh final : public Shape {
     const std::span packs(packs_);
     if (packs.size() <= kFewPacks) {
       const PackProbe probe(sphere.arc, sphere.radius, hit.limit(), reach_);
+      static_assert(kFewPacks == 2, "each count up to it needs its line here");
       if (packs.size() == kFewPacks) sweep.Add(packs.first<kFewPacks>(), probe, 0);
       if (packs.size() == 1) sweep.Add(packs.first<1>(), probe, 0);
     } else {
