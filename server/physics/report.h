@@ -27,6 +27,7 @@ struct Report {
   void AddContact(const TickContext& context, EventType type, double time, const Particle& particle,
                   const Vec3& centre, std::uint32_t collider, const geometry::Touch& touch, double impulse) {
     if (type == EventType::kImpact) ++counters.impacts;
+    if (type == EventType::kPinch) ++counters.pinches;
     if (type == EventType::kEnter || type == EventType::kExit)
       crossings.emplace_back(context.scenery[collider].id, type);
     if (context.filter) KeepContact(context, type, time, particle, centre, collider, touch, impulse);

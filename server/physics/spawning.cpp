@@ -149,7 +149,8 @@ ParticleId SpawnCloud(WorldState& world, const ParticleSpec& spec, const Cloud& 
   return first;
 }
 
-void Emit(WorldState& world) {
+std::uint64_t Emit(WorldState& world) {
+  std::uint64_t left_out = 0;
   for (auto& [id, placed] : world.emitters) {
     const Emitter& emitter = placed.emitter;
     const double seconds = static_cast<double>(world.tick + 1 - placed.since) / world.tick_rate;
@@ -164,10 +165,10 @@ void Emit(WorldState& world) {
           emitter.speed * WithinLock(DirectionInCone(emitter, random), world.flight.lock());
       world.Spawn(member);
     }
-    if (placed.emitted < owed)
-      world.counters.CutShort(Shortfall::kEmission, owed - std::exchange(placed.emitted, owed));
+    if (placed.emitted < owed) left_out += owed - std::exchange(placed.emitted, owed);
     placed.random_state = random.state();
   }
+  return left_out;
 }
 
 bool IsExhausted(const PlacedEmitter& placed) {

@@ -9,7 +9,8 @@ namespace carom::physics {
 ParticleId SpawnCloud(WorldState& world, const ParticleSpec& spec, const Cloud& cloud);
 
 // Spawns what each emitter owes by the end of the present tick.
-void Emit(WorldState& world);
+// Returns how many particles there was no room for.
+[[nodiscard]] std::uint64_t Emit(WorldState& world);
 
 [[nodiscard]] bool IsExhausted(const PlacedEmitter& placed);
 

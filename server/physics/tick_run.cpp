@@ -40,7 +40,8 @@ void TickRun::Begin(const std::optional<EventFilter>& filter) {
   world_.particles.ForgetEndedCaptures();
   if (world_.scenery_is_stale) world_.RefreshScenery();
   world_.scenery.BeginTick(world_.colliders, world_.tick, context_.tick_seconds());
-  Emit(world_);
+  counters_ = {};
+  counters_.CutShort(Shortfall::kEmission, Emit(world_));
   if (world_.scenery.has_driven() || world_.scenery.has_sensors()) world_.AlertParticlesNearby();
   world_.WakeIslands();
 
@@ -143,7 +144,8 @@ void TickRun::Finish(TickEvents& events) {
     crowd_is_awake_ = crowd_.Finish(report, [&](Slot slot, Outcome outcome) { Settle(slot, outcome); });
   }
 
-  world_.counters += report.counters;
+  counters_ += report.counters;
+  world_.counters += counters_;
   for (const auto& [sensor, type] : report.crossings) {
     SensorCount& count = world_.colliders.at(sensor).count;
     count.entered += type == EventType::kEnter ? 1 : 0;

@@ -22,6 +22,7 @@ class TickRun {
   [[nodiscard]] bool is_under_way() const { return under_way_; }
   // Of the latest tick that was finished.
   [[nodiscard]] std::uint32_t digest() const { return digest_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
 
   void Begin(const std::optional<EventFilter>& filter);
 
@@ -47,6 +48,7 @@ class TickRun {
   TickContext context_;
   bool under_way_ = false;
   std::uint32_t digest_ = 0;
+  Counters counters_;
 
   std::vector<Slot> due_;
   std::vector<Outcome> outcomes_;

@@ -206,7 +206,12 @@ struct Counters {
   std::uint64_t impacts = 0;
   std::uint64_t cut_short = 0;
   std::uint64_t lost = 0;     // Particles removed for passing kMaxCoordinate.
-  std::bitset<4> shortfalls;  // The kinds that `cut_short` has counted. Snapshots do not keep them.
+
+  // Snapshots do not keep these three.
+  std::bitset<4> shortfalls;  // The kinds that `cut_short` has counted.
+  std::uint64_t pinches = 0;
+  // Of two balls that are awake at the end of a tick, as a share of their mean diameter.
+  double worst_overlap = 0;
 
   void CutShort(Shortfall kind, std::uint64_t times = 1) {
     cut_short += times;
@@ -218,6 +223,8 @@ struct Counters {
     cut_short += other.cut_short;
     shortfalls |= other.shortfalls;
     lost += other.lost;
+    pinches += other.pinches;
+    worst_overlap = std::max(worst_overlap, other.worst_overlap);
     return *this;
   }
 };

@@ -54,6 +54,8 @@ bool World::Step(const StepOptions& options) {
 
 const TickEvents& World::events() const { return parts_->events; }
 
+const Counters& World::tick_counters() const { return parts_->run.counters(); }
+
 std::uint32_t World::tick_digest() const { return parts_->run.digest(); }
 
 void World::TakeChangedSlots(std::vector<Slot>& slots) { parts_->world.particles.TakeChanged(slots); }

@@ -58,6 +58,9 @@ class World {
   // The events of the latest tick.
   [[nodiscard]] const TickEvents& events() const;
 
+  // What the latest tick added to `counters`.
+  [[nodiscard]] const Counters& tick_counters() const;
+
   // A digest of what the latest tick did: the particles that it gave a new leg or removed, the driven
   // colliders, the tick and the particle count. Unlike Hash it costs nothing for the other particles. It is
   // zero until this object has stepped; from then on a world made from an image agrees with the original.

@@ -22,7 +22,8 @@ WorldImage ImageWithoutSlots(const WorldState& world) {
                    .counters = world.counters,
                    .islands_to_wake = world.islands_to_wake,
                    .disturbed = world.disturbed,
-                   .scenery_is_stale = world.scenery_is_stale};
+                   .scenery_is_stale = world.scenery_is_stale,
+                   .pile_substep = world.pile_substep};
   for (Group second = 0; second < kMaxGroups; ++second) {
     for (Group first = 0; first <= second; ++first) {
       const PairRule& rule = world.rules.Between(first, second);
@@ -89,6 +90,7 @@ void RestoreImage(WorldImage image, WorldState& world) {
   world.islands_to_wake = std::move(image.islands_to_wake);
   world.disturbed = std::move(image.disturbed);
   world.scenery_is_stale = image.scenery_is_stale;
+  world.pile_substep = image.pile_substep;
   for (const auto& [first, second, rule] : image.rules) world.rules.Set(first, second, rule);
   if (!world.scenery_is_stale) world.scenery = Scenery(world.colliders, world.rules);
 

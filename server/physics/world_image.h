@@ -47,6 +47,8 @@ struct WorldImage {
   std::set<ParticleId> islands_to_wake;
   std::set<ColliderId> disturbed;
   bool scenery_is_stale = false;
+
+  double pile_substep = 0;
 };
 
 [[nodiscard]] WorldImage TakeImage(const WorldState& world);

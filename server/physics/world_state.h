@@ -57,6 +57,8 @@ struct WorldState {
   std::map<EmitterId, PlacedEmitter> emitters;
   PairRules rules;
   Counters counters;
+  // The longest that the piles' next substep may be, in seconds. Zero if no pile is awake.
+  double pile_substep = 0;
 
   std::set<ParticleId> islands_to_wake;
   std::set<ColliderId> disturbed;  // Replaced or removed since the scenery was made.
