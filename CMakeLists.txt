@@ -10,7 +10,10 @@ set(CAROM_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,unde
 
 include(cmake/Toolchain.cmake)
 
+# ./run unpacks Boost there if installing it would remove another version. No file may then see that other one.
+list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/build-boost/usr)
 find_package(Boost 1.81 REQUIRED)
+include_directories(SYSTEM ${Boost_INCLUDE_DIRS})
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -31,26 +31,60 @@ python_lint_packages=(mypy)
 deb_packages=(dpkg-dev file)
 deploy_test_packages=(openssl postgresql python3-pytest python3-yaml systemd)
 
-# install_missing PACKAGE...
+# Where CMakeLists.txt looks first for Boost.
+unpacked_boost=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build-boost
+
+# is_installed PACKAGE_OR_PATTERN
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Debian's versions of Boost's headers conflict, and other packages depend on its default one.
+must_unpack() {
+  [[ $1 == libboost1.81-dev ]] && is_installed 'libboost1.[0-9][0-9]-dev'
+}
+
+unpack_boost() (
+  say "Another Boost is installed, so libboost1.81-dev is only unpacked, in $unpacked_boost"
+  rm -rf "$unpacked_boost" && mkdir "$unpacked_boost" && cd "$unpacked_boost" || exit
+  apt-get download -qq -o APT::Sandbox::User="$(id -un)" libboost1.81-dev >&2 ||
+    fail "libboost1.81-dev could not be downloaded. As root, run: apt-get update"
+  # Renamed last, so that an interrupted run leaves nothing that passes for the whole.
+  dpkg-deb --extract ./*.deb partial && mv partial/usr usr && rm -r partial ./*.deb
+)
+
+# install_missing PACKAGE...: never removes a package.
 install_missing() {
   if ! command -v apt-get >/dev/null; then
     say "This is not Debian, so nothing is installed for you. Carom needs the equivalents of: $*"
     return
   fi
-  local package missing=() as_root=()
+  local package missing=() needs_boost=false
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+    if is_installed "$package"; then
+      continue
+    elif ! must_unpack "$package"; then
       missing+=("$package")
+    elif [[ ! -d $unpacked_boost/usr ]]; then
+      needs_boost=true
+    fi
   done
-  ((${#missing[@]} > 0)) || return 0
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+  [[ $needs_boost == false ]] || unpack_boost
+}
 
-  say "Installing ${missing[*]}"
+# install_packages PACKAGE...
+install_packages() {
+  local as_root=()
+  say "Installing $*"
   if ((EUID != 0)); then
     command -v sudo >/dev/null ||
-      fail "there is no sudo. As root, run: apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+      fail "there is no sudo. As root, run: apt-get update && apt-get install --no-install-recommends $*"
     as_root=(sudo)
   fi
   "${as_root[@]}" apt-get update -qq >&2 || say "Some package lists could not be updated; trying the install anyway"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get install -y -qq --no-remove --no-install-recommends "$@" >&2 ||
+    fail "apt-get failed, or would have had to remove a package. To see why, and to decide for yourself, run:" \
+      "${as_root[*]} apt-get install --no-install-recommends $*"
 }
