@@ -2,6 +2,11 @@ find_package(TBB REQUIRED GLOBAL)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(carom_physics STATIC
+  cloud/cloud.cpp
+  cloud/lattice.cpp
+  cloud/obstacles.cpp
+  cloud/packing.cpp
+  cloud/relaxation.cpp
   collider_set.cpp
   contact_solver.cpp
   crowd/appointment.cpp

@@ -1,12 +1,12 @@
-// Clouds and emitters: many particles from one description and a seed.
+// Emitters: a stream of particles from one description and a seed.
 #pragma once
 
 #include "server/physics/world_state.h"
 
 namespace carom::physics {
 
-// Returns the first of the new ids.
-ParticleId SpawnCloud(WorldState& world, const ParticleSpec& spec, const Cloud& cloud);
+// Under a plane lock, turns a uniform direction into one that is uniform within the plane.
+[[nodiscard]] Vec3 WithinLock(const Vec3& direction, const Vec3& lock);
 
 // Spawns what each emitter owes by the end of the present tick.
 // Returns how many particles there was no room for.

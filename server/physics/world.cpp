@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "server/physics/cloud/cloud.h"
 #include "server/physics/digest.h"
 #include "server/physics/spawning.h"
 #include "server/physics/tick_run.h"
@@ -62,8 +63,13 @@ void World::TakeChangedSlots(std::vector<Slot>& slots) { parts_->world.particles
 
 ParticleId World::Spawn(const ParticleSpec& spec) { return parts_->world.Spawn(spec); }
 
-ParticleId World::Spawn(const ParticleSpec& spec, const Cloud& cloud) {
-  return SpawnCloud(parts_->world, spec, cloud);
+std::uint64_t World::Spawn(const ParticleSpec& spec, const Cloud& cloud) {
+  const CloudSpec only{spec, cloud};
+  return SpawnClouds({&only, 1}).front();
+}
+
+std::vector<std::uint64_t> World::SpawnClouds(std::span<const CloudSpec> clouds) {
+  return physics::SpawnClouds(parts_->world, clouds);
 }
 
 void World::Remove(Slot slot) { parts_->world.Remove(slot); }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "server/geometry/moving_sweep.h"
@@ -34,6 +35,14 @@ struct Totals {
   Vec3 momentum{0};
   Vec3 angular_momentum{0};  // About the origin, spin included.
   std::size_t moving = 0;    // Particles that are neither resting nor stuck.
+};
+
+// One of several clouds that are spawned together.
+struct CloudSpec {
+  ParticleSpec particle;
+  Cloud cloud;
+  // Keeping clear of the particles that the world has already takes time in proportion to its slots.
+  bool avoids_others = true;
 };
 
 struct WorldImage;
@@ -70,9 +79,12 @@ class World {
   // in ascending order. Every other particle is still on the path that it had.
   void TakeChangedSlots(std::vector<Slot>& slots);
 
-  // Particles. A spawn returns the first of its consecutive ids.
+  // Particles.
   ParticleId Spawn(const ParticleSpec& spec);
-  ParticleId Spawn(const ParticleSpec& spec, const Cloud& cloud);
+  // The ids are consecutive, from next_particle_id on. Returns how many found no room, and overlap others.
+  std::uint64_t Spawn(const ParticleSpec& spec, const Cloud& cloud);
+  // The same for each in turn, but where they crowd one box, earlier clouds make room for later ones.
+  std::vector<std::uint64_t> SpawnClouds(std::span<const CloudSpec> clouds);
   void Remove(Slot slot);
   // Both of these free a stuck particle.
   void SetState(Slot slot, const State& state);

@@ -20,7 +20,8 @@ TEST(ParticleStore, FindsEachIdAndItsMaterialAsParticlesComeAndGo) {
     ParticleSpec spec = Ball(Vec3{0});
     spec.body.material.friction = static_cast<double>(random.Bits() % 40);
     const std::uint64_t count = 1 + random.Bits() % 20;
-    const auto first = static_cast<std::uint64_t>(world.Spawn(spec, {.count = count}));
+    const auto first = static_cast<std::uint64_t>(world.next_particle_id());
+    world.Spawn(spec, {.count = count});
     for (std::uint64_t id = first; id < first + count; ++id)
       frictions[ParticleId{id}] = spec.body.material.friction;
     while (frictions.size() > 100) {

@@ -1,7 +1,7 @@
 # The tests of other folders that use threads or pin a hash, for ThreadSanitizer. See docs/testing.md.
 
-set(physics begin_image_test.cpp busy_world.cpp ensemble_test.cpp pile_test.cpp sphere_grid_test.cpp
-            tick_digest_test.cpp)
+set(physics begin_image_test.cpp busy_world.cpp cloud_test.cpp ensemble_test.cpp pile_test.cpp
+            sphere_grid_test.cpp tick_digest_test.cpp)
 list(TRANSFORM physics PREPEND ../physics/)
 carom_add_test(physics_threads_test SOURCES ${physics} LIBRARIES carom_test_scenes PkgConfig::HIGHWAY)
 
