@@ -181,6 +181,8 @@ Fault FindFaultInSlots(const WorldImage& image) {
 Fault FindFault(const WorldImage& image) {
   if (!Within(image.tick_rate, kMinTickRate, kMaxTickRate) || image.tick > kLastCount)
     return "its clock is out of range";
+  if (!std::isfinite(image.pile_substep) || image.pile_substep < 0)
+    return "its piles' substep is out of range";
   if (image.next_particle_id == 0 || image.next_particle_id > kLastCount || image.next_collider_id == 0 ||
       image.next_emitter_id == 0 || image.particle_limit > kMaxParticles) {
     return "its counts are out of range";

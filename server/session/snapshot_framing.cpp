@@ -38,11 +38,11 @@ std::uint64_t Checksum(std::uint64_t index, std::string_view record) {
 
 }  // namespace
 
-std::string FrameRecord(std::uint64_t index, std::string_view record) {
+std::string FrameRecord(std::uint64_t index, std::string_view record, std::uint32_t version) {
   std::string bytes;
   if (index == 0) {
     bytes = kMagic;
-    AppendNumber(bytes, kSnapshotVersion);
+    AppendNumber(bytes, version);
   }
   AppendNumber(bytes, static_cast<std::uint32_t>(record.size()));
   AppendNumber(bytes, Checksum(index, record));
@@ -86,9 +86,10 @@ bool RecordSplitter::SkipFileHeader(std::string_view& rest) {
   }
   if (rest.size() < kFileHeaderBytes) return false;
   const auto version = NumberAt<std::uint32_t>(rest, kMagic.size());
-  if (version != kSnapshotVersion) {
+  if (version == 0) RefuseDamagedSnapshot("there is no format version 0");
+  if (version > kSnapshotVersion) {
     throw Refusal(Code::kInvalidArgument,
-                  fmt::format("the snapshot has format version {}, and this server reads version {}; "
+                  fmt::format("the snapshot has format version {}, and this server reads up to version {}; "
                               "use a newer release",
                               version, kSnapshotVersion));
   }

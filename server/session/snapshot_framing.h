@@ -10,10 +10,12 @@
 
 namespace carom::session {
 
-inline constexpr std::uint32_t kSnapshotVersion = 1;
+// The newest. Version 2 adds World.pile_substep.
+inline constexpr std::uint32_t kSnapshotVersion = 2;
 
-// The bytes for one record. Those of record 0 start the file.
-[[nodiscard]] std::string FrameRecord(std::uint64_t index, std::string_view record);
+// The bytes for one record. Those of record 0 start the file, and have its version.
+[[nodiscard]] std::string FrameRecord(std::uint64_t index, std::string_view record,
+                                      std::uint32_t version = kSnapshotVersion);
 
 [[noreturn]] void RefuseDamagedSnapshot(std::string_view problem);
 

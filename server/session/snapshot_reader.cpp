@@ -121,7 +121,8 @@ physics::WorldImage LoadFigures(const stored::World& stored, const Scene& scene)
                             .next_emitter_id = stored.next_emitter_id(),
                             .free_slots = {stored.free_slots().begin(), stored.free_slots().end()},
                             .counters = {stored.impacts(), stored.cut_short(), stored.lost()},
-                            .scenery_is_stale = stored.scenery_is_stale()};
+                            .scenery_is_stale = stored.scenery_is_stale(),
+                            .pile_substep = stored.pile_substep()};
   for (const std::uint64_t id : stored.islands_to_wake())
     world.islands_to_wake.insert(physics::ParticleId{id});
   for (const std::uint32_t id : stored.disturbed_colliders()) world.disturbed.insert(physics::ColliderId{id});

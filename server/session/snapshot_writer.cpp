@@ -64,6 +64,7 @@ void StoreWorld(const Progress& progress, stored::World& message) {
   for (const auto id : world.islands_to_wake) message.add_islands_to_wake(static_cast<std::uint64_t>(id));
   for (const auto id : world.disturbed) message.add_disturbed_colliders(static_cast<std::uint32_t>(id));
   message.set_scenery_is_stale(world.scenery_is_stale);
+  message.set_pile_substep(world.pile_substep);
   StoreRound(progress, message);
 }
 
@@ -75,13 +76,13 @@ void AddPart(std::span<const T> all, std::size_t index, google::protobuf::Repeat
 
 class Layout {
  public:
-  explicit Layout(Budget& budget) : budget_(budget) {}
+  Layout(Budget& budget, std::uint32_t version) : budget_(budget), version_(version) {}
 
   // Takes a record that may be too large for one message.
   void AddWhole(const stored::Record& record) {
     Lease lease(budget_, record.ByteSizeLong(), "the snapshot");
     const auto leased = std::make_shared<std::pair<std::string, Lease>>(
-        FrameRecord(records_++, SerializeInOrder(record)), std::move(lease));
+        FrameRecord(records_++, SerializeInOrder(record), version_), std::move(lease));
     runs_.push_back({PagesFor(leased->first.size(), kChunkBytes), [leased](std::size_t page) {
                        return leased->first.substr(page * kChunkBytes, kChunkBytes);
                      }});
@@ -102,6 +103,7 @@ class Layout {
 
  private:
   Budget& budget_;
+  std::uint32_t version_;
   std::uint64_t records_ = 0;
   std::vector<Pieces> runs_;
 };
@@ -172,7 +174,8 @@ std::vector<MeshPtr> MeshesOf(const Origin& copy, MeshLibrary& library) {
 std::vector<Pieces> WriteSnapshot(const CopyPtr& copy, const std::vector<MeshPtr>& meshes, Budget& budget) {
   const Progress& progress = *copy->progress;
   const LongWork long_work(progress.world.slots.size() + copy->scene.batch->commands.size());
-  Layout layout(budget);
+  // The oldest version that can hold the session, so that earlier releases open all that they can.
+  Layout layout(budget, progress.world.pile_substep == 0 ? 1 : 2);
   stored::Record record;
   *record.mutable_scene() = DescribeScene(copy->scene);
   layout.AddWhole(record);

@@ -138,8 +138,10 @@ TEST_F(Snapshots, ForeignCutOffDamagedAndNewerFilesAreToldApart) {
   EXPECT_THAT(Restore(""), refused("the file is empty"));
   EXPECT_THAT(Restore("gravity: [0, -10, 0]\n"), refused("the file is not a Carom snapshot"));
   EXPECT_THAT(Restore(file + "\n"), refused("the snapshot is damaged: bytes follow its end"));
-  EXPECT_THAT(Restore(file.substr(0, 17) + '\x02' + file.substr(18)),
-              refused("the snapshot has format version 2"));
+  EXPECT_THAT(Restore(file.substr(0, 17) + '\x03' + file.substr(18)),
+              refused("the snapshot has format version 3"));
+  EXPECT_THAT(Restore(file.substr(0, 17) + '\0' + file.substr(18)),
+              refused("the snapshot is damaged: there is no format version 0"));
   for (std::size_t size = 1; size < file.size(); size += size < 60 || file.size() - size < 60 ? 1 : 37) {
     EXPECT_THAT(Restore(file.substr(0, size)),
                 refused("the snapshot is cut off after " + std::to_string(size)));
@@ -214,6 +216,18 @@ TEST_F(Snapshots, FileWithSoundChecksumsAndOddValuesIsRefusedOrRuns) {
   EXPECT_LT(refusals, kSeeds - kSeeds / 10);
 }
 
+TEST_F(Snapshots, HoldThePilesSubstepAndRefuseAnOddOne) {
+  Create(kRally).last();
+  std::vector<stored::Record> records = RecordsOf(Save(host, "s"));
+  for (const double odd : {-1e-3, geometry::kInfinity, std::numeric_limits<double>::quiet_NaN()}) {
+    records[1].mutable_world()->set_pile_substep(odd);
+    EXPECT_THAT(Restore(FileOf(records)).status.message, HasSubstr("substep is out of range")) << odd;
+  }
+  records[1].mutable_world()->set_pile_substep(1e-3);
+  Restore(FileOf(records)).last();
+  EXPECT_TRUE(Save(host, "copy") == FileOf(records));
+}
+
 TEST_F(Snapshots, HoldTheSeedOfTheLatestReset) {
   Create("seed: 3").last();
   Apply("commands { reset { seed: 0 } }").last();
@@ -275,6 +289,15 @@ TEST_F(MatchSnapshots, SampleOfVersion1Opens) {
   std::ifstream stream(CAROM_SAMPLES "/version1-match.carom", std::ios::binary);
   Restore(std::string{std::istreambuf_iterator<char>(stream), {}}).last();
   ExpectTheCopyToPlayOn();
+}
+
+// The sample is of a ball at rest on another, with a substep of a millisecond. It is never made anew.
+TEST_F(Snapshots, SampleOfVersion2Opens) {
+  std::ifstream stream(CAROM_SAMPLES "/version2.carom", std::ios::binary);
+  Restore(std::string{std::istreambuf_iterator<char>(stream), {}}).last();
+  EXPECT_EQ(RecordsOf(Save(host, "copy"))[1].world().pile_substep(), 1e-3);
+  Step(60, "", "copy").last();
+  EXPECT_THAT(State("copy").particles(1).position(), IsNear(0, 1.5, 0, 0.01));
 }
 
 // The sample is of CreateEverything. It must open in every release, and so is never made anew.

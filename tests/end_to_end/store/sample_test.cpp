@@ -135,6 +135,28 @@ TEST_F(Sample, Version1OpensWhole) {
   ExpectWhole();
 }
 
+// Release 0.1.0 dropped 100 balls into a box, and was killed while they were still moving. The checkpoint of
+// "pile" is its scene, with a cloud that is now placed otherwise. That of "fork" holds the pile at tick 30.
+TEST_F(Sample, Version1WithAPileInMotionOpensWholeAndSettles) {
+  fs::copy_file(CAROM_SAMPLES "/version1-pile.db", disk_.store());
+  fs::permissions(disk_.store(), fs::perms::owner_write, fs::perm_options::add);
+  Start();
+  EXPECT_TRUE(Info("pile").has_diverged_at());
+  for (const std::string session : {"pile", "fork"}) {
+    SCOPED_TRACE(session);
+    EXPECT_EQ(Info(session).tick(), 40);
+    EXPECT_EQ(Count(session), 1);
+    Step(session, 300);
+    const v1::GetStateResponse state = State(session);
+    ASSERT_EQ(state.particles_size(), 100);
+    for (const v1::Particle& particle : state.particles()) {
+      EXPECT_NEAR(particle.position(0), 0, 0.251);
+      EXPECT_NEAR(particle.position(1), -0.25, 0.201);
+      EXPECT_NEAR(particle.position(2), 0, 0.251);
+    }
+  }
+}
+
 TEST_F(Sample, Version1OfPostgresOpensWhole) {
   const Postgres database;
   database.Load(CAROM_SAMPLES "/version1.sql");
