@@ -27,6 +27,7 @@ add_executable(carom
   subcommand.cpp
   token.cpp
   verify.cpp
+  warnings.cpp
   watch.cpp)
 target_link_libraries(carom PRIVATE carom_client carom_files carom_recording carom_token CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")

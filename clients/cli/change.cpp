@@ -4,6 +4,7 @@
 
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
+#include "clients/cli/warnings.h"
 #include "clients/cpp/files/fields.h"
 
 namespace carom::cli {
@@ -80,6 +81,9 @@ void Apply(const client::Endpoint& server, Change& change) {
   try {
     const v1::ApplyResponse response =
         connection.Apply(change.request, [&] { UploadMeshes(connection, change.meshes); });
+    std::uint64_t overlapping = 0;
+    for (const v1::CommandResult& result : response.results()) overlapping += result.overlapping();
+    WarnOfOverlap(overlapping);
     if (change.json) return PrintLine(ToJson(response));
     PrintOutcome(change.request, response);
   } catch (const client::Error& error) {

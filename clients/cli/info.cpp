@@ -77,6 +77,7 @@ void PrintFigures(const v1::SessionInfo& info, const v1::Setting& setting) {
   PrintRow("particles",
            fmt::format("{} ({} lost beyond the world's extent)", info.particle_count(), info.lost()));
   PrintRow("impacts", fmt::format("{} ({} cut short)", info.impacts(), Count(info.cut_short(), "time")));
+  for (const v1::Shortfall& shortfall : info.shortfalls()) PrintRow("cut short", shortfall.what());
   PrintRow("viewers", fmt::format("{} (precision {:g} m)", info.viewer_count(), setting.precision()));
 }
 

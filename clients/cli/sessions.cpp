@@ -8,6 +8,7 @@
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
 #include "clients/cli/subcommands.h"
+#include "clients/cli/warnings.h"
 #include "clients/cpp/files/shower_scene.h"
 #include "clients/cpp/files/text.h"
 
@@ -99,7 +100,10 @@ v1::SessionInfo Create(const client::Endpoint& server, v1::CreateSessionRequest 
   const client::Connection connection(server);
   UploadMeshes(connection, meshes);
   try {
-    return connection.CreateSession(std::move(request), [&] { UploadMeshes(connection, meshes); });
+    const v1::CreateSessionResponse response =
+        connection.Create(std::move(request), [&] { UploadMeshes(connection, meshes); });
+    WarnOfOverlap(response.overlapping());
+    return response.info();
   } catch (const client::Error& error) {
     std::string problem = error.what();
     if (!given.empty() && problem.starts_with("labels")) {

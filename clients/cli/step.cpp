@@ -9,6 +9,7 @@
 #include "clients/cli/json.h"
 #include "clients/cli/output.h"
 #include "clients/cli/subcommands.h"
+#include "clients/cli/warnings.h"
 #include "clients/cpp/files/text.h"
 
 namespace carom::cli {
@@ -68,9 +69,10 @@ std::string DescribeEnd(const v1::StepRequest& request, const v1::StepResponse& 
 
 // The events have been printed already, so this is not the whole message.
 std::string EndAsJson(const v1::StepResponse& last) {
-  return fmt::format(R"({{"epoch":{},"tick":{},"ticks_done":{},"stop":{}{}}})", last.epoch(), last.tick(),
-                     last.ticks_done(), ToJson(files::Lower(v1::StepResponse::Stop_Name(last.stop()))),
-                     last.has_stop_event() ? R"(,"stop_event":)" + ToJson(last.stop_event()) : "");
+  return fmt::format(
+      R"({{"epoch":{},"tick":{},"ticks_done":{},"stop":{}{},"report":{}}})", last.epoch(), last.tick(),
+      last.ticks_done(), ToJson(files::Lower(v1::StepResponse::Stop_Name(last.stop()))),
+      last.has_stop_event() ? R"(,"stop_event":)" + ToJson(last.stop_event()) : "", ToJson(last.report()));
 }
 
 void Step(const client::Connection& connection, const v1::StepRequest& request, bool json) {
@@ -78,6 +80,7 @@ void Step(const client::Connection& connection, const v1::StepRequest& request, 
   const bool events_on_terminal = isatty(STDOUT_FILENO) != 0;
   std::uint64_t done = 0;
   std::uint64_t dropped = 0;
+  v1::StepReport report;
   try {
     Progress progress(request.ticks());
     const auto on_response = [&](const v1::StepResponse& response) {
@@ -85,16 +88,20 @@ void Step(const client::Connection& connection, const v1::StepRequest& request, 
       Print(ToJsonLines(response.events()));
       Flush();
       dropped += response.events_dropped();
+      report = response.report();
       progress.Show(done = response.ticks_done());
     };
     const v1::StepResponse last = connection.Step(request, on_response, interruption.token());
     progress.Erase();
     if (json || !request.has_events()) PrintLine(json ? EndAsJson(last) : DescribeEnd(request, last));
   } catch (const client::Error&) {
+    WarnOfShortfalls(report);
     if (!interruption.token().stop_requested()) throw;
     Note(fmt::format("carom: cancelled after at least {} of {} ticks", done, request.ticks()));
     Interruption::EndProgram();
   }
+  Flush();
+  WarnOfShortfalls(report);
   if (dropped > 0) {
     throw std::runtime_error(
         fmt::format("the step is complete, but {} passed the limit for one tick and are missing: "
@@ -136,7 +143,7 @@ Examples:
   step.Field("TICKS", request, "ticks", "How many ticks; with an --until option, the most");
   AddEventOptions(step, request);
   bool& json = step.Keep<bool>();
-  step.Flag("--json", json, "Print {epoch, tick, ticks_done, stop, stop_event} at the end");
+  step.Flag("--json", json, "Print {epoch, tick, ticks_done, stop, stop_event, report} at the end");
   AddUntilOptions(step, request);
   step.run = [&](const client::Endpoint& server) { Step(client::Connection(server), request, json); };
 }

@@ -72,9 +72,14 @@ void Connection::AbandonSocket() const { channel_->AbandonLink(); }
 
 v1::SessionInfo Connection::CreateSession(v1::CreateSessionRequest request,
                                           const Uploader& upload_again) const {
+  return Create(std::move(request), upload_again).info();
+}
+
+v1::CreateSessionResponse Connection::Create(v1::CreateSessionRequest request,
+                                             const Uploader& upload_again) const {
   std::vector<v1::Mesh> meshes = UploadInlineMeshes(*this, *request.mutable_scene());
   const CallTerms terms = Identify(request, UploaderOf(*this, std::move(meshes), upload_again));
-  return channel_->Unary(&v1::Sessions::Stub::CreateSession, request, terms).info();
+  return channel_->Unary(&v1::Sessions::Stub::CreateSession, request, terms);
 }
 
 v1::SessionInfo Connection::CreateSession(const std::string& session, v1::Scene scene, bool paused) const {

@@ -61,6 +61,9 @@ class Connection {
   v1::SessionInfo CreateSession(v1::CreateSessionRequest request, const Uploader& upload_again = {}) const;
   v1::ApplyResponse Apply(v1::ApplyRequest request, const Uploader& upload_again = {}) const;
 
+  // As CreateSession, with the whole reply, which says whether the scene's clouds had room.
+  v1::CreateSessionResponse Create(v1::CreateSessionRequest request, const Uploader& upload_again = {}) const;
+
   v1::SessionInfo CreateSession(const std::string& session, v1::Scene scene, bool paused = false) const;
   v1::ApplyResponse Apply(const std::string& session, v1::Command command) const;
 

@@ -3,9 +3,32 @@
 #include <fmt/core.h>
 
 namespace carom::viewer {
+namespace {
+
+using Tone = Condition::Tone;
+
+Condition DescribeClock(const v1::SessionInfo& info) {
+  if (info.paused()) return {"Paused", Tone::kQuiet};
+  if (info.waiting()) return {"Waiting", Tone::kQuiet};
+  if (!info.overloaded()) return {"Live", Tone::kGood};
+  return {"Overloaded", Tone::kWarning,
+          fmt::format("The server manages {:.0f} of {:.0f} ticks a second, so time runs slow.",
+                      info.measured_tick_rate(), info.tick_rate() * info.time_scale())};
+}
+
+// Keeps what the clock's condition says, unless that is only that the session is live.
+Condition WithShortfalls(const Condition& clock, const v1::SessionInfo& info) {
+  if (info.shortfalls().empty()) return clock;
+  std::string kinds;
+  for (const v1::Shortfall& shortfall : info.shortfalls())
+    kinds += (kinds.empty() ? "" : "; ") + shortfall.what();
+  return {clock.tone == Tone::kGood ? "Work cut short" : clock.title + ", work cut short", Tone::kWarning,
+          fmt::format("In the last second, {}.{}{}", kinds, clock.detail.empty() ? "" : "\n", clock.detail)};
+}
+
+}  // namespace
 
 Condition Describe(const client::FollowStatus& status) {
-  using Tone = Condition::Tone;
   using client::FollowState;
   const v1::SessionInfo& info = status.info;
   if (status.state == FollowState::kLive) {
@@ -14,12 +37,7 @@ Condition Describe(const client::FollowStatus& status) {
               "The server cannot write to its store, so the session stands still and takes no changes. "
               "It goes on by itself once the store works."};
     }
-    if (info.paused()) return {"Paused", Tone::kQuiet};
-    if (info.waiting()) return {"Waiting", Tone::kQuiet};
-    if (!info.overloaded()) return {"Live", Tone::kGood};
-    return {"Overloaded", Tone::kWarning,
-            fmt::format("The server manages {:.0f} of {:.0f} ticks a second, so time runs slow.",
-                        info.measured_tick_rate(), info.tick_rate() * info.time_scale())};
+    return WithShortfalls(DescribeClock(info), info);
   }
   if (status.code == client::StatusCode::kNotFound) {
     return {"No such session", Tone::kBad, "It opens as soon as it is created. Or pick another."};

@@ -47,7 +47,16 @@ class Reader {
         session_{reply_.over().size()},
         particles_{reply_.particles().ids().size() / sizeof(std::uint64_t)},
         counters_{reply_.counters().size() / sizeof(std::int64_t)},
-        events_{reply_.events().rows().size() / kEventBytes} {}
+        events_{reply_.events().rows().size() / kEventBytes} {
+    // During a rolling upgrade, a server of an earlier release leaves these arrays out.
+    for (std::string* array :
+         {reply_.mutable_cut_short(), reply_.mutable_pinches(), reply_.mutable_overlapping()})
+      array->resize(session_.total * sizeof(std::uint64_t));
+    reply_.mutable_worst_overlaps()->resize(session_.total * sizeof(double));
+    reply_.mutable_shortfall_kinds()->resize(session_.total * sizeof(std::uint32_t));
+  }
+
+  [[nodiscard]] const auto& shortfalls() const { return reply_.shortfalls(); }
 
   void Advance() {
     session_.Advance(1);
@@ -67,7 +76,9 @@ class Reader {
     for (const auto array :
          {&Response::mutable_epochs, &Response::mutable_ticks, &Response::mutable_acts_refused,
           &Response::mutable_particle_counts, &Response::mutable_colliders, &Response::mutable_counter_counts,
-          &Response::mutable_over, &Response::mutable_winners, &Response::mutable_events_dropped}) {
+          &Response::mutable_over, &Response::mutable_winners, &Response::mutable_events_dropped,
+          &Response::mutable_cut_short, &Response::mutable_pinches, &Response::mutable_worst_overlaps,
+          &Response::mutable_shortfall_kinds, &Response::mutable_overlapping}) {
       session_.Copy(*(reply_.*array)(), *(whole.*array)());
     }
     counters_.Copy(reply_.counters(), *whole.mutable_counters());
@@ -125,6 +136,12 @@ Response Merge(const std::vector<std::optional<std::size_t>>& sources, const std
     whole.mutable_failures(failures)->set_code(static_cast<std::uint32_t>(code));
     whole.mutable_failures(failures)->set_message(message);
   }
+  std::map<int, const v1::Shortfall*> shortfalls;
+  for (const auto& [place, reader] : readers) {
+    for (const v1::Shortfall& shortfall : reader.shortfalls())
+      shortfalls.emplace(shortfall.kind(), &shortfall);
+  }
+  for (const auto& [kind, shortfall] : shortfalls) *whole.add_shortfalls() = *shortfall;
   return whole;
 }
 

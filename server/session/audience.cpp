@@ -20,6 +20,10 @@ bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
          a.overloaded() == b.overloaded() && a.stalled() == b.stalled();
 }
 
+bool SameShortfalls(const v1::SessionInfo& a, const v1::SessionInfo& b) {
+  return std::ranges::equal(a.shortfalls(), b.shortfalls(), {}, &v1::Shortfall::kind, &v1::Shortfall::kind);
+}
+
 }  // namespace
 
 Audience::Audience(Simulation& simulation, const Pacer& pacer, Resources& resources)
@@ -252,7 +256,7 @@ v1::Frame Audience::HeaderFor(Viewer& viewer, bool keyframe, const Edition& edit
   }
   // While the clock stands, any frame may be the last for a long time, so each has the figures.
   if (keyframe || pacer_.paused() || !SameClock(viewer.info, edition.info) ||
-      edition.moment - viewer.info_sent >= kInfoInterval) {
+      !SameShortfalls(viewer.info, edition.info) || edition.moment - viewer.info_sent >= kInfoInterval) {
     viewer.info = edition.info;
     viewer.info_sent = edition.moment;
     *header.mutable_info() = edition.info;

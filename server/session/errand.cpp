@@ -10,6 +10,7 @@
 
 #include "server/session/game/validate_game.h"
 #include "server/session/limits.h"
+#include "server/session/shortfalls.h"
 #include "server/session/validate.h"
 
 namespace carom::session {
@@ -154,6 +155,7 @@ void ManySteps::CountDown() {
 v1::StepManyResponse ManySteps::Assemble() {
   v1::StepManyResponse response;
   std::size_t bytes = 0;
+  ShortfallKinds shortfalls;
   for (int index = 0; index < std::ssize(observations_); ++index) {
     Observation& seen = observations_[index];
     const std::size_t events = seen.outcome.events ? seen.outcome.events->entries.size() : 0;
@@ -165,7 +167,7 @@ v1::StepManyResponse ManySteps::Assemble() {
     } else {
       bytes += own_bytes;
     }
-    const auto& [status, acts_refused, log] = seen.outcome;
+    const auto& [status, acts_refused, log, counters, overlapping] = seen.outcome;
     if (!status.ok()) {
       v1::Failure& failure = *response.add_failures();
       failure.set_index(index);
@@ -186,7 +188,14 @@ v1::StepManyResponse ManySteps::Assemble() {
     AppendBytes(*response.mutable_winners(), seen.winner);
     if (log) log->AppendRows(*response.mutable_events(), 0, log->entries.size(), index);
     AppendBytes(*response.mutable_events_dropped(), std::uint64_t{log ? log->dropped : 0});
+    AppendBytes(*response.mutable_cut_short(), counters.cut_short);
+    AppendBytes(*response.mutable_pinches(), counters.pinches);
+    AppendBytes(*response.mutable_worst_overlaps(), counters.worst_overlap);
+    AppendBytes(*response.mutable_shortfall_kinds(), MaskOf(counters.shortfalls));
+    AppendBytes(*response.mutable_overlapping(), overlapping);
+    shortfalls |= counters.shortfalls;
   }
+  *response.mutable_shortfalls() = DescribeShortfalls(shortfalls);
   return response;
 }
 

@@ -20,6 +20,8 @@ struct ErrandOutcome {
   Status status;
   std::uint32_t acts_refused = 0;
   std::shared_ptr<const EventLog> events;  // May be null.
+  physics::Counters counters;              // Of its ticks.
+  std::uint64_t overlapping = 0;
 };
 
 // Replies once every errand has ended. Each session writes only its own entry, so it needs no lock.

@@ -40,6 +40,7 @@ void ReplyCreated(const Session& session, Outbox& caller) {
   session.Acknowledge(caller);
   v1::CreateSessionResponse response;
   *response.mutable_info() = session.Info();
+  response.set_overlapping(session.creation().overlapping);
   caller.Reply(Message(response));
 }
 

@@ -14,6 +14,13 @@ namespace {
 
 using physics::World;
 
+// A cloud searches every slot for particles to keep clear of, so many small clouds would take time in
+// proportion to the square of the world. A cloud is small if the search passes the first two bounds. Once a
+// batch's small clouds have passed the third, which is about a second's work, the rest of them do not search.
+constexpr std::uint64_t kSlotsSearchedFreely = 256;
+constexpr std::uint64_t kSlotsSearchedPerMember = 64;
+constexpr std::uint64_t kMaxSlotsSearched = 50'000'000;
+
 physics::Slot SlotOf(const World& world, std::uint64_t id) { return *world.Find(physics::ParticleId{id}); }
 
 void RemoveParticles(World& world, std::optional<physics::Group> group) {
@@ -35,6 +42,12 @@ void SpawnColumns(World& world, const v1::SpawnBatch& batch, physics::Group grou
 
 }  // namespace
 
+std::uint64_t Outcome::Overlapping() const {
+  std::uint64_t overlapping = 0;
+  for (const v1::CommandResult& result : results) overlapping += result.overlapping();
+  return overlapping;
+}
+
 Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene, Resources& resources)
     : world_(world),
       scene_(scene),
@@ -47,7 +60,8 @@ Planner::Planner(const World& world, const Catalog& catalog, const Scene& scene,
 
 Plan Planner::Make(const Batch& batch) && {
   for (int i = 0; i < batch.commands.size(); ++i) {
-    *plan_.outcome.results.Add() = Add(batch.commands[i], batch.CheckerFor(i));
+    result_ = plan_.outcome.results.Add();
+    *result_ = Add(batch.commands[i], batch.CheckerFor(i));
   }
   if (batch.scene_layout) UseGroupsOfSeats();
   if (!plan_.outcome.reset && !sets_parameters_) return std::move(plan_);
@@ -125,10 +139,28 @@ v1::CommandResult Planner::Spawn(const v1::Spawn& spawn, const Checker& checker)
   if (!IsCloud(spawn)) {
     plan_.actions.emplace_back([&spawn, group](World& world) { world.Spawn(ToParticleSpec(spawn, group)); });
   } else if (count > 0) {
-    plan_.actions.emplace_back(
-        [&spawn, group](World& world) { world.Spawn(ToParticleSpec(spawn, group), ToCloud(spawn)); });
+    AddCloud(ToParticleSpec(spawn, group), ToCloud(spawn));
   }
   return CountSpawn(count, group, spawn.has_count() ? checker.In("count") : checker);
+}
+
+void Planner::AddCloud(const physics::ParticleSpec& particle, const physics::Cloud& cloud) {
+  if (plan_.cloud_runs.empty() || plan_.actions.size() != cloud_run_end_) {
+    plan_.actions.emplace_back([&run = plan_.cloud_runs.emplace_back()](World& world) {
+      const std::vector<std::uint64_t> overlapping = world.SpawnClouds(run.clouds);
+      for (std::size_t i = 0; i < overlapping.size(); ++i)
+        run.results[i]->set_overlapping(run.results[i]->overlapping() + overlapping[i]);
+    });
+    cloud_run_end_ = plan_.actions.size();
+  }
+  const std::size_t slots =
+      std::max<std::size_t>(plan_.outcome.reset ? 0 : world_.slot_count(), census_.count());
+  const bool is_small =
+      cloud.spread != Vec3{0} && slots > kSlotsSearchedFreely + kSlotsSearchedPerMember * cloud.count;
+  if (is_small) slots_searched_ += slots;
+  plan_.cloud_runs.back().clouds.push_back(
+      {particle, cloud, !is_small || slots_searched_ <= kMaxSlotsSearched});
+  plan_.cloud_runs.back().results.push_back(result_);
 }
 
 v1::CommandResult Planner::SpawnBatch(const v1::SpawnBatch& batch, const Checker& checker) {
@@ -201,8 +233,10 @@ void Planner::Reset(const v1::Reset& reset, const Checker& checker) {
   next_collider_ = 1;
   next_emitter_ = 1;
   spawned_ = 0;
+  slots_searched_ = 0;
   // Nothing that came before leaves a trace.
   plan_.actions.clear();
+  plan_.cloud_runs.clear();
   plan_.actions.emplace_back([rate = scene_.tick_rate, seed = reset.has_seed() ? reset.seed() : scene_.seed](
                                  World& world) { world = World(rate, seed); });
   const Batch& batch = *scene_.batch;

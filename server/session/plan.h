@@ -20,18 +20,29 @@ namespace carom::session {
 
 // What a batch means for the session around the simulation.
 struct Outcome {
+  // Over all its results.
+  [[nodiscard]] std::uint64_t Overlapping() const;
+
   google::protobuf::RepeatedPtrField<v1::CommandResult> results;
   bool reset = false;
   v1::SetClock clock;
   std::vector<v1::Standing> ended_rounds;
 };
 
+// Clouds that follow each other in a batch. One action spawns them, so that they can make room for each
+// other.
+struct CloudRun {
+  std::vector<physics::CloudSpec> clouds;
+  std::vector<v1::CommandResult*> results;  // One for each cloud.
+};
+
 // Refers to its batch and its scene, which must outlive it.
 struct Plan {
   CatalogDraft catalog;
   std::vector<std::function<void(physics::World&)>> actions;
+  std::list<CloudRun> cloud_runs;
   std::list<v1::Command> derived;  // What acts have become; the actions refer to these too.
-  Outcome outcome;
+  Outcome outcome;  // Complete once the actions have run: a cloud's action writes to its result.
   // The most that the session holds at any point.
   std::size_t peak_particles = 0;
   std::size_t peak_colliders = 0;
@@ -59,6 +70,7 @@ class Planner {
  private:
   v1::CommandResult Add(const v1::Command& command, const Checker& checker);
   v1::CommandResult Spawn(const v1::Spawn& spawn, const Checker& checker);
+  void AddCloud(const physics::ParticleSpec& particle, const physics::Cloud& cloud);
   v1::CommandResult SpawnBatch(const v1::SpawnBatch& batch, const Checker& checker);
   v1::CommandResult Remove(const v1::RemoveParticles& remove, const Checker& checker);
   void SetState(const v1::SetState& change, const Checker& checker);
@@ -106,8 +118,11 @@ class Planner {
   std::uint32_t next_emitter_;
   std::uint64_t spawned_ = 0;
   std::size_t sweeps_ = 0;
+  std::uint64_t slots_searched_ = 0;  // By small clouds, for particles to keep clear of.
+  std::size_t cloud_run_end_ = 0;     // The number of actions just after the latest cloud run began.
   bool sets_parameters_ = false;
   Plan plan_;
+  v1::CommandResult* result_ = nullptr;  // Of the present command. Moving the plan leaves it where it is.
 };
 
 }  // namespace carom::session

@@ -10,7 +10,7 @@ namespace carom::session {
 namespace {
 
 // The most that one serialised CommandResult takes.
-constexpr std::size_t kResultBytes = 20;
+constexpr std::size_t kResultBytes = 25;
 
 }  // namespace
 

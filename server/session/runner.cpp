@@ -192,18 +192,14 @@ void Runner::ReviewSeats(TimePoint now) {
   if (seating_.Review(now, audience_)) RunOrStopClock(now);
 }
 
-void Runner::LogNewShortfalls() {
-  // By physics::Shortfall.
-  constexpr std::array<std::string_view, 4> kWhat{
-      "a particle had too many impacts in a tick, and waited for the next",
-      "a particle was jammed between surfaces, and lost its speed across them",
-      "a particle had too many neighbours, and overlooked some", "an emitter had no room for its particles"};
-  const auto fresh = simulation_.world().counters().shortfalls & ~logged_shortfalls_;
+void Runner::NoteShortfalls() {
+  const physics::World& world = simulation_.world();
+  recent_shortfalls_.NoteTick(world);
+  const ShortfallKinds fresh = world.counters().shortfalls & ~logged_shortfalls_;
   logged_shortfalls_ |= fresh;
-  for (std::size_t kind = 0; fresh.any() && kind < kWhat.size(); ++kind) {
-    if (!fresh[kind]) continue;
+  for (const v1::Shortfall& shortfall : DescribeShortfalls(fresh)) {
     Log(Level::kWarning, "session cut work short",
-        {{"session", info_.name()}, {"tick", simulation_.world().tick()}, {"what", kWhat[kind]}});
+        {{"session", info_.name()}, {"tick", world.tick()}, {"what", shortfall.what()}});
   }
 }
 
@@ -219,7 +215,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield) {
   resources_.metrics.tick_seconds.Observe(cost.count());
   scribe_.AddCost(cost);
   scribe_.NoteTick(simulation_.world().tick_digest(), simulation_.emitters_starved());
-  LogNewShortfalls();
+  NoteShortfalls();
   if (tick_->stepped) {
     const LongWork long_work(simulation_.world().events().list.size());
     stepper_.EndTick(simulation_);
@@ -246,6 +242,7 @@ void Runner::RefreshInfo() {
   info_.set_collider_count(simulation_.catalog().colliders.size());
   info_.set_impacts(world.counters().impacts);
   info_.set_cut_short(world.counters().cut_short);
+  *info_.mutable_shortfalls() = DescribeShortfalls(recent_shortfalls_.At(world.tick()));
   info_.set_lost(world.counters().lost);
   info_.set_viewer_count(audience_.size());
   info_.set_seats_taken(seating_.count().players);

@@ -13,6 +13,7 @@
 #include "server/session/game/seating.h"
 #include "server/session/pacer.h"
 #include "server/session/receipts.h"
+#include "server/session/shortfalls.h"
 #include "server/session/simulation.h"
 #include "server/session/stepper.h"
 #include "server/session/tick_meter.h"
@@ -44,6 +45,7 @@ class Runner {
   [[nodiscard]] Origin Copy(Budget& budget) const;
 
   [[nodiscard]] const physics::World& world() const { return simulation_.world(); }
+  [[nodiscard]] std::uint64_t born_overlapping() const { return simulation_.born_overlapping(); }
 
   // Storing the session, in durable/runner_checkpoint.cpp. It is ephemeral until one of the first two, whose
   // head has what the runner does not know.
@@ -102,7 +104,7 @@ class Runner {
   void ReviewSeats(TimePoint now);
   [[nodiscard]] bool BeginTick(TimePoint now);
   void StartTick(Tick tick);
-  void LogNewShortfalls();
+  void NoteShortfalls();
   void ContinueTick(const ShouldYield& should_yield);
   void ReportTick();
   void RefreshInfo();
@@ -138,7 +140,8 @@ class Runner {
   bool replaying_ = false;
   Pacer pacer_;  // It stands for any of those three, and while there are too few players.
   TickMeter meter_;
-  decltype(physics::Counters::shortfalls) logged_shortfalls_;
+  ShortfallKinds logged_shortfalls_;
+  RecentShortfalls recent_shortfalls_;
   Receipts receipts_;
   Stepper stepper_;
   Audience audience_;

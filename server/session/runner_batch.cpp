@@ -101,6 +101,7 @@ void Runner::EndBatch(Outcome outcome) {
   Application done = std::move(*application_);
   application_.reset();
   resources_.metrics.commands.Increment(outcome.results.size());
+  if (errand_) errand_->outcome.overlapping += outcome.Overlapping();
   if (done.source == Source::kInput || done.source == Source::kErrandAct) {
     stored::Entry* entry = scribe_.Note(done.batch);
     if (done.source == Source::kErrandAct) return;
@@ -128,6 +129,7 @@ void Runner::Conclude(const Batch& batch, Outcome& outcome) {
   }
   if (outcome.reset) {
     seating_.NoteReset();
+    recent_shortfalls_ = {};
     stepper_.Abort({Code::kAborted, "the session was reset during the step"});
     audience_.NoteReset();
     for (const auto& [tick, dropped] : std::exchange(scheduled_, {})) {

@@ -68,7 +68,9 @@ void Runner::BeginActs() {
 }
 
 void Runner::GatherForErrand() try {
-  if (errand_ && errand_->events) errand_->events->Gather(simulation_.world());
+  if (!errand_) return;
+  errand_->outcome.counters += simulation_.world().tick_counters();
+  if (errand_->events) errand_->events->Gather(simulation_.world());
 } catch (const Refusal& refusal) {
   errand_->outcome = {StatusOf(refusal)};
 }

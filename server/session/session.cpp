@@ -26,6 +26,7 @@ stored::Head HeadOf(const Creation& creation) {
   *head.mutable_creation() = Stored(creation.key);
   head.set_idle_timeout(creation.idle_timeout.count());
   head.set_founder(creation.founder);
+  head.set_overlapping(creation.overlapping);
   return head;
 }
 
@@ -44,6 +45,8 @@ Session::Session(Creation creation, Origin origin, Resources& resources, std::fu
   };
   runner_ = std::make_unique<Runner>(creation_.name, std::move(origin), creation_.paused, roster_, resources,
                                      keep_info);
+  // A checkpoint that holds more than the scene brings the number with it.
+  creation_.overlapping = std::max(creation_.overlapping, runner_->born_overlapping());
 }
 
 void Session::KeepNew(JournalPtr journal) {

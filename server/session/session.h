@@ -20,7 +20,8 @@ struct Creation {
   bool paused = false;
   Seconds idle_timeout{0};  // Zero: it never expires.
   bool ephemeral = false;
-  std::string founder;  // Of a match: the client that it was made for.
+  std::string founder;            // Of a match: the client that it was made for.
+  std::uint64_t overlapping = 0;  // As in CreateSessionResponse. The session counts it as it loads a scene.
 };
 
 // Requests wait in a mailbox and are served in order between ticks. No method waits for a tick.
@@ -86,7 +87,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::function<void()> Waker();
 
   Resources& resources_;
-  const Creation creation_;
+  Creation creation_;  // Constant once the constructor has returned.
   const Scene scene_;
   const std::shared_ptr<Roster> roster_;
   const std::function<void(Session&)> expire_;

@@ -73,7 +73,7 @@ Simulation::Simulation(Origin& origin, Resources& resources)
       if (!value.empty()) catalog_.metadata.emplace(key, value);
     }
     BeginBatch(scene_.batch);
-    std::ignore = FinishBatch();
+    born_overlapping_ = FinishBatch().Overlapping();
     return;
   }
   Progress& progress = *origin.progress;

@@ -76,6 +76,8 @@ class Simulation {
   [[nodiscard]] const GroupNames& group_names() const { return group_names_; }
   // In the order of their ids.
   [[nodiscard]] const std::vector<physics::ColliderId>& sensors() const { return sensors_; }
+  // The particles that its scene's clouds had no room for. Zero unless the constructor applied the scene.
+  [[nodiscard]] std::uint64_t born_overlapping() const { return born_overlapping_; }
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   // Rises with every tick and every batch.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
@@ -112,6 +114,7 @@ class Simulation {
   bool emitters_starved_ = false;
   bool tick_under_way_ = false;
   std::optional<physics::EventFilter> tick_events_;
+  std::uint64_t born_overlapping_ = 0;
   std::uint64_t epoch_;
   std::uint64_t revision_ = 0;
   std::chrono::system_clock::time_point changed_at_;

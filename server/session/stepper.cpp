@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/session/limits.h"
+#include "server/session/shortfalls.h"
 
 namespace carom::session {
 namespace {
@@ -53,6 +54,7 @@ bool Stepper::BeginTick(const Simulation& simulation, std::optional<physics::Eve
 void Stepper::EndTick(const Simulation& simulation) {
   Call& call = calls_.front();
   call.progress.set_ticks_done(call.progress.ticks_done() + 1);
+  call.counters += simulation.world().tick_counters();
   call.caller->Guard([&] {
     call.events.Gather(simulation.world());
     call.stop_events.Gather(simulation.world());
@@ -89,6 +91,7 @@ void Stepper::End(Call& call, const Status& status) {
 }
 
 void Stepper::Call::SendProgress() {
+  *progress.mutable_report() = ToStepReport(counters);
   const std::shared_ptr<const EventLog> log = events.Take();
   const std::size_t pages =
       std::max<std::size_t>(1, (log->entries.size() + kEventsPerPage - 1) / kEventsPerPage);

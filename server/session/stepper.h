@@ -40,6 +40,7 @@ class Stepper {
     EventFeed stop_events;
     v1::StepResponse progress;
     TimePoint reported_at;
+    physics::Counters counters;  // Of its ticks so far.
 
     [[nodiscard]] bool is_complete() const { return progress.stop() != v1::StepResponse::STOP_UNSPECIFIED; }
     void SendProgress();

@@ -184,3 +184,14 @@ def test_its_sessions_are_stored_only_on_request(root, tmp_path, options, epheme
     scene = root / "examples/hockey.yaml"
     with carom.local(store=tmp_path / "store.db") as server, VectorEnv(scene, 2, server=server, **options):
         assert [info.ephemeral for info in server.sessions()] == [ephemeral] * 3
+
+
+def test_work_that_is_cut_short_warns_and_shows_in_the_info(server):
+    slot = [{"plane": {"normal": [0, 0, 1]}, "position": [0, 0, z]} for z in (-0.5, 0.5)]
+    scene = {"colliders": slot, "particles": [{"radius": 0.5}], "seats": PUTT["seats"]}
+    with VectorEnv(scene, 2, server=server) as env:
+        env.reset(seed=1)
+        across = np.ones(env.action_space.shape) * [[1], [0]]
+        with pytest.warns(carom.CutShortWarning, match="jammed"):
+            info = env.step(across)[-1]
+    assert info["_cut_short"].tolist() == [True, False]

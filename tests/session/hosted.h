@@ -106,6 +106,15 @@ inline const std::string kRally = R"(
 
 inline const std::string kBallsPass = " pairs { groups: ['default', 'default'] response: PASS }";
 
+// A ball that is thrown across a slot just as wide as itself, and so jams once, in the first tick.
+inline const std::string kSlot = R"(
+  colliders { plane { normal: [1, 0, 0] } } colliders { plane { normal: [1, 0, 0] } position: [0.1, 0, 0] }
+  particles { position: [0.05, 0, 0] velocity: [1, 0, 2] }
+)";
+
+// Three balls at one point, of which two find no room.
+inline const std::string kNoRoom = " particles { count: 3 position: [9, 0, 0] }";
+
 // Each of its ticks takes minutes.
 inline const std::string kMonster = R"(
   colliders { box { half_extents: [0.1, 0.1, 0.1] } hollow: true }

@@ -54,6 +54,22 @@ class Many : public HostedGame {
   v1::StepManyResponse Run(const std::string& fields) { return Run(Request(fields)).last(); }
 };
 
+TEST_F(Many, ReportsForEachSessionWhatThisCallCutShortOrHadNoRoomFor) {
+  CreateForks(kSlot);
+  const v1::StepManyResponse response =
+      Run("ticks: 3 hold: 1 commands { index: 2 commands { spawn { count: 4 position: [9, 0, 0] } } }");
+  EXPECT_THAT(Read<std::uint64_t>(response.cut_short()), ElementsAre(1, 0, 1));
+  constexpr std::uint32_t kJam = 1 << v1::Shortfall::JAM;
+  EXPECT_THAT(Read<std::uint32_t>(response.shortfall_kinds()), ElementsAre(kJam, 0, kJam));
+  ASSERT_EQ(response.shortfalls_size(), 1);
+  EXPECT_THAT(response.shortfalls(0).what(), StartsWith("balls were jammed"));
+  EXPECT_THAT(Read<std::uint64_t>(response.overlapping()), ElementsAre(0, 0, 3));
+
+  const v1::StepManyResponse next = Run("ticks: 3");
+  EXPECT_THAT(Read<std::uint64_t>(next.cut_short()), ElementsAre(0, 1, 0));
+  EXPECT_THAT(Read<std::uint64_t>(next.overlapping()), ElementsAre(0, 0, 0));
+}
+
 TEST_F(Many, ActsStepsAndObservesAsSeparateCallsDo) {
   CreateForks(kTable);
   v1::StepManyRequest request = Request(R"(

@@ -150,5 +150,18 @@ TEST(Condition, NamesEachStateOfTheStream) {
   EXPECT_THAT(Describe(status).detail, testing::HasSubstr("cannot write to its store"));
 }
 
+TEST(Condition, NamesWorkThatWasCutShortWhateverTheClockDoes) {
+  client::FollowStatus status{.state = client::FollowState::kLive};
+  status.info.add_shortfalls()->set_what("balls waited");
+  status.info.add_shortfalls()->set_what("balls jammed");
+  EXPECT_EQ(Describe(status).title, "Work cut short");
+  EXPECT_EQ(Describe(status).detail, "In the last second, balls waited; balls jammed.");
+  status.info.set_overloaded(true);
+  EXPECT_EQ(Describe(status).title, "Overloaded, work cut short");
+  EXPECT_THAT(Describe(status).detail, testing::ContainsRegex("balls jammed.\n.*time runs slow"));
+  status.info.set_paused(true);
+  EXPECT_EQ(Describe(status).title, "Paused, work cut short");
+}
+
 }  // namespace
 }  // namespace carom::viewer

@@ -64,6 +64,31 @@ TEST_F(WindowTest, AClickSpawnsALikeBallUnderThePointerAndEscapeQuits) {
   ExpectCleanExit();
 }
 
+TEST_F(WindowTest, ABannerStandsWhileARunningSessionCutsWorkShort) {
+  const auto apply = [&](const std::string& text) {
+    v1::Command command;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &command));
+    connection.Apply("a", command);
+  };
+  // Its title is the only amber text above the room.
+  const auto has_banner = [&] {
+    const Image image = screen.Look();
+    int amber = 0;
+    for (int y = 0; y < 60; ++y) {
+      for (int x = 320; x < 780; ++x) amber += image.At(x, y).r > image.At(x, y).b + 80 ? 1 : 0;
+    }
+    return amber > 50;
+  };
+  ASSERT_FALSE(has_banner());
+  // Each ball is as wide as the slot that it is thrown across, and jams.
+  apply("add_collider { box { half_extents: [0.5, 1, 1] } hollow: true position: [0, -500, 0] }");
+  apply("add_emitter { particle { position: [0, -500, 0] velocity: [1, 0, 0] radius: 0.5 lifetime: 0.05 } }");
+  apply("set_clock { paused: false }");
+  EXPECT_TRUE(WaitUntil(has_banner));
+  apply("remove_emitter { id: 1 }");
+  EXPECT_TRUE(WaitUntil([&] { return !has_banner(); }));
+}
+
 TEST_F(WindowTest, SeveralBallsFromOneClickStartApart) {
   // The panel reads the pointer once a frame, so it may take several tries to raise the count.
   ASSERT_TRUE(WaitUntil([&] {

@@ -22,7 +22,8 @@ Creation CreationOf(const std::string& name, const stored::Head& head) {
           .key = Loaded(head.creation()),
           .paused = true,
           .idle_timeout = Seconds(head.idle_timeout()),
-          .founder = head.founder()};
+          .founder = head.founder(),
+          .overlapping = head.overlapping()};
 }
 
 bool IsSame(const store::Claim& a, const store::Claim& b) { return a.id == b.id && a.term == b.term; }

@@ -97,7 +97,10 @@ void Replay::TakeDue(const Status& status) {
 
 void Replay::TakeErrand(const stored::Errand& errand) {
   runner_.last_errand_key_ = Loaded(errand.key());
-  runner_.last_errand_ = {Loaded(errand.status()), errand.acts_refused()};
+  runner_.last_errand_ = {.status = Loaded(errand.status()),
+                          .acts_refused = errand.acts_refused(),
+                          .counters = ToCounters(errand.report()),
+                          .overlapping = errand.overlapping()};
   if (errand.events() == 0) return;
   runner_.last_errand_.events = std::make_shared<const EventLog>(
       EventLog{.lease = Lease(runner_.resources_.transit), .dropped = errand.events()});

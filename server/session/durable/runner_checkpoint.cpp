@@ -124,6 +124,10 @@ stored::Errand Runner::StoredErrand() const {
   *errand.mutable_key() = Stored(last_errand_key_);
   *errand.mutable_status() = Stored(last_errand_.status);
   errand.set_acts_refused(last_errand_.acts_refused);
+  // Most errands have nothing to report, and then take no more room in the journal.
+  if (const v1::StepReport report = ToStepReport(last_errand_.counters); report.ByteSizeLong() > 0)
+    *errand.mutable_report() = report;
+  errand.set_overlapping(last_errand_.overlapping);
   if (const auto& events = last_errand_.events) errand.set_events(events->entries.size() + events->dropped);
   return errand;
 }

@@ -46,7 +46,7 @@ TEST_F(CliCommands, SpawnBatchReadsColumnsAndNamesABadRow) {
 }
 
 TEST_F(CliCommands, RemovesByIdGroupOrAll) {
-  Create("particles: [{count: 5}, {count: 2, group: g}]");
+  Create("particles: [{count: 5, spread: [1, 1, 1]}, {count: 2, spread: [1, 1, 1], group: g}]");
   EXPECT_EQ(Ok({"remove", "s", "1", "2,4"}), "tick 0: removed 3 particles\n");
   EXPECT_EQ(Particles().at(0).at("id"), 3);
   EXPECT_EQ(Ok({"remove", "s", "--group", "g"}), "tick 0: removed 2 particles\n");
@@ -133,7 +133,8 @@ TEST_F(CliCommands, ABatchAppliesWholeOrNotAtAll) {
   Create("{}");
   folder_.Write("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
   const std::string batch =
-      "session: other\ncommands:\n- spawn: {count: 2}\n- add_collider: {mesh: {file: a.obj}}\n";
+      "session: other\ncommands:\n- spawn: {count: 2, spread: [1, 1, 1]}\n- add_collider: {mesh: {file: "
+      "a.obj}}\n";
   ExpectFailure(Try({"apply", "s", folder_.Write("bad.yaml", batch + "- remove: {ids: [99]}")}), 1,
                 "bad.yaml:5: commands[2].remove");
   EXPECT_EQ(Particles().size(), 0);

@@ -17,7 +17,9 @@ class CruelScene : public CliTest, public testing::WithParamInterface<Case> {
 };
 
 TEST_P(CruelScene, TicksOnSaysWhatItCutShortAndLetsOthersRun) {
-  Ok({"create", "cruel", std::string(CAROM_CRUEL "/") + GetParam().scene + ".yaml"});
+  const Outcome created = Try({"create", "cruel", std::string(CAROM_CRUEL "/") + GetParam().scene + ".yaml"});
+  ASSERT_EQ(created.exit_code, 0) << created.err;
+  EXPECT_EQ(created.err.empty(), std::string_view(GetParam().scene) != "heap") << created.err;
   const auto said = [&] {
     return std::ranges::count_if(ParseLines(server_.Log()), [](const Json& line) {
       return line.at("message") == "session cut work short" && line.at("session") == "cruel" &&
@@ -36,8 +38,8 @@ TEST_P(CruelScene, TicksOnSaysWhatItCutShortAndLetsOthersRun) {
 
 INSTANTIATE_TEST_SUITE_P(, CruelScene,
                          testing::Values(Case{"slot", "jammed"}, Case{"heap", "too many neighbours"},
-                                         Case{"bumpers", "too many impacts"},
-                                         Case{"top-speed", "too many impacts"}),
+                                         Case{"bumpers", "waited for the next tick"},
+                                         Case{"top-speed", "waited for the next tick"}),
                          [](const auto& test) { return std::string(test.param.scene).substr(0, 3); });
 
 }  // namespace

@@ -213,11 +213,18 @@ TEST_F(Routing, StepManyOverSeveralServersIsAsOnOne) {
   }
   ASSERT_GT(holders.size(), 1);
   request += "commands { index: 5 commands { change_counter { name: 'c1' add: 3 } } }";
+  // A ball that jams in a slot, and a cloud with no room.
+  request += R"(
+      commands { index: 3 commands { add_collider { plane { normal: [1, 0, 0] } position: [50, 0, 0] } }
+                          commands { add_collider { plane { normal: [1, 0, 0] } position: [51, 0, 0] } }
+                          commands { spawn { position: [50.5, 0, 0] velocity: [1, 0, 0] radius: 0.5 } } }
+      commands { index: 6 commands { spawn { position: [50, 0, 0] count: 2 } } })";
   for (std::size_t server = 0; server < 3; ++server) {
     v1::StepManyResponse expected;
     ASSERT_TRUE(expected.ParseFromString(on_single(kSessions + "StepMany", request)));
     ASSERT_THAT(expected.failures(), SizeIs(1));
     ASSERT_FALSE(expected.events().rows().empty());
+    ASSERT_THAT(expected.shortfalls(), SizeIs(1));
     auto found = cluster.Get<v1::StepManyResponse>(server, kSessions + "StepMany", request);
     found.set_epochs(expected.epochs());
     EXPECT_EQ(found.DebugString(), expected.DebugString());

@@ -222,6 +222,20 @@ TEST_P(Recovery, KeepsAResetToAForkAndRepeatsNoStepMany) {
   EXPECT_TRUE(Save(host, "s") == before);
 }
 
+TEST_P(Recovery, RepeatsWhatRepliesHadToAdmit) {
+  const std::string create = "session: 's' paused: true request_id: 'one' scene {" + kSlot + kNoRoom + "}";
+  const std::string step = "sessions: 's' request_id: 'two' ticks: 2 resets { reset {} }";
+  ASSERT_EQ(CreateAs(create).last().overlapping(), 2);
+  v1::StepManyResponse first = StepMany(step);
+  ASSERT_EQ(first.shortfalls_size(), 1);
+
+  Restart();
+  EXPECT_EQ(CreateAs(create).last().overlapping(), 2);
+  const v1::StepManyResponse repeated = StepMany(step);
+  first.set_epochs(repeated.epochs());
+  EXPECT_EQ(repeated.DebugString(), first.DebugString());
+}
+
 TEST_F(StoredGame, ACleanStopLeavesNothingToReplay) {
   Create(kRally).last();
   Step(50).last();

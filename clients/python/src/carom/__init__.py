@@ -1,5 +1,6 @@
 """The client of the Carom physics server. Start with `local()` or `connect()`."""
 
+from carom.accuracy import AccuracyWarning, CutShortWarning, OverlapWarning
 from carom.arrays import EVENT_DTYPE, EventType, Motion, Particles
 from carom.connection import Connection, connect, local
 from carom.errors import (
@@ -30,9 +31,11 @@ from carom.stepping import Run, StepResult
 __all__ = [
     "EVENT_DTYPE",
     "Aborted",
+    "AccuracyWarning",
     "AlreadyExists",
     "Cancelled",
     "Connection",
+    "CutShortWarning",
     "DataLoss",
     "DeadlineExceeded",
     "Error",
@@ -44,6 +47,7 @@ __all__ = [
     "Motion",
     "NotFound",
     "Overlap",
+    "OverlapWarning",
     "Particles",
     "PermissionDenied",
     "ResourceExhausted",

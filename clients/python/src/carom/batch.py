@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from carom import arrays, batch_acts, errors, transport
+from carom import accuracy, arrays, batch_acts, errors, transport
 from carom.batch_acts import Act, Move, Spawn, Strike
 from carom.batch_observation import ColliderStates, Observation
 from carom.messages import Fields, to_message
@@ -130,6 +130,9 @@ class Batch:
         for index, listed in by_index.items():
             request.commands.add(index=index, commands=listed)
         reply = self.connection.call("Sessions/StepMany", _Request(self._shared, request), timeout)
+        accuracy.warn_of_shortfalls(reply.shortfalls)
+        if reply.overlapping.strip(b"\0"):
+            accuracy.warn_of_overlap()
         return Observation(reply, self.colliders, self.counters)
 
     def observe(self) -> Observation:

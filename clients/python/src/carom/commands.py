@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from carom import arrays, meshes, spawning
+from carom import accuracy, arrays, meshes, spawning
 from carom.errors import Error, reworded
 from carom.messages import Fields, amended, to_message
 from carom.scene import read_mesh_files
@@ -41,6 +41,8 @@ class Commands:
         reply: sessions_pb2.ApplyResponse = self.connection.call(
             "Sessions/Apply", request, mend=uploads.repeat
         )
+        if any(result.overlapping for result in reply.results):
+            accuracy.warn_of_overlap()
         return reply
 
     def spawn(

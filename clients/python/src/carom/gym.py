@@ -218,6 +218,8 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             info[key], info[f"_{key}"] = values, ~seen.failed
         if seen.over.any():
             info["winner"], info["_winner"] = seen.winners, seen.over
+        if seen.cut_short.any():
+            info["cut_short"], info["_cut_short"] = seen.cut_short, seen.cut_short > 0
         if seen.failures:
             info["failure"], info["_failure"] = np.full(self.num_envs, None), seen.failed
             for index, failure in seen.failures.items():

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from carom import errors
+from carom import accuracy, errors
 from carom.transport import Transport
 from carom.v1 import sessions_pb2
 
@@ -38,6 +38,13 @@ def acquire(transport: Transport, name: str, make: Maker, replace: bool | None) 
             raise errors.AlreadyExists(f"{error}, {advice}") from None
         reply = make(transport)
     claim = _claims[transport.address, name] = Claim(reply.info.epoch, make)
+    if reply.overlapping:
+        try:
+            accuracy.warn_of_overlap()
+        except accuracy.OverlapWarning:
+            # A filter has made an error of it, so the caller gets no handle to close.
+            release(transport, name, claim)
+            raise
     return claim
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
-from carom import arrays, errors
+from carom import accuracy, arrays, errors
 from carom.messages import Fields, to_message
 from carom.progress import Meter, Progress
 from carom.v1 import sessions_pb2, state_pb2
@@ -39,6 +39,12 @@ class StepResult:
     events_dropped: int
     # The first event that passed `until_event`, as a row like those of `events`.
     stop_event: np.void | None
+    # Times that a budget ran out, and what kinds of work that cut short.
+    cut_short: int = 0
+    shortfalls: tuple[str, ...] = ()
+    pinches: int = 0
+    # At the end of any tick, as a share of a diameter.
+    worst_overlap: float = 0.0
 
 
 class Run:
@@ -47,6 +53,9 @@ class Run:
     def __init__(self, tick_rate: float) -> None:
         self.stop: Stop | Literal["interrupted"] = "interrupted"
         self.events_dropped = 0
+        self.cut_short = 0
+        self.pinches = 0
+        self.worst_overlap = 0.0
         self._tick_rate = tick_rate
         # One list, so that Ctrl-C cannot leave a tick without its sample.
         self._measured: list[tuple[int, Any]] = []
@@ -133,6 +142,9 @@ class Stepping:
                 if len(result.events):
                     run._events.append(result.events)
                 run.events_dropped += result.events_dropped
+                run.cut_short += result.cut_short
+                run.pinches += result.pinches
+                run.worst_overlap = max(run.worst_overlap, result.worst_overlap)
                 if result.ticks_done:
                     run._measured.append((result.tick, sample(session)))
         run.stop = stop
@@ -163,6 +175,18 @@ class Stepping:
             arrays.events_from_messages([reply.stop_event])[0] if reply.HasField("stop_event") else None
         )
         events = arrays.events_from(*chunks)
+        report = reply.report
+        accuracy.warn_of_shortfalls(report.shortfalls)
         return StepResult(
-            reply.epoch, reply.tick, reply.ticks_done, _STOPS[reply.stop], events, dropped, stop_event
+            reply.epoch,
+            reply.tick,
+            reply.ticks_done,
+            _STOPS[reply.stop],
+            events,
+            dropped,
+            stop_event,
+            report.cut_short,
+            tuple(each.what for each in report.shortfalls),
+            report.pinches,
+            report.worst_overlap,
         )

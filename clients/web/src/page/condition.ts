@@ -96,6 +96,17 @@ export function conditionOf(info: SessionInfo): Condition {
       "It goes on by itself once the store works.";
     return { title: "Stalled", tone: "bad", detail };
   }
+  const clock = clockOf(info);
+  if (info.shortfalls.length === 0) return clock;
+  const kinds = `In the last second, ${info.shortfalls.map(({ what }) => what).join("; ")}.`;
+  return {
+    title: clock.tone === "good" ? "Work cut short" : `${clock.title}, work cut short`,
+    tone: "warning",
+    detail: clock.detail === undefined ? kinds : `${kinds}\n${clock.detail}`,
+  };
+}
+
+function clockOf(info: SessionInfo): Condition {
   if (info.paused) return { title: "Paused", tone: "quiet" };
   if (info.waiting) return { title: "Waiting", tone: "quiet" };
   if (!info.overloaded) return { title: "Live", tone: "good" };

@@ -15,6 +15,11 @@ colliders:
   - {box: {half_extents: [0.1, 1, 1]}, position: [-3, 0, 0], color: "#808080"}
   - {box: {half_extents: [0.1, 1, 1]}, position: [3, 0, 0], color: "#808080"}`;
 
+/** Balls are thrown across a slot that is just as wide as they are, and each of them jams. */
+export const JAMMING = `
+colliders: [{plane: {normal: [1, 0, 0]}}, {plane: {normal: [1, 0, 0]}, position: [0.1, 0, 0]}]
+emitters: [{particle: {position: [0.05, 0, 0], velocity: [1, 0, 2], lifetime: 1}}]`;
+
 export async function create(server: Server, name: string, scene: string, ...flags: string[]): Promise<void> {
   await server.carom("create", name, tempFile("scene.yaml", scene), ...flags);
 }

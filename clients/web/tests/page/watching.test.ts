@@ -3,7 +3,7 @@ import { Sessions } from "../../src/lib/index.js";
 import { eventually } from "../support/wait.js";
 import { inBrowser, PHONE, press, reaches, says, type } from "./browser.js";
 import { type Point, sees, spot } from "./pixels.js";
-import { create, createHockey, infoOf, RALLY, stateOf, STILL } from "./scenes.js";
+import { create, createHockey, infoOf, JAMMING, RALLY, stateOf, STILL } from "./scenes.js";
 
 inBrowser("watching a session", (test) => {
   test("the list follows the server, and leads to a ball that moves", async (rig) => {
@@ -23,6 +23,16 @@ inBrowser("watching a session", (test) => {
     await sees(page, "blue", ({ x }) => x > 40);
     // The rig has checked that each of these went to the page's own server.
     assert.ok(rig.requests.includes(server.socketUrl));
+  });
+
+  test("work that is cut short gets a notice for as long as it goes on", async (rig) => {
+    const server = await rig.serve();
+    await create(server, "slot", JAMMING);
+    const page = await rig.open(`${server.url}?session=slot`);
+    await reaches(page, "Work cut short");
+    await says(page, "In the last second, balls were jammed between surfaces");
+    await server.carom("remove-emitter", "slot", "1");
+    await reaches(page, "Live");
   });
 
   test("a long list can be filtered by name or label", async (rig) => {

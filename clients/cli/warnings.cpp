@@ -1,0 +1,23 @@
+#include "clients/cli/warnings.h"
+
+#include <fmt/core.h>
+
+#include "clients/cli/output.h"
+
+namespace carom::cli {
+
+void WarnOfShortfalls(const v1::StepReport& report) {
+  if (report.cut_short() == 0) return;
+  std::string kinds;
+  for (const v1::Shortfall& shortfall : report.shortfalls())
+    kinds += (kinds.empty() ? ": " : "; ") + shortfall.what();
+  Note(fmt::format("carom: warning: work was cut short {}{}", Count(report.cut_short(), "time"), kinds));
+}
+
+void WarnOfOverlap(std::uint64_t overlapping) {
+  if (overlapping == 0) return;
+  Note(fmt::format("carom: warning: a cloud does not fit in its spread, which leaves {} overlapping others",
+                   Count(overlapping, "particle")));
+}
+
+}  // namespace carom::cli

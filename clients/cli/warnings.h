@@ -1,0 +1,14 @@
+// What a reply admits to, for standard error. Each function writes nothing if all is well.
+#pragma once
+
+#include <cstdint>
+
+#include "carom/v1/state.pb.h"
+
+namespace carom::cli {
+
+void WarnOfShortfalls(const v1::StepReport& report);
+// Takes the number of particles that clouds had no room for.
+void WarnOfOverlap(std::uint64_t overlapping);
+
+}  // namespace carom::cli

@@ -1,0 +1,39 @@
+"""Warnings that a run is less exact than Carom promises. docs/physics.md says when that happens."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Iterable
+
+from carom.v1 import state_pb2
+
+
+class AccuracyWarning(RuntimeWarning):
+    """The base of all that Carom warns of."""
+
+
+class CutShortWarning(AccuracyWarning):
+    """A tick ran out of a budget, and cut work short."""
+
+
+class OverlapWarning(AccuracyWarning):
+    """A cloud did not fit in its spread, and was spawned with overlaps."""
+
+
+# Neither message has a count: Python shows a warning once for each text and line, which keeps a loop quiet.
+def warn_of_shortfalls(shortfalls: Iterable[state_pb2.Shortfall]) -> None:
+    if kinds := "; ".join(shortfall.what for shortfall in shortfalls):
+        _warn(CutShortWarning(f"work was cut short: {kinds}"))
+
+
+def warn_of_overlap() -> None:
+    _warn(OverlapWarning("a cloud does not fit in its spread, which leaves particles overlapping others"))
+
+
+def _warn(warning: AccuracyWarning) -> None:
+    """Names the first line on the stack that is outside this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(warning, stacklevel=level)
