@@ -22,7 +22,7 @@ Condition WithShortfalls(const Condition& clock, const v1::SessionInfo& info) {
   std::string kinds;
   for (const v1::Shortfall& shortfall : info.shortfalls())
     kinds += (kinds.empty() ? "" : "; ") + shortfall.what();
-  return {clock.tone == Tone::kGood ? "Work cut short" : clock.title + ", work cut short", Tone::kWarning,
+  return {clock.tone == Tone::kGood ? "Work cut short" : clock.title + ", cut short", Tone::kWarning,
           fmt::format("In the last second, {}.{}{}", kinds, clock.detail.empty() ? "" : "\n", clock.detail)};
 }
 

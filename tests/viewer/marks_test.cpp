@@ -157,10 +157,10 @@ TEST(Condition, NamesWorkThatWasCutShortWhateverTheClockDoes) {
   EXPECT_EQ(Describe(status).title, "Work cut short");
   EXPECT_EQ(Describe(status).detail, "In the last second, balls waited; balls jammed.");
   status.info.set_overloaded(true);
-  EXPECT_EQ(Describe(status).title, "Overloaded, work cut short");
+  EXPECT_EQ(Describe(status).title, "Overloaded, cut short");
   EXPECT_THAT(Describe(status).detail, testing::ContainsRegex("balls jammed.\n.*time runs slow"));
   status.info.set_paused(true);
-  EXPECT_EQ(Describe(status).title, "Paused, work cut short");
+  EXPECT_EQ(Describe(status).title, "Paused, cut short");
 }
 
 }  // namespace

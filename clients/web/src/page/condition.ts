@@ -100,7 +100,7 @@ export function conditionOf(info: SessionInfo): Condition {
   if (info.shortfalls.length === 0) return clock;
   const kinds = `In the last second, ${info.shortfalls.map(({ what }) => what).join("; ")}.`;
   return {
-    title: clock.tone === "good" ? "Work cut short" : `${clock.title}, work cut short`,
+    title: clock.tone === "good" ? "Work cut short" : `${clock.title}, cut short`,
     tone: "warning",
     detail: clock.detail === undefined ? kinds : `${kinds}\n${clock.detail}`,
   };
