@@ -32,6 +32,7 @@ std::uint64_t Spawn(World& world, const CloudSpec& spec) { return world.Spawn(sp
 
 std::vector<Vec3> Centres(const World& world) {
   std::vector<Vec3> centres;
+  centres.reserve(world.slot_count());
   for (Slot slot = 0; slot < world.slot_count(); ++slot) centres.push_back(world.StateOf(slot).position);
   return centres;
 }
@@ -42,6 +43,7 @@ double WorstOverlap(const World& world) {
     double x, y, z, radius;
   };
   std::vector<Sphere> spheres;
+  spheres.reserve(world.slot_count());
   for (Slot slot = 0; slot < world.slot_count(); ++slot) {
     const Vec3 centre = world.StateOf(slot).position;
     spheres.push_back({centre.x, centre.y, centre.z, world.BodyOf(slot).radius});
