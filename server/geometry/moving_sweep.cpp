@@ -4,6 +4,8 @@
 
 #include "server/geometry/moving_sweep.h"
 
+#include "server/geometry/convex_sweep.h"
+
 namespace carom::geometry {
 namespace {
 
@@ -12,16 +14,7 @@ constexpr int kMaxStretches = 256;
 // Turning the pose takes as long as this many tests against a piece.
 constexpr std::uint32_t kWorkPerStretch = 10;
 
-// The first three terms of the path's series in the shape's frame.
-Arc SeenFrom(const MovingPose& motion, const Arc& arc) {
-  const Vec3 offset = arc.position - motion.pose.position();
-  const Vec3 whirl = glm::cross(motion.spin, offset);
-  const Vec3 velocity = arc.velocity - motion.velocity - whirl;
-  return motion.pose.ToLocal(
-      {arc.position, velocity, arc.acceleration - glm::cross(motion.spin, 2.0 * velocity + whirl)});
-}
-
-// A bound on the third derivative of that path.
+// A bound on the third derivative of the path in the shape's frame.
 double MostJerk(const MovingPose& motion, const Arc& arc, double duration) {
   const Arc relative{arc.position - motion.pose.position(), arc.velocity - motion.velocity, arc.acceleration};
   const double rate = glm::length(motion.spin);
@@ -31,7 +24,29 @@ double MostJerk(const MovingPose& motion, const Arc& arc, double duration) {
   return rate * (3 * acceleration + rate * (3 * speed + rate * distance));
 }
 
+// A sphere that goes along with a surface is left with rounding for a velocity, which may point straight at
+// the surface. That is no hit, so the sweep is made again with a sphere that is just clear.
+void SweepPastRounding(const Shape& shape, MovingSphere seen, double duration, const Vec3& world_velocity,
+                       FirstHit& found) {
+  const Touch touch = shape.Measure(found.piece(), seen.At(found.time()));
+  const double closing = -glm::dot(seen.arc.VelocityAt(found.time()), touch.normal);
+  if (closing > kParallelAngle * glm::length(world_velocity) || touch.gap < -seen.skin / 4) return;
+  seen.radius -= seen.skin / 2;
+  const bool was_overlapping = found.overlapping();
+  found = FirstHit(duration, 0);
+  shape.Sweep(seen, found);
+  if (was_overlapping) found.NoteOverlap();
+}
+
 }  // namespace
+
+Arc SeenFrom(const MovingPose& motion, const Arc& arc) {
+  const Vec3 offset = arc.position - motion.pose.position();
+  const Vec3 whirl = glm::cross(motion.spin, offset);
+  const Vec3 velocity = arc.velocity - motion.velocity - whirl;
+  return motion.pose.ToLocal(
+      {arc.position, velocity, arc.acceleration - glm::cross(motion.spin, 2.0 * velocity + whirl)});
+}
 
 Bounds MovingPose::Cover(const Bounds& extent, double duration) const {
   Bounds bounds = pose.ToWorld(extent);
@@ -57,6 +72,7 @@ void SweepMoving(const Shape& shape, const MovingPose& motion, const MovingSpher
     if (!exact) seen.radius += error() + 4 * sphere.skin;
     FirstHit found(duration, 0);
     shape.Sweep(seen, found);
+    if (exact && found.found()) SweepPastRounding(shape, seen, duration, sphere.arc.velocity, found);
     hit.CountWork(kWorkPerStretch + static_cast<std::uint32_t>(found.work()));
 
     if (exact && found.overlapping()) hit.NoteOverlap();
@@ -72,6 +88,23 @@ void SweepMoving(const Shape& shape, const MovingPose& motion, const MovingSpher
     }
   }
   hit.Offer(time, 0);
+}
+
+bool Reaches(const Shape& shape, const MovingPose& motion, const Sphere& sphere, double duration) {
+  constexpr int kMaxSweeps = 64;
+  const MovingSphere still{{.position = sphere.centre}, sphere.radius, sphere.tolerance, sphere.tolerance};
+  std::vector<Touch> touches;
+  double time = 0;
+  for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    const MovingPose now = motion.From(time);
+    shape.Gather({now.pose.PointToLocal(sphere.centre), sphere.radius, 4 * sphere.tolerance}, touches);
+    if (!touches.empty()) return true;
+    FirstHit hit(duration - time, 0);
+    SweepMoving(shape, now, still, duration - time, hit);
+    if (!hit.found()) return false;
+    time += hit.time();
+  }
+  return true;
 }
 
 }  // namespace carom::geometry

@@ -21,6 +21,13 @@ glm::dmat3 TurnAbout(int axis, double degrees) {
 
 }  // namespace
 
+Vec3 Turned(const Vec3& v, const Vec3& turn) {
+  const double angle = glm::length(turn);
+  if (angle == 0) return v;
+  const auto [sine, cosine] = SineCosineOf(angle / 2);
+  return glm::dquat(cosine, turn * (sine / angle)) * v;
+}
+
 Pose::Pose(const Vec3& position, const Vec3& rotation_degrees)
     : position_(position),
 

@@ -11,6 +11,9 @@ namespace carom::geometry {
 // x, y, z and w; of unit length.
 using Quaternion = std::array<double, 4>;
 
+// A turn is an axis times an angle in radians.
+[[nodiscard]] Vec3 Turned(const Vec3& v, const Vec3& turn);
+
 class Pose {
  public:
   Pose() = default;
@@ -25,7 +28,7 @@ class Pose {
   [[nodiscard]] bool is_turned() const { return turned_; }
   [[nodiscard]] Quaternion orientation() const;
 
-  // Shifted, and turned about its own position. A turn is an axis times an angle in radians.
+  // Shifted, and turned about its own position.
   [[nodiscard]] Pose Moved(const Vec3& shift, const Vec3& turn) const;
   // The shortest turn that gives this pose the rotation of `target`.
   [[nodiscard]] Vec3 TurnTo(const Pose& target) const;

@@ -11,9 +11,12 @@ add_library(carom_physics STATIC
   contact_solver.cpp
   crowd/appointment.cpp
   crowd/broad_phase.cpp
+  crowd/chain_pinch.cpp
   crowd/collision.cpp
   crowd/crowd.cpp
+  crowd/energy_guard.cpp
   crowd/footing.cpp
+  crowd/fringe.cpp
   crowd/grains.cpp
   crowd/link_bundle.cpp
   crowd/links.cpp
@@ -25,6 +28,7 @@ add_library(carom_physics STATIC
   crowd/rough_tracks.cpp
   crowd/sphere_grid.cpp
   crowd/sphere_grid_build.cpp
+  crowd/substep_control.cpp
   crowd/timeline.cpp
   curved_slide.cpp
   find_equal.cpp
@@ -36,6 +40,7 @@ add_library(carom_physics STATIC
   particle_capture.cpp
   particle_store.cpp
   path.cpp
+  pinch.cpp
   projection.cpp
   queries.cpp
   report.cpp

@@ -21,6 +21,8 @@ struct Contact {
   Vec3 surface_acceleration{0};
   Vec3 surface_spin{0};
 
+  [[nodiscard]] bool IsFixedFace() const { return !moving && touch.curvature.IsFlat(); }
+
   // The surface's own speed along the normal.
   [[nodiscard]] double Advance() const { return glm::dot(surface_velocity, touch.normal); }
 

@@ -15,13 +15,26 @@ Vec3 WithoutResidue(const Vec3& velocity, double speed_before) {
   return glm::length(velocity) <= kClosingAngle * speed_before ? Vec3{0} : velocity;
 }
 
+// Between the normals of any two contacts that push, as a chord. Infinity if there are no two.
+double SmallestAngle(std::span<const Contact> contacts, const Pushes& pushes) {
+  double angle = geometry::kInfinity;
+  for (std::size_t a = 0; a < pushes.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      angle = std::min(
+          angle, glm::distance(contacts[pushes[a].tag].touch.normal, contacts[pushes[b].tag].touch.normal));
+    }
+  }
+  return angle;
+}
+
 }  // namespace
 
-double LastingSeconds(double restitution, double pressing, double tolerance) {
+double LastingSeconds(double restitution, double pressing, const geometry::Sphere& sphere) {
   // A hop takes twice the time in which the pull cancels its speed, and all hops 1 / (1 - e) times that.
-  const double by_time = 0.5 * std::max(kShortestHop, kSettlingSeconds * (1 - restitution));
+  const double by_time =
+      0.5 * std::max(kShortestHop, SettlingSeconds(sphere.radius, pressing) * (1 - restitution));
   // Nor does a hop count that stays within the tolerance.
-  return std::max(by_time, 2 * std::sqrt(tolerance / pressing));
+  return std::max(by_time, 2 * std::sqrt(sphere.tolerance / pressing));
 }
 
 double SurfaceSpeed(std::span<const Contact> contacts) {
@@ -92,23 +105,24 @@ bool ContactSolver::Bounce(std::span<const Contact> contacts, double radius, Sta
   return is_whole;
 }
 
-std::optional<std::size_t> ContactSolver::FindPinch(std::span<const Contact> contacts, const Vec3& velocity) {
+bool ContactSolver::IsSqueezed(std::span<const Contact> contacts, const Vec3& velocity) {
   const double surface_speed = SurfaceSpeed(contacts);
-  if (surface_speed == 0) return std::nullopt;
+  if (surface_speed == 0 || contacts.size() < 2) return false;
   const Projection escape =
       Solve(contacts, velocity, [](const Contact& contact) { return Bound{contact.Advance()}; });
-  if (escape.feasible &&
-      glm::length(escape.nearest) <= kMaxSqueeze * (surface_speed + glm::length(velocity))) {
-    return std::nullopt;
-  }
-  const auto pressing = [](const Contact& contact) {
-    return contact.moving ? contact.Advance() : -geometry::kInfinity;
-  };
-  return std::ranges::max_element(contacts, {}, pressing) - contacts.begin();
+  return !escape.feasible ||
+         glm::length(escape.nearest) > kMaxSqueeze * (surface_speed + glm::length(velocity));
+}
+
+bool ContactSolver::IsSqueezedWithin(std::span<const Contact> contacts, double seconds) {
+  const Projection escape = Solve(contacts, Vec3{0}, [&](const Contact& contact) {
+    return Bound{contact.Advance() - std::max(contact.touch.gap, 0.0) / seconds};
+  });
+  return !escape.feasible || glm::length(escape.nearest) > kMaxSqueeze * SurfaceSpeed(contacts);
 }
 
 Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull,
-                           double tolerance) {
+                           const geometry::Sphere& sphere) {
   double liveliest = 0;
   double pressing = 0;
   for (const Contact& contact : contacts) {
@@ -116,7 +130,7 @@ Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& veloci
     pressing = std::max(pressing, MostPressing(contact, velocity, pull));
   }
   if (pressing == 0) return velocity;
-  const double seconds = LastingSeconds(liveliest, pressing, tolerance);
+  const double seconds = LastingSeconds(liveliest, pressing, sphere);
 
   // Asking which contacts would bear the sphere a moment from now, rather than which it leaves slowly,
   // lets it go from one facet to a nearly parallel one without being held by both.
@@ -126,15 +140,22 @@ Vec3 ContactSolver::Settle(std::span<const Contact> contacts, const Vec3& veloci
   if (lasting.empty()) return velocity;
 
   bool elastic = true;
+  double hop = 0;
   for (HalfSpace& half_space : half_spaces_) half_space.least = contacts[half_space.tag].Advance();
   for (const Push& push : lasting) {
     const Contact& contact = contacts[push.tag];
     half_spaces_.push_back({-push.normal, -contact.Advance(), push.tag});
     elastic = elastic && contact.material.restitution >= 1 && !contact.moving;
+    hop = std::max(hop, std::abs(contact.Rate(velocity)));
   }
   const double speed = glm::length(velocity);
   const Projection held = ProjectWithin(flight_.lock(), velocity, half_spaces_);
   if (!held.feasible) return velocity;
+  // Two surfaces that are nearly parallel would hold the sphere to the line of their crease. They may take
+  // only the speed that the pull could, as the sphere swung from one to the other.
+  const double angle = SmallestAngle(contacts, held.pushes);
+  if (angle < 1 && glm::distance(held.nearest, velocity) > 2 * (hop + pressing * seconds * angle))
+    return velocity;
   const Vec3 settled = WithoutResidue(held.nearest, speed);
   const double settled_speed = glm::length(settled);
   return elastic && 2 * settled_speed > speed ? settled * (speed / settled_speed) : settled;

@@ -13,7 +13,7 @@ namespace carom::physics {
 
 // A contact is a lasting one if the acceleration that presses on it, which must be positive, would cancel
 // its rebound within this many seconds.
-[[nodiscard]] double LastingSeconds(double restitution, double pressing, double tolerance);
+[[nodiscard]] double LastingSeconds(double restitution, double pressing, const geometry::Sphere& sphere);
 
 // An upper bound on that acceleration: the whole pull, and whatever else closes the gap.
 [[nodiscard]] inline double MostPressing(const Contact& contact, const Vec3& velocity, const Vec3& pull) {
@@ -36,13 +36,15 @@ class ContactSolver {
   // What each contact gave in the latest Bounce.
   [[nodiscard]] std::span<const double> impulses() const { return impulses_; }
 
-  // The moving contact that leaves the sphere no way out, if there is one.
-  [[nodiscard]] std::optional<std::size_t> FindPinch(std::span<const Contact> contacts, const Vec3& velocity);
+  // Whether the contacts, as they move, leave the sphere no way out.
+  [[nodiscard]] bool IsSqueezed(std::span<const Contact> contacts, const Vec3& velocity);
+  // The same for contacts that do not touch yet, by the end of `seconds`.
+  [[nodiscard]] bool IsSqueezedWithin(std::span<const Contact> contacts, double seconds);
 
   // Returns the velocity without the hops that are too short to follow. Elastic contacts turn the
   // velocity rather than shorten it.
   [[nodiscard]] Vec3 Settle(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull,
-                            double tolerance);
+                            const geometry::Sphere& sphere);
 
   // The acceleration under `pull` and the contacts that the sphere moves along. No pushes: it is free.
   [[nodiscard]] Projection Support(std::span<const Contact> contacts, const Vec3& velocity, const Vec3& pull);

@@ -23,11 +23,40 @@ constexpr int kAimingRounds = 2;
 constexpr double kDipShareOfRadius = 1.0 / 32;
 constexpr double kDipShareOfCurve = 1e-6;
 constexpr int kMaxHalvings = 20;
+// A sweep along a convex support advances from tangent plane to tangent plane, each time by what the skin
+// allows. With this share of the allowed dip it gets through a substep.
+constexpr double kConvexDipShare = 1.0 / 64;
 
 // Surfaces whose normals are this close are one surface that goes on.
 constexpr double kSameSurfaceCosine = 1 - 2 * kMaxTurn * kMaxTurn;
 
+// To hold a sphere to two supports whose normals are closer than this would turn any error into a move along
+// their crease.
+constexpr double kParallelCosine = 0.995;
+
+// A ball that rolls on a turntable goes round at this share of its rate.
+constexpr double kTurntableShare = 2.0 / 7;
+
+bool IsMovingFace(const Contact& contact) { return contact.moving && contact.touch.curvature.IsFlat(); }
+
 }  // namespace
+
+double CurvedSlide::LongestSubstep(std::span<const Contact> contacts, const Projection& support,
+                                   const Vec3& velocity, double seconds) {
+  double turn_rate = 0;
+  double turn_acceleration = 0;
+  for (const Push& push : support.pushes) {
+    const Contact& contact = contacts[push.tag];
+    turn_rate = std::max(turn_rate, glm::length(contact.TurnRate(velocity)));
+    turn_acceleration = std::max(turn_acceleration, glm::length(contact.touch.Turn(support.nearest)));
+    // A turntable keeps its normal, but turns the friction.
+    if (contact.material.friction > 0)
+      turn_rate = std::max(turn_rate, kTurntableShare * glm::length(contact.surface_spin));
+  }
+  // Equal substeps leave no sliver of time at the end of the tick.
+  const double longest = geometry::TimeToClose(kMaxTurn, -turn_rate, -turn_acceleration);
+  return longest >= seconds ? seconds : seconds / std::ceil(seconds / longest);
+}
 
 void CurvedSlide::Plan(const State& state, const Visitor& visitor, double tolerance,
                        std::span<const Contact> contacts, const Grip& grip) {
@@ -42,20 +71,23 @@ void CurvedSlide::Plan(const State& state, const Visitor& visitor, double tolera
     jerk += push.amount * contact.TurnRate(state.velocity);
     turn_rate = std::max(turn_rate, glm::length(contact.TurnRate(state.velocity)));
     turn_acceleration = std::max(turn_acceleration, glm::length(contact.touch.Turn(support.nearest)));
-    // A moving face may end within the substep, in an edge.
-    curvature = std::max(curvature, contact.touch.curvature.IsFlat() && contact.moving
-                                        ? 1 / radius
-                                        : contact.touch.curvature.Largest());
+    curvature = std::max(curvature, IsMovingFace(contact) ? 1 / radius : contact.touch.curvature.Largest());
   }
-  // Equal substeps leave no sliver of time at the end of the tick.
-  const double longest = geometry::TimeToClose(kMaxTurn, -turn_rate, -turn_acceleration);
-  duration_ = longest >= grip.seconds ? grip.seconds : grip.seconds / std::ceil(grip.seconds / longest);
+  duration_ = grip.seconds;
+  const geometry::MovingSphere unaimed{
+      {state.position, state.velocity, support.nearest}, radius, tolerance, tolerance};
+  for (const Contact& contact : contacts) {
+    if (IsMovingFace(contact))
+      duration_ = std::min(duration_, scenery_.TimeOnFace(contact, unaimed, visitor.time, duration_));
+  }
   start_ = visitor.time;
+  spin_ = state.spin;
+  friction_ = grip.friction;
 
   const double allowed_dip = std::min(kDipShareOfRadius * radius, kDipShareOfCurve / curvature);
   for (int halving = 0;; ++halving, duration_ /= 2) {
-    pull_ = flight_.Acceleration(visitor.body, state, duration_) + grip.friction;
-    sphere_ = {{state.position, state.velocity, support.nearest}, radius, tolerance, tolerance};
+    pull_ = flight_.Acceleration(visitor.body, state, duration_) + friction_;
+    sphere_ = unaimed;
     supports_.clear();
     for (const Push& push : support.pushes) supports_.push_back(contacts[push.tag]);
     lean_ = Vec3{0};
@@ -66,7 +98,9 @@ void CurvedSlide::Plan(const State& state, const Visitor& visitor, double tolera
 
     const double dip = FindDip(contacts);
     if (dip <= std::max(allowed_dip, tolerance / 4) || halving == kMaxHalvings) {
-      sphere_.skin += 4 * std::min(dip, allowed_dip);
+      const auto is_convex = [](const Contact& contact) { return contact.touch.curvature.across > 0; };
+      const double least_dip = std::ranges::any_of(supports_, is_convex) ? kConvexDipShare * allowed_dip : 0;
+      sphere_.skin += 4 * std::clamp(dip, least_dip, allowed_dip);
       return;
     }
   }
@@ -74,7 +108,17 @@ void CurvedSlide::Plan(const State& state, const Visitor& visitor, double tolera
 
 Touch CurvedSlide::MeasureAt(const Contact& contact, double time) {
   ++work_;
-  return scenery_.Measure(contact.collider, contact.touch.piece, sphere_.At(time), start_ + time);
+  if (!IsMovingFace(contact))
+    return scenery_.Measure(contact.collider, contact.touch.piece, sphere_.At(time), start_ + time);
+  // A substep ends about where the face does, so the face is taken to go on. Its edge would bend the path.
+  const geometry::MovingPose& motion = scenery_[contact.collider].motion;
+  const Vec3 arm = sphere_.arc.position - motion.pose.position() - motion.velocity * start_;
+  const Vec3 later_arm =
+      arm + (sphere_.arc.velocity - motion.velocity + sphere_.arc.acceleration * (time / 2)) * time;
+  Touch touch = contact.touch;
+  touch.normal = geometry::Turned(touch.normal, motion.spin * time);
+  touch.gap += glm::dot(later_arm, touch.normal) - glm::dot(arm, contact.touch.normal);
+  return touch;
 }
 
 void CurvedSlide::AimAtSurface(std::span<const Contact> contacts) {
@@ -122,16 +166,34 @@ Contact CurvedSlide::FindSuccessor(const Contact& support) const {
   return *successor;
 }
 
+// Of two such, keeps the closer.
+void CurvedSlide::DropParallelSupports() {
+  for (std::size_t a = supports_.size(); a-- > 1;) {
+    const auto is_parallel = [&](const Contact& other) {
+      return glm::dot(other.touch.normal, supports_[a].touch.normal) > kParallelCosine;
+    };
+    const auto end = supports_.begin() + static_cast<std::ptrdiff_t>(a);
+    const auto twin = std::find_if(supports_.begin(), end, is_parallel);
+    if (twin == end) continue;
+    if (end->touch.gap < twin->touch.gap) *twin = *end;
+    supports_.erase(end);
+  }
+}
+
 geometry::Arc CurvedSlide::Finish(double time, const Visitor& visitor) {
   const geometry::Arc& start = sphere_.arc;
   geometry::Arc end = start.From(time);
   if (supports_.empty()) return end;
 
+  // A pull from beyond the end of a substep that was cut short would do work that the true one does not.
+  if (time < duration_ && flight_.is_integrated())
+    pull_ = flight_.Acceleration(visitor.body, {start.position, start.velocity, spin_}, time) + friction_;
   work_ += scenery_.Gather(sphere_.At(time), visitor, touched_);
   for (Contact& support : supports_) {
     support = FindSuccessor(
         scenery_.MakeContact(support.collider, MeasureAt(support, time), end.position, visitor));
   }
+  DropParallelSupports();
   // The vector nearest to `wanted` whose part along each support's normal is what `along` gives.
   const auto hold = [&](const Vec3& wanted, const auto& along) {
     half_spaces_.clear();

@@ -18,6 +18,10 @@ class CurvedSlide {
  public:
   CurvedSlide(const Scenery& scenery, const Flight& flight) : scenery_(scenery), flight_(flight) {}
 
+  // The longest substep, as an equal part of `seconds`, in which no support turns by more than kMaxTurn.
+  [[nodiscard]] static double LongestSubstep(std::span<const Contact> contacts, const Projection& support,
+                                             const Vec3& velocity, double seconds);
+
   // Chooses a substep of at most grip.seconds, given the contacts at its start.
   void Plan(const State& state, const Visitor& visitor, double tolerance, std::span<const Contact> contacts,
             const Grip& grip);
@@ -37,6 +41,7 @@ class CurvedSlide {
   void AimAtSurface(std::span<const Contact> contacts);
   [[nodiscard]] double FindDip(std::span<const Contact> contacts);
   [[nodiscard]] Contact FindSuccessor(const Contact& support) const;
+  void DropParallelSupports();
   void RestoreEnergy(geometry::Arc& end, const Vec3& downhill, double time) const;
 
   const Scenery& scenery_;
@@ -44,7 +49,9 @@ class CurvedSlide {
   geometry::MovingSphere sphere_;
   double start_ = 0;  // Within the tick.
   double duration_ = 0;
-  Vec3 pull_{0};
+  Vec3 spin_{0};
+  Vec3 friction_{0};
+  Vec3 pull_{0};  // With the friction.
   Vec3 lean_{0};  // The contact forces turn with the surface: this is their share in the parabola.
   boost::container::static_vector<Contact, 3> supports_;
   std::vector<Contact> touched_;

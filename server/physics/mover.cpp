@@ -41,7 +41,7 @@ void Mover::FinishLeg(Particle& particle, Progress& progress) {
   } else if (particle.IsStuck()) {
     PlanRide();
   } else if (clear || TryLoneBounce()) {
-    PlanFlight();
+    PlanUnderForces([this] { PlanFlight(); });
   } else {
     MeetContacts();
     progress.work += solver_.TakeWork();
@@ -127,18 +127,73 @@ void Mover::WaitForNextTick(Ending ending) {
   particle_->leg = {.stuck_to = particle_->leg.stuck_to, .ending = ending};
 }
 
+// At the start of its path.
+void Mover::TakeInHand(Particle& particle, Progress& progress) {
+  particle_ = &particle;
+  progress_ = &progress;
+  const Path& path = particle.path;
+  seconds_left_ = tick_seconds_ - path.offset;
+  sphere_ = {path.arc.position, particle.body.radius, scenery_.ToleranceAt(path.arc.position)};
+  velocity_ = path.arc.velocity;
+}
+
+void Mover::Wait(Particle& particle, Progress& progress) {
+  TakeInHand(particle, progress);
+  WaitOrRide();
+}
+
+void Mover::Resume(Particle& particle, Progress& progress, double time) {
+  if (scenery_.has_driven() && time > particle.path.offset) {
+    TakeInHand(particle, progress);
+    if (const auto pusher = FindPusher(scenery_, sphere_, Asking(), time - Now()))
+      Ride({*pusher, false}, time);
+    particle.path.arc = {sphere_.centre, velocity_};
+  }
+  particle.path.offset = time;
+}
+
 void Mover::RunOutOfBudget() {
+  if (scenery_.has_driven() && !particle_->IsStuck()) PinchIfCaught();
+  WaitOrRide();
+}
+
+// An elastic ball in a closing gap bounces ever faster, and spends its budget before the gap has closed.
+void Mover::PinchIfCaught() {
+  const double closing = 2 * scenery_.SurfaceSpeedNear(sphere_.centre, sphere_.radius, Asking());
+  scenery_.Gather(sphere_, Asking(), contacts_, std::min(closing * seconds_left_, sphere_.radius));
+  if (!solver_.IsSqueezedWithin(contacts_, seconds_left_)) return;
+  if (const auto yielding = FindYielding(scenery_, contacts_, sphere_, Asking())) Pinch(contacts_[*yielding]);
+}
+
+void Mover::WaitOrRide() {
   report_.counters.CutShort(Shortfall::kFlight);
   progress_->outcome = Outcome::kNewPath;
-  // A surface that closes in on the particle will not wait with it.
-  if (scenery_.has_driven()) {
-    const double speed = scenery_.SurfaceSpeedNear(sphere_.centre, sphere_.radius);
-    scenery_.Gather(sphere_, Asking(), contacts_, speed * seconds_left_);
-    for (const Contact& contact : contacts_) {
-      if (contact.moving && contact.touch.gap < contact.Advance() * seconds_left_) Pinch(contact);
-    }
+  if (const std::optional<Carrier> carrier = FindCarrier(scenery_, sphere_, Asking(), seconds_left_)) {
+    Ride(*carrier, tick_seconds_);
+    const Vec3 turn = scenery_[carrier->collider].motion.spin * seconds_left_;
+    velocity_ = geometry::Across(geometry::Turned(velocity_, turn), flight_.lock());
+    progress_->is_carried = true;
   }
   WaitForNextTick(Ending::kUnknown);
+}
+
+// The particle keeps its place on the carrier, unless a fixed surface is in the way and wins the pinch.
+void Mover::Ride(const Carrier& carrier, double until) {
+  const geometry::MovingPose& motion = scenery_[carrier.collider].motion;
+  const Vec3 destination = motion.At(until).PointToWorld(motion.At(Now()).PointToLocal(sphere_.centre));
+  const Vec3 move = geometry::Across(destination - sphere_.centre, flight_.lock());
+  const geometry::FirstHit hit = Sweep(Along({sphere_.centre, move}), 1, true);
+  const double share = std::min(hit.time(), 1.0);
+  // A surface that has come less far than this can still move the particle out.
+  const bool is_blocked = (1 - share) * glm::length(move) > sphere_.radius / 2;
+  const bool passes = carrier.encloses && !(is_blocked && PressYields(scenery_, carrier.collider, hit.owner(),
+                                                                      sphere_, Asking()));
+  if (is_blocked) {
+    const Vec3 heading = glm::normalize(move);
+    Pinch({.touch = {.normal = passes ? -heading : heading},
+           .collider = passes ? hit.owner() : carrier.collider});
+  }
+  sphere_.centre += passes ? move : share * move;
 }
 
 }  // namespace carom::physics

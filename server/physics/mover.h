@@ -11,6 +11,7 @@
 
 #include "server/physics/contact_solver.h"
 #include "server/physics/curved_slide.h"
+#include "server/physics/pinch.h"
 #include "server/physics/report.h"
 
 namespace carom::physics {
@@ -23,6 +24,7 @@ struct Progress {
   bool arrived = false;      // At the end of a leg.
   bool spun = false;         // Something has set its spin, which a plain bounce leaves alone.
   bool interrupted = false;  // By another particle.
+  bool is_carried = false;   // Out of budget, it has been taken to the end of the tick by a moving collider.
   int legs = 0;
   std::uint64_t work = 0;
   Vec3 spin_rate{0};                   // On the present leg.
@@ -54,6 +56,12 @@ class Mover {
   // Ends the leg at `time` and starts a path there, with a leg of no length. The caller may then change the
   // path's velocity and the spin.
   void Interrupt(Particle& particle, Progress& progress, double time);
+  // After Interrupt: leaves the particle where it is for the rest of the tick, or where it is on a collider
+  // that would otherwise cross it. Counts that as work cut short.
+  void Wait(Particle& particle, Progress& progress);
+  // For a piled particle that has stood still since its path began: starts the path at `time` instead. A
+  // collider that has come meanwhile has pushed it along.
+  void Resume(Particle& particle, Progress& progress, double time);
 
  private:
   // Each of these works on the particle in hand, at the end of its latest leg.
@@ -61,7 +69,11 @@ class Mover {
   void Arrive();
   void WaitForNextTick(Ending ending);
   void RunOutOfBudget();
-  [[nodiscard]] Visitor Asking() const;
+  void PinchIfCaught();
+  void TakeInHand(Particle& particle, Progress& progress);
+  void WaitOrRide();
+  void Ride(const Carrier& carrier, double until);
+  [[nodiscard]] Visitor Asking() const { return scenery_.VisitorOf(*particle_, Now()); }
   [[nodiscard]] double Now() const { return tick_seconds_ - seconds_left_; }
   [[nodiscard]] State Present() const { return {sphere_.centre, velocity_, particle_->spin}; }
   void SetSpin(const Vec3& spin) {
@@ -77,14 +89,16 @@ class Mover {
   void Gather();
   void LeaveOverlaps();
   void Pinch(const Contact& contact);
-  void ForgetPinchesThatHaveEnded();
   [[nodiscard]] bool TryCapture();
   void ReportImpact(const Contact& contact, double velocity_change);
 
   // In mover_plans.cpp.
+  // Calls plan(), which is one of the next two.
+  template <class Plan>
+  void PlanUnderForces(const Plan& plan);
   void PlanFlight();
-  [[nodiscard]] bool TryCoasting(const geometry::Arc& arc);
   void PlanOnContacts();
+  [[nodiscard]] bool TryCoasting(const geometry::Arc& arc);
   void PlanFlatSlide(const Grip& grip);
   void PlanCurvedSlide(const Grip& grip);
   void PlanRide();
@@ -108,20 +122,30 @@ class Mover {
   geometry::Sphere sphere_;
   Vec3 velocity_{0};
   double seconds_left_ = 0;  // In this tick.
+  double plan_seconds_ = 0;  // How long the forces on the next leg are worked out for.
 
   std::vector<Contact> contacts_;
   ContactSolver solver_;
 };
 
-inline Visitor Mover::Asking() const {
-  Visitor visitor{particle_->body, Now()};
-  if (scenery_.has_driven() && particle_->ties) visitor.ignored = particle_->ties->pinched_by;
-  return visitor;
-}
-
 inline Vec3 Mover::Pull(double duration) const {
   const Vec3 spin = flight_.is_integrated() ? particle_->spin : Vec3{0};
   return flight_.Acceleration(particle_->body, {sphere_.centre, velocity_, spin}, duration);
+}
+
+// A pull that varies with place is taken at the middle of a leg. If the leg then ends early, at a bounce or a
+// crease, that pull is from too far ahead, and every such leg would take energy. So it is planned again.
+template <class Plan>
+void Mover::PlanUnderForces(const Plan& plan) {
+  constexpr double kSlack = 1.01;
+  plan_seconds_ = seconds_left_;
+  plan();
+  if (flight_.environment().attractors.empty() || particle_->leg.ending == Ending::kSubstep) return;
+  const double seconds = kSlack * particle_->leg.duration;
+  if (seconds == 0 || seconds >= plan_seconds_ / kSlack) return;
+  plan_seconds_ = seconds;
+  progress_->spin_rate = Vec3{0};
+  plan();
 }
 
 // The next tick, from `earliest` on, in which the particle needs a Mover; or kNever.

@@ -23,8 +23,7 @@ double Mover::LastingSpeed(const Contact& contact, double restitution) const {
   const double rounding = kTangentAngle * (geometry::LargestMagnitude(velocity_) +
                                            geometry::LargestMagnitude(contact.surface_velocity));
   const double pressing = MostPressing(contact, velocity_, Pull(0));
-  return pressing == 0 ? rounding
-                       : rounding + pressing * LastingSeconds(restitution, pressing, sphere_.tolerance);
+  return pressing == 0 ? rounding : rounding + pressing * LastingSeconds(restitution, pressing, sphere_);
 }
 
 // Nearly every impact is with one piece, and leaves it briskly: that needs no search and no solver.
@@ -55,10 +54,13 @@ double Mover::LastingSpeed(const Contact& contact, double restitution) const {
 }
 
 void Mover::MeetContacts() {
-  ForgetPinchesThatHaveEnded();
+  // Clear means by more than a touch, or a pinch would end in the instant that it began.
+  ForgetEndedPinches(scenery_, *particle_, sphere_, 4 * sphere_.tolerance, Now());
   Gather();
-  while (const std::optional<std::size_t> pinch = solver_.FindPinch(contacts_, velocity_)) {
-    Pinch(contacts_[*pinch]);
+  while (solver_.IsSqueezed(contacts_, velocity_)) {
+    const std::optional<std::size_t> yielding = FindYielding(scenery_, contacts_, sphere_, Asking());
+    if (!yielding) break;
+    Pinch(contacts_[*yielding]);
     Gather();
   }
   LeaveOverlaps();
@@ -72,9 +74,8 @@ void Mover::MeetContacts() {
   }
   SetSpin(state.spin);
   velocity_ = state.velocity;
-  velocity_ =
-      geometry::Shortened(solver_.Settle(contacts_, velocity_, Pull(0), sphere_.tolerance), kMaxPushedSpeed);
-  if (!TryCapture()) PlanOnContacts();
+  velocity_ = geometry::Shortened(solver_.Settle(contacts_, velocity_, Pull(0), sphere_), kMaxPushedSpeed);
+  if (!TryCapture()) PlanUnderForces([this] { PlanOnContacts(); });
 }
 
 void Mover::Gather() { progress_->work += scenery_.Gather(sphere_, Asking(), contacts_); }
@@ -105,7 +106,7 @@ void Mover::LeaveOverlaps() {
   RevealEdges(contacts_);
 }
 
-// The particle stays where it is, and ignores the moving collider until it is clear of it.
+// The particle ignores the collider until it is clear of it.
 void Mover::Pinch(const Contact& contact) {
   std::vector<ColliderId>& pinched_by = particle_->MakeTies().pinched_by;
   const ColliderId id = scenery_[contact.collider].id;
@@ -114,14 +115,6 @@ void Mover::Pinch(const Contact& contact) {
   velocity_ = flight_.Limit(geometry::Across(velocity_, contact.touch.normal));
   report_.AddContact(context_, EventType::kPinch, Now(), *particle_, sphere_.centre, contact.collider,
                      contact.touch, 0);
-}
-
-void Mover::ForgetPinchesThatHaveEnded() {
-  if (!scenery_.has_driven() || !particle_->ties) return;
-  // Clear means by more than a touch, or an episode would end in the instant that it began.
-  const geometry::Sphere larger{sphere_.centre, sphere_.radius + 4 * sphere_.tolerance, sphere_.tolerance};
-  std::erase_if(particle_->ties->pinched_by,
-                [&](ColliderId id) { return !scenery_.FindTouch(scenery_.IndexOf(id), larger, Now()); });
 }
 
 // Sticks or absorbs the particle, if it touches a collider that does so and is not leaving it.

@@ -17,7 +17,7 @@ using geometry::LargestMagnitude;
     PlanStandstill(Motion::kResting);
     return;
   }
-  StartPath(Pull(seconds_left_), flight_.motion());
+  StartPath(Pull(plan_seconds_), flight_.motion());
   const Arc& arc = particle_->path.arc;
   if (flight_.has_drag() && !flight_.is_integrated() && particle_->path.offset == 0 && TryCoasting(arc))
     return;
@@ -55,8 +55,8 @@ bool Mover::TryCoasting(const Arc& arc) {
 }
 
 void Mover::PlanOnContacts() {
-  const Vec3 pull = Pull(seconds_left_);
-  Grip grip{.support = solver_.Support(contacts_, velocity_, pull), .seconds = seconds_left_};
+  Vec3 pull = Pull(plan_seconds_);
+  Grip grip{.support = solver_.Support(contacts_, velocity_, pull), .seconds = plan_seconds_};
   if (grip.support.pushes.empty()) return PlanFlight();
 
   const auto any_support = [&](const auto& holds) {
@@ -64,8 +64,18 @@ void Mover::PlanOnContacts() {
                                [&](const Push& push) { return holds(contacts_[push.tag]); });
   };
   const bool gripped = any_support([](const Contact& contact) { return contact.material.Grips(); });
+  const auto is_curved = [](const Contact& contact) { return !contact.IsFixedFace(); };
+  const auto shorten = [&] {
+    const double seconds = CurvedSlide::LongestSubstep(contacts_, grip.support, velocity_, grip.seconds);
+    return std::exchange(grip.seconds, seconds) != seconds;
+  };
+  const bool was_curved = any_support(is_curved);
+  if (was_curved && shorten() && gripped) {
+    pull = Pull(grip.seconds);
+    grip.support = solver_.Support(contacts_, velocity_, pull);
+  }
   if (gripped)
-    grip = FindGrip(solver_, contacts_, grip.support, Present(), sphere_.radius, pull, seconds_left_);
+    grip = FindGrip(solver_, contacts_, grip.support, Present(), sphere_.radius, pull, grip.seconds);
 
   const double unbalanced = glm::length(grip.support.nearest) + glm::length(grip.spin_rate) * sphere_.radius;
   const bool still =
@@ -75,8 +85,8 @@ void Mover::PlanOnContacts() {
     if (glm::length(particle_->spin) * sphere_.radius <= 4 * kGrippedSpeed && gripped) SetSpin(Vec3{0});
     return PlanStandstill(Motion::kResting);
   }
-  if (any_support(
-          [](const Contact& contact) { return contact.moving || !contact.touch.curvature.IsFlat(); })) {
+  if (any_support(is_curved)) {
+    if (!was_curved) shorten();
     PlanCurvedSlide(grip);
   } else {
     if (!gripped) grip.seconds = geometry::kInfinity;
@@ -90,7 +100,7 @@ void Mover::PlanFlatSlide(const Grip& grip) {
   const geometry::MovingSphere sphere = Along(particle_->path.arc);
   double duration = std::min(Horizon(sphere.arc), Within(grip.seconds));
   for (const Push& push : grip.support.pushes) {
-    duration = std::min(duration, scenery_.TimeOnFace(contacts_[push.tag], sphere, duration));
+    duration = std::min(duration, scenery_.TimeOnFace(contacts_[push.tag], sphere, Now(), duration));
   }
   particle_->leg = {.duration = std::min(Sweep(sphere, duration).time(), duration)};
 }
@@ -162,7 +172,7 @@ double Mover::Within(double seconds) const {
 double Mover::Horizon(const Arc& arc) const {
   const double ticks = progress_->interrupted ? kInterruptedHorizonTicks : kHorizonTicks;
   double seconds =
-      flight_.has_drag() || flight_.is_integrated() ? Within(seconds_left_) : ticks * tick_seconds_;
+      flight_.has_drag() || flight_.is_integrated() ? Within(plan_seconds_) : ticks * tick_seconds_;
   const double furthest =
       LargestMagnitude(arc.position) +
       (LargestMagnitude(arc.velocity) + LargestMagnitude(arc.acceleration) * seconds) * seconds;

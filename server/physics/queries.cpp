@@ -116,8 +116,8 @@ Trace Queries::Follow(const Probe& probe) {
     trace.velocity =
         geometry::Shortened(trace.velocity + (1 + restitution) * closing * hit.normal, kMaxSpeed);
     const double pressing = -glm::dot(pull, hit.normal) - contact.FallingAway(trace.velocity);
-    const bool slides =
-        pressing > 0 && restitution * closing <= pressing * LastingSeconds(restitution, pressing, tolerance);
+    const bool slides = pressing > 0 && restitution * closing <=
+                                            pressing * LastingSeconds(restitution, pressing, sphere.At(0));
     if (contact.response != Response::kBounce || slides) break;
   }
   return trace;

@@ -98,8 +98,9 @@ Scenery::Scenery(const ColliderSet& colliders, PairRules rules) : rules_(std::mo
   sensors_.Build(entries_, 0, 1);
 }
 
-void Scenery::BeginTick(const ColliderSet& colliders, Tick tick, double tick_seconds) {
-  tick_seconds_ = tick_seconds;
+void Scenery::BeginTick(const ColliderSet& colliders, Tick tick, const Flight& flight) {
+  const double tick_seconds = tick_seconds_ = flight.tick_seconds();
+  lock_ = flight.lock();
   reach_ = fixed_reach_;
   for (Layer* layer : {&driven_, &sensors_}) {
     bool any_driven = false;
@@ -119,23 +120,23 @@ std::uint32_t Scenery::IndexOf(ColliderId id) const {
                                     entries_.begin());
 }
 
-double Scenery::SurfaceSpeedNear(const Vec3& position, double reach) const {
-  double speed = 0;
+double Scenery::SurfaceSpeedNear(const Vec3& position, double reach, const Visitor& visitor) const {
+  double fastest = 0;
   driven_.Near(position, reach, [&](std::uint32_t index) {
-    const auto& [pose, velocity, spin] = entries_[index].motion;
-    const double arm =
-        glm::distance(position, pose.position()) + reach + glm::length(velocity) * tick_seconds_;
-    speed = std::max(speed, glm::length(velocity) + glm::length(spin) * arm);
+    const Entry& entry = entries_[index];
+    const geometry::MovingPose& motion = entry.motion;
+    if (!motion.IsMoving() || Passes(visitor, entry)) return;
+    const double speed = glm::length(motion.VelocityAt(position, 0)) +
+                         glm::length(motion.spin) * (reach + glm::length(motion.velocity) * tick_seconds_);
+    // A plane has no bounds to rule it out.
+    const geometry::Shape& shape = *entry.collider.shape;
+    if (!shape.Extent() &&
+        shape.Measure(0, {motion.pose.PointToLocal(position), reach}).gap > speed * tick_seconds_) {
+      return;
+    }
+    fastest = std::max(fastest, speed);
   });
-  return speed;
-}
-
-inline bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
-  if (entry.driven && ((visitor.fixed_only && entry.motion.IsMoving()) ||
-                       std::ranges::count(visitor.ignored, entry.id) > 0)) {
-    return true;
-  }
-  return rules_.AgainstCollider(visitor.body.group, entry.collider.group).response == Response::kPass;
+  return fastest;
 }
 
 [[gnu::flatten]] geometry::FirstHit Scenery::Sweep(const geometry::MovingSphere& sphere,
@@ -176,7 +177,7 @@ inline bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
 }
 
 std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& visitor,
-                              std::vector<Contact>& contacts, double margin) const {
+                              std::vector<Contact>& contacts, double margin, PoseCache* poses) const {
   thread_local std::vector<Touch> touches;
   const geometry::Sphere larger{sphere.centre, sphere.radius + margin, sphere.tolerance};
   std::uint64_t work = 0;
@@ -184,7 +185,7 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
     const Entry& entry = entries_[index];
     ++work;
     if (Passes(visitor, entry)) return;
-    WithPose(entry, visitor.time, [&](const geometry::Pose& pose) {
+    const auto gather_at = [&](const geometry::Pose& pose) {
       touches.clear();
       work += entry.collider.shape->Gather(ToLocal(larger, pose), touches);
       for (Touch touch : touches) {
@@ -192,7 +193,9 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
         TurnToWorld(touch, pose);
         contacts.push_back(MakeContact(index, touch, sphere.centre, visitor));
       }
-    });
+    };
+    if (poses != nullptr && entry.driven) return gather_at(poses->At(index, entry.motion, visitor.time));
+    WithPose(entry, visitor.time, gather_at);
   };
   contacts.clear();
   for (const Layer* layer : {&fixed_, &driven_})
@@ -202,12 +205,17 @@ std::uint64_t Scenery::Gather(const geometry::Sphere& sphere, const Visitor& vis
 }
 
 void Scenery::GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere,
-                          const Visitor& visitor, std::vector<Contact>& contacts, double margin) const {
+                          const Visitor& visitor, std::vector<Contact>& contacts, double margin,
+                          PoseCache& poses) const {
   contacts.clear();
   for (const auto& [collider, piece] : pieces) {
-    if (const Touch touch = Measure(collider, piece, sphere, visitor.time);
-        touch.gap <= margin + sphere.tolerance)
-      contacts.push_back(MakeContact(collider, touch, sphere.centre, visitor));
+    const Entry& entry = entries_[collider];
+    const geometry::Pose& pose =
+        entry.driven ? poses.At(collider, entry.motion, visitor.time) : entry.motion.pose;
+    Touch touch = entry.collider.shape->Measure(piece, ToLocal(sphere, pose));
+    if (touch.gap > margin + sphere.tolerance) continue;
+    TurnToWorld(touch, pose);
+    contacts.push_back(MakeContact(collider, touch, sphere.centre, visitor));
   }
   if (contacts.size() > 1) KeepClosestAndHideSeams(sphere, contacts);
 }
@@ -234,9 +242,13 @@ std::optional<Touch> Scenery::FindTouch(std::uint32_t collider, const geometry::
   });
 }
 
-double Scenery::TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere, double limit) const {
+double Scenery::TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere, double time,
+                           double limit) const {
   const Entry& entry = entries_[contact.collider];
-  return entry.collider.shape->TimeOnFace(contact.touch.piece, ToLocal(sphere, entry.motion.pose), limit);
+  geometry::MovingSphere seen = sphere;
+  seen.arc = contact.moving ? geometry::SeenFrom(entry.motion.From(time), sphere.arc)
+                            : entry.motion.pose.ToLocal(sphere.arc);
+  return entry.collider.shape->TimeOnFace(contact.touch.piece, seen, limit);
 }
 
 }  // namespace carom::physics

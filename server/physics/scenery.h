@@ -4,6 +4,7 @@
 // the present tick. Times are seconds since the start of that tick.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -26,6 +27,26 @@ struct Visitor {
   bool fixed_only = false;  // Leaves out whatever moves in this tick.
 };
 
+// Spares many spheres that ask about one instant the work of turning a collider. It lasts for a tick at most.
+class PoseCache {
+ public:
+  [[nodiscard]] const geometry::Pose& At(std::uint32_t collider, const geometry::MovingPose& motion,
+                                         double time) {
+    Posed& posed = recent_[collider % recent_.size()];
+    if (posed.collider != collider || posed.time != time) posed = {collider, time, motion.At(time)};
+    return posed.pose;
+  }
+
+ private:
+  struct Posed {
+    std::uint32_t collider = 0;
+    double time = -1;
+    geometry::Pose pose;
+  };
+
+  std::array<Posed, 8> recent_;
+};
+
 // Its const methods are safe on any thread.
 class Scenery {
  public:
@@ -45,16 +66,26 @@ class Scenery {
   Scenery(const ColliderSet& colliders, PairRules rules);
 
   // Takes the motion of the driven colliders in `tick`. The set must have the same members as before.
-  void BeginTick(const ColliderSet& colliders, Tick tick, double tick_seconds);
+  void BeginTick(const ColliderSet& colliders, Tick tick, const Flight& flight);
 
   [[nodiscard]] const Entry& operator[](std::uint32_t index) const { return entries_[index]; }
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] std::uint32_t IndexOf(ColliderId id) const;
   [[nodiscard]] const PairRules& rules() const { return rules_; }
+  // See Flight::lock.
+  [[nodiscard]] const Vec3& lock() const { return lock_; }
   [[nodiscard]] bool has_driven() const { return !driven_.empty(); }
+  [[nodiscard]] std::span<const std::uint32_t> driven() const { return driven_.members; }
   [[nodiscard]] bool has_sensors() const { return !sensors_.empty(); }
-  // No point of a driven collider near `position` moves faster.
-  [[nodiscard]] double SurfaceSpeedNear(const Vec3& position, double reach) const;
+  // In this tick, no point of a collider that the visitor meets moves faster within `reach` of `position`.
+  [[nodiscard]] double SurfaceSpeedNear(const Vec3& position, double reach, const Visitor& visitor) const;
+  // Nothing pinches unless a collider moves, so most worlds need not read the particle's ties.
+  [[nodiscard]] Visitor VisitorOf(const Particle& particle, double time) const {
+    Visitor visitor{particle.body, time};
+    if (has_driven() && particle.ties) visitor.ignored = particle.ties->pinched_by;
+    return visitor;
+  }
+  [[nodiscard]] bool Passes(const Visitor& visitor, const Entry& entry) const;
 
   // The distance within which a sphere at `position` touches a surface.
   [[nodiscard]] double ToleranceAt(const Vec3& position) const;
@@ -65,11 +96,11 @@ class Scenery {
 
   // Replaces `contacts` with every piece within `margin` of touching. Returns the work that it took.
   std::uint64_t Gather(const geometry::Sphere& sphere, const Visitor& visitor, std::vector<Contact>& contacts,
-                       double margin = 0) const;
+                       double margin = 0, PoseCache* poses = nullptr) const;
 
   // The same, for a caller that knows that no piece but these is so near.
   void GatherAmong(std::span<const Piece> pieces, const geometry::Sphere& sphere, const Visitor& visitor,
-                   std::vector<Contact>& contacts, double margin) const;
+                   std::vector<Contact>& contacts, double margin, PoseCache& poses) const;
 
   // The closest piece of one collider, sensors included, if the sphere touches or overlaps any.
   [[nodiscard]] std::optional<geometry::Touch> FindTouch(std::uint32_t collider,
@@ -79,8 +110,9 @@ class Scenery {
   [[nodiscard]] Contact MakeContact(std::uint32_t collider, const geometry::Touch& touch, const Vec3& centre,
                                     const Visitor& visitor) const;
 
-  // See geometry::Shape::TimeOnFace. The contact must not be moving.
-  [[nodiscard]] double TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere,
+  // See geometry::Shape::TimeOnFace. The sphere starts at `time`. On a collider that turns, the answer is
+  // good only for a small turn.
+  [[nodiscard]] double TimeOnFace(const Contact& contact, const geometry::MovingSphere& sphere, double time,
                                   double limit) const;
 
   // These call visit(index) for each collider of their kind that may come within `reach` in this tick.
@@ -116,7 +148,6 @@ class Scenery {
     geometry::Bvh tree;
   };
 
-  [[nodiscard]] bool Passes(const Visitor& visitor, const Entry& entry) const;
   void SweepDriven(const geometry::MovingSphere& sphere, const Visitor& visitor,
                    geometry::FirstHit& hit) const;
 
@@ -125,11 +156,20 @@ class Scenery {
   Layer driven_;
   Layer sensors_;
   PairRules rules_;
+  Vec3 lock_{0};
   double tick_seconds_ = 0;
   // The largest coordinate that arithmetic on a collider meets.
   double fixed_reach_ = 0;
   double reach_ = 0;
 };
+
+inline bool Scenery::Passes(const Visitor& visitor, const Entry& entry) const {
+  if ((visitor.fixed_only && entry.motion.IsMoving()) ||
+      std::ranges::find(visitor.ignored, entry.id) != visitor.ignored.end()) {
+    return true;
+  }
+  return rules_.AgainstCollider(visitor.body.group, entry.collider.group).response == Response::kPass;
+}
 
 inline double Scenery::ToleranceAt(const Vec3& position) const {
   return kTouchMetres + kTouchShareOfCoordinates * (geometry::LargestMagnitude(position) + reach_);

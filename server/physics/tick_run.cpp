@@ -39,7 +39,7 @@ void TickRun::Begin(const std::optional<EventFilter>& filter) {
 
   world_.particles.ForgetEndedCaptures();
   if (world_.scenery_is_stale) world_.RefreshScenery();
-  world_.scenery.BeginTick(world_.colliders, world_.tick, context_.tick_seconds());
+  world_.scenery.BeginTick(world_.colliders, world_.tick, world_.flight);
   counters_ = {};
   counters_.CutShort(Shortfall::kEmission, Emit(world_));
   if (world_.scenery.has_driven() || world_.scenery.has_sensors()) world_.AlertParticlesNearby();

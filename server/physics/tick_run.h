@@ -17,7 +17,9 @@ namespace carom::physics {
 class TickRun {
  public:
   explicit TickRun(WorldState& world)
-      : world_(world), context_{world.scenery, world.flight}, crowd_(context_, world.particles) {}
+      : world_(world),
+        context_{world.scenery, world.flight},
+        crowd_(context_, world.particles, world.pile_substep) {}
 
   [[nodiscard]] bool is_under_way() const { return under_way_; }
   // Of the latest tick that was finished.

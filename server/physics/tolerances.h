@@ -31,6 +31,16 @@ inline constexpr double kTangentAngle = 1e-9;
 inline constexpr double kSettlingSeconds = 0.01;
 inline constexpr double kShortestHop = 1e-4;
 
+// Small spheres do everything sooner. For them it is this many times sqrt(radius / acceleration), which on
+// Earth is less below a radius of 1 cm.
+inline constexpr double kSettlingTime = 0.32;
+
+[[nodiscard]] inline double SettlingSeconds(double radius, double acceleration) {
+  const double longest = kSettlingSeconds / kSettlingTime;
+  return radius >= longest * longest * acceleration ? kSettlingSeconds
+                                                    : kSettlingTime * std::sqrt(radius / acceleration);
+}
+
 // A sphere rests below this speed, in m/s, if its supports leave less than this share of the force.
 inline constexpr double kStillSpeed = 1e-9;
 inline constexpr double kBalancedShare = 1e-9;

@@ -222,8 +222,7 @@ bool World::IsAtRest() const {
     if (IsOccupied(slot) && world.particles[slot].leg.duration != geometry::kInfinity) return false;
   }
   return !world.scenery_is_stale && world.islands_to_wake.empty() &&
-         std::ranges::none_of(world.colliders,
-                              [&](const auto& entry) { return MotionOf(entry.first).IsMoving(); }) &&
+         std::ranges::all_of(world.colliders, [&](const auto& entry) { return world.IsIdle(entry.first); }) &&
          std::ranges::all_of(world.emitters, [](const auto& entry) { return IsExhausted(entry.second); });
 }
 

@@ -135,7 +135,8 @@ class World {
   // These take time in proportion to the particles.
   [[nodiscard]] Totals Sum() const;
   [[nodiscard]] WorldImage Image() const;
-  // Nothing will move until a command makes it: no particle, no collider, and no emitter has more to give.
+  // No particle will move until a command makes it, and no emitter has more to give. Nor does any collider
+  // move, unless it only spins on the spot out of every particle's reach.
   [[nodiscard]] bool IsAtRest() const;
 
   // Returns at once. The function gives what Image would have given now, and does the copying: call it at

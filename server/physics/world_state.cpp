@@ -1,6 +1,9 @@
 #include "server/physics/world_state.h"
 
+#include <numbers>
+
 #include "server/physics/crowd/members.h"
+#include "server/physics/crowd/tuning.h"
 #include "server/physics/parallel.h"
 
 namespace carom::physics {
@@ -152,7 +155,17 @@ void WorldState::AlertParticlesNearby() {
              ((!still || entry.motion.IsMoving()) &&
               rules.AgainstCollider(particle.body.group, entry.collider.group).response != Response::kPass);
     };
-    scenery.DrivenNear(arc.position, reach, consider);
+    scenery.DrivenNear(arc.position, reach, [&](std::uint32_t index) {
+      const bool was_near = near;
+      consider(index);
+      // A pile beside a windmill could never sleep if the windmill's bounds were enough to wake it.
+      if (near && !was_near && particle.island() != ParticleId{}) {
+        const double radius = (1 + kPileGap) * particle.body.radius;
+        near = geometry::Reaches(*scenery[index].collider.shape, scenery[index].motion,
+                                 {arc.position, radius, scenery.ToleranceAt(arc.position)},
+                                 flight.tick_seconds());
+      }
+    });
     if (near) return std::pair{true, true};
     scenery.SensorsNear(arc.position, reach, consider);
     return std::pair{near, false};
@@ -174,6 +187,30 @@ void WorldState::AlertParticlesNearby() {
       Replan(slot, flight);
     }
   }
+}
+
+bool WorldState::IsIdle(ColliderId id) const {
+  const PlacedCollider& placed = colliders.at(id);
+  const geometry::MovingPose motion = placed.MotionAt(tick, flight.tick_seconds());
+  if (!motion.IsMoving()) return true;
+  if (motion.velocity != Vec3{0} || placed.has_target) return false;
+
+  const std::optional<geometry::Bounds> extent = placed.collider.shape->Extent();
+  const double arm =
+      extent ? glm::length(glm::max(glm::abs(extent->low), glm::abs(extent->high))) : geometry::kInfinity;
+  const double turn_seconds = 2 * std::numbers::pi / glm::length(motion.spin);
+  for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
+    if (!particles.IsOccupied(slot)) continue;
+    const Particle& particle = particles.Read(slot);
+    const Vec3& centre = particle.path.arc.position;
+    const geometry::Sphere sphere{centre, particle.body.radius, scenery.ToleranceAt(centre)};
+    if (glm::distance(centre, motion.pose.position()) <= arm + 2 * sphere.radius &&
+        rules.AgainstCollider(particle.body.group, placed.collider.group).response != Response::kPass &&
+        geometry::Reaches(*placed.collider.shape, motion, sphere, turn_seconds)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 GroupSet WorldState::SocialGroups() const {

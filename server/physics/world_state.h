@@ -41,6 +41,10 @@ struct WorldState {
   // Has every particle that a driven collider or a sensor may reach in this tick looked at.
   void AlertParticlesNearby();
 
+  // Whether the collider is still, or only spins on the spot out of every particle's reach. The particles
+  // must all be still.
+  [[nodiscard]] bool IsIdle(ColliderId id) const;
+
   // The groups whose particles can meet another particle.
   [[nodiscard]] GroupSet SocialGroups() const;
 

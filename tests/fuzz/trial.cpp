@@ -14,6 +14,9 @@ namespace carom::fuzz {
 
 using session::Refusal;
 
+// A pile yields twice in each substep, and may take very many without an impact.
+constexpr std::uint64_t kSlicesPerImpact = 16;
+
 session::Resources& SmallResources() {
   static session::Resources resources({.memory_bytes = std::size_t{64} << 20, .quotas = {.particles = 48}});
   return resources;
@@ -42,7 +45,7 @@ bool Trial::Apply(const session::BatchPtr& batch) {
 }
 
 void Trial::Run(std::uint64_t ticks) {
-  for (; ticks > 0 && ticks_left_ > 0 && impacts_left_ > 0; --ticks, --ticks_left_) {
+  for (; ticks > 0 && ticks_left_ > 0 && work_left_ > 0; --ticks, --ticks_left_) {
     CheckStream();
     Tick();
     CheckParticles();
@@ -51,9 +54,11 @@ void Trial::Run(std::uint64_t ticks) {
 
 void Trial::Tick() {
   const std::uint64_t impacts = simulation_.world().counters().impacts;
-  while (!simulation_.ContinueTick({.events = physics::EventFilter{}})) {
-  }
-  impacts_left_ -= std::min(impacts_left_, simulation_.world().counters().impacts - impacts);
+  std::uint64_t slices = 0;
+  while (!simulation_.ContinueTick({.events = physics::EventFilter{}, .should_yield = [] { return true; }}))
+    ++slices;
+  work_left_ -=
+      std::min(work_left_, simulation_.world().counters().impacts - impacts + slices / kSlicesPerImpact);
   while (simulation_.has_rulings()) {
     const session::BatchPtr ruling = simulation_.TakeRuling();
     if (!Apply(ruling) && ruling->commands[0].has_spawn()) simulation_.RetrySpawns(*ruling);
@@ -104,7 +109,7 @@ std::string Trial::Save() const {
 void Trial::CheckSnapshot() {
   try {
     Trial restored(ReadSnapshot(Save()));
-    if (impacts_left_ > 0) {
+    if (work_left_ > 0) {
       Tick();
       restored.Tick();
     }

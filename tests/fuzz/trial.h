@@ -27,7 +27,7 @@ class Trial {
   // Returns false if the batch is refused, which must change nothing.
   bool Apply(const session::BatchPtr& batch);
   // Every number must stay finite, and a viewer must be able to follow. A trial has a budget of ticks and of
-  // impacts, past which this does nothing.
+  // work, past which this does nothing.
   void Run(std::uint64_t ticks);
   // The session's snapshot must be readable, and must carry on as the session does.
   void CheckSnapshot();
@@ -42,7 +42,7 @@ class Trial {
 
   session::Simulation simulation_;
   std::uint64_t ticks_left_ = 60;
-  std::uint64_t impacts_left_ = 2000;
+  std::uint64_t work_left_ = 2000;  // In impacts.
   std::optional<replication::Publisher> publisher_;
   std::uint64_t published_epoch_ = 0;
   replication::Version version_ = replication::kNoVersion;

@@ -13,12 +13,6 @@ namespace {
 
 using geometry::Fill;
 
-double TotalEnergy(const World& world) {
-  double total = 0;
-  for (Slot slot = 0; slot < world.slot_count(); ++slot) total += Energy(world, slot);
-  return total;
-}
-
 void StepTicks(World& world, int ticks) {
   for (int tick = 0; tick < ticks; ++tick) world.Step();
 }
@@ -165,7 +159,7 @@ World Mixture() {
 }
 
 // A change that moves this number changes the results of users' runs: say why in its commit.
-constexpr std::uint64_t kMixtureHash = 0x4A62F4F201716871;
+constexpr std::uint64_t kMixtureHash = 0x22BCC7AA64293ACA;
 
 TEST(Repeatability, AnyNumberOfThreadsGivesTheSameBits) {
   const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);

@@ -21,12 +21,6 @@ Collider Block(const Vec3& half_extents, const Vec3& position) {
   return Place(geometry::MakeBox(half_extents, Fill::kSolid), position);
 }
 
-Collider Moving(Collider collider, const Vec3& velocity, const Vec3& angular_velocity = Vec3{0}) {
-  collider.velocity = velocity;
-  collider.angular_velocity = angular_velocity;
-  return collider;
-}
-
 Collider Sensor(Collider collider) {
   collider.sensor = true;
   return collider;

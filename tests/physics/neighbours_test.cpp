@@ -24,8 +24,8 @@ struct Lattice {
 
   void Shoot(MemberIndex index) { members[index].stretch.arc.velocity = {1e5, 0, 0}; }
 
-  bool Open(bool may_give_up = true) {
-    if (!broad_phase.Open(0, kTick, may_give_up)) return false;
+  bool Open() {
+    if (!broad_phase.Open(0, kTick)) return false;
     neighbours.Begin(kTick);
     return true;
   }
@@ -123,10 +123,6 @@ TEST(Neighbours, StayInProportionToTheCrowd) {
 
   Lattice volley(1, 1000);
   EXPECT_FALSE(volley.Open());
-  ASSERT_TRUE(volley.Open(false));
-  EXPECT_LT(volley.broad_phase.approaching().size(), kMost);
-  EXPECT_LT(volley.Listed(), kMost);
-  EXPECT_GT(volley.Overflows(), 0);
 
   Lattice struck(1, 0);
   ASSERT_TRUE(struck.Open());
@@ -136,7 +132,7 @@ TEST(Neighbours, StayInProportionToTheCrowd) {
   }
   EXPECT_GT(struck.Listed(), kCount);
   EXPECT_LT(struck.Listed(), kMost);
-  EXPECT_GT(struck.Overflows(), 0);
+  EXPECT_TRUE(struck.neighbours.is_too_long());
 }
 
 }  // namespace

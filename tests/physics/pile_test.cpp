@@ -16,7 +16,7 @@ namespace {
 
 using geometry::Fill;
 
-ParticleSpec Grain(const Vec3& position) {
+ParticleSpec Pebble(const Vec3& position) {
   ParticleSpec spec = Ball(position);
   spec.body.material = {.restitution = 0.3, .friction = 0.5};
   return spec;
@@ -24,13 +24,13 @@ ParticleSpec Grain(const Vec3& position) {
 
 World Pit(std::uint64_t count) {
   World world = MakeCrowd(kEarth, {Place(geometry::MakeBox({0.5, 5, 0.5}, Fill::kHollow), {0, 5, 0})}, {});
-  world.Spawn(Grain({0, 4.1, 0}), {.count = count, .spread = {0.45, 4, 0.45}, .speed = 0.1});
+  world.Spawn(Pebble({0, 4.1, 0}), {.count = count, .spread = {0.45, 4, 0.45}, .speed = 0.1});
   return world;
 }
 
 World Stack(int height) {
   World world = MakeCrowd(kEarth, {Floor()}, {});
-  for (int i = 0; i < height; ++i) world.Spawn(Grain({0, 0.05 + 0.1 * i, 0}));
+  for (int i = 0; i < height; ++i) world.Spawn(Pebble({0, 0.05 + 0.1 * i, 0}));
   return world;
 }
 
@@ -90,9 +90,9 @@ TEST(Piles, WakeWhenTheirSupportGoesOrTheyAreHit) {
 }
 
 TEST(Piles, HeavyBallRestsOnALightOne) {
-  ParticleSpec heavy = Grain({0, 0.15, 0});
+  ParticleSpec heavy = Pebble({0, 0.15, 0});
   heavy.body.mass = 100;
-  World world = MakeCrowd(kEarth, {Floor()}, {Grain({0, 0.05, 0}), heavy});
+  World world = MakeCrowd(kEarth, {Floor()}, {Pebble({0, 0.05, 0}), heavy});
   Play(world, 5);
   EXPECT_TRUE(world.IsAtRest());
   EXPECT_NEAR(world.StateOf(1).position.y, 0.15, 0.002);
@@ -100,13 +100,13 @@ TEST(Piles, HeavyBallRestsOnALightOne) {
 
 // The pile sets the length of the substeps for the two beside it.
 TEST(Piles, HeavyBallOnALightOneSinksLittleBesideALargeCalmPile) {
-  ParticleSpec heavy = Grain({-1, 0.15, 0});
+  ParticleSpec heavy = Pebble({-1, 0.15, 0});
   heavy.body.mass = 100;
-  World world = MakeCrowd(kEarth, {Floor()}, {Grain({-1, 0.05, 0}), heavy});
+  World world = MakeCrowd(kEarth, {Floor()}, {Pebble({-1, 0.05, 0}), heavy});
   for (int row = 0; row < 20; ++row) {
     for (int column = 0; column < 30; ++column) {
       for (int layer = 0; layer < 2; ++layer)
-        world.Spawn(Grain({column * 0.2, 0.05 + layer * 0.1, row * 0.2}));
+        world.Spawn(Pebble({column * 0.2, 0.05 + layer * 0.1, row * 0.2}));
     }
   }
   for (int tick = 0; tick < 120; ++tick) {
@@ -123,6 +123,18 @@ TEST(Piles, LossyGasDoesNotCollapseAndKeepsItsMomentum) {
   EXPECT_TRUE(Near(world.Sum().momentum, {14, 0, 0}));
   EXPECT_GT(LeastDistance(world), 0.099);
   EXPECT_EQ(world.counters().cut_short, 0);
+}
+
+TEST(Piles, ColumnDrainsIntoAnAbsorbingFloorInFreeFall) {
+  Collider drain = Wall({0, 1, 0}, {0, -0.1, 0});
+  drain.group = 1;
+  World world = MakeCrowd(kEarth, {Floor(), drain}, {}, 10);
+  world.SetPairRule(0, 1, {Response::kAbsorb});
+  for (int i = 0; i < 20; ++i) world.Spawn(Pebble({0, 0.05 + 0.0985 * i, 0}));
+  world.RemoveCollider(ColliderId{1});
+  Play(world, 0.5);
+  EXPECT_NEAR(world.StateOf(19).velocity.y, -0.5 * kG, 0.2);
+  EXPECT_LE(world.particle_count(), 9);
 }
 
 TEST(Piles, PressSqueezesNothingThroughTheFloor) {
@@ -145,7 +157,7 @@ TEST(Piles, PressSqueezesNothingThroughTheFloor) {
 
 TEST(Piles, HeapInARoomTooSmallForItStaysInside) {
   World world = MakeCrowd(kEarth, {Place(Cube(1).Shape({0.04, 0.1, 0.1}))}, {});
-  world.Spawn(Grain({0, 0, 0}), {.count = 30, .spread = Vec3{0.03}});
+  world.Spawn(Pebble({0, 0, 0}), {.count = 30, .spread = Vec3{0.03}});
   Play(world, 2);
   for (Slot slot = 0; slot < 30; ++slot) {
     EXPECT_LT(geometry::LargestMagnitude(world.StateOf(slot).position / Vec3{0.04, 0.1, 0.1}), 1) << slot;
@@ -248,7 +260,7 @@ TEST(Crowds, EveryVectorWidthGivesTheSameBits) {
   const auto play = [] {
     RandomCrowd crowd(2, 100);
     // A heap has more contacts than there are colours for.
-    crowd.world.Spawn(Grain({0, 0.3, 0}), {.count = 50});
+    crowd.world.Spawn(Pebble({0, 0.3, 0}), {.count = 50});
     crowd.Run(crowd.world, 50);
     return crowd.world.Hash();
   };
@@ -267,13 +279,13 @@ TEST(Crowds, PitHasTheSameHashEverywhere) {
                      .pose = {{0, 0.3, 0}, {90, 0, 0}},
                      .angular_velocity = {0, 2, 0}});
   Play(world, 2);
-  EXPECT_EQ(world.Hash(), 0xEE7DD1881519A490);
+  EXPECT_EQ(world.Hash(), 0x9DD4D2F9AE4FD2B7);
 }
 
 TEST(Crowds, CopyContinuesBitForBit) {
   for (std::uint64_t seed = 0; seed < SeedCount(4); ++seed) {
     RandomCrowd crowd(seed);
-    crowd.world.AddEmitter({.particle = Grain({0, 0.5, 0}), .rate = 20, .speed = 1, .cone_degrees = 30});
+    crowd.world.AddEmitter({.particle = Pebble({0, 0.5, 0}), .rate = 20, .speed = 1, .cone_degrees = 30});
     crowd.Run(crowd.world, 70);
     crowd.world.Remove(5);
     World copy(crowd.world.Image());

@@ -116,6 +116,22 @@ TestMesh Cube(double half_extent) {
   return mesh;
 }
 
+TestMesh Lathe(const std::vector<std::pair<double, double>>& profile, int sides) {
+  const int rings = static_cast<int>(profile.size()) - 1;
+  return Patch(rings, sides, [&](double u, double v) {
+    const auto [radius, height] = profile[std::lround(u * rings)];
+    const double angle = v == 1 ? 0 : 2 * kPi * v;
+    return Vec3{radius * std::cos(angle), height, radius * std::sin(angle)};
+  });
+}
+
+TestMesh Tray(double half_width, double height) {
+  TestMesh mesh = Cube(1);
+  for (Vec3& vertex : mesh.vertices)
+    vertex = (vertex + Vec3{0, 1, 0}) * Vec3{half_width, height / 2, half_width};
+  return mesh;
+}
+
 TestMesh Globe(int level, const std::function<double(const Vec3&)>& radius) {
   TestMesh mesh = Icosahedron();
   for (int i = 0; i < level; ++i) Subdivide(mesh);
@@ -145,6 +161,21 @@ Collider Room(const Vec3& half_extents) {
 
 ParticleSpec Ball(const Vec3& position, const Vec3& velocity, double radius, double restitution) {
   return {.body = {.radius = radius, .material = {restitution}}, .state = {position, velocity}};
+}
+
+ParticleSpec Grain(const Vec3& position, double radius, const Material& material, double mass) {
+  return {.body = {.radius = radius, .mass = mass, .material = material}, .state = {position}};
+}
+
+ParticleSpec Roller(const Vec3& position, const Vec3& velocity, double radius, const Material& material) {
+  return {.body = {.radius = radius, .material = material},
+          .state = {position, velocity, glm::cross(Vec3{0, 1, 0}, velocity) / radius}};
+}
+
+Collider Moving(Collider collider, const Vec3& velocity, const Vec3& angular_velocity) {
+  collider.velocity = velocity;
+  collider.angular_velocity = angular_velocity;
+  return collider;
 }
 
 World MakeWorld(const Environment& environment, const std::vector<Collider>& colliders,
@@ -190,6 +221,19 @@ double LeastDistance(const World& world) {
 std::uint64_t SeedCount(std::uint64_t usual) {
   const char* text = std::getenv("CAROM_TEST_SEEDS");
   return text == nullptr ? usual : std::stoull(text);
+}
+
+bool Settles(World& world, double seconds) {
+  for (auto ticks = std::lround(seconds * world.tick_rate()); ticks > 0; --ticks) {
+    world.Step();
+    if (world.IsAtRest()) return true;
+  }
+  return false;
+}
+
+double TotalEnergy(const World& world) {
+  const Totals totals = world.Sum();
+  return totals.kinetic_energy + totals.rotational_energy + totals.potential_energy;
 }
 
 double Energy(const World& world, Slot slot) {

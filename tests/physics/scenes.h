@@ -34,6 +34,10 @@ struct TestMesh {
 // About the y axis.
 [[nodiscard]] TestMesh Torus(double ring_radius, double tube_radius, int ring_cells, int tube_cells);
 [[nodiscard]] TestMesh Cube(double half_extent);
+// The surface that (radius, height) points sweep about the y axis.
+[[nodiscard]] TestMesh Lathe(const std::vector<std::pair<double, double>>& profile, int sides);
+// A closed box with a square floor at y = 0.
+[[nodiscard]] TestMesh Tray(double half_width, double height);
 // 20 * 4^level triangles, with each vertex at radius(direction) from the origin.
 [[nodiscard]] TestMesh Globe(int level, const std::function<double(const Vec3&)>& radius);
 // A lumpy globe of radius 7.5 to 12.5.
@@ -48,6 +52,14 @@ struct TestMesh {
 
 [[nodiscard]] ParticleSpec Ball(const Vec3& position, const Vec3& velocity = Vec3{0}, double radius = 0.05,
                                 double restitution = 1);
+
+[[nodiscard]] ParticleSpec Grain(const Vec3& position, double radius, const Material& material,
+                                 double mass = 1);
+// It rolls without slip on a still, level surface.
+[[nodiscard]] ParticleSpec Roller(const Vec3& position, const Vec3& velocity, double radius,
+                                  const Material& material);
+[[nodiscard]] Collider Moving(Collider collider, const Vec3& velocity,
+                              const Vec3& angular_velocity = Vec3{0});
 
 // Particles take the slots from 0, in their order.
 [[nodiscard]] World MakeCrowd(const Environment& environment, const std::vector<Collider>& colliders,
@@ -64,6 +76,12 @@ std::vector<Event> Play(World& world, double seconds);
 
 // How many seeds a property test tries. CAROM_TEST_SEEDS=2000 makes a long search of it.
 [[nodiscard]] std::uint64_t SeedCount(std::uint64_t usual);
+
+// Steps until all is at rest, and returns whether that took less than `seconds`.
+[[nodiscard]] bool Settles(World& world, double seconds);
+
+// Kinetic, rotational and potential, of all particles.
+[[nodiscard]] double TotalEnergy(const World& world);
 
 // Kinetic and potential, per unit of mass.
 [[nodiscard]] double Energy(const World& world, Slot slot);

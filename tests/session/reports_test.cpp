@@ -44,6 +44,14 @@ TEST_F(Reports, AStepCountsPinchesWhoseEventsNobodyAskedFor) {
   EXPECT_EQ(Step(20).last().report().pinches(), 0);
 }
 
+TEST_F(Reports, AStepGivesTheWorstOverlapOfItsOwnTicks) {
+  Create("particles { radius: 0.5 } particles { position: [0.2, 0, 0] radius: 0.5 }").last();
+  const double first = Step(60).last().report().worst_overlap();
+  EXPECT_GT(first, 0.1);
+  EXPECT_LT(first, 0.8);
+  EXPECT_EQ(Step(60).last().report().worst_overlap(), 0);
+}
+
 TEST_F(Reports, InfoNamesAShortfallForASecondOrUntilAReset) {
   Create(kSlot).last();
   Step(60).last();

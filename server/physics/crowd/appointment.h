@@ -37,7 +37,7 @@ struct Course {
   return geometry::SquaredLength(a.arc.position - b.arc.position) <= apart * apart;
 }
 
-// The pile will take these two up, so for the rest of the window they may sink into each other a little.
+// The pile will take these two up, so until its next substep they may sink into each other a little.
 [[nodiscard]] inline bool IsLeftToThePile(Role a, Role b) { return a != Role::kFree && b != Role::kFree; }
 
 // When a point on `arc` meets a ball about the origin. Anything beyond `duration` means not by then.
@@ -64,8 +64,8 @@ struct Forecast {
     };
     if (!(can_yield(a) || can_yield(b)) || a.role == Role::kGone || b.role == Role::kGone)
       return std::nullopt;
-    const double seconds = TimeToTouch(arc, radii * (IsLeftToThePile(a.role, b.role) ? 1 - kPileGap : 1),
-                                       scenery.ToleranceAt(a.arc.position), duration);
+    const double depth = IsLeftToThePile(a.role, b.role) ? kPileGap / 2 * ContactSize(a.radius, b.radius) : 0;
+    const double seconds = TimeToTouch(arc, radii - depth, scenery.ToleranceAt(a.arc.position), duration);
     if (seconds > duration) return std::nullopt;
     return Appointment{std::min(now + seconds, end), a.member, b.member, a.version, b.version};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/physics/crowd/members.h"
+#include "server/physics/crowd/tuning.h"
 #include "server/physics/tolerances.h"
 
 namespace carom::physics {
@@ -12,6 +13,25 @@ namespace carom::physics {
                                          double inverse_masses, double most) {
   const Vec3 slip = geometry::Across(relative_velocity, normal) + glm::cross(normal, rolls);
   return geometry::Shortened(slip / -((1 + 1 / kInertiaShare) * inverse_masses), most);
+}
+
+// A lossy impact that is slower than this would not rebound in a pile.
+[[nodiscard]] inline double LastingSpeedOf(const Member& member, const Flight& flight) {
+  const StoredBody body{.radius = member.radius, .mass = 1 / member.inverse_mass};
+  const double pull = glm::length(flight.Acceleration(body, {.position = member.stretch.arc.position}, 0));
+  return pull * SettlingSeconds(member.radius, pull);
+}
+
+[[nodiscard]] inline bool IsLossy(const Material& material) {
+  return material.restitution < 1 || material.friction > 0;
+}
+
+// Counts an impact towards a collapse, `flown` seconds after the member's last path began. Elastic balls
+// collapse too, once the walls have taken their energy and their weight presses them together.
+inline void CountImpact(Member& member, const Flight& flight, bool is_lossy, double closing, double flown) {
+  const bool is_quick = closing * flown < 2 * kCollapseTravel * member.radius &&
+                        (is_lossy || (closing > 0 && closing < LastingSpeedOf(member, flight)));
+  member.quick_impacts = is_quick ? std::min(member.quick_impacts + 1, kCollapseImpacts) : 0;
 }
 
 inline void SpinBoth(Members& members, MemberPair pair, const Vec3& normal, const Vec3& friction) {

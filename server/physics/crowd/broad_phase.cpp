@@ -48,25 +48,27 @@ Track TrackFrom(const Member& member, double start, double seconds, double trave
 
 }  // namespace
 
-bool BroadPhase::Open(double start, double end, bool may_give_up) {
+bool BroadPhase::Open(double start, double end) {
   SetTracks(start, end);
   SetKinds();
   grid_.Build(tracks_, kinds_);
-  const double typical_radius =
-      Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
-  if (may_give_up && typical_travel_ > kShortTravel * typical_radius && IsCrowded()) return false;
+  typical_radius_ = Typical(members_.size(), [&](std::size_t index) { return members_[index].radius; });
+  if (typical_travel_ > kShortTravel * typical_radius_ && IsCrowded()) return false;
   overflows_ = 0;
   has_too_many_.assign(members_.size(), 0);
   const auto may_meet = [&](MemberPair pair) {
     const Role role = roles_[pair.a];
     return role != roles_[pair.b] || (role != Role::kPiled && role != Role::kAsleep);
   };
-  return FindPairs(Closeness::kCourse, {}, may_meet, approaching_) || !may_give_up;
+  return FindPairs(Closeness::kCourse, {}, may_meet, approaching_);
 }
+
+bool BroadPhase::IsShort() const { return 2 * typical_travel_ < kShortTravel * typical_radius_; }
 
 void BroadPhase::FindWithinReach(std::span<const std::uint8_t> chosen, std::vector<MemberPair>& pairs) {
   FindPairs(
-      Closeness::kReach, chosen, [&](MemberPair pair) { return chosen[pair.b] != 0; }, pairs);
+      Closeness::kReach, chosen, [&](MemberPair pair) { return chosen[pair.b] != 0 && AreWithinReach(pair); },
+      pairs);
 }
 
 void BroadPhase::SetKinds() {

@@ -20,14 +20,16 @@ class BroadPhase {
   void BeginTracks(double start, double end, double typical_travel);
   void Retrack(std::size_t run, std::size_t first, std::size_t last);
 
-  // Begins a window. If allowed to, it gives up and returns false when a shorter one would serve better.
-  [[nodiscard]] bool Open(double start, double end, bool may_give_up);
+  // Begins a window. It gives up, and returns false, if a shorter one would serve better.
+  [[nodiscard]] bool Open(double start, double end);
+  // A window of twice the length would probably serve as well.
+  [[nodiscard]] bool IsShort() const;
 
   // The pairs that may come close on their present paths, but for those that are both piled or both asleep.
   [[nodiscard]] std::span<const MemberPair> approaching() const { return approaching_; }
   // The members whose legs end within the window.
   [[nodiscard]] std::span<const MemberIndex> ending() const { return ending_; }
-  // The pairs whose reaches overlap, among the members for which `chosen` is not zero.
+  // The pairs that AreWithinReach, among the members for which `chosen` is not zero.
   void FindWithinReach(std::span<const std::uint8_t> chosen, std::vector<MemberPair>& pairs);
 
   // Appends those whose reaches overlap that of `track`, and that the member does not pass through. It may be
@@ -42,6 +44,9 @@ class BroadPhase {
   }
 
   [[nodiscard]] const Track& TrackOf(MemberIndex member) const { return tracks_[member]; }
+  [[nodiscard]] bool AreWithinReach(MemberPair pair) const {
+    return tracks_[pair.a].Within(Closeness::kReach).Overlaps(tracks_[pair.b].Within(Closeness::kReach));
+  }
   [[nodiscard]] bool CanMeet(MemberIndex a, MemberIndex b) const {
     return kinds_.empty() || KindsMetBy(a)[kinds_[b]];
   }
@@ -82,6 +87,7 @@ class BroadPhase {
   double start_ = 0;
   double end_ = 0;
   double typical_travel_ = 0;
+  double typical_radius_ = 0;
   double travel_share_ = 0;
   bool has_new_tracks_ = false;
   std::vector<std::vector<MemberIndex>> ending_by_run_;

@@ -52,9 +52,7 @@ std::span<const MemberIndex> Collision::Resolve(MemberPair pair, double time) {
     }
   }
   if (lasting) {
-    for (const MemberIndex member : {pair.a, pair.b}) {
-      if (members_[member].role == Role::kFree) members_.GiveToPile(member, Role::kJoining);
-    }
+    for (const MemberIndex member : {pair.a, pair.b}) members_.Join(member);
   }
   ReportBlows();
   for (const MemberIndex member : involved_)
@@ -89,8 +87,9 @@ Collision::Party& Collision::Involve(MemberIndex member) {
   if (place < involved_.size() && involved_[place] == member) return parties_[place];
   place = static_cast<std::uint32_t>(involved_.size());
   involved_.push_back(member);
+  const double flown = time_ - members_[member].stretch.start;
   members_.Interrupt(member, mover_, time_);
-  return parties_.emplace_back();
+  return parties_.emplace_back(Party{.flown = flown});
 }
 
 void Collision::AddBlow(MemberPair pair) {
@@ -215,20 +214,20 @@ void Collision::Rub() {
 
 // Returns false if the waves must end here: in a collapse, or for want of budget.
 bool Collision::CountBlows(int wave) {
+  const Flight& flight = members_.context.flight;
   bool go_on = true;
   struck_.clear();
   for (const Blow& blow : blows_) {
     dealt_.push_back(blow);
-    const double radii = members_[blow.a].radius + members_[blow.b].radius;
-    const bool slow = blow.closing * members_.context.tick_seconds() < kCollapseTravel * radii;
     for (const MemberIndex index : {blow.a, blow.b}) {
       Member& member = members_[index];
       struck_.push_back(index);
       VelocityOf(index) = geometry::Shortened(VelocityOf(index), kMaxSpeed);
-      const bool lossy = blow.material.restitution < 1;
-      if (lossy && member.lossy_impacts <= kCollapseImpacts) ++member.lossy_impacts;
-      if (lossy && member.lossy_impacts > kCollapseImpacts && slow) {
-        if (member.role == Role::kFree) members_.GiveToPile(index, Role::kJoining);
+      CountImpact(member, flight, IsLossy(blow.material), blow.closing,
+                  std::exchange(PartyOf(index).flown, 0));
+      if (member.quick_impacts >= kCollapseImpacts ||
+          (member.quick_impacts >= kSlowCollapseImpacts && blow.closing < LastingSpeedOf(member, flight))) {
+        members_.Join(index);
         go_on = false;
       }
       const bool counts = wave > 0 || !member.is_ahead_of_particle;

@@ -41,6 +41,7 @@ class Collision {
     int wave = -1;  // The latest one that has looked at its neighbours.
     int blows = 0;  // In that wave.
     Vec3 change{0};
+    double flown = 0;  // Seconds since its last impact or leg.
   };
 
   void Capture(MemberPair pair, Response response);

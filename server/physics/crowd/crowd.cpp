@@ -11,6 +11,14 @@ namespace {
 constexpr std::size_t kRunSize = 1024;
 constexpr std::size_t kPrefetchDistance = 12;
 
+// What a window and a substep cost beyond their members, in the units of kCrowdWork.
+constexpr std::uint64_t kWindowWork = 100;
+constexpr std::uint64_t kWindowWorkPerMember = 4;
+constexpr std::uint64_t kSubstepWork = 10;
+
+// A longer window is tried after so many short ones, since a try that fails costs a search.
+constexpr int kShortWindowsBeforeGrowth = 4;
+
 }  // namespace
 
 void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
@@ -36,33 +44,21 @@ void Crowd::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
   began_awake_ = awake;
   stage_ = began_awake_ ? Stage::kOpening : Stage::kDone;
   window_ = tick_seconds;
-  end_ = 0;
+  now_ = 0;
+  short_windows_ = 0;
+  work_ = 0;
 }
 
 bool Crowd::Continue(const std::function<bool()>& should_yield) {
   while (stage_ != Stage::kDone) {
     if (stage_ == Stage::kOpening) {
       OpenWindow();
-      // In a gas, one pass over the pairs serves both to predict and to show that no pile is forming.
-      if (!members_.may_pile && !timeline_.Foresee(broad_phase_, start_, end_)) {
-        pile_.SitOut(end_);
-        stage_ = Stage::kRehearsing;
-      } else {
-        stage_ = pile_.Begin(start_, end_) ? Stage::kSolving : Stage::kPredicting;
-      }
+    } else if (stage_ == Stage::kColliding) {
+      if (!Collide(should_yield)) return false;
     } else if (stage_ == Stage::kSolving) {
-      if (!pile_.Substep()) stage_ = Stage::kPredicting;
-    } else if (stage_ == Stage::kPredicting) {
-      timeline_.Foresee(broad_phase_, start_, end_);
-      stage_ = Stage::kRehearsing;
-    } else if (stage_ == Stage::kRehearsing) {
-      timeline_.Begin();
-      stage_ = Stage::kColliding;
+      Solve();
     } else {
-      if (!timeline_.Continue(should_yield)) return false;
-      pile_.Finish();
-      report_.counters.CutShort(Shortfall::kNeighbours, broad_phase_.overflows() + neighbours_.overflows());
-      stage_ = end_ < members_.context.tick_seconds() ? Stage::kOpening : Stage::kDone;
+      CloseWindow();
     }
     if (stage_ != Stage::kDone && should_yield && should_yield()) return false;
   }
@@ -71,12 +67,82 @@ bool Crowd::Continue(const std::function<bool()>& should_yield) {
 
 void Crowd::OpenWindow() {
   const double tick_seconds = members_.context.tick_seconds();
-  start_ = end_;
   for (;; window_ /= 2) {
-    end_ = start_ + 1.5 * window_ > tick_seconds ? tick_seconds : start_ + window_;
-    if (broad_phase_.Open(start_, end_, window_ * kMaxWindows > tick_seconds)) break;
+    end_ = now_ + 1.5 * window_ > tick_seconds ? tick_seconds : now_ + window_;
+    if (broad_phase_.Open(now_, end_)) break;
   }
   neighbours_.Begin(end_);
+  work_ += kWindowWork + kWindowWorkPerMember * members_.size() + broad_phase_.approaching().size();
+
+  // In a gas, one pass over the pairs serves both to predict and to show that no pile is forming.
+  if (!members_.may_pile && !timeline_.Foresee(broad_phase_, now_, end_)) {
+    solver_.BeginEmpty(end_);
+  } else {
+    pile_.Recruit(now_, end_);
+    solver_.Begin(broad_phase_, now_, end_);
+    timeline_.Foresee(broad_phase_, now_, end_);
+  }
+  fringe_.Begin(end_);
+  timeline_.Begin();
+  stage_ = Stage::kColliding;
+}
+
+// Brings the free members up to the pile, or with no pile as far as they get.
+bool Crowd::Collide(const std::function<bool()>& should_yield) {
+  const double until = solver_.is_running() ? solver_.now() : end_;
+  const Timeline::Stop stop = timeline_.Continue(until, !solver_.is_running(), should_yield);
+  if (stop == Timeline::Stop::kYielded) return false;
+  now_ = stop == Timeline::Stop::kArrived ? until : timeline_.time();
+  const bool goes_on = now_ < end_ && !neighbours_.is_too_long() && !MustWait() &&
+                       (solver_.is_running() || neighbours_.HasRoomFor(0));
+  stage_ = goes_on ? Stage::kSolving : Stage::kClosing;
+  return true;
+}
+
+void Crowd::Solve() {
+  const bool goes_on = fringe_.Admit(now_);
+  if (goes_on && solver_.is_running()) {
+    solver_.BeginSubstep();
+    fringe_.TakeThoseNear(now_);
+    solver_.FinishSubstep();
+  }
+  work_ += kSubstepWork + solver_.grains().size();
+  stage_ = goes_on ? Stage::kColliding : Stage::kClosing;
+}
+
+void Crowd::CloseWindow() {
+  pile_.Finish(now_);
+  pile_.WakePilesOf(fringe_.disturbed(), now_);
+  report_.counters.CutShort(Shortfall::kNeighbours, broad_phase_.overflows() + neighbours_.overflows());
+
+  short_windows_ = broad_phase_.IsShort() ? short_windows_ + 1 : 0;
+  if (neighbours_.is_too_long()) {
+    window_ /= 2;
+    short_windows_ = 0;
+  } else if (short_windows_ == kShortWindowsBeforeGrowth) {
+    window_ = std::min(2 * window_, members_.context.tick_seconds());
+    short_windows_ = 0;
+  }
+  const bool has_time_left = now_ < members_.context.tick_seconds();
+  if (has_time_left && MustWait()) Wait();
+  stage_ = has_time_left && !MustWait() ? Stage::kOpening : Stage::kDone;
+}
+
+// Once a collider has carried one member off, the others must keep their places beside it.
+bool Crowd::MustWait() const {
+  return timeline_.has_carried() || work_ > kCrowdWork + kCrowdWorkPerMember * members_.size();
+}
+
+void Crowd::Wait() {
+  for (MemberIndex index = 0; index < members_.size(); ++index) {
+    const Role role = members_[index].role;
+    if (role != Role::kFree && role != Role::kPiled) continue;
+    Particle& particle = members_.ParticleOf(index);
+    mover_.Interrupt(particle, members_.progress[index], now_);
+    if (members_.progress[index].outcome != Outcome::kRemoved)
+      mover_.Wait(particle, members_.progress[index]);
+    members_.touched[index] = 1;
+  }
 }
 
 bool Crowd::Finish(Report& report, const std::function<void(Slot, Outcome)>& settle) {
@@ -120,7 +186,7 @@ void Crowd::Dismiss(MemberIndex index, Mover& mover, Report& report) {
   const Member& member = members_[index];
   const TickContext& context = members_.context;
   Particle& particle = members_.ParticleOf(index);
-  if (member.role == Role::kPiled) {
+  if (member.role == Role::kPiled && particle.path.tick == context.tick) {
     particle.path = {
         {particle.path.arc.position, particle.path.arc.velocity}, context.tick + 1, 0, Motion::kPiled};
   }

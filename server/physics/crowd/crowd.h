@@ -1,7 +1,8 @@
 // Takes the particles that can meet each other through one tick.
 //
-// The tick is one window, or several if the particles are fast. In each, neighbours are found; the pile's
-// solver moves those that are in lasting contact; and the others go from impact to impact in time order.
+// The tick is one window, or several if the particles are fast. In each, neighbours are found. Then the
+// pile's solver moves those that are in lasting contact by a substep, the others catch up from impact to
+// impact in time order, and so on. A window ends early when its lists of neighbours no longer serve.
 #pragma once
 
 #include <functional>
@@ -16,13 +17,15 @@ namespace carom::physics {
 class Crowd {
  public:
   // The context must hold the tick in hand whenever a method is called.
-  Crowd(const TickContext& context, ParticleStore& particles)
+  Crowd(const TickContext& context, ParticleStore& particles, double& pile_substep)
       : members_(context, particles),
         broad_phase_(members_),
         neighbours_(members_, broad_phase_),
         mover_(context, report_),
-        pile_(members_, broad_phase_, neighbours_, mover_, report_),
-        timeline_(members_, neighbours_, mover_, report_) {}
+        solver_(members_, pile_substep),
+        pile_(members_, broad_phase_, neighbours_, mover_, report_, solver_),
+        fringe_(members_, broad_phase_, neighbours_, mover_, solver_),
+        timeline_(members_, neighbours_, fringe_, mover_, report_) {}
 
   // Takes all the slots, and those of them that are due, each in ascending order.
   void Begin(std::span<const Slot> slots, std::span<const Slot> due);
@@ -33,9 +36,15 @@ class Crowd {
   bool Finish(Report& report, const std::function<void(Slot, Outcome)>& settle);
 
  private:
-  enum class Stage : std::uint8_t { kOpening, kSolving, kPredicting, kRehearsing, kColliding, kDone };
+  enum class Stage : std::uint8_t { kOpening, kColliding, kSolving, kClosing, kDone };
 
   void OpenWindow();
+  // Returns false if it yielded.
+  [[nodiscard]] bool Collide(const std::function<bool()>& should_yield);
+  void Solve();
+  void CloseWindow();
+  [[nodiscard]] bool MustWait() const;
+  void Wait();
   void Dismiss(MemberIndex index, Mover& mover, Report& report);
 
   Members members_;
@@ -43,14 +52,18 @@ class Crowd {
   Neighbours neighbours_;
   Report report_;
   Mover mover_;
+  PileSolver solver_;
   Pile pile_;
+  Fringe fringe_;
   Timeline timeline_;
 
   bool began_awake_ = false;
   Stage stage_ = Stage::kDone;
   double window_ = 0;
-  double start_ = 0;
+  double now_ = 0;
   double end_ = 0;
+  int short_windows_ = 0;   // In a row.
+  std::uint64_t work_ = 0;  // See kCrowdWork.
 };
 
 }  // namespace carom::physics

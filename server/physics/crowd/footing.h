@@ -1,13 +1,13 @@
-// One ball of a pile against the colliders.
+// One ball of a pile against the colliders, fixed or moving.
 //
-// Whatever the solver wants, a long move is swept against the fixed surfaces, and a short one, which cannot
-// cross any, is followed by a move out of them. So nothing is pressed through a wall.
+// Whatever the solver wants, a move keeps behind the tangent plane of each wall near the ball, as that wall
+// moves. Ball and walls pass each other by less than a radius in a substep, so a wall that was not near yet
+// cannot be crossed either. What is left of an overlap is then mended by moving the ball.
 #pragma once
 
 #include <boost/container/static_vector.hpp>
 #include <vector>
 
-#include "server/physics/contact_solver.h"
 #include "server/physics/crowd/wall_link.h"
 #include "server/physics/report.h"
 
@@ -16,76 +16,80 @@ namespace carom::physics {
 // Most balls are far from any collider, and theirs is not looked at.
 struct Footing {
   std::vector<WallLink> walls;  // If the grain has walls.
-  // Every piece that comes within `listed` of the ball at its start. With more, or any that moves, that is
-  // zero.
-  boost::container::static_vector<Scenery::Piece, 6> pieces;
-  double listed = 0;
-  // If the grain is captured: the collider that it has stuck to, or that has absorbed it.
+  // Every piece within `range` of touching, unless there are more than it holds.
+  boost::container::static_vector<Scenery::Piece, 8> pieces;
+  bool has_all_pieces = false;
+  bool is_pinched = false;  // Spares the others a look at their ties, which are far off in memory.
+  // Both as of the latest look. What the grain's clearance has lost since then is how far things have moved.
+  double range = 0;
+  double clearance = 0;
+  // If the grain is captured: the collider that it has stuck to, or that has absorbed it, and where.
   std::uint32_t captor = 0;
   bool absorbed = false;
+  Vec3 captured_at{0};
 };
 
 // Holds scratch space, so each thread has its own. Times are seconds since the start of the tick.
 class FootingFinder {
  public:
-  FootingFinder(const TickContext& context, Report& report)
-      : context_(context), report_(report), solver_(context.flight) {}
+  // The substep must be the one in hand whenever a method is called.
+  FootingFinder(const TickContext& context, const Substep& substep) : context_(context), substep_(substep) {}
 
-  // Finds the clearance for a window and the walls for its first substep, and takes up what the particle's
-  // bonds with colliders bore.
-  void Begin(Footing& footing, Grain& grain, Particle& particle, double start, double seconds,
-             double substep);
+  void BeginWindow(double end);
+  [[nodiscard]] const Report& report() const { return report_; }
 
-  // What the ball's velocity over `seconds` and its shift come to. Uses up the shift.
-  [[nodiscard]] Vec3 WantedMove(Grain& grain, double seconds) const;
+  // Finds the walls for the ball's first substep, and takes up what its bonds with colliders bore.
+  void Begin(Footing& footing, Grain& grain, Particle& particle, double time);
 
   // Each of these ends a substep that has been solved, and finds the walls that the ball may meet in the
-  // next. The first does nothing unless the ball is far from any.
-  [[nodiscard]] static bool TryMovingInTheOpen(Grain& grain, const Vec3& move, double seconds);
-  void Move(Footing& footing, Grain& grain, Particle& particle, Vec3 move, double time, double seconds);
+  // next. The first does nothing unless the ball is far from any. The second returns how far it has moved.
+  [[nodiscard]] bool TryMovingInTheOpen(Grain& grain, const Vec3& move, double length, double speed) const;
+  double Move(Footing& footing, Grain& grain, Particle& particle, Vec3 move, double time);
+
+  // The ball ignores the contact's collider until it is clear of it.
+  void Pinch(Footing& footing, Grain& grain, Particle& particle, Contact contact, double time);
+
+  // No move is longer, as a share of the ball's radius.
+  static constexpr double kLongestMove = 0.5;
 
  private:
-  // Shares of the ball's radius: how far to look beyond what its speed calls for, over a window and over a
-  // substep; and the longest move that is not swept.
-  static constexpr double kWindowMargin = 0.25;
-  static constexpr double kSubstepMargin = 0.05;
-  static constexpr double kShortMove = 0.25;
+  // A wall is near within this share of the ball's radius, plus the travel of a few substeps.
+  static constexpr double kLeastMargin = 0.05;
 
-  [[nodiscard]] static double MarginOf(const Grain& grain, double seconds) {
-    return kSubstepMargin * grain.radius + 1.5 * glm::length(grain.velocity) * seconds;
+  [[nodiscard]] double MarginOf(const Grain& grain, double speed) const {
+    const double travel = 2.5 * (speed + grain.wall_speed) * substep_.seconds;
+    return kLeastMargin * grain.radius + std::min(travel, kLongestMove * grain.radius);
   }
-  [[nodiscard]] Visitor Asking(const Particle& particle, double time) const;
   [[nodiscard]] geometry::Sphere SphereOf(const Grain& grain) const;
+  [[nodiscard]] Visitor VisitorOf(const Footing& footing, const Particle& particle, double time) const {
+    return footing.is_pinched ? context_.scenery.VisitorOf(particle, time) : Visitor{particle.body, time};
+  }
   void ReportImpacts(Footing& footing, Grain& grain, const Particle& particle, double time);
-  void FindWalls(Footing& footing, Grain& grain, Particle& particle, double time, double seconds);
-  void YieldToMovingSurfaces(Grain& grain, Particle& particle, double time);
-  void LeaveFixedSurfaces(Grain& grain);
+  [[nodiscard]] Vec3 Confine(Footing& footing, Grain& grain, Particle& particle, const Vec3& move,
+                             double time);
+  void Survey(Footing& footing, Grain& grain, const Visitor& visitor);
+  void FindContacts(Footing& footing, Grain& grain, const Visitor& visitor, double margin);
+  // These return how far they have moved the ball.
+  double FindWalls(Footing& footing, Grain& grain, Particle& particle, double time);
+  double LeaveSurfaces(Grain& grain);
   void LinkWalls(Footing& footing);
 
   const TickContext& context_;
-  Report& report_;
-  ContactSolver solver_;
+  const Substep& substep_;
+  double window_end_ = 0;
+  Report report_;
+  PoseCache poses_;
   std::vector<Contact> contacts_;
-  std::vector<Contact> fixed_;
+  std::vector<HalfSpace> half_spaces_;
   std::vector<WallLink> earlier_;
 };
 
-inline Vec3 FootingFinder::WantedMove(Grain& grain, double seconds) const {
-  grain.velocity = context_.flight.Limit(grain.velocity);
-  grain.roll = geometry::Shortened(grain.roll, kMaxSpin * grain.radius);
-  const Vec3 shift = geometry::Across(std::exchange(grain.shift, Vec3{0}), context_.flight.lock());
-  return grain.velocity * seconds + geometry::Shortened(shift, kShortMove / 2 * grain.radius);
-}
-
-// The clearance is a ball, so a move between two points in it stays in it.
-inline bool FootingFinder::TryMovingInTheOpen(Grain& grain, const Vec3& move, double seconds) {
-  const Vec3 position = grain.position + move;
-  const double room = grain.clearance - MarginOf(grain, seconds);
-  if (grain.has_walls || room <= 0 || geometry::SquaredLength(position - grain.start) >= room * room ||
-      geometry::SquaredLength(grain.position - grain.start) >= grain.clearance * grain.clearance) {
-    return false;
-  }
-  grain.position = position;
+inline bool FootingFinder::TryMovingInTheOpen(Grain& grain, const Vec3& move, double length,
+                                              double speed) const {
+  const double clearance = grain.clearance - length - grain.wall_speed * substep_.seconds;
+  if (grain.has_walls || clearance <= MarginOf(grain, speed)) return false;
+  grain.position += move;
+  grain.clearance = clearance;
   return true;
 }
 

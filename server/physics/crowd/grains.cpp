@@ -10,39 +10,45 @@ namespace {
 constexpr std::size_t kRunSize = 1024;
 constexpr std::size_t kPrefetchDistance = 8;
 
-constexpr std::uint8_t kPiled = 1;
-constexpr std::uint8_t kStuck = 2;
-
 }  // namespace
 
-void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::vector<MemberPair>& pairs) {
+void Grains::Clear() {
   order_.clear();
-  if (members.may_pile) Choose(members, broad_phase, pairs);
-  owners.resize(order_.size());
+  owners.clear();
+  grain_of_.clear();
+}
+
+void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::vector<MemberPair>& pairs) {
+  Clear();
+  pairs.clear();
+  is_piled_.resize(members.size());
+  InRuns(members.size(), 4 * kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
+    for (auto index = static_cast<MemberIndex>(first); index < last; ++index)
+      is_piled_[index] = members[index].role == Role::kPiled ? 1 : 0;
+  });
+  for (MemberIndex index = 0; index < members.size(); ++index) {
+    if (is_piled_[index] != 0) order_.push_back(index);
+  }
   if (order_.empty()) return;
+  broad_phase.FindWithinReach(is_piled_, pairs);
   Sort(broad_phase);
 
+  owners.resize(order_.size());
   list.resize(size());
-  grain_of_.resize(members.size());
+  grain_of_.resize(members.size(), kNone);
   InRuns(size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
     const auto member_of = [&](std::size_t grain) { return static_cast<MemberIndex>(order_[grain]); };
     for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
-      if (grain + kPrefetchDistance < last) FetchAll(members[member_of(grain + kPrefetchDistance)]);
+      if (grain + kPrefetchDistance < last) {
+        FetchAll(members[member_of(grain + kPrefetchDistance)]);
+        Fetch(&broad_phase.TrackOf(member_of(grain + kPrefetchDistance)));
+      }
       if (grain + kPrefetchDistance / 2 < last)
         FetchAll(members.Read(member_of(grain + kPrefetchDistance / 2)));
       const MemberIndex index = member_of(grain);
-      const Member& member = members[index];
-      const geometry::Arc now = member.At(start);
-      Particle& particle = members.ParticleOf(index);
-      grain_of_[index] = grain;
-      owners[grain] = {index, member.group, particle.id, member.material, &particle, &particle.MakeTies()};
-      list[grain] = {.velocity = now.velocity,
-                     .roll = particle.spin * member.radius,
-                     .inverse_mass = member.inverse_mass,
-                     .inverse_radius = 1 / member.radius,
-                     .position = now.position,
-                     .earlier_velocity = now.velocity,
-                     .radius = member.radius};
+      Load(grain, members, index, broad_phase.TrackOf(index).Within(Closeness::kReach), start);
+      // A heap lacks neighbours anyway, and must not ask for more in every substep.
+      if (broad_phase.HasTooMany(index)) list[grain].leeway = geometry::kInfinity;
     }
   });
   for (auto& [a, b] : pairs) {
@@ -53,24 +59,35 @@ void Grains::List(Members& members, BroadPhase& broad_phase, double start, std::
   }
 }
 
-void Grains::Choose(const Members& members, BroadPhase& broad_phase, std::vector<MemberPair>& pairs) {
-  chosen_.resize(members.size());
-  InRuns(members.size(), 4 * kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
-      const Role role = members[index].role;
-      chosen_[index] = role == Role::kPiled ? kPiled : (role == Role::kStuck ? kStuck : 0);
-    }
-  });
-  if (std::ranges::find(chosen_, kPiled) == chosen_.end()) return;
-  broad_phase.FindWithinReach(chosen_, pairs);
-  if (std::ranges::find(chosen_, kStuck) != chosen_.end()) {
-    std::erase_if(pairs,
-                  [&](MemberPair pair) { return chosen_[pair.a] == kStuck && chosen_[pair.b] == kStuck; });
-    for (const auto& [a, b] : pairs) chosen_[a] = chosen_[b] = kPiled;
-  }
-  for (MemberIndex index = 0; index < members.size(); ++index) {
-    if (chosen_[index] == kPiled) order_.push_back(index);
-  }
+std::uint32_t Grains::AddPadding() {
+  owners.emplace_back();
+  list.resize(size());
+  list.back() = {};
+  return static_cast<std::uint32_t>(size() - 1);
+}
+
+std::uint32_t Grains::Add(Members& members, MemberIndex member, const Reach& reach, double time) {
+  const std::uint32_t grain = AddPadding();
+  grain_of_.resize(members.size(), kNone);
+  Load(grain, members, member, reach, time);
+  return grain;
+}
+
+inline void Grains::Load(std::uint32_t grain, Members& members, MemberIndex index, const Reach& reach,
+                         double time) {
+  const Member& member = members[index];
+  Particle& particle = members.ParticleOf(index);
+  const geometry::Arc now = member.role == Role::kPiled ? particle.path.arc : member.At(time);
+  grain_of_[index] = grain;
+  owners[grain] = {index, member.group, particle.id, member.material, &particle, &particle.MakeTies()};
+  list[grain] = {.velocity = now.velocity,
+                 .roll = particle.spin * member.radius,
+                 .inverse_mass = member.inverse_mass,
+                 .inverse_radius = 1 / member.radius,
+                 .position = now.position,
+                 .earlier_velocity = now.velocity,
+                 .radius = member.radius,
+                 .leeway = reach.radius - member.radius - glm::distance(now.position, reach.centre)};
 }
 
 void Grains::Sort(const BroadPhase& broad_phase) {

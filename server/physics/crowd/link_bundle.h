@@ -29,15 +29,16 @@ struct alignas(kCacheLine) LinkBundle {
     Column z{};
   };
 
-  void Release(unsigned lane) {
-    load[lane] = 0;
-    friction.Set(lane, Vec3{0});
-    torque.Set(lane, Vec3{0});
+  void Scale(unsigned lane, double factor) {
+    load[lane] *= factor;
+    friction.Set(lane, friction.At(lane) * factor);
+    torque.Set(lane, torque.At(lane) * factor);
   }
 
   // Each pass reads a stretch of these.
   Column restitution{};
   Column radii{};
+  Column size{};  // See ContactSize.
   Column gap{};
   Column closing{};     // Before this substep.
   Vectors normal;       // Points at a.
@@ -51,6 +52,8 @@ struct alignas(kCacheLine) LinkBundle {
   Column grip{};
   Column spinning_lever{};
   Column rolling_lever{};
+  Column mending{};  // How far the two were moved apart in the last substep.
+  Column bounce{};   // The impulse of this substep's rebounds. It is no part of the load.
 };
 
 // Where a grain is in the list, in bytes. To work that out for each lane would be a fifth of a pass.
@@ -76,22 +79,44 @@ struct LinkEnds {
   std::array<Response, LinkBundle::kLanes> response{};
   // These have a bit for each lane.
   std::uint8_t used = 0;
-  std::uint8_t active = 0;     // The two touch, or nearly, or may within this substep.
-  std::uint8_t struck = 0;     // An impact begins in this substep.
+  std::uint8_t active = 0;  // The two touch, or nearly, or may within this substep.
+  std::uint8_t struck = 0;  // An impact that is too lossy to rebound begins in this substep.
+  std::uint8_t bounced = 0;
+  std::uint8_t crushed = 0;  // See kCrushedOverlap.
+  bool may_bounce = false;   // In the next substep.
+  bool is_mending = false;
   bool shares_grains = false;  // So the lanes must take turns.
   bool resists = false;        // Some lane has a lever.
   bool resists_rolling = false;
 };
 
-struct Substep {
-  double seconds = 0;
-  double lasting_speed = 0;  // Slower approaches do not rebound.
+// What some links ask of the next substep.
+struct LinkDemand {
+  double squared_pace = 0;  // A pace is a number of substeps a second.
+  bool mends = false;       // Some overlap is being mended.
+  bool is_deep = false;     // A loaded contact is deeper than kSleepingOverlap.
+  bool is_crushed = false;  // See kCrushedOverlap.
+
+  void Merge(const LinkDemand& other) {
+    squared_pace = std::max(squared_pace, other.squared_pace);
+    mends |= other.mends;
+    is_deep |= other.is_deep;
+    is_crushed |= other.is_crushed;
+  }
 };
+
+// One round of rebounds, each between two balls alone, so that none can create energy. The first round takes
+// only the bundles that may bounce. Returns whether any is to be handed on: see kRingingRestitution.
+[[nodiscard]] bool BounceLinks(std::span<LinkEnds> ends, LinkBundle* bundles, Grain* grains,
+                               const Substep& substep, bool is_first_round);
 
 // Decides what the substep must achieve, applies the impulses of the last one as a first guess, and adds to
 // the shifts of grains that overlap.
-void BeginLinks(std::span<LinkEnds> ends, LinkBundle* bundles, Grain* grains, const Substep& substep);
+[[nodiscard]] LinkDemand BeginLinks(std::span<LinkEnds> ends, LinkBundle* bundles, Grain* grains,
+                                    const Substep& substep);
 
-void SolveLinks(std::span<const LinkEnds> ends, LinkBundle* bundles, Grain* grains);
+enum class Order : std::uint8_t { kForward, kBackward };
+
+void SolveLinks(std::span<const LinkEnds> ends, LinkBundle* bundles, Grain* grains, Order order);
 
 }  // namespace carom::physics

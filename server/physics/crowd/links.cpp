@@ -1,6 +1,6 @@
 #include "server/physics/crowd/links.h"
 
-#include <bit>
+#include <utility>
 
 #include "server/physics/crowd/tuning.h"
 #include "server/physics/crowd/typical.h"
@@ -28,39 +28,85 @@ constexpr std::size_t kLinksColouredTogether = 1024;
 constexpr int kColoursOfEachKind = 32;
 constexpr std::uint8_t kNoColour = 2 * kColoursOfEachKind;
 
-// Calls visit(lane) for each bit.
-template <class Visit>
-void ForEachLane(unsigned lanes, const Visit& visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
+// A link that is added during a window looks for a free lane in so many of the last bundles.
+constexpr std::size_t kOpenBundles = 8;
+
+LinkEnds EmptyEnds(std::uint32_t padding) {
+  LinkEnds empty;
+  empty.a.fill(GrainPlace(padding));
+  empty.b.fill(GrainPlace(padding));
+  return empty;
 }
+
+// Lanes that are not used must not divide by zero.
+constexpr LinkBundle kEmptyBundle{.size = {1, 1, 1, 1, 1, 1, 1, 1}};
 
 }  // namespace
 
-template <class Work>
-void Links::InPhases(const Work& work) {
-  for (const std::size_t parity : {0, 1})
-    InParallel((block_count_ + 1 - parity) / 2,
-               [&](std::size_t index) { work(batches_[2 * index + parity]); });
-  work(batches_[block_count_]);
+double PaceOfNewLink(const Grain& a, const Grain& b, const Vec3& velocity, const Substep& substep) {
+  const Vec3 offset = a.position - b.position;
+  const double approach = -glm::dot(velocity, offset);
+  const double stride = substep.stride;
+  // Most are far too slow to matter.
+  if (approach * substep.seconds <= stride * a.radius * b.radius) return 0;
+  const double distance = glm::length(offset);
+  const double gap = distance - a.radius - b.radius;
+  return approach / (distance * std::max(kApproachShare * gap, stride * ContactSize(a.radius, b.radius)));
 }
 
-void Links::List(std::span<const MemberPair> pairs, const Substep& substep, double window_seconds) {
-  substep_ = substep;
+template <class Work>
+void Links::InPhases(const Work& work, Order order) {
+  const bool is_forward = order == Order::kForward;
+  if (!is_forward) work(batches_[block_count_]);
+  for (const std::size_t parity : {is_forward ? 0 : 1, is_forward ? 1 : 0})
+    InParallel((block_count_ + 1 - parity) / 2,
+               [&](std::size_t index) { work(batches_[2 * index + parity]); });
+  if (is_forward) work(batches_[block_count_]);
+}
+
+double Links::List(std::span<const MemberPair> pairs, double window_seconds) {
   Divide(pairs);
-  // Each batch has a grain that is nobody, for the lanes that it does not use.
-  grains_.list.resize(grains_.size() + block_count_ + 1);
   colours_taken_.assign(grains_.size(), 0);
+  for (std::size_t index = 0; index <= block_count_; ++index) batches_[index].padding = grains_.AddPadding();
   InPhases([&](Batch& batch) {
-    const auto nobody = static_cast<std::uint32_t>(grains_.size() + (&batch - batches_.data()));
     batch.ends.clear();
     batch.report = {};
+    batch.first_pace = 0;
     for (std::span<const MemberPair> rest = batch.pairs; !rest.empty();) {
       const std::span some = rest.first(std::min(rest.size(), kLinksColouredTogether));
-      Colour(some, window_seconds, batch.colours);
-      Bundle(some, nobody, batch);
+      Colour(some, window_seconds, batch);
+      Bundle(some, batch);
       rest = rest.subspan(some.size());
     }
   });
+  return std::ranges::max_element(batches(), {}, &Batch::first_pace)->first_pace;
+}
+
+void Links::Add(MemberPair pair) {
+  Batch& batch = batches_[block_count_];
+  const auto has_room = [&](const LinkEnds& ends) {
+    const auto is_either = [&](GrainPlace place) {
+      return place.index() == pair.a || place.index() == pair.b;
+    };
+    return std::countr_one(ends.used) < static_cast<int>(kLanes) && std::ranges::none_of(ends.a, is_either) &&
+           std::ranges::none_of(ends.b, is_either);
+  };
+  std::size_t index = batch.ends.size() - std::min(batch.ends.size(), kOpenBundles);
+  while (index < batch.ends.size() && !has_room(batch.ends[index])) ++index;
+  if (index == batch.ends.size()) {
+    batch.ends.push_back(EmptyEnds(batch.padding));
+    batch.bundles.resize(std::max(batch.bundles.size(), batch.ends.size()));
+    batch.bundles[index] = kEmptyBundle;
+  }
+  LinkEnds& ends = batch.ends[index];
+  const auto lane = static_cast<unsigned>(std::countr_one(ends.used));
+  const MemberPair ordered = OlderFirst(pair);
+  ends.a[lane] = GrainPlace(ordered.a);
+  ends.b[lane] = GrainPlace(ordered.b);
+  ends.used |= 1U << lane;
+  ends.may_bounce = true;
+  batch.bundles[index].Scale(lane, 0);
+  Fill(ordered, ends, batch.bundles[index], lane);
 }
 
 void Links::Divide(std::span<const MemberPair> pairs) {
@@ -70,7 +116,7 @@ void Links::Divide(std::span<const MemberPair> pairs) {
       lengths.empty() ? 0 : lengths[static_cast<std::size_t>((1 - kLongShare) * lengths.size())];
   block_count_ = std::max<std::size_t>(grains_.size() / std::max<std::size_t>(thickness, kLeastBlock), 1);
   if (block_count_ > kEvenBlocks) block_count_ -= block_count_ % kEvenBlocks;
-  const std::uint64_t blocks_per_grain = (block_count_ << 32) / grains_.size();
+  const std::uint64_t blocks_per_grain = (block_count_ << 32) / std::max<std::size_t>(grains_.size(), 1);
   batches_.resize(std::max(batches_.size(), block_count_ + 1));
   for (Batch& batch : batches_) batch.pairs.clear();
   for (const MemberPair pair : pairs) {
@@ -79,8 +125,8 @@ void Links::Divide(std::span<const MemberPair> pairs) {
   }
 }
 
-void Links::Colour(std::span<const MemberPair> pairs, double window_seconds,
-                   std::vector<std::uint8_t>& colours) {
+void Links::Colour(std::span<const MemberPair> pairs, double window_seconds, Batch& batch) {
+  std::vector<std::uint8_t>& colours = batch.colours;
   colours.resize(pairs.size());
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     // Bundle reads the owners and their bonds next.
@@ -96,10 +142,14 @@ void Links::Colour(std::span<const MemberPair> pairs, double window_seconds,
 
     const auto [a, b] = pairs[index];
     const Vec3 offset = grains_[a].position - grains_[b].position;
-    const Vec3 move = (grains_[a].earlier_velocity - grains_[b].earlier_velocity) * window_seconds;
+    const Vec3 velocity = grains_[a].earlier_velocity - grains_[b].earlier_velocity;
+    const Vec3 move = velocity * window_seconds;
     const double near = (1 + 1.25 * kPileGap) * (grains_[a].radius + grains_[b].radius);
     const bool is_near =
         geometry::SquaredLength(offset) + 2 * NegativePart(glm::dot(offset, move)) <= near * near;
+    if (is_near)
+      batch.first_pace =
+          std::max(batch.first_pace, PaceOfNewLink(grains_[a], grains_[b], velocity, substep_));
     const std::uint64_t kind = std::uint64_t{~std::uint32_t{0}} << (is_near ? 0 : kColoursOfEachKind);
     const std::uint64_t free = kind & ~(colours_taken_[a] | colours_taken_[b]);
     colours[index] = static_cast<std::uint8_t>(std::countr_zero(free));
@@ -109,17 +159,14 @@ void Links::Colour(std::span<const MemberPair> pairs, double window_seconds,
   for (const auto& [a, b] : pairs) colours_taken_[a] = colours_taken_[b] = 0;
 }
 
-void Links::Bundle(std::span<const MemberPair> pairs, std::uint32_t nobody, Batch& batch) {
+void Links::Bundle(std::span<const MemberPair> pairs, Batch& batch) {
   const std::size_t first_bundle = batch.ends.size();
   std::array<std::uint32_t, kNoColour + 1> places{};
   for (const std::uint8_t colour : batch.colours) ++places[colour];
   auto lanes = static_cast<std::uint32_t>(kLanes * first_bundle);
   for (std::uint32_t& place : places) lanes += kLanes * RunCount(std::exchange(place, lanes), kLanes);
 
-  LinkEnds empty;
-  empty.a.fill(GrainPlace(nobody));
-  empty.b.fill(GrainPlace(nobody));
-  batch.ends.resize(lanes / kLanes, empty);
+  batch.ends.resize(lanes / kLanes, EmptyEnds(batch.padding));
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     const std::uint32_t place = places[batch.colours[index]]++;
     LinkEnds& ends = batch.ends[place / kLanes];
@@ -134,14 +181,15 @@ void Links::Bundle(std::span<const MemberPair> pairs, std::uint32_t nobody, Batc
   for (std::size_t index = first_bundle; index < batch.ends.size(); ++index) {
     LinkEnds& ends = batch.ends[index];
     if (index + 1 < batch.bundles.size()) FetchAll(batch.bundles[index + 1]);
-    LinkBundle& links = batch.bundles[index] = {};
+    LinkBundle& links = batch.bundles[index] = kEmptyBundle;
     ForEachLane(ends.used, [&](unsigned lane) {
       Fill({ends.a[lane].index(), ends.b[lane].index()}, ends, links, lane);
     });
   }
 }
 
-inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsigned lane) const {
+[[gnu::always_inline]] inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links,
+                                               unsigned lane) const {
   const Grains::Owner& first = grains_.owners[pair.a];
   const Grains::Owner& second = grains_.owners[pair.b];
   const Grain& a = grains_[pair.a];
@@ -149,7 +197,8 @@ inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsi
   const PairRule& rule = members_.context.scenery.rules().Between(first.group, second.group);
   const Material material = MaterialOf(rule, *first.material, *second.material);
   const double spinning = std::max(material.spinning_resistance, kLeastSpinningShare * material.friction);
-  const double lever = kResistanceLever * a.radius * b.radius / (a.radius + b.radius);
+  const double size = ContactSize(a.radius, b.radius);
+  const double lever = kResistanceLever * size / 4;
   ends.response[lane] = rule.response;
   ends.resists |= spinning > 0 || material.rolling_resistance > 0;
   ends.resists_rolling |= material.rolling_resistance > 0;
@@ -158,6 +207,10 @@ inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsi
   links.rolling_lever[lane] = lever * material.rolling_resistance;
   links.restitution[lane] = rule.response == Response::kBounce ? material.restitution : 0;
   links.radii[lane] = a.radius + b.radius;
+  links.size[lane] = size;
+  ends.may_bounce |=
+      links.restitution[lane] * glm::dot(b.earlier_velocity - a.earlier_velocity, a.position - b.position) >
+      substep_.hop_speed * links.radii[lane];
   if (geometry::SquaredLength(a.position - b.position) == 0)
     links.normal.Set(lane, members_.NormalBetween({first.member, second.member}, Vec3{0}));
 
@@ -170,48 +223,66 @@ inline void Links::Fill(MemberPair pair, LinkEnds& ends, LinkBundle& links, unsi
   }
 }
 
-void Links::BeginSubstep() {
-  InPhases(
-      [&](Batch& batch) { BeginLinks(batch.ends, batch.bundles.data(), grains_.list.data(), substep_); });
+bool Links::Bounce(bool is_first_round) {
+  InPhases([&](Batch& batch) {
+    batch.rings =
+        BounceLinks(batch.ends, batch.bundles.data(), grains_.list.data(), substep_, is_first_round);
+  });
+  return std::ranges::any_of(batches(), &Batch::rings);
+}
+
+LinkDemand Links::BeginSubstep() {
+  InPhases([&](Batch& batch) {
+    batch.demand = BeginLinks(batch.ends, batch.bundles.data(), grains_.list.data(), substep_);
+  });
+  LinkDemand demand;
+  for (const Batch& batch : batches()) demand.Merge(batch.demand);
+  return demand;
 }
 
 void Links::Solve() {
-  InPhases([&](Batch& batch) { SolveLinks(batch.ends, batch.bundles.data(), grains_.list.data()); });
+  InPhases([&](Batch& batch) {
+    SolveLinks(batch.ends, batch.bundles.data(), grains_.list.data(), Order::kForward);
+  });
 }
 
 void Links::SolveAndReport(double time) {
-  InPhases([&](Batch& batch) {
-    SolveLinks(batch.ends, batch.bundles.data(), grains_.list.data());
-    ReportImpacts(batch, time);
-  });
+  InPhases(
+      [&](Batch& batch) {
+        SolveLinks(batch.ends, batch.bundles.data(), grains_.list.data(), Order::kBackward);
+        ReportImpacts(batch, time);
+      },
+      Order::kBackward);
 }
 
 void Links::ReportImpacts(Batch& batch, double time) {
   for (std::size_t index = 0; index < batch.ends.size(); ++index) {
-    const LinkEnds& ends = batch.ends[index];
+    LinkEnds& ends = batch.ends[index];
     LinkBundle& links = batch.bundles[index];
-    ForEachLane(ends.struck, [&](unsigned lane) {
-      if (links.load[lane] == 0) return;
+    ForEachLane(ends.struck | std::exchange(ends.bounced, 0), [&](unsigned lane) {
       const Grain& a = grains_[ends.a[lane].index()];
+      const double response = a.inverse_mass + grains_[ends.b[lane].index()].inverse_mass;
+      const double bounce = std::exchange(links.bounce[lane], 0);
+      const double impulse = bounce + ((ends.struck >> lane & 1) != 0 ? links.load[lane] : 0);
+      if (impulse * response <= substep_.lasting_speed) return;
       const Vec3 normal = links.normal.At(lane);
       batch.report.AddCollision(members_.context, time,
                                 members_.Read(grains_.owners[ends.a[lane].index()].member),
                                 members_.Read(grains_.owners[ends.b[lane].index()].member),
-                                a.position - a.radius * normal, normal, links.load[lane]);
-      // A blow is no guess at the next substep's load.
-      if (links.least_rate[lane] > 0) links.Release(lane);
+                                a.position - a.radius * normal, normal, impulse);
     });
   }
 }
 
-void Links::Finish(Report& report) {
-  InPhases([&](Batch& batch) { Finish(batch); });
+double Links::Finish(Report& report, double rate) {
+  InPhases([&](Batch& batch) { Finish(batch, rate); });
   for (const Batch& batch : batches()) report.Append(batch.report);
+  return std::ranges::max_element(batches(), {}, &Batch::worst_overlap)->worst_overlap;
 }
 
-void Links::Finish(Batch& batch) {
-  const double rate = 1 / substep_.seconds;
+void Links::Finish(Batch& batch, double rate) {
   batch.meetings.clear();
+  batch.worst_overlap = 0;
   for (std::size_t index = 0; index < batch.ends.size(); ++index) {
     const LinkEnds& ends = batch.ends[index];
     const LinkBundle& links = batch.bundles[index];
@@ -223,13 +294,26 @@ void Links::Finish(Batch& batch) {
       });
     }
     ForEachLane(ends.active, [&](unsigned lane) {
+      double gap = links.gap[lane];
+      double opening = -links.closing[lane];
+      // Those are from before the last substep, which for most links has changed nothing.
+      if (gap < -kHeldOverlap * links.size[lane] || std::abs(opening) > substep_.hop_speed) {
+        const Grain& a = grains_[ends.a[lane].index()];
+        const Grain& b = grains_[ends.b[lane].index()];
+        gap = glm::distance(a.position, b.position) - links.radii[lane];
+        opening = glm::dot(a.velocity - b.velocity, links.normal.At(lane));
+      }
       const double load = links.load[lane];
-      const double gap = links.gap[lane];
-      const bool is_close = gap <= kPileGap * links.radii[lane];
-      if (!is_close && load == 0) return;
-      const bool is_held = load > kStillSpeed * links.mass[lane] || gap < -kHeldOverlap * links.radii[lane];
+      const double size = links.size[lane];
+      if (-gap > batch.worst_overlap * links.radii[lane]) batch.worst_overlap = -gap / links.radii[lane];
+
+      const bool is_held = load > kStillSpeed * links.mass[lane] || gap < -kHeldOverlap * size;
+      const bool is_close =
+          is_held || (gap <= kPileGap * size && std::abs(opening) <= substep_.lasting_speed);
+      const bool is_touching = load > 0 || gap <= 0;
+      if (!is_close && !is_touching) return;
       batch.meetings.push_back({ends.a[lane].index(), ends.b[lane].index(), ends.response[lane], is_close,
-                                is_held, load > 0 || gap <= 0});
+                                is_held, is_touching, gap < -kSleepingOverlap * size});
       if (load == 0) return;
       grains_.owners[ends.a[lane].index()].ties->bonds.push_back(
           {grains_.owners[ends.b[lane].index()].id, links.normal.At(lane), load * rate,

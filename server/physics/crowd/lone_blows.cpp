@@ -12,7 +12,7 @@ constexpr std::size_t kRunSize = 256;
 
 bool IsPlain(const Member& member) {
   return member.role == Role::kFree && member.in_plain_flight && member.version <= kMostPlainImpacts &&
-         member.lossy_impacts < kCollapseImpacts;
+         member.quick_impacts < kSlowCollapseImpacts;
 }
 
 }  // namespace
@@ -53,6 +53,7 @@ template <class Take>
 bool LoneBlows::LookAt(const Course& course, MemberIndex other, double time, const Take& take) const {
   const Scenery& scenery = members_.context.scenery;
   const Course neighbour = CourseOf(members_, other, time);
+  if (neighbour.role == Role::kPiled) return false;
   if (AreWithin(course, neighbour, 2 * scenery.ToleranceAt(course.arc.position))) return false;
   if (const auto sequel = Forecast{scenery, time, end_}.Meeting(course, neighbour)) take(*sequel);
   return true;
@@ -152,7 +153,8 @@ bool LoneBlows::Solve(const Appointment& meeting, Blow& blow) const {
   if (closing <= 0 || response == 0) return false;
 
   const Material material = MaterialOf(rule, *a.material, *b.material);
-  blow.is_lossy = material.restitution < 1;
+  blow.closing = closing;
+  blow.is_lossy = IsLossy(material);
   blow.impulse = closing / response * (1 + material.restitution);
   first.velocity += push * (blow.impulse * a.inverse_mass);
   second.velocity -= push * (blow.impulse * b.inverse_mass);
@@ -200,10 +202,10 @@ void LoneBlows::Deal(const Blow& blow, const Courses& courses, double time) {
     const Course& course = courses[side];
     Member& member = members_[course.member];
     member.is_in_the_open = blow.are_in_the_open[side];
+    CountImpact(member, members_.context.flight, blow.is_lossy, blow.closing, time - member.stretch.start);
     member.stretch = {course.arc, time, course.end};
     member.version = course.version;
     member.is_ahead_of_particle = true;
-    member.lossy_impacts += blow.is_lossy ? 1 : 0;
     members_.touched[course.member] = 1;
     neighbours_.NoteNews(course.member);
   }

@@ -38,6 +38,7 @@ class LoneBlows {
  private:
   struct Blow {
     std::array<Vec3, 2> velocities;  // Afterwards.
+    double closing;
     double impulse;
     Vec3 friction;
     bool is_lossy;
@@ -58,14 +59,14 @@ class LoneBlows {
     std::array<std::uint8_t, 2> neighbour_ends;
     Blow blow;
     std::array<Sequel, 3> sequels;
-    std::array<MemberIndex, 28> neighbours;
+    std::array<MemberIndex, 26> neighbours;
   };
 
   [[nodiscard]] bool Rehearse(const Appointment& meeting, Rehearsal& rehearsal) const;
   [[nodiscard]] bool Solve(const Appointment& meeting, Blow& blow) const;
   [[nodiscard]] Courses CoursesAfter(const Appointment& meeting, const Blow& blow) const;
   [[nodiscard]] bool FlyOn(const Courses& courses, double time, Blow& blow) const;
-  // Returns false if the two touch. Otherwise calls take(sequel) if they will meet.
+  // Returns false if the two touch, or the other is piled. Otherwise calls take(sequel) if they will meet.
   template <class Take>
   [[nodiscard]] bool LookAt(const Course& course, MemberIndex other, double time, const Take& take) const;
   void Deal(const Blow& blow, const Courses& courses, double time);

@@ -32,7 +32,8 @@ bool Members::IsLasting(MemberPair pair, double time) const {
                           geometry::SquaredLength(geometry::Across(velocity, normal)) / distance;
   if (pressing <= 0) return false;
   const double restitution = MaterialBetween(pair.a, pair.b).restitution;
-  return std::abs(glm::dot(velocity, normal)) <= pressing * LastingSeconds(restitution, pressing, tolerance);
+  const geometry::Sphere smaller{a.position, std::min(list[pair.a].radius, list[pair.b].radius), tolerance};
+  return std::abs(glm::dot(velocity, normal)) <= pressing * LastingSeconds(restitution, pressing, smaller);
 }
 
 bool Members::AllowsPlainFlight() const {
@@ -123,6 +124,7 @@ void Members::Refresh(MemberIndex index, const Mover& mover) {
   } else if (member.role == Role::kStuck) {
     member.role = Role::kFree;
   }
+  if (progress[index].is_carried) member.role = Role::kGone;
 }
 
 void Members::Interrupt(MemberIndex index, Mover& mover, double time) {
@@ -204,6 +206,15 @@ void Members::Freeze(MemberIndex index, Mover& mover, double time) {
   ++member.version;
 }
 
+void Members::PileUp(MemberIndex index, Mover& mover, double time) {
+  Member& member = list[index];
+  if (member.role == Role::kFree || member.role == Role::kJoining) Freeze(index, mover, time);
+  if (member.role != Role::kPiled) return;
+  Particle& particle = ParticleOf(index);
+  mover.Resume(particle, progress[index], time);
+  member.stretch = {particle.path.arc, time, geometry::kInfinity};
+}
+
 void Members::Remove(MemberIndex index) {
   progress[index].outcome = Outcome::kRemoved;
   list[index].role = Role::kGone;
@@ -218,8 +229,8 @@ Vec3 Members::NormalBetween(MemberPair pair, const Vec3& offset) const {
   return glm::normalize(geometry::Across(random.Direction(), context.flight.lock()));
 }
 
-void Wake(Particle& particle, Tick tick) {
-  particle.path = {{.position = particle.path.arc.position}, tick, 0, Motion::kPiled};
+void Wake(Particle& particle, Tick tick, double offset) {
+  particle.path = {{.position = particle.path.arc.position}, tick, offset, Motion::kPiled};
   particle.leg = {};
   particle.ties->island = {};
   particle.ties->still_seconds = 0;

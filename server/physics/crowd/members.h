@@ -18,10 +18,10 @@ namespace carom::physics {
 enum class Role : std::uint8_t {
   kFree,     // Moved by a Mover, from impact to impact.
   kStuck,    // The same, but no impact moves it.
-  kJoining,  // Free until the end of the window, and then piled.
-  kPiled,    // Moved by the pile's solver. Others see it go straight through the window.
+  kJoining,  // Free until the pile's next substep, and then piled.
+  kPiled,    // Moved by the pile's solver. Within a window its stretch is out of date: see Fringe::Watch.
   kAsleep,
-  kGone,
+  kGone,  // Removed, or carried to the end of the tick by a collider.
 };
 
 struct alignas(2 * kCacheLine) Member {
@@ -31,7 +31,7 @@ struct alignas(2 * kCacheLine) Member {
   const Material* material = nullptr;
   Slot slot = 0;
   std::uint32_t version = 0;  // From 1, it rises with every new path, which outdates what was predicted.
-  std::uint16_t lossy_impacts = 0;
+  std::uint16_t quick_impacts = 0;  // In a row. See kCollapseTravel.
   Group group = 0;
   Role role = Role::kFree;
   // Impacts are taken in time order, on one thread, so they should do as little as they can. One in plain
@@ -119,7 +119,15 @@ struct Members {
   [[nodiscard]] bool StaysInTheOpen(const geometry::Arc& arc, double radius) const;
   // Holds the member where it is at `time`, with its velocity kept, for the pile to take up.
   void Freeze(MemberIndex index, Mover& mover, double time);
+  // Makes a member that is free, joining or frozen a piled one as of `time`, unless a sensor absorbs it.
+  void PileUp(MemberIndex index, Mover& mover, double time);
   void Remove(MemberIndex index);
+  // Has a free member taken in by the pile before its next substep.
+  void Join(MemberIndex index) {
+    if (list[index].role != Role::kFree) return;
+    GiveToPile(index, Role::kJoining);
+    joining.push_back(index);
+  }
   // The one way to make a member joining or piled. Threads may do it for different members at once.
   void GiveToPile(MemberIndex index, Role role) {
     list[index].role = role;
@@ -134,6 +142,7 @@ struct Members {
   // looked at again when it ends.
   std::vector<std::uint8_t> touched;
   LargeVector<Progress> progress;
+  std::vector<MemberIndex> joining;  // Some may have been frozen, stuck or removed since.
   // Some member has been in a pile, or joining one, in this tick. In a gas, this spares two passes over them
   // all.
   std::atomic<bool> may_pile = false;
@@ -148,7 +157,7 @@ struct Members {
 // min(value, 0), but sure to have no branch: neighbours part as often as they close.
 [[nodiscard]] inline double NegativePart(double value) { return 0.5 * (value - std::abs(value)); }
 
-// Makes a particle of a sleeping pile a piled one, as of `tick`.
-void Wake(Particle& particle, Tick tick);
+// Makes a particle of a sleeping pile a piled one, as of `offset` seconds after `tick`.
+void Wake(Particle& particle, Tick tick, double offset = 0);
 
 }  // namespace carom::physics

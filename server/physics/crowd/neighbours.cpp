@@ -9,11 +9,17 @@ namespace {
 constexpr std::size_t kRunSize = 128;
 constexpr std::size_t kPrefetchDistance = 8;
 
+constexpr std::size_t kLeastStrays = 16;
+constexpr double kStraysPerRoot = 8;
+
 }  // namespace
 
 void Neighbours::Begin(double end) {
   end_ = end;
   overflows_ = 0;
+  is_too_long_ = false;
+  // Each stray looks at all the others.
+  most_strays_ = kLeastStrays + static_cast<std::size_t>(kStraysPerRoot * std::sqrt(members_.size()));
   list_count_ = 0;
   places_.assign(members_.size(), kNone);
   marks_.assign(members_.size(), kNone);
@@ -74,7 +80,12 @@ Neighbours::List& Neighbours::MakeList(MemberIndex member) {
   const bool has_all = !in_heap && broad_phase_.FindSmaller(member, track, most_smaller, found_);
   std::erase(found_, member);
   if (!has_all || found_.size() > room) {
-    ++overflows_;
+    const auto travels_far = [&](MemberIndex other) { return broad_phase_.TravelsFar(other); };
+    if (travels_far(member) || std::ranges::any_of(found_, travels_far)) {
+      is_too_long_ = true;
+    } else {
+      ++overflows_;
+    }
     const std::size_t kept =
         in_heap ? std::max<std::size_t>(2 * broad_phase_.KeptInHeap(), List::kRoom) : room;
     found_.resize(std::min(found_.size(), kept));
@@ -94,17 +105,17 @@ Neighbours::List& Neighbours::MakeList(MemberIndex member) {
 std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   const Member& moved = members_[member];
   const geometry::Arc arc = moved.At(time);
-  Reach& listed = ListOf(member).reach;
-  if (Holds(listed, arc, std::min(moved.stretch.end, end_) - time, moved.radius)) return 0;
-
+  if (Holds(ListOf(member).reach, arc, std::min(moved.stretch.end, end_) - time, moved.radius)) return 0;
   // Generous, so that it seldom happens twice.
-  const Track track{
-      .centre = arc.position,
-      .reach = static_cast<float>(moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time))};
-  const Reach reach = listed = track.Within(Closeness::kReach);
+  return Widen(member, {arc.position, moved.radius * (1 + kFreeMargin) + 2 * arc.Travel(end_ - time)});
+}
+
+std::uint64_t Neighbours::Widen(MemberIndex member, const Reach& wanted) {
+  const Track track{.centre = wanted.centre, .reach = static_cast<float>(wanted.radius)};
+  const Reach reach = ListOf(member).reach = track.Within(Closeness::kReach);
   const std::size_t most = broad_phase_.MostFarPairs();
   if (added_.size() > 2 * most) {
-    ++overflows_;
+    is_too_long_ = true;
     return 0;
   }
   const auto mark = static_cast<std::uint32_t>(strays_.size());
@@ -114,7 +125,7 @@ std::uint64_t Neighbours::Follow(MemberIndex member, double time) {
   found_.clear();
   if (!broad_phase_.FindLarger(member, track, most, found_) ||
       !broad_phase_.FindSmaller(member, track, most, found_)) {
-    ++overflows_;
+    is_too_long_ = true;
   }
   for (const auto& [stray, its_reach] : strays_) {
     if (reach.Overlaps(its_reach) && broad_phase_.CanMeet(member, stray)) found_.push_back(stray);

@@ -23,9 +23,16 @@ class Neighbours {
   // Makes the lists of members that will soon need them, on all threads.
   void Prepare(std::span<const MemberIndex> members);
   void Prepare(MemberIndex member) { ListOf(member); }
-  // How many times in this window a member has had more neighbours than it looks for.
+  // How many times in this window a member in a heap has had more neighbours than it looks for.
   [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
+  // A list lacks neighbours that a shorter window would have room for. The window must end at once.
+  [[nodiscard]] bool is_too_long() const { return is_too_long_; }
+  // Whether it is cheaper to widen the reaches of so many more members than to open a new window.
+  [[nodiscard]] bool HasRoomFor(std::size_t strays) const { return strays_.size() + strays <= most_strays_; }
 
+  [[nodiscard]] Reach ReachOf(MemberIndex member) { return ListOf(member).reach; }
+  // Gives the member a new reach, and keeps the neighbours of the old. Returns the work that it took.
+  std::uint64_t Widen(MemberIndex member, const Reach& wanted);
   // Call it when the member has taken a new path at `time`. Returns the work that it took.
   std::uint64_t Follow(MemberIndex member, double time);
 
@@ -104,6 +111,8 @@ class Neighbours {
   const BroadPhase& broad_phase_;
   double end_ = 0;
   std::uint64_t overflows_ = 0;
+  bool is_too_long_ = false;
+  std::size_t most_strays_ = 0;
   std::vector<std::uint32_t> places_;  // By member, in `lists_`.
   LargeVector<List> lists_;            // The first `list_count_` are in use.
   std::uint32_t list_count_ = 0;

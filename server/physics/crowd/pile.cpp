@@ -15,174 +15,163 @@ constexpr std::size_t kPrefetchDistance = 8;
 
 }  // namespace
 
-bool Pile::Begin(double start, double end) {
-  start_ = start;
-  end_ = end;
-  Recruit();
-  return solver_.Begin(broad_phase_, start, end);
-}
-
-// Whether the two come within that share of their radii in this window, on their present paths.
-bool Pile::WillMeet(MemberPair pair, double gap_share) const {
+bool Pile::WillMeet(MemberPair pair, double seconds) const {
   const geometry::Arc a = members_[pair.a].At(start_);
   const geometry::Arc b = members_[pair.b].At(start_);
-  const Vec3 offset = a.position - b.position;
-  const Vec3 move = a.PositionAt(end_ - start_) - b.PositionAt(end_ - start_) - offset;
-  const double share =
-      move == Vec3{0} ? 0 : std::clamp(-glm::dot(offset, move) / geometry::SquaredLength(move), 0.0, 1.0);
-  return glm::length(offset + share * move) <
-         (1 + gap_share) * (members_[pair.a].radius + members_[pair.b].radius);
+  return IsAboutToTouch({a.position - b.position, a.velocity - b.velocity, a.acceleration - b.acceleration},
+                        members_[pair.a].radius, members_[pair.b].radius, seconds);
 }
 
+// Whether one of the two is free, and must join a pile now.
 bool Pile::NeedsSolver(MemberPair pair) const {
   const Member& a = members_[pair.a];
   const Member& b = members_[pair.b];
-  if (a.role == Role::kPiled || b.role == Role::kPiled)
-    return a.role != b.role && WillMeet(pair, kPileGap / 2);
   if (a.role != Role::kFree && b.role != Role::kFree) return false;
-  if (a.role == Role::kAsleep || b.role == Role::kAsleep) {
-    const geometry::Arc& arc = (a.role == Role::kAsleep ? b : a).stretch.arc;
-    if ((arc.velocity != Vec3{0} || arc.acceleration != Vec3{0}) && WillMeet(pair, 0)) return true;
-  }
-  const double deep = (1 - kRecruitedOverlap) * (a.radius + b.radius);
+  if (a.role == Role::kGone || b.role == Role::kGone) return false;
+  if (a.role == Role::kPiled || b.role == Role::kPiled) return WillMeet(pair, solver_.control().longest());
+  const double deep = a.radius + b.radius - kRecruitedOverlap * ContactSize(a.radius, b.radius);
   return geometry::SquaredLength(a.At(start_).position - b.At(start_).position) < deep * deep ||
          members_.IsLasting(pair, start_);
 }
 
-void Pile::Recruit() {
+// Whether one of the two is asleep, and the other will probably hit it. To wake it later costs a window.
+bool Pile::WillWake(MemberPair pair) const {
+  const Member& a = members_[pair.a];
+  const Member& b = members_[pair.b];
+  if ((a.role == Role::kAsleep) == (b.role == Role::kAsleep)) return false;
+  const Member& other = a.role == Role::kAsleep ? b : a;
+  const bool moves = other.stretch.arc.velocity != Vec3{0} || other.stretch.arc.acceleration != Vec3{0};
+  return other.role != Role::kGone && (moves || other.role == Role::kPiled) && WillMeet(pair, end_ - start_);
+}
+
+void Pile::Recruit(double start, double end) {
+  start_ = start;
+  end_ = end;
   const std::span<const MemberPair> pairs = broad_phase_.approaching();
-  std::vector<std::vector<MemberPair>> found(RunCount(pairs.size(), kRunSize));
+  std::vector<std::vector<MemberIndex>> found(RunCount(pairs.size(), kRunSize));
   InRuns(pairs.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
     members_.ForEachOf(pairs.subspan(first, last - first), [&](MemberPair pair) {
-      if (NeedsSolver(pair)) found[run].push_back(pair);
+      if (NeedsSolver(pair)) {
+        found[run].insert(found[run].end(), {pair.a, pair.b});
+      } else if (WillWake(pair)) {
+        found[run].push_back(members_[pair.a].role == Role::kAsleep ? pair.a : pair.b);
+      }
     });
   });
   std::vector<MemberIndex> recruits;
-  std::vector<ParticleId> disturbed;
-  for (const std::vector<MemberPair>& run : found) {
-    for (const MemberPair& pair : run) {
-      for (const MemberIndex member : {pair.a, pair.b}) {
-        if (members_[member].role == Role::kFree) recruits.push_back(member);
-        if (members_[member].role == Role::kAsleep) disturbed.push_back(members_.Read(member).island());
-      }
-    }
-  }
+  for (const std::vector<MemberIndex>& run : found) recruits.insert(recruits.end(), run.begin(), run.end());
 
   // Whatever lies against a recruit comes with it.
+  std::vector<MemberIndex> sleepers;
   while (!recruits.empty()) {
     const MemberIndex member = recruits.back();
     recruits.pop_back();
+    if (members_[member].role == Role::kAsleep) sleepers.push_back(member);
     if (members_[member].role != Role::kFree) continue;
     const auto bring = [&](MemberIndex other) {
       const Role role = members_[other].role;
-      if ((role != Role::kFree && role != Role::kAsleep) || !WillMeet({member, other}, kPileGap / 2)) return;
-      if (role == Role::kFree) recruits.push_back(other);
-      if (role == Role::kAsleep) disturbed.push_back(members_.Read(other).island());
+      if ((role == Role::kFree || role == Role::kAsleep) &&
+          WillMeet({member, other}, solver_.control().longest()))
+        recruits.push_back(other);
     };
     // Those in a heap are all recruits already, and beside a second heap each would search the whole of that.
     if (!broad_phase_.HasTooMany(member)) neighbours_.ForEach(member, bring);
-    members_.Freeze(member, mover_, start_);
-    members_[member].stretch.arc.velocity = members_.ParticleOf(member).path.arc.velocity;
+    members_.PileUp(member, mover_, start_);
   }
-  if (disturbed.empty()) return;
-  std::ranges::sort(disturbed);
+  WakePilesOf(sleepers, start);
+}
+
+void Pile::WakePilesOf(std::span<const MemberIndex> sleepers, double time) {
+  if (sleepers.empty()) return;
+  std::vector<ParticleId> islands;
+  for (const MemberIndex member : sleepers) islands.push_back(members_.Read(member).island());
+  std::ranges::sort(islands);
   for (MemberIndex member = 0; member < members_.size(); ++member) {
     if (members_[member].role != Role::kAsleep) continue;
-    if (!std::ranges::binary_search(disturbed, members_.Read(member).island())) continue;
-    Wake(members_.ParticleOf(member), members_.context.tick);
+    if (!std::ranges::binary_search(islands, members_.Read(member).island())) continue;
+    Wake(members_.ParticleOf(member), members_.context.tick, time);
     members_.GiveToPile(member, Role::kPiled);
   }
 }
 
-bool Pile::Substep() {
-  if (solver_.TakeSubstep()) return true;
-  solver_.Finish(report_);
-  const Grains& grains = solver_.grains();
-  InRuns(grains.size(), kRunSize, [&](std::size_t /*run*/, std::size_t first, std::size_t last) {
-    for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
-      if (grain + kPrefetchDistance < last) FetchAll(members_[MemberOf(grain + kPrefetchDistance)]);
-      Member& member = members_[MemberOf(grain)];
-      if (member.role != Role::kPiled) continue;
-      const Vec3 from = member.At(start_).position;
-      member.stretch = {
-          {from, (grains[grain].position - from) / (end_ - start_)}, start_, geometry::kInfinity};
-    }
-  });
-  return false;
-}
-
-void Pile::Finish() {
-  if (!members_.may_pile) return;
-  if (const std::size_t count = solver_.grains().size(); count > 0) {
-    standings_.assign(count, {});
-    std::vector<Report> reports(RunCount(count, kRunSize));
-    InRuns(count, kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+void Pile::Finish(double end) {
+  end_ = end;
+  if (solver_.is_running()) {
+    const double overlap = solver_.Finish(report_);
+    if (end == members_.context.tick_seconds())
+      report_.counters.worst_overlap = std::max(report_.counters.worst_overlap, overlap);
+    const Grains& grains = solver_.grains();
+    standings_.assign(grains.size(), {});
+    std::vector<Report> reports(RunCount(grains.size(), kRunSize));
+    InRuns(grains.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+      const std::size_t fetched = std::min(last, grains.listed());
       for (auto grain = static_cast<std::uint32_t>(first); grain < last; ++grain) {
-        if (grain + kPrefetchDistance < last) {
+        if (grain + kPrefetchDistance < fetched) {
           FetchAll(members_[MemberOf(grain + kPrefetchDistance)]);
           FetchAll(members_.progress[MemberOf(grain + kPrefetchDistance)]);
-          Fetch(&solver_.grains().owners[grain + kPrefetchDistance].ties->still_at);
+          Fetch(&grains.owners[grain + kPrefetchDistance].ties->still_at);
         }
-        if (grain + kPrefetchDistance / 2 < last)
+        if (grain + kPrefetchDistance / 2 < fetched)
           FetchAll(members_.Read(MemberOf(grain + kPrefetchDistance / 2)));
-        Arrive(grain, reports[run]);
+        if (!grains.IsPadding(grain)) Arrive(grain, reports[run]);
       }
     });
     for (const Report& report : reports) report_.Append(report);
     Capture();
     ReleaseOrPutToSleep();
+  } else {
+    solver_.control().Forget();
   }
 
-  std::vector<Report> reports(RunCount(members_.size(), kRunSize));
-  InRuns(members_.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    Mover mover(members_.context, reports[run]);
-    for (auto index = static_cast<MemberIndex>(first); index < last; ++index) {
-      if (members_.touched[index] == 0) continue;
-      Member& member = members_[index];
-      if (member.role == Role::kJoining) members_.Freeze(index, mover, end_);
-      if (member.role != Role::kPiled || end_ == members_.context.tick_seconds()) continue;
-      const geometry::Arc& arc = members_.Read(index).path.arc;
-      member.stretch = {{arc.position, arc.velocity}, end_, geometry::kInfinity};
-    }
-  });
-  for (const Report& report : reports) report_.Append(report);
+  for (const MemberIndex index : std::exchange(members_.joining, {})) members_.PileUp(index, mover_, end);
 }
 
 void Pile::Arrive(std::uint32_t grain, Report& report) {
   const MemberIndex index = MemberOf(grain);
-  const Member& member = members_[index];
+  Member& member = members_[index];
   if (member.role != Role::kPiled) return;
   const TickContext& context = members_.context;
   Particle& particle = members_.ParticleOf(index);
   const Grain& solved = solver_.grains()[grain];
-  particle.path = {{solved.position, solved.velocity}, context.tick, end_, Motion::kPiled};
+  const Footing& footing = solver_.FootingAt(grain);
+  const bool absorbed = solved.is_captured && footing.absorbed;
+  const Vec3 position = absorbed ? footing.captured_at : solved.position;
+  const Vec3 from = particle.path.arc.position;
+  const double since = particle.path.offset;
+  particle.path = {{position, solved.velocity}, context.tick, end_, Motion::kPiled};
   particle.spin = geometry::Shortened(solved.Spin(), kMaxSpin);
+  member.stretch = {particle.path.arc, end_, geometry::kInfinity};
   members_.progress[index].spun = true;
   members_.progress[index].outcome = Outcome::kNewPath;
 
   Ties& ties = *particle.ties;
+  const double seconds = std::max(end_ - since, 0.0);
   const double travel = kSleepTravel * solved.radius;
-  const bool still = geometry::SquaredLength(solved.position - ties.still_at) <= travel * travel;
-  ties.still_seconds = still ? ties.still_seconds + (end_ - start_) : 0;
-  if (!still) ties.still_at = solved.position;
+  const bool still = geometry::SquaredLength(position - ties.still_at) <= travel * travel;
+  ties.still_seconds = still ? ties.still_seconds + seconds : 0;
+  if (!still) ties.still_at = position;
 
-  const Footing& footing = solver_.FootingAt(grain);
-  const bool lost = geometry::LargestMagnitude(solved.position) > kMaxCoordinate;
+  const bool lost = geometry::LargestMagnitude(position) > kMaxCoordinate;
   if (lost) ++report.counters.lost;
-  if (lost || (solved.is_captured && footing.absorbed) ||
-      (context.scenery.has_sensors() && !Sense(context, particle, member.stretch.arc, start_, end_ - start_,
-                                               report, members_.progress[index].work))) {
-    return members_.Remove(index);
-  }
+  const auto passes_sensors = [&] {
+    const geometry::Arc chord{from, seconds > 0 ? (position - from) / seconds : Vec3{0}};
+    return Sense(context, particle, chord, since, seconds, report, members_.progress[index].work);
+  };
+  if (lost || absorbed || (context.scenery.has_sensors() && !passes_sensors())) return members_.Remove(index);
   if (solved.is_captured) return Release(index, context.scenery[footing.captor].id);
 
-  Standing& standing = standings_[grain] = {.is_piled = true, .is_awake = ties.still_seconds < kSleepSeconds};
+  const double pull = glm::length(context.flight.Acceleration(particle.body, {.position = position}, 0));
+  const double sleep_seconds = pull > 0 ? kSleepTime * std::sqrt(solved.radius / pull) : kSleepSeconds;
+  Standing& standing =
+      standings_[grain] = {.is_piled = true,
+                           .is_awake = ties.still_seconds < sleep_seconds,
+                           .has_patience = ties.still_seconds < kMendingPatience * sleep_seconds};
   if (!solved.has_walls) return;
   if (std::ranges::any_of(footing.walls, [](const WallLink& wall) { return wall.contact.moving; })) {
     standing.is_awake = true;
   } else {
     // A ball that creeps about on the floor under a pile would keep waking it: let it fall asleep too.
-    standing.stays = glm::length(solved.velocity) * kSleepSeconds < travel &&
+    standing.stays = glm::length(solved.velocity) * sleep_seconds < travel &&
                      std::ranges::any_of(footing.walls, [](const WallLink& wall) { return wall.load > 0; });
   }
 }
@@ -213,6 +202,8 @@ void Pile::ReleaseOrPutToSleep() {
     Standing& b = standings_[meeting.b];
     a.stays |= meeting.is_held;
     b.stays |= meeting.is_held;
+    a.is_deep |= meeting.is_deep;
+    b.is_deep |= meeting.is_deep;
     if (!meeting.is_close) return;
     if (a.is_piled && b.is_piled) return islands.union_set(meeting.a, meeting.b);
     // The other has just gone, or is stuck to something that moves.
@@ -223,7 +214,8 @@ void Pile::ReleaseOrPutToSleep() {
   for (std::uint32_t grain = 0; grain < grains.size(); ++grain) {
     Standing& island = standings_[islands.find_set(grain)];
     island.stays |= standings_[grain].stays;
-    island.is_awake |= standings_[grain].is_awake;
+    island.is_awake |=
+        standings_[grain].is_awake || (standings_[grain].is_deep && standings_[grain].has_patience);
   }
 
   for (std::uint32_t grain = 0; grain < grains.size(); ++grain) {

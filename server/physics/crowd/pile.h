@@ -1,42 +1,36 @@
-// Who is in a pile: members join one, leave it, fall asleep in it and wake, all between two windows.
+// Who is in a pile between two windows: members join one, leave it, fall asleep in it and wake.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "server/physics/crowd/neighbours.h"
-#include "server/physics/crowd/pile_solver.h"
+#include "server/physics/crowd/fringe.h"
 
 namespace carom::physics {
 
 class Pile {
  public:
-  Pile(Members& members, BroadPhase& broad_phase, Neighbours& neighbours, Mover& mover, Report& report)
+  Pile(Members& members, BroadPhase& broad_phase, Neighbours& neighbours, Mover& mover, Report& report,
+       PileSolver& solver)
       : members_(members),
         broad_phase_(broad_phase),
         neighbours_(neighbours),
         mover_(mover),
         report_(report),
-        solver_(members) {}
+        solver_(solver) {}
 
-  // Takes in the members that overlap or are about to meet a pile, and wakes the piles that will be hit.
-  // Returns whether there is anything to solve.
-  [[nodiscard]] bool Begin(double start, double end);
-  // Instead of Begin, for a window at whose start no member is in a pile or touches another.
-  void SitOut(double end) {
-    end_ = end;
-    solver_.SitOut();
-  }
-  // Returns whether there are more substeps to take. After the last, each piled member is on a straight
-  // line to where the solver has put it.
-  [[nodiscard]] bool Substep();
+  // At the start of a window, takes in the members that overlap or lie against a pile, and wakes the piles
+  // that will be hit.
+  void Recruit(double start, double end);
   // Call it at the end of every window.
-  void Finish();
+  void Finish(double end);
+  // Wakes the piles of these sleeping members, as of `time`.
+  void WakePilesOf(std::span<const MemberIndex> sleepers, double time);
 
  private:
+  [[nodiscard]] bool WillMeet(MemberPair pair, double seconds) const;
   [[nodiscard]] bool NeedsSolver(MemberPair pair) const;
-  void Recruit();
-  [[nodiscard]] bool WillMeet(MemberPair pair, double gap_share) const;
+  [[nodiscard]] bool WillWake(MemberPair pair) const;
   void Arrive(std::uint32_t grain, Report& report);
   void Capture();
   void ReleaseOrPutToSleep();
@@ -47,6 +41,8 @@ class Pile {
     bool is_piled = false;
     bool stays = false;  // A pile. That is so while any two in it bear on each other or overlap.
     bool is_awake = false;
+    bool is_deep = false;       // See kSleepingOverlap.
+    bool has_patience = false;  // See kMendingPatience.
   };
 
   [[nodiscard]] MemberIndex MemberOf(std::uint32_t grain) const {
@@ -58,7 +54,7 @@ class Pile {
   Neighbours& neighbours_;
   Mover& mover_;
   Report& report_;
-  PileSolver solver_;
+  PileSolver& solver_;
   std::vector<Standing> standings_;
   double start_ = 0;
   double end_ = 0;

@@ -46,6 +46,7 @@ bool Timeline::Foresee(const BroadPhase& broad_phase, double start, double end) 
       const Course a = CourseOf(members_, pair.a, start);
       const Course b = CourseOf(members_, pair.b, start);
       touches |= AreWithin(a, b, 2 * forecast.scenery.ToleranceAt(a.arc.position));
+      if (a.role == Role::kPiled || b.role == Role::kPiled) return;
       if (const auto meeting = forecast.Meeting(a, b)) predicted.push_back(*meeting);
     });
     predicted_[run] = std::move(predicted);
@@ -61,6 +62,8 @@ bool Timeline::Foresee(const BroadPhase& broad_phase, double start, double end) 
 }
 
 void Timeline::Begin() {
+  queue_.clear();
+  has_carried_ = false;
   const auto rehearse = [&] {
     concerned_.clear();
     for (const Appointment& entry : unsorted_) concerned_.insert(concerned_.end(), {entry.a, entry.b});
@@ -76,23 +79,34 @@ void Timeline::Begin() {
   SideBySide(unsorted_.size() > kRunSize, rehearse, sort);
 }
 
-bool Timeline::Continue(const std::function<bool()>& should_yield) {
-  while (!queue_.empty() || !foreseen_.empty()) {
+bool Timeline::HasEventBy(double time) const {
+  return (!queue_.empty() && queue_.front().time <= time) ||
+         (!foreseen_.empty() && foreseen_.back().time <= time);
+}
+
+Timeline::Stop Timeline::Continue(double until, bool may_interrupt,
+                                  const std::function<bool()>& should_yield) {
+  while (HasEventBy(until)) {
     const Entry entry = Pop();
     if (members_[entry.a].version != entry.version_a || members_[entry.b].version != entry.version_b)
       continue;
+    time_ = entry.time;
     if (entry.a == entry.b) {
-      FinishLeg(entry.a, entry.time);
+      FinishLeg(entry.a);
       Predict(entry.a, entry.time);
     } else if (!TryLoneBlow(entry)) {
       Meet({entry.a, entry.b}, entry.time);
     }
+    if (may_interrupt && (!members_.joining.empty() || has_carried_ || neighbours_.is_too_long() ||
+                          !neighbours_.HasRoomFor(0))) {
+      return Stop::kInterrupted;
+    }
     if (work_ >= kWorkBetweenYields) {
       work_ = 0;
-      if (should_yield && should_yield()) return false;
+      if (should_yield && should_yield()) return Stop::kYielded;
     }
   }
-  return true;
+  return Stop::kArrived;
 }
 
 Timeline::Entry Timeline::Pop() {
@@ -150,21 +164,14 @@ std::optional<Appointment> Timeline::PredictLegEnd(MemberIndex member) const {
   std::ranges::push_heap(queue_, kLater);
 }
 
-void Timeline::FinishLeg(MemberIndex member, double now) {
+void Timeline::FinishLeg(MemberIndex member) {
   Particle& particle = members_.ParticleOf(member);
   Progress& progress = members_.progress[member];
   const std::uint64_t work_before = progress.work;
   mover_.FinishLeg(particle, progress);
   work_ += 1 + progress.work - work_before;
   members_.Refresh(member, mover_);
-  // Out of budget, it cannot answer a blow; the pile can. But its substeps would stop a ball this fast dead,
-  // so whatever strikes such a one spends its own budget there, and waits too.
-  const double tick_seconds = members_.context.tick_seconds();
-  const bool waits = particle.path.tick > members_.context.tick && now < tick_seconds;
-  if (waits && members_[member].HasMover() && !particle.IsStuck() &&
-      glm::length(particle.path.arc.velocity) * tick_seconds < kMostSubstepsPerTick * particle.body.radius) {
-    members_.Freeze(member, mover_, now);
-  }
+  has_carried_ |= progress.is_carried;
 }
 
 [[gnu::flatten]] void Timeline::Predict(MemberIndex member, double now) {
@@ -176,6 +183,7 @@ void Timeline::FinishLeg(MemberIndex member, double now) {
   const Course own = CourseOf(members_, member, now);
   neighbours_.ForEach(member, [&](MemberIndex other) {
     ++work;
+    if (members_[other].role == Role::kPiled && members_[member].HasMover()) fringe_.Watch(member, other);
     if (const std::optional<Appointment> entry = PredictMeeting(own, other, now)) Push(*entry);
   });
   work_ += work;
@@ -203,13 +211,13 @@ void Timeline::Meet(MemberPair pair, double now) {
     }
   } else if (a.IsInPile() || b.IsInPile()) {
     const MemberIndex newcomer = a.IsInPile() ? pair.b : pair.a;
-    members_.GiveToPile(newcomer, Role::kJoining);
+    members_.Join(newcomer);
     ++members_[newcomer].version;
     Predict(newcomer, now);
   } else {
     const std::span<const MemberIndex> involved = collision_.Resolve(pair, now);
     for (const MemberIndex member : involved) {
-      if (members_[member].role != Role::kGone && !members_.TryFlyingOn(member)) FinishLeg(member, now);
+      if (members_[member].role != Role::kGone && !members_.TryFlyingOn(member)) FinishLeg(member);
     }
     for (const MemberIndex member : involved) Predict(member, now);
   }

@@ -9,15 +9,17 @@
 #include <vector>
 
 #include "server/physics/crowd/collision.h"
+#include "server/physics/crowd/fringe.h"
 #include "server/physics/crowd/lone_blows.h"
 
 namespace carom::physics {
 
 class Timeline {
  public:
-  Timeline(Members& members, Neighbours& neighbours, Mover& mover, Report& report)
+  Timeline(Members& members, Neighbours& neighbours, Fringe& fringe, Mover& mover, Report& report)
       : members_(members),
         neighbours_(neighbours),
+        fringe_(fringe),
         mover_(mover),
         collision_(members, neighbours, mover, report),
         lone_blows_(members, neighbours, report) {}
@@ -28,8 +30,14 @@ class Timeline {
   // The members must be as they were for Foresee.
   void Begin();
 
-  // Returns false if it yielded before the window's end.
-  [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
+  enum class Stop : std::uint8_t { kArrived, kInterrupted, kYielded };
+
+  // Takes the events up to `until`. If it may, it stops after one that needs the pile or a new window.
+  [[nodiscard]] Stop Continue(double until, bool may_interrupt, const std::function<bool()>& should_yield);
+  // Of the latest event that was taken.
+  [[nodiscard]] double time() const { return time_; }
+  // In this window, a member has run out of budget and a collider has carried it off.
+  [[nodiscard]] bool has_carried() const { return has_carried_; }
 
  private:
   static constexpr std::uint32_t kUnrehearsed = ~std::uint32_t{0};
@@ -41,20 +49,24 @@ class Timeline {
   [[nodiscard]] std::optional<Appointment> PredictMeeting(const Course& own, MemberIndex other,
                                                           double now) const;
   [[nodiscard]] std::optional<Appointment> PredictLegEnd(MemberIndex member) const;
+  [[nodiscard]] bool HasEventBy(double time) const;
   [[nodiscard]] Entry Pop();
   void Prefetch() const;
   [[nodiscard]] bool TryLoneBlow(const Entry& entry);
   void Push(const Appointment& entry);
-  void FinishLeg(MemberIndex member, double now);
+  void FinishLeg(MemberIndex member);
   void Predict(MemberIndex member, double now);
   void Meet(MemberPair pair, double now);
 
   Members& members_;
   Neighbours& neighbours_;
+  Fringe& fringe_;
   Mover& mover_;
   Collision collision_;
   LoneBlows lone_blows_;
   double end_ = 0;
+  double time_ = 0;
+  bool has_carried_ = false;
   std::uint64_t work_ = 0;
   // Most events are known at the window's start. They are sorted, with the earliest last, so that what they
   // need can be fetched ahead; those found later are in a heap.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/physics/crowd/grain.h"
+#include "server/physics/crowd/tuning.h"
 #include "server/physics/grip.h"
 
 namespace carom::physics {
@@ -9,32 +10,59 @@ namespace carom::physics {
 // Impulses are those of one substep.
 struct WallLink {
   Contact contact;
-  bool struck = false;    // An impact begins in this substep.
+  bool struck = false;    // An impact that is too lossy to rebound begins in this substep.
+  double bounce = 0;      // The impulse of this substep's rebounds. It is no part of the load.
   double least_rate = 0;  // The gap must open at least this fast.
   double load = 0;
   Vec3 friction{0};
   Vec3 torque{0};
 
-  void Release() {
-    load = 0;
-    friction = torque = Vec3{0};
+  void Scale(double factor) {
+    load *= factor;
+    friction *= factor;
+    torque *= factor;
+  }
+
+  // What the collider's motion has given the ball through the load.
+  [[nodiscard]] double Work(double radius) const {
+    if (!contact.moving) return 0;
+    const Vec3& normal = contact.touch.normal;
+    return glm::dot(load * normal + friction, contact.surface_velocity) +
+           glm::dot(radius * glm::cross(friction, normal) + torque, contact.surface_spin);
+  }
+
+  // Returns whether there is a rebound that is to be handed on: see kRingingRestitution.
+  bool Bounce(Grain& grain, const Substep& substep) {
+    const double closing = -contact.Rate(grain.velocity);
+    const double restitution = contact.material.restitution;
+    const bool rings = restitution > kRingingRestitution;
+    if (restitution * closing <= substep.LeastRebound(restitution) ||
+        closing * substep.seconds < contact.touch.gap || (load > 0 && !rings) ||
+        contact.response != Response::kBounce) {
+      return false;
+    }
+    const double mass = 1 / grain.inverse_mass;
+    const double impulse = (closing + std::min(restitution * closing, kMaxSpeed)) * mass;
+    const Vec3 stopping = Slip(grain) * (-mass / (1 + kRollGain));
+    Push(grain, impulse, geometry::Shortened(stopping, contact.material.friction * impulse));
+    bounce += impulse;
+    return rings;
   }
 
   // Decides what the substep must achieve, and applies the impulses of the last one as a first guess.
-  // Slower approaches than `lasting_speed` do not rebound.
-  void Begin(Grain& grain, double seconds, double lasting_speed) {
+  void Begin(Grain& grain, const Substep& substep) {
+    const Vec3& normal = contact.touch.normal;
     const double closing = -contact.Rate(grain.earlier_velocity);
-    const double rebound = contact.material.restitution * closing;
-    struck = load == 0 && closing > lasting_speed && closing * seconds >= contact.touch.gap;
-    least_rate = struck && rebound >= lasting_speed ? rebound : -std::max(contact.touch.gap, 0.0) / seconds;
+    struck = load == 0 && closing > substep.lasting_speed && closing * substep.seconds >= contact.touch.gap;
+    least_rate = -std::max(contact.touch.gap, 0.0) / substep.seconds;
     if (load == 0) return;
-    friction = geometry::Across(friction, contact.touch.normal);
+    friction = geometry::Across(friction, normal);
+    Scale(substep.growth);
     Push(grain, load, friction);
     Twist(grain, torque);
   }
 
   void Solve(Grain& grain) {
-    const Vec3& normal = contact.touch.normal;
     const Material& material = contact.material;
     const double mass = 1 / grain.inverse_mass;
     const double pressed = std::max((least_rate - contact.Rate(grain.velocity)) * mass, -load);
@@ -42,11 +70,9 @@ struct WallLink {
     load += pressed;
 
     const Vec3 before = friction;
-    if (material.friction > 0) {
-      const Vec3 slip = geometry::Across(grain.velocity - contact.surface_velocity, normal) +
-                        glm::cross(normal, RollOver(grain));
-      friction = geometry::Shortened(friction - slip * (mass / (1 + kRollGain)), material.friction * load);
-    }
+    if (material.friction > 0)
+      friction =
+          geometry::Shortened(friction - Slip(grain) * (mass / (1 + kRollGain)), material.friction * load);
     Push(grain, pressed, friction - before);
     if (material.rolling_resistance > 0 || material.spinning_resistance > 0) Resist(grain, mass);
   }
@@ -54,6 +80,12 @@ struct WallLink {
  private:
   [[nodiscard]] Vec3 RollOver(const Grain& grain) const {
     return grain.roll - grain.radius * contact.surface_spin;
+  }
+
+  [[nodiscard]] Vec3 Slip(const Grain& grain) const {
+    const Vec3& normal = contact.touch.normal;
+    return geometry::Across(grain.velocity - contact.surface_velocity, normal) +
+           glm::cross(normal, RollOver(grain));
   }
 
   void Push(Grain& grain, double along, const Vec3& across) const {
