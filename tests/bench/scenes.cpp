@@ -12,6 +12,7 @@ using physics::Vec3;
 namespace {
 
 constexpr double kRadius = 0.05;
+constexpr physics::Material kGravel{.restitution = 0.3, .friction = 0.5};
 
 Scene Between(const Vec3& low, const Vec3& high) {
   Scene scene{.floor_height = low.y,
@@ -126,7 +127,47 @@ Scene PitScene(int count) {
   for (int i = 0; i < count; ++i) {
     scene.particles.push_back(physics::Ball(
         corner + Cell(i, kSide) * kSpacing + random.InCube() * (0.4 * kRadius), Vec3{0}, kRadius));
-    scene.particles.back().body.material = {.restitution = 0.3, .friction = 0.5};
+    scene.particles.back().body.material = kGravel;
+  }
+  return scene;
+}
+
+Scene GreenScene(int count) {
+  const auto height = [](double x, double z) {
+    return 0.3 * std::sin(x / 2) * std::cos(0.4 * z) + 0.004 * (x * x + z * z);
+  };
+  const auto point = [&](double u, double v) {
+    return Vec3{40 * u - 20, height(40 * u - 20, 40 * v - 20), 40 * v - 20};
+  };
+  Scene scene{.container = physics::Patch(200, 200, point),
+              .floor_height = -1,
+              .environment = physics::kEarth,
+              .untimed_ticks = 120,
+              .contains = [=](const Vec3& position) { return position.y > height(position.x, position.z); }};
+  physics::Random random(1);
+  for (int i = 0; i < count; ++i) {
+    const Vec3 position{8 * random.Signed(), 1, 8 * random.Signed()};
+    scene.particles.push_back(physics::Ball(position, random.Direction() * 2.0, kRadius));
+    scene.particles.back().body.material = kGravel;
+  }
+  return scene;
+}
+
+Scene DrumScene(int count) {
+  constexpr double kSpacing = 3 * kRadius;
+  const auto side = static_cast<std::int64_t>(std::ceil(std::cbrt(count) - 1e-9));
+  const double half = kSpacing * static_cast<double>(side) / 2;
+  Scene scene{.slabs = {physics::Room(Vec3{half})},
+              .floor_height = -half,
+              .environment = physics::kEarth,
+              .untimed_ticks = 120,
+              .contains = [=](const Vec3& position) { return geometry::LargestMagnitude(position) < half; }};
+  scene.slabs.front().angular_velocity = {0, 0, 1};
+  physics::Random random(1);
+  for (int i = 0; i < count; ++i) {
+    scene.particles.push_back(
+        physics::Ball(Cell(i, side) * kSpacing - half + random.InCube() * (0.4 * kRadius), Vec3{0}, kRadius));
+    scene.particles.back().body.material = kGravel;
   }
   return scene;
 }

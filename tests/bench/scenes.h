@@ -11,20 +11,22 @@ namespace carom::bench {
 
 struct Scene {
   physics::TestMesh container;           // Either this mesh,
-  std::vector<physics::Collider> slabs;  // or six solid boxes, in which the balls collide.
+  std::vector<physics::Collider> slabs;  // or boxes, in which the balls collide.
   double floor_height = 0;
   physics::Environment environment;
   std::vector<physics::ParticleSpec> particles;
   int untimed_ticks = 0;
   bool begins_at_rest = false;  // The untimed ticks go on until then.
   int timed_ticks = 240;
-  std::function<bool(const physics::Vec3&)> contains;
+  std::function<bool(const physics::Vec3&)> contains;  // In the frame of a container that turns.
 };
 
 [[nodiscard]] Scene CubeScene(int count);
 [[nodiscard]] Scene CaveScene(int count);
 [[nodiscard]] Scene GasScene(int count);
 [[nodiscard]] Scene PitScene(int count);
+[[nodiscard]] Scene GreenScene(int count);
+[[nodiscard]] Scene DrumScene(int count);
 
 // The cave with 1.3 million triangles.
 [[nodiscard]] Scene FineCaveScene(int count);

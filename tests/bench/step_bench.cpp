@@ -23,14 +23,13 @@ using Figures = nlohmann::ordered_json;
 
 // With no potential energy at the container's lowest point.
 double TotalEnergy(const World& world, const Scene& scene) {
-  const physics::Totals totals = world.Sum();
-  return totals.kinetic_energy + totals.rotational_energy + totals.potential_energy +
-         totals.mass * scene.environment.gravity.y * scene.floor_height;
+  return physics::TotalEnergy(world) + world.Sum().mass * scene.environment.gravity.y * scene.floor_height;
 }
 
 struct Times {
   std::vector<double> milliseconds;  // In ascending order.
   double cpu_seconds = 0;
+  double worst_overlap = 0;
 
   [[nodiscard]] double Quantile(double share) const {
     return milliseconds.empty()
@@ -47,6 +46,7 @@ Times TimeTicks(World& world, int ticks) {
     world.Step();
     times.milliseconds.push_back(
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    times.worst_overlap = std::max(times.worst_overlap, world.tick_counters().worst_overlap);
   }
   times.cpu_seconds = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
   std::ranges::sort(times.milliseconds);
@@ -78,9 +78,11 @@ Figures Measure(const Scene& scene, bool is_pile) {
   const Times times = TimeTicks(world, scene.timed_ticks);
   const auto impacts = static_cast<double>(world.counters().impacts - impacts_before);
 
+  const geometry::MovingPose container = world.MotionOf(physics::ColliderId{1});
+  const geometry::Pose frame = container.IsMoving() ? container.pose : geometry::Pose();
   int escaped = 0;
   for (Slot slot = 0; slot < world.slot_count(); ++slot)
-    escaped += scene.contains(world.StateOf(slot).position) ? 0 : 1;
+    escaped += scene.contains(frame.PointToLocal(world.StateOf(slot).position)) ? 0 : 1;
   Figures figures{{"median_ms", times.Quantile(0.5)},
                   {"p99_ms", times.Quantile(0.99)},
                   {"cpu_ms", 1000 * times.cpu_seconds / scene.timed_ticks},
@@ -89,6 +91,7 @@ Figures Measure(const Scene& scene, bool is_pile) {
                   {"ns_per_particle_tick", 1e6 * times.Quantile(0.5) / world.slot_count()},
                   {"impacts_per_particle_tick", impacts / scene.timed_ticks / world.slot_count()},
                   {"escaped", escaped},
+                  {"worst_overlap", times.worst_overlap},
                   {"cut_short", world.counters().cut_short},
                   {"energy_change", TotalEnergy(world, scene) / energy - 1}};
   if (is_pile) figures.update(DescribePile(world, scene));
@@ -100,6 +103,8 @@ int Main(int argc, char** argv) {
                                                      {"cave", CaveScene},
                                                      {"gas", GasScene},
                                                      {"pit", PitScene},
+                                                     {"green", GreenScene},
+                                                     {"drum", DrumScene},
                                                      {"cave-fine", FineCaveScene},
                                                      {"pit-asleep", SleepingPitScene},
                                                      {"gas-giant", GasWithGiantScene},
