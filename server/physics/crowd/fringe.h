@@ -54,7 +54,7 @@ class Fringe {
 
   void Take(MemberIndex member, double now);
   void Connect(std::uint32_t grain);
-  void Widen(std::uint32_t grain, double now);
+  void Widen(std::uint32_t index, double now);
   [[nodiscard]] bool IsLinked(std::uint32_t first, std::uint32_t second) const;
 
   Members& members_;
