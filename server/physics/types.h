@@ -205,7 +205,7 @@ enum class Shortfall : std::uint8_t {
 struct Counters {
   std::uint64_t impacts = 0;
   std::uint64_t cut_short = 0;
-  std::uint64_t lost = 0;     // Particles removed for passing kMaxCoordinate.
+  std::uint64_t lost = 0;  // Particles removed for passing kMaxCoordinate.
 
   // Snapshots do not keep these three.
   std::bitset<4> shortfalls;  // The kinds that `cut_short` has counted.
