@@ -102,6 +102,7 @@ class Mover {
   void PlanFlatSlide(const Grip& grip);
   void PlanCurvedSlide(const Grip& grip);
   void PlanRide();
+  [[nodiscard]] double PinchWhatCrossesRider(std::uint32_t host, double duration);
   void PlanStandstill(Motion motion);
   void StartPath(const Vec3& acceleration, Motion motion);
   [[nodiscard]] double Horizon(const geometry::Arc& arc) const;

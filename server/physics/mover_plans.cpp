@@ -123,14 +123,14 @@ void Mover::PlanRide() {
   SetSpin(motion.spin);
   if (!motion.IsMoving()) {
     PlanStandstill(Motion::kStuck);
-    particle_->leg.stuck_to = host;
+    particle_->leg = {.duration = PinchWhatCrossesRider(index, seconds_left_), .stuck_to = host};
     return;
   }
   const Vec3 destination =
       motion.At(tick_seconds_).PointToWorld(motion.At(Now()).PointToLocal(sphere_.centre));
   velocity_ = geometry::Across(destination - sphere_.centre, flight_.lock()) / seconds_left_;
   StartPath(Vec3{0}, Motion::kIntegrated);
-  const double duration = Within(seconds_left_);
+  const double duration = std::min(Within(seconds_left_), PinchWhatCrossesRider(index, seconds_left_));
   const FirstHit hit = Sweep(Along(particle_->path.arc), duration, true);
   particle_->leg = {.duration = std::min(hit.time(), duration),
                     .stuck_to = hit.found() ? ColliderId{} : host};
@@ -139,6 +139,27 @@ void Mover::PlanRide() {
     if (const auto touch = scenery_.FindTouch(index, sphere_, Now()))
       Pinch({.touch = *touch, .collider = index});
   }
+}
+
+// A stuck particle cannot give way, so any other moving collider that closes on it pinches it. Returns when
+// the next will, or infinity.
+double Mover::PinchWhatCrossesRider(std::uint32_t host, double duration) {
+  ForgetEndedPinches(scenery_, *particle_, sphere_, 4 * sphere_.tolerance, Now());
+  const geometry::MovingSphere sphere = Along(particle_->path.arc);
+  double next = geometry::kInfinity;
+  scenery_.DrivenNear(sphere_.centre, sphere_.radius + sphere.arc.Travel(duration), [&](std::uint32_t index) {
+    const Scenery::Entry& entry = scenery_[index];
+    if (!entry.motion.IsMoving() || MoveAsOne(scenery_, host, index) || scenery_.Passes(Asking(), entry))
+      return;
+    FirstHit hit(duration, 0);
+    geometry::SweepMoving(*entry.collider.shape, entry.motion.From(Now()), sphere, duration, hit);
+    progress_->work += hit.work();
+    if (!hit.found()) return;
+    if (const auto touch = scenery_.FindTouch(index, sphere_, Now()))
+      return Pinch({.touch = *touch, .collider = index});
+    next = std::min(next, hit.time());
+  });
+  return next;
 }
 
 void Mover::PlanStandstill(Motion motion) {

@@ -167,6 +167,23 @@ TEST(Pinches, BeltThatHeapsBallsAgainstAFenceMakesNone) {
   EXPECT_EQ(world.counters().pinches, 0);
 }
 
+TEST(Pinches, StuckBallThatABladeCrossesHasOneEachTime) {
+  for (const double belt : {0.0, -1.0}) {
+    Collider glue = Moving(Floor(), {belt, 0, 0});
+    glue.group = 1;
+    World world = MakeWorld(kEarth, {Moving(Block({0.01, 1, 1}, {-1.06, 0, 0}), {3 + belt, 0, 0}), glue},
+                            {Ball({0, 0.05, 0})});
+    world.SetPairRule(0, 1, {Response::kStick});
+    const Event event = Play(world, 1).back();
+    EXPECT_EQ(event.type, EventType::kPinch);
+    EXPECT_NEAR(event.time, 1.0 / 3, 1e-9);
+    world.DriveCollider(kFirst, {belt - 3, 0, 0}, Vec3{0});
+    Play(world, 1);
+    EXPECT_EQ(world.counters().pinches, 2);
+    EXPECT_TRUE(Near(world.StateOf(0).position, {2 * belt, 0.05, 0}));
+  }
+}
+
 TEST(Pinches, PressThatIsAClosedMeshTakesNoBallThroughTheFloor) {
   World world = MakeWorld(kEarth, {Moving(Place(Cube(0.3).Shape(), {0, 0.5, 0}), {0, -1, 0}), Floor()},
                           {Grain({0, 0.05, 0}, 0.05, kGravel)});
