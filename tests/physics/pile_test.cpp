@@ -62,6 +62,19 @@ TEST(Piles, StackStandsWithoutEventsAndSleeps) {
   EXPECT_TRUE(changed.empty());
 }
 
+TEST(Piles, BallThatHasOnlyCreptDoesNotKeepThemAwake) {
+  for (const auto& [seconds, sleeps] : {std::pair{5.0, true}, {0.6, false}}) {
+    World stack = Stack(3);
+    Play(stack, 0.3);
+    WorldImage image = stack.Image();
+    for (ParticleImage& particle : image.slots) particle.ties->still_seconds = seconds;
+    image.slots[2].ties->still_at.x += 0.01;
+    World world(std::move(image));
+    world.Step();
+    EXPECT_EQ(world.IsAtRest(), sleeps);
+  }
+}
+
 TEST(Piles, WakeWhenTheirSupportGoesOrTheyAreHit) {
   const std::vector<std::function<void(World&)>> disturbances{
       [](World& world) { world.Remove(0); },

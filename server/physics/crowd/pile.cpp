@@ -146,9 +146,14 @@ void Pile::Arrive(std::uint32_t grain, Report& report) {
 
   Ties& ties = *particle.ties;
   const double seconds = std::max(end_ - since, 0.0);
+  const double pull = glm::length(context.flight.Acceleration(particle.body, {.position = position}, 0));
+  const double sleep_seconds = pull > 0 ? kSleepTime * std::sqrt(solved.radius / pull) : kSleepSeconds;
   const double travel = kSleepTravel * solved.radius;
   const bool still = geometry::SquaredLength(position - ties.still_at) <= travel * travel;
-  ties.still_seconds = still ? ties.still_seconds + seconds : 0;
+  // In a large pile some ball has always just crept that far, over many times as long.
+  const bool has_crept =
+      ties.still_seconds >= 2 * sleep_seconds && glm::length(solved.velocity) * sleep_seconds < travel;
+  ties.still_seconds = still ? ties.still_seconds + seconds : (has_crept ? sleep_seconds : 0);
   if (!still) ties.still_at = position;
 
   const bool lost = geometry::LargestMagnitude(position) > kMaxCoordinate;
@@ -160,8 +165,6 @@ void Pile::Arrive(std::uint32_t grain, Report& report) {
   if (lost || absorbed || (context.scenery.has_sensors() && !passes_sensors())) return members_.Remove(index);
   if (solved.is_captured) return Release(index, context.scenery[footing.captor].id);
 
-  const double pull = glm::length(context.flight.Acceleration(particle.body, {.position = position}, 0));
-  const double sleep_seconds = pull > 0 ? kSleepTime * std::sqrt(solved.radius / pull) : kSleepSeconds;
   Standing& standing =
       standings_[grain] = {.is_piled = true,
                            .is_awake = ties.still_seconds < sleep_seconds,
