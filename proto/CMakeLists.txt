@@ -20,10 +20,10 @@ function(carom_compile_proto root name message_list service_list)
   set(${service_list} ${${service_list}} ${stem}.grpc.pb.cc PARENT_SCOPE)
 endfunction()
 
-foreach(name scene command state query arrays step_many socket)
+foreach(name intent scene command state query arrays step_many socket)
   carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/v1/${name} messages without_services)
 endforeach()
-foreach(name sessions meshes streams lobby)
+foreach(name sessions meshes assets streams lobby)
   carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} carom/v1/${name} messages services)
 endforeach()
 

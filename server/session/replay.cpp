@@ -60,6 +60,7 @@ void Replay::ReplayEntry(stored::Entry& entry) {
       return state_.SetStopReason(entry.stop_reason());
     case stored::Entry::kDeaths:
       return runner_.checkpointer().crash_guard().Load(entry.deaths());
+    case stored::Entry::kLobby:
     case stored::Entry::KIND_NOT_SET:
       break;
   }

@@ -69,6 +69,7 @@ v1::CommandResult PlanCommand(PlanDraft& draft, const v1::Command& command, cons
     case v1::Command::kEndRound:
       PlanEndRound(draft, command.end_round(), checker);
       break;
+    default:
     case v1::Command::KIND_NOT_SET:
       break;
   }

@@ -139,6 +139,7 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
       return CheckMetadata("entries", command.set_metadata().entries(), checker);
     case v1::Command::kEndRound:
       return CheckEndRound(command.end_round(), checker);
+    default:
     case v1::Command::KIND_NOT_SET:
       checker.Refuse("", "is empty: it needs a command, such as spawn");
   }

@@ -272,6 +272,7 @@ void CheckIntent(const v1::Intent& intent, const Checker& checker) {
     case v1::Intent::kStrike:
       CheckPosition("strike.offset", intent.strike().offset(), checker);
       return checker.Magnitude("strike.impulse", intent.strike().impulse(), kMaxImpulse);
+    default:
     case v1::Intent::KIND_NOT_SET:
       checker.Refuse("", "is empty: it needs a move, a spawn or a strike");
   }
