@@ -2,7 +2,9 @@
 export { create, fromJson, toJson } from "@bufbuild/protobuf";
 
 export * from "../gen/carom/v1/arrays_pb.js";
+export * from "../gen/carom/v1/assets_pb.js";
 export * from "../gen/carom/v1/command_pb.js";
+export * from "../gen/carom/v1/intent_pb.js";
 export * from "../gen/carom/v1/lobby_pb.js";
 export * from "../gen/carom/v1/meshes_pb.js";
 export * from "../gen/carom/v1/query_pb.js";

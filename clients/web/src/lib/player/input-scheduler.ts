@@ -1,6 +1,6 @@
 // Queues a player's inputs, assigns their ticks, resends them and matches acks. The caller supplies the time.
 import { create } from "@bufbuild/protobuf";
-import { type Intent, IntentSchema, type MoveIntent } from "../../gen/carom/v1/command_pb.js";
+import { type Intent, IntentSchema, type MoveIntent } from "../../gen/carom/v1/intent_pb.js";
 import { SettingSchema } from "../../gen/carom/v1/state_pb.js";
 import {
   type Frame,

@@ -2,7 +2,7 @@
 // shown ahead of it, at the tick that a move made now will be in time for. With a round trip between the two,
 // a puck would be hit long before or after it is seen to be, so a few particles are flown ahead too.
 import { clone, create, type MessageInitShape } from "@bufbuild/protobuf";
-import { IntentSchema, MoveIntentSchema } from "../../gen/carom/v1/command_pb.js";
+import { IntentSchema, MoveIntentSchema } from "../../gen/carom/v1/intent_pb.js";
 import type { Ticket } from "../../gen/carom/v1/lobby_pb.js";
 import type { Seat } from "../../gen/carom/v1/scene_pb.js";
 import type { Frame, InputAck } from "../../gen/carom/v1/streams_pb.js";

@@ -1,4 +1,4 @@
-import type { MoveIntent } from "../../gen/carom/v1/command_pb.js";
+import type { MoveIntent } from "../../gen/carom/v1/intent_pb.js";
 import type { Control, Region } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import { clamp, length, orientationOf, subtract, rotationBetween, type Vec3 } from "../math/vectors.js";

@@ -10,7 +10,7 @@ import {
   IntentSchema,
   type MoveIntent,
   MoveIntentSchema,
-} from "../../gen/carom/v1/command_pb.js";
+} from "../../gen/carom/v1/intent_pb.js";
 import type { Region, Seat, SpawnRight, StrikeRight } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import type { Camera } from "../camera/camera.js";
