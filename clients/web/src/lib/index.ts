@@ -21,6 +21,7 @@ export { asPlaced, ColliderTracks, type MovingCollider } from "./replica/collide
 export { Changes, NO_COLOR, type Rules } from "./replica/decoder.js";
 export { type ParticleState, Path, type Weights, weightsAfter } from "./replica/path.js";
 export { type FrameHeader, Replica } from "./replica/replica.js";
+export { assetHash, MAX_ASSET_BYTES } from "./rpc/assets.js";
 export type { Call, Method, ReplyHandler } from "./rpc/call.js";
 export { type CallOptions, Connection, type ConnectionOptions } from "./rpc/connection.js";
 export { CaromError, Code } from "./rpc/error.js";

@@ -1,11 +1,14 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import { Assets } from "../../gen/carom/v1/assets_pb.js";
 import type { CommandSchema } from "../../gen/carom/v1/command_pb.js";
 import { type LeaveRequest, Lobby, type Ticket } from "../../gen/carom/v1/lobby_pb.js";
 import { Meshes } from "../../gen/carom/v1/meshes_pb.js";
 import { type ApplyResponse, type ListSessionsRequest, Sessions } from "../../gen/carom/v1/sessions_pb.js";
 import type { SessionInfo } from "../../gen/carom/v1/state_pb.js";
+import { assetChunks, AssetDownload, assetHash } from "./assets.js";
 import { Call, type Method, type ReplyHandler } from "./call.js";
+import type { Download } from "./content.js";
 import { CaromError, Code } from "./error.js";
 import { chunksOf, type MeshArrays, MeshDownload, meshHash } from "./meshes.js";
 import { type Effect, Retries } from "./retries.js";
@@ -20,7 +23,15 @@ const UNREPEATABLE = ["DeleteSession", "Step"];
 // Bulky calls have a socket to themselves. On a slow link, one of their messages would hold the live stream
 // up for seconds; and the server closes the socket on which a guest sends a large request.
 type Lane = "main" | "bulk";
-const BULK_METHODS = ["UploadMesh", "GetMesh", "GetState", "SaveSession", "RestoreSession"];
+const BULK_METHODS = [
+  "UploadMesh",
+  "GetMesh",
+  "UploadAsset",
+  "GetAsset",
+  "GetState",
+  "SaveSession",
+  "RestoreSession",
+];
 
 export interface ConnectionOptions {
   token?: string;
@@ -201,23 +212,39 @@ export class Connection {
 
   /** Sends the mesh, unless the server holds it already. Returns its hash, for use as Mesh.hash. */
   async uploadMesh(mesh: MeshArrays, options: CallOptions = {}): Promise<string> {
-    try {
-      return (await this.call(Meshes.method.findMesh, { hash: meshHash(mesh) }, options)).hash;
-    } catch (error) {
-      if (!(error instanceof CaromError && error.code === Code.NotFound)) throw error;
-    }
-    return (await this.write(Meshes.method.uploadMesh, () => chunksOf(mesh), options)).hash;
+    const held = await unlessNotFound(this.call(Meshes.method.findMesh, { hash: meshHash(mesh) }, options));
+    return (held ?? (await this.write(Meshes.method.uploadMesh, () => chunksOf(mesh), options))).hash;
   }
 
   /** Downloads a mesh, and checks it against its hash and for indices out of range. */
-  async getMesh(hash: string, options: CallOptions = {}): Promise<MeshArrays> {
-    let download = new MeshDownload();
+  getMesh(hash: string, options: CallOptions = {}): Promise<MeshArrays> {
+    return this.#download(Meshes.method.getMesh, { hash }, MeshDownload, options);
+  }
+
+  /** Sends a file of art, unless the server holds it already. Returns its hash, for use as Asset.hash. */
+  async uploadAsset(file: Uint8Array, options: CallOptions = {}): Promise<string> {
+    const held = await unlessNotFound(this.call(Assets.method.findAsset, { hash: assetHash(file) }, options));
+    return (held ?? (await this.write(Assets.method.uploadAsset, () => assetChunks(file), options))).hash;
+  }
+
+  /** Downloads a file of art, and checks it against its hash. */
+  getAsset(hash: string, options: CallOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#download(Assets.method.getAsset, { hash }, AssetDownload, options);
+  }
+
+  async #download<Request extends DescMessage, Chunk extends DescMessage, Content>(
+    method: Method<Request, Chunk, "server_streaming">,
+    request: NoInfer<MessageInitShape<Request>> & { hash: string },
+    Gatherer: new () => Download<MessageShape<Chunk>, Content>,
+    options: CallOptions,
+  ): Promise<Content> {
+    let download = new Gatherer();
     const attempt = () => {
-      download = new MeshDownload();
-      return this.open(Meshes.method.getMesh, { hash }, (chunk) => download.add(chunk));
+      download = new Gatherer();
+      return this.open(method, request, (chunk) => download.add(chunk));
     };
     await this.#callWithRetries(attempt, { effect: "none", ...options });
-    return download.finish(hash);
+    return download.finish(request.hash);
   }
 
   #socketOf(lane: Lane): Socket {
@@ -254,6 +281,15 @@ export class Connection {
       // A failure of `beforeRepeat` is ignored: the next attempt fails too, and reports the call's outcome.
       await policy.beforeRepeat?.().catch(() => {});
     }
+  }
+}
+
+async function unlessNotFound<Reply>(reply: Promise<Reply>): Promise<Reply | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (error instanceof CaromError && error.code === Code.NotFound) return undefined;
+    throw error;
   }
 }
 

@@ -1,9 +1,6 @@
 // Meshes as the server names and carries them: see proto/carom/v1/meshes.proto.
-// Pages that come over plain HTTP have no crypto.subtle.
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import type { MeshChunk } from "../../gen/carom/v1/meshes_pb.js";
-import { CaromError, Code } from "./error.js";
+import { damaged, type Download, hashOf, joinInto, tooLarge } from "./content.js";
 
 // A multiple of three, and small enough that encoding a chunk does not block the page.
 const NUMBERS_PER_CHUNK = 3 << 13;
@@ -17,11 +14,7 @@ export interface MeshArrays {
 }
 
 export function meshHash({ vertices, triangles }: MeshArrays): string {
-  const hash = sha256.create();
-  for (const part of [BigUint64Array.of(BigInt(Math.floor(vertices.length / 3))), vertices, triangles]) {
-    hash.update(new Uint8Array(part.buffer, part.byteOffset, part.byteLength));
-  }
-  return bytesToHex(hash.digest());
+  return hashOf(BigUint64Array.of(BigInt(Math.floor(vertices.length / 3))), vertices, triangles);
 }
 
 export function* chunksOf({ vertices, triangles }: MeshArrays) {
@@ -31,29 +24,13 @@ export function* chunksOf({ vertices, triangles }: MeshArrays) {
   }
 }
 
-function joinInto<Whole extends Float64Array | Uint32Array>(
-  Whole: new (length: number) => Whole,
-  parts: number[][],
-): Whole {
-  const whole = new Whole(parts.reduce((length, part) => length + part.length, 0));
-  let start = 0;
-  for (const part of parts) {
-    whole.set(part, start);
-    start += part.length;
-  }
-  return whole;
-}
-
-/** Gathers the chunks of a download. */
-export class MeshDownload {
+export class MeshDownload implements Download<MeshChunk, MeshArrays> {
   readonly #chunks: MeshChunk[] = [];
   #numbers = 0;
 
   add(chunk: MeshChunk): void {
     this.#numbers += chunk.vertices.length + chunk.triangles.length;
-    if (this.#numbers > MAX_NUMBERS) {
-      throw new CaromError(Code.DataLoss, "the server sent a mesh that is larger than the limit");
-    }
+    if (this.#numbers > MAX_NUMBERS) throw tooLarge("a mesh");
     this.#chunks.push(chunk);
   }
 
@@ -70,9 +47,7 @@ export class MeshDownload {
       vertices.length % 3 === 0 &&
       triangles.length % 3 === 0 &&
       triangles.every((index) => index < vertices.length / 3);
-    if (!isWhole || meshHash({ vertices, triangles }) !== hash) {
-      throw new CaromError(Code.DataLoss, `the server sent a damaged copy of the mesh ${hash}`);
-    }
+    if (!isWhole || meshHash({ vertices, triangles }) !== hash) throw damaged("the mesh", hash);
     return { vertices, triangles };
   }
 }
