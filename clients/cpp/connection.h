@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "carom/v1/assets.pb.h"
 #include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/sessions.pb.h"
@@ -43,8 +44,8 @@ struct ConnectionOptions {
 // effect once. A change that fails has done nothing, unless its code is kUnknown or kCancelled.
 class Connection {
  public:
-  // Uploads the meshes that a request names by hash. A server that restarts loses those that no session
-  // uses yet, and the call then runs this and goes on.
+  // Uploads the meshes and assets that a request names by hash. A server that restarts loses those that no
+  // session uses yet, and the call then runs this and goes on.
   using Uploader = std::function<void()>;
 
   // Takes HOST:PORT, and throws with kInvalidArgument for anything else. It connects at the first call.
@@ -56,6 +57,11 @@ class Connection {
   // Makes later calls, of every copy, open a new socket. Call it when a socket has gone silent, which gRPC is
   // slow to notice.
   void AbandonSocket() const;
+  // Replaces the token, in every copy. Later calls use it, and each Follower and Player on this connection
+  // sends it on its stream within a moment, which then goes on without a break. It must have the role, the
+  // session and the subject of the one before. Throws with kInvalidArgument for text that cannot be a token.
+  void SetToken(const std::string& token) const;
+  [[nodiscard]] std::string token() const;
 
   // CreateSession and Apply first upload any meshes given as arrays, and send their hashes instead.
   v1::SessionInfo CreateSession(v1::CreateSessionRequest request, const Uploader& upload_again = {}) const;
@@ -70,13 +76,22 @@ class Connection {
   [[nodiscard]] std::vector<v1::SessionInfo> ListSessions(v1::ListSessionsRequest request = {}) const;
   [[nodiscard]] v1::GetSessionResponse GetSession(const std::string& session) const;
   void DeleteSession(const std::string& session) const;
+  // Gives the sessions that there are, and then each that comes or goes, until `on_response` returns false or
+  // a stop is requested. It is not repeated: a new call starts with the whole list again.
+  void WatchSessions(const v1::WatchSessionsRequest& request,
+                     const std::function<bool(const v1::WatchSessionsResponse&)>& on_response,
+                     const std::stop_token& stop = {}) const;
 
   // Player and Follower take the ticket.
   [[nodiscard]] v1::Ticket Join(v1::JoinRequest request) const;
   [[nodiscard]] v1::Ticket JoinOrCreate(v1::JoinOrCreateRequest request,
                                         const Uploader& upload_again = {}) const;
+  // If Leave throws, the place may still be held: for as long as a stream shows its key, and then for the
+  // ticket's grace.
   void Leave(const v1::LeaveRequest& request) const;
   void Leave(const v1::Ticket& ticket) const;
+  // Agrees to start without more players, or to play again. It needs SessionInfo.takes_ready.
+  void Ready(const v1::Ticket& ticket) const;
 
   // Passes each response to `on_response`, and returns the last, whose `stop` says whether the ticks,
   // `until_event` or `until_rest` ended it. A stop request cancels the call, which then throws with
@@ -130,6 +145,11 @@ class Connection {
   [[nodiscard]] std::optional<v1::MeshInfo> FindMesh(const std::string& hash) const;
   // Fills in the vertices and triangles, which are checked against the hash and for indices out of range.
   [[nodiscard]] v1::Mesh GetMesh(const std::string& hash, const std::stop_token& stop = {}) const;
+
+  // As for meshes. An asset is the bytes of a file that a scene's looks name, such as a texture.
+  v1::AssetInfo UploadAsset(std::string_view data) const;
+  [[nodiscard]] std::optional<v1::AssetInfo> FindAsset(const std::string& hash) const;
+  [[nodiscard]] std::string GetAsset(const std::string& hash, const std::stop_token& stop = {}) const;
 
  private:
   std::shared_ptr<Channel> channel_;

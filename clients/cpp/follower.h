@@ -37,6 +37,9 @@ struct FollowOptions {
   std::optional<v1::View> view;
   // The key of a ticket, whose seat or spectator's place the stream then holds.
   std::string key;
+  // With the key to a seat: while the match waits for players, the lobby may move this one to another that
+  // waits too. The follower goes on there by itself: see FollowStatus::moved.
+  bool movable = false;
   // Another follower's cursor(), from which events go on.
   std::optional<v1::EventCursor> resume;
   // Sees each message before the follower applies it, on the stream's thread, and holds the stream up
@@ -80,6 +83,8 @@ struct FollowStatus {
   std::shared_ptr<const v1::Standing> standing;
   std::shared_ptr<const v1::Metadata> metadata;
   std::shared_ptr<const v1::Roster> roster;
+  // The place to which the lobby last moved this player, from the first frame of that match on. Else null.
+  std::shared_ptr<const v1::Ticket> moved;
 
   // Totals since the follower was made. Take differences for rates.
   std::uint64_t frames = 0;

@@ -26,8 +26,8 @@ class Forecast {
 
   Forecast(std::shared_ptr<const v1::Setting> setting, double tick_rate);
 
-  // Whether the session is small enough, and has nothing that the sketch would get wrong: periodic space, or
-  // a solid mesh, part, belt, oscillation, one-sided surface, diffuse bounce or kick.
+  // Whether the session is small enough, and has nothing that the sketch would get wrong: periodic space, a
+  // seat that steers, or a solid mesh, part, belt, oscillation, one-sided surface, diffuse bounce or kick.
   [[nodiscard]] bool Covers(std::size_t particle_count) const;
 
   // Moves a particle of the named group on from one tick to a later one.

@@ -11,13 +11,15 @@
 namespace carom::client {
 
 struct PlayerOptions {
-  // For the stream. Its key is the ticket's.
+  // For the stream. Its key is the ticket's, and `movable` is as below.
   FollowOptions follow;
-  // The most times a second that moves are sent. Spawns and strikes go at once.
+  // The most times a second that moves and steering are sent. All else goes at once.
   double input_rate = 60;
   // Shows a few particles where they will be when a move made now takes effect, so that hits look right. It
   // holds for a seat with colliders, in a session that Forecast covers.
   bool forecast = true;
+  // Lets the lobby move the player, while its match waits, to another that waits too.
+  bool movable = true;
 };
 
 struct PlayerStatus {
@@ -40,14 +42,21 @@ class Player {
   // Drops out, which leaves the place held for the grace period. Connection::Leave gives it up.
   ~Player();
 
+  // The present place. It is another once the lobby has moved the player, perhaps with another seat, so ask
+  // again for Connection::Ready and Leave. A reference to an earlier one stays valid.
   [[nodiscard]] const v1::Ticket& ticket() const;
   [[nodiscard]] Follower& follower();
   [[nodiscard]] PlayerStatus status() const;
 
-  // Call it as often as you like: only the latest for each collider is sent, once the clock runs and if it
-  // changes anything. Leave `seconds` out.
+  // Call it as often as you like: only the latest for each collider is sent, once the clock runs and the
+  // right is on, and if it changes anything. Leave `seconds` out.
   void Move(const v1::MoveIntent& move);
-  // Sends a spawn or a strike, exactly once. Returns its sequence number.
+  // Keeps a `steer` or a `drive` in force until the next for its group or collider. It is sent once the clock
+  // runs and the right is on, and again after a reset, a reconnection or a time without the right. Call it as
+  // often as you like. Any other intent is ignored.
+  void Hold(const v1::Intent& intent);
+  // Sends any intent exactly once, such as a spawn, a strike, a placing or a message. Returns its sequence
+  // number.
   std::uint64_t Send(const v1::Intent& intent);
   // The acks since the last call, in order; the latest 1,024 at most.
   [[nodiscard]] std::vector<v1::InputAck> TakeAcks();

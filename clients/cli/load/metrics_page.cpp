@@ -73,7 +73,8 @@ std::string FetchMetrics(const client::Endpoint& server) {
   const std::string host = client::HostOf(server.address);
   // Beast's serializer would take seconds to compile, for the same few lines.
   std::string request = "GET /metrics HTTP/1.1\r\nHost: " + server.address + "\r\nConnection: close\r\n";
-  if (!credentials.authorization.empty()) request += "Authorization: " + credentials.authorization + "\r\n";
+  if (const std::string token = client::CheckToken(server.token, server); !token.empty())
+    request += "Authorization: Bearer " + token + "\r\n";
   request += "\r\n";
 
   AsyncRunner runner;

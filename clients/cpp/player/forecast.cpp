@@ -105,7 +105,8 @@ bool IsModelled(const v1::Setting& setting) {
          all(setting.pairs(), [](const v1::Pair& pair) { return HasPlainBounce(pair.material()); }) &&
          all(setting.emitters(),
              [&](const v1::PlacedEmitter& placed) { return spawns_plain(placed.emitter()); }) &&
-         all(setting.seats(), [&](const v1::Seat& seat) { return all(seat.spawns(), spawns_plain); });
+         all(setting.seats(),
+             [&](const v1::Seat& seat) { return seat.steers().empty() && all(seat.spawns(), spawns_plain); });
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "clients/cpp/rights.h"
+
 namespace carom::client {
 namespace {
 
@@ -35,7 +37,8 @@ void KeepLatest(std::vector<v1::MoveIntent>& moves, const v1::MoveIntent& move) 
 }  // namespace
 
 InputQueue::InputQueue(const std::string& seat, double input_rate, std::uint64_t first_sequence)
-    : input_rate_(input_rate > 0 ? std::max(input_rate, kMinInputRate) : PlayerOptions().input_rate),
+    : seat_(seat),
+      input_rate_(input_rate > 0 ? std::max(input_rate, kMinInputRate) : PlayerOptions().input_rate),
       first_sequence_(first_sequence),
       next_sequence_(first_sequence),
       prediction_(seat) {}
@@ -45,14 +48,18 @@ void InputQueue::Move(const v1::MoveIntent& move) {
   KeepLatest(latest_moves_, move);
 }
 
+void InputQueue::Hold(const v1::Intent& intent, Time now) {
+  if (intent.has_steer()) steering_.Hold(intent);
+  if (intent.has_drive()) drives_.Hold(intent);
+  // A drive does not wait for the next message, or the end of a short tap would replace its start.
+  if (CanDrive()) QueueHeld(drives_, now);
+}
+
 std::uint64_t InputQueue::Send(const v1::Intent& intent, Time now) {
   const std::uint64_t sequence = next_sequence_++;
   if (unacked_.size() >= kMaxUnackedInputs) {
-    v1::InputAck refusal;
-    refusal.set_sequence(sequence);
-    refusal.set_tick(latest_);
-    refusal.set_error(std::to_string(kMaxUnackedInputs) + " inputs are already waiting for the server");
-    QueueAck(refusal);
+    Refuse(sequence, std::to_string(kMaxUnackedInputs) + " inputs are already waiting for the server",
+           "The server is not answering");
     return sequence;
   }
   v1::Input& input = unacked_.emplace_back();
@@ -61,7 +68,7 @@ std::uint64_t InputQueue::Send(const v1::Intent& intent, Time now) {
   // The tick is set even while the stream is down, so that the server can tell how stale the input is.
   if (!pace_.paused) input.set_tick(WholeTick(TickAhead(now)));
   *input.mutable_intent() = intent;
-  if (intent.has_move()) prediction_.Expect(input.tick(), intent.move());
+  if (intent.has_move() && may_move_) prediction_.Expect(input.tick(), intent.move());
   return sequence;
 }
 
@@ -90,6 +97,11 @@ void InputQueue::Observe(const AssembledFrame& frame, double tick_rate, const Pa
   Synchronise(frame, pace, now);
   if (new_epoch && live_) latest_moves_ = pending_moves_;
   if (new_epoch && !live_) RecoverFromRestart(clock_before, now);
+  if (new_epoch || !live_) {
+    steering_.Repeat();
+    drives_.Repeat();
+  }
+  if (frame.standing) ReadRights(*frame.standing);
   live_ = true;
 
   if (frame.header->keyframe) {
@@ -103,8 +115,18 @@ void InputQueue::Observe(const AssembledFrame& frame, double tick_rate, const Pa
   }
   prediction_.Observe(latest_, frame.setting, frame.motions);
   for (const v1::Input& input : unacked_) {
-    if (input.intent().has_move()) prediction_.Expect(input.tick(), input.intent().move());
+    if (input.intent().has_move() && may_move_) prediction_.Expect(input.tick(), input.intent().move());
   }
+}
+
+void InputQueue::ReadRights(const v1::Standing& standing) {
+  round_over_ = standing.over();
+  const bool could_move = std::exchange(may_move_, IsRightOn(standing, seat_, v1::Intent::kMove));
+  may_steer_ = IsRightOn(standing, seat_, v1::Intent::kSteer);
+  if (may_move_ && !could_move) pending_moves_ = latest_moves_;
+  // The server lets go when a right is switched off. These then wait until it is on again.
+  if (!may_move_) drives_.Repeat();
+  if (!may_steer_) steering_.Repeat();
 }
 
 // The server may have restarted. Its clock has then stood while ours ran, and it may have lost inputs that it
@@ -144,11 +166,8 @@ void InputQueue::OnAck(const v1::InputAck& ack) {
     if (ours) {
       ++status_.acknowledged;
     } else {
-      v1::InputAck refusal;
-      refusal.set_sequence(unacked_.front().sequence());
-      refusal.set_tick(latest_);
-      refusal.set_error("an earlier player with this ticket has used that sequence number");
-      QueueAck(refusal);
+      Refuse(unacked_.front().sequence(), "an earlier player with this ticket has used that sequence number",
+             "That did not arrive: try again");
     }
   }
   unsent_ = std::min(unsent_, unacked_.size());
@@ -162,19 +181,50 @@ void InputQueue::QueueAck(const v1::InputAck& ack) {
   acks_.push_back(ack);
 }
 
+void InputQueue::Refuse(std::uint64_t sequence, const std::string& error, const std::string& reason) {
+  v1::InputAck refusal;
+  refusal.set_sequence(sequence);
+  refusal.set_tick(latest_);
+  refusal.set_error(error);
+  refusal.set_reason(reason);
+  QueueAck(refusal);
+}
+
 void InputQueue::OnDisconnect() {
   live_ = false;
   unsent_ = unacked_.size();
 }
 
+void InputQueue::ChangeSeat(const std::string& seat) {
+  for (const v1::Input& input : unacked_)
+    Refuse(input.sequence(), "the player was moved to another match", "You are in another match now");
+  unacked_.clear();
+  unsent_ = 0;
+  pending_moves_.clear();
+  latest_moves_.clear();
+  steering_ = drives_ = {};
+  seat_ = seat;
+  prediction_ = Prediction(seat);
+}
+
 bool InputQueue::CanMove() const {
-  return IsRunning() && !pending_moves_.empty() && unacked_.size() < kMaxUnackedMoves;
+  return IsRunning() && may_move_ && !pending_moves_.empty() && unacked_.size() < kMaxUnackedMoves;
+}
+
+bool InputQueue::CanSteer() const {
+  return IsRunning() && may_steer_ && !round_over_ && steering_.has_due() &&
+         unacked_.size() < kMaxUnackedMoves;
+}
+
+bool InputQueue::CanDrive() const {
+  return IsRunning() && may_move_ && !round_over_ && drives_.has_due() && unacked_.size() < kMaxUnackedMoves;
 }
 
 InputQueue::Time InputQueue::NextSendTime() const {
   Time inputs = Time::max();
   if (CanMove()) inputs = next_move_;
-  if (live_ && unsent_ > 0) inputs = {};
+  if (CanSteer()) inputs = std::min(inputs, next_steer_);
+  if (CanDrive() || (live_ && unsent_ > 0)) inputs = {};
   inputs = std::max(inputs, last_inputs_ + kInputInterval);
   return IsRunning() ? std::min(inputs, last_ping_ + kLongestPingInterval) : inputs;
 }
@@ -182,6 +232,11 @@ InputQueue::Time InputQueue::NextSendTime() const {
 void InputQueue::FillRequest(v1::FollowRequest& request, Time now) {
   if (live_ && now >= last_inputs_ + kInputInterval) {
     if (CanMove() && now >= next_move_) QueueMoves(now);
+    if (CanDrive()) QueueHeld(drives_, now);
+    if (CanSteer() && now >= next_steer_) {
+      QueueHeld(steering_, now);
+      next_steer_ = now + std::chrono::round<Time::duration>(InputClock::Seconds(1 / input_rate_));
+    }
     for (std::size_t room = kMaxInputsPerMessage; unsent_ > 0 && room > 0; --unsent_, --room) {
       const v1::Input& input = unacked_[unacked_.size() - unsent_];
       *request.add_inputs() = input;
@@ -194,6 +249,10 @@ void InputQueue::FillRequest(v1::FollowRequest& request, Time now) {
     request.set_ping(now.time_since_epoch().count());
     last_ping_ = now;
   }
+}
+
+void InputQueue::QueueHeld(HeldIntents& held, Time now) {
+  for (const v1::Intent& intent : held.TakeDue()) Send(intent, now);
 }
 
 // Moves are a whole number of ticks apart and each lasts until the next, so a pointer that moves steadily

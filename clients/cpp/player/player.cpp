@@ -1,5 +1,6 @@
 #include "clients/cpp/player.h"
 
+#include <deque>
 #include <mutex>
 
 #include "clients/cpp/player/input_queue.h"
@@ -11,8 +12,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-FollowOptions WithKey(FollowOptions options, const v1::Ticket& ticket) {
+FollowOptions FollowOptionsFor(const PlayerOptions& player, const v1::Ticket& ticket) {
+  FollowOptions options = player.follow;
   options.key = ticket.key();
+  options.movable = player.movable && !ticket.member().seat().empty();
   return options;
 }
 
@@ -26,12 +29,12 @@ std::uint64_t FirstSequence() {
 class Player::Impl : public InputSource {
  public:
   Impl(const Connection& connection, const v1::Ticket& ticket, const PlayerOptions& options)
-      : ticket_(ticket),
+      : tickets_{ticket},
         queue_(ticket.member().seat(), options.input_rate, FirstSequence()),
         view_(
             queue_, [this](double tick, Snapshot& snapshot) { follower_.Sample(tick, snapshot); },
             options.forecast),
-        follower_(connection, ticket.session(), WithKey(options.follow, ticket), this) {}
+        follower_(connection, ticket.session(), FollowOptionsFor(options, ticket), this) {}
 
   void Observe(const AssembledFrame& frame, double tick_rate, const Pace& pace, Time now) override {
     const std::scoped_lock lock(mutex_);
@@ -42,6 +45,12 @@ class Player::Impl : public InputSource {
   void OnDisconnect() override {
     const std::scoped_lock lock(mutex_);
     queue_.OnDisconnect();
+  }
+
+  void OnMoved(const v1::Ticket& ticket) override {
+    const std::scoped_lock lock(mutex_);
+    tickets_.push_back(ticket);
+    queue_.ChangeSeat(ticket.member().seat());
   }
 
   [[nodiscard]] Time NextSendTime() const override {
@@ -57,10 +66,9 @@ class Player::Impl : public InputSource {
  private:
   friend class Player;
 
-  const v1::Ticket ticket_;
-
   // Guards the rest. It is locked after the uplink's lock, and before the follower's.
   mutable std::mutex mutex_;
+  std::deque<v1::Ticket> tickets_;  // The last is the present one.
   InputQueue queue_;
   PredictedView view_;
 
@@ -72,7 +80,10 @@ Player::Player(const Connection& connection, const v1::Ticket& ticket, const Pla
 
 Player::~Player() = default;
 
-const v1::Ticket& Player::ticket() const { return impl_->ticket_; }
+const v1::Ticket& Player::ticket() const {
+  const std::scoped_lock lock(impl_->mutex_);
+  return impl_->tickets_.back();
+}
 
 Follower& Player::follower() { return impl_->follower_; }
 
@@ -85,6 +96,14 @@ void Player::Move(const v1::MoveIntent& move) {
   {
     const std::scoped_lock lock(impl_->mutex_);
     impl_->queue_.Move(move);
+  }
+  impl_->follower_.Wake();
+}
+
+void Player::Hold(const v1::Intent& intent) {
+  {
+    const std::scoped_lock lock(impl_->mutex_);
+    impl_->queue_.Hold(intent, Clock::now());
   }
   impl_->follower_.Wake();
 }

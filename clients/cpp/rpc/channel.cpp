@@ -42,10 +42,11 @@ bool LacksMesh(const Error& error) {
 }  // namespace
 
 Channel::Channel(const Endpoint& endpoint, const ConnectionOptions& options)
-    : address_(endpoint.address),
-      loopback_(IsLoopback(HostOf(address_))),
+    : endpoint_(endpoint),
+      loopback_(IsLoopback(HostOf(address()))),
       credentials_(CredentialsFor(endpoint)),
-      options_(options) {}
+      options_(options),
+      token_(CheckToken(endpoint.token, endpoint)) {}
 
 void Channel::CheckSize(const google::protobuf::Message& request) {
   if (const std::size_t size = request.ByteSizeLong(); size > kMaxRequestBytes) {
@@ -98,11 +99,23 @@ Channel::Link Channel::NewLink() const {
   const auto security = credentials_.authorities
                             ? grpc::SslCredentials({.pem_root_certs = *credentials_.authorities})
                             : grpc::InsecureChannelCredentials();
-  return grpc::CreateCustomChannel("dns:///" + address_, security, arguments);
+  return grpc::CreateCustomChannel("dns:///" + address(), security, arguments);
 }
 
 void Channel::Authorize(grpc::ClientContext& context) const {
-  if (!credentials_.authorization.empty()) context.AddMetadata("authorization", credentials_.authorization);
+  if (const std::string bearer = token(); !bearer.empty())
+    context.AddMetadata("authorization", "Bearer " + bearer);
+}
+
+void Channel::SetToken(const std::string& token) {
+  std::string checked = CheckToken(token, endpoint_);
+  const std::scoped_lock lock(mutex_);
+  token_ = std::move(checked);
+}
+
+std::string Channel::token() const {
+  const std::scoped_lock lock(mutex_);
+  return token_;
 }
 
 // A link that has failed refuses calls until its backoff ends, even once the server is back.
@@ -121,9 +134,9 @@ Channel::Link Channel::Connect(std::optional<Clock::time_point> deadline, const 
     ThrowIfStopped(stop);
     if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
       const std::string cause = ExplainFailure(FailureDetails(link), credentials_.authorities.has_value());
-      throw Error(StatusCode::kUnavailable, "no server at " + address_ + cause);
+      throw Error(StatusCode::kUnavailable, "no server at " + address() + cause);
     }
-    if (Clock::now() >= give_up) throw Error(StatusCode::kUnavailable, "no server at " + address_);
+    if (Clock::now() >= give_up) throw Error(StatusCode::kUnavailable, "no server at " + address());
     link->WaitForStateChange(state, std::chrono::system_clock::now() + kStopCheckInterval);
   }
   last_contact_ = Clock::now();
@@ -164,11 +177,11 @@ void Channel::Run(const Link& link, const Attempt& attempt, std::optional<Clock:
   if (IsStoreRefusal(Error(code, status.error_message()))) throw Error(code, status.error_message());
   // A server that is stopping cancels its calls.
   if (code == StatusCode::kUnavailable || code == StatusCode::kCancelled) {
-    throw Error(StatusCode::kUnavailable, "lost the server at " + address_ + ": " + status.error_message());
+    throw Error(StatusCode::kUnavailable, "lost the server at " + address() + ": " + status.error_message());
   }
   if (code == StatusCode::kDeadlineExceeded) {
     throw Error(
-        code, "no answer from " + address_ + " within " + std::to_string(options_.deadline.count()) + " ms");
+        code, "no answer from " + address() + " within " + std::to_string(options_.deadline.count()) + " ms");
   }
   throw Error(code, status.error_message());
 }

@@ -39,6 +39,9 @@ class Channel {
   [[nodiscard]] Link NewLink() const;
   // Adds the token, if there is one. Only a call that is made on a link directly needs this.
   void Authorize(grpc::ClientContext& context) const;
+  // See Connection::SetToken.
+  void SetToken(const std::string& token);
+  [[nodiscard]] std::string token() const;
 
   // Later calls get a new link. Those under way keep theirs.
   void AbandonLink() {
@@ -46,7 +49,7 @@ class Channel {
     link_.reset();
   }
 
-  [[nodiscard]] const std::string& address() const { return address_; }
+  [[nodiscard]] const std::string& address() const { return endpoint_.address; }
 
   // Makes one attempt only: for a stream, whose caller decides whether to reconnect.
   void CallOnce(const Attempt& attempt, const std::stop_token& stop) {
@@ -103,12 +106,13 @@ class Channel {
            const std::stop_token& stop);
   void CheckIdleLink(const Link& link, const std::stop_token& stop);
 
-  const std::string address_;
+  const Endpoint endpoint_;  // Its token is only the first.
   const bool loopback_;
   const Credentials credentials_;
   const ConnectionOptions options_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Link link_;
+  std::string token_;
   // When the server was last known to be there. Zero: never.
   std::atomic<Clock::time_point> last_contact_;
 };

@@ -5,6 +5,7 @@
 #include <istream>
 #include <thread>
 
+#include "carom/v1/assets.grpc.pb.h"
 #include "carom/v1/lobby.grpc.pb.h"
 #include "carom/v1/meshes.grpc.pb.h"
 #include "carom/v1/sessions.grpc.pb.h"
@@ -14,6 +15,7 @@
 #include "clients/cpp/rpc/inline_meshes.h"
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
+#include "server/core/meshes/asset_hash.h"
 
 namespace carom::client {
 namespace {
@@ -36,10 +38,21 @@ Request RequestFor(const std::string& session) {
   return request;
 }
 
-v1::MeshRequest MeshRequestFor(const std::string& hash) {
-  v1::MeshRequest request;
+template <typename Request>
+Request RequestForHash(const std::string& hash) {
+  Request request;
   request.set_hash(hash);
   return request;
+}
+
+template <typename Info>
+std::optional<Info> UnlessNotFound(const auto& find) {
+  try {
+    return find();
+  } catch (const Error& error) {
+    if (error.code() != StatusCode::kNotFound) throw;
+    return std::nullopt;
+  }
 }
 
 // Leaves `chunk` empty at the end of the stream.
@@ -59,6 +72,20 @@ void RunUntilStopped(const std::stop_token& stop, const std::function<void()>& c
   }
 }
 
+// Reads a server's stream until `on_response` returns false or a stop is requested.
+template <typename Method, typename Request, typename Response>
+void ReadWhileWanted(Channel& channel, Method method, const Request& request,
+                     const std::function<bool(const Response&)>& on_response, const std::stop_token& stop) {
+  std::stop_source enough;
+  const std::stop_callback forward(stop, [&] { enough.request_stop(); });
+  const auto pass_on = [&](const Response& response) {
+    if (!enough.stop_requested() && !on_response(response)) enough.request_stop();
+  };
+  RunUntilStopped(enough.get_token(), [&] {
+    channel.CallOnce(Channel::StreamReader(method, request, pass_on), enough.get_token());
+  });
+}
+
 }  // namespace
 
 Connection::Connection(const std::string& address, const ConnectionOptions& options)
@@ -70,6 +97,10 @@ Connection::Connection(const Endpoint& endpoint, const ConnectionOptions& option
 const std::string& Connection::address() const { return channel_->address(); }
 
 void Connection::AbandonSocket() const { channel_->AbandonLink(); }
+
+void Connection::SetToken(const std::string& token) const { channel_->SetToken(token); }
+
+std::string Connection::token() const { return channel_->token(); }
 
 v1::SessionInfo Connection::CreateSession(v1::CreateSessionRequest request,
                                           const Uploader& upload_again) const {
@@ -112,6 +143,12 @@ std::vector<v1::SessionInfo> Connection::ListSessions(v1::ListSessionsRequest re
   return sessions;
 }
 
+void Connection::WatchSessions(const v1::WatchSessionsRequest& request,
+                               const std::function<bool(const v1::WatchSessionsResponse&)>& on_response,
+                               const std::stop_token& stop) const {
+  ReadWhileWanted(*channel_, &v1::Sessions::Stub::WatchSessions, request, on_response, stop);
+}
+
 v1::Ticket Connection::Join(v1::JoinRequest request) const {
   const CallOptions call = WithRequestId(request);
   return channel_->Unary(&v1::Lobby::Stub::Join, request, call);
@@ -134,6 +171,13 @@ void Connection::Leave(const v1::Ticket& ticket) const {
   auto request = RequestFor<v1::LeaveRequest>(ticket.session());
   request.set_key(ticket.key());
   Leave(request);
+}
+
+// Not repeated: it could count for a later round.
+void Connection::Ready(const v1::Ticket& ticket) const {
+  auto request = RequestFor<v1::ReadyRequest>(ticket.session());
+  request.set_key(ticket.key());
+  channel_->Unary(&v1::Lobby::Stub::Ready, request, {.effect = Effect::kEachTime});
 }
 
 v1::GetSessionResponse Connection::GetSession(const std::string& session) const {
@@ -241,15 +285,7 @@ v1::VerifySessionResponse Connection::VerifySession(const std::string& session) 
 void Connection::Watch(const v1::WatchRequest& request,
                        const std::function<bool(const v1::WatchResponse&)>& on_response,
                        const std::stop_token& stop) const {
-  std::stop_source enough;
-  const std::stop_callback forward(stop, [&] { enough.request_stop(); });
-  const auto pass_on = [&](const v1::WatchResponse& response) {
-    if (!enough.stop_requested() && !on_response(response)) enough.request_stop();
-  };
-  RunUntilStopped(enough.get_token(), [&] {
-    channel_->CallOnce(Channel::StreamReader(&v1::Streams::Stub::Watch, request, pass_on),
-                       enough.get_token());
-  });
+  ReadWhileWanted(*channel_, &v1::Streams::Stub::Watch, request, on_response, stop);
 }
 
 void Connection::Follow(const v1::FollowRequest& request,
@@ -310,16 +346,12 @@ v1::MeshInfo Connection::UploadMesh(std::span<const double> vertices,
 }
 
 std::optional<v1::MeshInfo> Connection::FindMesh(const std::string& hash) const {
-  try {
-    return channel_->Unary(&v1::Meshes::Stub::FindMesh, MeshRequestFor(hash));
-  } catch (const Error& error) {
-    if (error.code() != StatusCode::kNotFound) throw;
-    return std::nullopt;
-  }
+  return UnlessNotFound<v1::MeshInfo>(
+      [&] { return channel_->Unary(&v1::Meshes::Stub::FindMesh, RequestForHash<v1::MeshRequest>(hash)); });
 }
 
 v1::Mesh Connection::GetMesh(const std::string& hash, const std::stop_token& stop) const {
-  const v1::MeshRequest request = MeshRequestFor(hash);
+  const auto request = RequestForHash<v1::MeshRequest>(hash);
   v1::Mesh mesh;
   const auto append = [&](const v1::MeshChunk& chunk) { AppendChunk(chunk, mesh); };
   const auto download = Channel::StreamReader(&v1::Meshes::Stub::GetMesh, request, append);
@@ -331,6 +363,39 @@ v1::Mesh Connection::GetMesh(const std::string& hash, const std::stop_token& sto
       {.stop = stop});
   CheckDownload(mesh, hash);
   return mesh;
+}
+
+v1::AssetInfo Connection::UploadAsset(std::string_view data) const {
+  if (auto held = FindAsset(AssetHash(data))) return *std::move(held);
+  v1::AssetInfo info;
+  channel_->Call([&](const Channel::Link& link, grpc::ClientContext& context) {
+    v1::Assets::Stub stub(link);
+    const auto writer = stub.UploadAsset(&context, &info);
+    CutIntoChunks(data, [&](const v1::AssetChunk& chunk) { return writer->Write(chunk); });
+    writer->WritesDone();
+    return writer->Finish();
+  });
+  return info;
+}
+
+std::optional<v1::AssetInfo> Connection::FindAsset(const std::string& hash) const {
+  return UnlessNotFound<v1::AssetInfo>(
+      [&] { return channel_->Unary(&v1::Assets::Stub::FindAsset, RequestForHash<v1::AssetRequest>(hash)); });
+}
+
+std::string Connection::GetAsset(const std::string& hash, const std::stop_token& stop) const {
+  const auto request = RequestForHash<v1::AssetRequest>(hash);
+  std::string data;
+  const auto append = [&](const v1::AssetChunk& chunk) { AppendChunk(chunk, data); };
+  const auto download = Channel::StreamReader(&v1::Assets::Stub::GetAsset, request, append);
+  channel_->Call(
+      [&](const Channel::Link& link, grpc::ClientContext& context) {
+        data.clear();
+        return download(link, context);
+      },
+      {.stop = stop});
+  CheckDownload(data, hash);
+  return data;
 }
 
 }  // namespace carom::client

@@ -25,20 +25,23 @@ Credentials CredentialsFor(const Endpoint& endpoint) {
   Credentials credentials;
   if (endpoint.tls) credentials.authorities = "";
   if (!endpoint.ca_file.empty()) credentials.authorities = ReadAuthorities(endpoint.ca_file);
+  return credentials;
+}
 
-  const std::string_view token = TrimSavedText(endpoint.token);
-  if (token.empty()) return credentials;
+std::string CheckToken(std::string_view saved, const Endpoint& endpoint) {
+  const std::string_view token = TrimSavedText(saved);
+  if (token.empty()) return "";
   // gRPC ends the process over a header that is not printable ASCII.
   if (token.size() > kMaxTokenBytes ||
       std::ranges::any_of(token, [](char c) { return c <= ' ' || c > '~'; })) {
     Refuse("the token must be one word of at most " + std::to_string(kMaxTokenBytes) + " ASCII characters");
   }
-  if (!credentials.authorities && !endpoint.insecure && !IsLoopback(HostOf(endpoint.address))) {
+  if (!endpoint.tls && endpoint.ca_file.empty() && !endpoint.insecure &&
+      !IsLoopback(HostOf(endpoint.address))) {
     Refuse("the token would go to " + endpoint.address +
            " in clear: use --tls, or --insecure (CAROM_INSECURE=1) on a network that you trust");
   }
-  credentials.authorization = "Bearer " + std::string(token);
-  return credentials;
+  return std::string(token);
 }
 
 std::string ExplainFailure(std::string_view details, bool tls) {

@@ -25,6 +25,7 @@ v1::FollowRequest FollowRequestFor(const std::string& session, const FollowOptio
   if (options.view) *request.mutable_view() = *options.view;
   if (options.resume) *request.mutable_resume() = *options.resume;
   request.set_key(options.key);
+  request.set_movable(options.movable);
   request.set_max_events(options.max_events);
   request.set_credits(std::max(options.window, 1U));
   return request;
@@ -56,7 +57,7 @@ class Follower::Impl {
         wait_for_session_(options.wait_for_session),
         tap_(options.tap),
         inputs_(inputs),
-        uplink_(request_.credits(), inputs),
+        uplink_(connection_, request_.credits(), inputs),
         taken_cursor_(options.resume),
         thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
@@ -65,8 +66,13 @@ class Follower::Impl {
 
   void Run(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
+      const std::shared_ptr<const v1::Ticket> moved_before = moved_;
       const Error end = FollowOnce(stop);
       if (inputs_ != nullptr) inputs_->OnDisconnect();
+      if (moved_ != moved_before) {
+        MoveTo(*moved_);
+        continue;
+      }
       if (end.code() == StatusCode::kUnavailable && !stop.stop_requested()) connection_.AbandonSocket();
       std::unique_lock lock(mutex_);
       OnStreamEnd(end);
@@ -89,6 +95,12 @@ class Follower::Impl {
     AssembledFrame frame;
     const auto on_message = [&](const v1::Frame& message) {
       uplink_.OnMessage();
+      if (attempt.stop_requested()) return;
+      if (message.has_moved()) {
+        moved_ = std::make_shared<const v1::Ticket>(message.moved());
+        attempt.request_stop();
+        return;
+      }
       frame.Add(message);
       if (tap_) tap_(message);
       if (!message.more()) OnFrame(frame);
@@ -106,6 +118,17 @@ class Follower::Impl {
     } catch (const codec::DecodeError& error) {
       return {StatusCode::kDataLoss, error.what()};
     }
+  }
+
+  void MoveTo(const v1::Ticket& ticket) {
+    request_.set_session(ticket.session());
+    request_.set_key(ticket.key());
+    request_.clear_resume();
+    silence_timeout_ = kInitialSilenceTimeout;
+    if (inputs_ != nullptr) inputs_->OnMoved(ticket);
+    const std::scoped_lock lock(mutex_);
+    cursor_.reset();
+    taken_cursor_.reset();
   }
 
   [[nodiscard]] v1::FollowRequest FirstRequest() const {
@@ -172,6 +195,7 @@ class Follower::Impl {
     const FrameHeader& header = *frame.header;
     const std::uint64_t tick_before = status_.info.tick();
     mirror_.Apply(frame, frames_on_stream_ == 0, status_);
+    status_.moved = moved_;
     Count(frame, header.keyframe ? 0 : header.tick - tick_before);
     QueueEvents(frame);
     QueueFailures(frame);
@@ -206,17 +230,18 @@ class Follower::Impl {
   }
 
   const Connection connection_;
-  const v1::FollowRequest request_;
+  v1::FollowRequest request_;  // Only the stream's thread uses it.
   const bool wait_for_session_;
   const std::function<void(const v1::Frame&)> tap_;
   InputSource* const inputs_;  // May be null.
   Uplink uplink_;
 
-  // Only the stream's thread uses the next four.
+  // Only the stream's thread uses the next five.
   std::chrono::milliseconds backoff_ = kInitialBackoff;
   std::chrono::seconds silence_timeout_ = kInitialSilenceTimeout;
   std::uint64_t frames_on_stream_ = 0;
   Pace pace_;
+  std::shared_ptr<const v1::Ticket> moved_;
 
   std::mutex
       mutex_;  // Guards the rest. Only the thread changes the status, so it reads that without the lock.

@@ -17,6 +17,7 @@ constexpr std::chrono::milliseconds kWatchInterval{250};
 void Uplink::Open(std::stop_source stream, Seconds silence_timeout) {
   const std::scoped_lock lock(mutex_);
   stream_ = std::move(stream);
+  token_ = connection_.token();
   credits_owed_ = 0;
   silence_left_ = silence_timeout;
   counted_until_ = Clock::now();
@@ -48,6 +49,12 @@ std::optional<v1::FollowRequest> Uplink::Next(const std::stop_token& stop) {
     if (silence_left_.count() <= 0) {
       stream_.request_stop();
       break;
+    }
+    if (std::string token = connection_.token(); token != token_ && !token.empty()) {
+      v1::FollowRequest request;
+      request.set_token(token);
+      token_ = std::move(token);
+      return request;
     }
     const Clock::time_point due = NextInputTime();
     if (CreditsAreDue() || due <= now) {

@@ -8,7 +8,10 @@
 #include <mutex>
 #include <optional>
 #include <stop_token>
+#include <string>
+#include <utility>
 
+#include "clients/cpp/connection.h"
 #include "clients/cpp/playback_clock.h"
 #include "clients/cpp/replica/assembled_frame.h"
 
@@ -25,6 +28,8 @@ class InputSource {
   virtual void Observe(const AssembledFrame& frame, double tick_rate, const Pace& pace, Time now) = 0;
   // The stream has ended. Another may follow.
   virtual void OnDisconnect() = 0;
+  // The lobby has moved the player to another match, which the next stream follows.
+  virtual void OnMoved(const v1::Ticket& ticket) = 0;
   // When a message must next go out for the inputs' sake.
   [[nodiscard]] virtual Time NextSendTime() const = 0;
   // Adds the inputs and the ping that are ready to a message that is about to go.
@@ -38,8 +43,9 @@ class Uplink {
   using Seconds = std::chrono::duration<double>;
   static constexpr Seconds kForever{std::numeric_limits<double>::infinity()};
 
-  // `inputs` may be null.
-  Uplink(std::uint32_t window, InputSource* inputs) : window_(window), inputs_(inputs) {}
+  // It sends the connection's token whenever that changes. `inputs` may be null.
+  Uplink(Connection connection, std::uint32_t window, InputSource* inputs)
+      : connection_(std::move(connection)), window_(window), inputs_(inputs) {}
 
   // Starts on a new stream, which it stops if no message comes within the timeout.
   void Open(std::stop_source stream, Seconds silence_timeout);
@@ -58,12 +64,14 @@ class Uplink {
     return inputs_ != nullptr ? inputs_->NextSendTime() : InputSource::Time::max();
   }
 
+  const Connection connection_;
   const std::uint32_t window_;
   InputSource* const inputs_;
 
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable_any changed_;
   std::stop_source stream_;
+  std::string token_;  // The latest that the stream has shown.
   std::uint32_t credits_owed_ = 0;
   Seconds silence_left_ = kForever;
   InputSource::Time counted_until_;
