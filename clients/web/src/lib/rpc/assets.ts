@@ -3,7 +3,7 @@ import type { AssetChunk } from "../../gen/carom/v1/assets_pb.js";
 import { damaged, type Download, hashOf, joinInto, tooLarge } from "./content.js";
 
 /** The largest file that a server takes. */
-export const MAX_ASSET_BYTES = 32 << 20;
+export const MAX_ASSET_BYTES = 16 << 20;
 
 const BYTES_PER_CHUNK = 256 << 10;
 const HASH_PREFIX = new Uint8Array(8).fill(0xff);
