@@ -21,7 +21,7 @@ build_packages=(
 )
 test_packages=(openssl pgbouncer postgresql sqlite3 xvfb xdotool)
 clang_packages=(clang-22 libclang-rt-22-dev)
-lint_packages=(clang-format-14 clang-tidy-22 shellcheck)
+lint_packages=(clang-format-14 clang-tidy-22 shellcheck lua-check)
 
 python_packages=(python3 python3-grpcio python3-protobuf python3-numpy protobuf-compiler protobuf-compiler-grpc)
 wheel_packages=(python3-pip python3-setuptools python3-wheel)
