@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "carom/v1/assets.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "server/core/validation/convert.h"
 
@@ -13,9 +14,18 @@ using google::protobuf::FieldDescriptor;
 constexpr std::chrono::milliseconds kReplyPollInterval{1};
 constexpr std::size_t kLongestHash = 64;
 
-void AddHashes(const google::protobuf::Message& message, std::set<std::string>& hashes) {
-  if (const auto* mesh = dynamic_cast<const v1::Mesh*>(&message)) hashes.insert(mesh->hash());
-  if (const auto* request = dynamic_cast<const v1::MeshRequest*>(&message)) hashes.insert(request->hash());
+template <typename Named>
+void AddIfNamed(const google::protobuf::Message& message, bool is_asset, std::set<ResourceName>& names) {
+  const auto* named = dynamic_cast<const Named*>(&message);
+  if (named != nullptr && !named->hash().empty() && named->hash().size() <= kLongestHash)
+    names.insert({named->hash(), is_asset});
+}
+
+void AddHashes(const google::protobuf::Message& message, std::set<ResourceName>& hashes) {
+  AddIfNamed<v1::Mesh>(message, false, hashes);
+  AddIfNamed<v1::MeshRequest>(message, false, hashes);
+  AddIfNamed<v1::Asset>(message, true, hashes);
+  AddIfNamed<v1::AssetRequest>(message, true, hashes);
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
@@ -29,38 +39,48 @@ void AddHashes(const google::protobuf::Message& message, std::set<std::string>& 
 
 }  // namespace
 
-std::vector<std::string> MeshHashesIn(const google::protobuf::Message& request) {
-  std::set<std::string> hashes;
-  AddHashes(request, hashes);
-  std::erase_if(hashes, [](const std::string& hash) { return hash.empty() || hash.size() > kLongestHash; });
-  return {hashes.begin(), hashes.end()};
+std::vector<ResourceName> ResourcesIn(const google::protobuf::Message& request) {
+  std::set<ResourceName> names;
+  AddHashes(request, names);
+  return {names.begin(), names.end()};
 }
 
-MeshPtr MeshFetcher::Fetch(const std::string& hash) {
-  if (MeshPtr mesh = memory_.meshes.Find(hash)) return mesh;
-  v1::MeshRequest request;
-  request.set_hash(hash);
-  const std::optional<MemberId> owner = FindServerWithMesh(server::Message(request));
-  if (!owner) return nullptr;
+template <typename Chunk>
+void MeshFetcher::Download(MemberId holder, const std::string& method, const server::Message& request,
+                           const auto& append) {
+  const auto on_chunk = [&](const std::string& bytes) { append(PeerResult{.reply = bytes}.As<Chunk>()); };
+  const PeerResult answer = peers_.Ask(holder, method, {}, request, on_chunk).get();
+  std::ignore = answer.As<Chunk>();
+}
 
+ResourcePtr MeshFetcher::Fetch(const ResourceName& name) {
+  if (ResourcePtr held = memory_.meshes.Find(name.hash)) return held;
+  v1::MeshRequest fields;  // The same on the wire as an AssetRequest.
+  fields.set_hash(name.hash);
+  const server::Message request(fields);
+  const std::optional<MemberId> holder =
+      FindHolder(name.is_asset ? "/carom.v1.Assets/FindAsset" : "/carom.v1.Meshes/FindMesh", request);
+  if (!holder) return nullptr;
+
+  if (name.is_asset) {
+    AssetUpload upload(memory_.held, memory_.meshes);
+    Download<v1::AssetChunk>(*holder, "/carom.v1.Assets/GetAsset", request,
+                             [&](const v1::AssetChunk& chunk) { upload.Append(chunk.data()); });
+    return upload.Finish();
+  }
   MeshUpload upload(memory_.held, memory_.meshes);
-  const auto append = [&](const std::string& bytes) {
-    const auto chunk = PeerResult{.reply = bytes}.As<v1::MeshChunk>();
+  Download<v1::MeshChunk>(*holder, "/carom.v1.Meshes/GetMesh", request, [&](const v1::MeshChunk& chunk) {
     upload.Append(SpanOf(chunk.vertices()), SpanOf(chunk.triangles()));
-  };
-  const PeerResult answer =
-      peers_.Ask(*owner, "/carom.v1.Meshes/GetMesh", {}, server::Message(request), append).get();
-  std::ignore = answer.As<v1::MeshChunk>();
+  });
   return upload.Finish();
 }
 
-// The first to say yes will do, so a frozen server matters only if no other has the mesh.
-std::optional<MemberId> MeshFetcher::FindServerWithMesh(const server::Message& request) {
+// The first to say yes will do, so a frozen server matters only if no other has the resource.
+std::optional<MemberId> MeshFetcher::FindHolder(const std::string& method, const server::Message& request) {
   std::map<MemberId, std::future<PeerResult>> answers;
   const std::shared_ptr<const store::ClusterView> view = peers_.ReadView();
   for (const store::ClusterMember& member : view->members) {
-    if (member.id != membership_.id())
-      answers[member.id] = peers_.Ask(member.id, "/carom.v1.Meshes/FindMesh", {}, request);
+    if (member.id != membership_.id()) answers[member.id] = peers_.Ask(member.id, method, {}, request);
   }
   while (!answers.empty()) {
     answers.begin()->second.wait_for(kReplyPollInterval);

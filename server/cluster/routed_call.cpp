@@ -81,7 +81,7 @@ class RoutedCall : public server::Receiver, public std::enable_shared_from_this<
     creates_ = route_ == Route::kCreate || (match != nullptr && match->has_scene());
     may_resend_ = resend_ == Resend::kAlways ||
                   (resend_ == Resend::kWithRequestId && !TextOf(request, "request_id").empty());
-    if (sender_ == Sender::kClient || route_ != Route::kMesh) hashes_ = MeshHashesIn(request);
+    if (sender_ == Sender::kClient || route_ != Route::kMesh) hashes_ = ResourcesIn(request);
   }
 
   [[nodiscard]] bool HoldsAll() const {
@@ -163,14 +163,14 @@ class RoutedCall : public server::Receiver, public std::enable_shared_from_this<
   // Returns whether it is ready for another request.
   bool Serve() {
     MeshLibrary& library = context_.memory.meshes;
-    std::erase_if(hashes_, [&](const std::string& hash) {
-      return meshes_.emplace_back(library.Find(hash)) != nullptr;
+    std::erase_if(hashes_, [&](const ResourceName& name) {
+      return meshes_.emplace_back(library.Find(name.hash)) != nullptr;
     });
     if (hashes_.empty()) return ServeNow();
     RetryingTask::Start(context_.fetch_pool, caller_, [self = shared_from_this()](RetryingTask&) {
       // The handler refuses the request at the first mesh that is missing.
-      for (const std::string& hash : self->hashes_) {
-        if (!self->meshes_.emplace_back(self->context_.fetcher.Fetch(hash))) break;
+      for (const ResourceName& name : self->hashes_) {
+        if (!self->meshes_.emplace_back(self->context_.fetcher.Fetch(name))) break;
       }
       self->context_.loaders.Post([self] { self->caller_->Guard([&] { self->ServeNow(); }); });
     });
@@ -212,8 +212,8 @@ class RoutedCall : public server::Receiver, public std::enable_shared_from_this<
   MemoryReservation reservation_;
   std::optional<server::Message> first_;
   std::vector<std::string> names_;
-  std::vector<std::string> hashes_;
-  std::vector<MeshPtr> meshes_;
+  std::vector<ResourceName> hashes_;
+  std::vector<ResourcePtr> meshes_;
   bool creates_ = false;
   bool may_resend_ = false;
 

@@ -197,7 +197,7 @@ void AddQuotas(CLI::App& app, Options& options, std::size_t& mesh_mebibytes) {
   add("--max-particles", "N", options.memory.particles, 1, physics::kMaxParticles,
       "Particles in one session");
   add("--max-mesh-memory", "MIB", mesh_mebibytes, 0, kMostMebibytes,
-      "Mebibytes of all meshes, as uploaded; 0 leaves it to --memory");
+      "Mebibytes of all meshes and assets, as uploaded; 0 leaves it to --memory");
   add("--max-places", "N", options.quotas.places, 1, kMostCount,
       "Seats and spectators' places of one client in a game");
 }

@@ -32,7 +32,7 @@ bool Checkpoint::AddParts(std::uint64_t position, store::Change& change, std::in
     const bool is_last = part.is_last = next_run_ == runs_.size();
     change.parts.push_back(std::move(part));
     if (!is_last) continue;
-    for (const MeshPtr& mesh : meshes_) change.meshes.push_back(UseOf(mesh, position));
+    for (const ResourcePtr& mesh : meshes_) change.meshes.push_back(UseOf(mesh, position));
     return true;
   }
   return false;

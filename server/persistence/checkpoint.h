@@ -40,7 +40,7 @@ class Checkpoint {
   const bool is_required_;
   std::atomic<bool> prepared_ = false;
   std::exception_ptr error_;
-  std::vector<MeshPtr> meshes_;
+  std::vector<ResourcePtr> meshes_;
   std::vector<ChunkRun> runs_;
   std::uint32_t next_part_ = 0;
   std::size_t next_run_ = 0;

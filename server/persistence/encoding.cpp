@@ -1,4 +1,5 @@
 #include "server/persistence/encoding.h"
+#include "server/core/meshes/asset_hash.h"
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -51,11 +52,14 @@ std::string_view WithoutChecksum(const RecordAddress& address, std::string_view 
                           : fmt::format("part {} of the checkpoint fails its checksum", address.part - 1));
 }
 
-store::MeshUse UseOf(const MeshPtr& mesh, std::uint64_t position) {
-  return {mesh->hash(), position, [mesh] {
+store::MeshUse UseOf(const ResourcePtr& resource, std::uint64_t position) {
+  return {resource->hash(), position, [resource] {
+            if (const auto* asset = dynamic_cast<const Asset*>(resource.get()))
+              return std::string(kAssetPrefix).append(asset->data());
+            const auto& mesh = static_cast<const Mesh&>(*resource);
             stored::MeshPart whole;
-            whole.mutable_vertices()->Add(mesh->vertices().begin(), mesh->vertices().end());
-            whole.mutable_triangles()->Add(mesh->triangles().begin(), mesh->triangles().end());
+            whole.mutable_vertices()->Add(mesh.vertices().begin(), mesh.vertices().end());
+            whole.mutable_triangles()->Add(mesh.triangles().begin(), mesh.triangles().end());
             return whole.SerializeAsString();
           }};
 }

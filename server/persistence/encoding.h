@@ -1,4 +1,4 @@
-// The stored form of request keys, statuses and meshes, and the checksums of rows.
+// The stored form of request keys, statuses, meshes and assets, and the checksums of rows.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +28,6 @@ struct RecordAddress {
 // Throws Damage.
 [[nodiscard]] std::string_view WithoutChecksum(const RecordAddress& address, std::string_view bytes);
 
-[[nodiscard]] store::MeshUse UseOf(const MeshPtr& mesh, std::uint64_t position);
+[[nodiscard]] store::MeshUse UseOf(const ResourcePtr& resource, std::uint64_t position);
 
 }  // namespace carom::server

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/core/commands/memory_pools.h"
+#include "server/core/meshes/asset_hash.h"
 #include "server/core/snapshot/reader.h"
 #include "server/core/validation/convert.h"
 #include "server/persistence/encoding.h"
@@ -12,10 +13,13 @@
 namespace carom::server {
 namespace {
 
-// A mesh's hash is its checksum.
-MeshPtr LoadMesh(const std::string& hash, const std::string& bytes, MemoryPools& memory) {
+// The hash of a mesh or an asset is its checksum.
+ResourcePtr LoadResource(const std::string& hash, const std::string& bytes, MemoryPools& memory) {
   try {
-    if (stored::MeshPart whole; whole.ParseFromString(bytes)) {
+    if (bytes.starts_with(kAssetPrefix)) {
+      AssetPtr asset = memory.meshes.AddAsset(std::string_view(bytes).substr(kAssetPrefix.size()));
+      if (asset->hash() == hash) return asset;
+    } else if (stored::MeshPart whole; whole.ParseFromString(bytes)) {
       MeshUpload upload(memory.held, memory.meshes);
       upload.Append(SpanOf(whole.vertices()), SpanOf(whole.triangles()));
       if (MeshPtr mesh = upload.Finish(); mesh->hash() == hash) return mesh;
@@ -23,7 +27,8 @@ MeshPtr LoadMesh(const std::string& hash, const std::string& bytes, MemoryPools&
   } catch (const StatusError& refusal) {
     if (refusal.code() == Code::kResourceExhausted) throw;
   }
-  throw store::Damage(fmt::format("the mesh {} does not have its hash", Quote(hash)));
+  throw store::Damage(fmt::format("the {} {} does not have its hash",
+                                  bytes.starts_with(kAssetPrefix) ? "asset" : "mesh", Quote(hash)));
 }
 
 SessionSource SourceOf(stored::Head& head, SnapshotReader& snapshot, MemoryPools& memory) {
@@ -46,8 +51,8 @@ History ReadHistory(store::Store& store, std::int64_t id, MeshCheck check, Memor
   History history;
   SnapshotReader snapshot(memory);
   const auto on_mesh = [&](const std::string& hash, const std::function<std::string()>& read) {
-    const MeshPtr held = check == MeshCheck::kUnlessHeld ? memory.meshes.Find(hash) : nullptr;
-    history.meshes.push_back(held ? held : LoadMesh(hash, read(), memory));
+    const ResourcePtr held = check == MeshCheck::kUnlessHeld ? memory.meshes.Find(hash) : nullptr;
+    history.meshes.push_back(held ? held : LoadResource(hash, read(), memory));
   };
   const auto on_part = [&](std::uint64_t position, std::uint32_t index, std::string_view bytes) {
     const std::string_view part = WithoutChecksum({id, position, index + 1}, bytes);

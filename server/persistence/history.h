@@ -17,7 +17,7 @@ struct History {
   std::vector<std::string> rows;  // Each a stored::Row.
   std::uint64_t position = 0;     // Of the last row, or else of the checkpoint.
   std::size_t row_bytes = 0;
-  std::vector<MeshPtr> meshes;  // Held for the batches in the rows.
+  std::vector<ResourcePtr> meshes;  // Held for the batches in the rows.
 };
 
 enum class MeshCheck { kUnlessHeld, kAlways };

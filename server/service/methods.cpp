@@ -51,12 +51,18 @@ std::vector<Method> MakeMethods(Host& host) {
       {"carom.v1.Lobby/Leave", decoder.Single(host.lobby, &LobbyHandler::Leave),
        {kViewer, kSessions, {"session"}, {.role = kAdmin, .with = "member"}}, {kHolder}},
 
-      // Meshes belong to no session, and only those who have seen one know its hash.
+      // Meshes and assets belong to no session, and only those who have seen one know its hash.
       {"carom.v1.Meshes/UploadMesh", decoder.Streamed<MeshesHandler::UploadStream>(host.meshes),
        {kAdmin, kAny}, {kLocal}},
       {"carom.v1.Meshes/FindMesh", decoder.Single(host.meshes, &MeshesHandler::FindMesh),
        {kViewer, kAny}, {kMesh}},
       {"carom.v1.Meshes/GetMesh", decoder.Single(host.meshes, &MeshesHandler::GetMesh),
+       {kViewer, kAny}, {kMesh}},
+      {"carom.v1.Assets/UploadAsset", decoder.Streamed<MeshesHandler::AssetUploadStream>(host.meshes),
+       {kAdmin, kAny}, {kLocal}},
+      {"carom.v1.Assets/FindAsset", decoder.Single(host.meshes, &MeshesHandler::FindAsset),
+       {kViewer, kAny}, {kMesh}},
+      {"carom.v1.Assets/GetAsset", decoder.Single(host.meshes, &MeshesHandler::GetAsset),
        {kViewer, kAny}, {kMesh}},
 
       {"carom.v1.Streams/Follow", decoder.Streamed<StreamsHandler::FollowStream>(host.streams),

@@ -72,7 +72,7 @@ std::string Monitor::MetricsText(std::size_t connections) const {
   const SessionRegistry::Counts counts = registry_.counts();
   std::vector<MetricFamily> families = metrics_.registry.Collect();
   AddGauge(families, "carom_sessions", "Sessions.", infos.size());
-  AddGauge(families, "carom_meshes", "Meshes held, in use or not.", memory_.meshes.size());
+  AddGauge(families, "carom_meshes", "Meshes and assets held, in use or not.", memory_.meshes.size());
   AddGauge(families, "carom_connections", "gRPC connections and WebSockets.", connections);
   AddGauge(families, "carom_store_bytes", "Size of the store.",
            store_writer_ != nullptr ? store_writer_->store().size_bytes() : 0);

@@ -31,14 +31,18 @@ void PrintReport(const files::TriangleMesh& mesh, bool json) {
   PrintLine(fmt::format("watertight  {}", watertight ? "yes" : "no"));
 }
 
-v1::MeshInfo Upload(const client::Connection& connection, const std::filesystem::path& path,
-                    const files::TriangleMesh& mesh) {
+auto BlamingFile(const std::filesystem::path& path, const auto& upload) {
   try {
-    return connection.UploadMesh(mesh.vertices, mesh.triangles);
+    return upload();
   } catch (const client::Error& error) {
     if (error.code() == client::StatusCode::kUnavailable) throw;
     throw files::FileError(path, 0, error.what());
   }
+}
+
+v1::MeshInfo Upload(const client::Connection& connection, const std::filesystem::path& path,
+                    const files::TriangleMesh& mesh) {
+  return BlamingFile(path, [&] { return connection.UploadMesh(mesh.vertices, mesh.triangles); });
 }
 
 void AddMesh(Subcommands& all) {
@@ -73,6 +77,8 @@ Example:
 
 void UploadMeshes(const client::Connection& connection, const files::MeshFiles& meshes) {
   for (const auto& [path, loaded] : meshes.by_path()) Upload(connection, path, loaded.mesh);
+  for (const auto& entry : meshes.assets())
+    BlamingFile(entry.first, [&] { return connection.UploadAsset(entry.second.data); });
 }
 
 void AddMeshSubcommands(Subcommands& all) {

@@ -1,4 +1,4 @@
-// Sends the mesh files that a scene or a command names.
+// Sends the mesh and asset files that a scene or a command names.
 #pragma once
 
 #include "clients/cpp/connection.h"

@@ -17,7 +17,7 @@ namespace carom::files {
 
 class Document;
 
-// The mesh files that a message names. Upload each before sending the message.
+// The mesh and asset files that a message names. Upload each before sending the message.
 class MeshFiles {
  public:
   struct Loaded {
@@ -25,19 +25,29 @@ class MeshFiles {
     TriangleMesh mesh;
   };
 
-  // Reads the file, unless it has been read under any name. Throws FileError.
+  struct Asset {
+    std::string hash;
+    std::string data;
+  };
+
+  // Load and LoadAsset read the file, unless it has been read under any name. They throw FileError.
   const Loaded& Load(const std::filesystem::path& path);
+  const Asset& LoadAsset(const std::filesystem::path& path);
 
   [[nodiscard]] const std::map<std::filesystem::path, Loaded>& by_path() const { return by_path_; }
+  // By their absolute paths.
+  [[nodiscard]] const std::map<std::filesystem::path, Asset>& assets() const { return assets_; }
 
  private:
   std::map<std::filesystem::path, Loaded> by_path_;
+  std::map<std::filesystem::path, Asset> assets_;
 };
 
 class MessageFile {
  public:
-  // Fills in `message` from the file, or from standard input if `path` is "-". The file of each v1::Mesh is
-  // loaded into `meshes` and replaced by its hash. Throws FileError.
+  // Fills in `message` from the file, or from standard input if `path` is "-". The file of each v1::Mesh and
+  // v1::Asset is loaded into `meshes` and replaced by its hash, and that of a v1::Script by its text. Throws
+  // FileError.
   //
   // It checks keys, types and the lengths of vectors. Ranges are left to the server.
   MessageFile(const std::filesystem::path& path, google::protobuf::Message& message, MeshFiles& meshes);

@@ -24,7 +24,7 @@ enum class BlockKind : std::uint8_t {
   kKeyframe = 1,  // A keyframe that the server sent.
   kRestatement,   // A keyframe that repeats what the frames before it add up to.
   kFrames,
-  kMesh,
+  kMesh,  // A mesh or an asset: what names its hash says which.
   kEnd,
 };
 

@@ -36,7 +36,7 @@ struct Totals {
 
 struct Progress {
   Totals totals;
-  std::size_t lost_meshes = 0;  // The server no longer had them, so their colliders will not be drawn.
+  std::size_t lost_meshes = 0;  // Meshes and assets that the server no longer had. They will not be drawn.
   bool failed = false;          // Finish will say why.
 };
 

@@ -129,27 +129,36 @@ std::size_t Recording::ChapterAt(double position) const {
   return after - chapters_.begin() - 1;
 }
 
-std::optional<v1::Mesh> Recording::ReadMesh(const std::string& hash) const {
+template <typename Chunk, typename Whole>
+std::optional<Whole> Recording::ReadChunks(const std::string& hash, const std::string& what) const {
   const auto found = meshes_.find(MeshKey(hash));
   if (found == meshes_.end()) return std::nullopt;
-  v1::Mesh mesh;
-  v1::MeshChunk chunk;
+  Whole whole;
+  Chunk chunk;
   try {
     for (auto block = BlockAt(found->second); block; block = BlockAt(block->end())) {
       const std::string content = ReadContent(*block);
       for (std::string_view rest = content; !rest.empty();) {
         Parse(TakeMessage(rest), chunk);
-        client::AppendChunk(chunk, mesh);
+        client::AppendChunk(chunk, whole);
       }
       if (!block->header.more) break;
     }
-    client::CheckDownload(mesh, hash);
+    client::CheckDownload(whole, hash);
   } catch (const files::BadValue& problem) {
     ThrowDamaged(found->second, problem.what());
   } catch (const client::Error&) {
-    ThrowDamaged(found->second, "a mesh is larger than the limit, or is not the one that its hash names");
+    ThrowDamaged(found->second, what + " is larger than the limit, or is not the one that its hash names");
   }
-  return mesh;
+  return whole;
+}
+
+std::optional<v1::Mesh> Recording::ReadMesh(const std::string& hash) const {
+  return ReadChunks<v1::MeshChunk, v1::Mesh>(hash, "a mesh");
+}
+
+std::optional<std::string> Recording::ReadAsset(const std::string& hash) const {
+  return ReadChunks<v1::AssetChunk, std::string>(hash, "an asset");
 }
 
 std::optional<Block> Recording::BlockAt(std::uint64_t offset) const {

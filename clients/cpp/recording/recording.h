@@ -1,4 +1,4 @@
-// An open recording, and the index of its keyframes and meshes.
+// An open recording, and the index of its keyframes, meshes and assets.
 #pragma once
 
 #include <cstdint>
@@ -50,8 +50,9 @@ class Recording {
   // The index of the last chapter that starts at or before the position, or else 0.
   [[nodiscard]] std::size_t ChapterAt(double position) const;
 
-  // Reads a mesh, and checks it against its hash. Empty if the recording lacks the mesh.
+  // ReadMesh and ReadAsset check what they read against its hash. Empty if the recording lacks it.
   [[nodiscard]] std::optional<v1::Mesh> ReadMesh(const std::string& hash) const;
+  [[nodiscard]] std::optional<std::string> ReadAsset(const std::string& hash) const;
 
   // The block at that offset. Empty at or past the end of the last whole frame.
   [[nodiscard]] std::optional<Block> BlockAt(std::uint64_t offset) const;
@@ -72,6 +73,8 @@ class Recording {
   void Scan(std::uint64_t size);
   void Index(const Block& first, const Block& last);
   void ReadFirstInfo();
+  template <typename Chunk, typename Whole>
+  [[nodiscard]] std::optional<Whole> ReadChunks(const std::string& hash, const std::string& what) const;
   [[nodiscard]] Block ParseBlock(std::string_view header, std::uint64_t offset) const;
   [[nodiscard]] bool IsBlankFrom(std::uint64_t offset) const;
   // Returns fewer bytes at the end of the file.

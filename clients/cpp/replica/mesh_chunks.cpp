@@ -5,6 +5,7 @@
 #include "clients/cpp/error.h"
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
+#include "server/core/meshes/asset_hash.h"
 
 namespace carom::client {
 namespace {
@@ -45,6 +46,34 @@ void CheckDownload(const v1::Mesh& mesh, const std::string& hash) {
       MeshHash(vertices, triangles) != hash) {
     throw Error(StatusCode::kDataLoss, "the server sent a damaged copy of the mesh " + hash);
   }
+}
+
+void CutIntoChunks(std::string_view asset, const std::function<bool(const v1::AssetChunk&)>& send) {
+  v1::AssetChunk chunk;
+  for (std::size_t start = 0; start < asset.size(); start += kChunkBytes) {
+    *chunk.mutable_data() = asset.substr(start, kChunkBytes);
+    if (!send(chunk)) return;
+  }
+}
+
+void AppendChunk(const v1::AssetChunk& chunk, std::string& asset) {
+  if (asset.size() + chunk.data().size() > kMaxAssetBytes)
+    throw Error(StatusCode::kDataLoss, "the server sent an asset that is larger than the limit");
+  asset += chunk.data();
+}
+
+void CheckDownload(std::string_view asset, const std::string& hash) {
+  if (AssetHash(asset) != hash)
+    throw Error(StatusCode::kDataLoss, "the server sent a damaged copy of the asset " + hash);
+}
+
+std::set<std::string> AssetsOf(const v1::Looks& looks) {
+  std::set<std::string> hashes;
+  for (const v1::BallLook& look : looks.balls()) hashes.insert(look.texture().hash());
+  for (const v1::Model& model : looks.models()) hashes.insert(model.asset().hash());
+  for (const v1::Sound& sound : looks.sounds()) hashes.insert(sound.asset().hash());
+  hashes.erase("");
+  return hashes;
 }
 
 }  // namespace carom::client

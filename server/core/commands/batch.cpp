@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/core/validation/convert.h"
@@ -9,6 +10,7 @@
 #include "server/core/validation/serialization.h"
 #include "server/core/validation/validate.h"
 #include "server/core/validation/validate_game.h"
+#include "server/core/validation/validate_looks.h"
 #include "server/core/validation/validate_parts.h"
 
 namespace carom {
@@ -46,6 +48,22 @@ void StoreMeshesAndReserve(Batch& batch, MeshLibrary& library) {
 void ValidateAndStoreMeshes(Batch& batch, MeshLibrary& library) {
   for (int i = 0; i < batch.commands.size(); ++i) ValidateCommand(batch.commands[i], batch.CheckerFor(i));
   StoreMeshesAndReserve(batch, library);
+}
+
+std::vector<AssetPtr> HoldAssets(const v1::Looks& looks, MeshLibrary& library) {
+  std::vector<AssetPtr> assets;
+  std::size_t bytes = 0;
+  ForEachAsset(looks, [&](const v1::Asset& named, const Checker& checker) {
+    AssetPtr asset = library.GetAsset(named.hash(), checker);
+    if (std::ranges::find(assets, asset) != assets.end()) return;
+    bytes += asset->size_bytes();
+    if (bytes > kMaxSceneAssetBytes) {
+      checker.Refuse("", "takes the scene's assets past their limit of " +
+                             std::to_string(kMaxSceneAssetBytes >> 20) + " MiB");
+    }
+    assets.push_back(std::move(asset));
+  });
+  return assets;
 }
 
 void MoveIntoCommands(v1::Scene& scene, Batch& batch) {
@@ -114,6 +132,7 @@ Scene MakeScene(v1::CreateSessionRequest request, MemoryPools& memory) {
       Batch{.reservation = MemoryReservation(memory.held), .key = KeyOf(request.request_id(), request)});
   v1::Scene& given = *request.mutable_scene();
   ValidateSceneHeader(given);
+  ValidateLooks(given);
   ValidateGame(given);
   auto game = std::make_shared<const Game>(given);
   MoveIntoCommands(given, *batch);
@@ -125,6 +144,7 @@ Scene MakeScene(v1::CreateSessionRequest request, MemoryPools& memory) {
               .batch = std::move(batch),
               .game = std::move(game),
               .labels = {given.labels().begin(), given.labels().end()}};
+  scene.assets = HoldAssets(given.looks(), memory.meshes);
   if (given.has_camera()) scene.camera = given.camera();
   return scene;
 }

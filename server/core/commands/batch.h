@@ -65,6 +65,8 @@ struct Scene {
   Entries labels;
   // The same in sessions that are related by forks. Zero until a session has been made of the scene.
   std::uint64_t family = 0;
+  // Those that its looks name, each once.
+  std::vector<AssetPtr> assets;
 };
 
 // MakeBatch and MakeScene throw a StatusError at a bad request, and move its meshes into the library.

@@ -23,6 +23,8 @@ std::optional<int> IndexOf(const auto& parts, const std::string& name) {
 }  // namespace
 
 Game::Game(const v1::Scene& scene) {
+  if (scene.has_looks()) *parts_.mutable_looks() = scene.looks();
+  setting_bytes_ += scene.looks().ByteSizeLong();
   *parts_.mutable_metadata() = scene.metadata();
   *parts_.mutable_seats() = scene.seats();
   *parts_.mutable_counters() = scene.counters();

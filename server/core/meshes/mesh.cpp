@@ -27,10 +27,9 @@ struct Mesh::Built {
 
 Mesh::Mesh(std::vector<double> vertices, std::vector<std::uint32_t> triangles, std::string hash,
            MemoryReservation reservation)
-    : vertices_(std::move(vertices)),
-      triangles_(std::move(triangles)),
-      hash_(std::move(hash)),
-      reservation_(std::move(reservation)) {
+    : Resource(std::move(hash), std::move(reservation)),
+      vertices_(std::move(vertices)),
+      triangles_(std::move(triangles)) {
   for (std::size_t i = 0; i < vertices_.size(); i += 3) {
     reach_ = glm::max(reach_, glm::abs(geometry::Vec3{vertices_[i], vertices_[i + 1], vertices_[i + 2]}));
   }

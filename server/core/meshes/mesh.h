@@ -12,6 +12,7 @@
 
 #include "server/core/base/memory_budget.h"
 #include "server/core/geometry/shapes.h"
+#include "server/core/meshes/resource.h"
 
 namespace carom {
 
@@ -25,16 +26,17 @@ struct MeshForm {
 
 // Colliders with the same mesh and form share one shape, in whichever sessions they are. A shape keeps
 // its mesh alive. Safe on any thread.
-class Mesh : public std::enable_shared_from_this<Mesh> {
+class Mesh : public Resource, public std::enable_shared_from_this<Mesh> {
  public:
   // The arrays must be valid, and `reservation` must cover them.
   Mesh(std::vector<double> vertices, std::vector<std::uint32_t> triangles, std::string hash,
        MemoryReservation reservation);
 
-  [[nodiscard]] const std::string& hash() const { return hash_; }
   [[nodiscard]] std::span<const double> vertices() const { return vertices_; }
   [[nodiscard]] std::span<const std::uint32_t> triangles() const { return triangles_; }
-  [[nodiscard]] std::size_t size_bytes() const { return vertices().size_bytes() + triangles().size_bytes(); }
+  [[nodiscard]] std::size_t size_bytes() const override {
+    return vertices().size_bytes() + triangles().size_bytes();
+  }
   // The largest distance from the origin along each axis.
   [[nodiscard]] const geometry::Vec3& reach() const { return reach_; }
 
@@ -49,9 +51,7 @@ class Mesh : public std::enable_shared_from_this<Mesh> {
 
   std::vector<double> vertices_;
   std::vector<std::uint32_t> triangles_;
-  std::string hash_;
   geometry::Vec3 reach_{0};
-  MemoryReservation reservation_;
   mutable std::mutex build_mutex_;
   mutable std::mutex shapes_mutex_;
   mutable std::map<FormKey, std::weak_ptr<const geometry::Shape>> shapes_;

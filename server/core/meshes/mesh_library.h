@@ -1,11 +1,13 @@
-// The meshes that the server holds, by hash.
+// The meshes and assets that the server holds, by hash.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <list>
 #include <mutex>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -15,24 +17,29 @@
 
 namespace carom {
 
-// A mesh that nothing uses stays until the budget needs its memory; the longest unused goes first.
+// A resource that nothing uses stays until the budget needs its memory; the longest unused goes first.
 // Safe on any thread.
 class MeshLibrary {
  public:
-  // `most_bytes` is for the arrays of all meshes together.
+  // `most_bytes` is for all meshes and assets together.
   MeshLibrary(MemoryBudget& budget, std::size_t most_bytes);
 
   // Takes valid arrays. Throws a StatusError if they are new and do not fit.
   MeshPtr Add(std::span<const double> vertices, std::span<const std::uint32_t> triangles);
-  // Returns null if there is no such mesh.
-  [[nodiscard]] MeshPtr Find(const std::string& hash);
-  // Throws a StatusError about the field "hash" of `checker` if there is no such mesh.
+  // Throws a StatusError if the asset is new and does not fit.
+  AssetPtr AddAsset(std::string_view data);
+  // Returns null if there is no such mesh or asset.
+  [[nodiscard]] ResourcePtr Find(const std::string& hash);
+  // Get and GetAsset throw a StatusError about the field "hash" of `checker` if it names none of their kind.
   [[nodiscard]] MeshPtr Get(const std::string& hash, const Checker& checker);
+  [[nodiscard]] AssetPtr GetAsset(const std::string& hash, const Checker& checker);
   [[nodiscard]] std::size_t size() const;
-  // Throws a StatusError if a mesh of this size would not fit even alone.
+  // Throws a StatusError if a resource of this size would not fit even alone.
   void RequireRoomFor(std::size_t bytes) const;
 
  private:
+  // Returns the library's own, which is another if the same content has just been added.
+  ResourcePtr Insert(const ResourcePtr& resource);
   bool EvictOne();
   [[noreturn]] void RefuseMore() const;
 
@@ -40,8 +47,8 @@ class MeshLibrary {
   std::size_t most_bytes_;
   mutable std::mutex mutex_;
   std::size_t bytes_ = 0;
-  std::list<MeshPtr> by_last_use_;
-  std::unordered_map<std::string, std::list<MeshPtr>::iterator> by_hash_;
+  std::list<ResourcePtr> by_last_use_;
+  std::unordered_map<std::string, std::list<ResourcePtr>::iterator> by_hash_;
 };
 
 // Gathers the chunks of one mesh. Both methods throw a StatusError at bad or oversized input.
@@ -58,6 +65,20 @@ class MeshUpload {
   MeshLibrary* library_;
   std::vector<double> vertices_;
   std::vector<std::uint32_t> triangles_;
+};
+
+// Gathers the chunks of one asset. Both methods throw a StatusError at empty or oversized input.
+class AssetUpload {
+ public:
+  AssetUpload(MemoryBudget& budget, MeshLibrary& library) : reservation_(budget), library_(&library) {}
+
+  void Append(std::string_view data);
+  AssetPtr Finish() const;
+
+ private:
+  MemoryReservation reservation_;
+  MeshLibrary* library_;
+  std::string data_;
 };
 
 }  // namespace carom

@@ -50,6 +50,7 @@ v1::Setting DescribeSetting(const Catalog& catalog, const Scene& scene) {
     placed.set_id(id);
     *placed.mutable_emitter() = emitter;
   }
+  if (scene.game->parts().has_looks()) *setting.mutable_looks() = scene.game->parts().looks();
   for (const auto& [groups, pair] : catalog.pairs) *setting.add_pairs() = pair;
   if (scene.camera) *setting.mutable_camera() = *scene.camera;
   *setting.mutable_seats() = scene.game->seats();

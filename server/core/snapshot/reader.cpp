@@ -170,7 +170,8 @@ SessionSource SnapshotReader::Finish() && {
 
 void SnapshotReader::ReadRecord(Record& record) {
   // The kinds come in the order of their numbers: the first two and the last once, and the others any times.
-  const int kind = record.kind_case();
+  // Assets go among the meshes.
+  const int kind = record.has_asset() ? Record::kMesh : record.kind_case();
   const bool in_order = last_kind_ < Record::kWorld ? kind == last_kind_ + 1
                                                     : kind >= std::max<int>(last_kind_, Record::kScheduled) &&
                                                           last_kind_ != Record::kEnd;
@@ -185,6 +186,13 @@ void SnapshotReader::ReadRecord(Record& record) {
       meshes_.emplace_back(memory_.held, memory_.meshes);
     }
     return meshes_.back().Append(SpanOf(record.mesh().vertices()), SpanOf(record.mesh().triangles()));
+  }
+  if (record.has_asset()) {
+    if (record.asset().begins_asset() || assets_.empty()) {
+      ReserveMore(kRecordBytes);
+      assets_.emplace_back(memory_.held, memory_.meshes);
+    }
+    return assets_.back().Append(record.asset().data());
   }
   ReserveMore(record.SpaceUsedLong());
   if (record.has_scene()) {
@@ -232,9 +240,10 @@ void SnapshotReader::ReserveMore(std::size_t bytes) {
 SessionSource SnapshotReader::Assemble() {
   const LongWork long_work(slots_.size() + scene_.particles_size() + world_.colliders_size());
   Checker().Count("slots", slots_.size(), world_.slot_count(), world_.slot_count());
-  std::vector<MeshPtr> meshes;  // Held until something uses them.
-  meshes.reserve(meshes_.size());
-  for (MeshUpload& upload : meshes_) meshes.push_back(MeshUpload(std::move(upload)).Finish());
+  std::vector<ResourcePtr> resources;  // Held until something uses them.
+  resources.reserve(meshes_.size() + assets_.size());
+  for (MeshUpload& upload : meshes_) resources.push_back(MeshUpload(std::move(upload)).Finish());
+  for (AssetUpload& upload : assets_) resources.push_back(AssetUpload(std::move(upload)).Finish());
 
   v1::CreateSessionRequest creation;
   *creation.mutable_scene() = std::move(scene_);

@@ -40,6 +40,7 @@ class SnapshotReader {
   stored::World world_;
   std::vector<stored::ScheduledBatch> scheduled_;
   std::vector<MeshUpload> meshes_;
+  std::vector<AssetUpload> assets_;
   std::vector<physics::ParticleSnapshot> slots_;
 };
 

@@ -19,6 +19,7 @@ using CopyPtr = std::shared_ptr<const SessionSource>;
 constexpr std::size_t kNumbersPerRecord = std::size_t{3} << 13;
 constexpr std::size_t kWarmStartsPerRecord = 2048;
 constexpr std::size_t kSlotBytesPerRecord = std::size_t{512} << 10;
+constexpr std::size_t kAssetBytesPerRecord = std::size_t{512} << 10;
 
 std::size_t PagesFor(std::size_t items, std::size_t per_page) { return (items + per_page - 1) / per_page; }
 
@@ -122,6 +123,15 @@ void AddMesh(const MeshPtr& mesh, Layout& layout) {
   });
 }
 
+void AddAsset(const AssetPtr& asset, Layout& layout) {
+  layout.AddLater(PagesFor(asset->size_bytes(), kAssetBytesPerRecord), [asset](std::size_t index,
+                                                                               stored::Record& record) {
+    stored::AssetPart& part = *record.mutable_asset();
+    part.set_begins_asset(index == 0);
+    *part.mutable_data() = asset->data().substr(index * kAssetBytesPerRecord, kAssetBytesPerRecord);
+  });
+}
+
 void AddSlots(const CopyPtr& copy, Layout& layout) {
   const std::vector<physics::ParticleSnapshot>& slots = copy->state->world.slots;
   std::vector<std::size_t> bounds{0};
@@ -162,8 +172,9 @@ void AddWarmStarts(const CopyPtr& copy, Layout& layout) {
 
 }  // namespace
 
-std::vector<MeshPtr> MeshesOf(const SessionSource& copy, MeshLibrary& library) {
-  std::vector<MeshPtr> meshes = copy.scene.batch->meshes;
+std::vector<ResourcePtr> MeshesOf(const SessionSource& copy, MeshLibrary& library) {
+  std::vector<ResourcePtr> meshes(copy.scene.batch->meshes.begin(), copy.scene.batch->meshes.end());
+  meshes.insert(meshes.end(), copy.scene.assets.begin(), copy.scene.assets.end());
   if (copy.state) {
     for (const BatchPtr& batch : copy.state->scheduled)
       meshes.insert(meshes.end(), batch->meshes.begin(), batch->meshes.end());
@@ -172,12 +183,12 @@ std::vector<MeshPtr> MeshesOf(const SessionSource& copy, MeshLibrary& library) {
       if (collider.has_mesh()) meshes.push_back(library.Get(collider.mesh().hash(), Checker()));
     }
   }
-  std::ranges::sort(meshes, {}, &Mesh::hash);
+  std::ranges::sort(meshes, {}, &Resource::hash);
   meshes.erase(std::unique(meshes.begin(), meshes.end()), meshes.end());
   return meshes;
 }
 
-std::vector<ChunkRun> WriteSnapshot(const CopyPtr& copy, const std::vector<MeshPtr>& meshes,
+std::vector<ChunkRun> WriteSnapshot(const CopyPtr& copy, const std::vector<ResourcePtr>& meshes,
                                     MemoryBudget& budget) {
   const SimulationState& state = *copy->state;
   const LongWork long_work(state.world.slots.size() + copy->scene.batch->commands.size());
@@ -193,7 +204,10 @@ std::vector<ChunkRun> WriteSnapshot(const CopyPtr& copy, const std::vector<MeshP
     *record.mutable_scheduled()->mutable_commands() = batch->commands;
     layout.AddWhole(record);
   }
-  for (const MeshPtr& mesh : meshes) AddMesh(mesh, layout);
+  for (const ResourcePtr& resource : meshes) {
+    if (const auto mesh = std::dynamic_pointer_cast<const Mesh>(resource)) AddMesh(mesh, layout);
+    if (const auto asset = std::dynamic_pointer_cast<const Asset>(resource)) AddAsset(asset, layout);
+  }
   AddSlots(copy, layout);
   AddWarmStarts(copy, layout);
   record.mutable_end();

@@ -17,12 +17,13 @@ struct ChunkRun {
   std::function<std::string(std::size_t index)> build;
 };
 
-// Every mesh that the copy refers to, in the order of their hashes.
-[[nodiscard]] std::vector<MeshPtr> MeshesOf(const SessionSource& copy, MeshLibrary& library);
+// Every mesh and asset that the copy refers to, in the order of their hashes.
+[[nodiscard]] std::vector<ResourcePtr> MeshesOf(const SessionSource& copy, MeshLibrary& library);
 
-// `copy->state` must be set. What is not a mesh or a particle is encoded at once, and counts against the
-// budget even past its capacity: the copy's own room has some to spare.
+// `copy->state` must be set. What is not a mesh, an asset or a particle is encoded at once, and counts
+// against the budget even past its capacity: the copy's own room has some to spare.
 [[nodiscard]] std::vector<ChunkRun> WriteSnapshot(const std::shared_ptr<const SessionSource>& copy,
-                                                  const std::vector<MeshPtr>& meshes, MemoryBudget& budget);
+                                                  const std::vector<ResourcePtr>& meshes,
+                                                  MemoryBudget& budget);
 
 }  // namespace carom

@@ -234,6 +234,22 @@ void CheckLabels(const EntryMap& labels) {
   }
 }
 
+void CheckNamesInLooks(const v1::Scene& scene, const Checker& checker) {
+  const Known known(scene);
+  const v1::Looks& looks = scene.looks();
+  for (int i = 0; i < looks.balls_size(); ++i)
+    known.Group("group", looks.balls(i).group(), checker.In("balls", i));
+  for (int i = 0; i < looks.models_size(); ++i) {
+    const std::string& collider = looks.models(i).collider();
+    if (!collider.empty()) known.Collider("collider", collider, checker.In("models", i));
+  }
+  for (int i = 0; i < looks.sounds_size(); ++i) {
+    v1::Trigger when = looks.sounds(i).when();
+    if (when.event() == v1::Trigger::KIND_UNSPECIFIED) when.set_event(v1::Trigger::IMPACT);
+    CheckEventTrigger(when, known, checker.In("sounds", i).In("when"));
+  }
+}
+
 void CheckMetadata(std::string_view field, const EntryMap& entries, const Checker& checker) {
   checker.Entries(field, entries.size(), kMaxMetadataEntries);
   for (const auto& [key, value] : entries) {

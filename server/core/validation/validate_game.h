@@ -18,6 +18,9 @@ using EntryMap = google::protobuf::Map<std::string, std::string>;
 // The scene's labels, metadata, seats, counters, rules and lobby, and the names that those refer to.
 void ValidateGame(const v1::Scene& scene);
 
+// That the scene has the groups and colliders that its looks name. `checker` stands at the looks.
+void CheckNamesInLooks(const v1::Scene& scene, const Checker& checker);
+
 // Stands for the field "labels".
 void CheckLabels(const EntryMap& labels);
 void CheckMetadata(std::string_view field, const EntryMap& entries, const Checker& checker);

@@ -13,8 +13,10 @@
 #include "clients/cpp/files/limits.h"
 #include "clients/cpp/files/scenes/document.h"
 #include "clients/cpp/files/scenes/fields.h"
+#include "clients/cpp/files/script_file.h"
 #include "clients/cpp/files/text.h"
 #include "proto/mesh_hash.h"
+#include "server/core/meshes/asset_hash.h"
 
 namespace carom::files {
 namespace {
@@ -51,6 +53,8 @@ class MessageReader {
       ReadField(key, value, message, *field, field_path);
     }
     if (&type == v1::Mesh::descriptor()) FinishMesh(node, static_cast<v1::Mesh&>(message), path);
+    if (&type == v1::Asset::descriptor()) FinishAsset(node, static_cast<v1::Asset&>(message), path);
+    if (&type == v1::Script::descriptor()) FinishScript(node, static_cast<v1::Script&>(message), path);
   }
 
  private:
@@ -177,14 +181,33 @@ class MessageReader {
       Fail(node, path, "give one of: file, hash, or vertices and triangles");
     if (has_arrays) CheckTriangles(ValueOf(node, "triangles"), mesh, path + ".triangles");
     if (mesh.file().empty()) return;
-    std::string file = mesh.file();
+    WithFile(node, mesh.file(), path, [&](const auto& file) { mesh.set_hash(meshes_.Load(file).hash); });
+    mesh.clear_file();
+  }
+
+  void FinishAsset(const Node& node, v1::Asset& asset, const std::string& path) {
+    if (asset.file().empty() == asset.hash().empty()) Fail(node, path, "give one of: file or hash");
+    if (asset.file().empty()) return;
+    WithFile(node, asset.file(), path,
+             [&](const auto& file) { asset.set_hash(meshes_.LoadAsset(file).hash); });
+    asset.clear_file();
+  }
+
+  void FinishScript(const Node& node, v1::Script& script, const std::string& path) const {
+    if (script.file().empty()) return;
+    if (!script.source().empty()) Fail(node, path, "give one of: file or source");
+    WithFile(node, script.file(), path, [&](const auto& file) { script.set_source(ReadScript(file)); });
+    script.clear_file();
+  }
+
+  // Calls `read` with the path that the key "file" of `node` stands for, and adds that key to its error.
+  void WithFile(const Node& node, std::string file, const std::string& path, const auto& read) const {
     // As in "parts\ramp.obj", where YAML has read \r as an escape.
     if (std::ranges::any_of(file, [](unsigned char c) { return c < ' '; }))
       Fail(ValueOf(node, "file"), path + ".file", "has a control character: write / in place of \\");
     std::ranges::replace(file, '\\', '/');
     try {
-      mesh.set_hash(meshes_.Load(document_.path().parent_path() / file).hash);
-      mesh.clear_file();
+      read(document_.path().parent_path() / file);
     } catch (const FileError& fault) {
       Fail(ValueOf(node, "file"), path + ".file", fault.what());
     }
@@ -265,6 +288,18 @@ const MeshFiles::Loaded& MeshFiles::Load(const std::filesystem::path& path) {
   TriangleMesh mesh = ReadMeshFile(path);
   std::string hash = MeshHash(mesh.vertices, mesh.triangles);
   return by_path_.emplace(missing ? path : real_path, Loaded{std::move(hash), std::move(mesh)}).first->second;
+}
+
+const MeshFiles::Asset& MeshFiles::LoadAsset(const std::filesystem::path& path) try {
+  std::error_code missing;
+  const std::filesystem::path real_path = std::filesystem::canonical(path, missing);
+  if (const auto known = assets_.find(real_path); known != assets_.end()) return known->second;
+  std::string data = ReadBytes(path, kMaxAssetBytes);
+  if (data.empty()) throw BadValue("is empty");
+  std::string hash = AssetHash(data);
+  return assets_.emplace(missing ? path : real_path, Asset{std::move(hash), std::move(data)}).first->second;
+} catch (const BadValue& fault) {
+  throw FileError(path, 0, fault.what());
 }
 
 MessageFile::MessageFile(const std::filesystem::path& path, Message& message, MeshFiles& meshes)

@@ -1,6 +1,7 @@
 #include "clients/cpp/recording/recorder.h"
 
 #include <condition_variable>
+#include <functional>
 #include <utility>
 
 #include "clients/cpp/recording/writer/growing_file.h"
@@ -47,22 +48,26 @@ void Recorder::OnMessage(const v1::Frame& message) {
   });
 }
 
-// A failed call breaks the stream, and the next one's keyframe asks for the mesh again.
+// A failed call breaks the stream, and the next one's keyframe asks for the mesh or asset again.
 void Recorder::FetchMeshes(const v1::Frame& message) {
-  std::set<std::string> missing;
-  Guard([&] { missing = writer_->MissingMeshes(message); });
-  for (const std::string& hash : missing) {
-    try {
-      const v1::Mesh mesh = connection_.GetMesh(hash, stop_fetching_.get_token());
-      Guard([&] {
-        writer_->AddMesh(hash, mesh);
-        lost_meshes_.erase(hash);
-      });
-    } catch (const client::Error& error) {
-      if (error.code() != client::StatusCode::kNotFound) throw;
-      Guard([&] { lost_meshes_.insert(hash); });
+  const auto fetch = [&](auto list_missing, auto get, auto add) {
+    std::set<std::string> missing;
+    Guard([&] { missing = std::invoke(list_missing, *writer_, message); });
+    for (const std::string& hash : missing) {
+      try {
+        const auto content = std::invoke(get, connection_, hash, stop_fetching_.get_token());
+        Guard([&] {
+          std::invoke(add, *writer_, hash, content);
+          lost_meshes_.erase(hash);
+        });
+      } catch (const client::Error& error) {
+        if (error.code() != client::StatusCode::kNotFound) throw;
+        Guard([&] { lost_meshes_.insert(hash); });
+      }
     }
-  }
+  };
+  fetch(&Writer::MissingMeshes, &client::Connection::GetMesh, &Writer::AddMesh);
+  fetch(&Writer::MissingAssets, &client::Connection::GetAsset, &Writer::AddAsset);
 }
 
 void Recorder::FlushRegularly(const std::stop_token& stop) {

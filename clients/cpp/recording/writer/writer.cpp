@@ -23,25 +23,36 @@ std::set<std::string> Writer::MissingMeshes(const v1::Frame& message) const {
   std::set<std::string> missing;
   for (const v1::PlacedCollider& placed : message.setting().colliders()) {
     const std::string& hash = placed.collider().mesh().hash();
-    if (placed.collider().has_mesh() && !meshes_.contains(hash)) missing.insert(hash);
+    if (placed.collider().has_mesh() && !hashes_.contains(hash)) missing.insert(hash);
   }
   return missing;
 }
 
-void Writer::AddMesh(const std::string& hash, const v1::Mesh& mesh) {
+std::set<std::string> Writer::MissingAssets(const v1::Frame& message) const {
+  std::set<std::string> missing = client::AssetsOf(message.setting().looks());
+  std::erase_if(missing, [&](const std::string& hash) { return hashes_.contains(hash); });
+  return missing;
+}
+
+void Writer::WriteChunks(const std::string& hash, const auto&... content) {
   BlockHeader header{.kind = BlockKind::kMesh, .more = true, .position = MeshKey(hash)};
-  std::string content;
-  client::CutIntoChunks(client::SpanOf(mesh.vertices()), client::SpanOf(mesh.triangles()),
-                        [&](const v1::MeshChunk& chunk) {
-                          if (!content.empty()) WriteBlock(header, std::exchange(content, {}));
-                          AppendMessage(chunk.SerializeAsString(), content);
-                          return true;
-                        });
+  std::string block;
+  client::CutIntoChunks(content..., [&](const google::protobuf::MessageLite& chunk) {
+    if (!block.empty()) WriteBlock(header, std::exchange(block, {}));
+    AppendMessage(chunk.SerializeAsString(), block);
+    return true;
+  });
   header.more = false;
-  WriteBlock(header, content);
-  meshes_.insert(hash);
+  WriteBlock(header, block);
+  hashes_.insert(hash);
+}
+
+void Writer::AddMesh(const std::string& hash, const v1::Mesh& mesh) {
+  WriteChunks(hash, client::SpanOf(mesh.vertices()), client::SpanOf(mesh.triangles()));
   ++totals_.meshes;
 }
+
+void Writer::AddAsset(const std::string& hash, std::string_view data) { WriteChunks(hash, data); }
 
 void Writer::Add(const v1::Frame& message) {
   if (message.keyframe()) {

@@ -22,6 +22,9 @@ class Writer {
   // The hashes of the meshes that this message needs and that have not been added. Add them before it.
   [[nodiscard]] std::set<std::string> MissingMeshes(const v1::Frame& message) const;
   void AddMesh(const std::string& hash, const v1::Mesh& mesh);
+  // The same for assets.
+  [[nodiscard]] std::set<std::string> MissingAssets(const v1::Frame& message) const;
+  void AddAsset(const std::string& hash, std::string_view data);
 
   // Call it for each message in turn. A keyframe abandons any frame that is not yet whole. Throws
   // codec::DecodeError at one that cannot be read, and std::runtime_error if the tick rate changes.
@@ -36,6 +39,8 @@ class Writer {
   [[nodiscard]] const v1::SessionInfo& info() const { return keyframes_.status().info; }
 
  private:
+  // `content` is what CutIntoChunks takes.
+  void WriteChunks(const std::string& hash, const auto&... content);
   void WriteFrame();
   void CountFrame();
   void CompleteKeyframe(v1::Frame& message) const;
@@ -46,7 +51,7 @@ class Writer {
   std::function<void(std::string_view)> write_;
   KeyframeBuilder keyframes_;
   Totals totals_;
-  std::set<std::string> meshes_;
+  std::set<std::string> hashes_;  // Of the meshes and assets that have been added.
   // The frame that is arriving.
   std::vector<v1::Frame> messages_;
   client::AssembledFrame frame_;
