@@ -1,7 +1,8 @@
 """A referee for air hockey, which enforces what a scene's rules cannot: a shot clock.
 
 Whoever keeps the puck in their half for two seconds commits a foul. The other side gets a point and the puck,
-and a second foul loses the round. Two scripted players take the seats: blue returns the puck, and red stalls.
+and a second foul loses the round. The referee learns of each match as the lobby starts it. Two scripted
+players ask for one: blue returns the puck, and red stalls.
 """
 
 import asyncio
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import carom
-from carom.live import Frame, Stream
+from carom.live import Frame
 from carom.player import Player
 from carom.v1.scene_pb2 import Scene
 
@@ -53,29 +54,39 @@ def penalize(game: carom.Session, frame: Frame, side: str) -> None:
     game.apply(*commands)
 
 
-async def referee(game: carom.Session, stream: Stream) -> list[Foul]:
+async def referee(game: carom.Session) -> list[Foul]:
     halves = {
         number: each.name.split()[0] for number, each in game.colliders().items() if "half" in each.name
     }
-    game.apply(serve(await stream.anext(), "red"))
-    fouls = []
-    holder, since = None, 0.0
-    async for frame in stream:
-        if frame.round_over:
-            break
-        # A slow loop skips ticks but no events, so the clock starts at the very instant of the crossing.
-        # The other sensors are the goals, which stop it.
-        for event in frame.events:
-            holder, since = halves.get(event["collider"]), event["time"]
-        if holder and frame.time - since >= SHOT_CLOCK:
-            try:
-                penalize(game, frame, holder)
-            except carom.NotFound:
-                continue  # The puck has gone into a goal since this frame.
-            print(f"{frame.time:5.2f} s  foul by {holder}, who has had the puck since {since:.2f} s")
-            fouls.append(Foul(holder, frame.time))
-            holder = None
+    async with game.follow(events={"types": ["enter"]}) as stream:
+        game.apply(serve(await stream.anext(), "red"))
+        fouls = []
+        holder, since = None, 0.0
+        async for frame in stream:
+            if frame.round_over:
+                break
+            # A slow loop skips ticks but no events, so the clock starts at the very instant of the crossing.
+            # The other sensors are the goals, which stop it.
+            for event in frame.events:
+                holder, since = halves.get(event["collider"]), event["time"]
+            if holder and frame.time - since >= SHOT_CLOCK:
+                try:
+                    penalize(game, frame, holder)
+                except carom.NotFound:
+                    continue  # The puck has gone into a goal since this frame.
+                print(f"{frame.time:5.2f} s  foul by {holder}, who has had the puck since {since:.2f} s")
+                fouls.append(Foul(holder, frame.time))
+                holder = None
     return fouls
+
+
+async def referee_first_match(server: carom.Connection) -> list[Foul]:
+    """A host of many matches would start a task for each, and go on watching."""
+    with server.watch_sessions(game="hockey") as watch:
+        async for changes in watch:
+            for match in changes.added:
+                return await referee(server.session(match.name))
+    return []
 
 
 async def stall(player: Player) -> list[tuple[float, float]]:
@@ -121,13 +132,11 @@ def problems(game: carom.Session, fouls: list[Foul], seen: list[tuple[float, flo
 
 
 async def main() -> int:
-    with carom.local() as server, server.create("hockey", rink(), paused=False) as game:
-        async with (
-            game.follow(events={"types": ["enter"]}) as stream,
-            game.join(seat="red", name="Sloth") as red,
-            game.join(seat="blue", name="Hare") as blue,
-        ):
-            everyone = asyncio.gather(referee(game, stream), stall(red), play(blue))
+    with carom.local() as server, server.create("hockey", rink()):
+        refereeing = asyncio.create_task(referee_first_match(server))
+        async with server.match("hockey", name="Sloth") as red, server.match("hockey", name="Hare") as blue:
+            game = server.session(red.name)
+            everyone = asyncio.gather(refereeing, stall(red), play(blue))
             fouls, seen, _ = await asyncio.wait_for(everyone, timeout=60)
             print(f"{game.describe().standing.winner} wins: {game.counters()}")
             found = problems(game, fouls, seen)

@@ -29,6 +29,10 @@ class EventType(enum.IntEnum):
     RETURNED = state_pb2.Event.RETURNED
     LEFT = state_pb2.Event.LEFT
     ROUND_ENDED = state_pb2.Event.ROUND_ENDED
+    STRIKE = state_pb2.Event.STRIKE
+    REST = state_pb2.Event.REST
+    MESSAGE = state_pb2.Event.MESSAGE
+    PRINT = state_pb2.Event.PRINT
 
 
 class Motion(enum.IntEnum):

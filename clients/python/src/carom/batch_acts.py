@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from carom import arrays
 from carom.errors import InvalidArgument
-from carom.v1 import command_pb2, step_many_pb2
+from carom.v1 import command_pb2, intent_pb2, step_many_pb2
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ def rotation_commands(move: Move, count: int) -> Iterator[tuple[int, command_pb2
         if pose:
             command = command_pb2.Command()
             command.act.seat = move.seat
-            intent = command_pb2.MoveIntent(collider=move.collider, seconds=_seconds(move), **pose)
+            intent = intent_pb2.MoveIntent(collider=move.collider, seconds=_seconds(move), **pose)
             command.act.intent.move.CopyFrom(intent)
             yield index, command
 

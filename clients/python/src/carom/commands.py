@@ -1,15 +1,16 @@
-"""Sends a batch of commands, with the meshes that they name."""
+"""Sends a batch of commands, with the meshes and the scripts that they name."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from carom import accuracy, meshes
+from carom import accuracy
 from carom.errors import Error, with_message
 from carom.messages import Fields, to_message
-from carom.scene import read_mesh_files
+from carom.scene import read_mesh_files, read_script_file
 from carom.transport import Transport
+from carom.uploads import upload_inline
 from carom.v1 import command_pb2, sessions_pb2
 
 
@@ -28,8 +29,10 @@ def apply_commands(
             colliders[f"commands[{index}].add_collider"] = command.add_collider
         elif command.HasField("change_collider"):
             colliders[f"commands[{index}].change_collider.changes"] = command.change_collider.changes
+        elif command.HasField("set_script"):
+            read_script_file(command.set_script, f"commands[{index}].set_script")
     read_mesh_files(colliders)
-    uploads = meshes.upload_inline(transport, colliders)
+    uploads = upload_inline(transport, colliders)
     reply: sessions_pb2.ApplyResponse = transport.call("Sessions/Apply", request, reupload=uploads.reupload)
     if any(result.overlapping for result in reply.results):
         accuracy.warn_of_overlap()

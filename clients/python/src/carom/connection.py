@@ -9,12 +9,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from carom import arrays, endpoint, errors, lifecycle, meshes, ownership, programs
+from carom import arrays, endpoint, errors, lifecycle, meshes, ownership, programs, uploads
 from carom.batch import Batch
 from carom.messages import to_message
 from carom.player import Player, match
 from carom.scene import SceneLike, load_scene
 from carom.session import Session
+from carom.session_watch import SessionWatch
 from carom.transport import DEFAULT_TIMEOUT, Transport
 from carom.v1 import meshes_pb2, scene_pb2, sessions_pb2, state_pb2
 
@@ -96,14 +97,19 @@ class Connection(Transport):
                 return found
             request.page_token = page.next_page_token
 
+    def watch_sessions(self, labels: Mapping[str, str] | None = None, *, game: str = "") -> SessionWatch:
+        """Tells of each session that comes or goes, if it has the labels and is a match of `game`."""
+        fields = {"labels": labels, "game": game}
+        return SessionWatch(self, to_message(sessions_pb2.WatchSessionsRequest, fields))
+
     def delete(self, name: str) -> None:
         """Deletes a session, whoever made it. It is not retried, since the name may be taken again."""
         lifecycle.delete(self, name)
 
     def upload_scene(self, scene: SceneLike) -> scene_pb2.Scene:
-        """Uploads a scene's meshes, and returns a copy that names them by hash."""
+        """Uploads a scene's meshes and art, and returns a copy that names them by hash."""
         loaded = load_scene(scene)
-        meshes.upload_scene(self, loaded)
+        uploads.upload_scene(self, loaded)
         return loaded
 
     def upload_mesh(self, vertices: ArrayLike, faces: ArrayLike) -> str:

@@ -79,15 +79,20 @@ def resolve(
         ca_file = os.environ.get("CAROM_TLS_CA")
     tls = bool(ca_file) or (_env_flag("CAROM_TLS") if tls is None else tls)
 
-    token = os.environ.get("CAROM_TOKEN", "") if token is None else token
-    if not isinstance(token, str) or not re.fullmatch(
-        r"[!-~]{0,4096}", token := token.strip("\ufeff \t\r\n")
-    ):
-        raise InvalidArgument("token: must be one word of at most 4096 ASCII characters")
+    token = checked_token(os.environ.get("CAROM_TOKEN", "") if token is None else token)
     if token and not (tls or loopback or (_env_flag("CAROM_INSECURE") if insecure is None else insecure)):
         advice = "use tls=True, or insecure=True on a network that you trust"
         raise InvalidArgument(f"token: would go to {address} in clear: {advice}")
     return Endpoint(address, token, tls, _read_root_certificates(ca_file) if ca_file else None)
+
+
+def checked_token(token: str) -> str:
+    """The token, without the space and the byte order mark that a file puts around it."""
+    if not isinstance(token, str) or not re.fullmatch(
+        r"[!-~]{0,4096}", token := token.strip("\ufeff \t\r\n")
+    ):
+        raise InvalidArgument("token: must be one word of at most 4096 ASCII characters")
+    return token
 
 
 def _is_loopback(address: str) -> bool:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from carom import errors, meshes, ownership
+from carom import errors, ownership
 from carom.messages import to_message
 from carom.ownership import OwnedSession
 from carom.scene import SceneLike, load_scene
 from carom.transport import CHUNK_BYTES, Transport, new_request_id
+from carom.uploads import upload_scene
 from carom.v1 import sessions_pb2
 
 
@@ -31,7 +32,7 @@ def create(transport: Transport, name: str | None, scene: SceneLike | None, opti
         raise errors.InvalidArgument("name: comes before the scene: write create(None, scene)")
     request = _request(sessions_pb2.CreateSessionRequest, name, options)
     loaded = load_scene({} if scene is None else scene)
-    uploads = meshes.upload_scene(transport, loaded)
+    uploads = upload_scene(transport, loaded)
     request.scene.CopyFrom(loaded)
 
     def create_call(via: Transport) -> Any:

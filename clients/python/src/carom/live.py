@@ -33,6 +33,7 @@ class Stream:
     window: how many messages may be on their way. More than 1 hides the round trip to a distant server.
     resume: the `cursor` of an earlier stream's frame, to go on with its events.
     key: of a ticket, whose place the stream then holds.
+    movable: with a key, lets the lobby move the player to another match while both wait for players.
     timeout: seconds to wait for the first frame, or for a lost server. By default, the connection's.
     """
 
@@ -49,6 +50,7 @@ class Stream:
         window: int = 1,
         resume: streams_pb2.EventCursor | None = None,
         key: str = "",
+        movable: bool = False,
         timeout: float | None = None,
     ) -> None:
         groups = arrays.names("groups", groups)
@@ -61,13 +63,20 @@ class Stream:
             "credits": min(arrays.count("window", window, least=1), 2**32 - 1),
             "resume": resume,
             "key": key,
+            "movable": movable,
         }
         timeout = connection.timeout if timeout is None else arrays.seconds("timeout", timeout)
         self.connection = connection
-        self.name = name
+        self._first_name = name
         self._follower = Follower(connection, to_message(streams_pb2.FollowRequest, fields), timeout)
         self._in_with_block = False
         weakref.finalize(self, self._follower.close)
+
+    @property
+    def name(self) -> str:
+        """The session's. It changes when a player is moved."""
+        moved_to = self._follower.moved_to
+        return self._first_name if moved_to is None else moved_to.session
 
     @property
     def closed(self) -> bool:

@@ -19,9 +19,9 @@ from typing import Any
 import grpc
 
 from carom import errors, failed_batches
-from carom.live_frame import Backlog, Frame, StreamState, is_notice
+from carom.live_frame import Backlog, Frame, StreamState
 from carom.transport import Transport
-from carom.v1 import command_pb2, streams_pb2, streams_pb2_grpc
+from carom.v1 import intent_pb2, lobby_pb2, streams_pb2, streams_pb2_grpc
 
 # Seconds between reconnection attempts, doubling from the minimum to the maximum.
 _MIN_BACKOFF, _MAX_BACKOFF = 0.05, 1.0
@@ -39,6 +39,8 @@ _MAX_BACKLOG = 100_000
 _MAX_UNACKED_INPUTS = 4096
 # The most inputs that the server accepts in a request, and the most acks that it keeps.
 _INPUT_WINDOW = 256
+
+_LOST = "its ack was lost"
 
 # Statuses of a failed connection or proxy, or a stopping server, after which the stream reconnects.
 _TRANSIENT = {
@@ -69,6 +71,7 @@ class _Attempt:
     credits: int = 0
     unsent_credits: int = 0
     sent_sequence: int = 0
+    unsent_token: str = ""
     # When the wait for the next message began.
     idle_since: float = math.inf
 
@@ -79,6 +82,8 @@ class Follower:
     def __init__(self, connection: Transport, request: streams_pb2.FollowRequest, timeout: float) -> None:
         self.timeout = timeout
         self.closed = False
+        # The latest place to which the lobby has moved the player.
+        self.moved_to: lobby_pb2.Ticket | None = None
         self._connection = connection
         self._request = request
         self._thread = threading.Thread(target=self._run, name=f"carom {request.session}", daemon=True)
@@ -88,6 +93,8 @@ class Follower:
         self._attempt = _Attempt()
         self._state: StreamState | None = None
         self._backlog: Backlog | None = None
+        # After a move, this becomes the backlog once the new match has sent a frame.
+        self._backlog_of_move: Backlog | None = None
         self._cursor = request.resume if request.HasField("resume") else None
         self._unacked: deque[PendingInput] = deque()
         # Starts from the clock: the server ignores sequence numbers that the seat's earlier player has used.
@@ -97,6 +104,7 @@ class Follower:
         self._down_since = math.inf
         self._last_error: errors.Error | None = None
         self._failure: BaseException | None = None
+        connection._add_token_user(self)
 
     def is_live(self) -> bool:
         return self._state is not None
@@ -114,7 +122,7 @@ class Follower:
         failed_batches.warn(frame.failed_batches, frame.failed_batch_count)
         return frame
 
-    def send(self, intent: command_pb2.Intent, tick: int | None) -> PendingInput:
+    def send(self, intent: intent_pb2.Intent, tick: int | None) -> PendingInput:
         with self._changed:
             self._raise_if_ended()
             if len(self._unacked) == _MAX_UNACKED_INPUTS:
@@ -127,6 +135,11 @@ class Follower:
                 self._grant(1)
             self._changed.notify_all()
             return pending
+
+    def send_token(self, token: str) -> None:
+        with self._changed:
+            self._attempt.unsent_token = token
+            self._changed.notify_all()
 
     def wait(self, ready: Callable[[], bool], timeout: float = math.inf) -> bool:
         """Requests frames until `ready`, or returns False after `timeout`. Raises what ended the stream."""
@@ -240,12 +253,14 @@ class Follower:
 
     def _commit(self, state: StreamState, messages: list[streams_pb2.Frame]) -> None:
         """Publishes a complete frame. The events of an incomplete one are sent again after the cursor."""
-        backlog = self._backlog = self._backlog or Backlog()
-        if self._state is not None:
+        backlog = self._backlog = self._backlog or self._backlog_of_move or Backlog()
+        if self._backlog_of_move:
+            self._backlog_of_move = None
+        elif self._state is not None:
             backlog.reconnected |= self._attempt.frames == 0
             # Drop the old epoch's particle events, as the server does: their ticks and ids would mislead.
             if state.epoch != self._state.epoch:
-                notices = list(filter(is_notice, backlog.events))
+                notices = [event for event in backlog.events if not event.particle]
                 backlog.events_dropped += len(backlog.events) - len(notices)
                 backlog.events = notices
         for message in messages:
@@ -271,13 +286,23 @@ class Follower:
         if self._attempt.frames == _FRAMES_TO_RESET_TIMEOUT:
             self._idle_timeout = _MIN_IDLE_TIMEOUT
 
+    def _move(self, ticket: lobby_pb2.Ticket) -> None:
+        """Aims the next call at another match. Nothing of the old one is kept, but for the acks."""
+        backlog = Backlog(acks=(self._backlog or self._backlog_of_move or Backlog()).acks, moved=True)
+        reason = "the player was moved to another match"
+        self._acknowledge(streams_pb2.InputAck(sequence=self._sequence, error=reason, reason=reason), backlog)
+        self._backlog, self._backlog_of_move, self._cursor = None, backlog, None
+        self._request.session, self._request.key = ticket.session, ticket.key
+        self._request.ClearField("resume")
+        self.moved_to = ticket
+
     def _acknowledge(self, ack: streams_pb2.InputAck, backlog: Backlog) -> None:
         while self._unacked and (sequence := self._unacked[0].input.sequence) <= ack.sequence:
             own = ack
             # The server sends one error ack for all the inputs that a reset or a full queue has dropped.
             if sequence != ack.sequence:
                 own = streams_pb2.InputAck(
-                    sequence=sequence, tick=ack.tick, error=ack.error or "its ack was lost"
+                    sequence=sequence, tick=ack.tick, error=ack.error or _LOST, reason=ack.reason or _LOST
                 )
             self._unacked.popleft().ack = own
             backlog.acks.append(own)
@@ -292,6 +317,8 @@ class Follower:
                 with self._changed:
                     if self.closed or self._failure:
                         return
+                    if end is None:
+                        continue
                     # The lost call may still count against the stream quota until the server notices.
                     over_quota = isinstance(end, errors.ResourceExhausted) and self.is_live()
                     if end.code not in _TRANSIENT and not over_quota:
@@ -316,8 +343,8 @@ class Follower:
             if own_channel:
                 own_channel.close()
 
-    def _follow_once(self, channel: grpc.Channel) -> errors.Error:
-        """Makes one Follow call, and returns the error that ended it."""
+    def _follow_once(self, channel: grpc.Channel) -> errors.Error | None:
+        """Makes one Follow call, and returns the error that ended it, or None if the player was moved."""
         first = streams_pb2.FollowRequest()
         first.CopyFrom(self._request)
         attempt = _Attempt(credits=first.credits, idle_since=time.monotonic())
@@ -330,8 +357,11 @@ class Follower:
             follow = streams_pb2_grpc.StreamsStub(channel).Follow  # type: ignore[no-untyped-call]
             attempt.call = follow(self._requests(attempt, first), metadata=self._connection.metadata)
         try:
-            self._read(attempt.call)
-            return errors.Unavailable("it closed the stream")
+            if (ticket := self._read(attempt.call)) is None:
+                return errors.Unavailable("it closed the stream")
+            with self._changed:
+                self._move(ticket)
+            return None
         except grpc.RpcError as error:
             return errors.Unavailable("it has gone silent") if attempt.timed_out else errors.from_rpc(error)
         finally:
@@ -340,9 +370,12 @@ class Follower:
             if attempt.sender:
                 attempt.sender.join(_JOIN_TIMEOUT)
 
-    def _read(self, call: Iterator[streams_pb2.Frame]) -> None:
+    def _read(self, call: Iterator[streams_pb2.Frame]) -> lobby_pb2.Ticket | None:
+        """Reads until the call ends, or brings the ticket to another match."""
         state, messages = StreamState(), []
         for message in call:
+            if message.HasField("moved"):
+                return message.moved
             messages.append(message)
             if message.more:
                 with self._changed:
@@ -358,27 +391,29 @@ class Follower:
                 self._commit(state, messages)
                 self._notify()
             messages = []
+        return None
 
     def _requests(
         self, attempt: _Attempt, first: streams_pb2.FollowRequest
     ) -> Iterator[streams_pb2.FollowRequest]:
         """Runs on a thread of gRPC's. A new call starts with every input that has no ack."""
 
-        def has_inputs() -> bool:
-            return bool(self._unacked) and self._sequence > attempt.sent_sequence
+        def has_news() -> bool:
+            has_inputs = self._unacked and self._sequence > attempt.sent_sequence
+            return bool(has_inputs or attempt.unsent_credits or attempt.unsent_token)
 
         attempt.sender = threading.current_thread()
         yield first
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: attempt.ended or attempt.unsent_credits or has_inputs())
+                self._changed.wait_for(lambda: attempt.ended or has_news())
                 if attempt.ended:
                     return
                 unsent = [each.input for each in self._unacked if each.input.sequence > attempt.sent_sequence]
                 request = streams_pb2.FollowRequest(
-                    credits=attempt.unsent_credits, inputs=unsent[:_INPUT_WINDOW]
+                    credits=attempt.unsent_credits, inputs=unsent[:_INPUT_WINDOW], token=attempt.unsent_token
                 )
-                attempt.unsent_credits = 0
+                attempt.unsent_credits, attempt.unsent_token = 0, ""
                 if unsent:
                     attempt.sent_sequence = request.inputs[-1].sequence
             yield request

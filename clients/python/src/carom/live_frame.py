@@ -86,10 +86,7 @@ class Backlog:
     events_dropped: int = 0
     events_gap: bool = False
     reconnected: bool = False
-
-
-def is_notice(event: state_pb2.Event) -> bool:
-    return event.type >= state_pb2.Event.JOINED
+    moved: bool = False
 
 
 class Frame:
@@ -116,6 +113,12 @@ class Frame:
         self.counters = {counter.name: counter.value for counter in state.standing.counters}
         self.round_over = state.standing.over
         self.winner = state.standing.winner
+        # True while `Player.ready` would count.
+        self.takes_ready = state.info.takes_ready
+        # The line for every viewer, the rows of the card, and by name each seat's rights and own line.
+        self.status = state.standing.status
+        self.card = [list(row.cells) for row in state.standing.card.rows]
+        self.seats = {seat.name: seat for seat in state.standing.seats}
         self.metadata = dict(state.metadata.entries)
         self.players = {player.seat: player for player in state.roster.players}
         self.acks = backlog.acks
@@ -126,6 +129,8 @@ class Frame:
         self.events_dropped = backlog.events_dropped
         self.events_gap = backlog.events_gap
         self.reconnected = backlog.reconnected
+        # True in a player's first frame of another match, to which the lobby has moved it.
+        self.moved = backlog.moved
         # Pass this as `resume` to continue after this frame's events in another stream.
         self.cursor = cursor
 
@@ -140,12 +145,12 @@ class Frame:
     @functools.cached_property
     def events(self) -> Events:
         """The events about particles, in time order."""
-        return arrays.events_from_messages(event for event in self._events if not is_notice(event))
+        return arrays.events_from_messages(event for event in self._events if event.particle)
 
     @functools.cached_property
     def notices(self) -> list[state_pb2.Event]:
-        """The events about members and rounds, in time order."""
-        return [event for event in self._events if is_notice(event)]
+        """The events of the game, in time order. A strike is in `events` too, but there without its seat."""
+        return [event for event in self._events if event.type >= state_pb2.Event.JOINED]
 
     @functools.cached_property
     def colliders(self) -> dict[str | int, Pose]:

@@ -68,41 +68,5 @@ def download(transport: Transport, hash: str) -> Mesh:
     return mesh
 
 
-class Uploads:
-    """The meshes that a request names. A server that restarts loses those that no session uses yet."""
-
-    def __init__(self) -> None:
-        self.meshes: list[Mesh] = []
-
-    def reupload(self, transport: Transport) -> bool:
-        """Uploads the meshes again. Returns False if there are none."""
-        for mesh in self.meshes:
-            upload(transport, mesh)
-        return bool(self.meshes)
-
-
-def upload_scene(transport: Transport, scene: scene_pb2.Scene) -> Uploads:
-    return upload_inline(transport, {f"colliders[{i}]": each for i, each in enumerate(scene.colliders)})
-
-
-def upload_inline(transport: Transport, colliders: dict[str, scene_pb2.Collider]) -> Uploads:
-    """Replaces each inline mesh by its hash. The keys name the colliders in errors."""
-    uploads = Uploads()
-    for path, collider in colliders.items():
-        inline = collider.mesh
-        # The server explains what is wrong with any other mixture of fields.
-        if not inline.vertices or not inline.triangles or inline.hash or inline.file:
-            continue
-        for field in ("vertices", "triangles"):
-            if (size := len(getattr(inline, field))) % 3:
-                raise errors.InvalidArgument(f"{path}.mesh.{field}: has {size} numbers, not three for each")
-        uploads.meshes.append(from_messages(inline))
-        try:
-            inline.CopyFrom(scene_pb2.Mesh(hash=upload(transport, uploads.meshes[-1]), smooth=inline.smooth))
-        except errors.InvalidArgument as error:
-            raise errors.InvalidArgument(f"{path}.mesh.{error}") from None
-    return uploads
-
-
 def _request(hash: str) -> meshes_pb2.MeshRequest:
     return to_message(meshes_pb2.MeshRequest, {"hash": hash})

@@ -9,16 +9,19 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from carom import arrays, errors, meshes
+from carom import arrays, errors
 from carom.live import Stream
 from carom.live_follower import Follower, PendingInput
 from carom.messages import to_message
 from carom.scene import SceneLike, load_scene
 from carom.transport import Transport
-from carom.v1 import command_pb2, lobby_pb2, streams_pb2
+from carom.uploads import Uploads, upload_scene
+from carom.v1 import intent_pb2, lobby_pb2, streams_pb2
 
 # Seconds to wait for Leave. If it fails, the seat is freed after the scene's grace period.
 _LEAVE_TIMEOUT = 5.0
+# A longer message is a malformed input, for which the server would end the stream.
+_MAX_MESSAGE_BYTES = 200
 
 
 class Input:
@@ -31,7 +34,7 @@ class Input:
 
     @property
     def ack(self) -> streams_pb2.InputAck | None:
-        """The server's ack, or None until it has come. Its `error` is empty unless the act was refused."""
+        """The server's ack, or None until it has come. A refusal has an `error` and a `reason`."""
         return self._pending.ack
 
     def wait(self, timeout: float | None = None) -> streams_pb2.InputAck:
@@ -64,15 +67,22 @@ class Player(Stream):
     """
 
     def __init__(self, connection: Transport, ticket: lobby_pb2.Ticket, **options: Any) -> None:
-        self.ticket = ticket
-        # Empty for a spectator.
-        self.seat = ticket.member.seat
+        self._first_ticket = ticket
         try:
             super().__init__(connection, ticket.session, key=ticket.key, **options)
         except BaseException:
             _leave(connection, ticket)
             raise
         self.__enter__()
+
+    @property
+    def ticket(self) -> lobby_pb2.Ticket:
+        return self._follower.moved_to or self._first_ticket
+
+    @property
+    def seat(self) -> str:
+        """Empty for a spectator. It may change when the player is moved."""
+        return self.ticket.member.seat
 
     def move(
         self,
@@ -109,6 +119,41 @@ class Player(Stream):
             "strike", {"particle": arrays.count("particle", particle, least=1), **vectors}, tick
         )
 
+    def place(self, particle: int, position: ArrayLike, *, tick: int | None = None) -> Input:
+        """Puts a ball down, still."""
+        vectors = _vectors(position=position)
+        return self._send("place", {"particle": arrays.count("particle", particle, least=1), **vectors}, tick)
+
+    def steer(
+        self,
+        force: ArrayLike | None = None,
+        torque: ArrayLike | None = None,
+        *,
+        group: str = "",
+        tick: int | None = None,
+    ) -> Input:
+        """Holds a force in N and a torque in N·m on the seat's balls. With neither, it lets go."""
+        return self._send("steer", {"group": group, **_vectors(force=force, torque=torque)}, tick)
+
+    def drive(
+        self, to: float | None = None, *, speed: float = 0, collider: str = "", tick: int | None = None
+    ) -> Input:
+        """Sends a hinge to an angle in degrees or a slider to a distance, or else runs it at `speed`."""
+        for name, value in (("to", to or 0), ("speed", speed)):
+            arrays.floats(name, value, ())
+        return self._send("drive", {"collider": collider, "to": to, "speed": speed}, tick)
+
+    def message(self, text: str, *, tick: int | None = None) -> Input:
+        """Sends a short text to the scene's script."""
+        if not isinstance(text, str) or not 0 < len(text.encode()) <= _MAX_MESSAGE_BYTES:
+            raise errors.InvalidArgument(f"text: must be text of 1 to {_MAX_MESSAGE_BYTES} bytes")
+        return self._send("message", text, tick)
+
+    def ready(self) -> None:
+        """Agrees to start without more players, or to play again. See a frame's `takes_ready`."""
+        ticket = self.ticket
+        self.connection.call("Lobby/Ready", lobby_pb2.ReadyRequest(session=ticket.session, key=ticket.key))
+
     def close(self) -> None:
         if self.closed:
             return
@@ -125,11 +170,11 @@ class Player(Stream):
     def __repr__(self) -> str:
         return f"<carom.Player {self.seat or 'watching'} in {self.name!r}{', closed' if self.closed else ''}>"
 
-    def _send(self, kind: str, fields: Mapping[str, Any], tick: int | None) -> Input:
+    def _send(self, kind: str, fields: Mapping[str, Any] | str, tick: int | None) -> Input:
         # Checked here, since the server would end a spectator's stream for an input.
         if not self.seat:
             raise errors.PermissionDenied(f"a spectator cannot {kind}")
-        intent = to_message(command_pb2.Intent, {kind: fields})
+        intent = to_message(intent_pb2.Intent, {kind: fields})
         pending = self._follower.send(intent, None if tick is None else arrays.count("tick", tick))
         return Input(self._follower, pending)
 
@@ -158,26 +203,28 @@ def match(
     labels: Mapping[str, str] | None = None,
     scene: SceneLike | None = None,
     ephemeral: bool = False,
+    unlisted: bool = False,
+    movable: bool = True,
     **options: Any,
 ) -> Player:
     """As `join`, in the fullest match of a game that has a free seat and these labels, or in a new one.
 
     A new match starts from the scene of the session `game`, or from `scene`, which only an admin may give.
-    It is ephemeral if that session is, or with `scene` if `ephemeral` says so.
+    It is ephemeral if that session is, or with `scene` if `ephemeral` says so. An `unlisted` match is always
+    new, and friends join it by its name. While a `movable` player waits, the lobby may move it to another.
     """
     if ephemeral and scene is None:
         raise errors.InvalidArgument(
             "ephemeral: needs a scene; without one, a match is as its game's session is"
         )
-    fields = {"session": game, "name": name, "labels": labels, "ephemeral": ephemeral}
+    fields = {"session": game, "name": name, "labels": labels, "ephemeral": ephemeral, "unlisted": unlisted}
     request = to_message(lobby_pb2.JoinOrCreateRequest, fields)
-    uploads = meshes.Uploads()
+    uploads = Uploads()
     if scene is not None:
         request.scene.CopyFrom(load_scene(scene))
-        uploads = meshes.upload_scene(connection, request.scene)
-    return Player(
-        connection, connection.call("Lobby/JoinOrCreate", request, reupload=uploads.reupload), **options
-    )
+        uploads = upload_scene(connection, request.scene)
+    ticket = connection.call("Lobby/JoinOrCreate", request, reupload=uploads.reupload)
+    return Player(connection, ticket, movable=movable, **options)
 
 
 def _vectors(**vectors: ArrayLike | None) -> dict[str, arrays.Floats]:

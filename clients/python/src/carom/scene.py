@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from carom import meshes, programs
+from carom import assets, meshes, programs
 from carom.errors import InvalidArgument
 from carom.messages import Fields, to_message, with_changes
 from carom.v1 import scene_pb2
@@ -21,13 +21,21 @@ SceneLike: TypeAlias = "str | os.PathLike[str] | Fields | scene_pb2.Scene"
 
 
 def load_scene(scene: SceneLike, **changes: Any) -> scene_pb2.Scene:
-    """A new Scene message, with its mesh files read. Each of `changes` replaces the key of its name."""
+    """A new Scene message. Each of `changes` replaces the key of its name.
+
+    Its meshes and its script are read into it. Its art stays in files, which it names by absolute paths.
+    """
     if isinstance(scene, str | os.PathLike):
         scene = _read(Path(scene))
     if not isinstance(scene, scene_pb2.Scene | Mapping):
         raise InvalidArgument(f"scene: must be a path, a dict or a Scene message, not {type(scene).__name__}")
     loaded = with_changes(scene_pb2.Scene, scene, changes)
     read_mesh_files({f"colliders[{index}]": each for index, each in enumerate(loaded.colliders)})
+    read_script_file(loaded.script, "script")
+    for path, asset in assets.files_in(loaded.looks).items():
+        asset.file = _absolute(asset.file)
+        if not os.path.isfile(asset.file):
+            raise InvalidArgument(f"{path}.file: there is no file {asset.file}")
     return loaded
 
 
@@ -56,9 +64,21 @@ def read_mesh_files(colliders: dict[str, scene_pb2.Collider]) -> None:
             named.MergeFrom(files[file])
 
 
+def read_script_file(script: scene_pb2.Script, path: str) -> None:
+    """Puts a script that names a file inline. `path` names the script in errors."""
+    if script.file and not script.source:
+        scene = {"script": {"file": _absolute(script.file)}}
+        script.source = _read_wrapped(scene, "script.file", f"{path}.file").script.source
+        script.ClearField("file")
+
+
+def _absolute(file: str | os.PathLike[str]) -> str:
+    return str(Path(file).expanduser().absolute())
+
+
 def _read(path: Path) -> scene_pb2.Scene:
     # A relative name could be taken for a flag.
-    command = [programs.find("carom"), "scene", str(path.expanduser().absolute())]
+    command = [programs.find("carom"), "scene", _absolute(path)]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("CAROM_")}
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     if result.returncode != 0:
@@ -68,12 +88,17 @@ def _read(path: Path) -> scene_pb2.Scene:
 
 
 def _read_mesh(file: str | os.PathLike[str], name: str) -> scene_pb2.Mesh:
-    scene = {"colliders": [{"mesh": {"file": str(Path(file).expanduser().absolute())}}]}
+    scene = {"colliders": [{"mesh": {"file": _absolute(file)}}]}
+    return _read_wrapped(scene, "colliders[0].mesh.file", name).colliders[0].mesh
+
+
+def _read_wrapped(scene: Fields, field: str, name: str) -> scene_pb2.Scene:
+    """Reads a scene that exists only for the file in its `field`. Errors call that field `name`."""
     with tempfile.TemporaryDirectory() as folder:
         wrapper = Path(folder, "scene.json")
         wrapper.write_text(json.dumps(scene, ensure_ascii=False), encoding="utf-8")
         try:
-            return _read(wrapper).colliders[0].mesh
+            return _read(wrapper)
         except InvalidArgument as error:
-            problem = str(error).removeprefix(f"{wrapper}:1: ").removeprefix("colliders[0].mesh.file: ")
+            problem = str(error).removeprefix(f"{wrapper}:1: ").removeprefix(f"{field}: ")
             raise InvalidArgument(f"{name}: {problem}") from None

@@ -119,6 +119,10 @@ class Session:
     def counters(self) -> dict[str, int]:
         return {counter.name: counter.value for counter in self.describe().standing.counters}
 
+    def standing(self) -> state_pb2.Standing:
+        """The counters and the round's result, the status line and the card, and each seat's rights."""
+        return self.describe().standing
+
     def metadata(self) -> dict[str, str]:
         return dict(self.describe().metadata)
 
@@ -206,6 +210,10 @@ class Session:
         """Changes gravity, wind, drag, air, max_speed, plane_lock, periodic, precision, pairs or fields."""
         self._command("set_parameters", parameters)
 
+    def set_force(self, group: str, force: ArrayLike | None = None, torque: ArrayLike | None = None) -> None:
+        """Holds a force and a torque on every ball of a group. With neither, it lets go."""
+        self._command("set_force", {"group": group, "force": force, "torque": torque})
+
     def add_collider(self, collider: scene_pb2.Collider | Fields | None = None, **fields: Any) -> int:
         """Takes a collider, or its keys, or both. Returns its id."""
         return self._command(
@@ -255,7 +263,7 @@ class Session:
         self._command("set_clock", {"time_scale": time_scale})
 
     def act(self, seat: str, **intent: Any) -> bool:
-        """Does one of move={...}, spawn={...} and strike={...} for a seat. Returns whether it was limited."""
+        """Does one intent for a seat, as strike={...} or message="go". Returns whether it was limited."""
         return self._command("act", {"seat": seat, "intent": intent}).limited
 
     def set_counter(self, name: str, value: int) -> None:
@@ -271,6 +279,22 @@ class Session:
 
     def end_round(self, winner: str = "", restart_after: float | None = None) -> None:
         self._command("end_round", {"winner": winner, "restart_after": restart_after})
+
+    def change_seat(self, seat: str = "", **changes: Any) -> None:
+        """Changes the rights, status, stand_in or camera of a seat, or without one of every seat."""
+        self._command("change_seat", {"seat": seat, **changes})
+
+    def set_display(self, **changes: Any) -> None:
+        """Changes the status, camera or card that every viewer shows."""
+        self._command("set_display", changes)
+
+    def set_script(self, source: str = "", **fields: Any) -> None:
+        """Replaces the script by Lua's `source`, or by a `file`. With neither, it takes the script away."""
+        self._command("set_script", {"source": source, **fields})
+
+    def set_players(self, *players: command_pb2.SetPlayers.Player | Fields) -> None:
+        """Tells the script who is seated, as {"seat": "red", "name": "Ada"}, where nobody has joined."""
+        self._command("set_players", {"players": players})
 
     def kick(self, member: int) -> None:
         """Removes the member with this id from the session."""

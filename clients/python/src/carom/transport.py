@@ -7,15 +7,16 @@ import math
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable, Generator, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import grpc
 
 from carom import arrays, errors, retries
-from carom.endpoint import Endpoint
+from carom.endpoint import Endpoint, checked_token
 from carom.retries import Effect, Retries
-from carom.v1 import lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2
+from carom.v1 import assets_pb2, lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2
 
 MAX_REQUEST_BYTES = 16 << 20
 CHUNK_BYTES = 1 << 20
@@ -37,18 +38,19 @@ _READS = {
     "Sessions/Query",
     "Sessions/VerifySession",
     "Meshes/FindMesh",
+    "Assets/FindAsset",
 }
 # How gRPC words the failure of a call that it never sent.
 _UNSENT = ("failed to connect", "DNS resolution failed")
 _METHODS = {
     f"{service.name}/{method.name}": method
-    for module in (lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2)
+    for module in (assets_pb2, lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
 _REPLIES = {
     name: getattr(module, name)
-    for module in (lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2)
+    for module in (assets_pb2, lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2)
     for name in module.DESCRIPTOR.message_types_by_name
 }
 
@@ -57,16 +59,24 @@ def new_request_id() -> str:
     return uuid.uuid4().hex
 
 
+class TokenUser(Protocol):
+    """A call that outlasts the token with which it began."""
+
+    def send_token(self, token: str) -> None: ...
+
+
 class Transport:
     """One channel to a server. Safe on any thread."""
 
     def __init__(self, endpoint: Endpoint, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.timeout = arrays.seconds("timeout", timeout)
         self.address = endpoint.address
-        self.metadata = (("authorization", f"Bearer {endpoint.token}"),) if endpoint.token else ()
+        self.metadata = _metadata(endpoint.token)
         self.channel: grpc.Channel = endpoint.open()
         self.closed = False
         self._endpoint = endpoint
+        self._token_users: weakref.WeakSet[TokenUser] = weakref.WeakSet()
+        self._token_lock = threading.Lock()
         self._rpcs: dict[tuple[str, str], Any] = {}
         # When the server last answered, and when a call last gave up on reaching it.
         self._last_reply_at = self._gave_up_at = -math.inf
@@ -74,6 +84,21 @@ class Transport:
     def close(self) -> None:
         self.closed = True
         self.channel.close()
+
+    def set_token(self, token: str) -> None:
+        """Replaces the token, for later calls and for the streams that are running, which go on unbroken.
+
+        It must have the same role, session and subject. A stream whose server refuses it ends.
+        """
+        if not self.metadata:
+            raise errors.FailedPrecondition("token: the connection has none to replace")
+        if not (token := checked_token(token)):
+            raise errors.InvalidArgument("token: must not be empty")
+        with self._token_lock:
+            self.metadata = _metadata(token)
+            users = list(self._token_users)
+        for user in users:
+            user.send_token(token)
 
     def call(
         self,
@@ -86,7 +111,7 @@ class Transport:
     ) -> Any:
         """Makes a unary call, such as "Sessions/Apply". Every attempt has the same request id.
 
-        If the server lacks a mesh, `reupload` uploads the request's meshes again, or returns False.
+        If the server lacks a mesh or an asset, `reupload` uploads the request's again, or returns False.
         """
         data, request_id = request.SerializeToString(), getattr(request, "request_id", "")
         if hasattr(request, "request_id") and not request_id:
@@ -150,6 +175,10 @@ class Transport:
         replies: list[Any] = self._call_with_retries(rpc, request.SerializeToString, None, Effect.NONE)
         return replies
 
+    def _add_token_user(self, user: TokenUser) -> None:
+        with self._token_lock:
+            self._token_users.add(user)
+
     def _probe(self, timeout: float | None = None, *, retry: bool) -> None:
         """Makes the cheapest call that every role may make."""
         with contextlib.suppress(errors.NotFound):
@@ -204,7 +233,7 @@ class Transport:
                 if not has_failures or not (shared := retries.shared_failure(reply)):
                     return reply
                 failure, sent = shared, True
-            if reupload and uploads_left and _lacks_mesh(failure):
+            if reupload and uploads_left and _lacks_upload(failure):
                 uploads_left -= 1
                 try:
                     if reupload(self):
@@ -252,11 +281,15 @@ class Transport:
         return errors.DeadlineExceeded(f"no answer from {self.address} within {timeout:g} s")
 
 
+def _metadata(token: str) -> tuple[tuple[str, str], ...]:
+    return (("authorization", f"Bearer {token}"),) if token else ()
+
+
 def _was_sent(error: grpc.RpcError) -> bool:
     return error.code() != grpc.StatusCode.UNAVAILABLE or not (error.details() or "").startswith(_UNSENT)
 
 
-def _lacks_mesh(error: errors.Error) -> bool:
+def _lacks_upload(error: errors.Error) -> bool:
     return isinstance(error, errors.NotFound) and str(error).endswith("upload it first")
 
 
