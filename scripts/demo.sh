@@ -90,32 +90,53 @@ show_scene() {
 }
 
 # play_game BIN MODE SEAT... Sets demo_viewer and demo_bots.
+# The other seats are for people in the mode "friend", stay empty in "alone" and "early", and are otherwise for bots.
 play_game() {
-  local bin=$1 mode=$2 seat join='--name Guest' verb=watches
+  local bin=$1 mode=$2 seat join='--name Guest' verb=watches start=()
   shift 2
   [[ $mode == friend ]] && join="--play $join" verb=joins
+  [[ $mode == early ]] && start=(--start)
   say "The match \"demo\" runs at $demo_address. Someone else $verb with:"
   printf "      %q --server $demo_address demo $join\n" "$bin/carom-viewer" >&2
   if [[ $mode == friend ]]; then
     offer_link "Or, with nothing to install, they open this link in a browser and take a seat:"
   else
     offer_link "Or anyone watches in a browser, at:"
-    say "For a person to play in the bot's place, add --friend to this command."
   fi
+  case $mode in
+    friend | alone) ;;
+    early) say "To wait for other players before the start, add --friend to this command." ;;
+    *) say "For a person to play in the bot's place, add --friend to this command." ;;
+  esac
   if has_display; then
     say "You have the seat $1. Esc or Ctrl-C quits."
-    "$bin/carom-viewer" demo --seat="$1" --name="${USER:-Host}" &
+    "$bin/carom-viewer" demo --seat="$1" --name="${USER:-Host}" "${start[@]}" &
     shift
   else
     say "There is no display here, so open that link yourself. Meanwhile, here is the score. Ctrl-C quits."
     "$bin/carom" watch demo --score &
   fi
   demo_viewer=$!
-  [[ $mode == friend ]] && return
+  [[ $mode == friend || $mode == alone || $mode == early ]] && return
   for seat in "$@"; do
     "$bin/carom" bot demo --seat="$seat" --name=Bot >/dev/null 2>>"$demo_folder/bots.log" &
     demo_bots+=($!)
   done
+}
+
+# game_mode BIN SCENE MODE SEAT_COUNT. Prints the mode for play_game. The bot knows no game with a script.
+game_mode() {
+  local json
+  json=$("$1/carom" scene "$2" --json)
+  if [[ $3 == friend || $json != *'"script":{'* ]]; then
+    echo "$3"
+  elif (($4 == 1)); then
+    echo alone
+  elif [[ $json == *'"early_start":true'* ]]; then
+    echo early
+  else
+    echo friend
+  fi
 }
 
 # Returns the viewer's status. If a bot ends first, as on a table that it cannot play, it says why.
@@ -148,6 +169,7 @@ demo() {
   "$bin/carom" create demo "$scene" >&2
   mapfile -t seats < <("$bin/carom" info demo | sed -n 's/^seat  *\(.*\): free.*/\1/p')
   if ((${#seats[@]} > 0)); then
+    mode=$(game_mode "$bin" "$scene" "$mode" "${#seats[@]}")
     play_game "$bin" "$mode" "${seats[@]}"
   else
     [[ $mode != friend ]] || fail "--friend needs a scene with seats, such as hockey."

@@ -93,12 +93,12 @@ TEST_F(ExportTest, ARateGivesInstantsBetweenFramesAndTicks) {
 TEST_F(ExportTest, WritesEventsWithTheirNames) {
   const std::string rows = Export({"--events"}).out;
   EXPECT_EQ(rows.substr(rows.find('\n') + 1),
-            "0.25,1,103,impact,2,,3,\"'007\",0,1.23,0,0,0,1,0,0.123457,,,,\r\n"
-            "1,1,110,joined,,,,,,,,,,,,,4,\"Zoë\",\"'1-2\",\r\n"
-            "1.1,2,110,round_ended,,,,,,,,,,,,,,,,\"'1-2\"\r\n");
-  EXPECT_EQ(std::ranges::count(rows, ','), 4 * 19);
+            "0.25,1,103,impact,2,,3,\"'007\",0,1.23,0,0,0,1,0,0.123457,,,,,\r\n"
+            "1,1,110,joined,,,,,,,,,,,,,4,\"Zoë\",\"'1-2\",,\r\n"
+            "1.1,2,110,round_ended,,,,,,,,,,,,,,,,\"'1-2\",\r\n");
+  EXPECT_EQ(std::ranges::count(rows, ','), 4 * 20);
   EXPECT_EQ(Rows({"--events", "--from", "0.26", "--to", "1"}),
-            "1,1,110,joined,,,,,,,,,,,,,4,\"Zoë\",\"1-2\",\n");
+            "1,1,110,joined,,,,,,,,,,,,,4,\"Zoë\",\"1-2\",,\n");
   EXPECT_THAT(Rows({"--events", "--to", "0.25"}), testing::StartsWith("0.25,"));
 }
 

@@ -59,6 +59,7 @@ std::string DescribeMechanism(const v1::Collider& collider) {
   std::string text;
   if (collider.mesh().smooth() > 0)
     text += fmt::format(", smooth under {:g} degrees", collider.mesh().smooth());
+  if (collider.hidden()) text += ", hidden";
   if (collider.one_sided()) text += ", one-sided";
   if (!IsZero(collider.pivot())) text += ", pivot " + DescribeVector(collider.pivot());
   if (collider.has_hinge()) {
@@ -137,16 +138,52 @@ void PrintParameters(const v1::Setting& setting) {
   }
 }
 
-std::string DescribeRights(const v1::Seat& seat) {
+std::string DescribeRights(const v1::Seat& seat, const v1::Rights& switches) {
   std::string text;
-  for (const v1::Control& control : seat.colliders()) text += "; moves " + control.name();
-  const auto named = [](const std::string& group) { return group.empty() ? "default" : group; };
-  for (const v1::SpawnRight& right : seat.spawns()) text += "; spawns " + named(right.particle().group());
-  for (const v1::StrikeRight& right : seat.strikes()) text += "; strikes " + named(right.group());
+  const auto add = [&](std::string_view verb, const std::string& name, bool is_off) {
+    text += fmt::format("; {} {}{}", verb, name.empty() ? "default" : name, is_off ? " (off)" : "");
+  };
+  for (const v1::Control& control : seat.colliders())
+    add("moves", control.name(), switches.has_move() && !switches.move());
+  for (const v1::SpawnRight& right : seat.spawns())
+    add("spawns", right.particle().group(), switches.has_spawn() && !switches.spawn());
+  for (const v1::StrikeRight& right : seat.strikes())
+    add("strikes", right.group(), switches.has_strike() && !switches.strike());
+  for (const v1::PlaceRight& right : seat.places())
+    add("places", right.group(), switches.has_place() && !switches.place());
+  for (const v1::SteerRight& right : seat.steers())
+    add("steers", right.group(), switches.has_steer() && !switches.steer());
+  if (seat.has_messages()) add("sends", "messages", switches.has_message() && !switches.message());
   return text;
 }
 
+std::string DescribeAttendee(const v1::Member& member) {
+  return DescribeMember(member) + (member.connected() ? "" : ", away") + (member.ready() ? ", ready" : "");
+}
+
+void PrintSeat(const v1::Seat& seat, const v1::GetSessionResponse& session) {
+  const auto& standings = session.standing().seats();
+  const auto found = std::ranges::find(standings, seat.name(), [](const auto& each) { return each.name(); });
+  const v1::SeatStanding& standing = found == standings.end() ? v1::SeatStanding::default_instance() : *found;
+  std::string holder =
+      standing.stand_in().empty() ? "free" : "free, played by " + ToJson(standing.stand_in());
+  for (const v1::Member& member : session.members()) {
+    if (member.seat() == seat.name()) holder = DescribeAttendee(member);
+  }
+  PrintRow("seat", fmt::format("{}: {}{}", seat.name(), holder, DescribeRights(seat, standing.rights())));
+  if (!standing.status().empty())
+    PrintRow("status", fmt::format("for {}: {}", seat.name(), standing.status()));
+}
+
+void PrintLobby(const v1::SessionInfo& info) {
+  if (info.is_game()) return PrintRow("lobby", "a game: players meet in its matches");
+  if (info.unlisted()) PrintRow("lobby", "private: players join it by name");
+  if (info.locked()) PrintRow("lobby", "locked: nobody takes a seat until the next round");
+  if (info.players_needed() > 0) PrintRow("lobby", "needs " + Count(info.players_needed(), "more player"));
+}
+
 void PrintGame(const v1::GetSessionResponse& session) {
+  PrintLobby(session.info());
   for (const std::string& label : Assignments(session.info().labels())) PrintRow("label", label);
   for (const std::string& entry : Assignments(session.metadata())) PrintRow("metadata", entry);
   const v1::Standing& standing = session.standing();
@@ -155,18 +192,12 @@ void PrintGame(const v1::GetSessionResponse& session) {
                           ? fmt::format("{}; the next round starts at tick {}", score, standing.restart_at())
                           : score);
   }
-  const auto describe = [](const v1::Member& member) {
-    return DescribeMember(member) + (member.connected() ? "" : ", away");
-  };
-  const auto& members = session.members();
-  for (const v1::Seat& seat : session.setting().seats()) {
-    const auto holder = std::find_if(members.begin(), members.end(),
-                                     [&](const v1::Member& member) { return member.seat() == seat.name(); });
-    PrintRow("seat", fmt::format("{}: {}{}", seat.name(),
-                                 holder == members.end() ? "free" : describe(*holder), DescribeRights(seat)));
-  }
-  for (const v1::Member& member : members) {
-    if (member.seat().empty()) PrintRow("spectator", describe(member));
+  if (!standing.status().empty()) PrintRow("status", standing.status());
+  for (const v1::Card::Row& row : standing.card().rows())
+    PrintRow("card", fmt::format("{}", fmt::join(row.cells(), " | ")));
+  for (const v1::Seat& seat : session.setting().seats()) PrintSeat(seat, session);
+  for (const v1::Member& member : session.members()) {
+    if (member.seat().empty()) PrintRow("spectator", DescribeAttendee(member));
   }
 }
 

@@ -44,26 +44,53 @@ void PrintSessions(const std::vector<v1::SessionInfo>& sessions) {
         info.seat_count() == 0 ? "-" : fmt::format("{}/{}", info.seats_taken(), info.seat_count());
     const std::string labels =
         info.labels().empty() ? "-" : fmt::format("{}", fmt::join(Assignments(info.labels()), " "));
-    const std::string reason = info.stop_reason().empty() ? "" : "  stopped: " + info.stop_reason();
+    std::string remarks = DescribeLobby(info);
+    if (!remarks.empty()) remarks = fmt::format("  ({})", remarks);
+    if (!info.stop_reason().empty()) remarks += "  stopped: " + info.stop_reason();
     PrintLine(Printable(fmt::format(kRow, info.name(), name_width, info.tick(), info.tick_rate(),
                                     info.particle_count(), info.collider_count(), info.viewer_count(), seats,
                                     DescribeClock(info), clock_width, DescribeStorage(info), storage_width,
-                                    labels + reason)));
+                                    labels + remarks)));
   }
+}
+
+void PrintChanges(const client::Connection& connection, const v1::WatchSessionsRequest& request, bool json) {
+  connection.WatchSessions(request, [json](const v1::WatchSessionsResponse& response) {
+    if (json) {
+      PrintLine(ToJson(response));
+    } else {
+      for (const std::string& name : response.removed()) PrintLine("removed " + Printable(name));
+      for (const v1::SessionInfo& info : response.added()) PrintLine("added " + Printable(info.name()));
+    }
+    Flush();
+    return true;
+  });
 }
 
 void AddList(Subcommands& all) {
   Subcommand& list = all.emplace_back(Subcommand{"list", kSessionsSection, "List the sessions", R"(Examples:
   carom list --json
-  carom list --label game=hockey --label ranked --free-seat)"});
+  carom list --label game=hockey --label ranked --free-seat
+  carom list --watch --game hockey)"});
   auto& request = list.MakeState<v1::ListSessionsRequest>();
+  auto& changes = list.MakeState<v1::WatchSessionsRequest>();
+  bool& watch = list.MakeState<bool>();
   bool& json = list.MakeState<bool>();
   list.Field("--label", request, "labels", "Only those with this label; with KEY alone, of any value",
              "KEY=VALUE");
   list.Field("--free-seat", request, "free_seat", "Only those with a free seat");
-  list.Flag("--json", json, "Print {\"sessions\": [...]}");
+  list.Field("--game", changes, "game", "Only the matches of this game", "NAME");
+  list.Flag("--watch", watch, R"(Print "added NAME" for each, and go on with each that is added or removed)");
+  list.Flag("--json", json,
+            R"(Print {"sessions": [...]}; with --watch, a line of {removed, added} each time)");
   list.run = [&](const client::Endpoint& server) {
-    const std::vector<v1::SessionInfo> sessions = client::Connection(server).ListSessions(request);
+    Require(!watch || !request.free_seat(), "--watch or --free-seat, not both");
+    *changes.mutable_labels() = request.labels();
+    if (watch) return PrintChanges(client::Connection(server), changes, json);
+    std::vector<v1::SessionInfo> sessions = client::Connection(server).ListSessions(request);
+    std::erase_if(sessions, [&](const v1::SessionInfo& info) {
+      return !changes.game().empty() && !info.name().starts_with(changes.game() + "~");
+    });
     if (!json) return PrintSessions(sessions);
     std::string objects;
     for (const v1::SessionInfo& info : sessions) AppendJson(info, objects.append(objects.empty() ? "" : ","));
@@ -138,19 +165,40 @@ void AddCreate(Subcommands& all) {
                        [&](const client::Endpoint& server) { return Create(server, request, path); });
 }
 
+// Puts each asset's absolute path in place of its hash.
+void NameAssetFiles(v1::Looks& looks, const files::MeshFiles& loaded) {
+  const auto name_file = [&](v1::Asset& asset) {
+    for (const auto& [path, content] : loaded.assets()) {
+      if (asset.hash() != content.hash) continue;
+      asset.clear_hash();
+      asset.set_file(path.string());
+    }
+  };
+  for (v1::BallLook& look : *looks.mutable_balls()) {
+    if (look.has_texture()) name_file(*look.mutable_texture());
+  }
+  for (v1::Model& model : *looks.mutable_models()) name_file(*model.mutable_asset());
+  for (v1::Sound& sound : *looks.mutable_sounds()) name_file(*sound.mutable_asset());
+}
+
 void AddScene(Subcommands& all) {
   Subcommand& subcommand = all.emplace_back(Subcommand{
       "scene", kSessionsSection, "Write a scene file as a binary Scene message; needs no server",
-      R"(Its meshes are inline. This lets a program in another language read files exactly as carom does.
+      R"(Its meshes and its script are inline, and its assets have absolute paths. This lets a program in another
+language read files exactly as carom does.
 
 Example:
   carom scene examples/knot.yaml > knot.binpb)"});
   auto& path = subcommand.MakeState<std::string>();
   subcommand.Text("SCENE", path, "A YAML or JSON scene, - for standard input, or a mesh file");
+  bool& json = subcommand.MakeState<bool>();
+  subcommand.Flag("--json", json, "Print it as JSON instead, with hashes in place of its meshes and assets");
   subcommand.run = [&](const client::Endpoint&) {
     v1::Scene scene;
     files::MeshFiles meshes;
     LoadScene(path, scene, meshes);
+    if (json) return PrintLine(ToJson(scene));
+    if (scene.has_looks()) NameAssetFiles(*scene.mutable_looks(), meshes);
     for (v1::Collider& collider : *scene.mutable_colliders()) {
       for (const auto& [file, loaded] : meshes.by_path()) {
         if (collider.mesh().hash() != loaded.hash) continue;

@@ -54,10 +54,14 @@ class ProgressLine {
 };
 
 std::string DescribeEvent(const v1::Event& event) {
-  const std::string met = event.other() != 0 ? fmt::format("particle {}", event.other())
-                                             : fmt::format("collider {}", event.collider());
-  return fmt::format("{} at {:g} s, particle {} and {}", files::Lower(v1::Event::Type_Name(event.type())),
-                     event.time(), event.particle(), met);
+  std::string text =
+      fmt::format("{} at {:g} s", files::Lower(v1::Event::Type_Name(event.type())), event.time());
+  if (event.particle() != 0) text += fmt::format(", particle {}", event.particle());
+  if (event.other() != 0) text += fmt::format(" and particle {}", event.other());
+  if (event.collider() != 0) text += fmt::format(" and collider {}", event.collider());
+  if (!event.seat().empty()) text += ", by " + event.seat();
+  if (!event.text().empty()) text += ": " + event.text();
+  return Printable(text);
 }
 
 std::string DescribeEnd(const v1::StepRequest& request, const v1::StepResponse& last) {
@@ -125,7 +129,7 @@ void AddUntilOptions(Subcommand& step, v1::StepRequest& request) {
   step.parameters.push_back({"--until-event", "", "After the first tick with an event", 0,
                              [&request](const auto&) { request.mutable_until_event(); }});
   step.Field("--until-type", request, "until_event.types",
-             "The same, for these of: impact, enter, exit, pinch", "TYPE,...");
+             "The same, for these of: impact, enter, exit, pinch, strike, rest, message, print", "TYPE,...");
   step.Field("--until-group", request, "until_event.groups", "The same, for an event in these groups",
              "GROUP,...");
   step.Field("--until-impulse", request, "until_event.min_impulse",

@@ -12,9 +12,13 @@ namespace carom::cli {
 namespace {
 
 std::string DescribeAct(const v1::Act& act, const v1::CommandResult& result) {
+  const v1::Intent& intent = act.intent();
   std::string action = fmt::format("drove collider {}", result.collider());
-  if (act.intent().has_spawn()) action = fmt::format("spawned particle {}", result.first_particle());
-  if (act.intent().has_strike()) action = fmt::format("struck particle {}", act.intent().strike().particle());
+  if (intent.has_spawn()) action = fmt::format("spawned particle {}", result.first_particle());
+  if (intent.has_strike()) action = fmt::format("struck particle {}", intent.strike().particle());
+  if (intent.has_place()) action = fmt::format("placed particle {}", intent.place().particle());
+  if (intent.has_steer()) action = "steered";
+  if (intent.has_message()) action = "sent the message";
   return fmt::format("{} for {}{}", action, act.seat(),
                      result.limited() ? ", held to the seat's limits" : "");
 }
@@ -63,6 +67,17 @@ std::string Describe(const v1::Command& command, const v1::CommandResult& result
       return "set the metadata";
     case v1::Command::kEndRound:
       return "ended the round";
+    case v1::Command::kChangeSeat:
+      return command.change_seat().seat().empty() ? "changed every seat"
+                                                  : "changed the seat " + command.change_seat().seat();
+    case v1::Command::kSetDisplay:
+      return "set the display";
+    case v1::Command::kSetScript:
+      return command.set_script().source().empty() ? "removed the script" : "set the script";
+    case v1::Command::kSetPlayers:
+      return "set the players";
+    case v1::Command::kSetForce:
+      return "set the force";
     default:
       return "applied";
   }

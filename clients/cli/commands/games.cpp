@@ -1,9 +1,11 @@
-// The subcommands that run a game: they keep the score, end the round, act for a seat and remove a member.
+// The subcommands that run a game: they keep the score, end the round, act for a seat, replace the script
+// and remove a member.
 #include <fmt/core.h>
 
 #include "clients/cli/commands/change.h"
 #include "clients/cli/terminal/output.h"
 #include "clients/cpp/files/scenes/fields.h"
+#include "clients/cpp/files/script_file.h"
 #include "clients/cpp/files/text.h"
 
 namespace carom::cli {
@@ -53,12 +55,24 @@ void AddEndRound(Subcommands& all) {
                            "Reset the session this much later. Default: never", "SECONDS");
 }
 
+bool IsWholeIntent(const v1::Intent& intent) {
+  const bool moves = intent.move().position_size() + intent.move().rotation_size() > 0;
+  const bool strikes = intent.strike().particle() != 0 && !intent.strike().impulse().empty();
+  const bool places = intent.place().particle() != 0 && !intent.place().position().empty();
+  const bool steers = intent.steer().force_size() + intent.steer().torque_size() > 0;
+  return moves || strikes || places || steers || intent.has_drive() || intent.has_message();
+}
+
 void AddAct(Subcommands& all) {
-  Change& change = AddChange(all, {"act", kGames, "Move, spawn or strike for a seat, within its limits",
+  Change& change = AddChange(all, {"act", kGames, "Do what a seat's player could, within its limits",
                                    R"(Examples:
   carom act hockey red --to-position 0.2,0,0.5
   carom act range left --spawn --velocity 0,3,-8
-  carom act pool first --strike 1 --impulse 0.5,0,0)"});
+  carom act pool first --strike 1 --impulse 0.5,0,0
+  carom act pool first --place 1 --at -0.6,0.03,0
+  carom act arena north --force 2,0,0
+  carom act table player --drive-collider "left flipper" --drive-to 30
+  carom act table player --message nudge)"});
   Subcommand& subcommand = *change.subcommand;
   v1::Act& act = *change.command.mutable_act();
   subcommand.Field("SEAT", act, "seat", "Whether or not a player holds it");
@@ -80,13 +94,45 @@ void AddAct(Subcommands& all) {
   add("Striking", "--strike", "strike.particle", "The particle", "ID");
   add("Striking", "--impulse", "strike.impulse", "In N s");
   add("Striking", "--offset", "strike.offset", "From the centre to where it acts, in m");
+  add("Placing", "--place", "place.particle", "The particle", "ID");
+  add("Placing", "--at", "place.position", "Where its centre goes, in m");
+  add("Steering", "--force", "steer.force", "In N. It holds until the next, and 0,0,0 lets go");
+  add("Steering", "--torque", "steer.torque", "In N m");
+  add("Steering", "--steer-group", "steer.group", "Default: the seat's first", "GROUP");
+  add("Driving a hinge or a slider", "--drive-to", "drive.to", "In degrees or m", "POSITION");
+  add("Driving a hinge or a slider", "--drive-speed", "drive.speed", "In rad/s or m/s", "SPEED");
+  add("Driving a hinge or a slider", "--drive-collider", "drive.collider", "Default: the seat's first",
+      "NAME");
+  add("Messages", "--message", "message", "For the scene's script", "TEXT");
   change.prepare = [&] {
     v1::Intent& intent = *act.mutable_intent();
     if (spawn && intent.kind_case() == v1::Intent::KIND_NOT_SET) intent.mutable_spawn();
-    const bool moves = intent.move().position_size() + intent.move().rotation_size() > 0;
-    const bool strikes = intent.strike().particle() != 0 && !intent.strike().impulse().empty();
-    Require(intent.has_spawn() || (!spawn && (moves || strikes)),
-            "one of: --to-position or --to-rotation, --spawn, or --strike with --impulse");
+    Require(intent.has_spawn() || (!spawn && IsWholeIntent(intent)),
+            "one of: --to-position or --to-rotation, --spawn, --strike with --impulse, --place with --at, "
+            "--force or --torque, --drive-to or --drive-speed, or --message");
+  };
+}
+
+void AddSetScript(Subcommands& all) {
+  Change& change = AddChange(
+      all, {"set-script", kGames, "Replace a session's script",
+            R"(The new script takes over the old one's state and timers. If a failure has stopped the
+session, resume it afterwards.
+
+Example:
+  carom set-script table rules.lua)"});
+  Subcommand& subcommand = *change.subcommand;
+  v1::Script& script = *change.command.mutable_set_script();
+  auto& path = subcommand.MakeState<std::string>();
+  subcommand.Text("FILE", path, "Lua, or - for standard input");
+  subcommand.parameters.back().field_path = "source";
+  subcommand.Field("--group", script, "groups",
+                   "Of the events about particles, give it only those of these groups", "GROUP,...");
+  subcommand.Field("--min-impulse", script, "min_impulse", "Give it no lighter impact, in N s", "IMPULSE");
+  change.prepare = [&] {
+    script.set_source(files::ReadScript(path == "-" ? "/dev/stdin" : path));
+    // An editor that is saving the file must not take the script away.
+    if (script.source().empty()) throw files::FileError(path, 0, "is empty");
   };
 }
 
@@ -128,6 +174,7 @@ void AddGameCommands(Subcommands& all) {
   AddSetMetadata(all);
   AddEndRound(all);
   AddAct(all);
+  AddSetScript(all);
   AddKick(all);
 }
 

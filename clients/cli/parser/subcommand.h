@@ -88,7 +88,8 @@ template <typename Request>
 void AddEventOptions(Subcommand& subcommand, Request& request) {
   subcommand.parameters.push_back({"--events", "", "Print every event as a line of JSON, in time order", 0,
                                    [&request](const auto&) { request.mutable_events(); }});
-  subcommand.Field("--type", request, "events.types", "Print only these of: impact, enter, exit, pinch",
+  subcommand.Field("--type", request, "events.types",
+                   "Print only these of: impact, enter, exit, pinch, strike, rest, message, print",
                    "TYPE,...");
   subcommand.Field("--group", request, "events.groups",
                    "Print only the events of particles or colliders in these groups", "GROUP,...");

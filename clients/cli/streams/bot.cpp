@@ -63,7 +63,11 @@ void Say(std::string_view line) {
 // Prints the score, the result and any trouble, each when it changes.
 class MatchPrinter {
  public:
-  explicit MatchPrinter(std::string seat) : seat_(std::move(seat)) {}
+  void TakeSeat(const v1::Ticket& ticket) {
+    seat_ = ticket.member().seat();
+    playing_ = false;
+    Say(fmt::format("playing {} in {}", seat_, ticket.session()));
+  }
 
   void Update(const FollowStatus& status) {
     std::string trouble = status.info.waiting() ? "waiting for players" : "";
@@ -101,11 +105,13 @@ class MatchPrinter {
   std::uint64_t rounds_ = 0;
 };
 
-// Returns the stream's last status.
-FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket, const BotOptions& options,
+// Returns the stream's last status. It changes `ticket` when the lobby moves the bot to another match.
+FollowStatus Play(const client::Connection& connection, v1::Ticket& ticket, const BotOptions& options,
                   const std::stop_token& stop) {
-  client::Player player(connection, ticket, {.follow = {.max_rate = kRate}, .input_rate = kRate});
-  MatchPrinter printer(ticket.member().seat());
+  client::Player player(connection, ticket,
+                        {.follow = {.max_rate = kRate}, .input_rate = kRate, .movable = options.match});
+  MatchPrinter printer;
+  printer.TakeSeat(ticket);
   std::shared_ptr<const v1::Setting> setting;
   std::optional<client::HockeyBot> bot;
   std::mt19937_64 seeds(options.seed);
@@ -113,6 +119,11 @@ FollowStatus Play(const client::Connection& connection, const v1::Ticket& ticket
   for (;; std::this_thread::sleep_for(kPlayInterval)) {
     FollowStatus status = player.follower().status();
     if (status.finished()) return status;
+    if (status.moved != nullptr && status.moved->key() != ticket.key()) {
+      ticket = *status.moved;
+      printer.TakeSeat(ticket);
+      setting = nullptr;
+    }
     if (status.setting != setting) {
       setting = status.setting;
       bot.emplace(client::Rink(*setting, ticket.member().seat(), status.info.tick_rate()), options.skill,
@@ -132,10 +143,9 @@ void RunBot(const client::Endpoint& server, const BotOptions& options) {
   if (!options.match && !options.room.labels().empty()) throw UsageError("--label needs --match");
   const client::Connection connection(server, {.deadline = kCallDeadline});
   const Interruption interruption;
-  const v1::Ticket ticket = JoinSeat(connection, options);
+  v1::Ticket ticket = JoinSeat(connection, options);
   FollowStatus last;
   try {
-    Say(fmt::format("playing {} in {}", ticket.member().seat(), ticket.session()));
     last = Play(connection, ticket, options, interruption.token());
   } catch (const std::exception&) {
     LeaveSeat(connection, ticket);

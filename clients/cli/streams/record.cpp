@@ -191,8 +191,8 @@ Examples:
   record.Flag("--no-events", options.no_events,
               "Leave events out. In a busy scene they are most of the file");
   record.Field("--type", request, "events.types",
-               "Record only these events, of: impact, enter, exit, pinch, joined, dropped, returned, left, "
-               "round_ended",
+               "Record only these events, of: impact, enter, exit, pinch, strike, rest, message, print, "
+               "joined, dropped, returned, left, round_ended",
                "TYPE,...");
   record.Field("--group", request, "events.groups",
                "Record only the events of particles or colliders in these groups", "GROUP,...");

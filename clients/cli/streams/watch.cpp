@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "clients/cli/streams/subcommands.h"
@@ -157,18 +158,33 @@ FollowStatus AwaitFirstFrame(const client::Follower& follower) {
   throw client::Error(status.code, status.message.empty() ? "the server sent no frame" : status.message);
 }
 
-// For --score: prints who comes and goes, and the score whenever it has changed.
+// For the events that come without --events: the script's `print`, and who comes and goes.
+void PrintInWords(const std::vector<v1::Event>& events) {
+  for (const v1::Event& event : events) {
+    std::string line = event.type() == v1::Event::PRINT ? "script: " + event.text() : DescribePresence(event);
+    // Lua puts a tab between the values of one `print`.
+    std::ranges::replace(line, '\t', ' ');
+    PrintLine(Printable(line));
+  }
+}
+
+// For --score: prints the score and each status line whenever it has changed.
 class ScorePrinter {
  public:
-  void Update(const FollowStatus& status, const std::vector<v1::Event>& events) {
-    for (const v1::Event& event : events) PrintLine(Printable(DescribePresence(event)));
-    const std::string score = ScoreOf(status);
-    if (score != score_ && !score.empty()) PrintLine(Printable(score));
-    score_ = score;
+  void Update(const FollowStatus& status) {
+    if (status.standing == nullptr) return;
+    PrintIfChanged("", ScoreOf(status));
+    PrintIfChanged("status: ", status.standing->status());
+    for (const v1::SeatStanding& seat : status.standing->seats())
+      PrintIfChanged(fmt::format("status for {}: ", seat.name()), seat.status());
   }
 
  private:
-  std::string score_;
+  void PrintIfChanged(const std::string& label, const std::string& text) {
+    if (std::exchange(printed_[label], text) != text && !text.empty()) PrintLine(Printable(label + text));
+  }
+
+  std::map<std::string, std::string> printed_;
 };
 
 // Tells of a stop and of failed batches, once each, on standard error.
@@ -195,8 +211,9 @@ client::FollowOptions FollowOptionsOf(const WatchOptions& options, const std::st
   client::FollowOptions follow{.max_rate = request.max_rate(), .key = key};
   if (request.has_view()) follow.view = request.view();
   if (request.has_events()) follow.events = request.events();
+  if (request.has_events() || (options.json && !options.score)) return follow;
+  follow.events.emplace().add_types(v1::Event::PRINT);
   if (!options.score) return follow;
-  follow.events.emplace();
   for (const auto type : {v1::Event::JOINED, v1::Event::DROPPED, v1::Event::RETURNED, v1::Event::LEFT})
     follow.events->add_types(type);
   return follow;
@@ -220,11 +237,12 @@ void Watch(client::Follower& follower, const WatchOptions& options) {
     status = follower.status();
     whole.Update(status);
     this_second.Update(status);
-    if (options.score) {
-      scores.Update(status, follower.TakeEvents());
-    } else {
+    if (request.has_events()) {
       Print(ToJsonLines(follower.TakeEvents()));
+    } else {
+      PrintInWords(follower.TakeEvents());
     }
+    if (options.score) scores.Update(status);
     problems.Update(status, follower.TakeFailedBatches());
     if (whole.seconds() >= next_line) {
       if (!options.json && !options.score) report(this_second.Line());
@@ -242,7 +260,7 @@ void Watch(client::Follower& follower, const WatchOptions& options) {
   problems.Finish(status);
   if (status.events_dropped > 0)
     Note(fmt::format("carom: the stream left out {}", Count(status.events_dropped, "event")));
-  if (status.event_gaps > 0)
+  if (status.event_gaps > 0 && (request.has_events() || options.score))
     Note(fmt::format("carom: events may be missing at {}", Count(status.event_gaps, "reconnection")));
   if (status.state != FollowState::kLive && !interruption.token().stop_requested())
     throw client::Error(status.code, status.message);
@@ -266,7 +284,8 @@ void AddWatchSubcommand(Subcommands& all) {
   Subcommand& watch = all.emplace_back(
       Subcommand{"watch", "Sessions", "Follow the live stream, and print its rate, size and lag",
                  R"(It prints a line each second, and a summary at the end or on Ctrl-C.
-With events on standard output, those lines go to standard error.
+With events on standard output, those lines go to standard error. Otherwise an admin also sees what
+the session's script prints.
 
 Examples:
   carom watch demo
@@ -290,7 +309,8 @@ Examples:
               "Receive only those that touch a box from here");
   watch.Field("--view-max", options.request, "view.region.max", "The box's other corner");
   watch.Field("--name", options.join, "name", "Join as a spectator of this name", "NAME");
-  watch.Flag("--score", options.score, "Print the score and who comes and goes, in place of the figures");
+  watch.Flag("--score", options.score,
+             "Print the score, the status and who comes and goes, in place of the figures");
   AddEventOptions(watch, options.request);
   for (Parameter& parameter : watch.parameters) {
     if (parameter.name == "--type") parameter.help += ", joined, dropped, returned, left, round_ended";

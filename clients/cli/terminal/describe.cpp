@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <string_view>
 
 #include "clients/cli/terminal/json.h"
 
@@ -34,6 +35,17 @@ std::string DescribeStorage(const v1::SessionInfo& info) {
   const std::string storage = info.stalled() ? "cannot be written" : "stored";
   return info.has_diverged_at() ? fmt::format("{}, diverged at tick {}", storage, info.diverged_at())
                                 : storage;
+}
+
+std::string DescribeLobby(const v1::SessionInfo& info) {
+  std::string text;
+  const auto add = [&](bool holds, std::string_view words) {
+    if (holds) text.append(text.empty() ? "" : ", ").append(words);
+  };
+  add(info.is_game(), "game");
+  add(info.unlisted(), "private");
+  add(info.locked(), "locked");
+  return text;
 }
 
 std::vector<std::string> Assignments(const google::protobuf::Map<std::string, std::string>& map) {

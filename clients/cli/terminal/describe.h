@@ -18,6 +18,9 @@ namespace carom::cli {
 // Such as "ephemeral" and "stored, diverged at tick 70".
 [[nodiscard]] std::string DescribeStorage(const v1::SessionInfo& info);
 
+// Those that hold of "game", "private" and "locked".
+[[nodiscard]] std::string DescribeLobby(const v1::SessionInfo& info);
+
 // Each as KEY=VALUE, or as KEY if its value is empty, in the order of the keys.
 [[nodiscard]] std::vector<std::string> Assignments(
     const google::protobuf::Map<std::string, std::string>& map);

@@ -84,15 +84,23 @@ std::string_view DefaultOf(const FieldDescriptor& vector) {
   return vector.name() == "direction" ? "0,1,0" : "0,0,0";
 }
 
+// An event has only the fields of its kind.
+bool IsForOtherEvents(const v1::Event& event, std::string_view field) {
+  const v1::Event::Type type = event.type();
+  if (field == "position" || field == "normal" || field == "impulse")
+    return type >= v1::Event::JOINED && type != v1::Event::STRIKE;
+  if (field == "seat") return type != v1::Event::STRIKE && type != v1::Event::MESSAGE;
+  return field == "text" && type != v1::Event::MESSAGE && type != v1::Event::PRINT;
+}
+
 bool IsAbsent(const Message& message, const FieldDescriptor& field) {
   const auto* type = field.containing_type();
   const bool only_in_periodic_space = field.name() == "unwrapped_position" || field.name() == "pressure";
   if (type == v1::Region::descriptor() || only_in_periodic_space)
     return message.GetReflection()->FieldSize(message, &field) == 0;
-  if (type == v1::Event::descriptor() && static_cast<const v1::Event&>(message).type() >= v1::Event::JOINED &&
-      (field.name() == "position" || field.name() == "normal" || field.name() == "impulse")) {
+  if (type == v1::Event::descriptor() &&
+      IsForOtherEvents(static_cast<const v1::Event&>(message), field.name()))
     return true;
-  }
   // An event or a hit is with either a collider or a particle, and has an id of zero for the other.
   const bool is_participant =
       (type == v1::Event::descriptor() || type == v1::Hit::descriptor()) &&

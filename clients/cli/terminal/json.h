@@ -10,8 +10,8 @@
 namespace carom::cli {
 
 // Appends one object, with no line break. Each double reads back to the same bits. An optional field that
-// is not set is left out, and so are the id of what an event or a hit did not meet, the contact of an event
-// that is about no particle, a region's corner that sets no bound, and what only periodic space has.
+// is not set is left out, and so are the id of what an event or a hit did not meet, the fields of other kinds
+// of event, a region's corner that sets no bound, and what only periodic space has.
 void AppendJson(const google::protobuf::Message& message, std::string& out);
 
 [[nodiscard]] std::string ToJson(const google::protobuf::Message& message);

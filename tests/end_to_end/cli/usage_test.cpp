@@ -19,7 +19,7 @@ TEST(CliUsage, EverySubcommandHasHelpWithAnExample) {
     EXPECT_THAT(own.out.substr(own.out.find("Example")), HasSubstr("carom " + name));
     ++subcommands;
   }
-  EXPECT_EQ(subcommands, 49);
+  EXPECT_EQ(subcommands, 50);
 }
 
 TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
@@ -68,6 +68,10 @@ TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {
       {{"act", "s", "red"}, "give one of: --to-position"},
       {{"act", "s", "red", "--strike", "1"}, "give one of: --to-position"},
       {{"act", "s", "red", "--spawn", "--to-position", "0,0,0"}, "give one of: --to-position"},
+      {{"act", "s", "red", "--place", "1"}, "--place with --at"},
+      {{"act", "s", "red", "--force", "1,0,0", "--message", "go"}, "not both"},
+      {{"list", "--watch", "--free-seat"}, "give --watch or --free-seat"},
+      {{"set-script", "s"}, "FILE is required"},
       {{"watch", "s", "--score", "--events"}, "give --score or --events"},
       {{"watch", "s", "--seconds", "0"}, "--seconds: must be above 0"}};
   for (const auto& [arguments, message] : cases) {

@@ -13,7 +13,7 @@ constexpr std::string_view kParticleColumns =
     "time,part,tick,id,group,x,y,z,vx,vy,vz,spin_x,spin_y,spin_z,radius";
 constexpr std::string_view kEventColumns =
     "time,part,tick,type,particle,other,collider,collider_name,triangle,x,y,z,normal_x,normal_y,normal_z,"
-    "impulse,member,member_name,seat,winner";
+    "impulse,member,member_name,seat,winner,text";
 
 constexpr int kTimeDecimals = 6;
 constexpr int kTickDecimals = 3;
@@ -105,11 +105,13 @@ void AddEvent(const v1::Event& event, std::string_view collider_name, int decima
   };
   add_vector(event.position(), decimals);
   add_vector(event.normal(), kOtherDigits);
-  event.type() == v1::Event::IMPACT ? table.Significant(event.impulse(), kOtherDigits) : table.Blank();
+  const bool has_impulse = event.type() == v1::Event::IMPACT || event.type() == v1::Event::STRIKE;
+  has_impulse ? table.Significant(event.impulse(), kOtherDigits) : table.Blank();
   AddUnlessZero(event.member().id(), table);
   table.Name(event.member().name());
-  table.Name(event.member().seat());
+  table.Name(event.has_member() ? event.member().seat() : event.seat());
   table.Name(event.standing().winner());
+  table.Name(event.text());
   table.EndRow();
 }
 
