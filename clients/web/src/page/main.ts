@@ -14,7 +14,7 @@ try {
   document.body.append(
     (session === undefined ? new ListPage(server) : new SessionPage(server, session)).root,
   );
-  watchForTokens();
+  watchForTokens(server);
 } catch (error) {
   const notice = new Notice();
   notice.show({ title: "Cannot start", tone: "bad", detail: messageOf(error), actions: ["list"] }, true);

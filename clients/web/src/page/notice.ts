@@ -22,9 +22,9 @@ export class Notice {
   readonly #showActions: (actions: readonly RecoveryAction[]) => void;
 
   /** `more` draws the recovery actions that only the caller can provide. */
-  constructor(more: Partial<Record<RecoveryAction, () => HTMLElement>> = {}) {
+  constructor(more: Partial<Record<RecoveryAction, () => HTMLElement | undefined>> = {}) {
     const makers = {
-      token: tokenForm,
+      token: () => tokenForm(),
       list: () => element("a", { class: "button", href: LIST_LINK }, "See all sessions"),
       reload: () => button({ class: "primary" }, () => location.reload(), "Try again"),
       ...more,

@@ -1,31 +1,39 @@
 // The page of one session. Whatever happens, `render` brings all of it up to date with the stream.
 import { Code, type Event, Sessions, type Spawn } from "../lib/index.js";
-import { hintsFor, View } from "../view/index.js";
+import { View } from "../view/index.js";
+import { ExpiryWarning } from "./access/expiry-warning.js";
 import type { Server } from "./access/server.js";
 import { shareButton } from "./access/share.js";
-import { LIST_LINK } from "./browser/address.js";
 import { bindKeys } from "./browser/keys.js";
 import { Commands } from "./controls/commands.js";
 import { Dock, toolButton } from "./controls/dock.js";
 import { SessionImporter } from "./controls/session-importer.js";
+import { GameLobby } from "./game/game-lobby.js";
 import { JoinDialog } from "./game/join-dialog.js";
+import { MatchOffers } from "./game/match-offers.js";
+import { gameOf, Matchmaker } from "./game/matchmaker.js";
 import { cardsOf, describePresence, type Game, headlineOf } from "./game/score.js";
 import { Scoreboard } from "./game/scoreboard.js";
+import { SeatControls } from "./game/seat-controls.js";
 import { SeatState } from "./game/seat-state.js";
+import { StandingDisplay } from "./game/standing-display.js";
+import { Tickets } from "./game/tickets.js";
+import { makeHud } from "./hud.js";
 import { Notice, showStatus } from "./notice.js";
 import { Panel } from "./panel/panel.js";
 import { roundTripOf } from "./panel/stats-section.js";
+import { reasonOf } from "./text/errors.js";
 import {
   type PageStatus,
   statusOf,
   CONNECTING,
   LOADING,
+  MATCH_GONE,
   missing,
+  NO_ROOM,
   seatLost,
-  sentence,
 } from "./text/status.js";
 import { button, element, setText } from "./widgets/dom.js";
-import { icon } from "./widgets/icons.js";
 import { Toasts } from "./widgets/toasts.js";
 
 const RENDER_MILLISECONDS = 250; // For the figures. All else is shown as it changes.
@@ -36,7 +44,12 @@ export class SessionPage {
   readonly #touch = matchMedia("(pointer: coarse)").matches;
   readonly #toasts = new Toasts();
   readonly #scoreboard = new Scoreboard();
-  readonly #notice = new Notice({ join: () => this.#afterLosingSeat() });
+  readonly #standing = new StandingDisplay();
+  readonly #notice = new Notice({
+    join: () => this.#afterLosingSeat(),
+    seat: () => this.#joinButton("Take a seat"),
+    match: () => this.#offers.anotherMatch({ class: "primary" }),
+  });
   readonly #status = element("span", { class: "status", role: "status", "aria-label": "State" });
   readonly #roundTrip = element("p", { class: "round-trip", hidden: "" });
   readonly #panelButton = toolButton("sliders", "Panel", "H", () => this.#togglePanel());
@@ -47,6 +60,10 @@ export class SessionPage {
   readonly #panel: Panel;
   readonly #dock: Dock;
   readonly #join: JoinDialog;
+  readonly #lobby: GameLobby;
+  readonly #offers: MatchOffers;
+  readonly #controls: SeatControls;
+  readonly #expiry: ExpiryWarning;
 
   /** The last state seen, which stays on the page while the stream is down. */
   #game: Game | undefined;
@@ -54,7 +71,7 @@ export class SessionPage {
   #viewError: string | undefined;
   #wantsPanel = matchMedia(ROOM_FOR_PANEL).matches;
   #isNewScene = true;
-  #hintsPending = false;
+  #hasAsked = false;
 
   constructor(
     private readonly server: Server,
@@ -67,24 +84,38 @@ export class SessionPage {
       onReady: () => this.#render(),
       onSpawn: (spawn) => this.#spawn(spawn),
       onError: (message) => (this.#viewError = message),
+      onArtProblem: (message) => this.#toasts.showError(message, "Some art cannot be shown"),
     });
-    this.#seatState = new SeatState(server.connection, session, {
+    const tickets = new Tickets(server);
+    const matchmaker = new Matchmaker(server, tickets, session);
+    this.#seatState = new SeatState(server.connection, session, tickets, {
       onSource: () => this.#onSourceChange(),
       onChange: () => this.#render(),
       onEvent: (event) => this.#announce(event),
       onFailedBatch: ({ tick, message }) =>
-        this.#toasts.showError(message, `The batch for tick ${tick} was not applied`),
-      onInputRejected: (reason) => this.#toasts.show(sentence(reason)),
+        this.#toasts.showError(reasonOf(message), `The batch for tick ${tick} was not applied`),
+      onInputRejected: (reason) => this.#toasts.show(reason),
+      onMoved: (ticket) => matchmaker.enter(ticket),
     });
     this.#commands = new Commands(server.connection, session, this.#toasts);
     this.#panel = new Panel(server, this.#commands, this.#view, this.#touch);
-    this.#join = new JoinDialog(this.#seatState, server.claims);
+    this.#lobby = new GameLobby(server, matchmaker);
+    this.#offers = new MatchOffers(server, this.#seatState, matchmaker, this.#toasts);
+    this.#join = new JoinDialog(this.#seatState, server.claims, this.#offers.anotherMatch());
+    this.#controls = new SeatControls(this.#view, this.#touch);
+    this.#expiry = new ExpiryWarning(server);
     this.#dock = this.#makeControls();
-    this.root.append(element("main", { class: "contents" }, scene, this.#makeHud()), this.#panel.root);
+    this.root.append(
+      element("main", { class: "contents" }, scene, this.#makeHud(matchmaker)),
+      this.#panel.root,
+    );
 
     this.#onSourceChange();
     setInterval(() => this.#render(), RENDER_MILLISECONDS);
     document.addEventListener("visibilitychange", () => this.#render());
+    // A page that Back or Forward brings out of the browser's cache has missed what became of its seat.
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+    addEventListener("pagehide", () => this.#seatState.source.close());
   }
 
   #makeControls(): Dock {
@@ -107,25 +138,11 @@ export class SessionPage {
       ...clock,
       resetCamera: () => this.#view.resetCamera(),
       play: () => this.#join.open(),
-      leave: () => void this.#seatState.leave().catch((error: unknown) => this.#toasts.showError(error)),
+      leave: () => this.#leave(),
     });
   }
 
-  #makeHud(): HTMLElement {
-    const label = "All sessions";
-    const back = element(
-      "a",
-      { class: "button bare", href: LIST_LINK, "aria-label": label, title: label },
-      icon("back"),
-    );
-    const title = element(
-      "div",
-      { class: "plate title" },
-      back,
-      element("h1", { class: "name" }, this.session),
-      this.#status,
-    );
-
+  #makeHud(matchmaker: Matchmaker): HTMLElement {
     const importer = new SessionImporter(this.server, this.#toasts);
     if (!this.server.denialReason("admin")) {
       this.#tools.append(
@@ -135,32 +152,23 @@ export class SessionPage {
     this.#panelButton.setAttribute("aria-controls", this.#panel.root.id);
     this.#tools.append(shareButton(this.server, this.session), this.#panelButton);
 
-    const safeArea = element(
-      "div",
-      { class: "safe-area" },
-      this.#notice.root,
-      this.#scoreboard.headline,
-      this.#toasts.root,
-    );
-    new ResizeObserver(() => {
-      const { top, right, bottom, left } = safeArea.getBoundingClientRect();
-      this.#view.setInsets({
-        top,
-        left,
-        right: this.root.clientWidth - right,
-        bottom: this.root.clientHeight - bottom,
-      });
-    }).observe(safeArea);
-    return element(
-      "div",
-      { class: "hud" },
-      title,
-      this.#scoreboard.root,
-      safeArea,
-      this.#dock.root,
-      this.#tools,
-      this.#roundTrip,
-    );
+    this.#scoreboard.headline.append(this.#standing.finalCard, this.#offers.root);
+    const over = [this.#expiry.root, this.#notice.root, this.#scoreboard.headline, this.#standing.card];
+    const parts = {
+      status: this.#status,
+      above: [this.#standing.line],
+      over: [...over, this.#toasts.root],
+      below: [this.#controls.root],
+      plates: [this.#scoreboard.root, this.#lobby.root, this.#dock.root, this.#tools, this.#roundTrip],
+    };
+    const game = matchmaker.maySeeGame ? gameOf(this.session) : undefined;
+    return makeHud(this.session, game, parts, (insets) => this.#view.setInsets(insets));
+  }
+
+  #joinButton(label: string): HTMLElement | undefined {
+    return this.server.denialReason("player")
+      ? undefined
+      : button({ class: "primary" }, () => this.#join.open(), label);
   }
 
   #afterLosingSeat(): HTMLElement {
@@ -168,13 +176,18 @@ export class SessionPage {
       this.#seatState.lostBecause = undefined;
       this.#render();
     };
-    const play = button({ class: "primary" }, () => this.#join.open(), "Join again");
     return element(
       "div",
       { class: "row" },
-      ...(this.server.denialReason("player") ? [] : [play]),
+      this.#joinButton("Join again") ?? "",
       button({}, watch, "Just watch"),
     );
+  }
+
+  #leave(): void {
+    if (this.#seatState.follower.state !== "live")
+      this.#toasts.show("You have left. The server frees your seat as soon as it is back.");
+    void this.#seatState.leave();
   }
 
   #togglePanel(): void {
@@ -185,7 +198,8 @@ export class SessionPage {
   // A seated player gives commands only through the panel, so that no stray key upsets the match.
   #givesCommands(): boolean {
     const { player, follower } = this.#seatState;
-    return player === undefined && follower.state === "live" && !this.server.denialReason("admin");
+    const isLive = follower.state === "live" && !follower.info.isGame;
+    return player === undefined && isLive && !this.server.denialReason("admin");
   }
 
   #spawn(spawn: Spawn): void {
@@ -201,7 +215,7 @@ export class SessionPage {
   #onSourceChange(): void {
     const { source, player } = this.#seatState;
     this.#view.show(source, this.server.connection);
-    this.#hintsPending = player !== undefined;
+
     if (player !== undefined) this.#wantsPanel = false;
     this.#render();
   }
@@ -209,15 +223,12 @@ export class SessionPage {
   #readStream(): void {
     const { follower, player } = this.#seatState;
     if (follower.error?.code === Code.NotFound) this.#isNewScene = true;
+    if (this.#hasNoRoom()) this.#askWithoutStream();
     if (follower.state !== "live") return;
     if (this.#isNewScene) this.#openScene();
     const { info, setting, standing, roster, metadata } = follower;
     const ownSeat = player?.ticket.member?.seat;
     this.#game = { info, setting, standing, players: roster.players, metadata: metadata.entries, ownSeat };
-    if (this.#hintsPending && player?.seat && this.#view.ready) {
-      this.#hintsPending = false;
-      for (const hint of hintsFor(player.seat, this.#touch)) this.#toasts.show(hint);
-    }
   }
 
   #openScene(): void {
@@ -237,14 +248,35 @@ export class SessionPage {
     );
   }
 
+  #hasNoRoom(): boolean {
+    const { finished, error } = this.#seatState.follower;
+    return finished && error?.code === Code.ResourceExhausted && error.message.includes("spectators");
+  }
+
+  // A scene may allow no spectators, and its seats must still be within reach.
+  #askWithoutStream(): void {
+    if (this.#hasAsked) return;
+    this.#hasAsked = true;
+    this.server.connection.call(Sessions.method.getSession, { session: this.session }).then(
+      ({ info, setting, standing, metadata, members }) => {
+        const players = members.filter(({ seat }) => seat !== "");
+        if (info && setting && standing)
+          this.#game = { info, setting, standing, players, metadata, ownSeat: undefined };
+      },
+      () => {},
+    );
+  }
+
   #pageStatus(): PageStatus {
-    const { follower, lostBecause } = this.#seatState;
+    const { follower, lostBecause, heldUntil } = this.#seatState;
     const wasSeen = this.#game !== undefined;
-    if (follower.error?.code === Code.NotFound) return missing(this.session, wasSeen);
-    if (follower.error !== undefined) return this.server.explain(follower.error, wasSeen);
+    if (follower.error?.code === Code.NotFound)
+      return gameOf(this.session) === undefined ? missing(this.session, wasSeen) : MATCH_GONE;
+    if (this.#hasNoRoom()) return this.#game?.info.isGame ? statusOf(this.#game.info) : NO_ROOM;
+    if (follower.error !== undefined) return this.server.explain(follower.error, wasSeen, heldUntil);
     if (this.#game === undefined) return CONNECTING;
     if (lostBecause !== undefined) return seatLost(lostBecause);
-    if (this.#viewError) return { title: "Incomplete", tone: "bad", detail: sentence(this.#viewError) };
+    if (this.#viewError) return { title: "Incomplete", tone: "bad", detail: reasonOf(this.#viewError) };
     return this.#view.ready ? statusOf(this.#game.info) : LOADING;
   }
 
@@ -254,11 +286,20 @@ export class SessionPage {
     const { follower, player } = this.#seatState;
     const pageStatus = this.#pageStatus();
     const isOver = follower.finished || follower.error?.code === Code.NotFound;
-    const game = isOver ? undefined : this.#game;
+    const seen = isOver && !this.#hasNoRoom() ? undefined : this.#game;
+    // A game's template is never played in, so its page shows the lobby and none of a session's controls.
+    const template = seen?.info.isGame ? seen : undefined;
+    const game = isOver || template ? undefined : seen;
     showStatus(this.#status, pageStatus);
     this.#notice.show(pageStatus, game === undefined || pageStatus === LOADING);
+    this.#expiry.show(follower.state === "live", player?.ticket.grace);
+    this.#lobby.show(template && (template.metadata.title || this.session));
+    this.#standing.show(game);
+    this.#controls.show(game && player);
+    if (seen) this.#join.show(seen);
     this.root.classList.toggle("stale", follower.error !== undefined);
-    this.#tools.hidden = this.#dock.root.hidden = game === undefined;
+    this.#tools.hidden = (game ?? template) === undefined;
+    this.#panelButton.hidden = this.#dock.root.hidden = game === undefined;
     this.#panel.root.hidden = game === undefined || !this.#wantsPanel;
     this.#panelButton.setAttribute("aria-expanded", String(this.#wantsPanel));
     const roundTrip = player && roundTripOf(follower);
@@ -267,7 +308,7 @@ export class SessionPage {
     if (game === undefined) return this.#scoreboard.show("", [], undefined);
 
     this.#scoreboard.show(game.metadata.title ?? "", cardsOf(game), headlineOf(game));
-    this.#join.show(game);
+    this.#offers.show(game);
     this.#dock.show({
       hasClock: !this.server.denialReason("admin") && (player === undefined || this.#wantsPanel),
       paused: game.info.paused,

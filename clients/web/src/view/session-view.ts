@@ -1,14 +1,17 @@
-// One session as displayed: its colliders, particles and camera. Needs neither the DOM nor a GPU.
-import { Box3, type Vector2 } from "three";
-import { type Connection, type Follower, Player, type Seat } from "../lib/index.js";
-import { Camera, type Viewport } from "./camera/camera.js";
-import { cellOf, initialCamera } from "./camera/framing.js";
+// One session as displayed: its colliders, particles, art and camera. Needs no GPU.
+import { equals } from "@bufbuild/protobuf";
+import { Box3, type Vector3 } from "three";
+import { type Connection, type Follower, LooksSchema, Player, type Seat } from "../lib/index.js";
+import type { Camera, Viewport } from "./camera/camera.js";
+import { cellOf, givenCamera, initialCamera } from "./camera/framing.js";
+import { CameraRig } from "./camera/rig.js";
 import { ColliderScene } from "./colliders/collider-scene.js";
 import type { Ball } from "./geometry/vectors.js";
 import type { Pull } from "./input/gestures.js";
-import { PlayerInput } from "./input/player-input.js";
+import { SeatInput } from "./input/seat-input.js";
+import { Art } from "./looks/art.js";
 import { drawCell, drawGizmos } from "./overlays/gizmos.js";
-import { Wireframe, type StrokeSink } from "./overlays/strokes.js";
+import type { StrokeSink } from "./overlays/strokes.js";
 import type { RenderSettings } from "./state/render-settings.js";
 import { RenderState } from "./state/render-state.js";
 
@@ -17,8 +20,6 @@ const FRAMING_SAMPLE = 4096;
 // Shares of what the viewport spans.
 const CONTACT_SIZE = 0.045;
 const GIZMO_SIZE = 0.07;
-const AIM_HALF_WIDTH = 0.006;
-const AIM_COLOR = 0xff9f43;
 
 /** The source of a picture, and the connection that its meshes come from. */
 export interface ViewSource {
@@ -28,18 +29,23 @@ export interface ViewSource {
 
 export class SessionView {
   readonly colliderScene: ColliderScene;
-  camera: Camera;
+  /** Undefined for a scene without Looks. */
+  art?: Art;
   /** A sample of the balls as they were when the scene was framed. Undefined until then. */
   initialBalls?: Ball[];
+  /** Undefined unless the source is a player. */
+  input?: SeatInput;
   // These three are set by `attach`.
   follower!: Follower;
   renderState!: RenderState;
   #viewSource!: ViewSource;
 
+  readonly #rig: CameraRig;
   readonly #closing = new AbortController();
   #unsubscribes: (() => void)[] = [];
   #userMovedCamera = false;
-  #framedFor?: { cameraKey: string; epoch: bigint };
+  #framedFor?: { cameraKey: string; seat?: string; epoch: bigint };
+  #artSetting?: unknown;
   #cell = new Box3();
   #seen: unknown[] = [];
   #needsClassification = false;
@@ -51,8 +57,12 @@ export class SessionView {
     private readonly wake: () => void,
   ) {
     this.colliderScene = new ColliderScene(wake);
-    this.camera = new Camera(viewport);
+    this.#rig = new CameraRig(viewport);
     this.attach(viewSource);
+  }
+
+  get camera(): Camera {
+    return this.#rig.camera;
   }
 
   get seat(): Seat | undefined {
@@ -73,6 +83,13 @@ export class SessionView {
     const follower = (this.follower =
       viewSource.source instanceof Player ? viewSource.source.follower : viewSource.source);
     const renderState = (this.renderState = new RenderState(follower));
+    this.input =
+      this.#player &&
+      new SeatInput(this.#player, {
+        camera: () => this.initialBalls && this.camera,
+        models: () => this.colliderScene.models,
+        balls: () => renderState.balls(),
+      });
     this.#unsubscribes = [
       follower.on("frame", this.wake),
       follower.on("event", (event) => renderState.contacts.add(event)),
@@ -82,6 +99,7 @@ export class SessionView {
   close(): void {
     for (const unsubscribe of this.#unsubscribes) unsubscribe();
     this.#closing.abort();
+    this.art?.close();
   }
 
   /** Whether a frame has arrived and the collider models are built. */
@@ -99,10 +117,11 @@ export class SessionView {
       );
     }
     if (!this.isLoaded) return false;
+    this.#updateArt();
 
     const instant = this.#viewSource.source.display();
     renderState.paths.rebaseOrigin(this.camera.target, this.camera.distance);
-    const seen = [colliderScene.models, follower.sensors];
+    const seen = [colliderScene.models, follower.sensors, this.art, this.art?.revision];
     const changes = [
       colliderScene.move(instant.colliders),
       renderState.advance(instant, settings),
@@ -119,38 +138,35 @@ export class SessionView {
         colliderScene.classifyWalls([...renderState.balls(CLASSIFY_SAMPLE)].map(({ position }) => position)),
       );
     }
+    changes.push(this.#rig.advance(performance.now(), this.#followed()));
     return changes.includes(true);
   }
 
-  /** Returns the camera to its initial view. */
-  resetCamera(): void {
+  /** Some of the balls on show, or if there are none, of those that the view opened with. */
+  sampleBalls(): Ball[] {
+    const balls = [...this.renderState.balls(CLASSIFY_SAMPLE)];
+    return balls.length > 0 ? balls : (this.initialBalls ?? []);
+  }
+
+  /** Returns the camera to its initial view, at once unless it `eases` there. */
+  resetCamera(eases = false): void {
     const { setting, models } = this.colliderScene;
     if (!setting || !this.initialBalls) return;
-    this.camera = initialCamera(setting, models, this.initialBalls, this.camera.viewport, this.seat);
+    const goal = initialCamera(setting, models, this.initialBalls, this.camera.viewport, this.seat);
+    if (eases) this.#rig.easeTo(goal, performance.now(), this.#followed());
+    else this.#rig.jumpTo(goal, this.#followed());
     this.#userMovedCamera = false;
   }
 
   /** A camera that the user has not touched stays on the opening view, whatever the viewport's shape. */
   resize(viewport: Viewport): void {
-    this.camera.viewport = viewport;
+    this.#rig.move((camera) => (camera.viewport = viewport));
     if (!this.#userMovedCamera) this.resetCamera();
   }
 
   moveCamera(change: (camera: Camera) => void): void {
-    change(this.camera);
+    this.#rig.move(change);
     this.#userMovedCamera = true;
-  }
-
-  /** With a seat, sends its collider to under the pointer. */
-  movePointer(pointer: Vector2): void {
-    const move = this.#playerInput?.move(pointer, this.colliderScene.models);
-    if (move) this.#player?.move(move);
-  }
-
-  /** With a seat, strikes or throws. */
-  shoot(pull: Pull): void {
-    const shot = this.#playerInput?.aim(pull, this.renderState.balls());
-    if (shot) this.#player?.send(shot.intent);
   }
 
   drawOverlays(sink: StrokeSink, settings: RenderSettings, pull?: Pull): void {
@@ -160,18 +176,32 @@ export class SessionView {
     if (settings.gizmos && colliderScene.setting)
       drawGizmos(sink, colliderScene.setting, GIZMO_SIZE * camera.extent);
     if (settings.contacts) renderState.contacts.draw(sink, renderState.time, CONTACT_SIZE * camera.extent);
-    const shot = pull && this.#playerInput?.aim(pull, renderState.balls());
-    const halfWidth = AIM_HALF_WIDTH * camera.extent;
-    if (shot) new Wireframe(sink, AIM_COLOR, halfWidth, 1).line(shot.from, shot.to, halfWidth, 0);
+    if (pull) this.input?.drawAim(sink, pull);
   }
 
   get #player(): Player | undefined {
     return this.#viewSource.source instanceof Player ? this.#viewSource.source : undefined;
   }
 
-  get #playerInput(): PlayerInput | undefined {
-    const { seat } = this;
-    return seat && this.initialBalls && new PlayerInput(this.follower.setting, seat, this.camera);
+  #followed(): Vector3 | undefined {
+    const { setting } = this.colliderScene;
+    const group = setting && givenCamera(setting, this.seat)?.follow;
+    return group ? this.renderState.firstOf(group) : undefined;
+  }
+
+  // The art is asked for once the meshes have come, so that it does not hold the first picture up.
+  #updateArt(): void {
+    const { setting, groups } = this.follower;
+    const { looks } = setting;
+    if (setting !== this.#artSetting && !(looks && this.art && equals(LooksSchema, looks, this.art.looks))) {
+      const source = (hash: string, signal: AbortSignal) =>
+        this.#viewSource.connection.getAsset(hash, { signal });
+      this.art?.close();
+      this.art = looks && new Art(looks, source, this.wake);
+    }
+    this.#artSetting = setting;
+    this.renderState.paths.setLooks(this.art?.balls, groups);
+    this.colliderScene.showHidden(this.art?.lacksModel ?? false);
   }
 
   #findCell(): void {
@@ -183,13 +213,15 @@ export class SessionView {
   #resetCameraIfNew(): boolean {
     const { setting, replica } = this.follower;
     if (this.initialBalls && this.colliderScene.setting !== setting) return false;
-    const cameraKey = JSON.stringify([setting.camera?.position, setting.camera?.target, this.seat?.name]);
-    const restarted = replica.epoch !== this.#framedFor?.epoch;
-    if (cameraKey === this.#framedFor?.cameraKey && (this.#userMovedCamera || !restarted)) return false;
-    this.#framedFor = { cameraKey, epoch: replica.epoch };
+    const [given, seat] = [givenCamera(setting, this.seat), this.seat?.name];
+    const cameraKey = JSON.stringify([given?.position, given?.target, given?.follow, seat]);
+    const before = this.#framedFor;
+    const restarted = replica.epoch !== before?.epoch;
+    if (cameraKey === before?.cameraKey && (this.#userMovedCamera || !restarted)) return false;
+    this.#framedFor = { cameraKey, seat, epoch: replica.epoch };
     this.initialBalls = [...this.renderState.balls(FRAMING_SAMPLE)];
     this.#findCell();
-    this.resetCamera();
+    this.resetCamera(before !== undefined && before.seat === seat && before.cameraKey !== cameraKey);
     return true;
   }
 }

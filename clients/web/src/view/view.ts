@@ -1,9 +1,10 @@
 // Draws a session on a canvas, and turns the pointer's gestures into views, spawns and a seat's moves.
-import { type Vector2, Vector3 } from "three";
+import { Vector3 } from "three";
 import type { Connection, Follower, Player, Spawn } from "../lib/index.js";
 import { type Camera, type Insets, Viewport } from "./camera/camera.js";
 import { type SpawnSettings, spawnUnder, typicalSpawn } from "./input/click-spawn.js";
 import { GestureReader, type Pull, readGestures } from "./input/gestures.js";
+import type { SeatInput } from "./input/seat-input.js";
 import { LabelLayer } from "./overlays/label-layer.js";
 import { sensorLabels } from "./overlays/labels.js";
 import { Renderer } from "./render/renderer.js";
@@ -19,6 +20,8 @@ export interface ViewListener {
   onSpawn?(spawn: Spawn): void;
   /** Why the picture is incomplete or frozen, or undefined once it no longer is. */
   onError?(message: string | undefined): void;
+  /** Some of the scene's art cannot be shown, and the scene is drawn without that. */
+  onArtProblem?(message: string): void;
 }
 
 /** Draws only when something has changed, and requests no animation frames otherwise. */
@@ -35,11 +38,11 @@ export class View {
   #sessionView?: SessionView;
   #settings = DEFAULT_RENDER_SETTINGS;
   #insets: Partial<Insets> = {};
-  #pointer?: Vector2;
   #frameRequest?: number;
   #dirty = true;
   #contextLost = false;
   #error?: string;
+  #artProblem?: string;
 
   /** The page's styles must size the canvas. Throws NoWebGlError. */
   constructor(
@@ -49,7 +52,7 @@ export class View {
     this.#renderer = new Renderer(canvas);
     this.#labels = new LabelLayer(canvas);
     this.#gestures = new GestureReader({
-      point: (pixel) => this.#point(pixel),
+      point: (pixel) => this.input?.point(pixel),
       // While seated, the left button and a single finger play, and do not move the camera.
       drag: (pixels) =>
         this.#sessionView?.seat ? this.#redraw() : this.#moveCamera((camera) => camera.orbit(pixels)),
@@ -67,6 +70,11 @@ export class View {
     this.#resizes.observe(canvas);
     this.#watchPixelRatio();
     this.#clear();
+  }
+
+  /** Takes the sticks and the spin of a seated player. */
+  get input(): SeatInput | undefined {
+    return this.#sessionView?.input;
   }
 
   /** Whether the scene has its meshes and is framed. */
@@ -88,7 +96,6 @@ export class View {
         source && new SessionView({ source, connection }, this.#viewport(), () => this.#requestFrame());
       this.#clear();
     }
-    this.#pointer = undefined;
     this.#redraw();
   }
 
@@ -152,15 +159,8 @@ export class View {
   }
 
   #moveCamera(change: (camera: Camera) => void): void {
-    // Forget the pointer, or the seat's collider would follow it while the camera moves.
-    this.#pointer = undefined;
     this.#sessionView?.moveCamera(change);
     this.#redraw();
-  }
-
-  #point(pixel: Vector2): void {
-    this.#pointer = pixel;
-    this.#sessionView?.movePointer(pixel);
   }
 
   #release(pull: Pull, clicked: boolean): void {
@@ -168,11 +168,12 @@ export class View {
     if (!sessionView?.colliderScene.setting || !this.ready) return;
     const { setting, models, cutaway } = sessionView.colliderScene;
     if (sessionView.seat) {
-      sessionView.shoot(pull);
+      sessionView.input?.release(pull);
       this.#redraw();
     } else if (clicked) {
+      const balls = sessionView.sampleBalls();
       this.listener.onSpawn?.(
-        spawnUnder(pull.from, sessionView.camera, this.spawnSettings, { setting, models, cutaway }),
+        spawnUnder(pull.from, sessionView.camera, this.spawnSettings, { setting, models, cutaway, balls }),
       );
     }
   }
@@ -191,10 +192,10 @@ export class View {
     this.#frameRequest = undefined;
     const sessionView = this.#sessionView;
     this.#reportError(this.#contextLost ? CONTEXT_LOST : sessionView?.colliderScene.error);
+    this.#reportArtProblem(sessionView?.art?.problem);
     if (!sessionView) return;
     const wasReady = this.ready;
-    // A new round resets the seat's collider, which must return to the pointer even if that has not moved.
-    if (this.#pointer) sessionView.movePointer(this.#pointer);
+    sessionView.input?.update();
     const changed = sessionView.advance(this.#settings);
     if ((changed || this.#dirty) && sessionView.isLoaded && !this.#contextLost) this.#draw(sessionView);
     if (changed || sessionView.needsAnotherFrame) this.#requestFrame();
@@ -207,10 +208,13 @@ export class View {
     const { camera, colliderScene, renderState, follower } = sessionView;
     this.#renderer.draw({
       camera,
-      models: colliderScene.models,
+      models: colliderScene.drawn,
+      carriers: colliderScene.models,
+      art: sessionView.art,
       cutaway: colliderScene.cutaway,
       paths: renderState.paths,
       shadows: this.#settings.shadows,
+      spinMarks: this.#settings.spinMarks,
       drawOverlays: (sink) => sessionView.drawOverlays(sink, this.#settings, this.#gestures.pull),
     });
     this.#labels.show(
@@ -224,6 +228,11 @@ export class View {
   #clear(): void {
     this.#renderer.clear();
     this.#labels.clear();
+  }
+
+  #reportArtProblem(problem: string | undefined): void {
+    if (problem !== undefined && problem !== this.#artProblem) this.listener.onArtProblem?.(problem);
+    this.#artProblem = problem;
   }
 
   #reportError(error: string | undefined): void {

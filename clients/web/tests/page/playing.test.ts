@@ -100,7 +100,6 @@ inBrowser("playing", (test) => {
     const pages = [];
     for (const seat of ["red", "blue"]) {
       const page = await rig.open(`${server.url}?session=hockey`);
-      await press(page, "Take a seat");
       await press(page, "Find a match");
       await says(page, `you · ${seat}`);
       pages.push(page);
@@ -134,10 +133,7 @@ inBrowser("playing", (test) => {
     await press(page, "Take a seat");
     await page.getByRole("textbox", { name: "Your name" }).fill("ж".repeat(33));
     await press(page, "Take any seat");
-    await page
-      .getByRole("dialog")
-      .getByText(/has 66 bytes, and the limit is 64/)
-      .waitFor();
+    await page.getByRole("dialog").getByText("That name is too long by 1 character.").waitFor();
     await page.keyboard.press("Escape");
 
     await takeSeat(page, hostile("player"), hostile("seat"));

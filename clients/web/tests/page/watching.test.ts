@@ -107,7 +107,7 @@ inBrowser("watching a session", (test) => {
     await type(page, "Speed cap", "1,500");
     await says(page, "“1,500” could be 1.5 or 1500");
     await type(page, "Drag", "-1");
-    await says(page, /That did not workdrag: -1 is outside the range/);
+    await says(page, /That did not workDrag: -1 is outside the range/);
     await holds("Drag", "0");
     assert.ok(!(await setting()).max_speed);
   });

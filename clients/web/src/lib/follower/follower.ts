@@ -1,4 +1,5 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import type { Ticket } from "../../gen/carom/v1/lobby_pb.js";
 import { Sessions } from "../../gen/carom/v1/sessions_pb.js";
 import {
   type Event,
@@ -51,6 +52,8 @@ export interface FollowOptions {
   view?: MessageInitShape<typeof ViewSchema>;
   /** A ticket's key. The stream then holds that ticket's place in the session. */
   key?: string;
+  /** With `key`: the lobby may move the place to another match, and the follower then goes on there. */
+  movable?: boolean;
   /** Another follower's `cursor`, from which events go on. */
   resume?: EventCursor;
   /** How many messages may be on their way. It should cover two round trips. Default: 16. */
@@ -82,6 +85,8 @@ interface FollowTopics {
   event: [event: Event];
   /** A scheduled batch was not applied. */
   failedBatch: [batch: FailedBatch];
+  /** The lobby has moved the place. The next frame is of the new ticket's session. */
+  moved: [ticket: Ticket];
 }
 
 /** Follows a session's live stream. It returns credits and reconnects by itself until it is closed. */
@@ -130,18 +135,27 @@ export class Follower extends EventEmitter<FollowTopics> {
   #backoffMs = MIN_BACKOFF_MS;
   #idleTimeoutMs = MIN_IDLE_TIMEOUT_MS;
   #uplink?: Uplink;
+  #session: string;
+  #key?: string;
   // Ends the stream, or the backoff before the next.
   #interrupt = () => {};
 
   constructor(
     private readonly connection: Connection,
-    readonly session: string,
+    session: string,
     private readonly options: FollowOptions = {},
     private readonly inputSource?: InputSource,
   ) {
     super();
+    this.#session = session;
+    this.#key = options.key;
     this.cursor = options.resume;
     void this.#run();
+  }
+
+  /** Changes only with the option `movable`. */
+  get session(): string {
+    return this.#session;
   }
 
   get finished(): boolean {
@@ -191,6 +205,7 @@ export class Follower extends EventEmitter<FollowTopics> {
       );
       this.#uplink?.close();
       this.inputSource?.onDisconnect();
+      if (end === undefined) continue;
       if (!this.finished) this.#setState(this.#stateAfter(end), end);
       if (this.finished) return;
       await new Promise<void>((resolve) => {
@@ -201,14 +216,16 @@ export class Follower extends EventEmitter<FollowTopics> {
     }
   }
 
-  // Returns or throws why the stream ended.
-  async #followOnce(): Promise<CaromError> {
-    const { maxRate, events, maxEvents, view, key } = this.options;
+  // Returns or throws why the stream ended. Returns undefined if the place has been moved.
+  async #followOnce(): Promise<CaromError | undefined> {
+    const { maxRate, events, maxEvents, view, movable } = this.options;
+    const [session, key] = [this.#session, this.#key];
     const credits = Math.max(this.options.window ?? DEFAULT_WINDOW, 1);
-    const request = { session: this.session, maxRate, events, maxEvents, view, key, credits };
+    const request = { session, maxRate, events, maxEvents, view, key, movable, credits };
     const assembler = new FrameAssembler();
     let frames = 0;
     const onMessage = (message: Frame, bytes: number) => {
+      if (message.moved) return this.#moveTo(message.moved);
       const assembled = assembler.add(message, bytes);
       if (assembled) this.#applyFrame(assembled, frames++ === 0);
       if (frames === FRAMES_TO_RESET_TIMEOUT) this.#idleTimeoutMs = MIN_IDLE_TIMEOUT_MS;
@@ -236,8 +253,25 @@ export class Follower extends EventEmitter<FollowTopics> {
     // A large session's first keyframe is slow, so a new spectator gets no timeout for it.
     if (this.figures.frames > 0 || key) uplink.setIdleTimeout(this.#idleTimeoutMs, giveUp);
     this.#interrupt = () => call.cancel();
-    await call.done;
+    const stopRenewing = this.connection.onRenewal(() => call.send({ token: this.connection.token }));
+    try {
+      await call.done;
+    } catch (error) {
+      if (this.#key !== key || this.#session !== session) return undefined;
+      throw error;
+    } finally {
+      stopRenewing();
+    }
     return new CaromError(Code.Unavailable, `the server at ${this.connection.url} closed the stream`);
+  }
+
+  #moveTo(ticket: Ticket): void {
+    this.#session = ticket.session;
+    this.#key = ticket.key;
+    this.cursor = undefined;
+    this.#interrupt();
+    this.#setState("connecting");
+    this.emit("moved", ticket);
   }
 
   #stateAfter({ code }: CaromError): FollowState {

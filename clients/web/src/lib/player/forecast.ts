@@ -83,6 +83,7 @@ export class Forecast {
     this.#isSimple =
       setting.colliders.length <= MAX_COLLIDERS &&
       !setting.periodic.some(Boolean) &&
+      setting.seats.every(({ steers }) => steers.length === 0) &&
       setting.colliders.every(({ collider }) => isModelled(collider)) &&
       otherMaterials(setting).every(bouncesPlainly);
   }

@@ -12,6 +12,7 @@ import {
 import { type Pace, PAUSED_PACE } from "../follower/playback-clock.js";
 import { PING_INTERVAL_MS, timeOfPing } from "../follower/uplink.js";
 import { ColliderTracks } from "../replica/collider-tracks.js";
+import { isIdempotent } from "./held-inputs.js";
 import { InputClock } from "./input-clock.js";
 import { Prediction } from "./prediction.js";
 
@@ -34,6 +35,8 @@ export interface StreamState {
   pace: Pace;
   colliders: ColliderTracks;
   roundTripMs: number;
+  /** The seat's right to move is switched on. */
+  mayMove: boolean;
 }
 
 export class InputScheduler {
@@ -54,6 +57,7 @@ export class InputScheduler {
 
   #live = false;
   #epoch = 0n;
+  #mayMove = true;
   #latest = 0n;
   #tickRate = 60;
   #timeScale = 1;
@@ -79,7 +83,8 @@ export class InputScheduler {
   send(intent: Intent, nowMs: number): bigint {
     const sequence = this.#nextSequence++;
     if (this.#unacked.length >= MAX_UNACKED_INPUTS) {
-      this.#reject(sequence, `${MAX_UNACKED_INPUTS} inputs are already waiting for the server`);
+      const error = `${MAX_UNACKED_INPUTS} inputs are already waiting for the server`;
+      this.#reject(sequence, error, "the server is not keeping up");
       return sequence;
     }
     // An input gets a tick even while disconnected, so that the server can tell how stale it is.
@@ -108,12 +113,13 @@ export class InputScheduler {
     }
     this.#epoch = frame.epoch;
     this.#live = true;
+    this.#mayMove = stream.mayMove;
 
     if (frame.keyframe) {
-      // The session's clock may have paused or restarted. Moves with future ticks would block later ones.
+      // The session's clock may have paused or restarted. Inputs with future ticks would block later ones.
       const soonest = wholeTick(this.tickAhead(nowMs));
       for (const input of this.#unacked) {
-        if (moveOf(input) && (input.tick ?? 0n) > soonest) input.tick = soonest;
+        if (input.intent && isIdempotent(input.intent) && (input.tick ?? 0n) > soonest) input.tick = soonest;
       }
     }
     if (frame.setting) this.prediction = new Prediction(this.seat, frame.setting, stream.colliders);
@@ -151,11 +157,12 @@ export class InputScheduler {
 
   #predict(input: Input): void {
     const move = moveOf(input);
-    if (move) this.prediction.addMove(Number(input.tick ?? 0n), move);
+    if (move && this.#mayMove) this.prediction.addMove(Number(input.tick ?? 0n), move);
   }
 
   #canMove(): boolean {
-    return !this.pace.paused && this.#pendingMoves.size > 0 && this.#unacked.length < MAX_UNACKED_MOVES;
+    const hasRoom = this.#unacked.length < MAX_UNACKED_MOVES;
+    return this.#mayMove && !this.pace.paused && this.#pendingMoves.size > 0 && hasRoom;
   }
 
   // Moves are a whole number of ticks apart and each lasts until the next, so steady input gives a steady
@@ -211,12 +218,16 @@ export class InputScheduler {
       return this.#report(ack);
     }
     for (const { sequence } of acked) {
-      this.#reject(sequence, "an earlier player with this ticket has used that sequence number");
+      this.#reject(
+        sequence,
+        "an earlier player with this ticket has used that sequence number",
+        "that did not get through",
+      );
     }
   }
 
-  #reject(sequence: bigint, error: string): void {
-    this.#report(create(InputAckSchema, { sequence, tick: this.#latest, error }));
+  #reject(sequence: bigint, error: string, reason: string): void {
+    this.#report(create(InputAckSchema, { sequence, tick: this.#latest, error, reason }));
   }
 
   #report(ack: InputAck): void {

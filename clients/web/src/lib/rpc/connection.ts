@@ -4,7 +4,12 @@ import { Assets } from "../../gen/carom/v1/assets_pb.js";
 import type { CommandSchema } from "../../gen/carom/v1/command_pb.js";
 import { type LeaveRequest, Lobby, type Ticket } from "../../gen/carom/v1/lobby_pb.js";
 import { Meshes } from "../../gen/carom/v1/meshes_pb.js";
-import { type ApplyResponse, type ListSessionsRequest, Sessions } from "../../gen/carom/v1/sessions_pb.js";
+import {
+  type ApplyResponse,
+  type ListSessionsRequest,
+  Sessions,
+  type WatchSessionsRequest,
+} from "../../gen/carom/v1/sessions_pb.js";
 import type { SessionInfo } from "../../gen/carom/v1/state_pb.js";
 import { assetChunks, AssetDownload, assetHash } from "./assets.js";
 import { Call, type Method, type ReplyHandler } from "./call.js";
@@ -12,6 +17,7 @@ import type { Download } from "./content.js";
 import { CaromError, Code } from "./error.js";
 import { chunksOf, type MeshArrays, MeshDownload, meshHash } from "./meshes.js";
 import { type Effect, Retries } from "./retries.js";
+import { type SessionChanges, SessionSet } from "./session-set.js";
 import { MAX_SMALL_REQUEST_BYTES, Socket, type WebSocketConstructor } from "./socket.js";
 
 const RETRY_DELAY_MS = 250;
@@ -92,6 +98,7 @@ export class Connection {
   readonly #retryForMs: number;
   readonly #deadlineMs: number;
   readonly #sockets = new Map<Lane, Socket>();
+  readonly #renewalListeners = new Set<() => void>();
   #hasConnected = false;
   #closedError?: CaromError;
 
@@ -113,6 +120,21 @@ export class Connection {
   close(): void {
     this.#closedError = new CaromError(Code.Cancelled, "the connection is closed");
     this.#closeSockets(this.#closedError);
+  }
+
+  /**
+   * Sets the token, and hands it to the streams of followers, which go on without a break. It must have the
+   * role, session and subject of the one before: a stream ends if its new token is refused.
+   */
+  renewToken(token: string): void {
+    this.token = token;
+    for (const listener of this.#renewalListeners) listener();
+  }
+
+  /** Calls the listener after each `renewToken`. Returns a function that takes it off again. */
+  onRenewal(listener: () => void): () => void {
+    this.#renewalListeners.add(listener);
+    return () => this.#renewalListeners.delete(listener);
   }
 
   /** Treats the link as lost, which a browser takes minutes to notice. Calls go on over new sockets. */
@@ -203,6 +225,36 @@ export class Connection {
       pageToken = page.nextPageToken;
     } while (pageToken);
     return pages.flat();
+  }
+
+  /**
+   * Reports the sessions that there are, and then each that comes or goes, until the signal aborts. After a
+   * broken connection it reports only what has changed meanwhile.
+   */
+  async watchSessions(
+    filter: Partial<Pick<WatchSessionsRequest, "labels" | "game">>,
+    onChange: (changes: SessionChanges) => void,
+    options: CallOptions = {},
+  ): Promise<never> {
+    const known = new SessionSet();
+    for (;;) {
+      let replies = 0;
+      const onReply = (reply: SessionChanges) => onChange(known.apply(reply, replies++ === 0));
+      try {
+        await this.read(Sessions.method.watchSessions, filter, onReply, options);
+      } catch (error) {
+        // A stream ends with its token, and the connection may have a fresh one by now.
+        const mayGoOn =
+          error instanceof CaromError && [Code.Unavailable, Code.Unauthenticated].includes(error.code);
+        if (!mayGoOn || replies === 0) throw error;
+      }
+      await sleep(RETRY_DELAY_MS);
+    }
+  }
+
+  /** Agrees to start the ticket's match without more players, or to play again. */
+  async ready({ session, key }: Pick<Ticket, "session" | "key">): Promise<void> {
+    await this.call(Lobby.method.ready, { session, key });
   }
 
   /** Leaves the session, which frees the ticket's seat. */

@@ -6,36 +6,42 @@ import {
   refused,
   socketRefused,
   TOKEN_NEEDED,
+  tokenExpired,
   tokenRefused,
   unreachable,
 } from "../text/status.js";
-import { type Claims, claimsOf, hasRole, type Role } from "./token.js";
+import { type Claims, claimsOf, hasRole, isSameHolder, type Role } from "./token.js";
 
 const RETRY_MILLISECONDS = 3000; // A click that lands any later would only surprise.
 const PROBE_MILLISECONDS = 3000;
 
 const TRANSIENT = [Code.Unavailable, Code.DeadlineExceeded, Code.Internal, Code.Unknown];
 
-/** Makes a call without a token on a new socket, and returns its status code. */
-async function probeWithoutToken(): Promise<Code> {
-  const anonymous = new Connection(socketAddress(), { deadlineMs: PROBE_MILLISECONDS });
+/** Makes a call on a new socket, and throws if that fails. */
+async function tryToken(token: string | undefined): Promise<void> {
+  const connection = new Connection(socketAddress(), { token, deadlineMs: PROBE_MILLISECONDS });
   try {
-    await anonymous.listSessions();
-    return Code.Ok;
-  } catch (error) {
-    return error instanceof CaromError ? error.code : Code.Unknown;
+    await connection.listSessions();
   } finally {
-    anonymous.close();
+    connection.close();
   }
+}
+
+function probeWithoutToken(): Promise<Code> {
+  return tryToken(undefined).then(
+    () => Code.Ok,
+    (error: unknown) => (error instanceof CaromError ? error.code : Code.Unknown),
+  );
 }
 
 export class Server {
   readonly connection: Connection;
-  readonly claims: Claims | undefined;
+  claims: Claims | undefined;
+  #tokenWasRefused = false;
   #rejectsSocket = false;
   #probeAt = 0;
 
-  constructor(readonly token: string | undefined) {
+  constructor(public token: string | undefined) {
     this.connection = new Connection(socketAddress(), { token, retryForMs: RETRY_MILLISECONDS });
     this.claims = claimsOf(token ?? "");
   }
@@ -48,14 +54,33 @@ export class Server {
     return `That takes ${owner}’s token, and yours is only to ${allowed}.`;
   }
 
+  /** Whether open streams could go on with this token. Otherwise the page must start over with it. */
+  canRenew(token: string): boolean {
+    return !this.#tokenWasRefused && isSameHolder(this.claims, claimsOf(token));
+  }
+
+  /** Goes on with a fresh token without a break. Throws if the server refuses it, and keeps the old one. */
+  async renew(token: string): Promise<void> {
+    // A stream that is sent a bad token ends, so a call tries it first.
+    await tryToken(token);
+    this.token = token;
+    this.claims = claimsOf(token);
+    this.connection.renewToken(token);
+  }
+
   /** Whether the server has no secret. Such a server ignores tokens, so having one proves nothing. */
   async admitsEveryone(): Promise<boolean> {
     return this.token === undefined || (await probeWithoutToken()) === Code.Ok;
   }
 
-  /** Puts a failure into words. Ask again later: it may take a moment to find the cause. */
-  explain(error: CaromError, wasReached: boolean): PageStatus {
+  /**
+   * Puts a failure into words. Ask again later: it may take a moment to find the cause. `seatHeldUntil` is in
+   * milliseconds since 1970.
+   */
+  explain(error: CaromError, wasReached: boolean, seatHeldUntil?: number): PageStatus {
     if (error.code === Code.Unauthenticated || error.code === Code.PermissionDenied) {
+      this.#tokenWasRefused = true;
+      if (error.message.includes("has expired")) return tokenExpired(seatHeldUntil);
       if (this.token !== undefined) return tokenRefused(error.message);
       // A server without a secret turns other users of its machine away, and no token would help them.
       return error.code === Code.Unauthenticated ? TOKEN_NEEDED : refused(error.message);

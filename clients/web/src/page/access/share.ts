@@ -81,32 +81,41 @@ function tokenChoices(
   return choices;
 }
 
-async function openShare(server: Server, session: string | undefined): Promise<void> {
-  const address = new URL(session === undefined ? LIST_LINK : sessionLink(session), location.href).href;
-  const description = element("p", { class: "verdict", role: "status" });
-  const link = textField({ "aria-label": "Link", readonly: "" });
-  link.addEventListener("focus", () => link.select());
-  const copyLink = () => {
-    link.select();
+/** A link with its Copy button. */
+export class LinkField {
+  readonly #link = textField({ "aria-label": "Link", readonly: "" });
+  readonly #copy = button({ class: "primary", "aria-live": "polite" }, () => this.#copyLink(), "Copy");
+  readonly root = element("div", { class: "row" }, this.#link, this.#copy);
+
+  constructor() {
+    this.#link.addEventListener("focus", () => this.#link.select());
+  }
+
+  /** Without a `session`, the link is to the list. `token` is as in ShareLink. */
+  show(session: string | undefined, token: string | undefined): void {
+    const address = new URL(session === undefined ? LIST_LINK : sessionLink(session), location.href).href;
+    this.#link.value = token === undefined ? "" : address + (token && `#token=${token}`);
+    this.#copy.disabled = token === undefined;
+    setText(this.#copy, "Copy");
+  }
+
+  #copyLink(): void {
+    this.#link.select();
     // Unlike navigator.clipboard, this also works on plain HTTP.
-    setText(copy, document.execCommand("copy") ? "Copied" : "Selected");
-  };
-  const copy = button({ class: "primary", "aria-live": "polite" }, copyLink, "Copy");
+    setText(this.#copy, document.execCommand("copy") ? "Copied" : "Selected");
+  }
+}
+
+export async function openShare(server: Server, session: string | undefined): Promise<void> {
+  const description = element("p", { class: "verdict", role: "status" });
+  const link = new LinkField();
   const show = (shareLink: ShareLink) => {
     description.dataset.tone = shareLink.tone;
     setText(description, shareLink.description);
-    link.value =
-      shareLink.token === undefined ? "" : address + (shareLink.token && `#token=${shareLink.token}`);
-    copy.disabled = shareLink.token === undefined;
-    setText(copy, "Copy");
+    link.show(session, shareLink.token);
   };
 
-  const content = element(
-    "div",
-    { class: "stack" },
-    description,
-    element("div", { class: "row" }, link, copy),
-  );
+  const content = element("div", { class: "stack" }, description, link.root);
   const open = await server.admitsEveryone();
   if (!open && server.token !== undefined && server.claims !== undefined) {
     content.prepend(tokenChoices(linkWithToken(server.token, server.claims), session, show));

@@ -32,6 +32,11 @@ export function hasRole(claims: Claims | undefined, least: Role): boolean {
   return claims === undefined || ROLES.indexOf(claims.role) >= ROLES.indexOf(least);
 }
 
+/** Whether two tokens differ in nothing that a stream depends on, but for their expiry. */
+export function isSameHolder(a: Claims | undefined, b: Claims | undefined): boolean {
+  return a !== undefined && a.role === b?.role && a.session === b.session && a.sub === b.sub;
+}
+
 /** A token for a game also covers its matches. */
 export function covers(claims: Claims | undefined, session: string): boolean {
   if (claims === undefined || claims.session === "*") return true;

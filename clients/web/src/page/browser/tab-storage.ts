@@ -1,31 +1,48 @@
-// What a tab keeps across reloads. Nothing outlives the tab, and servers behind one proxy share nothing.
+// What a tab keeps across reloads, and what a browser's tabs share. Servers behind one proxy share nothing.
 import { LIST_LINK } from "./address.js";
 
-/** Undefined in a browser that is set to block site data, where the page works but keeps nothing. */
-function storage(): Storage | undefined {
-  try {
-    return sessionStorage;
-  } catch {
-    return undefined;
-  }
-}
-
-export class TabStorageItem {
+/** Keeps nothing in a browser that is set to block site data, where the page works all the same. */
+class StorageItem {
   readonly #key: string;
 
-  constructor(name: string) {
+  constructor(
+    private readonly area: "sessionStorage" | "localStorage",
+    name: string,
+  ) {
     this.#key = `carom ${new URL(LIST_LINK, location.href).pathname} ${name}`;
   }
 
   get(): string | undefined {
-    return storage()?.getItem(this.#key) ?? undefined;
+    return this.#use((storage) => storage.getItem(this.#key)) ?? undefined;
   }
 
   set(value: string): void {
-    storage()?.setItem(this.#key, value);
+    this.#use((storage) => storage.setItem(this.#key, value));
   }
 
   remove(): void {
-    storage()?.removeItem(this.#key);
+    this.#use((storage) => storage.removeItem(this.#key));
+  }
+
+  #use<Result>(act: (storage: Storage) => Result): Result | undefined {
+    try {
+      return act(window[this.area]);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** Lasts as long as its tab. */
+export class TabStorageItem extends StorageItem {
+  constructor(name: string) {
+    super("sessionStorage", name);
+  }
+}
+
+/** Is shared by every tab, and outlives them. */
+export class BrowserStorageItem extends StorageItem {
+  constructor(name: string) {
+    super("localStorage", name);
   }
 }

@@ -8,15 +8,13 @@ import {
   type Spawn,
 } from "../../lib/index.js";
 import { sleep } from "../browser/sleep.js";
-import { messageOf } from "../text/errors.js";
+import { reasonOf } from "../text/errors.js";
 import type { Toasts } from "../widgets/toasts.js";
 
 type Kind = MessageInitShape<typeof CommandSchema>["kind"];
 
 // Keeps a dragged slider well within the server's quota of calls.
 const EDIT_INTERVAL_MILLISECONDS = 50;
-// Of "commands[0].set_parameters.drag: ...", only the field means anything to the user.
-const COMMAND_PATH = /^commands\[0\]\.\w+\./;
 
 export class Commands {
   readonly #edits = new Map<string, Kind>();
@@ -75,8 +73,6 @@ export class Commands {
 
   async #attempt(action: () => Promise<unknown>): Promise<void> {
     this.toasts.clearError();
-    await action().catch((error: unknown) =>
-      this.toasts.showError(messageOf(error).replace(COMMAND_PATH, "")),
-    );
+    await action().catch((error: unknown) => this.toasts.showError(reasonOf(error)));
   }
 }

@@ -1,30 +1,24 @@
-// The dialog in which one gives a name and takes a seat.
+// The dialog in which one gives a name and takes a seat, or takes one's own back.
+import type { Ticket } from "../../lib/index.js";
 import type { Claims } from "../access/token.js";
-import { sessionLink } from "../browser/address.js";
-import { TabStorageItem } from "../browser/tab-storage.js";
-import { messageOf } from "../text/errors.js";
-import { sentence } from "../text/status.js";
+import { reasonOf } from "../text/errors.js";
 import { openDialog } from "../widgets/dialog.js";
-import { button, element, form, memoizedRender, setText, textField } from "../widgets/dom.js";
+import { button, element, form, memoizedRender, setText } from "../widgets/dom.js";
+import { NameField } from "./name-field.js";
 import { type ScoreCard, cardsOf, type Game, holderOf } from "./score.js";
 import { namePlate, withColor } from "./scoreboard.js";
 import type { SeatState } from "./seat-state.js";
-
-const storedName = new TabStorageItem("name");
 
 interface SeatChoice {
   readonly seat: string;
   readonly card: ScoreCard;
   readonly free: boolean;
-}
-
-/** A game's template is kept paused at its start, and is played in matches that are copies of it. */
-function isTemplate({ info }: Game): boolean {
-  return info.paused && info.tick === 0n && !info.name.includes("~");
+  /** A tab of this browser has the seat's ticket. */
+  readonly own: boolean;
 }
 
 export class JoinDialog {
-  readonly #name = textField({ placeholder: "What the others see", autofocus: "", enterkeyhint: "go" });
+  readonly #name: NameField;
   readonly #seats = element("ul", { class: "stack" });
   readonly #error = element("p", { class: "error", role: "alert" });
   readonly #submit = element("button", { class: "primary" });
@@ -34,65 +28,72 @@ export class JoinDialog {
     seats.map((seat) => this.#drawSeat(seat)),
   );
   #dialog: HTMLDialogElement | undefined;
-  #wantsMatch = false;
+  #game: Game | undefined;
 
+  /** `wayOut` is shown while there is no seat to take. */
   constructor(
     private readonly seatState: SeatState,
-    claims: Claims | undefined,
+    private readonly claims: Claims | undefined,
+    private readonly wayOut: HTMLElement | undefined,
   ) {
-    const given = typeof claims?.name === "string" ? claims.name : "";
-    this.#name.value = given || (storedName.get() ?? "");
-    this.#name.readOnly = given !== "";
-    const label = element(
-      "label",
-      { class: "stack" },
-      given ? "Your name, from your token" : "Your name",
-      this.#name,
-    );
-    this.#fields = element("fieldset", { class: "stack" }, label, this.#seats, this.#error, this.#submit);
-    this.#form = form({}, () => void this.#join(this.#wantsMatch ? undefined : ""), this.#fields);
+    this.#name = new NameField(claims);
+    const parts = [this.#name.root, this.#seats, this.#error, this.#submit, wayOut ?? ""];
+    this.#fields = element("fieldset", { class: "stack" }, ...parts);
+    this.#form = form({}, () => void this.#join(""), this.#fields);
   }
 
   open(): void {
     setText(this.#error, "");
     this.#dialog = openDialog("Take a seat", this.#form);
+    if (this.#game) this.show(this.#game);
   }
 
   show(game: Game): void {
+    this.#game = game;
+    if (!this.#dialog?.open) return;
     const cards = cardsOf(game);
     const seats = game.setting.seats.map(({ name }, i) => ({
       seat: name,
       card: cards[i],
-      free: !holderOf(name, game),
+      free: !holderOf(name, game) && !game.info.locked,
+      own: this.#ticketTo(name) !== undefined,
     }));
     this.#showSeats(seats);
-    this.#wantsMatch = isTemplate(game);
-    this.#submit.disabled = !this.#wantsMatch && !seats.some(({ free }) => free);
-    const offer = this.#wantsMatch ? "Find a match" : "Take any seat";
-    setText(this.#submit, this.#submit.disabled ? "Every seat is taken" : offer);
+    const isFull = !seats.some(({ free }) => free);
+    // The server knows a token's subject again, on any device.
+    const mayReturn = Boolean(this.claims?.sub) && game.players.some(({ connected }) => !connected);
+    const whyNot = game.info.locked ? "This round has started" : "Every seat is taken";
+    this.#submit.disabled = isFull && !mayReturn;
+    setText(this.#submit, !isFull ? "Take any seat" : mayReturn ? "Back to your seat" : whyNot);
+    if (this.wayOut) this.wayOut.hidden = !isFull;
   }
 
-  #drawSeat({ seat, card, free }: SeatChoice): HTMLElement {
+  #ticketTo(seat: string): Ticket | undefined {
+    const holder = this.#game && holderOf(seat, this.#game);
+    return holder && this.seatState.tickets.ofMember(this.seatState.session, holder);
+  }
+
+  #drawSeat({ seat, card, free, own }: SeatChoice): HTMLElement {
     const row = withColor(element("li", { class: "seat" }, namePlate(card)), card.color);
-    if (free)
-      row.append(button({ "aria-label": `Sit here: ${seat}` }, () => void this.#join(seat), "Sit here"));
+    const label = own ? "Take it back" : "Sit here";
+    if (free || own)
+      row.append(button({ "aria-label": `${label}: ${seat}` }, () => void this.#join(seat), label));
     return row;
   }
 
-  /** Without a `seat`, it joins a match. */
-  async #join(seat: string | undefined): Promise<void> {
-    const name = this.#name.value.trim();
-    storedName.set(name);
+  /** With an empty `seat`, it takes the first that is free. */
+  async #join(seat: string): Promise<void> {
     this.#fields.disabled = true;
     try {
-      if (seat === undefined) location.assign(sessionLink(await this.seatState.joinMatch(name)));
-      else await this.seatState.join(name, seat);
+      const ticket = this.#ticketTo(seat);
+      if (ticket) this.seatState.sit(ticket);
+      else await this.seatState.join(this.#name.take(), seat);
       this.#dialog?.close();
     } catch (error) {
-      setText(this.#error, sentence(messageOf(error)));
+      setText(this.#error, reasonOf(error));
     } finally {
       this.#fields.disabled = false;
-      if (this.#dialog?.open) this.#name.focus();
+      if (this.#dialog?.open) this.#name.input.focus();
     }
   }
 }

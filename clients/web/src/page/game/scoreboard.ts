@@ -2,7 +2,7 @@
 import { element, memoizedRender, setText } from "../widgets/dom.js";
 import type { ScoreCard, Headline } from "./score.js";
 
-const MAX_CARDS = 6; // More would bury the scene. The panel lists them all.
+const MAX_CARDS = 8; // More would bury the scene. The panel lists them all.
 const MAX_LARGE_DIGITS = 3;
 
 function textColorOn(color: string): string {
@@ -33,19 +33,14 @@ function drawCard(card: ScoreCard): HTMLElement {
     { class: card.score.length > MAX_LARGE_DIGITS ? "score long" : "score" },
     card.score,
   );
-  return withColor(
-    element("li", { class: card.absent ? "card absent" : "card" }, namePlate(card), score),
-    card.color,
-  );
+  const drawn = element("li", { class: "card" }, namePlate(card), score);
+  drawn.classList.toggle("absent", card.absent);
+  drawn.classList.toggle("own", card.own);
+  return withColor(drawn, card.color);
 }
 
-function drawHeadline(headline: Headline | undefined): HTMLElement[] {
-  if (headline === undefined) return [];
-  const lines = [
-    element("strong", { class: "name" }, headline.text),
-    element("span", {}, headline.subline ?? ""),
-  ];
-  return [withColor(element("p", {}, ...lines), headline.color)];
+function drawHeadline({ text, sublines }: Headline): HTMLElement[] {
+  return [element("strong", { class: "name" }, text), ...sublines.map((line) => element("span", {}, line))];
 }
 
 export class Scoreboard {
@@ -59,18 +54,24 @@ export class Scoreboard {
     this.#cards,
     this.#rest,
   );
-  readonly headline = element("div", { class: "headline", role: "status" });
+  readonly #words = element("p", { role: "status" });
+  /** The page appends what it offers beside the headline's words. */
+  readonly headline = element("div", { class: "headline", hidden: "" }, this.#words);
   readonly #showCards = memoizedRender(this.#cards, (cards: ScoreCard[]) => cards.map(drawCard));
-  readonly #showHeadline = memoizedRender(this.headline, drawHeadline);
+  readonly #showHeadline = memoizedRender(this.#words, drawHeadline);
 
-  show(title: string, cards: ScoreCard[], headline: Headline | undefined): void {
+  show(title: string, allCards: ScoreCard[], headline: Headline | undefined): void {
+    const cards = allCards.filter(({ idle }) => !idle);
     this.root.hidden = title === "" && cards.length === 0;
     this.#title.hidden = title === "";
     setText(this.#title, title);
     this.#cards.classList.toggle("duel", cards.length === 2);
+    this.root.classList.toggle("many", cards.length > 2);
     this.#showCards(cards.slice(0, MAX_CARDS));
     this.#rest.hidden = cards.length <= MAX_CARDS;
     setText(this.#rest, `and ${cards.length - MAX_CARDS} more`);
-    this.#showHeadline(headline);
+    this.headline.hidden = headline === undefined;
+    this.headline.style.setProperty("--color", headline?.color ?? null);
+    if (headline) this.#showHeadline(headline);
   }
 }

@@ -1,6 +1,6 @@
 // Whether this tab watches a session or has a seat in it. A seat's ticket survives a reload.
-import { fromJsonString, toJsonString } from "@bufbuild/protobuf";
 import {
+  CaromError,
   Code,
   type Connection,
   type Event,
@@ -10,9 +10,12 @@ import {
   Lobby,
   Player,
   type Ticket,
-  TicketSchema,
 } from "../../lib/index.js";
-import { TabStorageItem } from "../browser/tab-storage.js";
+import { sleep } from "../browser/sleep.js";
+import { reasonOf, sentence } from "../text/errors.js";
+import type { Tickets } from "./tickets.js";
+
+const LEAVE_RETRY_MILLISECONDS = 1000;
 
 const { IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT } = Event_Type;
 const FOLLOW_OPTIONS = {
@@ -28,28 +31,43 @@ export interface SeatStateListener {
   onChange(): void;
   onEvent(event: Event): void;
   onFailedBatch(batch: FailedBatch): void;
-  /** The server has refused a strike or a throw. */
+  /** The server has refused an input, for the reason in this sentence. */
   onInputRejected(reason: string): void;
+  /** The lobby has given the player a seat in another match. */
+  onMoved(ticket: Ticket): void;
 }
 
-function storedTicket(session: string): TabStorageItem {
-  return new TabStorageItem(`ticket ${session}`);
+const isOutage = (error: unknown) =>
+  error instanceof CaromError && [Code.Unavailable, Code.Unknown, Code.DeadlineExceeded].includes(error.code);
+
+function whySeatIsLost({ code, message }: CaromError): string {
+  if (code === Code.FailedPrecondition) return "Your seat was given up while you were away.";
+  const isTakenOver = /taken this place over|joined again/.test(message);
+  return isTakenOver ? "Your seat is now played from another tab or device." : reasonOf(message);
 }
 
 export class SeatState {
   source: Follower | Player;
   /** Why the seat is gone, if the user did not give it up. */
   lostBecause: string | undefined;
+  /** Once the token has expired: when the server gives the seat up, in milliseconds since 1970. */
+  heldUntil: number | undefined;
 
   constructor(
     private readonly connection: Connection,
     readonly session: string,
+    readonly tickets: Tickets,
     private readonly listener: SeatStateListener,
   ) {
-    const saved = storedTicket(session).get();
-    this.source = this.#openSource(
-      saved ? fromJsonString(TicketSchema, saved, { ignoreUnknownFields: true }) : undefined,
-    );
+    this.source = this.#openSource(tickets.ofTab(session));
+    if (this.player) return;
+    // If the search fails, the stream says why.
+    tickets
+      .findHeld((name) => name === session)
+      .then(
+        (held) => held && !this.player && this.sit(held),
+        () => {},
+      );
   }
 
   get player(): Player | undefined {
@@ -62,31 +80,36 @@ export class SeatState {
 
   /** With an empty `seat`, it takes the first that is free. */
   async join(name: string, seat: string): Promise<void> {
-    const ticket = await this.connection.call(Lobby.method.join, { session: this.session, name, seat });
-    storedTicket(this.session).set(toJsonString(TicketSchema, ticket));
+    this.sit(await this.connection.call(Lobby.method.join, { session: this.session, name, seat }));
+  }
+
+  /** Plays the ticket's seat, which another tab thereby loses. */
+  sit(ticket: Ticket): void {
+    this.tickets.keep(ticket);
     this.lostBecause = undefined;
     this.#switchSource(ticket);
   }
 
-  /** Takes a seat in a match of this game. Returns the match's name, whose page finds the ticket. */
-  async joinMatch(name: string): Promise<string> {
-    const ticket = await this.connection.call(Lobby.method.joinOrCreate, { session: this.session, name });
-    storedTicket(ticket.session).set(toJsonString(TicketSchema, ticket));
-    return ticket.session;
+  /** Agrees to start now, or to play again. */
+  async ready(): Promise<void> {
+    if (this.player) await this.connection.ready(this.player.ticket);
   }
 
+  /** Gives the seat up at once. Resolves when the server has heard of it, however long an outage lasts. */
   async leave(): Promise<void> {
     const ticket = this.player?.ticket;
     if (ticket === undefined) return;
     // Send Leave before the stream closes, or the others would first see this player drop out.
-    const left = this.connection.leave(ticket);
-    this.#becomeSpectator();
+    const left = this.#tellOfLeaving(ticket);
+    this.tickets.forget(ticket);
+    this.#switchSource(undefined);
     await left;
   }
 
-  #becomeSpectator(): void {
-    storedTicket(this.session).remove();
-    this.#switchSource(undefined);
+  async #tellOfLeaving(ticket: Ticket): Promise<void> {
+    // After any other failure the seat is gone already, or goes with the grace.
+    while (await this.connection.leave(ticket).then(() => false, isOutage))
+      await sleep(LEAVE_RETRY_MILLISECONDS);
   }
 
   #switchSource(ticket: Ticket | undefined): void {
@@ -102,10 +125,16 @@ export class SeatState {
         new Follower(this.connection, this.session, { ...FOLLOW_OPTIONS, waitForSession: true }),
       );
     }
-    const player = new Player(this.connection, ticket, FOLLOW_OPTIONS);
-    player.follower.on("state", () => this.#checkSeat(player.follower));
-    player.on("ack", ({ error }) => {
-      if (error !== "") this.listener.onInputRejected(error);
+    const player = new Player(this.connection, ticket, { ...FOLLOW_OPTIONS, movable: true });
+    player.follower.on("state", () => this.#checkSeat(player));
+    player.follower.on("moved", (moved) => {
+      // The other match's page takes over. If this one held the seat meanwhile, play would start without it.
+      player.close();
+      this.tickets.forget(ticket);
+      this.listener.onMoved(moved);
+    });
+    player.on("ack", ({ error, reason }) => {
+      if (error !== "") this.listener.onInputRejected(reason ? sentence(reason) : reasonOf(error));
     });
     this.#listenTo(player.follower);
     return player;
@@ -121,10 +150,16 @@ export class SeatState {
     return follower;
   }
 
-  // With an expired token the ticket is kept, since a new token may come within the seat's grace.
-  #checkSeat({ finished, error }: Follower): void {
-    if (!finished || error === undefined || error.code === Code.Unauthenticated) return;
-    this.lostBecause = error.code === Code.NotFound ? undefined : error.message;
-    this.#becomeSpectator();
+  #checkSeat({ follower: { finished, error, figures }, ticket }: Player): void {
+    if (!finished || error === undefined) return;
+    // With an expired token the ticket is kept, since a new token may come within the seat's grace.
+    if (error.code === Code.Unauthenticated) {
+      if (figures.frames > 0) this.heldUntil = Date.now() + 1000 * ticket.grace;
+      return;
+    }
+    this.lostBecause = error.code === Code.NotFound ? undefined : whySeatIsLost(error);
+    if (error.code === Code.Aborted) this.tickets.dropFromTab(ticket);
+    else this.tickets.forget(ticket);
+    this.#switchSource(undefined);
   }
 }

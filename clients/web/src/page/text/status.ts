@@ -1,10 +1,11 @@
 // The states that the page can be in, in words.
 import type { SessionInfo } from "../../gen/carom/v1/state_pb.js";
+import { reasonOf, sentence } from "./errors.js";
 
 export type Tone = "good" | "quiet" | "warning" | "bad";
 
 /** What the user can do about a status. */
-export type RecoveryAction = "token" | "list" | "reload" | "join";
+export type RecoveryAction = "token" | "list" | "reload" | "join" | "seat" | "match";
 
 export interface PageStatus {
   readonly title: string;
@@ -57,18 +58,44 @@ export function tokenRefused(reason: string): PageStatus {
   return { title: "Token refused", tone: "bad", detail: sentence(reason), actions: ["token"] };
 }
 
+/** `heldUntil` is when the server gives up the seat that this tab had, in milliseconds since 1970. */
+export function tokenExpired(heldUntil: number | undefined): PageStatus {
+  const advice = "Your token has expired. Ask whoever gave it to you for a fresh one, and paste it here.";
+  const seat =
+    heldUntil === undefined
+      ? ""
+      : heldUntil > Date.now()
+        ? ` Your seat is held until ${new Date(heldUntil).toLocaleTimeString()}.`
+        : " Your seat is no longer held.";
+  return { title: "Token expired", tone: "bad", detail: advice + seat, actions: ["token"] };
+}
+
 export function refused(reason: string): PageStatus {
-  return { title: "Refused", tone: "bad", detail: sentence(reason), actions: ["reload", "list"] };
+  return { title: "Refused", tone: "bad", detail: reasonOf(reason), actions: ["reload", "list"] };
 }
 
 export function seatLost(reason: string): PageStatus {
   return {
     title: "Seat lost",
     tone: "bad",
-    detail: `${sentence(reason)} You are watching now.`,
-    actions: ["join"],
+    detail: `${reason} You are watching now.`,
+    actions: ["join", "match"],
   };
 }
+
+export const NO_ROOM: PageStatus = {
+  title: "No room to watch",
+  tone: "warning",
+  detail: "This session takes no more spectators.",
+  actions: ["seat", "match", "list"],
+};
+
+export const MATCH_GONE: PageStatus = {
+  title: "Match over",
+  tone: "quiet",
+  detail: "This match has ended, and its players have left.",
+  actions: ["match", "list"],
+};
 
 export function missing(session: string, wasSeen: boolean): PageStatus {
   const [title, cause] = wasSeen
@@ -80,11 +107,6 @@ export function missing(session: string, wasSeen: boolean): PageStatus {
     detail: `${cause} It opens here as soon as it exists.`,
     actions: ["list"],
   };
-}
-
-/** Makes a sentence of a server's message, which has no capital and no full stop. */
-export function sentence(message: string): string {
-  return message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1)).replace(/[^.]$/, "$&.");
 }
 
 /** The status of a session whose info the server has sent. */
@@ -111,6 +133,7 @@ export function statusOf(info: SessionInfo): PageStatus {
 }
 
 function clockStatusOf(info: SessionInfo): PageStatus {
+  if (info.isGame) return { title: "Game", tone: "good" };
   if (info.paused) return { title: "Paused", tone: "quiet" };
   if (info.waiting) return { title: "Waiting", tone: "quiet" };
   if (!info.overloaded) return { title: "Live", tone: "good" };

@@ -11,8 +11,9 @@ export class Toasts {
   readonly #error = element("div", { role: "alert" });
   readonly root = element("div", { class: "toasts" }, this.#notes, this.#error);
 
-  /** Goes away by itself. */
+  /** Goes away by itself. A text that is showing already is not shown twice. */
   show(text: string): void {
+    if ([...this.#notes.children].some(({ textContent }) => textContent === text)) return;
     const remove = this.showUntilDismissed(text);
     setTimeout(remove, NOTE_MILLISECONDS);
   }
