@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { create, SessionInfoSchema } from "../../src/lib/index.js";
 import { claimsOf, covers, readPasted } from "../../src/page/access/token.js";
+import { reasonOf } from "../../src/page/text/errors.js";
 import { formatNumber, parseNumber } from "../../src/page/text/numbers.js";
 import { statusOf } from "../../src/page/text/status.js";
 
@@ -12,6 +13,21 @@ test("a session that the server has stopped says why, though it is paused too", 
     tone: "bad",
     detail: "The server has stopped this session: no memory.",
   });
+});
+
+test("messages for programmers are put into plain words", () => {
+  const wordings = {
+    "intent: the round is over": "The round is over.",
+    "commands[0].set_parameters.max_speed: -1 is too low": "Speed cap: -1 is too low.",
+    "commands[2].remove.ids[0]: there is no such ball": "There is no such ball.",
+    "no server at ws://host/socket; nothing was done": "The server does not answer. Try again in a moment.",
+  };
+  for (const [message, words] of Object.entries(wordings)) assert.equal(reasonOf(new Error(message)), words);
+  for (const failure of ["Failed to fetch", "error loading"])
+    assert.match(
+      reasonOf(`${failure} dynamically imported module: http://host/a.js`),
+      /^A part of this page/,
+    );
 });
 
 test("numbers are read in other spellings", () => {

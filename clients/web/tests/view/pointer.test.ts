@@ -105,3 +105,29 @@ test("a pull strikes the ball that it starts on, and throws a new one elsewhere"
   assertNear(spawn.value.velocity, [0, 0, -6]);
   assert.equal(input.aim(pull(600, 400, 0, 0), balls), undefined);
 });
+
+test("a pull is aimed wherever it starts, and a strike stays in its right's plane", async () => {
+  const strikes = [{ maxImpulse: 8, plane: [0, 1, 0], maxOffset: 0.5 }];
+  const ball = ballAt(at(0, 0, 0), { group: "default", radius: 1 });
+  for (const pitch of [0, 0.15, 1]) {
+    const { input } = await seated({ strikes }, pitch);
+    const strike = input.aim(pull(100, 5, 0, 100), [ball], { x: 0.6, y: -0.8 })?.intent.kind;
+    assert.ok(strike?.case === "strike");
+    assertNear([...strike.value.impulse, ...strike.value.offset], [0, 0, -4, 0.3, -0.4, 0]);
+  }
+});
+
+test("a stick pushes as the camera sees it, and turns the ball so as to roll that way", async () => {
+  for (const pitch of [0, 0.5, Math.PI / 2]) {
+    const { input } = await seated({ steers: [{ maxForce: 10, maxTorque: 2 }] }, pitch);
+    const steer = input.steer("", { x: 0.6, y: 0.8 })?.kind;
+    assert.ok(steer?.case === "steer");
+    assertNear([...steer.value.force, ...steer.value.torque], [6, 0, -8, -1.6, 0, -1.2]);
+  }
+});
+
+test("the pointer leaves alone a collider that a binding drives", async () => {
+  const bindings = [{ press: { kind: { case: "drive", value: {} } } } as const];
+  const { input, models } = await seated({ colliders: [{ name: "bat", maxSpeed: 1 }], bindings });
+  assert.equal(input.move(new Vector2(600, 250), models), undefined);
+});
