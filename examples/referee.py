@@ -116,7 +116,8 @@ def problems(game: carom.Session, fouls: list[Foul], seen: list[tuple[float, flo
     """Holds the referee's calls against what a player saw, and against the server's own record."""
     found = []
     for side, time in fouls:
-        held = [z * SIGN[side] > 0 for when, z in seen if time - SHOT_CLOCK < when < time]
+        # The frame of the instant of a serve is from before it, however the times round.
+        held = [z * SIGN[side] > 0 for when, z in seen if time - SHOT_CLOCK + 1e-9 < when < time]
         if not held or not all(held):
             found.append(f"{side} did not have the puck for all of the {SHOT_CLOCK} s before {time:.2f} s")
     counters = game.counters()

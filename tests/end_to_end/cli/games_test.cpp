@@ -1,5 +1,6 @@
 // Labels, seats, spectators and the referee's subcommands.
 #include <csignal>
+#include <deque>
 
 #include "tests/end_to_end/cli/cli_fixture.h"
 
@@ -52,6 +53,49 @@ TEST_F(CliGames, ListsByLabelAndFreeSeat) {
   EXPECT_THAT(Listed({"--label", "game=hockey"}), ElementsAre("b"));
   EXPECT_THAT(Listed({"--label", "game", "--label", "ranked"}), ElementsAre("a"));
   EXPECT_THAT(Listed({"--free-seat"}), ElementsAre("a", "b"));
+}
+
+TEST_F(CliGames, WatchesMatchesComeAndGo) {
+  Ok({"create", "hockey", kHockey, "--paused"});
+  EXPECT_THAT(Ok({"list"}), EndsWith("game=hockey  (game)\n"));
+  EXPECT_THAT(Ok({"info", "hockey"}), HasSubstr("lobby      a game: players meet in its matches\n"));
+  Process all(Carom({"list", "--watch"}), environment());
+  Process matches(Carom({"list", "--watch", "--game", "hockey", "--json"}), environment());
+  ASSERT_TRUE(Prints(all, "added hockey\n"));
+  ASSERT_TRUE(Prints(matches, R"({"removed":[],"added":[]})"));
+
+  Process bot(Carom({"bot", "hockey", "--match"}), environment());
+  ASSERT_TRUE(Prints(bot, "playing red in hockey~"));
+  const std::string match = Listed({"--game", "hockey"}).at(0);
+  EXPECT_THAT(Ok({"info", match}), HasSubstr("lobby      needs 1 more player\n"));
+  ASSERT_TRUE(Prints(all, "added " + match + "\n"));
+  Ok({"delete", match});
+  ASSERT_TRUE(Prints(all, "removed " + match + "\n"));
+  ASSERT_TRUE(Prints(matches, R"({"removed":[")" + match + "\"],\"added\":[]}\n"));
+  EXPECT_EQ(ParseLines(matches.Out()).at(1).at("added").at(0).at("name"), match);
+}
+
+TEST_F(CliGames, BotsThatEachLoseTheirOpponentMeet) {
+  Ok({"create", "hockey", kHockey, "--paused"});
+  std::deque<Process> bots;
+  for (int i = 0; i < 4; ++i) {
+    bots.emplace_back(Carom({"bot", "hockey", "--match"}), environment());
+    ASSERT_TRUE(Prints(bots.back(), "red 0, blue 0\n"));
+  }
+  // Both that stay have the seat red, so the one that moves must turn round.
+  for (const int leaver : {1, 3}) {
+    bots[leaver].Signal(SIGINT);
+    EXPECT_EQ(bots[leaver].Wait().exit_code, 0);
+  }
+  const auto has_moved = [&](int bot) {
+    return bots[bot].Out().find("playing blue in") != std::string::npos;
+  };
+  ASSERT_TRUE(WaitUntil([&] { return has_moved(0) || has_moved(2); }));
+  EXPECT_THAT(Ok({"list"}), HasSubstr(" 2/2  running"));
+  Process& moved = bots[has_moved(0) ? 0 : 2];
+  moved.Signal(SIGINT);
+  EXPECT_EQ(moved.Wait().exit_code, 0);
+  EXPECT_THAT(Ok({"list"}), Not(HasSubstr(" 2/2 "))) << "it gives up its new seat";
 }
 
 TEST_F(CliGames, ARefusalNamesTheLineOrTheOption) {
