@@ -303,6 +303,58 @@ TEST_F(SceneFile, ReadsEachMeshFileOnceFromBesideTheScene) {
   EXPECT_EQ(meshes_.by_path().begin()->second.hash, hash);
 }
 
+TEST_F(SceneFile, ReadsAScriptAsEditorsSaveIt) {
+  using namespace std::string_literals;
+  for (const std::string& bytes : {"a\n\xC3\xA9\n"s,
+                                   "\xEF\xBB\xBF"
+                                   "a\r\n\xC3\xA9\r\n"s,
+                                   "a\r\xC3\xA9\r"s,
+                                   "\xFF\xFE"
+                                   "a\0\r\0\n\0\xE9\0\n\0"s,
+                                   "\xFE\xFF\0a\0\n\0\xE9\0\n"s}) {
+    folder_.Write("game/rules.lua", bytes);
+    EXPECT_EQ(Read("script: {file: rules.lua}", "game/a.yaml").ShortDebugString(),
+              FromProto(R"(script {source: "a\n\303\251\n"})").ShortDebugString());
+  }
+  EXPECT_EQ(Read<v1::Command>("set_script: {file: game/rules.lua}").set_script().source(), "a\n\xC3\xA9\n");
+}
+
+TEST_F(SceneFile, ReplacesEachAssetFileByItsHash) {
+  folder_.Write("art/a.png", "abc");
+  const v1::Scene scene =
+      Read("looks: {balls: [{texture: {file: art/a.png}}], sounds: [{asset: {file: ./art/a.png}}]}");
+  // printf '\xff\xff\xff\xff\xff\xff\xff\xffabc' | sha256sum
+  const std::string hash = "39dcb0019554b11ad980b1e5bcdacf298df18fd17f39eef2d9d08b2289fdf1ae";
+  EXPECT_EQ(scene.DebugString(),
+            FromProto("looks {balls {texture {hash: '" + hash + "'}} sounds {asset {hash: '" + hash + "'}}}")
+                .DebugString());
+  ASSERT_EQ(meshes_.assets().size(), 1);
+  EXPECT_EQ(meshes_.assets().begin()->second.data, "abc");
+}
+
+TEST_F(SceneFile, NamesBothFilesWhenAScriptOrAnAssetIsBad) {
+  folder_.Write("latin.lua", "-- one\n-- caf\xE9\n");
+  folder_.Write("long.lua", std::string((256 << 10) + 1, ' '));
+  folder_.Write("empty.png", "");
+  std::filesystem::resize_file(folder_.Write("huge.glb", ""), (16 << 20) + 1);
+  ExpectRefusals(
+      {{"script: {file: latin.lua}", "1: script.file: latin.lua:2: is not UTF-8 text"},
+       {"script: {file: long.lua}", "1: script.file: long.lua: is larger than a script's limit of 256 KiB"},
+       {"script: {file: absent.lua}", "1: script.file: absent.lua: cannot be read"},
+       {"script: {file: a.lua, source: x}", "1: script: give one of: file or source"},
+       {"looks:\n  balls: [{texture: {file: empty.png}}]",
+        "2: looks.balls[0].texture.file: empty.png: is empty"},
+       {"looks: {models: [{asset: {file: huge.glb}}]}",
+        "1: looks.models[0].asset.file: huge.glb: is larger than the limit of 16 MiB"},
+       {"looks: {models: [{asset: {}}]}", "1: looks.models[0].asset: give one of: file or hash"}});
+}
+
+TEST_F(SceneFile, ReadsBindings) {
+  ExpectReadAs(
+      "seats: [{bindings: [{side: Left, keys: [1], press: {drive: {to: 30}}, release: {message: up}}]}]",
+      "seats {bindings {side: LEFT keys: '1' press {drive {to: 30}} release {message: 'up'}}}");
+}
+
 TEST_F(SceneFile, NamesBothFilesWhenAMeshIsBad) {
   folder_.Write("bad.obj", "v 0 0 0\nf 1 1 2\n");
   ExpectRefusals(

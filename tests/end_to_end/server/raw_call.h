@@ -60,6 +60,7 @@ Reply Ask(const Link& link, const std::string& method, const std::string& token,
 
 inline const std::string kSessions = "/carom.v1.Sessions/";
 inline const std::string kMeshes = "/carom.v1.Meshes/";
+inline const std::string kAssets = "/carom.v1.Assets/";
 inline const std::string kStreams = "/carom.v1.Streams/";
 inline const std::string kLobby = "/carom.v1.Lobby/";
 

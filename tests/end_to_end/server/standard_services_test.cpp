@@ -78,9 +78,10 @@ TEST(Reflection, BothVersionsListAndDescribeEveryService) {
       call.WriteBytes(Text(question, text));
       return call.Read().value_or("");
     };
-    for (const char* service : {"carom.v1.Sessions", "carom.v1.Meshes", "carom.v1.Streams", "carom.v1.Lobby",
-                                "grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection",
-                                "grpc.reflection.v1alpha.ServerReflection"}) {
+    for (const char* service :
+         {"carom.v1.Sessions", "carom.v1.Meshes", "carom.v1.Assets", "carom.v1.Streams", "carom.v1.Lobby",
+          "grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection",
+          "grpc.reflection.v1alpha.ServerReflection"}) {
       EXPECT_THAT(ask(kListServices, "*"), HasSubstr(service));
       EXPECT_THAT(ask(kFileWithSymbol, service), HasSubstr(".proto"));
     }

@@ -17,6 +17,7 @@ struct GltfShape {
 };
 
 inline constexpr GltfShape kScalar{"SCALAR", 1};
+inline constexpr GltfShape kVec2{"VEC2", 2};
 inline constexpr GltfShape kVec3{"VEC3", 3};
 inline constexpr GltfShape kVec4{"VEC4", 4};
 inline constexpr GltfShape kMat4{"MAT4", 16};

@@ -52,6 +52,8 @@ Json ParseGltfJson(std::string_view text) {
     return root;
   } catch (const Json::exception& fault) {
     const std::string_view message = fault.what();
+    if (text.starts_with('{') && text[text.find_last_not_of(std::string_view(" \t\r\n\0", 5))] != '}')
+      ThrowInvalidGltf("its JSON is cut off");
     // After the library's code in brackets.
     ThrowInvalidGltf(message.substr(message.find("] ") + 2, kMaxMessageBytes));
   }
@@ -73,6 +75,12 @@ std::size_t GltfObject::Unsigned(std::string_view key, std::optional<std::size_t
   if (fallback && !Has(key)) return *fallback;
   Require(IsUnsigned(Value(key)), key, "a whole number that is not negative");
   return Value(key).get<std::size_t>();
+}
+
+double GltfObject::Number(std::string_view key, double fallback) const {
+  if (!Has(key)) return fallback;
+  Require(Value(key).is_number(), key, "a number");
+  return Value(key).get<double>();
 }
 
 const std::string& GltfObject::Text(std::string_view key) const {

@@ -28,6 +28,7 @@ class GltfObject {
   [[nodiscard]] bool IsTrue(std::string_view key) const;
   // Without a `fallback`, the key must be there.
   [[nodiscard]] std::size_t Unsigned(std::string_view key, std::optional<std::size_t> fallback = {}) const;
+  [[nodiscard]] double Number(std::string_view key, double fallback) const;
   [[nodiscard]] const std::string& Text(std::string_view key) const;
   [[nodiscard]] GltfObject Object(std::string_view key) const;
   [[nodiscard]] std::optional<GltfObject> Extension(std::string_view name) const;

@@ -76,7 +76,7 @@ std::string_view CheckedSlice(std::string_view bytes, std::size_t offset, double
                              user.path(), size, offset, bytes.size()));
 }
 
-GltfModel::GltfModel(std::string_view bytes, const std::filesystem::path& folder) {
+GltfModel::GltfModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
   const Chunks chunks = SplitChunks(bytes);
   json_ = std::make_unique<nlohmann::json>(ParseGltfJson(chunks.json));
   CheckVersion(root().Object("asset"));
@@ -100,7 +100,7 @@ std::string_view GltfModel::BytesOf(const GltfObject& view) const {
 }
 
 void GltfModel::LoadBuffers(std::optional<std::string_view> binary_chunk,
-                            const std::filesystem::path& folder) {
+                            const std::optional<std::filesystem::path>& folder) {
   std::size_t total = 0;
   for (std::size_t i = 0; i < root().Length("buffers"); ++i) {
     const GltfObject buffer = root().Entry("buffers", i);

@@ -1,4 +1,4 @@
-// A glTF 2.0 or GLB file with its buffers. Images are never looked at. Failures throw BadValue.
+// A glTF 2.0 or GLB file with its buffers.  Failures throw BadValue.
 #pragma once
 
 #include <cstddef>
@@ -23,8 +23,9 @@ inline constexpr std::string_view kInstancingExtension = "EXT_mesh_gpu_instancin
 
 class GltfModel {
  public:
-  // Takes GLB or JSON, which must outlast the model. Buffers in other files are looked for in `folder`.
-  GltfModel(std::string_view bytes, const std::filesystem::path& folder);
+  // Takes GLB or JSON, which must outlast the model. Buffers in other files are looked for in `folder`,
+  // and refused without one.
+  GltfModel(std::string_view bytes, const std::optional<std::filesystem::path>& folder);
   ~GltfModel();
 
   [[nodiscard]] GltfObject root() const;
@@ -34,7 +35,8 @@ class GltfModel {
   [[nodiscard]] std::string_view BytesOf(const GltfObject& view) const;
 
  private:
-  void LoadBuffers(std::optional<std::string_view> binary_chunk, const std::filesystem::path& folder);
+  void LoadBuffers(std::optional<std::string_view> binary_chunk,
+                   const std::optional<std::filesystem::path>& folder);
 
   std::unique_ptr<const nlohmann::json> json_;
   bool requires_draco_ = false;

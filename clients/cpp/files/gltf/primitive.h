@@ -23,6 +23,8 @@ class GltfPrimitive {
   [[nodiscard]] const std::vector<std::uint32_t>& triangles() const { return triangles_; }
   [[nodiscard]] const GltfAccessor& positions() const { return positions_; }
 
+  // Its entry of "primitives".
+  [[nodiscard]] const GltfObject& json() const { return json_; }
   [[nodiscard]] bool Has(std::string_view attribute) const;
   // The accessor has an element for each position.
   [[nodiscard]] GltfAccessor Attribute(std::string_view attribute, GltfShape shape) const;

@@ -81,10 +81,11 @@ fs::path FindFile(const std::string& uri, const fs::path& folder) {
 
 }  // namespace
 
-std::string LoadGltfUri(const GltfObject& buffer, const fs::path& folder) {
+std::string LoadGltfUri(const GltfObject& buffer, const std::optional<fs::path>& folder) {
   const std::string& uri = buffer.Text("uri");
   if (uri.starts_with("data:")) return DecodeData(buffer);
-  const fs::path path = FindFile(uri, folder);
+  if (!folder) throw BadValue(fmt::format("needs the file {}: export it with everything inside", Quote(uri)));
+  const fs::path path = FindFile(uri, *folder);
   const std::size_t declared = buffer.Unsigned("byteLength");
   std::error_code size_unknown;
   if (const auto size = fs::file_size(path, size_unknown); !size_unknown && size < declared) {

@@ -1,7 +1,8 @@
-// The bytes that the URI of a glTF buffer stands for.
+// The bytes that the URI of a glTF buffer or image stands for.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "clients/cpp/files/gltf/json.h"
@@ -9,7 +10,9 @@
 namespace carom::files {
 
 // Takes base64 data, or the first `byteLength` bytes of a file in or below `folder`. A model may come from a
-// stranger and its mesh goes to a server, so any other file is refused. Throws BadValue.
-[[nodiscard]] std::string LoadGltfUri(const GltfObject& buffer, const std::filesystem::path& folder);
+// stranger and its mesh goes to a server, so any other file is refused, and every file if there is no
+// `folder`. Throws BadValue.
+[[nodiscard]] std::string LoadGltfUri(const GltfObject& buffer,
+                                      const std::optional<std::filesystem::path>& folder);
 
 }  // namespace carom::files
