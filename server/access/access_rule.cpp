@@ -46,6 +46,12 @@ std::string_view NameOf(server::Role role) {
   return role == kAdmin ? "admin" : role == kPlayer ? "player" : "viewer";
 }
 
+std::string FreshTokenIn(const AccessRule& rule, const Message& message) {
+  return rule.token_field.empty()
+             ? ""
+             : message.GetReflection()->GetString(message, FieldOf(message, rule.token_field));
+}
+
 void CheckScraper(const AccessRule& rule) {
   if (rule.admits_scrapers) return;
   Deny(fmt::format("{} needs the role {}, but the token has metrics", ShortName(rule),

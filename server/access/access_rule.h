@@ -36,12 +36,16 @@ struct AccessRule {
   Scope scope = Scope::kAny;
   std::vector<std::string_view> name_fields;  // The fields of the first request that name sessions.
   Privilege privilege;
+  std::string_view token_field;  // Of any request: a fresh token for the call. Empty if there is none.
   AnonymousCallLimits anonymous_calls;
   bool admits_scrapers = false;  // The role "metrics" will do as well, which is good for nothing else.
   std::string path;              // Of the gRPC method or the HTTP page.
 };
 
 [[nodiscard]] std::string_view NameOf(server::Role role);
+
+// Empty if the message has none.
+[[nodiscard]] std::string FreshTokenIn(const AccessRule& rule, const google::protobuf::Message& message);
 
 // Each check throws a StatusError with PERMISSION_DENIED.
 void CheckScraper(const AccessRule& rule);

@@ -32,8 +32,8 @@ std::string_view TokenIn(std::string_view authorization) {
   return authorization.substr(start);
 }
 
-Principal Authenticate(const Secret& secret, std::string_view authorization) try {
-  Claims claims = secret.Verify(TokenIn(authorization), system_clock::now());
+Principal Authenticate(const Secret& secret, std::string_view token) try {
+  Claims claims = secret.Verify(token, system_clock::now());
   if (claims.role == kMetricsRole)
     return {.identity = {.role = Role::kViewer, .scope = ""}, .expires = claims.expires, .is_scraper = true};
   Role role = Role::kViewer;
@@ -104,7 +104,24 @@ std::shared_ptr<CallPermit> Authorizer::Admit(const AccessRule& rule, std::strin
   if (identity.role == Role::kAdmin) state->is_admin = true;
   state->has_shown_token = true;
   const std::size_t message_rate = principal.is_operator ? 0 : limits_.message_rate;
-  return std::make_shared<CallPermit>(rule, std::move(principal), quotas_, std::move(state), message_rate);
+  CallPermit::Renewer renewer;
+  if (secret_ && !rule.token_field.empty())
+    renewer = std::bind_front(&Authorizer::Renew, this, identity, remote);
+  return std::make_shared<CallPermit>(rule, std::move(principal), quotas_, std::move(state), message_rate,
+                                      std::move(renewer));
+}
+
+WallTime Authorizer::Renew(const server::Identity& caller, const RemoteEndpoint& remote,
+                           std::string_view token) {
+  const Principal fresh = Authenticate(*secret_->Get(), token);
+  const server::Identity& claimed = fresh.identity;
+  if (std::tie(claimed.role, claimed.scope, claimed.subject) !=
+      std::tie(caller.role, caller.scope, caller.subject)) {
+    throw StatusError(Code::kPermissionDenied,
+                      "token: a fresh token must have the role, session and subject of the one before");
+  }
+  quotas_.Prolong(remote, fresh.expires);
+  return fresh.expires;
 }
 
 void Authorizer::AdmitPage(const AccessRule& rule, std::string_view authorization, User user) const {
@@ -117,7 +134,7 @@ Principal Authorizer::Authorize(const AccessRule& rule, std::string_view authori
   if (is_for_peers_) {
     principal = {.identity = ReadForwardedIdentity(authorization, peers_.member_id()), .is_operator = true};
   } else if (secret_) {
-    principal = Authenticate(*secret_->Get(), authorization);
+    principal = Authenticate(*secret_->Get(), TokenIn(authorization));
   } else if (!Includes(users_, user)) {
     RefuseUser(user);
   }

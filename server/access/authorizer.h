@@ -53,6 +53,7 @@ class Authorizer {
 
  private:
   [[nodiscard]] Principal Authorize(const AccessRule& rule, std::string_view authorization, User user) const;
+  WallTime Renew(const server::Identity& caller, const RemoteEndpoint& remote, std::string_view token);
 
   std::optional<Reloadable<Secret>> secret_;
   const Users users_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "server/core/base/status.h"
@@ -10,9 +11,11 @@
 namespace carom::access {
 
 CallPermit::CallPermit(const AccessRule& rule, Principal principal, QuotaTracker& quotas,
-                       std::shared_ptr<ConnectionState> state, std::size_t message_rate)
+                       std::shared_ptr<ConnectionState> state, std::size_t message_rate, Renewer renewer)
     : rule_(rule),
       principal_(std::move(principal)),
+      renewer_(std::move(renewer)),
+      expires_(principal_.expires),
       quotas_(quotas),
       connection_(std::move(state)),
       message_rate_(message_rate),
@@ -45,7 +48,10 @@ void CallPermit::CheckArrival(std::size_t bytes) {
                                   NameOf(identity().role), kMaxGuestMessageBytes));
   }
   // The first message has been counted as the call.
-  if (!std::exchange(any_arrived_, true) || message_rate_ == 0) return;
+  if (!std::exchange(any_arrived_, true)) return;
+  // The transport's alarm is for an earlier token, which may have lasted longer than the fresh one.
+  if (renewer_) CheckTime();
+  if (message_rate_ == 0) return;
   const server::TimePoint now = server::SteadyClock::now();
   const std::size_t cost = 1 + (is_guest ? bytes / kBytesPerMessage : 0);
   if (!messages_.Has(cost, now)) {
@@ -62,12 +68,12 @@ void CallPermit::NoteSent() {
 }
 
 WallTime CallPermit::NextTimeCheck() const {
-  return any_arrived_ ? principal_.expires : std::min(principal_.expires, request_due_);
+  return any_arrived_ ? expires_.load() : std::min(expires_.load(), request_due_);
 }
 
 void CallPermit::CheckTime() const {
   const WallTime now = std::chrono::system_clock::now();
-  if (now >= principal_.expires) throw StatusError(Code::kUnauthenticated, "the token has expired");
+  if (now >= expires_.load()) throw StatusError(Code::kUnauthenticated, "the token has expired");
   if (now >= NextTimeCheck()) {
     throw StatusError(Code::kUnavailable,
                       fmt::format("no request came within {} s", kFirstRequestTimeout.count()));
@@ -78,6 +84,8 @@ void CallPermit::CheckRequest(const google::protobuf::Message& request) {
   if (!names_checked_) CheckNames(rule_, identity(), request);
   names_checked_ = true;
   CheckPrivilege(rule_, identity(), request);
+  if (!renewer_) return;
+  if (const std::string token = FreshTokenIn(rule_, request); !token.empty()) expires_ = renewer_(token);
 }
 
 }  // namespace carom::access

@@ -1,9 +1,12 @@
 // The checks on a call that go on after it has been admitted.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string_view>
 
 #include "server/access/access_rule.h"
 #include "server/access/quota_tracker.h"
@@ -23,9 +26,13 @@ struct Principal {
 // An admitted call's rights, and its share of the quotas. Each check throws a StatusError that ends the call.
 class CallPermit {
  public:
-  // `quotas` has counted the call: as a client's, or as an anonymous one if its rule needs no token.
+  // Checks a fresh token for the call, and returns its expiry or throws a StatusError.
+  using Renewer = std::function<WallTime(std::string_view token)>;
+
+  // Without a `renewer`, fresh tokens are ignored. `quotas` has counted the call: as a client's, or as an
+  // anonymous one if its rule needs no token.
   CallPermit(const AccessRule& rule, Principal principal, QuotaTracker& quotas,
-             std::shared_ptr<ConnectionState> state, std::size_t message_rate);
+             std::shared_ptr<ConnectionState> state, std::size_t message_rate, Renewer renewer = nullptr);
   CallPermit(const CallPermit&) = delete;
   CallPermit& operator=(const CallPermit&) = delete;
   ~CallPermit();
@@ -39,12 +46,14 @@ class CallPermit {
   [[nodiscard]] WallTime NextTimeCheck() const;
   void CheckTime() const;
 
-  // Checks each request once it is parsed, in order, and before a handler sees it.
+  // Checks each request once it is parsed, in order, and before a handler sees it. Takes any fresh token.
   void CheckRequest(const google::protobuf::Message& request);
 
  private:
   const AccessRule& rule_;
   const Principal principal_;
+  const Renewer renewer_;
+  std::atomic<WallTime> expires_;
   QuotaTracker& quotas_;
   const std::shared_ptr<ConnectionState> connection_;
   const std::size_t message_rate_;

@@ -103,6 +103,12 @@ void QuotaTracker::EndCall(const std::string& client) {
   --calls_;
 }
 
+void QuotaTracker::Prolong(const RemoteEndpoint& remote, WallTime expires) {
+  const std::lock_guard lock(mutex_);
+  const auto found = connections_.find(remote);
+  if (found != connections_.end()) found->second.expires = std::max(found->second.expires, expires);
+}
+
 void QuotaTracker::CheckQuotas(const Client& client, const Connection& connection,
                                server::TimePoint now) const {
   if (connection.owner.empty()) {

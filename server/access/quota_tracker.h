@@ -49,6 +49,8 @@ class QuotaTracker {
   // Throws a StatusError, and counts nothing, if the call or its connection would pass a limit.
   void BeginCall(const Caller& caller, const RemoteEndpoint& remote);
   void EndCall(const std::string& client);
+  // A call on the connection has shown a fresh token, so the connection stays its client's until then.
+  void Prolong(const RemoteEndpoint& remote, WallTime expires);
   // As BeginCall, for a call that needs no token. Each such method has limits of its own, and the connection
   // stays anonymous.
   void BeginAnonymousCall(std::string_view method, const std::string& client,

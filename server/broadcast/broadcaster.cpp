@@ -21,6 +21,11 @@ bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
          a.overloaded() == b.overloaded() && a.stalled() == b.stalled() && a.stop_reason() == b.stop_reason();
 }
 
+bool SameLobby(const v1::SessionInfo& a, const v1::SessionInfo& b) {
+  return a.is_game() == b.is_game() && a.locked() == b.locked() && a.takes_ready() == b.takes_ready() &&
+         a.players_needed() == b.players_needed();
+}
+
 bool SameShortfalls(const v1::SessionInfo& a, const v1::SessionInfo& b) {
   return std::ranges::equal(a.shortfalls(), b.shortfalls(), {}, &v1::Shortfall::kind, &v1::Shortfall::kind);
 }
@@ -286,7 +291,8 @@ v1::Frame Broadcaster::HeaderFor(Viewer& viewer, bool keyframe, const FrameCache
   }
   // While the clock stands, any frame may be the last for a long time, so each has the figures.
   if (keyframe || pacer_.paused() || !SameClock(viewer.info, cache.info) ||
-      !SameShortfalls(viewer.info, cache.info) || cache.moment - viewer.info_sent >= kInfoInterval) {
+      !SameLobby(viewer.info, cache.info) || !SameShortfalls(viewer.info, cache.info) ||
+      cache.moment - viewer.info_sent >= kInfoInterval) {
     viewer.info = cache.info;
     viewer.info_sent = cache.moment;
     *header.mutable_info() = cache.info;

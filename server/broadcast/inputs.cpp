@@ -8,16 +8,44 @@
 #include "server/core/validation/validate_game.h"
 
 namespace carom::server {
+namespace {
+
+constexpr InputQueue::Refusal kOverflow{"too many inputs were waiting", "that was too much at once"};
+constexpr InputQueue::Refusal kTooEarly{"tick: is too far ahead", "that came too early"};
+constexpr InputQueue::Refusal kTooLate{"tick: passed too long ago", "that reached the server too late"};
+constexpr InputQueue::Refusal kReset{"the session was reset", "a new round has begun"};
+constexpr InputQueue::Refusal kWaiting{"the session is waiting for players",
+                                       "the match is waiting for players"};
+
+}  // namespace
 
 void InputQueue::Add(const v1::Input& input) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (input.sequence() <= last_sequence_) return;
   last_sequence_ = input.sequence();
   if (waiting_.size() == kMaxWaitingInputs) {
-    dropped_ = {.sequence = waiting_.front().sequence(), .error = "too many inputs were waiting"};
+    dropped_ = {.sequence = waiting_.front().input.sequence(), .refusal = &kOverflow};
     waiting_.pop_front();
   }
-  waiting_.push_back(input);
+  waiting_.push_back({input, is_session_waiting_});
+  if (!is_session_waiting_ || IsLasting(input.intent())) return;
+  const OutboxPtr stream = stream_.lock();
+  lock.unlock();
+  if (stream) stream->WakeSender();
+}
+
+std::vector<InputQueue::Due> InputQueue::SetWaiting(bool is_waiting) {
+  const std::lock_guard lock(mutex_);
+  is_session_waiting_ = is_waiting;
+  const auto is_refused = [&](const Queued& queued) {
+    return (is_waiting || queued.came_in_wait) && !IsLasting(queued.input.intent());
+  };
+  std::vector<Due> due;
+  for (const Queued& queued : waiting_) {
+    if (is_refused(queued)) due.push_back({.sequence = queued.input.sequence(), .refusal = &kWaiting});
+  }
+  std::erase_if(waiting_, is_refused);
+  return due;
 }
 
 std::vector<InputQueue::Due> InputQueue::TakeDue(std::uint64_t now, double tick_rate) {
@@ -25,16 +53,16 @@ std::vector<InputQueue::Due> InputQueue::TakeDue(std::uint64_t now, double tick_
   std::vector<Due> due;
   if (dropped_) due.push_back(*std::exchange(dropped_, std::nullopt));
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    v1::Input& input = waiting_.front();
+    v1::Input& input = waiting_.front().input;
     const std::uint64_t tick = input.has_tick() ? input.tick() : now;
     if (tick > now && tick - now <= TicksIn(kMaxInputLeadSeconds, tick_rate)) break;
     Due& next = due.emplace_back(Due{input.sequence(), now - std::min(tick, now)});
     next.intent.Swap(input.mutable_intent());
     if (tick > now) {
-      next.error = "tick: is too far ahead";
-    } else if (!next.intent.has_move() && next.ticks_late > TicksIn(kMaxInputLatenessSeconds, tick_rate)) {
+      next.refusal = &kTooEarly;
+    } else if (!IsLasting(next.intent) && next.ticks_late > TicksIn(kMaxInputLatenessSeconds, tick_rate)) {
       // A late move still says where the player wants to be, but a late shot was aimed at another world.
-      next.error = "tick: passed too long ago";
+      next.refusal = &kTooLate;
     }
   }
   return due;
@@ -43,12 +71,14 @@ std::vector<InputQueue::Due> InputQueue::TakeDue(std::uint64_t now, double tick_
 void InputQueue::OnReset() {
   const std::lock_guard lock(mutex_);
   if (waiting_.empty()) return;
-  dropped_ = {.sequence = waiting_.back().sequence(), .error = "the session was reset"};
+  dropped_ = {.sequence = waiting_.back().input.sequence(), .refusal = &kReset};
   waiting_.clear();
 }
 
 void InputQueue::Acknowledge(v1::InputAck ack, bool held) {
   const std::lock_guard lock(mutex_);
+  if (ack.sequence() <= last_settled_) return;
+  last_settled_ = ack.sequence();
   if (!held && delayed_.empty()) return Keep(std::move(ack));
   if (delayed_.size() == kMaxKeptAcks) {
     // The ack of a move is missed least, since a spawn's has the particle's id.
@@ -73,6 +103,8 @@ void InputQueue::Release(std::uint64_t sequence) {
 void InputQueue::set_stream(const OutboxPtr& stream) {
   const std::lock_guard lock(mutex_);
   stream_ = stream;
+  // This stream may be the one that the session has waited for.
+  is_session_waiting_ = false;
 }
 
 bool InputQueue::HasAcksAfter(std::uint64_t sent) {
@@ -101,8 +133,9 @@ std::optional<v1::InputAck> InputQueue::LastAck() {
 
 void InputQueue::ResumeAfter(const v1::InputAck& ack) {
   const std::lock_guard lock(mutex_);
+  if (ack.sequence() <= last_settled_) return;
   Keep(ack);
-  last_sequence_ = ack.sequence();
+  last_sequence_ = last_settled_ = ack.sequence();
 }
 
 void Uplink::Receive(const v1::FollowRequest& request) {

@@ -14,15 +14,26 @@
 
 namespace carom::server {
 
+// Whether the intent holds until the next of its kind, as a move does. Any other happens once, as a strike
+// does.
+[[nodiscard]] inline bool IsLasting(const v1::Intent& intent) {
+  return intent.has_move() || intent.has_steer() || intent.has_drive();
+}
+
 // One ticket's inputs, from their arrival to their acks. The session comes for them before each tick, so
-// an input never wakes it. Safe on any thread.
+// an input wakes it only to be refused while it waits for players. Safe on any thread.
 class InputQueue {
  public:
+  // As in InputAck.
+  struct Refusal {
+    const char* error;
+    const char* reason;
+  };
   struct Due {
     std::uint64_t sequence = 0;
     std::uint64_t ticks_late = 0;
     v1::Intent intent;
-    const char* error = nullptr;  // If set, the input is not to be applied.
+    const Refusal* refusal = nullptr;  // If set, the input is not to be applied.
   };
 
   // `ticket` tells this queue from the session's other queues.
@@ -33,10 +44,14 @@ class InputQueue {
   void Add(const v1::Input& input);
   // Removes and returns the inputs to apply or refuse before the tick after `now`, in order.
   [[nodiscard]] std::vector<Due> TakeDue(std::uint64_t now, double tick_rate);
+  // Says whether the session waits for players. Removes and returns the inputs that it refuses for that:
+  // those that are not lasting, and have been in the queue during the wait.
+  [[nodiscard]] std::vector<Due> SetWaiting(bool is_waiting);
   // Refuses the waiting inputs, since their ticks are of the old epoch.
   void OnReset();
 
   // An ack settles every earlier input too, so one that is `held` keeps all later ones back with it.
+  // An input that has been settled in that way gets no ack of its own.
   void Acknowledge(v1::InputAck ack, bool held);
   // Releases the held acks up to `sequence`, and wakes the session to send them.
   void Release(std::uint64_t sequence);
@@ -50,6 +65,10 @@ class InputQueue {
   void ResumeAfter(const v1::InputAck& ack);
 
  private:
+  struct Queued {
+    v1::Input input;
+    bool came_in_wait = false;
+  };
   struct Delayed {
     v1::InputAck ack;
     bool held = false;
@@ -61,8 +80,10 @@ class InputQueue {
   const std::uint64_t ticket_;
   std::mutex mutex_;
   std::uint64_t last_sequence_ = 0;
+  std::uint64_t last_settled_ = 0;
+  bool is_session_waiting_ = false;
   std::optional<Due> dropped_;  // The latest that was taken out of the queue unapplied.
-  std::deque<v1::Input> waiting_;
+  std::deque<Queued> waiting_;
   std::deque<Delayed> delayed_;  // The first is held.
   std::deque<v1::InputAck> acks_;
   std::uint64_t ack_count_ = 0;

@@ -22,6 +22,7 @@ Cluster::Cluster(server::Host& host, store::Store& store, std::vector<server::Me
       splitter_(peers_, membership_, *host.executors.clock),
       matchmaker_(peers_, names_, membership_, host.lobby, host.matchmaker, host.memory,
                   *host.executors.clock),
+      merger_(peers_, membership_, host.merger, *host.executors.clock),
       fetcher_(peers_, membership_, host.memory),
       dispatch_pool_(kRoutingThreads, *host.executors.clock),
       fetch_pool_(kRoutingThreads, *host.executors.clock),
@@ -42,6 +43,8 @@ Cluster::Cluster(server::Host& host, store::Store& store, std::vector<server::Me
       local_methods_(std::move(methods)) {
   host.factory.SetNameReserver(std::bind_front(&HeldNames::Reserve, &names_));
   for (server::Method& method : matchmaker_.MakePeerMethods({host.registry, host.memory.transit}))
+    local_methods_.push_back(std::move(method));
+  for (server::Method& method : merger_.MakePeerMethods({host.registry, host.memory.transit}))
     local_methods_.push_back(std::move(method));
   for (const server::Method& method : local_methods_) {
     if (method.routing.route != server::Route::kPeer)

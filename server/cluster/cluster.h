@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/access/certificate.h"
+#include "server/cluster/cluster_merger.h"
 #include "server/cluster/routed_call.h"
 #include "server/service/host.h"
 
@@ -32,6 +33,7 @@ class Cluster {
   SessionLister lister_;
   StepSplitter splitter_;
   ClusterMatchmaker matchmaker_;
+  ClusterMerger merger_;
   MeshFetcher fetcher_;
   BlockingPool dispatch_pool_;
   BlockingPool fetch_pool_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "server/core/base/assert.h"
@@ -41,6 +42,8 @@ class RoutedCall : public server::Receiver, public std::enable_shared_from_this<
   bool Receive(std::string_view bytes) override {
     if (local_) return local_->Receive(bytes);
     if (!peer_call_) return Begin(bytes);
+    // A call's token is this server's to check, and so is a fresh one.
+    if (!method_.rule.token_field.empty()) std::ignore = Checked(bytes);
     peer_call_->Write(server::Message(std::string(bytes)), false);
     return false;
   }
@@ -48,15 +51,23 @@ class RoutedCall : public server::Receiver, public std::enable_shared_from_this<
   void End() override { peer_call_ && !local_ ? peer_call_->EndRequests() : OpenLocal().End(); }
 
  private:
-  bool Begin(std::string_view bytes) {
-    const std::unique_ptr<google::protobuf::Message> request(method_.handler.request->New());
+  [[nodiscard]] std::unique_ptr<google::protobuf::Message> Checked(std::string_view bytes) {
+    std::unique_ptr<google::protobuf::Message> request(method_.handler.request->New());
     Parse(bytes, *request);
     permit_->CheckRequest(*request);
+    return request;
+  }
+
+  bool Begin(std::string_view bytes) {
+    const std::unique_ptr<google::protobuf::Message> request = Checked(bytes);
     reservation_.Reserve(bytes.size(), "the request");
     first_.emplace(std::string(bytes));
     ReadRoutingFields(*request);
     if (sender_ == Sender::kPeer) {
       if (!MayServePeer()) server::RefuseAsMoved();
+    } else if (route_ == Route::kWatch) {
+      context_.lister.WatchSessions(static_cast<const v1::WatchSessionsRequest&>(*request), caller_);
+      return false;
     } else if (route_ == Route::kList) {
       context_.lister.ListSessions(static_cast<const v1::ListSessionsRequest&>(*request), caller_);
       return false;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include "proto/limits.h"
+#include "server/cluster/cluster_watch.h"
 
 namespace carom::cluster {
 namespace {
@@ -49,6 +51,14 @@ void SessionLister::ListSessions(const v1::ListSessionsRequest& request, const s
     constexpr auto kId = &store::ClusterMember::id;
     if (!std::ranges::includes(peers_.ReadView()->members, before->members, {}, kId, kId)) RetryAsMoved();
     caller->Reply(server::Message(MergePages(std::move(parts))));
+  });
+}
+
+void SessionLister::WatchSessions(const v1::WatchSessionsRequest& request, const server::OutboxPtr& caller) {
+  RetryingTask::Start(pool_, caller, [this, request, caller](RetryingTask&) {
+    // So that the first reply lacks no server that has just joined.
+    peers_.ReadView();
+    std::make_shared<ClusterWatch>(peers_, clock_, request, caller)->Start();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "carom/v1/streams.pb.h"
 #include "server/core/validation/limits.h"
 #include "server/persistence/encoding.h"
 #include "server/runtime/log.h"
@@ -14,7 +15,16 @@ namespace carom::server {
 namespace {
 
 [[noreturn]] void RefuseKey() {
-  Checker().Refuse("key", "its place is no longer held; join again", Code::kFailedPrecondition);
+  Checker().Refuse("key", "you have left, or were away for too long; join again", Code::kFailedPrecondition);
+}
+
+void SendOn(Outbox& stream, const v1::Ticket& ticket) {
+  v1::Frame frame;
+  *frame.mutable_moved() = ticket;
+  // A stream that is out of credits would end without the frame.
+  stream.Grant(1);
+  stream.Send({1, [message = Message(frame)](std::size_t) { return message; }});
+  stream.Close({Code::kAborted, "you have been moved to another match"});
 }
 
 }  // namespace
@@ -27,10 +37,28 @@ bool Roster::WasGivenFor(const Place& place, const Applicant& applicant) {
 
 bool Roster::HasSeatFor(const Applicant& applicant) const {
   const std::lock_guard lock(mutex_);
+  return HoldsSeat(applicant);
+}
+
+bool Roster::HoldsSeat(const Applicant& applicant) const {
   const std::string& subject = applicant.identity.subject;
   return std::ranges::any_of(places_, [&](const Place& place) {
     return WasGivenFor(place, applicant) || (place.seat && !subject.empty() && place.subject == subject);
   });
+}
+
+bool Roster::WantsPlayers() const {
+  const std::lock_guard lock(mutex_);
+  return HasOpenSeat(CountPlaces());
+}
+
+bool Roster::HasOpenSeat(const Headcount& count) const {
+  if (match_.unlisted || match_.IsLocked(*game_)) return false;
+  if (std::cmp_greater_equal(count.players, game_->seats().size())) return false;
+  if (std::ranges::any_of(places_, &Place::is_departing)) return false;
+  if (count.dropped_players > 0 && count.players - count.dropped_players + 1 < count.needed_players)
+    return false;
+  return !match_.round_over || count.players < count.needed_players;
 }
 
 std::optional<v1::Ticket> Roster::Rejoin(const Applicant& applicant, TimePoint now) {
@@ -42,7 +70,7 @@ std::optional<v1::Ticket> Roster::Rejoin(const Applicant& applicant, TimePoint n
   if (place == places_.end() || place->seat.has_value() == applicant.spectator) return std::nullopt;
   if (!applicant.seat.empty() && applicant.seat != place->member.seat()) return std::nullopt;
   if (place->stream) {
-    place->stream->Close({Code::kAborted, "the same person has joined again"});
+    place->stream->Close({Code::kAborted, "you have joined again from somewhere else"});
     Disconnect(*place, now);
   }
   // The grace runs on, or else asking again and again would hold a seat for ever.
@@ -51,6 +79,10 @@ std::optional<v1::Ticket> Roster::Rejoin(const Applicant& applicant, TimePoint n
 
 v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
   const std::lock_guard lock(mutex_);
+  return AddPlace(applicant, now);
+}
+
+v1::Ticket Roster::AddPlace(const Applicant& applicant, TimePoint now) {
   std::optional<int> seat;
   if (applicant.spectator) {
     RequireRoomToWatch();
@@ -62,6 +94,10 @@ v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
     }
   } else {
     seat = ChooseSeat(applicant.seat);
+    if (match_.IsLocked(*game_)) {
+      throw StatusError(Code::kResourceExhausted,
+                        "this round has started, so no seat is open until the next");
+    }
   }
   if (const auto old = FindSubject(applicant.identity.subject); old != places_.end()) Vacate(old);
 
@@ -74,7 +110,7 @@ v1::Ticket Roster::Join(const Applicant& applicant, TimePoint now) {
   return ticket;
 }
 
-void Roster::Leave(const v1::LeaveRequest& request) {
+std::optional<v1::Ticket> Roster::Leave(const v1::LeaveRequest& request) {
   const std::lock_guard lock(mutex_);
   const auto place = request.has_member() ? FindMember(request.member())
                                           : std::ranges::find(places_, request.key(), &Place::key);
@@ -86,32 +122,126 @@ void Roster::Leave(const v1::LeaveRequest& request) {
     Checker().Refuse("member", fmt::format("there is no member {}", request.member()), Code::kNotFound);
   }
   // A key whose place is gone has what it asks for, which makes a retry harmless.
+  const auto moved = std::ranges::find(forwardings_, request.key(), &Forwarding::key);
+  return moved == forwardings_.end() ? std::nullopt : std::optional(moved->ticket);
 }
 
-std::shared_ptr<InputQueue> Roster::Admit(const std::string& key, const OutboxPtr& stream) {
+void Roster::Ready(const std::string& key) {
   const std::lock_guard lock(mutex_);
-  if (key.empty()) {
-    if (!game_->lobby().has_max_spectators() || stream->identity().role == Role::kAdmin) return nullptr;
-    RequireRoomToWatch();
-    onlookers_.push_back(stream);
-    return nullptr;
-  }
   const auto place = std::ranges::find(places_, key, &Place::key);
   if (place == places_.end()) RefuseKey();
+  if (!place->seat)
+    Checker().Refuse("key", "only players have a say, not spectators", Code::kPermissionDenied);
+  if (!match_.TakesReady(*game_, CountPlaces())) {
+    throw StatusError(Code::kFailedPrecondition, "the match cannot be started or played again just now");
+  }
+  place->member.set_ready(true);
+  if (!changes_) changes_.emplace();
+}
+
+Roster::Entrance Roster::Admit(const std::string& key, const OutboxPtr& stream, bool movable) {
+  const std::lock_guard lock(mutex_);
+  if (key.empty()) {
+    if (!game_->lobby().has_max_spectators() || stream->identity().role == Role::kAdmin) return {};
+    RequireRoomToWatch();
+    onlookers_.push_back(stream);
+    return {};
+  }
+  const auto place = std::ranges::find(places_, key, &Place::key);
+  if (place == places_.end()) {
+    const auto moved = std::ranges::find(forwardings_, key, &Forwarding::key);
+    if (moved == forwardings_.end()) RefuseKey();
+    SendOn(*stream, moved->ticket);
+    return {};
+  }
   if (place->seat && stream->identity().role == Role::kViewer) {
     Checker().Refuse("key", "is to a seat, which a viewer's token cannot hold", Code::kPermissionDenied);
   }
   const OutboxPtr old = std::exchange(place->stream, stream);
-  if (old) old->Close({Code::kAborted, "another stream has taken this place over"});
+  if (old) old->Close({Code::kAborted, "your place has been taken over from somewhere else"});
   place->member.set_connected(true);
-  if (!std::exchange(place->has_connected, true)) {
-    JournalPlace(*place);
-  } else if (!old) {
-    AddEvent(v1::Event::RETURNED, *place);
-  }
+  // A token for this match alone would not let its player into another.
+  place->is_movable = movable && stream->identity().Covers(session_.substr(0, session_.find(kMatchMark)));
+  if (std::exchange(place->has_connected, true) && !old) AddEvent(v1::Event::RETURNED, *place);
   if (!changes_) changes_.emplace();
-  if (place->inputs) place->inputs->set_stream(stream);
-  return place->inputs;
+  if (!place->seat) {
+    if (!std::exchange(place->is_welcomed, true)) JournalPlace(*place);
+    return {};
+  }
+  place->inputs->set_stream(stream);
+  if (place->is_welcomed) return {place->inputs};
+  return {place->inputs, Newcomer{place->member.id(), *place->seat}};
+}
+
+void Roster::ConfirmWelcome(std::uint64_t member) {
+  const std::lock_guard lock(mutex_);
+  const auto place = FindMember(member);
+  if (place != places_.end() && !std::exchange(place->is_welcomed, true)) JournalPlace(*place);
+}
+
+Roster::Outlook Roster::DescribeOutlook() const {
+  const std::lock_guard lock(mutex_);
+  return AssessOutlook();
+}
+
+Roster::Outlook Roster::AssessOutlook() const {
+  const Headcount count = CountPlaces();
+  Outlook outlook{.rank = {.players = count.players}};
+  if (match_.unlisted) return outlook;
+  const Place* mover = nullptr;
+  for (const Place& place : places_) {
+    if (!place.seat) continue;
+    if (place.is_movable && place.stream && place.stream->is_open()) {
+      mover = &place;
+    } else {
+      outlook.rank.is_anchored = true;
+    }
+  }
+  outlook.has_movable = mover != nullptr;
+  if (count.connected_players == 0 || count.connected_players >= count.needed_players) return outlook;
+  outlook.wants_company = HasOpenSeat(count);
+  // Nobody is taken away from a player whose seat is being held.
+  if (mover != nullptr && count.connected_players == count.players) outlook.mover = ApplicantAt(*mover);
+  return outlook;
+}
+
+Applicant Roster::ApplicantAt(const Place& place) {
+  return {.identity = {.role = Role::kPlayer, .subject = place.subject, .client = place.client},
+          .request = place.request,
+          .name = place.member.name(),
+          .member = place.member.id()};
+}
+
+std::optional<Roster::Departure> Roster::BeginMove() {
+  const std::lock_guard lock(mutex_);
+  std::optional<Applicant> mover = AssessOutlook().mover;
+  if (!mover) return std::nullopt;
+  Place& place = *FindMember(mover->member);
+  place.is_departing = true;
+  return Departure{*std::move(mover), place.key};
+}
+
+bool Roster::EndMove(const Departure& departure, const std::optional<v1::Ticket>& ticket, Journal* awaited,
+                     TimePoint now) {
+  const std::lock_guard lock(mutex_);
+  const auto place = FindMember(departure.applicant.member);
+  if (place == places_.end()) return false;
+  place->is_departing = false;
+  if (!changes_) changes_.emplace();
+  if (!ticket || place->key != departure.key) return false;
+  if (const OutboxPtr& stream = place->stream) {
+    if (awaited != nullptr) awaited->HoldReplyUntilDurable(*stream);
+    SendOn(*stream, *ticket);
+  }
+  forwardings_.push_back({place->key, *ticket, EndOfGrace(now)});
+  Vacate(place);
+  return true;
+}
+
+std::optional<v1::Ticket> Roster::TakeIn(const Applicant& applicant, TimePoint now) {
+  const std::lock_guard lock(mutex_);
+  if (!AssessOutlook().wants_company || HoldsSeat(applicant)) return std::nullopt;
+  return AddPlace(applicant, now);
 }
 
 std::optional<Roster::Changes> Roster::Review(TimePoint now) {
@@ -120,8 +250,11 @@ std::optional<Roster::Changes> Roster::Review(TimePoint now) {
     if (place->stream && !place->stream->is_open()) Disconnect(*place, now);
     place = !place->stream && place->held_until <= now ? Vacate(place) : place + 1;
   }
+  const auto has_lapsed = [&](const Forwarding& forwarding) { return forwarding.until <= now; };
+  if (std::erase_if(forwardings_, has_lapsed) > 0 && !changes_) changes_.emplace();
   if (!changes_) return std::nullopt;
 
+  SettleAgreement();
   Changes changes = *std::exchange(changes_, std::nullopt);
   changes.count = CountPlaces();
   std::vector<const Place*> by_seat(game_->seats().size());
@@ -136,12 +269,37 @@ std::optional<Roster::Changes> Roster::Review(TimePoint now) {
   return changes;
 }
 
+// Starts the match or asks for another round, if enough players have come or all have agreed.
+void Roster::SettleAgreement() {
+  const Headcount count = CountPlaces();
+  const bool takes_ready = match_.TakesReady(*game_, count);
+  const bool is_agreed =
+      takes_ready && count.connected_players > 0 && std::ranges::all_of(places_, [](const Place& place) {
+        return !place.seat || !place.stream || place.member.ready();
+      });
+  if (is_agreed || !takes_ready) ClearReadiness();
+  changes_->plays_again = is_agreed && match_.round_over;
+  const bool has_enough = count.connected_players >= std::max(count.needed_players, 1U);
+  if (match_.started || !(has_enough || (is_agreed && !match_.round_over))) return;
+  match_.started = true;
+  if (!match_.round_over) ClearReadiness();
+  JournalMatch();
+}
+
+void Roster::ClearReadiness() {
+  for (Place& place : places_) {
+    if (place.member.ready() && !changes_) changes_.emplace();
+    place.member.clear_ready();
+  }
+}
+
 std::optional<TimePoint> Roster::NextExpiry() const {
   const std::lock_guard lock(mutex_);
   std::optional<TimePoint> next;
   for (const Place& place : places_) {
     if (!place.stream) next = Earlier(next, place.held_until);
   }
+  for (const Forwarding& forwarding : forwardings_) next = Earlier(next, forwarding.until);
   return next;
 }
 
@@ -150,9 +308,30 @@ void Roster::OnReset() {
   for (const Place& place : places_) {
     if (place.inputs) place.inputs->OnReset();
   }
+  ClearReadiness();
+  // None of this is journalled, since a replay of the reset comes here too.
+  match_.used_seats.reset();
+  match_.has_ticked = match_.round_over = false;
 }
 
-Roster::Count Roster::count() const {
+void Roster::OnResumed() {
+  const std::lock_guard lock(mutex_);
+  match_.is_game = false;
+}
+
+MatchState Roster::SetRound(bool has_ticked, bool is_over) {
+  const std::lock_guard lock(mutex_);
+  match_.has_ticked = has_ticked;
+  match_.round_over = is_over;
+  return match_;
+}
+
+MatchState Roster::match() const {
+  const std::lock_guard lock(mutex_);
+  return match_;
+}
+
+Headcount Roster::count() const {
   const std::lock_guard lock(mutex_);
   return CountPlaces();
 }
@@ -227,20 +406,28 @@ Roster::Places::iterator Roster::FindMember(std::uint64_t id) {
 void Roster::Disconnect(Place& place, TimePoint now) {
   place.stream = nullptr;
   place.member.set_connected(false);
+  place.member.clear_ready();
   place.held_until = EndOfGrace(now);
   AddEvent(v1::Event::DROPPED, place);
 }
 
 Roster::Places::iterator Roster::Vacate(Places::iterator place) {
-  if (place->stream) place->stream->Close({Code::kAborted, "the place has been given up"});
+  if (place->stream) place->stream->Close({Code::kAborted, "you have left"});
   place->member.set_connected(false);
   AddEvent(v1::Event::LEFT, *place);
   const auto has_played = [](const Place& some) { return some.seat && some.has_connected; };
-  const bool was_player = has_played(*place);
+  const std::optional<int> used_seat = has_played(*place) ? place->seat : std::nullopt;
   const std::uint64_t member = place->member.id();
   const auto next = places_.erase(place);
-  const bool broke_up =
-      was_player && std::ranges::count_if(places_, has_played) < game_->lobby().min_players();
+  bool broke_up = false;
+  if (used_seat) {
+    const auto left = std::ranges::count_if(places_, has_played);
+    // A session that is no match may be a lasting world, which its last visitor does not end.
+    broke_up = std::cmp_less(left, match_.NeededPlayers(*game_)) || (left == 0 && is_match());
+    if (broke_up || left == 0) match_.started = false;
+    match_.used_seats.set(*used_seat);
+    JournalMatch();
+  }
   changes_->broke_up |= broke_up;
   JournalVacancy(member, broke_up);
   return next;
@@ -257,11 +444,12 @@ void Roster::AddEvent(v1::Event::Type type, const Place& place) {
       {{"session", session_}, {"member", member.id()}, {"name", member.name()}, {"seat", member.seat()}});
 }
 
-Roster::Count Roster::CountPlaces() const {
-  Count count;
+Headcount Roster::CountPlaces() const {
+  Headcount count{.needed_players = match_.NeededPlayers(*game_),
+                  .forwardings = static_cast<std::uint32_t>(forwardings_.size())};
   for (const Place& place : places_) {
     ++(place.seat ? count.players : count.spectators);
-    if (place.seat && place.stream) ++count.connected_players;
+    if (place.seat && place.stream && !place.is_departing) ++count.connected_players;
     if (place.seat && !place.stream && place.has_connected) ++count.dropped_players;
   }
   return count;
@@ -273,12 +461,16 @@ void Roster::OpenJournal(JournalPtr journal, TimePoint now) {
   const std::lock_guard lock(mutex_);
   journal_ = std::move(journal);
   for (Place& place : places_) place.held_until = EndOfGrace(now);
+  if (!std::exchange(is_match_inferred_, false) || game_->seats().empty()) return;
+  match_.is_game = match_.is_game && !match_.has_ticked;
+  JournalMatch();
 }
 
 void Roster::Store(stored::Head& head, const std::function<void(bool broke_up)>& append) const {
   const std::lock_guard lock(mutex_);
   for (const Place& place : places_) *head.add_places() = Describe(place);
   head.set_next_member(next_id_);
+  *head.mutable_lobby() = match_.Store(*game_);
   append(changes_ && changes_->broke_up);
 }
 
@@ -286,6 +478,14 @@ void Roster::Load(const stored::Head& head) {
   for (const stored::Place& place : head.places()) Load(place);
   const std::lock_guard lock(mutex_);
   next_id_ = std::max(next_id_, head.next_member());
+  is_match_inferred_ = !head.has_lobby();
+  if (head.has_lobby()) match_.Load(*game_, head.lobby());
+}
+
+void Roster::Load(const stored::LobbyState& stored) {
+  const std::lock_guard lock(mutex_);
+  is_match_inferred_ = false;
+  match_.Load(*game_, stored);
 }
 
 void Roster::Load(const stored::Place& stored) {
@@ -307,7 +507,8 @@ void Roster::Load(const stored::Place& stored) {
             .request = Loaded(stored.request()),
             .key = stored.key(),
             .inputs = std::move(inputs),
-            .has_connected = stored.has_connected()};
+            .has_connected = stored.has_connected(),
+            .is_welcomed = stored.has_connected()};
   next_id_ = std::max(next_id_, stored.member().id() + 1);
   next_ticket_ = std::max(next_ticket_, stored.ticket() + 1);
 }
@@ -328,11 +529,13 @@ stored::Place Roster::Describe(const Place& place) {
   stored::Place stored;
   *stored.mutable_member() = place.member;
   stored.mutable_member()->clear_connected();
+  stored.mutable_member()->clear_ready();
   stored.set_subject(place.subject);
   stored.set_client(place.client);
   *stored.mutable_request() = Stored(place.request);
   stored.set_key(place.key);
-  stored.set_has_connected(place.has_connected);
+  // A player who is not yet welcomed must still be a newcomer after a crash.
+  stored.set_has_connected(place.is_welcomed);
   if (!place.inputs) return stored;
   stored.set_ticket(place.inputs->ticket());
   if (std::optional<v1::InputAck> ack = place.inputs->LastAck()) stored.mutable_last_ack()->Swap(&*ack);
@@ -345,6 +548,13 @@ void Roster::JournalPlace(const Place& place) {
   *entry.mutable_place() = Describe(place);
   // The BatchRunner journals each input with its tick.
   entry.mutable_place()->clear_last_ack();
+  journal_->Append(std::move(entry));
+}
+
+void Roster::JournalMatch() {
+  if (!journal_) return;
+  stored::Entry entry;
+  *entry.mutable_lobby() = match_.Store(*game_);
   journal_->Append(std::move(entry));
 }
 

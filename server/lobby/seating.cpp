@@ -1,8 +1,19 @@
 #include "server/lobby/seating.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace carom::server {
+namespace {
+
+// "intent.strike.particle: the ball is moving" gives "the ball is moving".
+std::string_view WithoutFieldPath(std::string_view message) {
+  const std::size_t end = message.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.[]");
+  const bool has_path = end != std::string_view::npos && message.substr(end).starts_with(": ");
+  return has_path ? message.substr(end + 2) : message;
+}
+
+}  // namespace
 
 bool Seating::Review(TimePoint now, Broadcaster& broadcaster) {
   std::optional<Roster::Changes> changes = roster_->Review(now);
@@ -10,28 +21,80 @@ bool Seating::Review(TimePoint now, Broadcaster& broadcaster) {
   count_ = changes->count;
   players_ = std::move(changes->players);
   if (changes->broke_up) MarkBrokenUp();
+  plays_again_ |= changes->plays_again;
   for (v1::Event& event : changes->events) broadcaster.Announce(std::move(event));
   broadcaster.SetRoster(changes->described);
   return true;
 }
 
-bool Seating::ConsumeRestart() { return !lacks_players() && std::exchange(broken_up_, false); }
+void Seating::Describe(v1::SessionInfo& info) {
+  const Game& game = simulation_.game();
+  const MatchState match =
+      roster_->SetRound(simulation_.world().tick() > 0, simulation_.catalog().round.over);
+  info.set_seats_taken(count_.players);
+  info.set_spectator_count(count_.spectators);
+  info.set_waiting(lacks_players());
+  info.set_players_needed(lacks_players() ? count_.needed_players - count_.connected_players : 0);
+  info.set_is_game(match.is_game);
+  info.set_unlisted(match.unlisted);
+  info.set_locked(match.IsLocked(game));
+  info.set_takes_ready(match.TakesReady(game, count_));
+}
+
+bool Seating::ConsumeRestart() {
+  return std::exchange(plays_again_, false) || (!lacks_players() && std::exchange(broken_up_, false));
+}
+
+std::optional<v1::Command> Seating::Welcome(const Roster::Newcomer& newcomer) const {
+  const Round& round = simulation_.catalog().round;
+  v1::Command command;
+  if (broken_up_ || round.over) {
+    command.mutable_reset();
+    return command;
+  }
+  // A session that is no match may have been restored, or set up by an admin, for these very players.
+  const bool may_have_scored =
+      roster_->match().used_seats[newcomer.seat] || (roster_->is_match() && simulation_.world().tick() > 0);
+  const Game& game = simulation_.game();
+  const std::optional<int> counter = game.FindCounter(game.seats()[newcomer.seat].name());
+  if (!may_have_scored || !counter) return std::nullopt;
+  const v1::Counter& start = game.parts().counters(*counter);
+  if (round.counters[*counter] == start.value()) return std::nullopt;
+  command.mutable_change_counter()->set_name(start.name());
+  command.mutable_change_counter()->set_set(start.value());
+  return command;
+}
+
+bool Seating::ConfirmWelcomes() {
+  if (welcomed_.empty()) return false;
+  for (const std::uint64_t member : std::exchange(welcomed_, {})) roster_->ConfirmWelcome(member);
+  return true;
+}
+
+void Seating::SetWaiting(bool is_waiting) {
+  if (!std::exchange(is_waiting_, is_waiting) && !is_waiting) return;
+  for (const Roster::Player& player : players_) AddDue(player, player.inputs->SetWaiting(is_waiting));
+  while (has_inputs()) RefuseInput(due_.front().input.refusal->error, due_.front().input.refusal->reason);
+}
 
 void Seating::CollectInputs() {
   const physics::World& world = simulation_.world();
-  for (const Roster::Player& player : players_) {
-    for (InputQueue::Due& input : player.inputs->TakeDue(world.tick(), world.tick_rate())) {
-      const bool is_move = input.intent.has_move();
-      due_.push_back({&player, std::move(input), is_move});
-    }
+  for (const Roster::Player& player : players_)
+    AddDue(player, player.inputs->TakeDue(world.tick(), world.tick_rate()));
+}
+
+void Seating::AddDue(const Roster::Player& player, std::vector<InputQueue::Due> inputs) {
+  for (InputQueue::Due& input : inputs) {
+    const bool is_lasting = IsLasting(input.intent);
+    due_.push_back({&player, std::move(input), is_lasting});
   }
 }
 
 std::optional<v1::Command> Seating::NextCommand() {
-  while (has_inputs() && due_.front().input.error != nullptr)
-    Refuse({Code::kFailedPrecondition, due_.front().input.error});
+  while (has_inputs() && due_.front().input.refusal != nullptr)
+    RefuseInput(due_.front().input.refusal->error, due_.front().input.refusal->reason);
   if (!has_inputs()) return std::nullopt;
-  auto& [player, input, is_move] = due_.front();
+  auto& [player, input, is_lasting] = due_.front();
   v1::Command command;
   command.mutable_act()->set_seat(player->seat);
   command.mutable_act()->mutable_intent()->Swap(&input.intent);
@@ -43,24 +106,27 @@ void Seating::Acknowledge(v1::CommandResult result, JournalBuffer& journal_buffe
   v1::InputAck ack;
   ack.mutable_result()->Swap(&result);
   // The next move makes up for a lost one.
-  const bool waits = journal_buffer.journal() != nullptr && !due_.front().is_move;
+  const bool waits = journal_buffer.journal() != nullptr && !due_.front().is_lasting;
   SendAck(std::move(ack), waits ? &journal_buffer : nullptr, record);
 }
 
-void Seating::Refuse(const Status& status) {
+void Seating::Refuse(const Status& status) { RefuseInput(status.message, WithoutFieldPath(status.message)); }
+
+void Seating::RefuseInput(const std::string& error, std::string_view reason) {
   metrics_.refused_inputs.Increment();
   v1::InputAck ack;
-  ack.set_error(status.message);
+  ack.set_error(error);
+  ack.set_reason(std::string(reason));
   SendAck(std::move(ack));
 }
 
 void Seating::OnReset() {
-  broken_up_ = false;
+  broken_up_ = plays_again_ = false;
   roster_->OnReset();
 }
 
 void Seating::SendAck(v1::InputAck ack, JournalBuffer* awaited, stored::Batch* record) {
-  const auto& [player, input, is_move] = due_.front();
+  const auto& [player, input, is_lasting] = due_.front();
   ack.set_sequence(input.sequence);
   ack.set_tick(simulation_.world().tick());
   ack.set_ticks_late(input.ticks_late);

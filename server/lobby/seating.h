@@ -1,9 +1,12 @@
 // What a session's players mean for its clock and its commands.
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "server/broadcast/broadcaster.h"
@@ -17,21 +20,31 @@ namespace carom::server {
 class Seating {
  public:
   Seating(std::shared_ptr<Roster> roster, const Simulation& simulation, Metrics& metrics)
-      : roster_(std::move(roster)), simulation_(simulation), metrics_(metrics) {}
+      : roster_(std::move(roster)), simulation_(simulation), metrics_(metrics), count_(roster_->count()) {}
 
   // Tells the broadcaster who has come and gone. Returns whether anyone has.
   [[nodiscard]] bool Review(TimePoint now, Broadcaster& broadcaster);
   [[nodiscard]] Roster& roster() const { return *roster_; }
   // As of the last review.
-  [[nodiscard]] const Roster::Count& count() const { return count_; }
-  [[nodiscard]] bool lacks_players() const {
-    return count_.connected_players < simulation_.game().lobby().min_players();
-  }
-  // True once, when the seats have filled again after a player broke the round up.
+  [[nodiscard]] const Headcount& count() const { return count_; }
+  [[nodiscard]] bool lacks_players() const { return count_.connected_players < count_.needed_players; }
+  // Fills in what the lobby knows, and tells the roster how the round stands.
+  void Describe(v1::SessionInfo& info);
+  // True once, when the seats have filled again after a player broke the round up, or all want to play again.
   [[nodiscard]] bool ConsumeRestart();
   [[nodiscard]] bool is_broken_up() const { return broken_up_; }
   void MarkBrokenUp() { broken_up_ |= simulation_.world().tick() > 0; }
 
+  // The command, if any, that must be applied before the newcomer's first frame, so that it shows nobody
+  // else's result. Call it just after a review.
+  [[nodiscard]] std::optional<v1::Command> Welcome(const Roster::Newcomer& newcomer) const;
+  // Call NoteWelcome once that command has begun, and ConfirmWelcomes once it is in the journal. That returns
+  // whether there were any.
+  void NoteWelcome(const Roster::Newcomer& newcomer) { welcomed_.push_back(newcomer.member); }
+  [[nodiscard]] bool ConfirmWelcomes();
+
+  // While the session waits for players, this refuses the inputs that would be stale by the start.
+  void SetWaiting(bool is_waiting);
   // Call it just before a tick. Then settle each NextCommand with Acknowledge or Refuse.
   void CollectInputs();
   [[nodiscard]] bool has_inputs() const { return !due_.empty(); }
@@ -48,17 +61,22 @@ class Seating {
   struct Due {
     const Roster::Player* player;
     InputQueue::Due input;
-    bool is_move = false;
+    bool is_lasting = false;
   };
 
+  void AddDue(const Roster::Player& player, std::vector<InputQueue::Due> inputs);
+  void RefuseInput(const std::string& error, std::string_view reason);
   void SendAck(v1::InputAck ack, JournalBuffer* awaited = nullptr, stored::Batch* record = nullptr);
 
   std::shared_ptr<Roster> roster_;
   const Simulation& simulation_;
   Metrics& metrics_;
-  Roster::Count count_;
+  Headcount count_;
   std::vector<Roster::Player> players_;
   bool broken_up_ = false;
+  bool plays_again_ = false;
+  bool is_waiting_ = false;
+  std::vector<std::uint64_t> welcomed_;
   std::deque<Due> due_;
 };
 

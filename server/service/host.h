@@ -39,14 +39,15 @@ struct Host {
   SessionFactory factory{registry, store_writer.get(), {memory, executors, metrics}};
   Recovery recovery{registry, factory, store_writer.get(), memory, executors};
   Matchmaker matchmaker{registry, factory, executors, quotas.places};
+  MatchMerger merger{registry, executors};
   Shutdown shutdown{registry, store_writer.get()};
   Monitor monitor{registry, store_writer.get(), memory, metrics};
 
   SessionsHandler sessions{registry, factory, memory, executors};
   StepManyHandler step_many{registry, memory, executors.workers};
   VerifyHandler verify{registry, {memory, executors, metrics}};
-  StreamsHandler streams{registry, *executors.clock};
-  LobbyHandler lobby{registry, matchmaker, memory};
+  StreamsHandler streams{registry, merger, *executors.clock};
+  LobbyHandler lobby{registry, matchmaker, merger, memory};
   MeshesHandler meshes{memory, executors.loaders};
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <optional>
 #include <utility>
 
 #include "server/core/validation/limits.h"
@@ -12,6 +13,9 @@ namespace carom::server {
 namespace {
 
 Applicant ApplicantOf(const auto& request, const Outbox& caller) {
+  // The limit is in bytes, which tell a player nothing.
+  if (request.name().size() > kMaxNameBytes)
+    Checker().Refuse("name", "that name is too long; choose a shorter one");
   Checker().Name("name", request.name());
   return {caller.identity(), KeyOf(request.request_id(), request), request.name()};
 }
@@ -48,8 +52,10 @@ MatchRequest LobbyHandler::ToMatchRequest(v1::JoinOrCreateRequest request, const
     Checker().Refuse("session", fmt::format("a game's name has at most {} characters", kMaxGameNameBytes));
   }
   CheckLabels(request.labels());
-  MatchRequest match{
-      .game = game, .ephemeral = request.ephemeral(), .applicant = ApplicantOf(request, caller)};
+  MatchRequest match{.game = game,
+                     .ephemeral = request.ephemeral(),
+                     .applicant = ApplicantOf(request, caller),
+                     .unlisted = request.unlisted()};
   if (request.has_scene()) {
     v1::CreateSessionRequest creation;
     creation.mutable_scene()->Swap(request.mutable_scene());
@@ -71,9 +77,18 @@ void LobbyHandler::Leave(const v1::LeaveRequest& request, const OutboxPtr& calle
   if (!request.has_member() && request.key().empty()) Checker().Refuse("key", "is needed, or a member's id");
   const SessionPtr session = registry_.Find(request.session());
   session->RequireStore();
-  session->roster().Leave(request);
+  if (const std::optional<v1::Ticket> moved = session->roster().Leave(request)) merger_.GiveUp(*moved);
   session->HoldReplyUntilDurable(*caller);
   caller->Reply(Message(v1::LeaveResponse()));
+  session->Wake();
+}
+
+void LobbyHandler::Ready(const v1::ReadyRequest& request, const OutboxPtr& caller) {
+  if (request.key().empty()) Checker().Refuse("key", "is needed");
+  const SessionPtr session = registry_.Find(request.session());
+  session->RequireStore();
+  session->roster().Ready(request.key());
+  caller->Reply(Message(v1::ReadyResponse()));
   session->Wake();
 }
 

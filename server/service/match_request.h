@@ -5,16 +5,28 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "server/core/validation/limits.h"
 #include "server/lobby/roster.h"
 
 namespace carom::server {
+
+// An unlisted match's name is its secret, so it takes all the letters that there is room for: 75 bits.
+inline constexpr std::size_t kUnlistedMatchLetters = kMaxNameBytes - kMaxGameNameBytes - 1;
+
+// For a session of which only the name is known.
+[[nodiscard]] inline bool IsUnlistedName(std::string_view name) {
+  const std::size_t mark = name.find(kMatchMark);
+  return mark != std::string_view::npos && name.size() - mark - 1 == kUnlistedMatchLetters;
+}
 
 struct MatchRequest {
   std::string game;
   Scene scene;  // For a new match, with the labels that any match must have.
   bool ephemeral = false;
   Applicant applicant;
+  bool unlisted = false;
 };
 
 // What one server's matches of a game have for an applicant.

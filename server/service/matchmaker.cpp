@@ -29,12 +29,17 @@ SurveyResult Survey(const std::vector<SessionPtr>& matches, const MatchRequest& 
   const Identity& identity = request.applicant.identity;
   SurveyResult found{{.places = PlacesOf(identity, matches)}};
   Openings& openings = found.openings;
+  // Only a repeat of the request that started an unlisted match leads back to it.
+  const Applicant repeater{.identity = {.client = identity.client}, .request = request.applicant.request};
   for (const SessionPtr& match : matches) {
     const std::uint32_t players = match->roster().count().players;
     if (players == 0 && match->creation().founder == identity.client) ++openings.deserted;
     if (match->scene().labels != request.scene.labels) continue;
-    if (match->roster().HasSeatFor(request.applicant)) return {{.has_place = true}, match.get()};
-    if (std::optional(players) > openings.players && match->WantsPlayers()) {
+    const bool is_unlisted = match->roster().match().unlisted;
+    if (is_unlisted != request.unlisted) continue;
+    if (match->roster().HasSeatFor(is_unlisted ? repeater : request.applicant))
+      return {{.has_place = true}, match.get()};
+    if (std::optional(players) > openings.players && match->roster().WantsPlayers()) {
       openings.players = players;
       found.best = match.get();
     }
@@ -84,9 +89,11 @@ Openings Matchmaker::FindOpenings(const MatchRequest& request) const {
 // that.
 void Matchmaker::StartMatch(const MatchRequest& request, Outbox& caller) {
   if (SeatInExistingMatch(registry_.AcquireLock(), request, caller)) return;
-  const Creation creation{.name = request.game + kMatchMark + RandomLetters(kMatchLetters),
+  const Creation creation{.name = request.game + kMatchMark +
+                                  RandomLetters(request.unlisted ? kUnlistedMatchLetters : kMatchLetters),
                           .idle_timeout = request.scene.game->match_idle_timeout(),
                           .ephemeral = request.ephemeral,
+                          .unlisted = request.unlisted,
                           .founder = request.applicant.identity.client};
   const FencingTokenPtr fencing_token = factory_.ReserveName(creation.name);
   const SessionPtr session = factory_.Build(creation, SessionSource{request.scene});

@@ -40,13 +40,14 @@ enum class Route : std::uint8_t {
   kMatch,   // As kHolder, or as kCreate if the request brings a scene. That server then asks the others.
   kMany,    // The holders of all the request's sessions.
   kList,    // Every server.
+  kWatch,   // Every server, for as long as the call lasts.
   kMesh,    // The server where the call arrives, once it has fetched the mesh.
   kPeer,    // The server that a peer has chosen. Clients cannot make such a call.
 };
 
 // Whether a cluster sends a call again if the link to its server breaks before the first reply.
 enum class Resend : std::uint8_t {
-  kAlways,         // The call changes nothing.
+  kAlways,         // The call changes nothing, or nothing more when it is repeated.
   kWithRequestId,  // Only if the request has a request_id.
   kNever,          // The client sends a stream, which is not kept.
 };

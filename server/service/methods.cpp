@@ -17,9 +17,11 @@ std::vector<Method> MakeMethods(Host& host) {
   return {
       {"carom.v1.Sessions/CreateSession", decoder.Single(host.sessions, &SessionsHandler::CreateSession),
        {kAdmin, kSessions, {"session"}}, {kCreate}},
-      // The handler leaves out the sessions that the caller's token is not for.
+      // These two handlers leave out the sessions that the caller's token is not for.
       {"carom.v1.Sessions/ListSessions", decoder.Single(host.sessions, &SessionsHandler::ListSessions),
        {kViewer, kAny}, {kList}},
+      {"carom.v1.Sessions/WatchSessions", decoder.Single(host.sessions, &SessionsHandler::WatchSessions),
+       {kViewer, kAny}, {kWatch}},
       {"carom.v1.Sessions/GetSession", decoder.Single(host.sessions, &SessionsHandler::GetSession),
        {kViewer, kSessions, {"session"}}, {kHolder, kAlways}},
       {"carom.v1.Sessions/DeleteSession", decoder.Single(host.sessions, &SessionsHandler::DeleteSession),
@@ -50,6 +52,8 @@ std::vector<Method> MakeMethods(Host& host) {
        {kPlayer, kGame, {"session"}, {.role = kAdmin, .with = "scene"}}, {kMatch}},
       {"carom.v1.Lobby/Leave", decoder.Single(host.lobby, &LobbyHandler::Leave),
        {kViewer, kSessions, {"session"}, {.role = kAdmin, .with = "member"}}, {kHolder}},
+      {"carom.v1.Lobby/Ready", decoder.Single(host.lobby, &LobbyHandler::Ready),
+       {kPlayer, kSessions, {"session"}}, {kHolder, kAlways}},
 
       // Meshes and assets belong to no session, and only those who have seen one know its hash.
       {"carom.v1.Meshes/UploadMesh", decoder.Streamed<MeshesHandler::UploadStream>(host.meshes),
@@ -66,7 +70,7 @@ std::vector<Method> MakeMethods(Host& host) {
        {kViewer, kAny}, {kMesh}},
 
       {"carom.v1.Streams/Follow", decoder.Streamed<StreamsHandler::FollowStream>(host.streams),
-       {kViewer, kSessions, {"session"}, {.role = kPlayer, .with = "inputs"}}, {kHolder, kNever}},
+       {kViewer, kSessions, {"session"}, {.role = kPlayer, .with = "inputs"}, "token"}, {kHolder, kNever}},
       {"carom.v1.Streams/Watch", decoder.Single(host.streams, &StreamsHandler::Watch),
        {kViewer, kSessions, {"session"}}, {kHolder, kAlways}},
   };

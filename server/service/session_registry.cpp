@@ -53,6 +53,35 @@ SessionRegistry::Counts SessionRegistry::counts() const {
   return {recovering_.size(), set_aside_.size()};
 }
 
+void SessionRegistry::Watch(const std::shared_ptr<SessionWatcher>& watcher) {
+  const Lock lock(mutex_);
+  RequireNotStopped();
+  std::erase_if(watchers_, [](const auto& other) { return !other->caller().is_open(); });
+  for (const auto& [name, session] : running_) watcher->NoteAdded(session);
+  watcher->caller().OnRoom([weak = std::weak_ptr(watcher)] {
+    if (const auto same = weak.lock()) same->Flush();
+  });
+  watcher->Flush();
+  watchers_.push_back(watcher);
+}
+
+void SessionRegistry::Insert(const SessionPtr& session) {
+  running_.emplace(session->creation().name, session);
+  std::erase_if(watchers_, [](const auto& watcher) { return !watcher->caller().is_open(); });
+  for (const auto& watcher : watchers_) {
+    watcher->NoteAdded(session);
+    watcher->Flush();
+  }
+}
+
+void SessionRegistry::Erase(const std::string& name) {
+  const auto entry = running_.extract(name);
+  for (const auto& watcher : watchers_) {
+    watcher->NoteRemoved(*entry.mapped());
+    watcher->Flush();
+  }
+}
+
 SessionPtr SessionRegistry::FindCreated(const Lock& lock, const Creation& creation) const {
   CAROM_ASSERT(Holds(lock));
   RequireNotStopped();
@@ -90,7 +119,7 @@ void SessionRegistry::AddNew(const Lock& lock, const SessionPtr& session,
     session->StoreNew(std::make_shared<Journal>(*store_writer_, claim, session->scene().family));
   }
   const v1::SessionInfo info = session->Info();
-  running_.emplace(name, session);
+  Insert(session);
   Log(Level::kInfo, "session created",
       {{"session", name},
        {"particles", info.particle_count()},
@@ -120,7 +149,7 @@ void SessionRegistry::Expire(Session& session) {
   Lock lock(mutex_);
   const auto entry = running_.find(name);
   // Someone may have joined since the session last looked, and then wakes it.
-  const Roster::Count count = session.roster().count();
+  const Headcount count = session.roster().count();
   if (entry == running_.end() || entry->second.get() != &session || count.players + count.spectators > 0)
     return;
   RemoveRunning(lock, session, nullptr);
@@ -133,7 +162,7 @@ void SessionRegistry::RemoveRunning(const Lock& lock, const Session& session, Ou
   CAROM_ASSERT(Holds(lock) && running_.at(session.creation().name).get() == &session);
   if (const JournalPtr& journal = session.journal())
     store_writer_->Remove(journal->claim(), journal, caller != nullptr ? HoldUntilDone(*caller) : nullptr);
-  running_.erase(session.creation().name);
+  Erase(session.creation().name);
 }
 
 void SessionRegistry::DropLost(const store::Claim& claim, const Status& status) {
@@ -142,7 +171,7 @@ void SessionRegistry::DropLost(const store::Claim& claim, const Status& status) 
   if (entry == running_.end()) return;
   const SessionPtr session = entry->second;
   if (!session->journal() || !IsSameClaim(session->journal()->claim(), claim)) return;
-  running_.erase(entry);
+  Erase(claim.name);
   const bool is_on_another_server =
       status.reason == StatusReason::kTakenOver && store_writer_->store().directory() != nullptr;
   if (!is_on_another_server) MarkSetAside(lock, claim, status);
@@ -169,7 +198,7 @@ void SessionRegistry::AddRecovered(const Lock& lock, const SessionPtr& session) 
   CAROM_ASSERT(session->journal() && AwaitsRecovery(lock, session->journal()->claim()));
   const std::string& name = session->creation().name;
   set_aside_.erase(name);
-  running_.emplace(name, session);
+  Insert(session);
   EndRecovery(lock, name);
 }
 
@@ -200,7 +229,8 @@ void SessionRegistry::RequireRecovered(const std::string& name) const {
 void SessionRegistry::RequireAllRecovered(const std::string& prefix) const {
   const Lock lock(mutex_);
   const auto first = recovering_.lower_bound(prefix);
-  if (first != recovering_.end() && first->first.starts_with(prefix)) throw StillRecovering(first->first);
+  if (first != recovering_.end() && first->first.starts_with(prefix))
+    throw StillRecovering(first->first, "sessions are being recovered");
 }
 
 void SessionRegistry::AfterRecovery(const StillRecovering& error, const OutboxPtr& caller,
@@ -235,6 +265,8 @@ std::vector<SessionPtr> SessionRegistry::Clear(const Lock& lock) {
   while (!recovering_.empty()) EndRecovery(lock, recovering_.begin()->first);
   std::vector<SessionPtr> sessions = List(lock);
   running_.clear();
+  for (const auto& watcher : std::exchange(watchers_, {}))
+    watcher->caller().Close(stopped_ ? StoppingStatus() : MovedStatus());
   return sessions;
 }
 

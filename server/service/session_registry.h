@@ -18,6 +18,7 @@
 
 #include "server/persistence/fencing_token.h"
 #include "server/persistence/store_writer.h"
+#include "server/service/session_watcher.h"
 #include "server/session/session.h"
 
 namespace carom::server {
@@ -29,6 +30,9 @@ struct StillRecovering : StatusError {
   explicit StillRecovering(std::string name)
       : StatusError(Code::kUnavailable, "session " + Quote(name) + " is being recovered"),
         session(std::move(name)) {}
+  // For a caller who has not named the session, and may not be allowed to know of it.
+  StillRecovering(std::string name, const std::string& message)
+      : StatusError(Code::kUnavailable, message), session(std::move(name)) {}
 
   std::string session;
 };
@@ -68,6 +72,8 @@ class SessionRegistry {
   // Whether the name is here in any condition, or the store has yet to hear that its session is gone.
   [[nodiscard]] bool Has(const std::string& name) const;
   [[nodiscard]] Counts counts() const;
+  // Tells the watcher of the running sessions, and of each that comes or goes, until its call ends.
+  void Watch(const std::shared_ptr<SessionWatcher>& watcher);
 
   // Returns the session that this very request made before, or null if the name is free and there is room
   // for another session. Throws a StatusError otherwise.
@@ -120,6 +126,9 @@ class SessionRegistry {
   };
 
   [[nodiscard]] bool Holds(const Lock& lock) const { return lock.mutex() == &mutex_ && lock.owns_lock(); }
+  // Every change of `running_` but Clear goes through Insert or Erase, which tell the watchers.
+  void Insert(const SessionPtr& session);
+  void Erase(const std::string& name);
   // `caller` may be null.
   void RemoveRunning(const Lock& lock, const Session& session, Outbox* caller);
   void MarkSetAside(const Lock& lock, const store::Claim& claim, const Status& status);
@@ -134,6 +143,7 @@ class SessionRegistry {
   std::map<std::string, SessionPtr> running_;
   std::map<std::string, RecoveringSession> recovering_;
   std::map<std::string, SetAsideSession> set_aside_;
+  std::vector<std::shared_ptr<SessionWatcher>> watchers_;
   std::atomic<bool> stopped_ = false;  // Changes only under the mutex.
   std::atomic<bool> cut_off_ = false;
 };

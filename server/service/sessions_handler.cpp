@@ -1,6 +1,5 @@
 #include "server/service/sessions_handler.h"
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -45,11 +44,8 @@ Creation CreationOf(const auto& request) {
           .ephemeral = request.ephemeral()};
 }
 
-bool HasLabels(const Entries& labels, const EntryMap& wanted) {
-  return std::all_of(wanted.begin(), wanted.end(), [&](const auto& label) {
-    const auto found = labels.find(label.first);
-    return found != labels.end() && (label.second.empty() || found->second == label.second);
-  });
+bool HasFreeSeat(const v1::SessionInfo& info) {
+  return info.seats_taken() < info.seat_count() && !info.is_game() && !info.locked();
 }
 
 }  // namespace
@@ -67,8 +63,7 @@ void SessionsHandler::ListSessions(const v1::ListSessionsRequest& request, const
   CheckLabels(request.labels());
   registry_.RequireAllRecovered();
   const auto is_listed = [&](const std::string& name, const Entries& labels) {
-    return name >= request.page_token() && caller->identity().Covers(name) &&
-           HasLabels(labels, request.labels());
+    return name >= request.page_token() && IsListed(name, labels, caller->identity(), request.labels());
   };
   std::map<std::string, std::function<v1::SessionInfo()>> listed;
   {
@@ -85,7 +80,7 @@ void SessionsHandler::ListSessions(const v1::ListSessionsRequest& request, const
   std::size_t bytes = 0;
   for (const auto& [name, describe] : listed) {
     v1::SessionInfo info = describe();
-    if (request.free_seat() && info.seats_taken() == info.seat_count()) continue;
+    if (request.free_seat() && !HasFreeSeat(info)) continue;
     bytes += info.ByteSizeLong();
     if (bytes > kChunkBytes) {
       response.set_next_page_token(name);
@@ -94,6 +89,13 @@ void SessionsHandler::ListSessions(const v1::ListSessionsRequest& request, const
     *response.add_sessions() = std::move(info);
   }
   caller->Reply(Message(response));
+}
+
+void SessionsHandler::WatchSessions(v1::WatchSessionsRequest request, const OutboxPtr& caller) {
+  CheckLabels(request.labels());
+  Checker().Name("game", request.game());
+  registry_.RequireAllRecovered();
+  registry_.Watch(std::make_shared<SessionWatcher>(std::move(request), caller));
 }
 
 void SessionsHandler::GetSession(const v1::GetSessionRequest& request, const OutboxPtr& caller) {

@@ -22,6 +22,7 @@ class SessionsHandler {
 
   void CreateSession(v1::CreateSessionRequest request, const OutboxPtr& caller);
   void ListSessions(const v1::ListSessionsRequest& request, const OutboxPtr& caller);
+  void WatchSessions(v1::WatchSessionsRequest request, const OutboxPtr& caller);
   void GetSession(const v1::GetSessionRequest& request, const OutboxPtr& caller);
   void DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller);
   void Apply(v1::ApplyRequest request, const OutboxPtr& caller);

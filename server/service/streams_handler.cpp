@@ -1,17 +1,23 @@
 #include "server/service/streams_handler.h"
 
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "server/service/method.h"
 
 namespace carom::server {
 namespace {
 
-void Subscribe(Session& session, Subscription subscription, const OutboxPtr& caller) {
+void Subscribe(Session& session, Subscription subscription, const OutboxPtr& caller,
+               std::optional<Roster::Newcomer> newcomer = std::nullopt) {
   LimitFor(caller->identity().role, subscription);
-  session.Read(caller, [caller, wanted = std::move(subscription)](Runner& runner) {
+  Session::Request add = [caller, wanted = std::move(subscription), newcomer](Runner& runner) {
+    if (newcomer) runner.Welcome(*newcomer);
     runner.state().broadcaster.Add(wanted, caller);
-  });
+  };
+  // A welcome may change the session, so it waits for the end of a tick.
+  session.Post(caller, std::move(add), newcomer ? Preemption::kNone : Preemption::kSuspend);
 }
 
 }  // namespace
@@ -21,10 +27,12 @@ std::shared_ptr<Uplink> StreamsHandler::Follow(const v1::FollowRequest& request,
   Subscription subscription = ToSubscription(request);
   // Before the roster knows of the stream, so that its end cannot go unnoticed.
   session->WakeOnRoom(*caller);
-  auto uplink = std::make_shared<Uplink>(caller, session->roster().Admit(request.key(), caller), clock_);
+  const Roster::Entrance entrance = session->roster().Admit(request.key(), caller, request.movable());
+  if (request.movable() && entrance.inputs) merger_.Arm();
+  auto uplink = std::make_shared<Uplink>(caller, entrance.inputs, clock_);
   uplink->Receive(request);
   subscription.uplink = uplink;
-  Subscribe(*session, std::move(subscription), caller);
+  Subscribe(*session, std::move(subscription), caller, entrance.newcomer);
   return uplink;
 }
 

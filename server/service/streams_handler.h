@@ -6,6 +6,7 @@
 
 #include "carom/v1/streams.pb.h"
 #include "server/broadcast/inputs.h"
+#include "server/service/match_merger.h"
 #include "server/service/session_registry.h"
 
 namespace carom::server {
@@ -13,7 +14,8 @@ namespace carom::server {
 // Safe on any thread. Each request throws a StatusError, or answers `caller` now or later.
 class StreamsHandler {
  public:
-  StreamsHandler(SessionRegistry& registry, const Clock& clock) : registry_(registry), clock_(clock) {}
+  StreamsHandler(SessionRegistry& registry, MatchMerger& merger, const Clock& clock)
+      : registry_(registry), merger_(merger), clock_(clock) {}
 
   // Serves a stream's first request, and returns what receives the later ones.
   std::shared_ptr<Uplink> Follow(const v1::FollowRequest& request, const OutboxPtr& caller);
@@ -37,6 +39,7 @@ class StreamsHandler {
 
  private:
   SessionRegistry& registry_;
+  MatchMerger& merger_;
   const Clock& clock_;
 };
 

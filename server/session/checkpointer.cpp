@@ -57,6 +57,8 @@ void Checkpointer::Open(const JournalPtr& journal, stored::Head creation) {
   std::ignore = state_.simulation.TakeDeferrals();
   state_.journal_buffer.Open(journal);
   crash_guard_.Open(journal);
+  // The roster must know the round as a replay has left it.
+  state_.seating.Describe(state_.info);
   state_.seating.roster().OpenJournal(journal, state_.clock.Now());
   state_.info.set_ephemeral(false);
   state_.RefreshInfo();

@@ -61,6 +61,7 @@ void Replay::ReplayEntry(stored::Entry& entry) {
     case stored::Entry::kDeaths:
       return runner_.checkpointer().crash_guard().Load(entry.deaths());
     case stored::Entry::kLobby:
+      return state_.seating.roster().Load(entry.lobby());
     case stored::Entry::KIND_NOT_SET:
       break;
   }

@@ -38,6 +38,17 @@ void Runner::QueueStepCall(const v1::StepRequest& request, const OutboxPtr& call
   state_.stepper.Add(request, caller, now);
 }
 
+void Runner::Welcome(const Roster::Newcomer& newcomer) {
+  PollSeatsAndStore(state_.clock.Now());
+  if (std::optional<v1::Command> command = state_.seating.Welcome(newcomer)) {
+    state_.journal_buffer.RequireWorking();
+    Commands commands;
+    *commands.Add() = *std::move(command);
+    batches_.Begin(MakeServerBatch(std::move(commands), state_.memory.held));
+  }
+  state_.seating.NoteWelcome(newcomer);
+}
+
 void Runner::Refresh() {
   if (!is_busy()) PollSeatsAndStore(state_.clock.Now());
   state_.RefreshInfo();
@@ -46,18 +57,25 @@ void Runner::Refresh() {
 void Runner::PollSeatsAndStore(TimePoint now) {
   if (state_.seating.Review(now, state_.broadcaster))
     state_.run_state.Set(HaltReason::kTooFewPlayers, state_.seating.lacks_players());
+  state_.seating.SetWaiting(state_.seating.lacks_players() && !state_.run_state.Has(HaltReason::kPaused));
   checkpointer_.ReviewStore();
 }
 
 bool Runner::is_in_use() const {
-  const Roster::Count& count = state_.seating.count();
-  return state_.broadcaster.size() + count.players + count.spectators > 0 || !state_.stepper.empty();
+  const Headcount& count = state_.seating.count();
+  return state_.broadcaster.size() + count.players + count.spectators + count.forwardings > 0 ||
+         !state_.stepper.empty();
 }
 
 bool Runner::BeginWork() {
   CAROM_ASSERT(!is_busy());
   const TimePoint now = state_.clock.Now();
   PollSeatsAndStore(now);
+  if (state_.seating.ConfirmWelcomes() && !state_.run_state.pacer().paused()) {
+    // A newcomer's first frame must not wait for a tick, which might end the round.
+    state_.RefreshInfo();
+    state_.broadcaster.Publish(state_.info, now);
+  }
   if (state_.run_state.Has(HaltReason::kStoreFailing)) return false;
   Pacer& pacer = state_.run_state.pacer();
   if (state_.seating.ConsumeRestart()) {

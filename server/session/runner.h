@@ -28,6 +28,8 @@ class Runner final : TickListener {
   [[nodiscard]] Checkpointer& checkpointer() { return checkpointer_; }
   // Queues the call's ticks, or throws a StatusError.
   void QueueStepCall(const v1::StepRequest& request, const OutboxPtr& caller);
+  // Begins whatever must happen before a newcomer's first frame, or throws a StatusError.
+  void Welcome(const Roster::Newcomer& newcomer);
   // Notices who has come and gone and how the store is doing, unless it is busy, and refreshes the figures.
   void Refresh();
 

@@ -32,6 +32,11 @@ stored::Head HeadOf(const Creation& creation) {
   return head;
 }
 
+MatchState MatchStateOf(const Creation& creation, const Game& game) {
+  const bool is_match = creation.name.find(kMatchMark) != std::string::npos;
+  return {.is_game = creation.paused && !game.seats().empty() && !is_match, .unlisted = creation.unlisted};
+}
+
 // A scene that comes from no other session begins a family of its own.
 const Scene& WithFamily(Scene& scene) {
   if (scene.family == 0) scene.family = RandomNumber();
@@ -60,7 +65,7 @@ Session::Session(Creation creation, SessionSource source, const SessionContext& 
     : context_(context),
       creation_(std::move(creation)),
       scene_(WithFamily(source.scene)),
-      roster_(std::make_shared<Roster>(creation_.name, scene_.game)),
+      roster_(std::make_shared<Roster>(creation_.name, scene_.game, MatchStateOf(creation_, *scene_.game))),
       expire_(std::move(expire)) {
   const auto keep_info = [this](const v1::SessionInfo& info) {
     const std::lock_guard lock(mutex_);
@@ -191,19 +196,10 @@ v1::SessionInfo Session::Info() const {
   v1::SessionInfo info = info_;
   lock.unlock();
   info.mutable_labels()->insert(scene_.labels.begin(), scene_.labels.end());
-  const Roster::Count count = roster_->count();
+  const Headcount count = roster_->count();
   info.set_seats_taken(count.players);
   info.set_spectator_count(count.spectators);
   return info;
-}
-
-bool Session::WantsPlayers() const {
-  const Roster::Count count = roster_->count();
-  const std::uint32_t least = scene_.game->lobby().min_players();
-  if (std::cmp_greater_equal(count.players, scene_.game->seats().size())) return false;
-  if (count.dropped_players > 0 && count.players - count.dropped_players + 1 < least) return false;
-  const std::lock_guard lock(mutex_);
-  return !info_.round_over() || count.players < least;
 }
 
 void Session::QueueSlice() {

@@ -21,6 +21,7 @@ struct Creation {
   bool paused = false;
   Seconds idle_timeout{0};  // Zero: it never expires.
   bool ephemeral = false;
+  bool unlisted = false;
   std::string founder;            // Of a match: the client that it was made for.
   std::uint64_t overlapping = 0;  // As in CreateSessionResponse. The session counts it as it loads a scene.
 };
@@ -74,8 +75,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   [[nodiscard]] v1::SessionInfo Info() const;
   [[nodiscard]] bool is_closed() const { return closed_; }
-  // A seat is free, a round is on or will begin, and it would not have to wait for a player who has dropped.
-  [[nodiscard]] bool WantsPlayers() const;
+  // It is neither paused nor stalled, though it may be waiting for players.
+  [[nodiscard]] bool is_live() const { return live_; }
   [[nodiscard]] const Creation& creation() const { return creation_; }
   [[nodiscard]] const Scene& scene() const { return scene_; }
   [[nodiscard]] Roster& roster() { return *roster_; }

@@ -47,9 +47,7 @@ void SessionState::RefreshInfo() {
   *info.mutable_shortfalls() = DescribeShortfalls(recent_shortfalls.At(world.tick()));
   info.set_lost(world.counters().lost);
   info.set_viewer_count(broadcaster.size());
-  info.set_seats_taken(seating.count().players);
-  info.set_spectator_count(seating.count().spectators);
-  info.set_waiting(seating.lacks_players());
+  seating.Describe(info);
   info.set_round_over(simulation.catalog().round.over);
   RefreshClockInfo();
 }
@@ -75,6 +73,7 @@ void SessionState::SetClock(const v1::SetClock& change) {
   if (change.has_time_scale()) run_state.pacer().SetTimeScale(change.time_scale(), clock.Now());
   if (!change.has_paused() || change.paused() == run_state.Has(HaltReason::kPaused)) return;
   run_state.Set(HaltReason::kPaused, change.paused());
+  if (!change.paused()) seating.roster().OnResumed();
   info.clear_stop_reason();
   stepper.Abort({Code::kAborted, "the session was resumed during the step"});
 }

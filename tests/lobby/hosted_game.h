@@ -2,6 +2,9 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "server/broadcast/inputs.h"
 #include "tests/session/hosted.h"
@@ -25,6 +28,17 @@ inline const std::string kTable = R"(
           colliders { name: 'right bat' max_angular_speed: 1 rotation { min: [0, -30, 0] max: [0, 30, 0] } } }
   counters { name: 'points' }
 )";
+
+// Seats named "a", "b" and so on, each with a counter of its name that starts at 1, and a right to spawn.
+inline std::string SeatsWith(int count, const std::string& lobby) {
+  std::string scene = "tick_rate: 10 lobby { grace: 5 " + lobby + " } ";
+  for (int seat = 0; seat < count; ++seat) {
+    scene +=
+        fmt::format("counters {{ name: '{0}' value: 1 }} seats {{ name: '{0}' spawns {{ particle {{}} }} }} ",
+                    static_cast<char>('a' + seat));
+  }
+  return scene;
+}
 
 inline Identity Guest(const std::string& client, const std::string& subject = "") {
   return {.role = Role::kPlayer, .subject = subject, .client = client};
@@ -75,6 +89,25 @@ class HostedGame : public Hosted {
   Answer<v1::LeaveResponse> Leave(const v1::Ticket& ticket) {
     return Drain<v1::LeaveResponse>(
         *Start(&LobbyHandler::Leave, fmt::format("session: '{}' key: '{}'", ticket.session(), ticket.key())));
+  }
+  Answer<v1::ReadyResponse> Ready(const v1::Ticket& ticket) {
+    return Drain<v1::ReadyResponse>(
+        *Start(&LobbyHandler::Ready, fmt::format("session: '{}' key: '{}'", ticket.session(), ticket.key())));
+  }
+  // In the game "s".
+  OutboxPtr StartMatch(const std::string& fields, Identity who = {}) {
+    return Start(&LobbyHandler::JoinOrCreate, "session: 's' " + fields, std::move(who));
+  }
+  Answer<v1::Ticket> Match(const std::string& fields = "", Identity who = {}) {
+    return Drain<v1::Ticket>(*StartMatch(fields, std::move(who)));
+  }
+  std::vector<std::string> List(const std::string& fields = "", Identity who = {}) {
+    const auto response =
+        Drain<v1::ListSessionsResponse>(*Start(&SessionsHandler::ListSessions, fields, std::move(who)))
+            .last();
+    std::vector<std::string> names;
+    for (const v1::SessionInfo& info : response.sessions()) names.push_back(info.name());
+    return names;
   }
   Stream Follow(const std::string& fields = "", Identity who = {}, const std::string& name = "s") {
     Stream stream{std::make_shared<Outbox>(std::move(who))};

@@ -24,21 +24,6 @@ std::vector<std::string> Story(const v1::Frame& frame) {
 class Lobby : public HostedGame {
  protected:
   Lobby() : HostedGame({.threads = 2, .quotas = {.sessions = 30, .places = 3}}) {}
-
-  OutboxPtr StartMatch(const std::string& fields, Identity who = {}) {
-    return Start(&LobbyHandler::JoinOrCreate, "session: 's' " + fields, std::move(who));
-  }
-  Answer<v1::Ticket> Match(const std::string& fields = "", Identity who = {}) {
-    return Drain<v1::Ticket>(*StartMatch(fields, std::move(who)));
-  }
-  std::vector<std::string> List(const std::string& fields = "", Identity who = {}) {
-    const auto response =
-        Drain<v1::ListSessionsResponse>(*Start(&SessionsHandler::ListSessions, fields, std::move(who)))
-            .last();
-    std::vector<std::string> names;
-    for (const v1::SessionInfo& info : response.sessions()) names.push_back(info.name());
-    return names;
-  }
 };
 
 TEST_F(Lobby, SeatsAreLimited) {
@@ -47,6 +32,8 @@ TEST_F(Lobby, SeatsAreLimited) {
   EXPECT_THAT(Join("seat: 'right'"), Refused(Code::kResourceExhausted, "seat: \"right\" is taken"));
   EXPECT_THAT(Join("seat: 'top'"), Refused(Code::kNotFound, "seat: there is no seat"));
   EXPECT_THAT(Join("name: 'a\\033b'"), Refused(Code::kInvalidArgument, "name:"));
+  EXPECT_THAT(Join("name: '" + std::string(65, 'x') + "'"),
+              Refused(Code::kInvalidArgument, "name: that name is too long"));
   const v1::Ticket left = Join("name: 'Bo'", {.name = "Bob"}).last();
   EXPECT_EQ(left.member().name(), "Bob");
   EXPECT_THAT(Join(), Refused(Code::kResourceExhausted, "every seat"));
@@ -231,7 +218,9 @@ TEST_F(Lobby, PlayersWhoComeAtOnceArePairedOff) {
   EXPECT_EQ(players.size(), 20);
   EXPECT_EQ(List().size(), 21);
   EXPECT_THAT(players.begin()->first, StartsWith("s~"));
-  EXPECT_THAT(List("free_seat: true"), ElementsAre("s"));
+  EXPECT_THAT(List("free_seat: true"), IsEmpty());
+  const std::string open = Match().last().session();
+  EXPECT_THAT(List("free_seat: true"), ElementsAre(open));
 }
 
 TEST_F(Lobby, LabelsKeepMatchesApartAndFilterTheList) {

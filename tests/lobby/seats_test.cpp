@@ -141,6 +141,7 @@ TEST_F(Inputs, ApplyAtTheirTickAndInOrder) {
   EXPECT_EQ(frame.acks(1).result().first_particle(), 3);
   EXPECT_EQ(frame.acks(2).sequence(), 3);
   EXPECT_EQ(frame.acks(2).error(), "intent.strike.particle: the seat may not strike particle 2");
+  EXPECT_EQ("intent.strike.particle: " + frame.acks(2).reason(), frame.acks(2).error());
 }
 
 TEST_F(Inputs, ALateMoveCountsButAStaleShotDoesNot) {
@@ -154,6 +155,9 @@ TEST_F(Inputs, ALateMoveCountsButAStaleShotDoesNot) {
   EXPECT_THAT(frame.acks(1).error(), HasSubstr("too long ago"));
   EXPECT_EQ(frame.acks(2).error(), "");
   EXPECT_THAT(frame.acks(3).error(), HasSubstr("too far ahead"));
+  EXPECT_EQ(frame.acks(0).reason(), "");
+  EXPECT_EQ(frame.acks(1).reason(), "that reached the server too late");
+  EXPECT_EQ(frame.acks(3).reason(), "that came too early");
   EXPECT_EQ(After(60).acks(0).tick(), 160);
 }
 

@@ -30,6 +30,31 @@ class Altered : public StoredGame {
   }
 };
 
+TEST_F(Altered, WithoutALobbyStateASeatedSessionThatIsPausedAtItsStartIsAGame) {
+  for (const std::string name : {"s", "stepped"}) Create(kTable, name).last();
+  Create("", "unseated").last();
+  Step(1, "", "stepped").last();
+  const std::string match = Match().last().session();
+  Apply("commands { set_clock { paused: true } }", match).last();
+  Apply("commands { reset {} }", match).last();
+  Crash();
+  faults.alter_part = [](std::int64_t id, std::uint64_t position, std::uint32_t index, std::string& bytes) {
+    if (index != 0) return;
+    stored::Head head;
+    ASSERT_TRUE(head.ParseFromString(std::string(WithoutChecksum({id, position, 1}, bytes))));
+    head.clear_lobby();
+    bytes = WithChecksum({id, position, 1}, head.SerializeAsString());
+  };
+  Boot();
+  AwaitRecovery();
+  EXPECT_TRUE(Describe().info().is_game());
+  for (const std::string& name : std::vector<std::string>{"stepped", "unseated", match})
+    EXPECT_FALSE(Describe(name).info().is_game()) << name;
+  Step(1).last();
+  CrashAndRecover();
+  EXPECT_TRUE(Describe().info().is_game());
+}
+
 TEST_F(Altered, VerifyAgreesWithAnUntouchedStore) {
   Create(kEverything).last();
   Step(20).last();

@@ -171,6 +171,51 @@ TEST_P(Recovery, StillStartsABrokenRoundOver) {
   EXPECT_TRUE(test::WaitUntil([&] { return State().tick() == 0; }));
 }
 
+TEST_P(Recovery, KnowsAGameFromASessionThatHasRun) {
+  for (const std::string name : {"s", "ran"}) Create(kTable, name).last();
+  Step(5).last();
+  Apply("commands { set_clock { paused: false } }", "ran").last();
+  Apply("commands { set_clock { paused: true } } ", "ran").last();
+  Apply("commands { reset {} }", "ran").last();
+  const std::string secret = Match("unlisted: true").last().session();
+  Restart();
+  EXPECT_TRUE(Describe().info().is_game());
+  EXPECT_FALSE(Describe("ran").info().is_game());
+  EXPECT_TRUE(Describe(secret).info().unlisted());
+  EXPECT_NE(Match().last().session(), secret);
+}
+
+TEST_P(Recovery, KeepsAnEarlyStartAndItsLock) {
+  UseFakeClock();
+  Create(SeatsWith(4, "min_players: 4 min_to_continue: 2 early_start: true lock_seats: true")).last();
+  const std::vector tickets{Match().last(), Match().last()};
+  const std::string match = tickets[0].session();
+  std::vector streams{Play(tickets[0]), Play(tickets[1])};
+  for (const v1::Ticket& ticket : tickets) Ready(ticket).last();
+  Advance(std::chrono::seconds(1));
+  Apply("commands { change_counter { name: 'a' set: 7 } }", match).last();
+  streams.clear();
+  Restart();
+  EXPECT_TRUE(Describe(match).info().locked());
+  EXPECT_EQ(Describe(match).info().players_needed(), 2);
+  EXPECT_EQ(Play(tickets[0]).Next().standing().counters(0).value(), 7);
+}
+
+TEST_P(Recovery, StillKeepsALeaversScoreFromANewcomer) {
+  Create(SeatsWith(2, "")).last();
+  const v1::Ticket leaver = Join().last();
+  Play(leaver).Next();
+  Command("change_counter { name: 'a' set: 7 }").last();
+  Leave(leaver).last();
+  const v1::Ticket newcomer = Join().last();
+  Restart();
+  EXPECT_EQ(Count(), 7);
+  EXPECT_EQ(Play(newcomer).Next().standing().counters(0).value(), 1);
+  Command("change_counter { name: 'a' set: 3 }").last();
+  Restart();
+  EXPECT_EQ(Play(newcomer).Next().standing().counters(0).value(), 3);
+}
+
 TEST_P(Recovery, KeepsMatchesUnlessTheirGameIsEphemeral) {
   const std::string scene = " paused: true scene {" + kTable + "}";
   CreateAs("session: 'kept'" + scene).last();

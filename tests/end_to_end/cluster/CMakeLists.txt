@@ -5,7 +5,8 @@ add_dependencies(carom_test_cluster caromd)
 
 carom_add_test(
   cluster_test
-  SOURCES balance_test.cpp database_test.cpp failover_test.cpp fault_test.cpp lease_test.cpp routing_test.cpp
+  SOURCES balance_test.cpp database_test.cpp failover_test.cpp fault_test.cpp lease_test.cpp lobby_test.cpp
+          routing_test.cpp
   LIBRARIES carom_cluster carom_postgres carom_test_actors carom_test_cluster carom_test_host)
 target_compile_definitions(cluster_test PRIVATE CAROM_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(cluster_test carom)

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "carom/v1/assets.pb.h"
 #include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/sessions.pb.h"
@@ -43,6 +44,7 @@ struct Row {
 const std::vector<Row> kRows{
     {kSessions + "CreateSession", "session: '$GAME'", kAdmin, true, true},
     {kSessions + "ListSessions", "", kViewer, false},
+    {kSessions + "WatchSessions", "", kViewer, false},
     {kSessions + "GetSession", "session: '$GAME'", kViewer},
     {kSessions + "DeleteSession", "session: '$GAME'", kAdmin},
     {kSessions + "Apply", "session: '$GAME' commands { spawn {} }", kAdmin},
@@ -58,6 +60,9 @@ const std::vector<Row> kRows{
     {kMeshes + "UploadMesh", kTriangle, kAdmin, false},
     {kMeshes + "FindMesh", "hash: '$HASH'", kViewer, false},
     {kMeshes + "GetMesh", "hash: '$HASH'", kViewer, false},
+    {kAssets + "UploadAsset", "data: 'art'", kAdmin, false},
+    {kAssets + "FindAsset", "hash: '$ASSET'", kViewer, false},
+    {kAssets + "GetAsset", "hash: '$ASSET'", kViewer, false},
     {kStreams + "Follow", "session: '$GAME' credits: 1", kViewer},
     {kStreams + "Follow", "session: '$GAME' credits: 1 key: '$KEY' " + kInput, kPlayer},
     {kStreams + "Watch", "session: '$GAME'", kViewer},
@@ -67,6 +72,7 @@ const std::vector<Row> kRows{
     {kLobby + "JoinOrCreate", "session: '$GAME' " + kScene, kAdmin},
     {kLobby + "Leave", "session: '$GAME' key: '$KEY'", kViewer},
     {kLobby + "Leave", "session: '$GAME' member: 1", kAdmin},
+    {kLobby + "Ready", "session: '$GAME' key: '$KEY'", kPlayer},
 };
 
 struct Caller {
@@ -128,8 +134,12 @@ class Access : public ::testing::Test {
     Create(game);
     if (needs("$KEY") || needs("member:"))
       words["$KEY"] = AsOperator<v1::Ticket>(kLobby + "Join", session).key();
+    if (row.method == kLobby + "Ready")
+      AsOperator<v1::ApplyResponse>(kSessions + "Apply", session + " commands { end_round {} }");
     if (needs("$MATCH")) words["$MATCH"] = AsOperator<v1::Ticket>(kLobby + "JoinOrCreate", session).session();
     if (needs("$HASH")) words["$HASH"] = AsOperator<v1::MeshInfo>(kMeshes + "UploadMesh", kTriangle).hash();
+    if (needs("$ASSET"))
+      words["$ASSET"] = AsOperator<v1::AssetInfo>(kAssets + "UploadAsset", "data: 'art'").hash();
     if (needs("$SNAPSHOT")) words["$SNAPSHOT"] = absl::CEscape(Snapshot(session));
     if (row.makes_it) AsOperator<v1::DeleteSessionResponse>(kSessions + "DeleteSession", session);
     return absl::StrReplaceAll(row.request, words);
@@ -261,6 +271,41 @@ TEST_F(Access, AStreamEndsWhenItsTokenExpires) {
   const grpc::Status status = call.Finish();
   EXPECT_EQ(status.error_code(), grpc::UNAUTHENTICATED);
   EXPECT_EQ(status.error_message(), "the token has expired");
+}
+
+TEST_F(Access, AStreamOutlivesItsTokenWithAFreshOneOverEitherTransport) {
+  Create("game");
+  const std::string brief = SignToken(ClaimsFor("viewer", "game", "ann", 5s));
+  const std::string first = "session: 'game' credits: 9";
+  const std::string renewal = "token: '" + TokenFor("viewer", "game", "ann") + "'";
+  RawCall renewed(link, kStreams + "Follow", brief), lapsing(link, kStreams + "Follow", brief);
+  WebSocket socket(server.http_address());
+  const std::uint32_t stream = socket.Begin(kStreams + "Follow", brief, first);
+  for (RawCall* call : {&renewed, &lapsing}) ASSERT_TRUE(call->Write(first) && call->Read());
+  ASSERT_TRUE(socket.Read(stream).value().has_message());
+  renewed.Write(renewal);
+  socket.Write(stream, renewal);
+
+  EXPECT_EQ(lapsing.Finish().error_message(), "the token has expired");
+  AsOperator<v1::DeleteSessionResponse>(kSessions + "DeleteSession", "session: 'game'");
+  EXPECT_EQ(renewed.Finish().error_code(), grpc::NOT_FOUND);
+  EXPECT_EQ(socket.Finish(stream).error_code(), grpc::NOT_FOUND);
+}
+
+TEST_F(Access, AFreshTokenThatIsBadOrAnothersEndsTheStream) {
+  Create("game");
+  for (const auto& [token, code] : std::vector<std::pair<std::string, grpc::StatusCode>>{
+           {"no token", grpc::UNAUTHENTICATED},
+           {SignToken(ClaimsFor("viewer", "game", "ann", -1s)), grpc::UNAUTHENTICATED},
+           {TokenFor("admin", "game", "ann"), grpc::PERMISSION_DENIED},
+           {TokenFor("viewer", "*", "ann"), grpc::PERMISSION_DENIED},
+           {TokenFor("viewer", "game", "bob"), grpc::PERMISSION_DENIED}}) {
+    RawCall call(link, kStreams + "Follow", TokenFor("viewer", "game", "ann"));
+    ASSERT_TRUE(call.Write("session: 'game' credits: 1") && call.Read());
+    call.Write("token: '" + token + "'");
+    const grpc::Status status = call.Finish();
+    EXPECT_EQ(status.error_code(), code) << status.error_message();
+  }
 }
 
 TEST_F(Access, ANameInTheTokenWinsAndStaysTextInTheLogWhichHasNoKeys) {
