@@ -1,5 +1,8 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(GRAPHICS REQUIRED IMPORTED_TARGET imgui glfw3 epoxy stb)
+find_file(CAROM_FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF REQUIRED)
+find_file(CAROM_BOLD_FONT DejaVuSans-Bold.ttf
+  PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF REQUIRED)
 
 add_subdirectory(model)
 add_subdirectory(source)

@@ -20,6 +20,8 @@ struct Ball {
   double radius = 0;
   Color color{255};
   glm::quat orientation{1, 0, 0, 0};
+  std::uint32_t group = 0;     // An index into the stream's list of group names.
+  bool has_own_color = false;  // Otherwise the viewer has chosen its colour.
 };
 
 }  // namespace carom::viewer

@@ -123,7 +123,7 @@ std::vector<Label> SensorLabels(const RenderScene& scene, const client::SensorCo
   std::vector<Label> labels;
   for (const SceneObject& object : scene.objects) {
     const auto found = counts.find(object.id);
-    if (!object.sensor || found == counts.end()) continue;
+    if (!object.sensor || object.hidden || found == counts.end()) continue;
     const auto [entered, inside] = found->second;
     const std::string title = object.name.empty() ? "" : object.name + "\n";
     const Bounds& box = object.bounds;

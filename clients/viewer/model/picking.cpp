@@ -58,7 +58,7 @@ Vec3 PlaceAlong(const Ray& ray, double depth, double radius, const RenderScene& 
                 const Cutaway& cutaway) {
   std::vector<Hit> hits;
   for (const SceneObject& object : scene.objects) {
-    if (!object.sensor) AddHits(ray, object, cutaway.GlassFaces(object, ray.origin), hits);
+    if (!object.sensor && !object.hidden) AddHits(ray, object, cutaway.GlassFaces(object, ray.origin), hits);
   }
   std::sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.distance < b.distance; });
 

@@ -80,6 +80,16 @@ RenderScene Moved(RenderScene scene, std::span<const client::MovingCollider> col
   return scene;
 }
 
+SceneModel InWorld(SceneModel model, const RenderScene& scene) {
+  if (!model.carrier) return model;
+  const SceneObject& carrier = scene.objects[*model.carrier];
+  const glm::dmat3 orientation = carrier.rotation * glm::transpose(carrier.tilt);
+  model.position = orientation * model.position + carrier.position;
+  model.rotation = orientation * model.rotation;
+  model.carrier.reset();
+  return model;
+}
+
 RenderScene RenderSceneBuilder::Build(const v1::Setting& setting) {
   std::erase_if(surfaces_, [](const auto& entry) { return entry.second.expired(); });
   RenderScene scene;
@@ -91,6 +101,7 @@ RenderScene RenderSceneBuilder::Build(const v1::Setting& setting) {
                        .hollow = collider.hollow(),
                        .sensor = collider.sensor(),
                        .absorbs = collider.absorb(),
+                       .hidden = collider.hidden(),
                        .color = FromWire(collider.color(), DefaultColor(collider))};
     SetShape(collider, object);
     if (object.surface == nullptr || object.surface->bounds.empty()) continue;

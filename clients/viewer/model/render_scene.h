@@ -10,6 +10,7 @@
 
 #include "clients/cpp/snapshot.h"
 #include "clients/viewer/model/ball.h"
+#include "clients/viewer/model/looks.h"
 #include "clients/viewer/model/surface.h"
 
 namespace carom::v1 {
@@ -29,6 +30,7 @@ struct SceneObject {
   bool hollow = false;
   bool sensor = false;
   bool absorbs = false;
+  bool hidden = false;  // It is neither drawn nor pointed at.
   bool turned = false;  // Whether it has rotated since it was placed.
   Color color{0};
   std::shared_ptr<const Surface> surface;
@@ -49,10 +51,14 @@ struct RenderScene {
   Vec3 period{0};  // Of periodic space, in which each object is drawn once, with its centre in the cell.
   // Empty in open space. Along an axis that does not wrap, it spans the objects as they were placed.
   Bounds cell;
+  std::shared_ptr<const SceneLooks> looks;  // Null if the setting has none.
 };
 
 // The scene with these colliders, which are in the order of their ids, in their new places.
 [[nodiscard]] RenderScene Moved(RenderScene scene, std::span<const client::MovingCollider> colliders);
+
+// The model in the world's frame, wherever its carrier now is.
+[[nodiscard]] SceneModel InWorld(SceneModel model, const RenderScene& scene);
 
 // Shares each surface among its colliders, and keeps it for as long as a scene uses it.
 class RenderSceneBuilder {

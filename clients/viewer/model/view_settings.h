@@ -11,6 +11,7 @@ struct ViewSettings {
   bool contacts = true;
   bool gizmos = true;
   bool labels = true;
+  bool spin_marks = true;
   bool shadows = true;
   bool smooth_edges = true;
   double trail_seconds = 0.8;

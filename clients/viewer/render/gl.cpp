@@ -35,7 +35,7 @@ void AttachStage(GLuint program, GLenum stage, std::string_view source, std::str
 
 }  // namespace
 
-// Every program reads its one uniform block and its one texture from the default binding, zero.
+// Every program reads its one uniform block and the shadow map from the default binding, zero.
 Program::Program(std::string_view source, std::string_view defines) : id_(glCreateProgram()) {
   AttachStage(id_, GL_VERTEX_SHADER, source, defines);
   AttachStage(id_, GL_FRAGMENT_SHADER, source, defines);
@@ -43,7 +43,12 @@ Program::Program(std::string_view source, std::string_view defines) : id_(glCrea
 
   GLint linked = GL_FALSE;
   glGetProgramiv(id_, GL_LINK_STATUS, &linked);
-  if (linked == GL_TRUE) return;
+  if (linked == GL_TRUE) {
+    Use();
+    glUniform1i(glGetUniformLocation(id_, "picture"), kPictureUnit);
+    glUniform1i(glGetUniformLocation(id_, "digits"), kDigitsUnit);
+    return;
+  }
   std::array<char, kMaxLogBytes> log{};
   glGetProgramInfoLog(id_, log.size(), nullptr, log.data());
   throw std::runtime_error(fmt::format("the graphics driver cannot link a shader: {}", log.data()));

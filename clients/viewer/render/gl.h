@@ -30,6 +30,10 @@ using Texture = Object<glGenTextures, glDeleteTextures>;
 using Renderbuffer = Object<glGenRenderbuffers, glDeleteRenderbuffers>;
 using Framebuffer = Object<glGenFramebuffers, glDeleteFramebuffers>;
 
+// The texture units of the samplers "picture" and "digits", in any program that has them.
+inline constexpr GLint kPictureUnit = 1;
+inline constexpr GLint kDigitsUnit = 2;
+
 class Program {
  public:
   // `source` holds both stages, under `#ifdef VERTEX` and `#else`, and follows common.glsl. `defines`

@@ -82,7 +82,7 @@ void ObjectPass::DrawShadows(const RenderScene& scene, const Cutaway& cutaway, c
                              const Vec3& light) {
   shadow_.Use();
   for (const SceneObject& object : scene.objects) {
-    if (object.kind == SceneObject::Kind::kPlane) continue;
+    if (object.hidden || object.kind == SceneObject::Kind::kPlane) continue;
     if (cutaway.GlassFaces(object, kLightDistance * light) != Faces::kNone) continue;
     DrawFaces(shadow_, object, Faces::kBoth, camera);
   }
@@ -91,6 +91,7 @@ void ObjectPass::DrawShadows(const RenderScene& scene, const Cutaway& cutaway, c
 void ObjectPass::DrawSolids(const RenderScene& scene, const Cutaway& cutaway, const Camera& camera) {
   solid_.Use();
   for (const SceneObject& object : scene.objects) {
+    if (object.hidden) continue;
     DrawFaces(solid_, object, AllBut(cutaway.GlassFaces(object, camera.eye())), camera);
   }
 }
@@ -98,7 +99,7 @@ void ObjectPass::DrawSolids(const RenderScene& scene, const Cutaway& cutaway, co
 void ObjectPass::DrawGlass(const RenderScene& scene, const Cutaway& cutaway, const Camera& camera) {
   for (const SceneObject& object : scene.objects) {
     const Faces glass = cutaway.GlassFaces(object, camera.eye());
-    if (glass == Faces::kNone) continue;
+    if (object.hidden || glass == Faces::kNone) continue;
     glass_.Use();
     DrawFaces(glass_, object, glass, camera);
     outline_.Use();

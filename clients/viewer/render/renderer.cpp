@@ -14,6 +14,7 @@ constexpr glm::vec3 kBackdrop{0.063F, 0.069F, 0.086F};
 constexpr Vec3 kLight{-0.36, 0.8, 0.48};  // Of unit length: from above, the left and the front.
 // In distances to the camera's target. Balls that fly off into the open stay in view this far.
 constexpr double kLeastReach = 100;
+constexpr float kArtShadowBlur = 1.5F;  // Texels.
 
 // Mirrors the block in common.glsl.
 struct FrameUniforms {
@@ -23,7 +24,12 @@ struct FrameUniforms {
   float pixel;
   glm::vec3 backdrop;
   float shadow_texel;
+  alignas(16) float shadow_blur;  // The block's size is a multiple of 16 bytes.
 };
+
+glm::vec3 BackdropOf(const RenderScene& scene) {
+  return scene.looks && scene.looks->background ? glm::vec3{*scene.looks->background} / 255.0F : kBackdrop;
+}
 
 }  // namespace
 
@@ -42,23 +48,29 @@ Renderer::Renderer() {
 
 void Renderer::Draw(const RenderInput& input, const Canvas& canvas) {
   objects_.ForgetUnused();
+  models_.ForgetUnused();
+  textures_.ForgetUnused();
   SetFrameUniforms(input);
-  balls_.Upload(input.balls, input.camera.eye(), input.marking);
+  balls_.Upload(input.balls, input.camera.eye(), input.marking,
+                input.scene.looks ? input.scene.looks->balls : std::span<const BallLook>{}, input.groups);
   glEnable(GL_DEPTH_TEST);
   if (input.shadows) DrawShadowMap(input);
 
   canvas.Bind();
   glBindTexture(GL_TEXTURE_2D, shadow_map_.id());
-  glClearColor(kBackdrop.r, kBackdrop.g, kBackdrop.b, 1);
+  const glm::vec3 backdrop = BackdropOf(input.scene);
+  glClearColor(backdrop.r, backdrop.g, backdrop.b, 1);
   glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
   // The canvas stays opaque whatever alpha a shader gives, or a compositor would see through the window.
   glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_FALSE);
   objects_.DrawSolids(input.scene, input.cutaway, input.camera);
+  models_.DrawSolids(input.scene, input.camera.eye());
   balls_.Draw();
 
   glEnable(GL_BLEND);
   glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
   glDepthMask(GL_FALSE);
+  models_.DrawBlended(input.scene, input.camera.eye());
   strokes_.Draw(input.strokes, input.camera.eye());
   objects_.DrawGlass(input.scene, input.cutaway, input.camera);
   glDepthMask(GL_TRUE);
@@ -84,8 +96,9 @@ void Renderer::SetFrameUniforms(const RenderInput& input) {
       .to_light = glm::mat4{to_light},
       .light = kLight,
       .pixel = static_cast<float>(1 / camera.FocalLength(input.viewport)),
-      .backdrop = kBackdrop,
-      .shadow_texel = input.shadows ? static_cast<float>(2 * span / kShadowMapSize) : 0};
+      .backdrop = BackdropOf(input.scene),
+      .shadow_texel = input.shadows ? static_cast<float>(2 * span / kShadowMapSize) : 0,
+      .shadow_blur = input.scene.looks ? kArtShadowBlur : 0};
   gl::Upload(GL_UNIFORM_BUFFER, frame_uniforms_, std::span{&uniforms, 1}, GL_STREAM_DRAW);
   glBindBufferBase(GL_UNIFORM_BUFFER, 0, frame_uniforms_.id());
 }
@@ -97,6 +110,7 @@ void Renderer::DrawShadowMap(const RenderInput& input) {
   glClear(GL_DEPTH_BUFFER_BIT);
   glEnable(GL_DEPTH_CLAMP);  // Whatever lies between the map and the light still casts its shadow.
   objects_.DrawShadows(input.scene, input.cutaway, input.camera, kLight);
+  models_.DrawShadows(input.scene, input.camera.eye());
   if (input.balls.size() <= kMaxBallsWithShadows) balls_.DrawShadows();
   glDisable(GL_DEPTH_CLAMP);
 }

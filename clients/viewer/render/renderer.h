@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/viewer/render/canvas.h"
+#include "clients/viewer/render/model_pass.h"
 #include "clients/viewer/render/object_pass.h"
 #include "clients/viewer/render/sprite_passes.h"
 
@@ -16,6 +17,7 @@ struct RenderInput {
   Viewport viewport;  // In the canvas's pixels.
   bool shadows = true;
   Marking marking = Marking::kHeading;
+  std::span<const std::string> groups;  // The names that Ball::group indexes.
 };
 
 class Renderer {
@@ -33,7 +35,9 @@ class Renderer {
   gl::Texture shadow_map_;
   gl::Framebuffer shadow_framebuffer_;
   ObjectPass objects_;
-  BallPass balls_;
+  TextureCache textures_;
+  ModelPass models_{textures_};
+  BallPass balls_{textures_};
   StrokePass strokes_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iostream>
 #include <utility>
 
 #include "clients/viewer/model/scoreboard.h"
@@ -26,7 +27,9 @@ Ball ToBall(const client::Particle& particle) {
           particle.velocity,
           particle.radius,
           Rgb(chosen ? particle.color : kPalette[(particle.id - 1) % kPalette.size()]),
-          particle.orientation};
+          particle.orientation,
+          particle.group,
+          chosen};
 }
 
 Contact ToContact(const v1::Event& event) {
@@ -49,6 +52,13 @@ void RenderState::OnEvent(const v1::Event& event) {
 void RenderState::AddNotice(std::string text) {
   notices_.push_back({std::move(text), Clock::now() + kNoticeTime});
   if (notices_.size() > kMaxNotices) notices_.pop_front();
+}
+
+void RenderState::ReportProblems(const SceneLooks* looks) {
+  if (looks == nullptr || looks->problems.empty()) return;
+  for (const std::string& problem : looks->problems) std::cerr << "carom-viewer: " << problem << '\n';
+  AddNotice("Some art cannot be shown:");
+  AddNotice(looks->problems.front());
 }
 
 void RenderState::OnSnapshot(double trail_seconds) {

@@ -6,6 +6,7 @@
 
 #include "clients/cpp/follower.h"
 #include "clients/viewer/model/contact_markers.h"
+#include "clients/viewer/model/looks.h"
 #include "clients/viewer/model/trails.h"
 
 namespace carom::viewer {
@@ -26,6 +27,9 @@ class RenderState {
 
   // The group of the particle at `index` in balls(), or empty if it is not known.
   [[nodiscard]] std::string GroupOf(std::size_t index) const;
+
+  // Tells of the art that cannot be shown, in notices and on standard error.
+  void ReportProblems(const SceneLooks* looks);
 
  protected:
   // Leaves a mark for an impact or a pinch, and a notice for a member.

@@ -22,10 +22,14 @@ std::vector<Ball> EvenSample(std::span<const Ball> balls) {
 
 }  // namespace
 
-SceneLoader::SceneLoader(MeshSource meshes)
-    : meshes_(std::move(meshes)), builder_([this](const std::string& hash, const Smoothing& smoothing) {
+SceneLoader::SceneLoader(MeshSource meshes, AssetSource assets)
+    : meshes_(std::move(meshes)),
+      builder_([this](const std::string& hash, const Smoothing& smoothing) {
         const v1::Mesh mesh = meshes_(hash, stop_job_.get_token());
         return MakeSurface(client::SpanOf(mesh.vertices()), client::SpanOf(mesh.triangles()), smoothing);
+      }),
+      art_([this, assets = std::move(assets)](const std::string& hash) {
+        return assets(hash, stop_job_.get_token());
       }) {}
 
 SceneLoader::~SceneLoader() { stop_job_.request_stop(); }
@@ -52,8 +56,11 @@ void SceneLoader::Start(const std::shared_ptr<const v1::Setting>& setting, std::
   stop_job_ = {};
   job_ = std::async(std::launch::async, [this, loaded = shown_, setting, sample = EvenSample(balls),
                                          moving = std::vector(colliders.begin(), colliders.end())]() mutable {
-    if (loaded.setting != setting)
-      loaded.scene = std::make_shared<const RenderScene>(builder_.Build(*setting));
+    if (loaded.setting != setting) {
+      RenderScene scene = builder_.Build(*setting);
+      if (setting->has_looks()) art_.Dress(scene, setting->looks());
+      loaded.scene = std::make_shared<const RenderScene>(std::move(scene));
+    }
     loaded.setting = setting;
     const Clock::time_point start = Clock::now();
     loaded.cutaway.Classify(Moved(*loaded.scene, moving), sample);
@@ -72,7 +79,7 @@ void SceneLoader::Finish() {
     error_.clear();
     next_job_ = Clock::now() + kClassifyInterval + kIdlePerClassify * shown_.classify_time;
   } catch (const std::runtime_error& error) {
-    error_ = std::string("cannot fetch a mesh: ") + error.what();
+    error_ = std::string("cannot fetch a mesh or an asset: ") + error.what();
     next_job_ = Clock::now() + kRetryInterval;
   }
 }

@@ -1,23 +1,27 @@
-// Keeps the RenderScene and its Cutaway up to date. Meshes are fetched, prepared and classified on another
+// Keeps the RenderScene and its Cutaway up to date. Meshes and art are fetched and prepared on another
 // thread, so nothing here waits but the destructor.
 #pragma once
 
 #include <chrono>
 #include <functional>
 #include <future>
+#include <optional>
 #include <stop_token>
 
 #include "carom/v1/state.pb.h"
 #include "clients/viewer/model/cutaway.h"
+#include "clients/viewer/source/art_loader.h"
 
 namespace carom::viewer {
 
 class SceneLoader {
  public:
-  // Throws std::runtime_error if it fails.
+  // Both sources throw std::runtime_error if they fail. An asset that will never come is empty.
   using MeshSource = std::function<v1::Mesh(const std::string& hash, const std::stop_token& stop)>;
+  using AssetSource =
+      std::function<std::optional<std::string>(const std::string& hash, const std::stop_token& stop)>;
 
-  explicit SceneLoader(MeshSource meshes);
+  SceneLoader(MeshSource meshes, AssetSource assets);
   SceneLoader(const SceneLoader&) = delete;
   SceneLoader& operator=(const SceneLoader&) = delete;
   ~SceneLoader();
@@ -56,9 +60,10 @@ class SceneLoader {
   std::shared_ptr<const RenderScene> moved_ = shown_.scene;
   std::string error_;
   Clock::time_point next_job_;
-  // Only one job at a time uses the stop source and the builder.
+  // Only one job at a time uses the stop source, the builder and the art loader.
   std::stop_source stop_job_;
   RenderSceneBuilder builder_;
+  ArtLoader art_;
   std::future<Loaded> job_;
 };
 

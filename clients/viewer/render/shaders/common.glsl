@@ -8,6 +8,7 @@ layout(std140) uniform Frame {
   float pixel;    // The size of a pixel, one metre away.
   vec3 backdrop;
   float shadow_texel;  // Metres; zero when shadows are off.
+  float shadow_blur;   // The radius that shadows are softened over, in texels.
 };
 
 // A gamma of 2 is close enough to sRGB's for shading, and much cheaper without a graphics card.
@@ -23,9 +24,19 @@ uniform sampler2DShadow shadow_map;
 // 1 in the light and 0 in shadow.
 float Sunlit(vec3 point, vec3 normal) {
   if (shadow_texel == 0.0) return 1.0;
-  vec3 at = (to_light * vec4(point + 2.0 * shadow_texel * normal, 1)).xyz;
+  vec3 at = (to_light * vec4(point + (2.0 + shadow_blur) * shadow_texel * normal, 1)).xyz;
   float beyond_map = smoothstep(0.85, 1.0, max(abs(at.x), max(abs(at.y), abs(at.z))));
-  return max(texture(shadow_map, 0.5 * at + 0.5), beyond_map);
+  vec3 centre = 0.5 * at + 0.5;
+  float lit = textureLod(shadow_map, centre, 0.0);
+  if (shadow_blur > 0.0) {
+    vec3 tap = vec3(vec2(0.92, 0.38) * shadow_blur / vec2(textureSize(shadow_map, 0)), 0);
+    for (int i = 0; i < 4; ++i) {
+      lit += textureLod(shadow_map, centre + tap, 0.0);
+      tap.xy = vec2(-tap.y, tap.x);
+    }
+    lit /= 5.0;
+  }
+  return max(lit, beyond_map);
 }
 
 // A sky, a lamp at the eye and the angled light, all of them white.
