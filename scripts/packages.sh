@@ -5,7 +5,7 @@
 headless_packages=(
   g++ cmake ninja-build pkgconf ccache lld
   # The simulation.
-  libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev
+  libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev liblua5.4-dev
   # The server and the protocol.
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libjemalloc-dev

@@ -56,6 +56,7 @@ void Broadcaster::Add(const Subscription& subscription, OutboxPtr outbox) {
   } else {
     events.emplace(subscription.events, subscription.max_events, !subscription.plain, budget_);
   }
+  events->feed().set_hides_texts(outbox->identity().role != Role::kAdmin);
   viewers_.push_back({std::move(outbox), subscription.plain, subscription.max_rate, *std::move(events), gap,
                       std::move(view), subscription.uplink});
 }
@@ -132,12 +133,11 @@ void Broadcaster::OnBatchFailed(const FailedBatchPtr& batch) {
   ++announcements_;
 }
 
-void Broadcaster::Announce(v1::Event event) {
-  const physics::World& world = simulation_.world();
-  event.set_tick(world.tick());
-  event.set_time(static_cast<double>(world.tick()) / world.tick_rate());
-  const auto notice = std::make_shared<const v1::Event>(std::move(event));
-  ForEachFeed([&](ViewerEvents& events) { events.feed().Announce(notice); });
+void Broadcaster::Announce(v1::Event event) { Announce(MakeNotice(std::move(event), simulation_.world())); }
+
+void Broadcaster::Announce(const Notice& notice) {
+  const bool has_script = simulation_.catalog().script.program != nullptr;
+  ForEachFeed([&](ViewerEvents& events) { events.feed().Announce(notice, has_script); });
   ++announcements_;
 }
 

@@ -48,6 +48,7 @@ class Broadcaster {
   void OnBatchFailed(const FailedBatchPtr& batch);
   // Takes an event that is about no particle, and gives it the present tick and time.
   void Announce(v1::Event event);
+  void Announce(const Notice& notice);
   void SetRoster(const v1::Roster& roster);
 
   // Sends a frame to each viewer that lacks something and is ready for it. Rates are measured against

@@ -4,14 +4,11 @@
 #include <utility>
 
 #include "server/broadcast/arrays.h"
+#include "server/core/queries/describe.h"
 #include "server/core/validation/limits.h"
 
 namespace carom::server {
 namespace {
-
-// The protocol numbers them in the same order, from 1.
-static_assert(v1::Event::IMPACT == 1 + static_cast<int>(physics::EventType::kImpact) &&
-              v1::Event::PINCH == 1 + static_cast<int>(physics::EventType::kPinch));
 
 physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catalog) {
   physics::EventFilter resolved{.groups = catalog.GroupsNamed(filter.groups()),
@@ -25,25 +22,20 @@ physics::EventFilter Resolve(const v1::EventFilter& filter, const Catalog& catal
 
 }  // namespace
 
+Notice MakeNotice(v1::Event event, const physics::World& world) {
+  event.set_tick(world.tick());
+  event.set_time(static_cast<double>(world.tick()) / world.tick_rate());
+  return std::make_shared<const v1::Event>(std::move(event));
+}
+
 void EventLog::CopyTo(google::protobuf::RepeatedPtrField<v1::Event>& events, std::size_t first,
                       std::size_t count) const {
   for (std::size_t i = first; i < std::min(first + count, entries.size()); ++i) {
-    const physics::Event& found = entries[i].event;
-    v1::Event& event = *events.Add();
     if (entries[i].notice) {
-      event = *entries[i].notice;
-      continue;
+      *events.Add() = *entries[i].notice;
+    } else {
+      DescribeEvent(entries[i].event, entries[i].tick, *events.Add());
     }
-    event.set_type(static_cast<v1::Event::Type>(1 + static_cast<int>(found.type)));
-    event.set_time(found.time);
-    event.set_tick(entries[i].tick);
-    event.set_particle(static_cast<std::uint64_t>(found.particle));
-    event.set_collider(static_cast<std::uint32_t>(found.collider));
-    event.set_other(static_cast<std::uint64_t>(found.other));
-    if (found.triangle) event.set_triangle(*found.triangle);
-    SetVector(*event.mutable_position(), found.position);
-    SetVector(*event.mutable_normal(), found.normal);
-    event.set_impulse(found.impulse);
   }
 }
 
@@ -97,11 +89,13 @@ void EventFeed::Gather(const physics::World& world) {
   log_.dropped += world.events().DroppedOf(resolved_);
 }
 
-void EventFeed::Announce(const std::shared_ptr<const v1::Event>& notice) {
+void EventFeed::Announce(const Notice& notice, bool has_script) {
+  const v1::Event::Type type = notice->type();
+  if (!filter_ || (hides_texts_ && (type == v1::Event::MESSAGE || type == v1::Event::PRINT))) return;
   const auto& types = filter_->types();
-  if (types.empty() || std::find(types.begin(), types.end(), notice->type()) != types.end()) {
-    Keep({.notice = notice});
-  }
+  const bool passes = types.empty() ? has_script || type < v1::Event::STRIKE
+                                    : std::find(types.begin(), types.end(), type) != types.end();
+  if (passes) Keep({.notice = notice});
 }
 
 void EventFeed::PutBack(std::span<const EventLog::Entry> earlier, std::uint64_t dropped) {

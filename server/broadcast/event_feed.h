@@ -14,11 +14,17 @@
 
 namespace carom::server {
 
+// An event that the physics has not raised.
+using Notice = std::shared_ptr<const v1::Event>;
+
+// Gives the event the world's tick and time.
+[[nodiscard]] Notice MakeNotice(v1::Event event, const physics::World& world);
+
 struct EventLog {
   struct Entry {
     physics::Event event;
     physics::Tick tick;
-    std::shared_ptr<const v1::Event> notice;  // Replaces `event` and `tick` if no particle is involved.
+    Notice notice;  // If set, it replaces `event` and `tick`.
   };
 
   // Appends those of the entries from `first` to `first + count` that exist.
@@ -46,7 +52,8 @@ class EventFeed {
   void Request(const Simulation& simulation, std::vector<physics::EventFilter>& wanted);
   // Call it after each tick. Gather, Announce and PutBack throw a StatusError if the budget runs out.
   void Gather(const physics::World& world);
-  void Announce(const std::shared_ptr<const v1::Event>& notice);
+  // Some types pass a filter that names none only in a session with a script.
+  void Announce(const Notice& notice, bool has_script);
   // Puts earlier events before those that have been gathered.
   void PutBack(std::span<const EventLog::Entry> earlier, std::uint64_t dropped);
   // Drops the events about particles, and counts them. After a reset, they belong to a past epoch.
@@ -59,6 +66,8 @@ class EventFeed {
   [[nodiscard]] std::size_t size() const { return log_.entries.size(); }
   [[nodiscard]] bool has_filter() const { return filter_.has_value(); }
   void set_capacity(std::size_t capacity) { capacity_ = capacity; }
+  // Players' messages and what a script prints may give a game away, so they are only for admins.
+  void set_hides_texts(bool hides) { hides_texts_ = hides; }
 
  private:
   [[nodiscard]] std::size_t RoomFor(const EventLog::Entry& entry) const;
@@ -66,6 +75,7 @@ class EventFeed {
 
   std::optional<v1::EventFilter> filter_;
   std::size_t capacity_;
+  bool hides_texts_ = false;
   MemoryBudget* budget_;
   // The filter names groups, and one of them may come into being at any time.
   GroupNames resolved_for_;

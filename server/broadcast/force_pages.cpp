@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/broadcast/arrays.h"
+#include "server/core/queries/describe.h"
 #include "server/core/validation/convert.h"
 #include "server/core/validation/limits.h"
 
@@ -25,22 +26,10 @@ std::span<const Item> PageOf(const std::vector<Item>& items, std::size_t page, s
 }
 
 v1::ColliderState StateOf(const Simulation& simulation, const physics::ColliderForce& load) {
-  const auto id = static_cast<std::uint32_t>(load.collider);
-  const v1::Collider& collider = simulation.catalog().colliders.at(id);
-  const geometry::MovingPose motion = simulation.world().MotionOf(load.collider);
-  const geometry::Quaternion orientation = motion.pose.orientation();
-  v1::ColliderState state;
-  state.set_id(id);
-  state.set_name(collider.name());
-  SetVector(*state.mutable_position(), motion.pose.position());
-  state.mutable_orientation()->Add(orientation.begin(), orientation.end());
-  SetVector(*state.mutable_velocity(), motion.ShiftAt(0).velocity);
-  SetVector(*state.mutable_angular_velocity(), motion.spin);
+  v1::ColliderState state =
+      DescribeCollider(static_cast<std::uint32_t>(load.collider), simulation.world(), simulation.catalog());
   SetVector(*state.mutable_force(), load.force);
   SetVector(*state.mutable_torque(), load.torque);
-  const double position = simulation.world().JointOf(load.collider).position;
-  if (collider.has_hinge()) state.set_joint_position(position / kRadiansPerDegree);
-  if (collider.has_slider()) state.set_joint_position(position);
   return state;
 }
 

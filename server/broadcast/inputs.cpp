@@ -5,7 +5,7 @@
 
 #include "server/core/commands/game.h"
 #include "server/core/validation/limits.h"
-#include "server/core/validation/validate_game.h"
+#include "server/core/validation/validate_seats.h"
 
 namespace carom::server {
 namespace {

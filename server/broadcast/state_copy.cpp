@@ -10,6 +10,7 @@
 
 #include "server/broadcast/deferred_frames.h"
 #include "server/core/physics/world_snapshot.h"
+#include "server/core/queries/describe.h"
 #include "server/runtime/worker_pool.h"
 
 namespace carom::server {
@@ -18,23 +19,6 @@ namespace {
 // About a millisecond of a network thread's time, which other calls on that thread must wait for.
 constexpr std::size_t kParticlesPerPage = 2048;
 constexpr std::size_t kWrappedBytes = 80;  // For each particle in periodic space.
-
-v1::Particle::Motion ToMessage(physics::Motion motion) {
-  switch (motion) {
-    case physics::Motion::kSliding:
-      return v1::Particle::SLIDING;
-    case physics::Motion::kResting:
-      return v1::Particle::RESTING;
-    case physics::Motion::kStuck:
-      return v1::Particle::STUCK;
-    case physics::Motion::kPiled:
-      return v1::Particle::PILED;
-    case physics::Motion::kFree:
-    case physics::Motion::kIntegrated:
-      break;
-  }
-  return v1::Particle::FREE;
-}
 
 }  // namespace
 

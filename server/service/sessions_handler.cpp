@@ -4,7 +4,8 @@
 #include <tuple>
 
 #include "proto/limits.h"
-#include "server/core/simulation/query.h"
+#include "server/core/base/long_work.h"
+#include "server/core/queries/query.h"
 #include "server/core/snapshot/writer.h"
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate.h"
@@ -140,7 +141,12 @@ void SessionsHandler::Query(v1::QueryRequest request, const OutboxPtr& caller) {
   const auto reservation =
       std::make_shared<MemoryReservation>(memory_.transit, request.SpaceUsedLong(), "the request");
   session->Read(caller, [reservation, asked = std::move(request), caller](Runner& runner) {
-    caller->Reply(Message(Answer(asked, runner.state().simulation)));
+    const Simulation& simulation = runner.state().simulation;
+    // Even one query may be long, among many triangles.
+    const LongWork long_work(LongWork::kLeastItems);
+    v1::QueryResponse response = QueryAnswerer(simulation.world(), simulation.catalog()).Answer(asked);
+    response.set_epoch(simulation.epoch());
+    caller->Reply(Message(response));
   });
 }
 

@@ -73,14 +73,26 @@ void BatchRunner::Continue(const ShouldYield& should_yield) {
   const auto [batch, caller, is_acts] = *std::exchange(current_, std::nullopt);
   CountApplied(*result);
   if (is_acts) {
+    Conclude(*result);
     std::ignore = state_.journal_buffer.AddEntry(batch);
-    return;
+  } else {
+    const v1::ApplyResponse response = ConcludeAndRecord(*batch, *result);
+    JournalBatch(batch, response);
+    if (caller) {
+      state_.journal_buffer.HoldReplyUntilDurable(*caller);
+      caller->Reply(Message(response));
+    }
   }
-  const v1::ApplyResponse response = ConcludeAndRecord(*batch, *result);
-  JournalBatch(batch, response);
-  if (!caller) return;
-  state_.journal_buffer.HoldReplyUntilDurable(*caller);
-  caller->Reply(Message(response));
+  // Before any other request, so that nobody sees a round that the script has yet to start.
+  std::ignore = CatchUpScript();
+}
+
+bool BatchRunner::CatchUpScript() {
+  if (state_.simulation.is_script_behind()) {
+    if (BatchPtr batch = state_.simulation.BeginScriptBatch()) current_ = {std::move(batch)};
+  }
+  state_.AnnouncePrinted();
+  return is_busy();
 }
 
 void BatchRunner::Abandon(const Status& status) {
@@ -90,6 +102,7 @@ void BatchRunner::Abandon(const Status& status) {
 void BatchRunner::OnApplied(BatchKind kind, const BatchPtr& batch, BatchResult& result) {
   CountApplied(result);
   if (kind == BatchKind::kInput) {
+    Conclude(result);
     stored::Entry* entry = state_.journal_buffer.AddEntry(batch);
     return state_.seating.Acknowledge(std::move(result.results[0]), state_.journal_buffer,
                                       entry == nullptr ? nullptr : entry->mutable_batch());
@@ -103,6 +116,7 @@ void BatchRunner::OnRefused(BatchKind kind, const Batch& batch, const Status& st
   switch (kind) {
     case BatchKind::kInput:
       return state_.seating.Refuse(status);
+    case BatchKind::kScript:  // Its refusal is a failure, which is a batch too.
     case BatchKind::kRule:
       return Log(Level::kWarning, "rule not applied",
                  {{"session", state_.info.name()},
@@ -127,12 +141,7 @@ v1::ApplyResponse BatchRunner::ConcludeAndRecord(const Batch& batch, BatchResult
 }
 
 void BatchRunner::Conclude(BatchResult& result) {
-  for (v1::Standing& standing : result.ended_rounds) {
-    v1::Event event;
-    event.set_type(v1::Event::ROUND_ENDED);
-    event.mutable_standing()->Swap(&standing);
-    state_.broadcaster.Announce(std::move(event));
-  }
+  for (v1::Event& notice : result.notices) state_.Announce(std::move(notice));
   if (result.reset) {
     state_.seating.OnReset();
     state_.recent_shortfalls = {};
@@ -146,6 +155,11 @@ void BatchRunner::Conclude(BatchResult& result) {
   }
   for (const DroppedBatch& dropped : result.not_restored) FailScheduled(dropped);
   state_.SetClock(result.clock);
+  // A journal has the stop as an entry of its own.
+  if (result.script_failure.empty() || state_.run_state.Has(HaltReason::kReplaying)) return;
+  const Status failure{Code::kFailedPrecondition, "the script failed: " + result.script_failure};
+  state_.Stop(failure);
+  if (state_.step_many) state_.step_many->outcome.Fail(failure);
 }
 
 v1::ApplyResponse BatchRunner::RecordResponse(const Batch& batch, BatchResult& result) {

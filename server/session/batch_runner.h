@@ -23,6 +23,8 @@ class BatchRunner {
   void Begin(const BatchPtr& batch, OutboxPtr caller = nullptr);
   // Like Begin, for the acts of a StepMany task. They are journalled, but get no reply.
   void BeginActs(Commands acts);
+  // Begins the script's batch, if it has one that should not wait for a tick. Returns whether it has.
+  [[nodiscard]] bool CatchUpScript();
   [[nodiscard]] bool is_busy() const { return current_.has_value(); }
   void Continue(const ShouldYield& should_yield);
   void Abandon(const Status& status);

@@ -40,8 +40,9 @@ void Checkpointer::OpenRecovered(const JournalPtr& journal, stored::Head creatio
   }
   const bool paused = state_.run_state.Has(HaltReason::kPaused);
   if (!paused && crash_guard_.has_too_many_deaths()) {
-    state_.Stop(fmt::format("its server has died {} times in a row while the session was hard at work",
-                            CrashGuard::kMaxDeaths));
+    state_.Stop({Code::kResourceExhausted,
+                 fmt::format("its server has died {} times in a row while the session was hard at work",
+                             CrashGuard::kMaxDeaths)});
     // Before the guard forgives the deaths.
     state_.journal_buffer.Flush();
   } else if (!paused && !state_.seating.lacks_players()) {

@@ -112,7 +112,7 @@ BatchResult Replay::Apply(const BatchPtr& batch) {
 
 std::optional<BatchResult> Replay::TryToApply(const BatchPtr& batch) {
   try {
-    simulation_.BeginBatch(batch);
+    simulation_.BeginReplayedBatch(batch);
   } catch (const StatusError& refusal) {
     // With more memory or a higher quota, another start can still recover all of it.
     if (refusal.code() == Code::kResourceExhausted) throw;

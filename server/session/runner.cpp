@@ -77,6 +77,7 @@ bool Runner::BeginWork() {
     state_.broadcaster.Publish(state_.info, now);
   }
   if (state_.run_state.Has(HaltReason::kStoreFailing)) return false;
+  if (batches_.CatchUpScript()) return true;
   Pacer& pacer = state_.run_state.pacer();
   if (state_.seating.ConsumeRestart()) {
     const BatchPtr reset = MakeResetBatch({}, state_.memory.held);
@@ -124,7 +125,7 @@ void Runner::ContinueTick(const ShouldYield& should_yield, const ShouldYield& sh
     if (!can_interrupt_tick()) throw;
     UndoTick(refusal.status());
     // A recovery may give the memory back in a moment, so then the tick is just tried again.
-    if (state_.memory.recoveries == 0) state_.Stop(refusal.what());
+    if (state_.memory.recoveries == 0) state_.Stop({Code::kResourceExhausted, refusal.what()});
     return;
   }
   if (is_complete) return Publish();
@@ -163,6 +164,11 @@ void Runner::AfterPhysics() {
   }
   step_many_.GatherEvents();
   if (!tick_->pipeline.events().viewers.empty()) state_.broadcaster.GatherEvents();
+  if (state_.simulation.has_come_to_rest()) {
+    v1::Event rest;
+    rest.set_type(v1::Event::REST);
+    state_.Announce(std::move(rest));
+  }
 }
 
 // Nobody sees a tick before this, and so nobody sees it without the batches that belong to it.
@@ -170,9 +176,10 @@ void Runner::Publish() {
   const TimePoint moment = tick_->moment;
   tick_.reset();
   checkpointer_.AfterTick();
+  state_.AnnouncePrinted();
   state_.RefreshInfo();
   state_.broadcaster.Publish(state_.info, moment);
-  state_.stepper.Report(moment);
+  state_.stepper.Report(state_.simulation, moment);
 }
 
 void Runner::RecordShortfalls() {

@@ -84,11 +84,28 @@ void SessionState::SetStopReason(const std::string& reason) {
   if (!reason.empty()) run_state.Set(HaltReason::kPaused, true);
 }
 
-void SessionState::Stop(const std::string& reason) {
+void SessionState::Stop(const Status& status) {
   Log(Level::kError, "session stopped",
-      {{"session", info.name()}, {"tick", simulation.world().tick()}, {"reason", reason}});
-  SetStopReason(reason);
-  stepper.Abort({Code::kResourceExhausted, reason});
+      {{"session", info.name()}, {"tick", simulation.world().tick()}, {"reason", status.message}});
+  SetStopReason(status.message);
+  stepper.Fail(status);
+}
+
+void SessionState::Announce(v1::Event event) {
+  const Notice notice = MakeNotice(std::move(event), simulation.world());
+  broadcaster.Announce(notice);
+  stepper.Announce(notice, simulation.catalog().script.program != nullptr);
+}
+
+void SessionState::AnnouncePrinted() {
+  for (std::string& line : simulation.TakePrinted()) {
+    Log(Level::kInfo, "script printed",
+        {{"session", info.name()}, {"tick", simulation.world().tick()}, {"text", line}});
+    v1::Event event;
+    event.set_type(v1::Event::PRINT);
+    event.set_text(std::move(line));
+    Announce(std::move(event));
+  }
 }
 
 void SessionState::RaiseEpoch() { simulation.set_epoch(std::max(simulation.epoch() + 1, FirstEpoch(clock))); }

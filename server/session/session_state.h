@@ -40,7 +40,11 @@ struct SessionState {
   // A reason that is not empty also pauses the session.
   void SetStopReason(const std::string& reason);
   // Pauses the session since it cannot go on, and says why.
-  void Stop(const std::string& reason);
+  void Stop(const Status& status);
+  // Gives an event of the game to the streams, and to the step that is under way.
+  void Announce(v1::Event event);
+  // Passes on what the script has printed, to the log too.
+  void AnnouncePrinted();
   // Moves past every epoch that the session may have had before a crash, stored or not.
   void RaiseEpoch();
   // Throws a StatusError if the session is running.

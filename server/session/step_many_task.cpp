@@ -11,7 +11,7 @@
 
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate.h"
-#include "server/core/validation/validate_game.h"
+#include "server/core/validation/validate_seats.h"
 #include "server/persistence/encoding.h"
 #include "server/session/shortfalls.h"
 

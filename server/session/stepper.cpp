@@ -47,6 +47,7 @@ bool Stepper::BeginTick(const Simulation& simulation, std::optional<physics::Eve
     End(call, {});
   }
   if (calls_.empty() || !calls_.front().caller->HasRoom(kMaxQueuedReports)) return false;
+  calls_.front().has_begun = true;
   calls_.front().events.Request(simulation, wanted);
   calls_.front().stop_events.Request(simulation, wanted);
   return true;
@@ -67,9 +68,23 @@ void Stepper::OnBatchFailed(const FailedBatchPtr& batch) {
   if (!calls_.empty() && calls_.front().progress.ticks_done() > 0) calls_.front().failed_batches.Add(batch);
 }
 
-void Stepper::Report(TimePoint now) {
+void Stepper::Announce(const Notice& notice, bool has_script) {
+  if (calls_.empty() || !calls_.front().has_begun || notice->type() < v1::Event::STRIKE) return;
+  Call& call = calls_.front();
+  call.caller->Guard([&] {
+    if (!call.event_array) call.events.Announce(notice, has_script);
+    call.stop_events.Announce(notice, has_script);
+  });
+}
+
+void Stepper::Report(const Simulation& simulation, TimePoint now) {
   if (calls_.empty() || calls_.front().progress.ticks_done() == 0) return;
   Call& call = calls_.front();
+  // The batches that followed the step may have raised an event, or set something going.
+  if (call.progress.stop() != v1::StepResponse::EVENT) {
+    call.progress.clear_stop();
+    call.RecordTick(simulation);
+  }
   if (call.is_complete()) {
     End(call, {});
     calls_.pop_front();
@@ -87,6 +102,11 @@ void Stepper::Abort(const Status& status) {
       End(call, call.is_complete() ? Status{} : status);
     }
   }
+}
+
+void Stepper::Fail(const Status& status) {
+  for (Call& call : calls_) call.progress.clear_stop();
+  Abort(status);
 }
 
 void Stepper::End(Call& call, const Status& status) {

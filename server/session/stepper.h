@@ -31,10 +31,13 @@ class Stepper {
   void EndTick(const Simulation& simulation);
   // For the call that has begun, if one has.
   void OnBatchFailed(const FailedBatchPtr& batch);
+  void Announce(const Notice& notice, bool has_script);
   // Sends the events and the progress if they are due, and ends the call if it is complete.
-  void Report(TimePoint now);
+  void Report(const Simulation& simulation, TimePoint now);
   // Ends every call, after reporting how far it got.
   void Abort(const Status& status);
+  // Like Abort, but even a call whose last tick this is ends with the status.
+  void Fail(const Status& status);
 
  private:
   struct Call {
@@ -48,6 +51,7 @@ class Stepper {
     TimePoint reported_at;
     physics::Counters counters;  // Of its ticks so far.
     FailedBatches failed_batches;
+    bool has_begun = false;
 
     [[nodiscard]] bool is_complete() const { return progress.stop() != v1::StepResponse::STOP_UNSPECIFIED; }
     void SendProgress();

@@ -1,5 +1,6 @@
 #include "server/core/commands/batch.h"
 
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -107,6 +108,7 @@ Checker Batch::CheckerFor(int index) const {
   if (!scene_layout) {
     const Checker command = Checker().In("commands", index);
     const auto* kind = v1::Command::descriptor()->FindFieldByNumber(commands[index].kind_case());
+    if (!script_lines.empty()) return Checker(fmt::format("line {}: {}", script_lines[index], kind->name()));
     return kind == nullptr ? command : command.In(kind->name());
   }
   if (index == 0) return Checker();
@@ -158,6 +160,14 @@ BatchPtr MakeResetBatch(const v1::Reset& reset, MemoryBudget& budget) {
   Commands commands;
   *commands.Add()->mutable_reset() = reset;
   return MakeServerBatch(std::move(commands), budget);
+}
+
+BatchPtr MakeScriptBatch(Commands commands, std::vector<int> lines, MemoryPools& memory) {
+  auto batch = std::make_shared<Batch>(Batch{.reservation = MemoryReservation(memory.held),
+                                             .commands = std::move(commands),
+                                             .script_lines = std::move(lines)});
+  StoreMeshesAndReserve(*batch, memory.meshes);
+  return batch;
 }
 
 BatchPtr RemakeBatch(Commands commands, MemoryPools& memory) {

@@ -44,6 +44,8 @@ struct Batch {
   std::optional<SceneLayout> scene_layout;
   // No client has seen its list of commands, so errors do not speak of one.
   bool is_server_made = false;
+  // Set in a script's batch: the line that gave each command.
+  std::vector<int> script_lines;
   // The batch adds or rescales a mesh, and the shapes for that have not been looked up yet.
   bool needs_shapes = false;
   // Held so that they are still there when the batch is applied.
@@ -76,6 +78,8 @@ struct Scene {
 // For the commands that a session makes of its rules and its players' inputs. They must be valid.
 [[nodiscard]] BatchPtr MakeServerBatch(Commands commands, MemoryBudget& budget);
 [[nodiscard]] BatchPtr MakeResetBatch(const v1::Reset& reset, MemoryBudget& budget);
+// For the valid commands of a run of a script, each with its line. Throws a StatusError at an unknown mesh.
+[[nodiscard]] BatchPtr MakeScriptBatch(Commands commands, std::vector<int> lines, MemoryPools& memory);
 // For commands that were accepted once. They are not checked again, so a stricter release loses none.
 [[nodiscard]] BatchPtr RemakeBatch(Commands commands, MemoryPools& memory);
 

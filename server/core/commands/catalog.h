@@ -12,6 +12,7 @@
 #include "carom/v1/scene.pb.h"
 #include "server/core/commands/game.h"
 #include "server/core/commands/overlay.h"
+#include "server/core/commands/script_slot.h"
 #include "server/core/physics/model/types.h"
 #include "server/core/validation/convert.h"
 
@@ -66,6 +67,7 @@ struct Catalog {
   std::size_t setting_bytes = 0;
   Round round;
   Entries metadata;
+  ScriptSlot script;
 };
 
 // The most that a part adds to a message with the Setting: for a collider, its motion and count too.
@@ -85,9 +87,10 @@ struct CatalogDraft {
         pairs(base.pairs),
         setting_bytes(base.setting_bytes),
         round(base.round),
-        metadata(base.metadata) {}
+        metadata(base.metadata),
+        script(base.script) {}
 
-  // Leaves the round and the metadata.
+  // Leaves the round, the metadata and the script.
   void Clear() {
     parameters = {};
     groups.Clear();
@@ -111,6 +114,7 @@ struct CatalogDraft {
     base.setting_bytes = setting_bytes;
     base.round = std::move(round);
     std::move(metadata).Commit(base.metadata);
+    base.script = std::move(script);
   }
 
   Parameters parameters;
@@ -123,6 +127,7 @@ struct CatalogDraft {
   std::size_t setting_bytes;
   Round round;
   Overlay<std::string, std::string> metadata;
+  ScriptSlot script;
 };
 
 }  // namespace carom

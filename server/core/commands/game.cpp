@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "server/core/validation/convert.h"
 #include "server/core/validation/limits.h"
@@ -13,6 +14,18 @@ constexpr double kDefaultGraceSeconds = 30;
 constexpr double kDefaultMatchIdleSeconds = 10;
 // A time that is a whole number of ticks but for rounding does not get one more.
 constexpr double kRoundingTicks = 1e-6;
+
+// The most that a seat's framing and a camera that a command gives it add to the Setting.
+constexpr std::size_t kCameraBytes = 128;
+
+v1::Rights FirstRights(const v1::Seat& seat) {
+  v1::Rights rights;
+  for (const auto set : {&v1::Rights::set_move, &v1::Rights::set_spawn, &v1::Rights::set_strike,
+                         &v1::Rights::set_place, &v1::Rights::set_steer, &v1::Rights::set_message})
+    (rights.*set)(true);
+  rights.MergeFrom(seat.rights());
+  return rights;
+}
 
 std::optional<int> IndexOf(const auto& parts, const std::string& name) {
   const auto found =
@@ -30,6 +43,7 @@ Game::Game(const v1::Scene& scene) {
   *parts_.mutable_counters() = scene.counters();
   *parts_.mutable_rules() = scene.rules();
   if (scene.has_lobby()) *parts_.mutable_lobby() = scene.lobby();
+  if (!scene.script().source().empty()) *parts_.mutable_script() = scene.script();
 
   const bool respawns = std::any_of(rules().begin(), rules().end(), std::mem_fn(&v1::Rule::has_respawn));
   const auto offer = [&](const v1::Spawn& spawn) {
@@ -38,11 +52,16 @@ Game::Game(const v1::Scene& scene) {
   };
   for (const v1::Spawn& spawn : scene.particles()) offer(spawn);
   for (const v1::Emitter& emitter : scene.emitters()) offer(emitter.particle());
+  Display display;
   for (const v1::Seat& seat : seats()) {
     for (const v1::SpawnRight& right : seat.spawns()) offer(right.particle());
-    first_rights_.push_back(first_rights_.back() + seat.spawns_size() + seat.strikes_size());
-    setting_bytes_ += seat.ByteSizeLong() + 4;
+    first_rights_.push_back(first_rights_.back() + seat.spawns_size() + seat.strikes_size() +
+                            (seat.has_messages() ? 1 : 0));
+    setting_bytes_ += seat.ByteSizeLong() + kCameraBytes;
+    has_steering_ |= !seat.steers().empty();
+    *display.seats.emplace_back().mutable_rights() = FirstRights(seat);
   }
+  first_display_ = std::make_shared<const Display>(std::move(display));
 }
 
 Seconds Game::grace() const { return Seconds(lobby().has_grace() ? lobby().grace() : kDefaultGraceSeconds); }
@@ -73,7 +92,7 @@ const v1::Rule* Game::RuleReachedBy(int counter, std::int64_t value) const {
 }
 
 Round Game::FirstRound() const {
-  Round round{.ready_at = std::vector<double>(first_rights_.back())};
+  Round round{.ready_at = std::vector<double>(first_rights_.back()), .display = first_display_};
   for (const v1::Counter& counter : parts_.counters()) round.counters.push_back(counter.value());
   return round;
 }
@@ -86,6 +105,16 @@ v1::Standing Game::Describe(const Round& round) const {
   standing.set_over(round.over);
   standing.set_winner(round.winner);
   if (round.restart_at) standing.set_restart_at(*round.restart_at);
+  const Display& display = *round.display;
+  standing.set_status(display.all.status());
+  if (!display.all.card().rows().empty()) *standing.mutable_card() = display.all.card();
+  for (int i = 0; i < seats().size(); ++i) {
+    v1::SeatStanding& seat = *standing.add_seats();
+    seat.set_name(seats()[i].name());
+    *seat.mutable_rights() = display.seats[i].rights();
+    seat.set_status(display.seats[i].status());
+    seat.set_stand_in(display.seats[i].stand_in());
+  }
   return standing;
 }
 

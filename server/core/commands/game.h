@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -17,12 +18,18 @@ namespace carom {
 // Labels or metadata.
 using Entries = std::map<std::string, std::string>;
 
+// What commands have changed of the seats, and of what everyone is shown.
+struct Display {
+  v1::SetDisplay all;
+  std::vector<v1::ChangeSeat> seats;  // In the scene's order, with every one of their rights set.
+};
+
 // All that commands change of a game.
 struct Round {
   // Whether both rounds give the same v1::Standing.
   [[nodiscard]] bool StandsAs(const Round& other) const {
-    return std::tie(counters, over, winner, restart_at) ==
-           std::tie(other.counters, other.over, other.winner, other.restart_at);
+    return std::tie(counters, over, winner, restart_at, display) ==
+           std::tie(other.counters, other.over, other.winner, other.restart_at, other.display);
   }
 
   std::vector<std::int64_t> counters;  // In the scene's order.
@@ -31,6 +38,9 @@ struct Round {
   std::optional<physics::Tick> restart_at;
   // The tick from which each right may be used again, with a fraction so that any rate is kept exactly.
   std::vector<double> ready_at;
+  // Never null in a game's round. A change replaces it, since each plan copies the round.
+  std::shared_ptr<const Display> display;
+  bool in_motion = false;  // A ball has moved or been struck since the latest REST event.
 };
 
 // Immutable, and so safe on any thread.
@@ -39,19 +49,20 @@ class Game {
   // The scene must have passed ValidateGame.
   explicit Game(const v1::Scene& scene);
 
-  // Only the scene's metadata, seats, counters, rules and lobby.
+  // Only the scene's metadata, seats, counters, rules, script and lobby.
   [[nodiscard]] const v1::Scene& parts() const { return parts_; }
   [[nodiscard]] const auto& seats() const { return parts_.seats(); }
   [[nodiscard]] const auto& rules() const { return parts_.rules(); }
   [[nodiscard]] const v1::Admission& lobby() const { return parts_.lobby(); }
   [[nodiscard]] Seconds grace() const;
   [[nodiscard]] Seconds match_idle_timeout() const;
+  [[nodiscard]] bool has_steering() const { return has_steering_; }
   // What its seats add to the Setting.
   [[nodiscard]] std::size_t setting_bytes() const { return setting_bytes_; }
 
   [[nodiscard]] std::optional<int> FindSeat(const std::string& name) const;
   [[nodiscard]] std::optional<int> FindCounter(const std::string& name) const;
-  // Where the seat's rights start in Round::ready_at.
+  // Where the seat's rights start in Round::ready_at: to spawn, to strike, and to send messages.
   [[nodiscard]] int FirstRightOf(int seat) const { return first_rights_[seat]; }
   // The scene's first particle of a group, or null.
   [[nodiscard]] const v1::Spawn* ModelOf(const std::string& group) const;
@@ -66,6 +77,8 @@ class Game {
   std::vector<int> first_rights_{0};  // For each seat, and then the total.
   std::map<std::string, v1::Spawn> models_;
   std::size_t setting_bytes_ = 0;
+  bool has_steering_ = false;
+  std::shared_ptr<const Display> first_display_;
 };
 
 // Stops at the limit of a counter.

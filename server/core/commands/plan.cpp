@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "server/core/commands/plan_act.h"
 #include "server/core/commands/plan_game.h"
 #include "server/core/commands/plan_particles.h"
 #include "server/core/commands/plan_setting.h"
@@ -69,7 +70,25 @@ v1::CommandResult PlanCommand(PlanDraft& draft, const v1::Command& command, cons
     case v1::Command::kEndRound:
       PlanEndRound(draft, command.end_round(), checker);
       break;
-    default:
+    case v1::Command::kChangeSeat:
+      PlanChangeSeat(draft, command.change_seat(), checker);
+      break;
+    case v1::Command::kSetDisplay:
+      PlanSetDisplay(draft, command.set_display());
+      break;
+    case v1::Command::kSetScript:
+      PlanSetScript(draft, command.set_script());
+      break;
+    case v1::Command::kSetPlayers:
+      PlanSetPlayers(draft, command.set_players(), checker);
+      break;
+    case v1::Command::kSetForce:
+      PlanHoldForce(draft, {draft.UseGroup(command.set_force().group(), checker),
+                            ToVec3(command.set_force().force()), ToVec3(command.set_force().torque())});
+      break;
+    case v1::Command::kScriptProgress:
+      PlanScriptProgress(draft, command.script_progress(), checker);
+      break;
     case v1::Command::KIND_NOT_SET:
       break;
   }
@@ -81,6 +100,7 @@ void PlanReset(PlanDraft& draft, const v1::Reset& reset, const Checker& checker)
   if (std::exchange(draft.plan.result.reset, true)) checker.Refuse("", "a batch may reset only once");
   draft.plan.catalog.Clear();
   draft.plan.catalog.round = draft.scene.game->FirstRound();
+  draft.plan.catalog.script.ClearState();
   draft.particles = ParticleSetDraft();
   draft.next_collider = 1;
   draft.next_emitter = 1;

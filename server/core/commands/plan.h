@@ -31,7 +31,9 @@ struct BatchResult {
   google::protobuf::RepeatedPtrField<v1::CommandResult> results;
   bool reset = false;
   v1::SetClock clock;
-  std::vector<v1::Standing> ended_rounds;
+  // The ends of rounds, strikes and messages, without their ticks and times.
+  std::vector<v1::Event> notices;
+  std::string script_failure;              // If the batch records one.
   std::vector<DroppedBatch> unscheduled;   // By a reset.
   std::vector<DroppedBatch> not_restored;  // A snapshot's batches that found no memory.
 };

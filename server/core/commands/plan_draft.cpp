@@ -1,8 +1,27 @@
 #include "server/core/commands/plan_draft.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace carom {
+
+void PlanDraft::Post(v1::Event event, std::string group) {
+  stored::ScriptEvent posted;
+  event.set_tick(tick());
+  event.set_time(static_cast<double>(tick()) / scene.tick_rate);
+  *posted.mutable_event() = std::move(event);
+  posted.set_group(std::move(group));
+  plan.catalog.script.Post(std::move(posted));
+}
+
+void PlanDraft::Announce(v1::Event event, std::string group) {
+  Post(plan.result.notices.emplace_back(std::move(event)), std::move(group));
+}
+
+int PlanDraft::RequireSeat(const std::string& name, const Checker& checker) const {
+  if (const std::optional<int> seat = scene.game->FindSeat(name)) return *seat;
+  checker.Refuse("seat", "there is no seat named " + Quote(name), Code::kNotFound);
+}
 
 void PlanDraft::RequireParticle(std::uint64_t id, const Checker& checker) const {
   if (!particles.Exists(id)) checker.Refuse("", fmt::format("there is no particle {}", id), Code::kNotFound);

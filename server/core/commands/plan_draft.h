@@ -15,10 +15,15 @@ struct PlanDraft {
   [[nodiscard]] physics::Tick tick() const { return plan.result.reset ? 0 : world.tick(); }
   // Throws a StatusError unless the particle would exist.
   void RequireParticle(std::uint64_t id, const Checker& checker) const;
+  // Returns the index of the seat, or throws a StatusError.
+  [[nodiscard]] int RequireSeat(const std::string& name, const Checker& checker) const;
   // Notes a ball's radius. Throws a StatusError if periodic space is too small for it.
   void UseRadius(double radius, std::string_view field, const Checker& checker);
   // Gives a new name the next number, or throws a StatusError.
   physics::Group UseGroup(const std::string& given, const Checker& checker);
+  // Tells the script of an event. Announce tells the session's streams too.
+  void Post(v1::Event event, std::string group = {});
+  void Announce(v1::Event event, std::string group = {});
 
   const physics::World& world;
   const Scene& scene;

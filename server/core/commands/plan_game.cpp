@@ -1,165 +1,53 @@
 #include "server/core/commands/plan_game.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
+#include <memory>
+#include <tuple>
+#include <utility>
 
 #include "server/core/commands/plan_particles.h"
-#include "server/core/commands/plan_setting.h"
 #include "server/core/validation/convert.h"
 #include "server/core/validation/limits.h"
 
 namespace carom {
 namespace {
 
-constexpr double kDefaultActRate = 1;
+// A part that is given replaces the old one whole, and an unchanged one is not sent to viewers again.
+template <class Part>
+void Replace(Part& part, const Part& given, bool& changed) {
+  changed |= part.SerializeAsString() != given.SerializeAsString();
+  part = given;
+}
 
-// Returns the index of the first right whose key is `wanted`. An empty key matches any.
-int FindRight(const auto& rights, const std::string& wanted, const auto& key_of, std::string_view verb,
-              std::string_view field, const Checker& checker) {
-  for (int i = 0; i < rights.size(); ++i) {
-    if (wanted.empty() || key_of(rights[i]) == wanted) return i;
+void ReleaseSteering(PlanDraft& draft, int seat) {
+  for (const v1::SteerRight& right : draft.scene.game->seats()[seat].steers()) {
+    if (const physics::Group* group = draft.plan.catalog.groups.Find(GroupName(right.group())))
+      PlanHoldForce(draft, {*group});
   }
-  checker.Refuse(field,
-                 fmt::format("the seat may not {} {}", verb, wanted.empty() ? "anything" : Quote(wanted)),
-                 Code::kPermissionDenied);
 }
 
-// Within and NoLongerThan set `limited` if the result is not what was asked for.
-Vec3 Within(const Numbers& wanted, const v1::Region& region, bool& limited) {
-  const Vec3 allowed = Clamp(ToVec3(wanted), region);
-  limited |= allowed != ToVec3(wanted);
-  return allowed;
+const v1::SetPlayers::Player* PlayerIn(const v1::SetPlayers& players, const std::string& seat) {
+  const auto found =
+      std::find_if(players.players().begin(), players.players().end(),
+                   [&](const v1::SetPlayers::Player& player) { return player.seat() == seat; });
+  return found == players.players().end() ? nullptr : &*found;
 }
 
-Vec3 NoLongerThan(const Numbers& wanted, double most, bool& limited) {
-  const Vec3 vector = ToVec3(wanted);
-  const double length = glm::length(vector);
-  if (length <= most) return vector;
-  limited = true;
-  return vector * (most / length);
-}
-
-double RateOf(const auto& right) { return right.has_rate() ? right.rate() : kDefaultActRate; }
-
-// No action has run yet, so the particle is where it was before the batch.
-void RequireInRegion(PlanDraft& draft, std::uint64_t id, const v1::Region& region, const Checker& checker) {
-  const std::optional<physics::Slot> slot = draft.world.Find(physics::ParticleId{id});
-  if (draft.plan.result.reset || !slot) {
-    checker.Refuse("", "is new in this batch: strike it in the next", Code::kFailedPrecondition);
-  }
-  const Vec3 position = draft.world.StateOf(*slot).position;
-  if (Clamp(position, region) == position) return;
-  checker.Refuse("", fmt::format("particle {} is outside the seat's region", id), Code::kPermissionDenied);
-}
-
-void UseRight(PlanDraft& draft, int right, double rate, const Checker& checker) {
-  double& ready_at = draft.plan.catalog.round.ready_at[right];
-  const auto now = static_cast<double>(draft.tick());
-  // Keeps the sum of many thirds of a tick from falling just short of a whole one.
-  const double first_tick = std::floor(ready_at + 1e-6);
-  if (now < first_tick) {
-    checker.Refuse("",
-                   fmt::format("the seat may do this {:g} times a second, next at tick {}", rate, first_tick),
-                   Code::kResourceExhausted);
-  }
-  ready_at = std::max(ready_at, now) + draft.scene.tick_rate / rate;
-}
-
-v1::CommandResult MoveFor(PlanDraft& draft, int seat, const v1::MoveIntent& move, const Checker& checker) {
-  const auto& controls = draft.scene.game->seats()[seat].colliders();
-  const v1::Control& control = controls[FindRight(controls, move.collider(), std::mem_fn(&v1::Control::name),
-                                                  "move", "collider", checker)];
-  const std::uint32_t* id = draft.plan.catalog.collider_names.Find(control.name());
-  if (id == nullptr) checker.Refuse("collider", Quote(control.name()) + " has been removed", Code::kNotFound);
-  RequireDrivable(*draft.plan.catalog.colliders.Find(*id), "collider", checker);
-
-  bool limited = false;
-  const auto aim = [&](const Numbers& wanted, double speed, const v1::Region& region) -> std::optional<Vec3> {
-    if (!wanted.empty() && speed > 0) return Within(wanted, region, limited);
-    limited |= !wanted.empty();
-    return std::nullopt;
-  };
-  // Moves are by far the commonest command, so they go to the world without a message in between.
-  draft.plan.actions.emplace_back([&control, collider = physics::ColliderId{*id}, seconds = move.seconds(),
-                                   position = aim(move.position(), control.max_speed(), control.region()),
-                                   rotation = aim(move.rotation(), control.max_angular_speed(),
-                                                  control.rotation())](physics::World& world) {
-    world.DriveCollider(collider, {WithPose(world.SteadyMotionOf(collider), position, rotation), seconds,
-                                   control.max_speed(), control.max_angular_speed()});
-  });
-  v1::CommandResult result;
-  result.set_collider(*id);
-  result.set_limited(limited);
-  return result;
-}
-
-v1::CommandResult SpawnFor(PlanDraft& draft, int seat, const v1::SpawnIntent& intent,
-                           const Checker& checker) {
-  const auto& rights = draft.scene.game->seats()[seat].spawns();
-  const auto group_of = [](const v1::SpawnRight& right) { return GroupName(right.particle().group()); };
-  const int index = FindRight(rights, intent.group(), group_of, "spawn", "group", checker);
-  const v1::SpawnRight& right = rights[index];
-  UseRight(draft, draft.scene.game->FirstRightOf(seat) + index, RateOf(right), checker);
-
-  v1::Spawn& spawn = *draft.plan.derived.emplace_back().mutable_spawn();
-  spawn = right.particle();
-  bool limited = false;
-  if (!intent.position().empty() && right.has_region()) {
-    SetVector(*spawn.mutable_position(), Within(intent.position(), right.region(), limited));
-  } else if (!intent.position().empty()) {
-    limited = ToVec3(intent.position()) != ToVec3(spawn.position());
-  }
-  SetVector(*spawn.mutable_velocity(),
-            ToVec3(spawn.velocity()) + NoLongerThan(intent.velocity(), right.max_speed(), limited));
-  v1::CommandResult result = PlanSpawn(draft, spawn, checker);
-  result.set_limited(limited);
-  return result;
-}
-
-v1::CommandResult StrikeFor(PlanDraft& draft, int seat, const v1::StrikeIntent& intent,
-                            const Checker& checker) {
-  draft.RequireParticle(intent.particle(), checker.In("particle"));
-  const v1::Seat& holder = draft.scene.game->seats()[seat];
-  const auto& rights = holder.strikes();
-  const auto right = std::find_if(rights.begin(), rights.end(), [&](const v1::StrikeRight& candidate) {
-    const physics::Group* group = draft.plan.catalog.groups.Find(GroupName(candidate.group()));
-    return group != nullptr && *group == draft.particles.GroupOf(intent.particle());
-  });
-  if (right == rights.end()) {
-    checker.Refuse("particle", fmt::format("the seat may not strike particle {}", intent.particle()),
-                   Code::kPermissionDenied);
-  }
-  if (right->has_region()) RequireInRegion(draft, intent.particle(), right->region(), checker.In("particle"));
-  UseRight(
-      draft,
-      draft.scene.game->FirstRightOf(seat) + holder.spawns_size() + static_cast<int>(right - rights.begin()),
-      RateOf(*right), checker);
-
-  v1::ApplyImpulse& impulse = *draft.plan.derived.emplace_back().mutable_impulse();
-  bool limited = false;
-  impulse.set_id(intent.particle());
-  SetVector(*impulse.mutable_impulse(), NoLongerThan(intent.impulse(), right->max_impulse(), limited));
-  *impulse.mutable_offset() = intent.offset();
-  PlanApplyImpulse(draft, impulse, checker);
-  v1::CommandResult result;
-  result.set_limited(limited);
-  return result;
+void PostPresence(PlanDraft& draft, v1::Event::Type type, const v1::SetPlayers::Player& player) {
+  // A script that has yet to start will find the players in their seats.
+  if (!draft.plan.catalog.script.state().started()) return;
+  v1::Event event;
+  event.set_type(type);
+  event.set_seat(player.seat());
+  v1::Member& member = *event.mutable_member();
+  member.set_id(player.id());
+  member.set_name(player.name());
+  member.set_seat(player.seat());
+  member.set_connected(type != v1::Event::LEFT && !player.away());
+  draft.Post(std::move(event));
 }
 
 }  // namespace
-
-v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker) {
-  const std::optional<int> seat = draft.scene.game->FindSeat(act.seat());
-  if (!seat) checker.Refuse("seat", "there is no seat named " + Quote(act.seat()), Code::kNotFound);
-  const v1::Intent& intent = act.intent();
-  const Checker at = checker.In("intent");
-  if (intent.has_move()) return MoveFor(draft, *seat, intent.move(), at.In("move"));
-  if (draft.plan.catalog.round.over) at.Refuse("", "the round is over", Code::kFailedPrecondition);
-  return intent.has_spawn() ? SpawnFor(draft, *seat, intent.spawn(), at.In("spawn"))
-                            : StrikeFor(draft, *seat, intent.strike(), at.In("strike"));
-}
 
 void PlanChangeCounter(PlanDraft& draft, const v1::ChangeCounter& change, const Checker& checker) {
   const std::optional<int> counter = draft.scene.game->FindCounter(change.name());
@@ -181,7 +69,10 @@ void PlanEndRound(PlanDraft& draft, const v1::EndRound& end, const Checker& chec
     round.restart_at =
         draft.tick() + std::max<physics::Tick>(TicksIn(end.restart_after(), draft.scene.tick_rate), 1);
   }
-  draft.plan.result.ended_rounds.push_back(draft.scene.game->Describe(round));
+  v1::Event event;
+  event.set_type(v1::Event::ROUND_ENDED);
+  *event.mutable_standing() = draft.scene.game->Describe(round);
+  draft.Announce(std::move(event));
 }
 
 void PlanSetMetadata(PlanDraft& draft, const v1::SetMetadata& change, const Checker& checker) {
@@ -194,6 +85,68 @@ void PlanSetMetadata(PlanDraft& draft, const v1::SetMetadata& change, const Chec
     }
   }
   if (metadata.size() > kMaxMetadataEntries) RefuseMore("entries of metadata", kMaxMetadataEntries, checker);
+}
+
+void PlanChangeSeat(PlanDraft& draft, const v1::ChangeSeat& change, const Checker& checker) {
+  Display display = *draft.plan.catalog.round.display;
+  const int first = change.seat().empty() ? 0 : draft.RequireSeat(change.seat(), checker);
+  const int end = change.seat().empty() ? static_cast<int>(display.seats.size()) : first + 1;
+  bool changed = false;
+  for (int index = first; index < end; ++index) {
+    v1::ChangeSeat seat = display.seats[index];
+    if (change.has_camera()) seat.clear_camera();
+    seat.MergeFrom(change);
+    seat.clear_seat();
+    if (display.seats[index].rights().steer() && !seat.rights().steer()) ReleaseSteering(draft, index);
+    Replace(display.seats[index], seat, changed);
+  }
+  if (changed) draft.plan.catalog.round.display = std::make_shared<const Display>(std::move(display));
+}
+
+void PlanSetDisplay(PlanDraft& draft, const v1::SetDisplay& change) {
+  Display display = *draft.plan.catalog.round.display;
+  v1::SetDisplay all = display.all;
+  if (change.has_camera()) all.clear_camera();
+  if (change.has_card()) all.clear_card();
+  all.MergeFrom(change);
+  bool changed = false;
+  Replace(display.all, all, changed);
+  if (changed) draft.plan.catalog.round.display = std::make_shared<const Display>(std::move(display));
+}
+
+void PlanSetScript(PlanDraft& draft, const v1::Script& script) {
+  ScriptSlot& slot = draft.plan.catalog.script;
+  slot.is_replaced = true;
+  slot.program = script.source().empty() ? nullptr : std::make_shared<const v1::Script>(script);
+  if (!slot.program) slot.ClearState();
+}
+
+void PlanSetPlayers(PlanDraft& draft, const v1::SetPlayers& players, const Checker& checker) {
+  for (int i = 0; i < players.players_size(); ++i)
+    std::ignore = draft.RequireSeat(players.players(i).seat(), checker.In("players", i));
+  ScriptSlot& slot = draft.plan.catalog.script;
+  const auto& seats = draft.scene.game->seats();
+  for (int seat = 0; seat < seats.size(); ++seat) {
+    const v1::SetPlayers::Player* before = PlayerIn(slot.players(), seats[seat].name());
+    const v1::SetPlayers::Player* now = PlayerIn(players, seats[seat].name());
+    if (before != nullptr && now != nullptr && before->id() == now->id()) {
+      if (before->away() == now->away()) continue;
+      PostPresence(draft, now->away() ? v1::Event::DROPPED : v1::Event::RETURNED, *now);
+      if (now->away()) ReleaseSteering(draft, seat);
+      continue;
+    }
+    if (before != nullptr) PostPresence(draft, v1::Event::LEFT, *before);
+    if (now != nullptr) PostPresence(draft, v1::Event::JOINED, *now);
+    if (before != nullptr || now != nullptr) ReleaseSteering(draft, seat);
+  }
+  slot.shared_players = std::make_shared<const v1::SetPlayers>(players);
+}
+
+void PlanScriptProgress(PlanDraft& draft, const v1::ScriptProgress& progress, const Checker& checker) {
+  stored::ScriptState state;
+  if (!state.ParseFromString(progress.state())) checker.Refuse("state", "cannot be read");
+  draft.plan.result.script_failure = state.failure();
+  draft.plan.catalog.script.SetState(std::move(state));
 }
 
 void UseGroupsOfSeats(PlanDraft& draft) {

@@ -1,4 +1,4 @@
-// Plans the commands of a game. An act does what an ordinary command would, within its seat's limits.
+// Plans the commands of a game, but for its players' acts.
 #pragma once
 
 #include "server/core/commands/plan_draft.h"
@@ -6,8 +6,12 @@
 namespace carom {
 
 // Each adds one validated command to the draft, or throws a StatusError.
-v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker);
 void PlanChangeCounter(PlanDraft& draft, const v1::ChangeCounter& change, const Checker& checker);
+void PlanChangeSeat(PlanDraft& draft, const v1::ChangeSeat& change, const Checker& checker);
+void PlanSetDisplay(PlanDraft& draft, const v1::SetDisplay& change);
+void PlanSetScript(PlanDraft& draft, const v1::Script& script);
+void PlanSetPlayers(PlanDraft& draft, const v1::SetPlayers& players, const Checker& checker);
+void PlanScriptProgress(PlanDraft& draft, const v1::ScriptProgress& progress, const Checker& checker);
 void PlanEndRound(PlanDraft& draft, const v1::EndRound& end, const Checker& checker);
 void PlanSetMetadata(PlanDraft& draft, const v1::SetMetadata& change, const Checker& checker);
 

@@ -166,6 +166,10 @@ void PlanChangeParticle(PlanDraft& draft, const v1::ChangeParticle& change, cons
   });
 }
 
+void PlanHoldForce(PlanDraft& draft, const physics::HeldForce& held) {
+  draft.plan.actions.emplace_back([held](World& world) { world.HoldForce(held); });
+}
+
 void PlanApplyImpulse(PlanDraft& draft, const v1::ApplyImpulse& impulse, const Checker& checker) {
   draft.RequireParticle(impulse.id(), checker.In("id"));
   draft.plan.actions.emplace_back([&impulse](World& world) {

@@ -12,5 +12,6 @@ v1::CommandResult PlanRemove(PlanDraft& draft, const v1::RemoveParticles& remove
 void PlanSetState(PlanDraft& draft, const v1::SetState& change, const Checker& checker);
 void PlanChangeParticle(PlanDraft& draft, const v1::ChangeParticle& change, const Checker& checker);
 void PlanApplyImpulse(PlanDraft& draft, const v1::ApplyImpulse& impulse, const Checker& checker);
+void PlanHoldForce(PlanDraft& draft, const physics::HeldForce& held);
 
 }  // namespace carom

@@ -199,8 +199,7 @@ geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
 }
 
 void RequireDrivable(const v1::Collider& collider, std::string_view field, const Checker& checker) {
-  if ((collider.has_hinge() && !collider.hinge().has_motor()) ||
-      (collider.has_slider() && !collider.slider().has_motor())) {
+  if (LacksMotor(collider)) {
     checker.Refuse(field, "is a part with no motor to drive; change_collider can give it one, or a velocity",
                    Code::kFailedPrecondition);
   }

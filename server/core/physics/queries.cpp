@@ -175,4 +175,18 @@ Overlap Queries::Touching(const Vec3& centre, double radius) {
   return overlap;
 }
 
+bool Queries::IsBlocked(const Vec3& centre, double radius, Group group, ParticleId ignored) {
+  const Overlap overlap = Touching(centre, radius);
+  const auto stops = [&](ColliderId id) {
+    const Collider& collider = world_.colliders.at(id).collider;
+    return !collider.sensor &&
+           world_.rules.AgainstCollider(group, collider.group).response != Response::kPass;
+  };
+  const auto meets = [&](ParticleId id) {
+    const Group other = world_.particles[*world_.particles.Find(id)].body.group;
+    return id != ignored && world_.rules.Between(group, other).response != Response::kPass;
+  };
+  return std::ranges::any_of(overlap.colliders, stops) || std::ranges::any_of(overlap.particles, meets);
+}
+
 }  // namespace carom::physics

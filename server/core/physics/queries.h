@@ -62,6 +62,9 @@ class Queries {
   [[nodiscard]] Trace Follow(const Probe& probe);
   // What a sphere touches or overlaps.
   [[nodiscard]] Overlap Touching(const Vec3& centre, double radius);
+  // Whether a ball of this group would touch a solid collider there, or any ball but `ignored`, that it does
+  // not pass.
+  [[nodiscard]] bool IsBlocked(const Vec3& centre, double radius, Group group, ParticleId ignored);
 
   // Tests against shapes and particles so far; some tens of nanoseconds each.
   [[nodiscard]] std::uint64_t work() const { return work_; }

@@ -1,6 +1,7 @@
 // Checks a snapshot that comes from outside. Every comparison is written so that NaN fails it.
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <functional>
 
 #include "server/core/physics/model/tolerances.h"
 #include "server/core/physics/world_snapshot.h"
@@ -61,6 +62,14 @@ bool IsValid(const Environment& air) {
          air.attractors.size() <= kMaxFields && air.wind_regions.size() <= kMaxFields &&
          std::ranges::all_of(air.attractors, valid_attractor) &&
          std::ranges::all_of(air.wind_regions, valid_region);
+}
+
+bool AreValid(const std::vector<HeldForce>& forces) {
+  const auto is_valid = [](const HeldForce& held) {
+    return held.group < kMaxGroups && Within(held.force, kMaxForce) && Within(held.torque, kMaxForce);
+  };
+  return std::ranges::all_of(forces, is_valid) &&
+         std::ranges::adjacent_find(forces, std::greater_equal(), &HeldForce::group) == forces.end();
 }
 
 bool IsValid(const JointState& state, const Joint& joint) {
@@ -213,7 +222,7 @@ Error Validate(const WorldSnapshot& snapshot) {
       snapshot.particle_limit > kMaxParticles) {
     return "its counts are out of range";
   }
-  if (!IsValid(snapshot.environment)) return "its forces are out of range";
+  if (!IsValid(snapshot.environment) || !AreValid(snapshot.held_forces)) return "its forces are out of range";
   const auto is_finite = [](const ColliderImpulse& impulse) {
     return geometry::IsFinite(impulse.linear) && geometry::IsFinite(impulse.angular);
   };

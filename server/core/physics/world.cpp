@@ -73,6 +73,7 @@ struct World::Parts {
   void FinishTick() {
     undo.Commit();
     is_in_tick = false;
+    are_still = are_still && pipeline.is_idle();
     pipeline.Finish(events);
     const bool extras_may_grow = (meter.extras() > 0 && pipeline.had_crowd()) ||
                                  world.collider_index.has_sensors() || world.flight.space().is_periodic();
@@ -87,6 +88,7 @@ struct World::Parts {
   // The state, for a command to change.
   WorldState& Change() {
     CAROM_ASSERT(!is_in_tick);
+    are_still = false;
     return world;
   }
 
@@ -101,6 +103,8 @@ struct World::Parts {
   StepPipeline pipeline{world};
   TickEvents events;
   bool is_in_tick = false;
+  bool are_still = false;  // Known to hold, since nothing has happened after AreParticlesStill found it.
+  Slot mover = 0;
 };
 
 World::World(double tick_rate, std::uint64_t seed) : parts_(std::make_unique<Parts>(tick_rate, seed)) {
@@ -282,6 +286,8 @@ void World::DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angul
   Drive(parts_->Change(), id, velocity, angular_velocity);
 }
 
+void World::DriveMotor(ColliderId part, const MotorDrive& drive) { Drive(parts_->Change(), part, drive); }
+
 void World::DriveCollider(ColliderId id, const Target& target) { Drive(parts_->Change(), id, target); }
 
 void World::RemoveCollider(ColliderId id) {
@@ -297,13 +303,29 @@ void World::SetEnvironment(const Environment& environment) {
   WorldState& world = parts_->Change();
   // Even an equal environment is stored: its zeros may have other signs, and a restored world will have
   // those.
-  const Flight flown = std::exchange(world.flight, Flight(environment, world.flight.tick_seconds()));
+  const Flight flown =
+      std::exchange(world.flight, Flight(environment, world.flight.tick_seconds(), world.flight.held()));
   if (world.flight.environment() == flown.environment()) return;
   if (environment.period != flown.environment().period) world.collider_index_is_stale = true;
   for (Slot slot = 0; slot < slot_count(); ++slot) {
     if (IsOccupied(slot) && !world.particles[slot].IsStuck()) world.Replan(slot, flown);
   }
   world.WrapParticles();
+}
+
+void World::HoldForce(const HeldForce& held) {
+  CAROM_ASSERT(held.group < kMaxGroups);
+  WorldState& world = parts_->Change();
+  const Flight flown = world.flight;
+  world.flight.Hold(held);
+  if (world.flight.held() == flown.held()) return;
+  for (Slot slot = 0; slot < slot_count(); ++slot) {
+    if (!IsOccupied(slot)) continue;
+    const Particle& particle = world.particles.Read(slot);
+    if (particle.body.group != held.group || particle.IsStuck()) continue;
+    if (particle.island() != ParticleId{}) world.islands_to_wake.insert(particle.island());
+    world.Replan(slot, flown);
+  }
 }
 
 void World::SetPairRule(Group first, Group second, const PairRule& rule) {
@@ -315,6 +337,7 @@ void World::SetPairRule(Group first, Group second, const PairRule& rule) {
 const WorldState& World::state() const { return parts_->world; }
 Tick World::tick() const { return state().tick; }
 double World::tick_rate() const { return state().tick_rate; }
+std::uint64_t World::seed() const { return state().seed; }
 const Flight& World::flight() const { return state().flight; }
 const Counters& World::counters() const { return state().counters; }
 ParticleId World::next_particle_id() const { return ParticleId{state().next_particle_id}; }
@@ -415,6 +438,18 @@ Totals World::Sum() const {
       totals.part_energy += EnergyOf(placed.collider, flight().environment().gravity, placed.joint);
   }
   return totals;
+}
+
+bool World::AreParticlesStill() {
+  Parts& parts = *parts_;
+  if (parts.are_still) return true;
+  // A particle that moved last time most likely still does.
+  const Slot count = slot_count();
+  for (Slot looked = 0; looked < count;
+       ++looked, parts.mover = parts.mover + 1 == count ? 0 : parts.mover + 1) {
+    if (IsOccupied(parts.mover) && !IsStill(PathOf(parts.mover).motion)) return false;
+  }
+  return parts.are_still = true;
 }
 
 bool World::IsAtRest() const {

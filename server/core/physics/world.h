@@ -124,15 +124,19 @@ class World {
   // For a part, it sets the motor.
   void DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity);
   void DriveCollider(ColliderId id, const Target& target);
+  void DriveMotor(ColliderId part, const MotorDrive& drive);
   void RemoveCollider(ColliderId id);
   void SetJointVelocity(ColliderId part, double velocity);
 
   // Takes time in proportion to the particles, unless nothing changes.
   void SetEnvironment(const Environment& environment);
+  // Likewise. It lasts until the next for that group.
+  void HoldForce(const HeldForce& held);
   void SetPairRule(Group first, Group second, const PairRule& rule);
 
   [[nodiscard]] Tick tick() const;
   [[nodiscard]] double tick_rate() const;
+  [[nodiscard]] std::uint64_t seed() const;
   [[nodiscard]] const Flight& flight() const;
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] ParticleId next_particle_id() const;
@@ -167,6 +171,9 @@ class World {
   // No particle will move until a command makes it, and no emitter has more to give. Nor does any collider
   // move, unless it only spins on the spot out of every particle's reach.
   [[nodiscard]] bool IsAtRest() const;
+  // Every particle rests or is stuck, whatever the colliders do. Asking after each tick costs next to
+  // nothing.
+  [[nodiscard]] bool AreParticlesStill();
 
   // Returns at once. The function gives what Snapshot would have given now, and does the copying: call it at
   // most once, on any thread, whatever has become of the world since, or drop it. No other thread may use the

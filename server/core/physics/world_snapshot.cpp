@@ -16,6 +16,7 @@ WorldSnapshot SnapshotWithoutSlots(const WorldState& world) {
                          .next_emitter_id = world.next_emitter_id,
                          .particle_limit = world.particle_limit,
                          .environment = world.flight.environment(),
+                         .held_forces = world.flight.held(),
                          .free_slots = world.particles.free_slots(),
                          .colliders = world.colliders,
                          .emitters = world.emitters,
@@ -85,7 +86,8 @@ void RestoreSnapshot(WorldSnapshot snapshot, WorldState& world) {
   world.next_collider_id = snapshot.next_collider_id;
   world.next_emitter_id = snapshot.next_emitter_id;
   world.particle_limit = snapshot.particle_limit;
-  world.flight = Flight(std::move(snapshot.environment), world.flight.tick_seconds());
+  world.flight =
+      Flight(std::move(snapshot.environment), world.flight.tick_seconds(), std::move(snapshot.held_forces));
   world.colliders = std::move(snapshot.colliders);
   world.emitters = std::move(snapshot.emitters);
   world.counters = snapshot.counters;

@@ -25,6 +25,7 @@ struct WorldSnapshot {
   std::uint32_t next_emitter_id = 1;
   std::size_t particle_limit = kMaxParticles;
   Environment environment;
+  std::vector<HeldForce> held_forces;  // In the order of their groups.
   std::vector<ParticleSnapshot> slots;
   std::vector<Slot> free_slots;  // Every empty one; the last is used first.
   // Shapes are shared with the world. Whoever stores a snapshot stores their descriptions instead.

@@ -1,1 +1,1 @@
-carom_add_library(carom_simulation PUBLIC carom_rules)
+carom_add_library(carom_simulation PUBLIC carom_rules carom_script)

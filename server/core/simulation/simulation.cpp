@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "server/core/base/assert.h"
@@ -18,13 +19,27 @@ std::size_t SessionBytes(std::size_t particles, std::size_t colliders, const aut
                          const Game& game) {
   std::size_t images = 1;
   for (int axis = 0; axis < 3; ++axis) images *= catalog.parameters.environment.period[axis] > 0 ? 3 : 1;
-  return kSessionBytes + game.seats().size() * kSeatBytes + particles * kParticleBytes +
+  const ScriptSlot& script = catalog.script;
+  // The source, and about as much again for its bytecode.
+  const std::size_t script_bytes = script.program ? kScriptBytes + 2 * script.program->source().size() +
+                                                        script.inbox.size() * kScriptEventBytes
+                                                  : 0;
+  return kSessionBytes + script_bytes + game.seats().size() * kSeatBytes + particles * kParticleBytes +
          colliders * (kColliderBytes + (images - 1) * kImageBytes) + catalog.emitters.size() * kEmitterBytes +
          catalog.pairs.size() * kPairBytes;
 }
 
 std::size_t MemoryToRestore(const SimulationState& state, const Game& game) {
   return SessionBytes(state.world.slots.size(), state.catalog.colliders.size(), state.catalog, game);
+}
+
+bool HaveSameCameras(const Display& first, const Display& second) {
+  const auto same = [](const auto& a, const auto& b) {
+    return a.has_camera() == b.has_camera() &&
+           a.camera().SerializeAsString() == b.camera().SerializeAsString();
+  };
+  return &first == &second ||
+         (same(first.all, second.all) && std::ranges::equal(first.seats, second.seats, same));
 }
 
 v1::Setting DescribeSetting(const Catalog& catalog, const Scene& scene) {
@@ -53,7 +68,13 @@ v1::Setting DescribeSetting(const Catalog& catalog, const Scene& scene) {
   if (scene.game->parts().has_looks()) *setting.mutable_looks() = scene.game->parts().looks();
   for (const auto& [groups, pair] : catalog.pairs) *setting.add_pairs() = pair;
   if (scene.camera) *setting.mutable_camera() = *scene.camera;
+  const Display& display = *catalog.round.display;
+  if (display.all.has_camera()) *setting.mutable_camera() = display.all.camera();
   *setting.mutable_seats() = scene.game->seats();
+  for (int i = 0; i < setting.seats_size(); ++i) {
+    if (display.seats[i].has_camera())
+      *setting.mutable_seats(i)->mutable_camera() = display.seats[i].camera();
+  }
   return setting;
 }
 
@@ -72,8 +93,11 @@ Simulation::Simulation(SessionSource& source, MemoryPools& memory, std::uint64_t
     for (const auto& [key, value] : game().parts().metadata()) {
       if (!value.empty()) catalog_.metadata.emplace(key, value);
     }
-    BeginBatch(scene_.batch);
+    if (game().parts().has_script())
+      catalog_.script.program = std::shared_ptr<const v1::Script>(scene_.game, &game().parts().script());
+    CommitTo(scene_.batch, false);
     born_overlapping_ = ApplyRestOfBatch().Overlapping();
+    StartScript();
     return;
   }
   SimulationState& state = *source.state;
@@ -82,10 +106,21 @@ Simulation::Simulation(SessionSource& source, MemoryPools& memory, std::uint64_t
   share_.ReserveFixed(MemoryToRestore(state, game()), "the session");
   Restore(std::move(state.catalog), std::move(state.world), std::move(state.deferred));
   for (const BatchPtr& batch : state.scheduled) Schedule(batch);
+  // Compiles the script, so that a snapshot with a bad one is refused.
+  std::ignore = script_runner_.Request(View());
   if (world_.particle_count() <= memory.max_particles) return;
   throw StatusError(
       Code::kResourceExhausted,
       fmt::format("the session would have more than its limit of {} particles", memory.max_particles));
+}
+
+void Simulation::StartScript() {
+  if (!catalog_.script.program) return;
+  std::ignore = script_runner_.Request(View());
+  std::ignore = BeginScriptBatch();
+  const BatchResult result = ApplyRestOfBatch();
+  if (!result.script_failure.empty()) Checker().Refuse("script", result.script_failure);
+  born_overlapping_ += result.Overlapping();
 }
 
 // A snapshot, with the particles that change while it is made, is about half of what a world counts for.
@@ -170,7 +205,24 @@ std::vector<ShapeOrder> Simulation::MissingShapes(const Batch& batch) const {
   }
 }
 
-void Simulation::BeginBatch(BatchPtr batch) {
+void Simulation::BeginBatch(BatchPtr batch) { CommitTo(std::move(batch), true); }
+
+void Simulation::BeginReplayedBatch(BatchPtr batch) { CommitTo(std::move(batch), false); }
+
+BatchPtr Simulation::BeginScriptBatch() {
+  if (!catalog_.script.program) return nullptr;
+  const LongWork long_work(world_.slot_count() + catalog_.script.inbox.size());
+  try {
+    if (BatchPtr batch = script_runner_.Run(View(), catalog_.script, memory_)) BeginBatch(std::move(batch));
+  } catch (const StatusError& refusal) {
+    // A full server must not keep the failure from being told.
+    const MemoryBudget::Overdraft overdraft;
+    BeginBatch(ScriptRunner::RecordFailure(refusal.what(), catalog_.script, memory_));
+  }
+  return batch_;
+}
+
+void Simulation::CommitTo(BatchPtr batch, bool vets) {
   CAROM_ASSERT(!batch_);
   if (batch->snapshot) {
     share_.ReserveFixed(MemoryToRestore(*batch->snapshot->state, game()), "the session");
@@ -178,6 +230,7 @@ void Simulation::BeginBatch(BatchPtr batch) {
     return;
   }
   Plan plan = MakePlan(*batch);
+  if (vets) script_runner_.Vet(*batch, View());
   // The plan keeps the shapes that it found and the batch those built here, so a second plan lacks none.
   if (!plan.missing_shapes.empty()) {
     for (auto& shape : BuildShapes(plan.missing_shapes, memory_.held))
@@ -212,6 +265,7 @@ std::optional<BatchResult> Simulation::ContinueBatch(const ShouldYield& should_y
   if (result.reset) {
     ++epoch_;
     result.unscheduled = ClearSchedule();
+    script_runner_.Forget();
     FreeTickMemory();
   }
   if (result.reset || catalog_.round.over) rule_engine_.ForgetDeferred();
@@ -229,9 +283,10 @@ void Simulation::BeginStep(const EventDemand& demand) {
   // No command stands behind an emitter's particles, so none can be refused.
   SetRoomForEmitters(most_emitted_per_tick_ > 0 &&
                      !share_.TryReserveFixed(MemoryFor(RoomForEmitters(false))));
-  step_options_ = {
-      .events = limits_.BeginTick(rule_engine_.Request(catalog_), demand, world_.working_memory().total),
-      .budget = &limits_};
+  std::optional<physics::EventFilter> needed = rule_engine_.Request(catalog_);
+  if (const auto for_script = script_runner_.Request(View())) Widen(needed, *for_script);
+  step_options_ = {.events = limits_.BeginTick(needed, demand, world_.working_memory().total),
+                   .budget = &limits_};
 }
 
 void Simulation::BeginReplayedStep(bool emitters_starved) {
@@ -255,6 +310,8 @@ void Simulation::RunRules() {
 }
 
 void Simulation::EndStep() {
+  const bool is_still = world_.AreParticlesStill();
+  has_come_to_rest_ = std::exchange(catalog_.round.in_motion, !is_still) && is_still;
   share_.SetFixed(MemoryFor(world_.slot_count()));
   limits_.EndTick(world_.working_memory().total);
   ++revision_;
@@ -273,7 +330,9 @@ void Simulation::ReplayDeferrals(const stored::Deferrals& deferrals) {
 }
 
 bool Simulation::IsAtRest() const {
-  return rule_batches_.empty() && rule_engine_.deferred_count() == 0 && world_.IsAtRest();
+  const ScriptSlot& script = catalog_.script;
+  return rule_batches_.empty() && rule_engine_.deferred_count() == 0 && script.inbox.empty() &&
+         script.state().timers().empty() && world_.IsAtRest();
 }
 
 const SharedBytes& Simulation::Setting() {
@@ -310,8 +369,13 @@ BatchResult Simulation::ReturnToSnapshot(const Batch& batch) {
   const SimulationState& held = *batch.snapshot->state;
   const LongWork long_work(held.world.slots.size());
   physics::WorldSnapshot snapshot = held.world;
-  if (const v1::Reset& reset = batch.commands[0].reset(); reset.has_seed()) Reseed(snapshot, reset.seed());
-  Restore(held.catalog, std::move(snapshot), held.deferred);
+  Catalog catalog = held.catalog;
+  if (const v1::Reset& reset = batch.commands[0].reset(); reset.has_seed()) {
+    Reseed(snapshot, reset.seed());
+    catalog.script.Reseed(reset.seed());
+  }
+  Restore(std::move(catalog), std::move(snapshot), held.deferred);
+  script_runner_.Forget();
   ++epoch_;
   share_.SetFixed(MemoryFor(world_.slot_count()));
   BatchResult result{.reset = true, .unscheduled = ClearSchedule()};
@@ -343,7 +407,8 @@ void Simulation::Restore(Catalog catalog, physics::WorldSnapshot snapshot,
 
 void Simulation::CommitCatalog(CatalogDraft draft) {
   if (draft.parameters != catalog_.parameters || draft.colliders.has_changes() ||
-      draft.emitters.has_changes() || draft.pairs.has_changes()) {
+      draft.emitters.has_changes() || draft.pairs.has_changes() ||
+      !HaveSameCameras(*draft.round.display, *catalog_.round.display)) {
     setting_ = nullptr;
   }
   if (!draft.round.StandsAs(catalog_.round)) standing_ = nullptr;

@@ -16,6 +16,7 @@
 #include "server/core/commands/session_source.h"
 #include "server/core/physics/world.h"
 #include "server/core/rules/rule_engine.h"
+#include "server/core/simulation/script_runner.h"
 #include "server/core/simulation/tick_limits.h"
 #include "server/core/validation/serialization.h"
 
@@ -40,6 +41,17 @@ class Simulation {
   [[nodiscard]] std::vector<ShapeOrder> MissingShapes(const Batch& batch) const;
   // Throws a StatusError and changes nothing, or commits to the whole batch. Builds any missing shapes.
   void BeginBatch(BatchPtr batch);
+  // The same for a batch from a journal, about which the script is not asked again.
+  void BeginReplayedBatch(BatchPtr batch);
+  // After a batch between ticks, call BeginScriptBatch for as long as this holds.
+  [[nodiscard]] bool is_script_behind() const { return script_runner_.IsBehind(catalog_.script); }
+  // Runs the script on what it has yet to hear of. Begins and returns the batch that this makes, if it makes
+  // one.
+  [[nodiscard]] BatchPtr BeginScriptBatch();
+  // The lines that the script has printed since the last call.
+  [[nodiscard]] std::vector<std::string> TakePrinted() { return script_runner_.TakePrinted(); }
+  // Whether the last moving ball stopped in the latest step.
+  [[nodiscard]] bool has_come_to_rest() const { return has_come_to_rest_; }
   // Returns nothing if it yielded before the end.
   [[nodiscard]] std::optional<BatchResult> ContinueBatch(const ShouldYield& should_yield);
   [[nodiscard]] BatchResult ApplyRestOfBatch();
@@ -120,6 +132,11 @@ class Simulation {
   // Turns the step's events into rule_batches_.
   void RunRules();
   void EndStep();
+  // Gives the step's events to the script.
+  void DeliverEvents() { script_runner_.Deliver(View(), has_come_to_rest_, catalog_.script); }
+  void StartScript();
+  [[nodiscard]] script::SessionView View() const { return {world_, catalog_, scene_, *group_names_}; }
+  void CommitTo(BatchPtr batch, bool vets);
 
   [[nodiscard]] SessionSource CopyInto(SimulationState state) const;
   [[nodiscard]] std::vector<BatchPtr> ScheduledBatches() const;
@@ -141,6 +158,8 @@ class Simulation {
   physics::World world_;
   Catalog catalog_;
   RuleEngine rule_engine_;
+  ScriptRunner script_runner_;
+  bool has_come_to_rest_ = false;
   std::deque<BatchPtr> rule_batches_;
   std::multimap<physics::Tick, BatchPtr> schedule_;
   GroupNames group_names_;

@@ -60,9 +60,10 @@ bool TickLimits::GrantEvents(std::size_t filter, std::size_t count) {
     return viewers_reservation_.TryReserve(EventBytes(first_viewer_, events_.size()));
   }
   if (count > physics::kMaxEventsPerTick && has_rules_ && filter == 0) {
-    throw StatusError(Code::kResourceExhausted,
-                      fmt::format("a tick has more events for the scene's rules than their limit of {}",
-                                  physics::kMaxEventsPerTick));
+    throw StatusError(
+        Code::kResourceExhausted,
+        fmt::format("a tick has more events for the scene's rules and script than their limit of {}",
+                    physics::kMaxEventsPerTick));
   }
   events_[filter] = count;
   share_.ReserveWorking(world_bytes_ + EventBytes(0, first_viewer_), is_recovering_);

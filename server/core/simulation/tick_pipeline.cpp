@@ -10,7 +10,9 @@ bool TickPipeline::Continue(const ShouldYield& should_yield, const ShouldYield& 
          StepPhysics(should_yield, should_cancel) &&  // World::Step.
          RunRules() &&                                // Turns the step's events into commands.
          ApplyRuleBatches(should_yield) &&            // Scores, removals, respawns and the end of a round.
-         ApplyScheduledBatches(should_yield);         // Those whose at_tick is the new tick.
+         RunScript(should_yield) &&                   // Its events and timers, as one batch.
+         ApplyScheduledBatches(should_yield) &&       // Those whose at_tick is the new tick.
+         RunScript(should_yield);                     // Its start, if one of those has reset the session.
 }
 
 bool TickPipeline::ResumeBatch(const ShouldYield& should_yield) {
@@ -52,6 +54,7 @@ bool TickPipeline::RunRules() {
     simulation_.RunRules();
   }
   simulation_.EndStep();
+  if (!replayed_) simulation_.DeliverEvents();
   listener_.AfterPhysics();
   return true;
 }
@@ -61,6 +64,16 @@ bool TickPipeline::ApplyRuleBatches(const ShouldYield& should_yield) {
     BatchPtr batch = std::move(batches.front());
     batches.pop_front();
     if (!Apply(BatchKind::kRule, std::move(batch), should_yield)) return false;
+  }
+  return true;
+}
+
+bool TickPipeline::RunScript(const ShouldYield& should_yield) {
+  if (replayed_) return true;
+  while (!std::exchange(has_run_script_, true) || simulation_.is_script_behind()) {
+    batch_ = simulation_.BeginScriptBatch();
+    kind_ = BatchKind::kScript;
+    if (!ResumeBatch(should_yield)) return false;
   }
   return true;
 }

@@ -8,7 +8,7 @@
 namespace carom {
 
 // Where a batch within a tick comes from.
-enum class BatchKind { kInput, kRule, kScheduled };
+enum class BatchKind { kInput, kRule, kScript, kScheduled };
 
 // A tick's inputs from its session, and its reports. The defaults suit a simulation with no session.
 class TickListener {
@@ -27,7 +27,8 @@ class TickListener {
   virtual void AfterPhysics() {}
 };
 
-// A tick as a journal has it. The journal also has its batches, so the rules and the schedule are left out.
+// A tick as a journal has it. The journal also has its batches, so the rules, the script and the schedule are
+// left out.
 struct ReplayedTick {
   bool emitters_starved = false;
 };
@@ -56,6 +57,7 @@ class TickPipeline {
   [[nodiscard]] bool StepPhysics(const ShouldYield& should_yield, const ShouldYield& should_cancel);
   [[nodiscard]] bool RunRules();
   [[nodiscard]] bool ApplyRuleBatches(const ShouldYield& should_yield);
+  [[nodiscard]] bool RunScript(const ShouldYield& should_yield);
   [[nodiscard]] bool ApplyScheduledBatches(const ShouldYield& should_yield);
 
   [[nodiscard]] bool Apply(BatchKind kind, BatchPtr batch, const ShouldYield& should_yield);
@@ -67,6 +69,7 @@ class TickPipeline {
   bool has_begun_step_ = false;
   bool has_stepped_ = false;
   bool has_run_rules_ = false;
+  bool has_run_script_ = false;
   BatchPtr batch_;  // Set while a batch is partly applied.
   BatchKind kind_ = BatchKind::kInput;
 };

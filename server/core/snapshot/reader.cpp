@@ -112,6 +112,16 @@ void LoadEmitters(stored::World& stored, SimulationState& state) {
   }
 }
 
+void LoadHeldForces(const stored::World& stored, SimulationState& state) {
+  const Checker checker("forces");
+  for (const v1::SetForce& force : stored.forces()) {
+    checker.Magnitude("force", force.force(), physics::kMaxForce);
+    checker.Magnitude("torque", force.torque(), physics::kMaxForce);
+    state.world.held_forces.push_back(
+        {GroupOf(force.group(), state.catalog, checker), ToVec3(force.force()), ToVec3(force.torque())});
+  }
+}
+
 void LoadPrecision(const stored::World& stored, const Scene& scene, SimulationState& state) {
   Parameters& parameters = state.catalog.parameters;
   parameters.is_precision_set = stored.has_is_precision_set()
@@ -257,6 +267,8 @@ SessionSource SnapshotReader::Assemble() {
   LoadEmitters(world_, state);
   LoadPrecision(world_, source.scene, state);
   LoadRound(world_, *source.scene.game, state);
+  LoadScript(world_, *source.scene.game, state.catalog.script);
+  LoadHeldForces(world_, state);
   Checker().Count("the size of the setting", state.catalog.setting_bytes + source.scene.game->setting_bytes(),
                   0, kMaxSettingBytes);
   if (const auto fault = physics::Validate(state.world)) throw StatusError(Code::kInvalidArgument, *fault);

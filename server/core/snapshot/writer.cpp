@@ -70,7 +70,14 @@ void StoreWorld(const SimulationState& state, stored::World& message) {
   message.set_scenery_is_stale(world.collider_index_is_stale);
   message.set_pile_substep(world.pile_substep);
   Store(world.impulses, message);
+  for (const physics::HeldForce& held : world.held_forces) {
+    v1::SetForce& force = *message.add_forces();
+    force.set_group(message.groups(held.group));
+    SetVector(*force.mutable_force(), held.force);
+    SetVector(*force.mutable_torque(), held.torque);
+  }
   StoreRound(state, message);
+  StoreScript(catalog.script, message);
 }
 
 template <typename T>

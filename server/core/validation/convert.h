@@ -75,6 +75,11 @@ void FillDefaults(v1::Collider& collider);
 [[nodiscard]] v1::Collider WithChanges(v1::Collider collider, const v1::Collider& changes);
 // Takes a collider that is not a mesh, with its defaults filled in.
 [[nodiscard]] geometry::ShapePtr ToPrimitive(const v1::Collider& collider);
+// Whether it is a part that cannot be driven.
+[[nodiscard]] inline bool LacksMotor(const v1::Collider& collider) {
+  return (collider.has_hinge() && !collider.hinge().has_motor()) ||
+         (collider.has_slider() && !collider.slider().has_motor());
+}
 [[nodiscard]] std::optional<physics::Joint> ToJoint(const v1::Collider& collider);
 [[nodiscard]] physics::Collider ToCollider(const v1::Collider& collider, geometry::ShapePtr shape,
                                            physics::Group group);

@@ -91,6 +91,12 @@ inline constexpr std::size_t kMaxRightsOfKind = 16;  // In one seat.
 inline constexpr std::size_t kMaxSpectators = 1024;  // With a ticket.
 inline constexpr std::size_t kMaxCounters = 128;
 inline constexpr std::size_t kMaxRules = 256;
+inline constexpr std::size_t kMaxBindings = 32;  // In one seat.
+inline constexpr std::size_t kMaxKeysOfBinding = 16;
+// A status, a line of help, or a player's message.
+inline constexpr std::size_t kMaxLineBytes = 200;
+inline constexpr std::size_t kMaxCardRows = 20;
+inline constexpr std::size_t kMaxCardColumns = 24;
 // A counter stays exact as a double, in JSON and in a browser.
 inline constexpr std::int64_t kMaxCount = 1'000'000'000'000'000;
 // Removals and respawns that rules have put off. Past this, they happen at once.
@@ -101,11 +107,28 @@ inline constexpr double kMinWaitSeconds = 0.01;
 inline constexpr double kMaxGraceSeconds = 3600;
 inline constexpr double kMaxIdleSeconds = 1e9;
 
+// Limits for a scene's script. A run is all its calls in one tick.
+inline constexpr std::size_t kMaxScriptBytes = std::size_t{256} << 10;
+inline constexpr std::uint64_t kMaxScriptSteps = 2'000'000;
+inline constexpr std::size_t kMaxScriptMemory = std::size_t{16} << 20;
+inline constexpr std::size_t kMaxScriptStringBytes = std::size_t{64} << 10;
+inline constexpr std::size_t kMaxScriptStateBytes = std::size_t{64} << 10;
+inline constexpr int kMaxScriptStateDepth = 32;
+inline constexpr std::size_t kMaxScriptCommands = 1024;
+inline constexpr std::size_t kMaxScriptTimers = 256;
+inline constexpr std::size_t kMaxScriptEvents = 10'000;
+// Events that wait for a script, as they do while it fails. Later ones are dropped.
+inline constexpr std::size_t kMaxScriptInbox = 2 * kMaxScriptEvents;
+inline constexpr std::size_t kMaxPrintedLines = 32;
+inline constexpr std::size_t kMaxPrintedBytes = 512;
+
 // Limits for each seat. The seconds are simulated ones.
 inline constexpr std::size_t kMaxWaitingInputs = 256;
 inline constexpr std::size_t kMaxKeptAcks = 256;
 inline constexpr double kMaxInputLeadSeconds = 1;
 inline constexpr double kMaxInputLatenessSeconds = 0.5;
+// An input that comes too soon for its right's rate waits for up to this long, since a link's delay varies.
+inline constexpr double kMaxInputHoldSeconds = 0.25;
 
 // What things count for in the memory budget: generous estimates, in bytes.
 inline constexpr std::size_t kSessionBytes = std::size_t{128} << 10;
@@ -116,6 +139,8 @@ inline constexpr std::size_t kEmitterBytes = 2048;
 inline constexpr std::size_t kPairBytes = 512;
 inline constexpr std::size_t kSeatBytes = std::size_t{128} << 10;  // With full queues of inputs and acks.
 inline constexpr std::size_t kDeferredBytes = 512;
+inline constexpr std::size_t kScriptBytes = std::size_t{256} << 10;  // With its state, but not its source.
+inline constexpr std::size_t kScriptEventBytes = 512;
 inline constexpr std::size_t kRequestIdBytes = 96;  // Without its reply.
 inline constexpr std::size_t kShapeBytesPerTriangle = 256;
 inline constexpr std::size_t kSmoothShapeBytesPerTriangle = 1024;

@@ -8,6 +8,7 @@
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate_game.h"
 #include "server/core/validation/validate_parts.h"
+#include "server/core/validation/validate_seats.h"
 
 namespace carom {
 namespace {
@@ -139,7 +140,20 @@ void ValidateCommand(const v1::Command& command, const Checker& checker) {
       return CheckMetadata("entries", command.set_metadata().entries(), checker);
     case v1::Command::kEndRound:
       return CheckEndRound(command.end_round(), checker);
-    default:
+    case v1::Command::kChangeSeat:
+      return CheckChangeSeat(command.change_seat(), checker);
+    case v1::Command::kSetDisplay:
+      return CheckSetDisplay(command.set_display(), checker);
+    case v1::Command::kSetScript:
+      return CheckScript(command.set_script(), checker);
+    case v1::Command::kSetPlayers:
+      return CheckSetPlayers(command.set_players(), checker);
+    case v1::Command::kSetForce:
+      checker.Name("group", command.set_force().group());
+      checker.Magnitude("force", command.set_force().force(), physics::kMaxForce);
+      return checker.Magnitude("torque", command.set_force().torque(), physics::kMaxForce);
+    case v1::Command::kScriptProgress:
+      checker.Refuse("", "is only for a session's own journal");
     case v1::Command::KIND_NOT_SET:
       checker.Refuse("", "is empty: it needs a command, such as spawn");
   }
@@ -152,8 +166,7 @@ void ValidateSceneHeader(const v1::Scene& scene) {
   }
   checker.Entries("colliders", scene.colliders_size(), kMaxColliders);
   checker.Entries("emitters", scene.emitters_size(), physics::kMaxEmitters);
-  CheckPosition("camera.position", scene.camera().position(), checker);
-  CheckPosition("camera.target", scene.camera().target(), checker);
+  CheckCamera(scene.camera(), checker.In("camera"));
 }
 
 void ValidateMeshSize(std::size_t coordinates, std::size_t indices, const Checker& checker) {

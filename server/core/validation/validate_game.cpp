@@ -2,134 +2,23 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <set>
+#include <utility>
 
 #include "server/core/physics/model/limits.h"
 #include "server/core/validation/convert.h"
+#include "server/core/validation/known_names.h"
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate_parts.h"
+#include "server/core/validation/validate_seats.h"
 
 namespace carom {
 namespace {
 
-using physics::kMaxCoordinate;
 using physics::kMaxSpeed;
-using Names = std::set<std::string>;
-
-// What a scene's rules and seats may refer to. A name that is in none is taken for a typing error.
-struct Known {
-  explicit Known(const v1::Scene& scene) {
-    for (const v1::Collider& collider : scene.colliders()) {
-      colliders.emplace(collider.name(), &collider);
-      groups.insert(GroupName(collider.group()));
-    }
-    for (const v1::Spawn& spawn : scene.particles()) groups.insert(GroupName(spawn.group()));
-    for (const v1::Emitter& emitter : scene.emitters()) groups.insert(GroupName(emitter.particle().group()));
-    for (const v1::Pair& pair : scene.pairs()) groups.insert(pair.groups().begin(), pair.groups().end());
-    for (const v1::Seat& seat : scene.seats()) {
-      for (const v1::SpawnRight& right : seat.spawns()) groups.insert(GroupName(right.particle().group()));
-    }
-    for (const v1::Counter& counter : scene.counters()) counters.emplace(counter.name(), counter.value());
-  }
-
-  const v1::Collider& Collider(std::string_view field, const std::string& name,
-                               const Checker& checker) const {
-    const auto found = colliders.find(name);
-    if (name.empty() || found == colliders.end())
-      checker.Refuse(field, "the scene has no collider named " + Quote(name));
-    return *found->second;
-  }
-
-  void Group(std::string_view field, const std::string& name, const Checker& checker) const {
-    if (groups.contains(GroupName(name))) return;
-    checker.Refuse(field,
-                   "the scene has no group " + Quote(name) + "; if a script brings it, name it in pairs");
-  }
-
-  std::int64_t StartOfCounter(const std::string& name, const Checker& checker) const {
-    const auto found = counters.find(name);
-    if (found == counters.end())
-      checker.Refuse("counter", Quote(name) + " is not among the scene's counters");
-    return found->second;
-  }
-
-  std::map<std::string, const v1::Collider*> colliders;
-  Names groups{std::string(kDefaultGroupName)};
-  std::map<std::string, std::int64_t> counters;
-};
-
-void RequireUniqueName(std::string_view field, const std::string& name, Names& taken,
-                       const Checker& checker) {
-  checker.Name(field, name);
-  if (name.empty()) checker.Refuse(field, "is needed");
-  if (!taken.insert(name).second) checker.Refuse(field, Quote(name) + " is given twice");
-}
 
 void CheckKey(std::string_view field, const std::string& key, const Checker& checker) {
   if (key.empty()) checker.Refuse(field, "has an empty key");
   checker.Name(field, key);
-}
-
-void CheckControl(const v1::Control& control, const Known& known, const Checker& checker) {
-  const v1::Collider& collider = known.Collider("name", control.name(), checker);
-  checker.Number("max_speed", control.max_speed(), 0, kMaxSpeed);
-  checker.Number("max_angular_speed", control.max_angular_speed(), 0, physics::kMaxColliderSpin);
-  if (control.max_speed() == 0 && control.max_angular_speed() == 0) {
-    checker.Refuse("", "needs a max_speed or a max_angular_speed");
-  }
-  CheckRegion(control.region(), kMaxCoordinate, checker.In("region"));
-  CheckRegion(control.rotation(), kMaxRotationDegrees, checker.In("rotation"));
-  if ((collider.has_hinge() && !collider.hinge().has_motor()) ||
-      (collider.has_slider() && !collider.slider().has_motor()))
-    checker.Refuse("name", Quote(control.name()) + " has no motor for the seat to drive");
-  // A malformed position is reported later, by the collider's own checks.
-  if (!collider.position().empty() && collider.position_size() != 3) return;
-  const Vec3 start = ToVec3(collider.position());
-  if (Clamp(start, control.region()) != start)
-    checker.Refuse("region", "does not hold the collider's position");
-}
-
-// Takes a SpawnRight or a StrikeRight.
-void CheckRight(const auto& right, const Checker& checker) {
-  CheckRegion(right.region(), kMaxCoordinate, checker.In("region"));
-  if (right.has_rate()) checker.Number("rate", right.rate(), kMinActRate, kMaxActRate);
-}
-
-void CheckSpawnRight(const v1::SpawnRight& right, const Checker& checker) {
-  CheckRight(right, checker);
-  CheckSpawn(right.particle(), checker.In("particle"));
-  if (IsCloud(right.particle())) checker.Refuse("particle", "must leave out count, spread, speed and seed");
-  checker.Number("max_speed", right.max_speed(), 0,
-                 kMaxSpeed - glm::length(ToVec3(right.particle().velocity())));
-}
-
-void CheckSeat(const v1::Seat& seat, const Known& known, Names& controlled, const Checker& checker) {
-  checker.Entries("colliders", seat.colliders_size(), kMaxRightsOfKind);
-  checker.Entries("spawns", seat.spawns_size(), kMaxRightsOfKind);
-  checker.Entries("strikes", seat.strikes_size(), kMaxRightsOfKind);
-  for (int i = 0; i < seat.colliders_size(); ++i) {
-    CheckControl(seat.colliders(i), known, checker.In("colliders", i));
-    RequireUniqueName("name", seat.colliders(i).name(), controlled, checker.In("colliders", i));
-  }
-  Names spawned;
-  for (int i = 0; i < seat.spawns_size(); ++i) {
-    CheckSpawnRight(seat.spawns(i), checker.In("spawns", i));
-    RequireUniqueName("particle.group", GroupName(seat.spawns(i).particle().group()), spawned,
-                      checker.In("spawns", i));
-  }
-  Names struck;
-  for (int i = 0; i < seat.strikes_size(); ++i) {
-    const v1::StrikeRight& right = seat.strikes(i);
-    const Checker at = checker.In("strikes", i);
-    CheckRight(right, at);
-    known.Group("group", right.group(), at);
-    RequireUniqueName("group", GroupName(right.group()), struck, at);
-    at.Number("max_impulse", right.max_impulse(), 0, kMaxImpulse);
-    if (right.max_impulse() == 0) at.Refuse("max_impulse", "is needed");
-  }
-  CheckPosition("camera.position", seat.camera().position(), checker);
-  CheckPosition("camera.target", seat.camera().target(), checker);
 }
 
 void CheckEventTrigger(const v1::Trigger& when, const Known& known, const Checker& checker) {
@@ -213,15 +102,12 @@ void ValidateGame(const v1::Scene& scene) {
     CheckCount("value", scene.counters(i).value(), at);
     at.Color("color", scene.counters(i).color());
   }
-  if (scene.seats().empty() && scene.rules().empty()) return;
+  if (scene.has_script()) CheckScript(scene.script(), checker.In("script"));
+  if (scene.seats().empty() && scene.rules().empty() && scene.script().groups().empty()) return;
 
   const Known known(scene);
-  Names seats;
-  Names controlled;
-  for (int i = 0; i < scene.seats_size(); ++i) {
-    RequireUniqueName("name", scene.seats(i).name(), seats, checker.In("seats", i));
-    CheckSeat(scene.seats(i), known, controlled, checker.In("seats", i));
-  }
+  CheckSeats(scene, known);
+  for (const std::string& group : scene.script().groups()) known.Group("script.groups", group, checker);
   for (int i = 0; i < scene.rules_size(); ++i) CheckRule(scene.rules(i), known, checker.In("rules", i));
 }
 
@@ -274,31 +160,41 @@ void CheckCount(std::string_view field, std::int64_t value, const Checker& check
   checker.Refuse(field, fmt::format("{} is outside the range {} to {}", value, -kMaxCount, kMaxCount));
 }
 
-void CheckIntent(const v1::Intent& intent, const Checker& checker) {
-  switch (intent.kind_case()) {
-    case v1::Intent::kMove:
-      checker.Name("move.collider", intent.move().collider());
-      CheckPosition("move.position", intent.move().position(), checker);
-      checker.Vector("move.rotation", intent.move().rotation(), -kMaxRotationDegrees, kMaxRotationDegrees);
-      return checker.Number("move.seconds", intent.move().seconds(), 0, physics::kMaxLifetime);
-    case v1::Intent::kSpawn:
-      checker.Name("spawn.group", intent.spawn().group());
-      CheckPosition("spawn.position", intent.spawn().position(), checker);
-      return checker.Magnitude("spawn.velocity", intent.spawn().velocity(), kMaxSpeed);
-    case v1::Intent::kStrike:
-      CheckPosition("strike.offset", intent.strike().offset(), checker);
-      return checker.Magnitude("strike.impulse", intent.strike().impulse(), kMaxImpulse);
-    default:
-    case v1::Intent::KIND_NOT_SET:
-      checker.Refuse("", "is empty: it needs a move, a spawn or a strike");
-  }
-}
-
 void CheckChangeCounter(const v1::ChangeCounter& change, const Checker& checker) {
   checker.Name("name", change.name());
   if (!change.has_add() && !change.has_set()) checker.Refuse("", "needs either add or set");
   CheckCount("add", change.add(), checker);
   CheckCount("set", change.set(), checker);
+}
+
+void CheckScript(const v1::Script& script, const Checker& checker) {
+  if (!script.file().empty())
+    checker.Refuse("file", "is only for scene files, since the server opens none: send the source");
+  if (script.source().size() > kMaxScriptBytes) {
+    checker.Refuse("source",
+                   fmt::format("has {} bytes, and the limit is {}", script.source().size(), kMaxScriptBytes));
+  }
+  checker.Entries("groups", script.groups_size(), physics::kMaxGroups);
+  for (const std::string& group : script.groups()) checker.Name("groups", group);
+  checker.Number("min_impulse", script.min_impulse(), 0, kMaxImpulse);
+}
+
+void CheckCamera(const v1::Camera& camera, const Checker& checker) {
+  CheckPosition("position", camera.position(), checker);
+  CheckPosition("target", camera.target(), checker);
+  checker.Name("follow", camera.follow());
+}
+
+void CheckSetDisplay(const v1::SetDisplay& display, const Checker& checker) {
+  checker.Text("status", display.status(), kMaxLineBytes);
+  CheckCamera(display.camera(), checker.In("camera"));
+  checker.Entries("card.rows", display.card().rows_size(), kMaxCardRows);
+  for (int i = 0; i < display.card().rows_size(); ++i) {
+    const Checker at = checker.In("card.rows", i);
+    const auto& cells = display.card().rows(i).cells();
+    at.Entries("cells", cells.size(), kMaxCardColumns);
+    for (const std::string& cell : cells) at.Name("cells", cell);
+  }
 }
 
 void CheckEndRound(const v1::EndRound& end, const Checker& checker) {

@@ -57,6 +57,12 @@ void PlacedCollider::Drive(const Vec3& velocity, const Vec3& angular_velocity, T
   until = last;
 }
 
+void PlacedCollider::Drive(const MotorDrive& drive, Tick /*tick*/, double /*tick_seconds*/) {
+  joint.motor_speed = drive.speed;
+  joint.motor_target = drive.target;
+  if (drive.target) joint.motor_target = std::clamp(*drive.target, collider.joint->low, collider.joint->high);
+}
+
 void PlacedCollider::Drive(const Target& target, Tick tick, double tick_seconds) {
   if (collider.joint) {
     const bool turns = collider.joint->turns();

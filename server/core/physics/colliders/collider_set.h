@@ -30,6 +30,7 @@ struct PlacedCollider {
   // Either drive starts from where the collider is at `tick`. For a part, it sets the motor.
   void Drive(const Vec3& velocity, const Vec3& angular_velocity, Tick tick, double tick_seconds);
   void Drive(const Target& target, Tick tick, double tick_seconds);
+  void Drive(const MotorDrive& drive, Tick tick, double tick_seconds);
 };
 
 using ColliderSet = std::map<ColliderId, PlacedCollider>;

@@ -39,7 +39,7 @@ bool Proxies::IsLasting(ProxyPair pair, double time) const {
 }
 
 bool Proxies::AllowsBallistic() const {
-  return !context.flight.is_integrated() && !context.colliders.has_sensors() &&
+  return !context.flight.integrates_any() && !context.colliders.has_sensors() &&
          context.colliders.parts().empty();
 }
 

@@ -14,9 +14,10 @@ inline constexpr double kMinMass = 1e-30;  // Kilograms.
 inline constexpr double kMaxMass = 1e30;
 // Metres a second, for particles and the wind. A bounce or an impulse that would exceed it is capped.
 inline constexpr double kMaxSpeed = 1e6;
-inline constexpr double kMaxSpin = 1e9;     // Radians a second.
-inline constexpr double kMaxGravity = 1e6;  // Metres a second squared.
-inline constexpr double kMaxDrag = 1e4;     // Per second.
+inline constexpr double kMaxSpin = 1e9;                      // Radians a second.
+inline constexpr double kMaxGravity = 1e6;                   // Metres a second squared.
+inline constexpr double kMaxForce = kMaxMass * kMaxGravity;  // And torque.
+inline constexpr double kMaxDrag = 1e4;                      // Per second.
 inline constexpr double kMaxRestitution = 100;
 inline constexpr double kMaxFriction = 100;    // Also for rolling and spinning resistance.
 inline constexpr double kMaxAirDensity = 1e5;  // Kilograms a cubic metre.

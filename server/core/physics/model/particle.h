@@ -11,9 +11,6 @@
 
 namespace carom::physics {
 
-// A solid ball's moment of inertia, over mass * radius².
-inline constexpr double kInertiaShare = 0.4;
-
 // What a particle finds at the end of a segment.
 enum class SegmentEnding : std::uint8_t {
   kUnknown,    // The particle must look at what it touches.

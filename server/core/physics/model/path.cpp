@@ -1,5 +1,6 @@
 #include "server/core/physics/model/path.h"
 
+#include <algorithm>
 #include <numbers>
 #include <utility>
 
@@ -58,7 +59,7 @@ Vec3 ExtraWindAt(const Vec3& position, const std::vector<WindRegion>& regions, c
 
 }  // namespace
 
-Flight::Flight(Environment environment, double tick_seconds)
+Flight::Flight(Environment environment, double tick_seconds, std::vector<HeldForce> held)
     : environment_(std::move(environment)),
       tick_seconds_(tick_seconds),
       lock_(UnitOrZero(environment_.plane_lock)),
@@ -68,7 +69,28 @@ Flight::Flight(Environment environment, double tick_seconds)
       integrated_(environment_.air_density > 0 || !environment_.attractors.empty() ||
                   (has_drag() && !environment_.wind_regions.empty()) ||
                   (environment_.max_speed > 0 && (gravity_ != Vec3{0} || (has_drag() && wind_ != Vec3{0})))),
-      space_(environment_.period) {}
+      held_(std::move(held)),
+      space_(environment_.period) {
+  integrated_groups_.fill(integrated_);
+  for (const HeldForce& each : held_) integrated_groups_[each.group] = true;
+}
+
+void Flight::Hold(const HeldForce& held) {
+  std::erase_if(held_, [&](const HeldForce& other) { return other.group == held.group; });
+  const bool acts = held != HeldForce{held.group};
+  if (acts) held_.insert(std::ranges::lower_bound(held_, held.group, {}, &HeldForce::group), held);
+  integrated_groups_[held.group] = integrated_ || acts;
+}
+
+HeldForce Flight::HeldOn(Group group) const {
+  const auto held = std::ranges::find(held_, group, &HeldForce::group);
+  return held == held_.end() ? HeldForce{group} : *held;
+}
+
+Vec3 Flight::HeldSpinRate(double radius, double mass, Group group) const {
+  // As for gravity, the limit is on the acceleration: here, that of the ball's skin.
+  return geometry::Shortened(HeldOn(group).torque / (kInertiaShare * mass * radius), kMaxGravity) / radius;
+}
 
 Vec3 Flight::AccelerationWithDrag(const Vec3& velocity, double duration) const {
   const double drag = environment_.drag;
@@ -77,10 +99,11 @@ Vec3 Flight::AccelerationWithDrag(const Vec3& velocity, double duration) const {
 
 // The midpoint rule, in forms that stay stable however strong the air is. For attractors alone it is the
 // leapfrog method, so orbits do not drift.
-Vec3 Flight::Integrate(double radius, double mass, const State& state, double duration) const {
+Vec3 Flight::Integrate(double radius, double mass, Group group, const State& state, double duration) const {
   const Environment& air = environment_;
   const Vec3 middle = state.position + state.velocity * (duration / 2);
-  const Vec3 pull = air.gravity + AttractionAt(middle, air.attractors, space_);
+  Vec3 pull = air.gravity + AttractionAt(middle, air.attractors, space_);
+  if (!held_.empty()) pull += geometry::Shortened(HeldOn(group).force / mass, kMaxGravity);
   const Vec3 flow = state.velocity - air.wind - ExtraWindAt(middle, air.wind_regions, space_);
   const double per_metre = air.air_density * std::numbers::pi * radius * radius / (2 * mass);
   const Vec3 curl = state.spin * (per_metre * air.lift_coefficient * radius);

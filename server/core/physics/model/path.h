@@ -1,13 +1,18 @@
 // How a particle moves until something changes its course.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "server/core/geometry/space.h"
 #include "server/core/geometry/vector.h"
 #include "server/core/physics/model/types.h"
 
 namespace carom::physics {
+
+// A solid ball's moment of inertia, over mass * radius².
+inline constexpr double kInertiaShare = 0.4;
 
 enum class Motion : std::uint8_t {
   kFree,     // Flies under gravity, wind and drag.
@@ -40,24 +45,38 @@ struct Path {
 // Free flight in one environment at one tick rate.
 class Flight {
  public:
-  Flight(Environment environment, double tick_seconds);
+  Flight(Environment environment, double tick_seconds, std::vector<HeldForce> held = {});
+
+  // Replaces the force on its group. One of zero leaves no trace.
+  void Hold(const HeldForce& held);
+  // In the order of their groups.
+  [[nodiscard]] const std::vector<HeldForce>& held() const { return held_; }
 
   [[nodiscard]] const Environment& environment() const { return environment_; }
   [[nodiscard]] double tick_seconds() const { return tick_seconds_; }
   [[nodiscard]] bool has_drag() const { return environment_.drag > 0; }
-  // Some force has no closed form, so flight is kIntegrated rather than kFree.
-  [[nodiscard]] bool is_integrated() const { return integrated_; }
-  [[nodiscard]] Motion motion() const { return integrated_ ? Motion::kIntegrated : Motion::kFree; }
+  // Balls of this group do not fly as every kFree one does, so their flight is kIntegrated.
+  [[nodiscard]] bool Integrates(Group group) const { return integrated_groups_[group]; }
+  [[nodiscard]] bool integrates_any() const { return integrated_ || !held_.empty(); }
+  [[nodiscard]] Motion MotionOf(Group group) const {
+    return Integrates(group) ? Motion::kIntegrated : Motion::kFree;
+  }
   // The normal of the plane lock, of unit length; zero for no lock.
   [[nodiscard]] const Vec3& lock() const { return lock_; }
   [[nodiscard]] const geometry::Space& space() const { return space_; }
 
-  // The acceleration of a parabola that starts in `state` and lasts `duration`. The body has a radius and a
-  // mass.
+  // The acceleration of a parabola that starts in `state` and lasts `duration`. The body has a radius, a
+  // mass and a group.
   template <class AnyBody>
   [[nodiscard]] Vec3 Acceleration(const AnyBody& body, const State& state, double duration) const {
-    if (integrated_) return Integrate(body.radius, body.mass, state, duration);
+    if (Integrates(body.group)) return Integrate(body.radius, body.mass, body.group, state, duration);
     return has_drag() ? AccelerationWithDrag(state.velocity, duration) : gravity_;
+  }
+
+  // The rate at which a held torque changes a ball's spin.
+  template <class AnyBody>
+  [[nodiscard]] Vec3 SpinRate(const AnyBody& body) const {
+    return held_.empty() ? Vec3{0} : HeldSpinRate(body.radius, body.mass, body.group);
   }
 
   // The velocity within the plane lock and the top speed.
@@ -75,7 +94,10 @@ class Flight {
  private:
   [[nodiscard]] Vec3 AccelerationWithDrag(const Vec3& velocity, double duration) const;
   [[nodiscard]] geometry::Arc ArcWithDrag(const Path& path, Tick ticks) const;
-  [[nodiscard]] Vec3 Integrate(double radius, double mass, const State& state, double duration) const;
+  [[nodiscard]] Vec3 Integrate(double radius, double mass, Group group, const State& state,
+                               double duration) const;
+  [[nodiscard]] Vec3 HeldSpinRate(double radius, double mass, Group group) const;
+  [[nodiscard]] HeldForce HeldOn(Group group) const;
 
   Environment environment_;
   double tick_seconds_;
@@ -83,7 +105,10 @@ class Flight {
   Vec3 gravity_;  // Both gravity_ and wind_ lie within the lock.
   Vec3 wind_;
   double top_speed_;
-  bool integrated_;
+  bool integrated_;  // Some force of the environment has no closed form.
+  std::vector<HeldForce> held_;
+  // Whole bytes, since every flight asks.
+  std::array<bool, kMaxGroups> integrated_groups_{};
   geometry::Space space_;
 };
 

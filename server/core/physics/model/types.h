@@ -95,6 +95,15 @@ struct Environment {
   bool operator==(const Environment&) const = default;
 };
 
+// Acts on every ball of a group, beside the environment.
+struct HeldForce {
+  Group group = 0;
+  Vec3 force{0};
+  Vec3 torque{0};
+
+  bool operator==(const HeldForce&) const = default;
+};
+
 // Whether a ball is narrow enough for a space with these periods.
 [[nodiscard]] inline bool Fits(double radius, const Vec3& period) {
   const auto fits = [&](double length) { return length == 0 || 2 * radius <= kMaxWidthInPeriods * length; };
@@ -214,6 +223,12 @@ struct Target {
   double seconds = 0;
   double max_speed = 0;
   double max_angular_speed = 0;
+};
+
+// What a part's motor is to do. Without a target it runs at the speed, and with one at no more than that.
+struct MotorDrive {
+  double speed = 0;
+  std::optional<double> target;
 };
 
 struct SensorCount {

@@ -165,11 +165,13 @@ void PileMembership::Arrive(std::uint32_t body, Report& report) {
   const double pull = glm::length(context.flight.Acceleration(particle.body, {.position = position}, 0));
   const double sleep_seconds = pull > 0 ? kSleepTime * std::sqrt(solved.radius / pull) : kSleepSeconds;
   const double travel = kSleepTravel * solved.radius;
-  const bool still = geometry::SquaredLength(position - extras.still_at) <= travel * travel;
+  const bool is_spun = context.flight.SpinRate(particle.body) != Vec3{0} &&
+                       glm::length(solved.rim_spin) * sleep_seconds > travel;
+  const bool still = !is_spun && geometry::SquaredLength(position - extras.still_at) <= travel * travel;
   // A ball that has only crept out of its place stays ready to sleep: in a large pile, some ball has always
   // just done so.
-  const bool has_crept =
-      extras.still_seconds >= 2 * sleep_seconds && glm::length(solved.velocity) * sleep_seconds < travel;
+  const bool has_crept = !is_spun && extras.still_seconds >= 2 * sleep_seconds &&
+                         glm::length(solved.velocity) * sleep_seconds < travel;
   extras.still_seconds = still ? extras.still_seconds + seconds : (has_crept ? sleep_seconds : 0);
   if (!still) extras.still_at = position;
 

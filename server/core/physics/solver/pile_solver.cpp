@@ -50,7 +50,7 @@ void PileSolver::Begin(BroadPhase& broad_phase, double start, double end) {
 void PileSolver::Start(double time) {
   const Flight& flight = proxies_.context.flight;
   now_ = time;
-  has_uniform_pull_ = !flight.is_integrated() && !flight.has_drag();
+  has_uniform_pull_ = !flight.integrates_any() && !flight.has_drag();
   gravity_ = geometry::Across(flight.environment().gravity, flight.lock());
   control_.BeginWindow(bodies_);
   if (MemoryMeter* meter = MemoryMeter::current())
@@ -223,8 +223,10 @@ inline void PileSolver::ApplyForces(std::uint32_t index) {
   if (body.inverse_mass == 0) return;
   if (!has_uniform_pull_) {
     const State state{body.position, body.velocity, body.Spin()};
-    pulled_[index] = substep.seconds *
-                     proxies_.context.flight.Acceleration(ParticleOf(index).body, state, substep.seconds);
+    const Flight& flight = proxies_.context.flight;
+    const StoredBody& stored = ParticleOf(index).body;
+    pulled_[index] = substep.seconds * flight.Acceleration(stored, state, substep.seconds);
+    if (!flight.held().empty()) body.rim_spin += substep.seconds * body.radius * flight.SpinRate(stored);
   }
   const Vec3 pulled = VelocityFromForces(index);
   body.earlier_velocity = body.velocity;

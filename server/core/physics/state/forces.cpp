@@ -23,7 +23,8 @@ void ForEachSupported(const WorldState& world, const ColliderIndex& index, const
   for (Slot slot = 0; slot < world.particles.slot_count(); ++slot) {
     if (!world.particles.IsOccupied(slot)) continue;
     const Particle& particle = world.particles.Read(slot);
-    const bool flies = particle.path.motion == world.flight.motion() && !particle.IsStuck();
+    const bool flies =
+        particle.path.motion == world.flight.MotionOf(particle.body.group) && !particle.IsStuck();
     const bool has_lost_host = particle.IsStuck() && !world.colliders.contains(particle.segment.stuck_to);
     if (flies || has_lost_host || !is_wanted(particle)) continue;
     visit(particle,

@@ -22,7 +22,7 @@ void Launch(Particle& particle, const Flight& flight, Tick tick, const Vec3& pos
   const Vec3 velocity = flight.Limit(wanted_velocity);
   const Vec3 pull =
       flight.Acceleration(particle.body, {position, velocity, particle.spin}, flight.tick_seconds());
-  particle.path = {{position, velocity, pull}, tick, 0, flight.motion()};
+  particle.path = {{position, velocity, pull}, tick, 0, flight.MotionOf(particle.body.group)};
   particle.segment = {};
   if (flight.space().PeriodsFromOrigin(position) > 0.5) particle.Wrap(flight.space().Excess(position));
 }
@@ -83,7 +83,7 @@ void WorldState::Replan(Slot slot, const Flight& flown) {
     Wake(particle, tick);
   } else {
     Launch(particle, flight, tick, now.position, now.velocity);
-    if (motion != flown.motion() || stuck_to != ColliderId{}) {
+    if (motion != flown.MotionOf(particle.body.group) || stuck_to != ColliderId{}) {
       particle.path.motion = motion;
       particle.path.arc.acceleration = now.acceleration;
     }

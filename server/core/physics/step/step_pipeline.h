@@ -28,6 +28,8 @@ class StepPipeline {
   [[nodiscard]] std::uint32_t digest() const { return digest_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
   [[nodiscard]] bool had_crowd() const { return crowd_takes_part_; }
+  // Whether the tick that has begun moves no particle.
+  [[nodiscard]] bool is_idle() const { return due_.empty() && !crowd_takes_part_; }
 
   // The budget may be null. Set it before Begin and before each Continue.
   void SetBudget(TickBudget* budget) { context_.event_quotas.SetBudget(budget); }

@@ -261,7 +261,7 @@ void CurvedSlide::FindSupportsAt(double time, const QueryFilter& filter) {
   if (supports_.empty()) return end;
 
   // A pull from beyond the end of a substep that was cut short would do work that the true one does not.
-  if (time < duration_ && flight_.is_integrated())
+  if (time < duration_ && flight_.Integrates(filter.body.group))
     pull_ = flight_.Acceleration(filter.body, {start.position, start.velocity, spin_}, time) + friction_;
   FindSupportsAt(time, filter);
   DropParallelSupports();

@@ -63,8 +63,10 @@ Vec3 MeanNormal(const Contact& contact, const Vec3& velocity, double time) {
 }
 
 // When the slip on a single support ends, if the forces along it stay as they are.
-double TimeToRoll(const Contact& contact, const Projection& support, const State& state, double radius,
-                  double seconds) {
+double TimeToRoll(const Contact& contact, const FrictionSolution& frictionless, const State& state,
+                  double radius) {
+  const Projection& support = frictionless.support;
+  const double seconds = frictionless.seconds;
   const Vec3 slip = contact.Slip(state.velocity, state.spin, radius);
   const double speed = glm::length(slip);
   if (speed <= kStictionSpeed) return geometry::kInfinity;
@@ -77,20 +79,23 @@ double TimeToRoll(const Contact& contact, const Projection& support, const State
       contact.IsFixedFace()
           ? support.nearest
           : (SlipAfter(contact, state, support.nearest, Vec3{0}, load, radius, seconds) - slip) / seconds;
+  const Vec3 driving = radius * glm::cross(contact.touch.normal, frictionless.spin_rate);
   const double rate =
-      glm::dot(drift + braking, slip) / speed - kSlipResponse * contact.material.friction * load;
+      glm::dot(drift + braking + driving, slip) / speed - kSlipResponse * contact.material.friction * load;
   return geometry::TimeToClose(speed, rate, 0);
 }
 
 }  // namespace
 
 FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> contacts,
-                               const Projection& support, const State& state, double radius, const Vec3& pull,
-                               double seconds) {
-  FrictionSolution forces{.support = support, .seconds = seconds};
+                               const FrictionSolution& frictionless, const State& state, double radius,
+                               const Vec3& pull) {
+  const Projection& support = frictionless.support;
+  const double seconds = frictionless.seconds;
+  FrictionSolution forces = frictionless;
   if (support.pushes.size() == 1) {
     const Contact& contact = contacts[support.pushes[0].tag];
-    const double slide = TimeToRoll(contact, support, state, radius, seconds);
+    const double slide = TimeToRoll(contact, frictionless, state, radius);
     if (slide > (contact.IsFixedFace() ? kLeastSlideShare : kLeastCurvedSlideShare) * seconds)
       forces.seconds = std::min(seconds, slide);
   }

@@ -26,10 +26,11 @@ struct FrictionSolution {
   std::array<Share, 3> shares;  // By push.
 };
 
-// Finds the forces, within their limits, that leave the least slip and roll at the end of `seconds`. On one
-// support, a slide that ends sooner than that is followed exactly to its end.
+// Takes the forces as they are without friction. Adds those, within their limits, that leave the least slip
+// and roll at the end of its `seconds`. On one support, a slide that ends sooner is followed exactly to its
+// end.
 [[nodiscard]] FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> contacts,
-                                             const Projection& support, const State& state, double radius,
-                                             const Vec3& pull, double seconds);
+                                             const FrictionSolution& frictionless, const State& state,
+                                             double radius, const Vec3& pull);
 
 }  // namespace carom::physics

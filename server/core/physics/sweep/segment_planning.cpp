@@ -37,8 +37,8 @@ double Within(const SweptBall& ball, double seconds) {
 // How long the path that has just started can be one parabola.
 double Horizon(const SweptBall& ball, const Arc& arc, double plan_seconds) {
   const double ticks = ball.progress->interrupted ? kInterruptedHorizonTicks : kHorizonTicks;
-  double seconds = ball.flight.has_drag() || ball.flight.is_integrated() ? Within(ball, plan_seconds)
-                                                                         : ticks * ball.tick_seconds;
+  double seconds =
+      ball.flight.has_drag() || ball.IsIntegrated() ? Within(ball, plan_seconds) : ticks * ball.tick_seconds;
   if (ball.flight.space().is_periodic()) seconds = std::min(seconds, ball.colliders.TimeAmongImages(arc));
   const double furthest =
       LargestMagnitude(arc.position) +
@@ -91,15 +91,16 @@ bool TryCoasting(SweptBall& ball, const Arc& arc) {
 }
 
 [[gnu::flatten, gnu::noinline]] void PlanFlightFor(SweptBall& ball, double plan_seconds) {
-  if (LargestMagnitude(ball.velocity) <= kStillSpeed &&
+  if (ball.IsIntegrated()) ball.progress->spin_rate = ball.flight.SpinRate(ball.particle->body);
+  if (LargestMagnitude(ball.velocity) <= kStillSpeed && ball.progress->spin_rate == Vec3{0} &&
       ball.flight.Acceleration(ball.particle->body, {.position = ball.sphere.centre}, 0) == Vec3{0}) {
     if (ball.progress->change == PathChange::kSamePath) ball.progress->change = PathChange::kNewPath;
     PlanStandstill(ball, Motion::kResting);
     return;
   }
-  StartPath(ball, ball.Pull(plan_seconds), ball.flight.motion());
+  StartPath(ball, ball.Pull(plan_seconds), ball.FlightMotion());
   const Arc& arc = ball.particle->path.arc;
-  if (ball.flight.has_drag() && !ball.flight.is_integrated() && ball.particle->path.offset == 0 &&
+  if (ball.flight.has_drag() && !ball.IsIntegrated() && ball.particle->path.offset == 0 &&
       TryCoasting(ball, arc))
     return;
 
@@ -140,6 +141,7 @@ void PlanCurvedSlide(SweptBall& ball, const FrictionSolution& forces) {
 void PlanOnContactsFor(SweptBall& ball, double plan_seconds) {
   Vec3 pull = ball.Pull(plan_seconds);
   FrictionSolution forces{.support = ball.solver.Support(ball.contacts, ball.velocity, pull),
+                          .spin_rate = ball.flight.SpinRate(ball.particle->body),
                           .seconds = plan_seconds};
   ball.progress->has_loads = false;
   if (forces.support.pushes.empty()) return PlanFlightFor(ball, plan_seconds);
@@ -162,8 +164,7 @@ void PlanOnContactsFor(SweptBall& ball, double plan_seconds) {
     forces.support = ball.solver.Support(ball.contacts, ball.velocity, pull);
   }
   if (has_friction)
-    forces = SolveFriction(ball.solver, ball.contacts, forces.support, ball.Present(), ball.sphere.radius,
-                           pull, forces.seconds);
+    forces = SolveFriction(ball.solver, ball.contacts, forces, ball.Present(), ball.sphere.radius, pull);
 
   ListSupportLoads(ball.contacts, forces, ball.sphere, ball.particle->body.mass, ball.BeginLoads());
   const double unbalanced =

@@ -78,10 +78,11 @@ SupportLoads FindSupportLoads(const ColliderIndex& colliders, const Flight& flig
   std::vector<Contact> contacts;
   colliders.Gather(sphere, colliders.FilterFor(particle, time), contacts);
   ContactSolver solver(flight);
-  FrictionSolution forces{.support = solver.Support(contacts, arc.velocity, pull)};
+  FrictionSolution forces{.support = solver.Support(contacts, arc.velocity, pull),
+                          .spin_rate = flight.SpinRate(particle.body),
+                          .seconds = flight.tick_seconds()};
   if (std::ranges::any_of(contacts, [](const Contact& contact) { return contact.material.HasFriction(); }))
-    forces =
-        SolveFriction(solver, contacts, forces.support, state, sphere.radius, pull, flight.tick_seconds());
+    forces = SolveFriction(solver, contacts, forces, state, sphere.radius, pull);
   ListSupportLoads(contacts, forces, sphere, particle.body.mass, loads);
   return loads;
 }

@@ -46,10 +46,12 @@ struct SweptBall {
   [[nodiscard]] double Now() const { return tick_seconds - seconds_left; }
   [[nodiscard]] State Present() const { return {sphere.centre, velocity, particle->spin}; }
   [[nodiscard]] QueryFilter Filter() const { return colliders.FilterFor(*particle, Now()); }
+  [[nodiscard]] bool IsIntegrated() const { return flight.Integrates(particle->body.group); }
+  [[nodiscard]] Motion FlightMotion() const { return flight.MotionOf(particle->body.group); }
 
   // The acceleration by the environment's forces, for a parabola that lasts `duration`.
   [[nodiscard]] Vec3 Pull(double duration) const {
-    const Vec3 spin = flight.is_integrated() ? particle->spin : Vec3{0};
+    const Vec3 spin = IsIntegrated() ? particle->spin : Vec3{0};
     return flight.Acceleration(particle->body, {sphere.centre, velocity, spin}, duration);
   }
 

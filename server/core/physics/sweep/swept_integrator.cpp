@@ -36,7 +36,7 @@ void SweptIntegrator::FinishSegment(Particle& particle, TickProgress& progress) 
   if (ball_.flight.space().is_periodic()) WrapIfFarOut();
   const bool clear =
       particle.segment.ending == SegmentEnding::kClear || particle.segment.ending == SegmentEnding::kCoasted;
-  if (!clear || ball_.flight.is_integrated()) progress.change = PathChange::kNewPath;
+  if (!clear || ball_.IsIntegrated()) progress.change = PathChange::kNewPath;
 
   if (geometry::LargestMagnitude(ball_.sphere.centre) > kMaxCoordinate + 0.5) {
     ++ball_.report.counters.lost;
@@ -81,7 +81,7 @@ void SweptIntegrator::Interrupt(Particle& particle, TickProgress& progress, doub
   Path& path = particle.path;
   Segment& segment = particle.segment;
   const TickSegment current = TickSegmentOf(particle);
-  const bool in_flight = path.motion == ball_.flight.motion() && segment.ending != SegmentEnding::kUnknown;
+  const bool in_flight = path.motion == ball_.FlightMotion() && segment.ending != SegmentEnding::kUnknown;
   if (path.tick > tick_) {
     path.arc.acceleration = Vec3{0};
     segment.duration = 0;
@@ -162,7 +162,7 @@ void SweptIntegrator::Arrive() {
 
 void SweptIntegrator::WaitForNextTick(SegmentEnding ending) {
   Path& path = ball_.particle->path;
-  const bool flying = path.motion == ball_.flight.motion() && !ball_.particle->IsStuck();
+  const bool flying = path.motion == ball_.FlightMotion() && !ball_.particle->IsStuck();
   path = {
       {ball_.sphere.centre, ball_.velocity, flying ? ball_.Pull(ball_.tick_seconds) : path.arc.acceleration},
       tick_ + 1,

@@ -1,10 +1,9 @@
-#include "server/core/simulation/query.h"
+#include "server/core/queries/query.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "server/core/base/long_work.h"
 #include "server/core/physics/queries.h"
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate_parts.h"
@@ -39,22 +38,6 @@ void CheckTrace(const v1::Trace& trace, const Checker& checker) {
   checker.Count("reflections", trace.reflections(), 0, physics::kMaxReflections);
   checker.Number("restitution", trace.restitution(), 0, physics::kMaxRestitution);
   checker.In("reach").Name("group", trace.reach().group());
-}
-
-void CheckQuery(const v1::Query& query, const Checker& checker) {
-  switch (query.kind_case()) {
-    case v1::Query::kCast:
-      return CheckCast(query.cast(), checker.In("cast"));
-    case v1::Query::kTrace:
-      return CheckTrace(query.trace(), checker.In("trace"));
-    case v1::Query::kOverlap:
-      CheckPosition("position", query.overlap().position(), checker.In("overlap"));
-      return checker.In("overlap").Number("radius", query.overlap().radius(), 0, kDefaultDistance);
-    case v1::Query::kTotals:
-      return;
-    case v1::Query::KIND_NOT_SET:
-      checker.Refuse("", "is empty: it needs one of cast, trace, overlap and totals");
-  }
 }
 
 physics::Probe ToProbe(const v1::Cast& cast) {
@@ -148,44 +131,55 @@ v1::Totals SumUp(const physics::World& world) {
 
 }  // namespace
 
+void CheckQuery(const v1::Query& query, const Checker& checker) {
+  switch (query.kind_case()) {
+    case v1::Query::kCast:
+      return CheckCast(query.cast(), checker.In("cast"));
+    case v1::Query::kTrace:
+      return CheckTrace(query.trace(), checker.In("trace"));
+    case v1::Query::kOverlap:
+      CheckPosition("position", query.overlap().position(), checker.In("overlap"));
+      return checker.In("overlap").Number("radius", query.overlap().radius(), 0, kDefaultDistance);
+    case v1::Query::kTotals:
+      return;
+    case v1::Query::KIND_NOT_SET:
+      checker.Refuse("", "is empty: it needs one of cast, trace, overlap and totals");
+  }
+}
+
 void ValidateQueries(const v1::QueryRequest& request) {
   Checker().Entries("queries", request.queries_size(), kMaxQueries);
   for (int i = 0; i < request.queries_size(); ++i) CheckQuery(request.queries(i), Checker().In("queries", i));
 }
 
-v1::QueryResponse Answer(const v1::QueryRequest& request, const Simulation& simulation) {
-  const physics::World& world = simulation.world();
-  const Catalog& catalog = simulation.catalog();
-  // Even one query may be long, among many triangles.
-  const LongWork long_work(LongWork::kLeastItems);
-  physics::Queries queries(world);
-  std::optional<v1::Totals> totals;
-  std::size_t bytes = 0;
+v1::Answer QueryAnswerer::Answer(const v1::Query& query, const Checker& checker) {
+  v1::Answer answer;
+  if (query.has_cast()) {
+    Describe(queries_.Follow(ToProbe(query.cast(), catalog_, checker.In("cast"))), *answer.mutable_route(),
+             checker);
+  } else if (query.has_trace()) {
+    Describe(queries_.Follow(ToProbe(query.trace(), catalog_, checker.In("trace"))), *answer.mutable_route(),
+             checker);
+  } else if (query.has_overlap()) {
+    Describe(queries_.Touching(ToVec3(query.overlap().position()), query.overlap().radius()),
+             *answer.mutable_overlapping());
+  } else {
+    if (!totals_) totals_ = SumUp(world_);
+    *answer.mutable_totals() = *totals_;
+  }
+  return answer;
+}
 
+v1::QueryResponse QueryAnswerer::Answer(const v1::QueryRequest& request) {
+  std::size_t bytes = 0;
   v1::QueryResponse response;
-  response.set_epoch(simulation.epoch());
-  response.set_tick(world.tick());
+  response.set_tick(world_.tick());
   for (int i = 0; i < request.queries_size(); ++i) {
-    const v1::Query& query = request.queries(i);
     const Checker checker = Checker().In("queries", i);
-    if (queries.work() > kMaxQueryWork) {
+    if (work() > kMaxQueryWork) {
       RefuseRest(checker, fmt::format("has used its limit of {} tests against shapes", kMaxQueryWork));
     }
-    v1::Answer& answer = *response.add_answers();
-    if (query.has_cast()) {
-      Describe(queries.Follow(ToProbe(query.cast(), catalog, checker.In("cast"))), *answer.mutable_route(),
-               checker);
-    } else if (query.has_trace()) {
-      Describe(queries.Follow(ToProbe(query.trace(), catalog, checker.In("trace"))), *answer.mutable_route(),
-               checker);
-    } else if (query.has_overlap()) {
-      Describe(queries.Touching(ToVec3(query.overlap().position()), query.overlap().radius()),
-               *answer.mutable_overlapping());
-    } else {
-      if (!totals) totals = SumUp(world);
-      *answer.mutable_totals() = *totals;
-    }
-    bytes += answer.ByteSizeLong();
+    bytes += (*response.add_answers() = Answer(request.queries(i), checker)).ByteSizeLong();
     if (bytes > kMaxAnswerBytes) {
       RefuseRest(checker, fmt::format("has answers of more than the limit of {} bytes", kMaxAnswerBytes));
     }

@@ -1,0 +1,354 @@
+#include "server/core/commands/plan_act.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "server/core/commands/plan_particles.h"
+#include "server/core/commands/plan_setting.h"
+#include "server/core/physics/queries.h"
+#include "server/core/validation/convert.h"
+
+namespace carom {
+namespace {
+
+constexpr double kDefaultActRate = 1;
+constexpr double kDefaultMessageRate = 5;
+// A placed ball may overlap by this share of its radius, so that it can be put on a table without a gap.
+constexpr double kPlacedOverlap = 0.01;
+
+// The index of the first right whose key is `wanted`. An empty key matches any.
+std::optional<int> IndexOfRight(const auto& rights, const std::string& wanted, const auto& key_of) {
+  for (int i = 0; i < rights.size(); ++i) {
+    if (wanted.empty() || key_of(rights[i]) == wanted) return i;
+  }
+  return std::nullopt;
+}
+
+// Takes rights that have a group, and a function that gives the number of a group's name, if it has one.
+std::optional<int> IndexOfGroup(const auto& rights, physics::Group group, const auto& number_of) {
+  for (int i = 0; i < rights.size(); ++i) {
+    if (number_of(GroupName(rights[i].group())) == group) return i;
+  }
+  return std::nullopt;
+}
+
+std::string SpawnedGroup(const v1::SpawnRight& right) { return GroupName(right.particle().group()); }
+
+double RateOf(const auto& right, double fallback = kDefaultActRate) {
+  return right.has_rate() ? right.rate() : fallback;
+}
+
+// Keeps the sum of many thirds of a tick from falling just short of a whole one.
+double FirstTickFrom(double ready_at) { return std::floor(ready_at + 1e-6); }
+
+// One act of one seat. Each public method throws a StatusError.
+class Actor {
+ public:
+  Actor(PlanDraft& draft, int seat, Checker checker)
+      : draft_(draft),
+        round_(draft.plan.catalog.round),
+        index_(seat),
+        seat_(draft.scene.game->seats()[seat]),
+        checker_(std::move(checker)) {}
+
+  v1::CommandResult Plan(const v1::Intent& intent) && {
+    const v1::Rights& rights = round_.display->seats[index_].rights();
+    if (round_.over && (intent.has_spawn() || intent.has_strike() || intent.has_place()))
+      checker_.Refuse("", "the round is over", Code::kFailedPrecondition);
+    switch (intent.kind_case()) {
+      case v1::Intent::kMove:
+        Move(intent.move(), Begin("move", rights.move(), "move that"));
+        break;
+      case v1::Intent::kDrive:
+        Drive(intent.drive(), Begin("drive", rights.move(), "move that"));
+        break;
+      case v1::Intent::kSpawn:
+        Spawn(intent.spawn(), Begin("spawn", rights.spawn(), "throw"));
+        break;
+      case v1::Intent::kStrike:
+        Strike(intent.strike(), Begin("strike", rights.strike(), "strike"));
+        break;
+      case v1::Intent::kPlace:
+        Place(intent.place(), Begin("place", rights.place(), "place a ball"));
+        break;
+      case v1::Intent::kSteer:
+        Steer(intent.steer(), Begin("steer", rights.steer(), "steer"));
+        break;
+      case v1::Intent::kMessage:
+        Send(intent.message(), Begin("message", rights.message(), "do that"));
+        break;
+      case v1::Intent::KIND_NOT_SET:
+        break;
+    }
+    result_.set_limited(limited_);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] Checker Begin(std::string_view field, bool is_on, std::string_view verb) const {
+    if (!is_on) checker_.Refuse(field, fmt::format("you may not {} now", verb), Code::kFailedPrecondition);
+    return checker_.In(field);
+  }
+
+  // Within, NoLongerThan and InPlane note if the result is not what was asked for.
+  Vec3 Allow(const Vec3& wanted, const Vec3& allowed) {
+    limited_ |= allowed != wanted;
+    return allowed;
+  }
+  Vec3 Within(const Numbers& wanted, const v1::Region& region) {
+    return Allow(ToVec3(wanted), Clamp(ToVec3(wanted), region));
+  }
+  Vec3 NoLongerThan(const Vec3& wanted, double most) {
+    const double length = glm::length(wanted);
+    return Allow(wanted, length <= most ? wanted : wanted * (most / length));
+  }
+  Vec3 InPlane(const Numbers& wanted, const Numbers& plane) {
+    const Vec3 normal = ToDirection(plane);
+    if (normal == Vec3{0}) return ToVec3(wanted);
+    return Allow(ToVec3(wanted), geometry::Across(ToVec3(wanted), glm::normalize(normal)));
+  }
+
+  static int FindRight(const auto& rights, const std::string& wanted, const auto& key_of,
+                       std::string_view verb, std::string_view field, const Checker& at) {
+    if (const std::optional<int> index = IndexOfRight(rights, wanted, key_of)) return *index;
+    at.Refuse(field, fmt::format("the seat may not {} {}", verb, wanted.empty() ? "anything" : Quote(wanted)),
+              Code::kPermissionDenied);
+  }
+
+  [[nodiscard]] int FindRightTo(std::uint64_t particle, const auto& rights, std::string_view verb,
+                                const Checker& at) const {
+    draft_.RequireParticle(particle, at.In("particle"));
+    const auto number_of = [&](const std::string& name) {
+      const physics::Group* group = draft_.plan.catalog.groups.Find(name);
+      return group == nullptr ? std::nullopt : std::optional(*group);
+    };
+    if (const auto index = IndexOfGroup(rights, *draft_.particles.GroupOf(particle), number_of))
+      return *index;
+    at.Refuse("particle", fmt::format("the seat may not {} particle {}", verb, particle),
+              Code::kPermissionDenied);
+  }
+
+  // No action has run yet, so the slot shows the particle as it was before the batch.
+  [[nodiscard]] physics::Slot SlotBefore(std::uint64_t particle, const Checker& at) const {
+    const std::optional<physics::Slot> slot = draft_.world.Find(physics::ParticleId{particle});
+    if (draft_.plan.result.reset || !slot)
+      at.Refuse("particle", "is new in this batch: act on it in the next", Code::kFailedPrecondition);
+    return *slot;
+  }
+
+  void RequireRest(const Checker& at) const {
+    const physics::World& world = draft_.world;
+    bool moves = round_.in_motion;
+    // A command may have set a ball going since the latest tick.
+    for (physics::Slot slot = 0; !moves && slot < world.slot_count(); ++slot)
+      moves = world.IsOccupied(slot) && world.StateOf(slot).velocity != Vec3{0};
+    if (moves) at.Refuse("", "wait until the balls have stopped", Code::kFailedPrecondition);
+  }
+
+  // `right` counts among those of the seat that have a rate.
+  void UseRight(int right, double rate, const Checker& at) {
+    double& ready_at = round_.ready_at[draft_.scene.game->FirstRightOf(index_) + right];
+    const auto now = static_cast<double>(draft_.tick());
+    if (now < FirstTickFrom(ready_at)) {
+      at.Refuse("",
+                fmt::format("the seat may do this {:g} times a second, next at tick {}", rate,
+                            FirstTickFrom(ready_at)),
+                Code::kResourceExhausted);
+    }
+    ready_at = std::max(ready_at, now) + draft_.scene.tick_rate / rate;
+  }
+
+  // Also makes that collider the result's.
+  const v1::Control& FindControl(const std::string& name, const Checker& at) {
+    const v1::Control& control = seat_.colliders(
+        FindRight(seat_.colliders(), name, std::mem_fn(&v1::Control::name), "move", "collider", at));
+    const std::uint32_t* id = draft_.plan.catalog.collider_names.Find(control.name());
+    if (id == nullptr) at.Refuse("collider", Quote(control.name()) + " has been removed", Code::kNotFound);
+    RequireDrivable(*draft_.plan.catalog.colliders.Find(*id), "collider", at);
+    result_.set_collider(*id);
+    return control;
+  }
+
+  void Move(const v1::MoveIntent& move, const Checker& at) {
+    const v1::Control& control = FindControl(move.collider(), at);
+    const auto aim = [&](const Numbers& wanted, double speed,
+                         const v1::Region& region) -> std::optional<Vec3> {
+      if (!wanted.empty() && speed > 0) return Within(wanted, region);
+      limited_ |= !wanted.empty();
+      return std::nullopt;
+    };
+    // Moves are by far the commonest command, so they go to the world without a message in between.
+    draft_.plan.actions.emplace_back(
+        [&control, collider = physics::ColliderId{result_.collider()}, seconds = move.seconds(),
+         position = aim(move.position(), control.max_speed(), control.region()),
+         rotation =
+             aim(move.rotation(), control.max_angular_speed(), control.rotation())](physics::World& world) {
+          world.DriveCollider(collider, {WithPose(world.SteadyMotionOf(collider), position, rotation),
+                                         seconds, control.max_speed(), control.max_angular_speed()});
+        });
+  }
+
+  void Drive(const v1::DriveIntent& drive, const Checker& at) {
+    const v1::Control& control = FindControl(drive.collider(), at);
+    const v1::Collider& part = *draft_.plan.catalog.colliders.Find(result_.collider());
+    if (!part.has_hinge() && !part.has_slider())
+      at.Refuse("collider", Quote(control.name()) + " has no hinge or slider", Code::kFailedPrecondition);
+    // A joint's position does not say whether the pose is within a region.
+    const v1::Region& region = part.has_hinge() ? control.rotation() : control.region();
+    if (!region.min().empty() || !region.max().empty()) {
+      at.Refuse("collider",
+                "the seat holds " + Quote(control.name()) + " to a region, so it may only move it",
+                Code::kPermissionDenied);
+    }
+    const double most = part.has_hinge() ? control.max_angular_speed() : control.max_speed();
+    physics::MotorDrive motor{std::clamp(drive.speed(), -most, most)};
+    limited_ = motor.speed != drive.speed();
+    if (drive.has_to()) {
+      motor.target = drive.to() * (part.has_hinge() ? kRadiansPerDegree : 1);
+      if (drive.speed() == 0) motor.speed = most;
+    }
+    draft_.plan.actions.emplace_back([collider = physics::ColliderId{result_.collider()},
+                                      motor](physics::World& world) { world.DriveMotor(collider, motor); });
+  }
+
+  void Spawn(const v1::SpawnIntent& intent, const Checker& at) {
+    const int index = FindRight(seat_.spawns(), intent.group(), SpawnedGroup, "spawn", "group", at);
+    const v1::SpawnRight& right = seat_.spawns(index);
+    UseRight(index, RateOf(right), at);
+
+    v1::Spawn& spawn = *draft_.plan.derived.emplace_back().mutable_spawn();
+    spawn = right.particle();
+    if (!intent.position().empty() && right.has_region()) {
+      SetVector(*spawn.mutable_position(), Within(intent.position(), right.region()));
+    } else if (!intent.position().empty()) {
+      limited_ = ToVec3(intent.position()) != ToVec3(spawn.position());
+    }
+    SetVector(*spawn.mutable_velocity(),
+              ToVec3(spawn.velocity()) + NoLongerThan(ToVec3(intent.velocity()), right.max_speed()));
+    result_ = PlanSpawn(draft_, spawn, at);
+  }
+
+  void Strike(const v1::StrikeIntent& intent, const Checker& at) {
+    const int index = FindRightTo(intent.particle(), seat_.strikes(), "strike", at);
+    const v1::StrikeRight& right = seat_.strikes(index);
+    // Only a right with neither of these may strike a ball that the same batch has spawned.
+    const std::optional<physics::Slot> slot = right.has_region() || right.has_max_offset()
+                                                  ? SlotBefore(intent.particle(), at)
+                                                  : draft_.world.Find(physics::ParticleId{intent.particle()});
+    const Vec3 centre = slot ? draft_.world.StateOf(*slot).position : Vec3{0};
+    if (Clamp(centre, right.region()) != centre) {
+      at.Refuse("particle", fmt::format("particle {} is outside the seat's region", intent.particle()),
+                Code::kPermissionDenied);
+    }
+    if (right.at_rest()) RequireRest(at);
+    UseRight(seat_.spawns_size() + index, RateOf(right), at);
+
+    const Vec3 push = NoLongerThan(InPlane(intent.impulse(), right.plane()), right.max_impulse());
+    const double radius = slot ? draft_.world.BodyOf(*slot).radius : 0;
+    const Vec3 offset = right.has_max_offset()
+                            ? NoLongerThan(ToVec3(intent.offset()), right.max_offset() * radius)
+                            : ToVec3(intent.offset());
+    v1::ApplyImpulse& impulse = *draft_.plan.derived.emplace_back().mutable_impulse();
+    impulse.set_id(intent.particle());
+    SetVector(*impulse.mutable_impulse(), push);
+    SetVector(*impulse.mutable_offset(), offset);
+    PlanApplyImpulse(draft_, impulse, at);
+    round_.in_motion = true;
+
+    v1::Event event = MakeEvent(v1::Event::STRIKE);
+    event.set_particle(intent.particle());
+    event.set_impulse(glm::length(push));
+    SetVector(*event.mutable_normal(), event.impulse() > 0 ? push / event.impulse() : Vec3{0});
+    SetVector(*event.mutable_position(), centre + geometry::Shortened(offset, radius));
+    draft_.Announce(std::move(event), GroupName(right.group()));
+  }
+
+  void Place(const v1::PlaceIntent& intent, const Checker& at) {
+    const v1::PlaceRight& right = seat_.places(FindRightTo(intent.particle(), seat_.places(), "place", at));
+    const physics::Body body = draft_.world.BodyOf(SlotBefore(intent.particle(), at));
+    if (right.at_rest()) RequireRest(at);
+    const Vec3 position = Within(intent.position(), right.region());
+    if (physics::Queries(draft_.world)
+            .IsBlocked(position, body.radius * (1 - kPlacedOverlap), body.group,
+                       physics::ParticleId{intent.particle()}))
+      at.Refuse("position", "there is no room for the ball there", Code::kFailedPrecondition);
+
+    v1::SetState& state = *draft_.plan.derived.emplace_back().mutable_set_state();
+    state.set_id(intent.particle());
+    SetVector(*state.mutable_position(), position);
+    SetVector(*state.mutable_velocity(), Vec3{0});
+    SetVector(*state.mutable_spin(), Vec3{0});
+    PlanSetState(draft_, state, at);
+  }
+
+  void Steer(const v1::SteerIntent& intent, const Checker& at) {
+    const auto group_of = [](const v1::SteerRight& right) { return GroupName(right.group()); };
+    const v1::SteerRight& right =
+        seat_.steers(FindRight(seat_.steers(), intent.group(), group_of, "steer", "group", at));
+    PlanHoldForce(draft_, {draft_.UseGroup(right.group(), at),
+                           NoLongerThan(InPlane(intent.force(), right.plane()), right.max_force()),
+                           NoLongerThan(ToVec3(intent.torque()), right.max_torque())});
+  }
+
+  void Send(const std::string& text, const Checker& at) {
+    if (!seat_.has_messages()) at.Refuse("", "the seat may not send messages", Code::kPermissionDenied);
+    UseRight(seat_.spawns_size() + seat_.strikes_size(), RateOf(seat_.messages(), kDefaultMessageRate), at);
+    v1::Event event = MakeEvent(v1::Event::MESSAGE);
+    event.set_text(text);
+    draft_.Announce(std::move(event));
+  }
+
+  [[nodiscard]] v1::Event MakeEvent(v1::Event::Type type) const {
+    v1::Event event;
+    event.set_type(type);
+    event.set_seat(seat_.name());
+    return event;
+  }
+
+  PlanDraft& draft_;
+  Round& round_;
+  const int index_;
+  const v1::Seat& seat_;
+  const Checker checker_;
+  v1::CommandResult result_;
+  bool limited_ = false;
+};
+
+// As Actor::UseRight counts them.
+std::optional<int> RatedRightOf(const v1::Intent& intent, const v1::Seat& seat, const Catalog& catalog,
+                                const physics::World& world) {
+  if (intent.has_spawn()) return IndexOfRight(seat.spawns(), intent.spawn().group(), SpawnedGroup);
+  if (intent.has_message() && seat.has_messages()) return seat.spawns_size() + seat.strikes_size();
+  const std::optional<physics::Slot> slot =
+      intent.has_strike() ? world.Find(physics::ParticleId{intent.strike().particle()}) : std::nullopt;
+  if (!slot) return std::nullopt;
+  const std::optional<int> index =
+      IndexOfGroup(seat.strikes(), world.BodyOf(*slot).group, [&](const std::string& name) {
+        const auto group = catalog.groups.find(name);
+        return group == catalog.groups.end() ? std::nullopt : std::optional(group->second);
+      });
+  return index ? std::optional(seat.spawns_size() + *index) : std::nullopt;
+}
+
+}  // namespace
+
+v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker) {
+  return Actor(draft, draft.RequireSeat(act.seat(), checker), checker.In("intent")).Plan(act.intent());
+}
+
+physics::Tick ReadyTickOf(const v1::Act& act, const Game& game, const Catalog& catalog,
+                          const physics::World& world) {
+  const std::optional<int> seat = game.FindSeat(act.seat());
+  const std::optional<int> right =
+      seat ? RatedRightOf(act.intent(), game.seats()[*seat], catalog, world) : std::nullopt;
+  if (!right) return 0;
+  // A snapshot may hold any number.
+  return static_cast<physics::Tick>(
+      std::min(FirstTickFrom(catalog.round.ready_at[game.FirstRightOf(*seat) + *right]), 0x1p62));
+}
+
+}  // namespace carom

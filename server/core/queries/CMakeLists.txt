@@ -1,0 +1,1 @@
+carom_add_library(carom_queries PUBLIC carom_commands)
