@@ -48,22 +48,31 @@ std::vector<InputQueue::Due> InputQueue::SetWaiting(bool is_waiting) {
   return due;
 }
 
-std::vector<InputQueue::Due> InputQueue::TakeDue(std::uint64_t now, double tick_rate) {
+std::vector<InputQueue::Due> InputQueue::TakeDue(
+    std::uint64_t now, double tick_rate, const std::function<double(const v1::Intent&)>& ticks_to_wait) {
   const std::lock_guard lock(mutex_);
+  // Those behind one that waits use up their own time meanwhile, or a hasty player's queue would only grow.
+  for (Queued& queued : waiting_) {
+    if (!queued.due_since && queued.input.tick() <= now) queued.due_since = now;
+  }
   std::vector<Due> due;
   if (dropped_) due.push_back(*std::exchange(dropped_, std::nullopt));
   for (; !waiting_.empty(); waiting_.pop_front()) {
-    v1::Input& input = waiting_.front().input;
+    auto& [input, came_in_wait, due_since] = waiting_.front();
     const std::uint64_t tick = input.has_tick() ? input.tick() : now;
-    if (tick > now && tick - now <= TicksIn(kMaxInputLeadSeconds, tick_rate)) break;
-    Due& next = due.emplace_back(Due{input.sequence(), now - std::min(tick, now)});
-    next.intent.Swap(input.mutable_intent());
-    if (tick > now) {
-      next.refusal = &kTooEarly;
-    } else if (!IsLasting(next.intent) && next.ticks_late > TicksIn(kMaxInputLatenessSeconds, tick_rate)) {
+    const Refusal* refusal = nullptr;
+    if (!due_since) {
+      if (tick - now <= TicksIn(kMaxInputLeadSeconds, tick_rate)) break;
+      refusal = &kTooEarly;
+    } else if (!IsLasting(input.intent()) &&
+               *due_since > tick + TicksIn(kMaxInputLatenessSeconds, tick_rate)) {
       // A late move still says where the player wants to be, but a late shot was aimed at another world.
-      next.refusal = &kTooLate;
+      refusal = &kTooLate;
+    } else if (const double wait = ticks_to_wait(input.intent());
+               wait > 0 && static_cast<double>(now - *due_since) + wait <= kMaxInputHoldSeconds * tick_rate) {
+      break;
     }
+    due.push_back({input.sequence(), now - std::min(tick, now), std::move(*input.mutable_intent()), refusal});
   }
   return due;
 }

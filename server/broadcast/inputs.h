@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -42,8 +43,11 @@ class InputQueue {
 
   // Takes a checked input.
   void Add(const v1::Input& input);
-  // Removes and returns the inputs to apply or refuse before the tick after `now`, in order.
-  [[nodiscard]] std::vector<Due> TakeDue(std::uint64_t now, double tick_rate);
+  // Removes and returns the inputs to apply or refuse before the tick after `now`, in order. One for which
+  // `ticks_to_wait` gives only a few stays in the queue, since a player who keeps a right's rate exactly is
+  // often early.
+  [[nodiscard]] std::vector<Due> TakeDue(std::uint64_t now, double tick_rate,
+                                         const std::function<double(const v1::Intent&)>& ticks_to_wait);
   // Says whether the session waits for players. Removes and returns the inputs that it refuses for that:
   // those that are not lasting, and have been in the queue during the wait.
   [[nodiscard]] std::vector<Due> SetWaiting(bool is_waiting);
@@ -68,6 +72,7 @@ class InputQueue {
   struct Queued {
     v1::Input input;
     bool came_in_wait = false;
+    std::optional<std::uint64_t> due_since;  // The first tick at which it could have been applied.
   };
   struct Delayed {
     v1::InputAck ack;

@@ -1,6 +1,8 @@
 #include "server/lobby/seating.h"
+#include "server/core/commands/plan_act.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace carom::server {
@@ -24,6 +26,9 @@ bool Seating::Review(TimePoint now, Broadcaster& broadcaster) {
   plays_again_ |= changes->plays_again;
   for (v1::Event& event : changes->events) broadcaster.Announce(std::move(event));
   broadcaster.SetRoster(changes->described);
+  // Until somebody joins, a copy of a session keeps the players of the original.
+  if (described_ || !players_.empty()) described_ = std::move(changes->described);
+  has_told_players_ = false;
   return true;
 }
 
@@ -71,6 +76,30 @@ bool Seating::ConfirmWelcomes() {
   return true;
 }
 
+std::optional<v1::Command> Seating::TakePlayers() {
+  const ScriptSlot& script = simulation_.catalog().script;
+  if (!described_ || !(script.program || simulation_.game().has_steering()) ||
+      std::exchange(has_told_players_, true))
+    return std::nullopt;
+  const auto& known = script.players().players();
+  v1::Command command;
+  v1::SetPlayers& players = *command.mutable_set_players();
+  for (const v1::Member& member : described_->players()) {
+    const auto is_member = [&](const v1::SetPlayers::Player& player) {
+      return player.id() == member.id() && player.seat() == member.seat();
+    };
+    // A ticket makes no player until its stream has come.
+    if (!member.connected() && std::none_of(known.begin(), known.end(), is_member)) continue;
+    v1::SetPlayers::Player& player = *players.add_players();
+    player.set_seat(member.seat());
+    player.set_name(member.name());
+    player.set_away(!member.connected());
+    player.set_id(member.id());
+  }
+  if (players.SerializeAsString() == script.players().SerializeAsString()) return std::nullopt;
+  return command;
+}
+
 void Seating::SetWaiting(bool is_waiting) {
   if (!std::exchange(is_waiting_, is_waiting) && !is_waiting) return;
   for (const Roster::Player& player : players_) AddDue(player, player.inputs->SetWaiting(is_waiting));
@@ -79,8 +108,15 @@ void Seating::SetWaiting(bool is_waiting) {
 
 void Seating::CollectInputs() {
   const physics::World& world = simulation_.world();
-  for (const Roster::Player& player : players_)
-    AddDue(player, player.inputs->TakeDue(world.tick(), world.tick_rate()));
+  for (const Roster::Player& player : players_) {
+    std::optional<RateForecast> rates;
+    const auto ticks_to_wait = [&](const v1::Intent& intent) {
+      if (IsLasting(intent)) return 0.0;
+      if (!rates) rates.emplace(player.seat, simulation_.game(), simulation_.catalog(), world);
+      return rates->Take(intent);
+    };
+    AddDue(player, player.inputs->TakeDue(world.tick(), world.tick_rate(), std::ref(ticks_to_wait)));
+  }
 }
 
 void Seating::AddDue(const Roster::Player& player, std::vector<InputQueue::Due> inputs) {

@@ -42,6 +42,9 @@ class Seating {
   // whether there were any.
   void NoteWelcome(const Roster::Newcomer& newcomer) { welcomed_.push_back(newcomer.member); }
   [[nodiscard]] bool ConfirmWelcomes();
+  // The command, if one is due, that tells the simulation who is in the seats. Only a script and steering
+  // need that.
+  [[nodiscard]] std::optional<v1::Command> TakePlayers();
 
   // While the session waits for players, this refuses the inputs that would be stale by the start.
   void SetWaiting(bool is_waiting);
@@ -73,6 +76,8 @@ class Seating {
   Metrics& metrics_;
   Headcount count_;
   std::vector<Roster::Player> players_;
+  std::optional<v1::Roster> described_;
+  bool has_told_players_ = false;
   bool broken_up_ = false;
   bool plays_again_ = false;
   bool is_waiting_ = false;

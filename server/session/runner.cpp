@@ -42,9 +42,7 @@ void Runner::Welcome(const Roster::Newcomer& newcomer) {
   PollSeatsAndStore(state_.clock.Now());
   if (std::optional<v1::Command> command = state_.seating.Welcome(newcomer)) {
     state_.journal_buffer.RequireWorking();
-    Commands commands;
-    *commands.Add() = *std::move(command);
-    batches_.Begin(MakeServerBatch(std::move(commands), state_.memory.held));
+    batches_.Begin(MakeServerBatch(*std::move(command), state_.memory.held));
   }
   state_.seating.NoteWelcome(newcomer);
 }
@@ -71,21 +69,16 @@ bool Runner::BeginWork() {
   CAROM_ASSERT(!is_busy());
   const TimePoint now = state_.clock.Now();
   PollSeatsAndStore(now);
+  if (!state_.run_state.Has(HaltReason::kStoreFailing) && CatchUp()) return true;
   if (state_.seating.ConfirmWelcomes() && !state_.run_state.pacer().paused()) {
     // A newcomer's first frame must not wait for a tick, which might end the round.
     state_.RefreshInfo();
     state_.broadcaster.Publish(state_.info, now);
   }
   if (state_.run_state.Has(HaltReason::kStoreFailing)) return false;
-  if (batches_.CatchUpScript()) return true;
   Pacer& pacer = state_.run_state.pacer();
   if (state_.seating.ConsumeRestart()) {
-    const BatchPtr reset = MakeResetBatch({}, state_.memory.held);
-    try {
-      batches_.Begin(reset);
-    } catch (const StatusError& refusal) {
-      batches_.OnRefused(BatchKind::kRule, *reset, refusal.status());
-    }
+    BeginOwnBatch(MakeResetBatch({}, state_.memory.held));
   } else if (state_.run_state.Has(HaltReason::kPaused)) {
     EventDemand events;
     if (!state_.stepper.BeginTick(state_.simulation, events.caller)) return false;
@@ -99,6 +92,19 @@ bool Runner::BeginWork() {
     pacer.BeginTick();
   }
   return true;
+}
+
+bool Runner::CatchUp() {
+  std::optional<v1::Command> players = state_.seating.TakePlayers();
+  if (!players) return batches_.CatchUpScript();
+  BeginOwnBatch(MakeServerBatch(*std::move(players), state_.memory.held));
+  return true;
+}
+
+void Runner::BeginOwnBatch(const BatchPtr& batch) try {
+  batches_.Begin(batch);
+} catch (const StatusError& refusal) {
+  batches_.OnRefused(BatchKind::kRule, *batch, refusal.status());
 }
 
 void Runner::BeginTick(EventDemand events, TimePoint moment, bool is_for_stepper) {

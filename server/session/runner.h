@@ -72,6 +72,10 @@ class Runner final : TickListener {
   void AfterPhysics() override;
 
   void PollSeatsAndStore(TimePoint now);
+  // Begins a batch if the simulation has yet to hear of its players, or its script to run. Returns whether it
+  // has.
+  [[nodiscard]] bool CatchUp();
+  void BeginOwnBatch(const BatchPtr& batch);
   void BeginTick(EventDemand events, TimePoint moment, bool is_for_stepper);
   void ContinueTick(const ShouldYield& should_yield, const ShouldYield& should_cancel);
   TimePoint StopPhysicsTimer();

@@ -156,10 +156,16 @@ BatchPtr MakeServerBatch(Commands commands, MemoryBudget& budget) {
       .reservation = MemoryReservation(budget), .commands = std::move(commands), .is_server_made = true});
 }
 
-BatchPtr MakeResetBatch(const v1::Reset& reset, MemoryBudget& budget) {
+BatchPtr MakeServerBatch(v1::Command command, MemoryBudget& budget) {
   Commands commands;
-  *commands.Add()->mutable_reset() = reset;
+  *commands.Add() = std::move(command);
   return MakeServerBatch(std::move(commands), budget);
+}
+
+BatchPtr MakeResetBatch(const v1::Reset& reset, MemoryBudget& budget) {
+  v1::Command command;
+  *command.mutable_reset() = reset;
+  return MakeServerBatch(std::move(command), budget);
 }
 
 BatchPtr MakeScriptBatch(Commands commands, std::vector<int> lines, MemoryPools& memory) {

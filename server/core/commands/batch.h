@@ -77,6 +77,7 @@ struct Scene {
 
 // For the commands that a session makes of its rules and its players' inputs. They must be valid.
 [[nodiscard]] BatchPtr MakeServerBatch(Commands commands, MemoryBudget& budget);
+[[nodiscard]] BatchPtr MakeServerBatch(v1::Command command, MemoryBudget& budget);
 [[nodiscard]] BatchPtr MakeResetBatch(const v1::Reset& reset, MemoryBudget& budget);
 // For the valid commands of a run of a script, each with its line. Throws a StatusError at an unknown mesh.
 [[nodiscard]] BatchPtr MakeScriptBatch(Commands commands, std::vector<int> lines, MemoryPools& memory);

@@ -154,9 +154,7 @@ class Actor {
     double& ready_at = round_.ready_at[draft_.scene.game->FirstRightOf(index_) + right];
     const auto now = static_cast<double>(draft_.tick());
     if (now < FirstTickFrom(ready_at)) {
-      at.Refuse("",
-                fmt::format("the seat may do this {:g} times a second, next at tick {}", rate,
-                            FirstTickFrom(ready_at)),
+      at.Refuse("", fmt::format("that was too soon: the seat may do this {:g} times a second", rate),
                 Code::kResourceExhausted);
     }
     ready_at = std::max(ready_at, now) + draft_.scene.tick_rate / rate;
@@ -318,11 +316,15 @@ class Actor {
   bool limited_ = false;
 };
 
-// As Actor::UseRight counts them.
-std::optional<int> RatedRightOf(const v1::Intent& intent, const v1::Seat& seat, const Catalog& catalog,
-                                const physics::World& world) {
-  if (intent.has_spawn()) return IndexOfRight(seat.spawns(), intent.spawn().group(), SpawnedGroup);
-  if (intent.has_message() && seat.has_messages()) return seat.spawns_size() + seat.strikes_size();
+// Its place as Actor::UseRight counts them, and its rate.
+std::optional<std::pair<int, double>> RatedRightOf(const v1::Intent& intent, const v1::Seat& seat,
+                                                   const Catalog& catalog, const physics::World& world) {
+  if (intent.has_spawn()) {
+    const std::optional<int> index = IndexOfRight(seat.spawns(), intent.spawn().group(), SpawnedGroup);
+    return index ? std::optional(std::pair{*index, RateOf(seat.spawns(*index))}) : std::nullopt;
+  }
+  if (intent.has_message() && seat.has_messages())
+    return std::pair{seat.spawns_size() + seat.strikes_size(), RateOf(seat.messages(), kDefaultMessageRate)};
   const std::optional<physics::Slot> slot =
       intent.has_strike() ? world.Find(physics::ParticleId{intent.strike().particle()}) : std::nullopt;
   if (!slot) return std::nullopt;
@@ -331,7 +333,8 @@ std::optional<int> RatedRightOf(const v1::Intent& intent, const v1::Seat& seat, 
         const auto group = catalog.groups.find(name);
         return group == catalog.groups.end() ? std::nullopt : std::optional(group->second);
       });
-  return index ? std::optional(seat.spawns_size() + *index) : std::nullopt;
+  return index ? std::optional(std::pair{seat.spawns_size() + *index, RateOf(seat.strikes(*index))})
+               : std::nullopt;
 }
 
 }  // namespace
@@ -340,15 +343,22 @@ v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& c
   return Actor(draft, draft.RequireSeat(act.seat(), checker), checker.In("intent")).Plan(act.intent());
 }
 
-physics::Tick ReadyTickOf(const v1::Act& act, const Game& game, const Catalog& catalog,
-                          const physics::World& world) {
-  const std::optional<int> seat = game.FindSeat(act.seat());
-  const std::optional<int> right =
-      seat ? RatedRightOf(act.intent(), game.seats()[*seat], catalog, world) : std::nullopt;
+RateForecast::RateForecast(const std::string& seat, const Game& game, const Catalog& catalog,
+                           const physics::World& world)
+    : seat_(game.seats()[game.FindSeat(seat).value()]), catalog_(catalog), world_(world) {
+  const int index = game.FindSeat(seat).value();
+  const auto first = catalog.round.ready_at.begin();
+  ready_at_.assign(first + game.FirstRightOf(index), first + game.FirstRightOf(index + 1));
+}
+
+double RateForecast::Take(const v1::Intent& intent) {
+  const auto right = RatedRightOf(intent, seat_, catalog_, world_);
   if (!right) return 0;
-  // A snapshot may hold any number.
-  return static_cast<physics::Tick>(
-      std::min(FirstTickFrom(catalog.round.ready_at[game.FirstRightOf(*seat) + *right]), 0x1p62));
+  const auto now = static_cast<double>(world_.tick());
+  double& ready_at = ready_at_[right->first];
+  if (now < FirstTickFrom(ready_at)) return FirstTickFrom(ready_at) - now;
+  ready_at = std::max(ready_at, now) + world_.tick_rate() / right->second;
+  return 0;
 }
 
 }  // namespace carom

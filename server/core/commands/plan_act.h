@@ -1,6 +1,8 @@
 // Turns what a seat wants into what its rights allow.
 #pragma once
 
+#include <string>
+#include <vector>
 #include "server/core/commands/plan_draft.h"
 
 namespace carom {
@@ -8,8 +10,21 @@ namespace carom {
 // After the field's path, a refusal that a player can meet is in words for that player.
 v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker);
 
-// The first tick at which the rate of its right lets the seat do this. Zero if that has no rate.
-[[nodiscard]] physics::Tick ReadyTickOf(const v1::Act& act, const Game& game, const Catalog& catalog,
-                                        const physics::World& world);
+// Works out ahead of a tick when the rates of a seat's rights will let it act.
+class RateForecast {
+ public:
+  // The seat must exist. The arguments must not change while this is in use.
+  RateForecast(const std::string& seat, const Game& game, const Catalog& catalog,
+               const physics::World& world);
+
+  // How many ticks the intent must wait. Zero counts it as done in this tick.
+  [[nodiscard]] double Take(const v1::Intent& intent);
+
+ private:
+  const v1::Seat& seat_;
+  const Catalog& catalog_;
+  const physics::World& world_;
+  std::vector<double> ready_at_;  // As in Round, for this seat's rights.
+};
 
 }  // namespace carom

@@ -26,10 +26,7 @@ bool TickPipeline::ResumeBatch(const ShouldYield& should_yield) {
 // Each input is a batch of its own, so that a refusal touches no other.
 bool TickPipeline::ApplyInputs(const ShouldYield& should_yield) {
   while (std::optional<v1::Command> input = listener_.NextInput()) {
-    Commands commands;
-    *commands.Add() = std::move(*input);
-    if (!Apply(BatchKind::kInput, MakeServerBatch(std::move(commands), simulation_.memory_.held),
-               should_yield))
+    if (!Apply(BatchKind::kInput, MakeServerBatch(*std::move(input), simulation_.memory_.held), should_yield))
       return false;
   }
   return true;

@@ -79,6 +79,10 @@ void CheckAdmission(const v1::Admission& lobby, int seats, const Checker& checke
   if (std::cmp_greater(lobby.min_players(), seats)) {
     checker.Refuse("min_players", fmt::format("{} is more than the {} seats", lobby.min_players(), seats));
   }
+  if (lobby.min_to_continue() > lobby.min_players()) {
+    checker.Refuse("min_to_continue", fmt::format("{} is more than min_players, {}", lobby.min_to_continue(),
+                                                  lobby.min_players()));
+  }
   if (lobby.has_grace()) checker.Number("grace", lobby.grace(), kMinWaitSeconds, kMaxGraceSeconds);
   if (!lobby.has_idle_timeout()) return;
   checker.Number("idle_timeout", lobby.idle_timeout(), kMinWaitSeconds, kMaxIdleSeconds);
