@@ -8,6 +8,7 @@
 #include "clients/cpp/files/file_error.h"
 #include "clients/cpp/files/mesh_file.h"
 #include "clients/cpp/files/mesh_report.h"
+#include "clients/cpp/files/painted_model.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/temp_folder.h"
 
@@ -38,11 +39,23 @@ void Check(const files::TriangleMesh& mesh) {
   if (mesh.triangle_count() <= kMostTrianglesToWeld) std::ignore = files::IsWatertight(mesh);
 }
 
+// As a viewer reads the models of a scene's looks.
+void CheckAsArt(std::string_view bytes) try {
+  const files::PaintedModel model = files::ReadPaintedModel(bytes);
+  for (const files::PaintedModel::Part& part : model.parts) {
+    Require(std::ranges::max(part.triangles) < part.vertices.size(), "every corner of a part is a vertex");
+    Require(!part.texture || part.texture->image < model.images.size(), "every texture has an image");
+  }
+} catch (const files::BadValue& fault) {
+  Require(*fault.what() != '\0', "a refusal has a reason");
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const ModelFolder folder;
   const std::string_view bytes = BytesOf(data, size);
+  CheckAsArt(bytes);
   const std::filesystem::path path = folder.Write(NameFor(bytes), bytes);
   try {
     Check(files::ReadMeshFile(path));

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "carom/v1/assets.pb.h"
 #include "carom/v1/lobby.pb.h"
 #include "carom/v1/meshes.pb.h"
 #include "carom/v1/sessions.pb.h"
@@ -163,6 +164,30 @@ TEST_F(Routing, MeshesAreFoundOnWhicheverServerHasThem) {
   EXPECT_THAT(chunk.vertices(), ElementsAre(0, 0, 7, 0, 0, 0, 1, 0, 0, 0, 1, 0));
   EXPECT_EQ(cluster.Try(0, kMeshes + "FindMesh", "hash: '" + std::string(64, 'a') + "'").code(),
             grpc::NOT_FOUND);
+}
+
+TEST_F(Routing, AGamesArtGoesWithItsMatchesAndOutlivesTheServerThatFirstHadIt) {
+  const std::string hash =
+      "hash: '" + cluster.Get<v1::AssetInfo>(0, kAssets + "UploadAsset", "data: 'felt'").hash() + "'";
+  EXPECT_EQ(cluster.Get<v1::AssetInfo>(2, kAssets + "FindAsset", hash).size(), 4);
+  Create(1, "game",
+         "scene { seats { name: 'only' } lobby { grace: 600 } looks { models { asset { " + hash + " } } } }");
+  std::vector<std::string> matches;
+  std::set<std::size_t> holders;
+  for (std::size_t i = 0; i < 4; ++i) {
+    matches.push_back(cluster.Get<v1::Ticket>(i, kLobby + "JoinOrCreate", Named("game")).session());
+    holders.insert(cluster.HolderOf(matches.back()));
+  }
+  EXPECT_GT(holders.size(), 1);
+
+  const std::size_t fresh = cluster.Add(cluster.database().url());
+  ASSERT_TRUE(cluster.Settles(fresh, fresh + 1));
+  for (std::size_t i = 0; i < fresh; ++i) cluster[i].Stop();
+  for (const std::string& match : matches) {
+    const auto session = cluster.Get<v1::GetSessionResponse>(fresh, kSessions + "GetSession", Named(match));
+    EXPECT_THAT(session.setting().looks().models(), SizeIs(1));
+  }
+  EXPECT_EQ(cluster.Get<v1::AssetChunk>(fresh, kAssets + "GetAsset", hash).data(), "felt");
 }
 
 TEST_F(Routing, ASnapshotIsRestoredAnywhereAndForksStayWithTheirSource) {
