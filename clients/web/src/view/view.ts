@@ -213,6 +213,7 @@ export class View {
       art: sessionView.art,
       cutaway: colliderScene.cutaway,
       paths: renderState.paths,
+      balls: renderState.balls(),
       shadows: this.#settings.shadows,
       spinMarks: this.#settings.spinMarks,
       drawOverlays: (sink) => sessionView.drawOverlays(sink, this.#settings, this.#gestures.pull),

@@ -5,6 +5,7 @@ import { Box2, Vector2 } from "three";
 import { SeatSchema } from "../../src/gen/carom/v1/scene_pb.js";
 import { type Camera, Viewport } from "../../src/view/camera/camera.js";
 import { initialCamera } from "../../src/view/camera/framing.js";
+import { CameraRig } from "../../src/view/camera/rig.js";
 import type { ColliderModel } from "../../src/view/colliders/collider-model.js";
 import { cornersOf } from "../../src/view/geometry/vectors.js";
 import { assertNear, at, ballAt, box, plainCamera, plane, sceneOf } from "./scenes.js";
@@ -75,6 +76,36 @@ test("on a phone a table stands lengthwise, with the player's own end nearest", 
     assert.ok(own.y - other.y > 500, `the table is ${own.y - other.y} pixels long`);
     assert.ok(fillOf(models[0], opened) > 0.85);
   }
+});
+
+test("a game's close-up is never widened, and a tall window backs off to keep its width", async () => {
+  const camera = { position: [0, 0, 10], target: [0, 0, 0] };
+  const { setting, models } = await sceneOf([{ shape: box(12, 1, 0.1) }], { camera, seats: [{}] });
+  const wide = initialCamera(setting, models, [], DESKTOP);
+  assertNear([...wide.eye, wide.tanHalfFov], [0, 0, 10, 0.4]);
+  const tall = initialCamera(setting, models, [], new Viewport(400, 800));
+  assertNear([...tall.eye, ...tall.pixelOf(at(3.9, 0, 0))!], [0, 0, 20, 395, 400]);
+});
+
+test("the camera eases the short way round, and comes to rest on what it follows", () => {
+  const rig = new CameraRig(DESKTOP);
+  rig.jumpTo(plainCamera({ yaw: 3 }));
+  rig.easeTo(plainCamera({ yaw: -3, distance: 40, target: at(2, 0, 0) }), 0);
+  assert.ok(rig.advance(350));
+  assertNear(rig.camera.eye, [1, 0, -20]);
+  assert.deepEqual([rig.advance(700), rig.advance(716)], [true, false]);
+  let now = 716;
+  while (rig.advance((now += 16), at(9, 0, 0))) assert.ok(rig.camera.target.x < 9 && now < 3000);
+  assertNear([...rig.camera.target, rig.camera.distance], [9, 0, 0, 40], 0.005);
+});
+
+test("a fountain is framed by its plume, and not by the balls that have rolled away", async () => {
+  const emitters = [{ emitter: { particle: { position: [0, 0.1, 0], speed: 10 }, cone: 15 } }];
+  const { setting, models } = await sceneOf([{ shape: plane() }], { emitters, gravity: [0, -10, 0] });
+  const camera = initialCamera(setting, models, [ballAt(at(300, 0, 0))], DESKTOP);
+  const [top, nozzle] = [at(0, 5, 0), at(0, 0, 0)].map((point) => camera.pixelOf(point)!);
+  assert.ok(nozzle.y - top.y > 150, `the plume is ${nozzle.y - top.y} pixels high`);
+  assert.ok(camera.pixelOf(at(5, 0, 0)) && camera.pixelOf(at(0, 0, 5)));
 });
 
 test("over a bare floor the balls are framed, and beside colliders a stray is not", async () => {

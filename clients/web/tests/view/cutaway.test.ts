@@ -46,6 +46,38 @@ test("a flat wall is glass only between the eye and the balls", async () => {
   assert.equal((await classified(walls, [at(0, 0, 0)], mixed)).glass()[0], "both");
 });
 
+test("a shield is glass while a ball is behind it, and no longer", async () => {
+  const shields = [{ shape: box(1, 1, 0.1) }, { shape: mesh("dish") }];
+  const behind = [at(0, 0, -0.2)];
+  assert.deepEqual((await classified(shields, behind)).glass(), ["both", "front"]);
+  assert.deepEqual((await classified(shields, behind, [at(0, 0, -0.7)])).glass(), ["both", "front"]);
+  for (const later of [[at(3, 0, -0.2)], []])
+    assert.deepEqual((await classified(shields, behind, later)).glass(), ["none", "none"]);
+});
+
+test("under a plane lock a click spawns level with the balls, or the emitter, or the walls", async () => {
+  const walls = [{ shape: box(1, 1, 1), position: [0, -1, 0] }];
+  const emitters = [{ emitter: { particle: { position: [5, -2, 5] } } }];
+  const balls = [-3, 40, -3].map((y) => ballAt(at(0, y, 0)));
+  for (const [rest, sample, level] of [
+    [{ emitters }, balls, -3],
+    [{ emitters }, [], -2],
+    [{}, [], -1],
+  ] as const) {
+    const scene = await sceneOf(walls, { planeLock: [0, 2, 0], ...rest });
+    const click = (y: number) =>
+      spawnUnder(
+        new Vector2(500, y),
+        plainCamera(),
+        { ...ONE_BALL, count: 4 },
+        { ...scene, cutaway: new Cutaway(), balls: sample },
+      );
+    assertNear([...click(600).position, ...click(600).spread], [0, level, 10 + 5 * level, 0.4, 0, 0.4]);
+    // Above the horizon.
+    assertNear([click(300).position[1]], [level]);
+  }
+});
+
 test("the styles open every mesh, or nothing but sensors", async () => {
   const { cutaway, glass } = await classified([
     { shape: mesh("octahedron") },

@@ -24,6 +24,11 @@ const OCTAHEDRON = {
 
 export const MESHES = {
   octahedron: OCTAHEDRON,
+  // A pyramid without its base, whose tip points along +z.
+  dish: {
+    vertices: [-1, -1, -0.5, 1, -1, -0.5, 1, 1, -0.5, -1, 1, -0.5, 0, 0, 0.5],
+    triangles: [0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4],
+  },
   sheet: { vertices: [-1, 0, -1, 1, 0, -1, 1, 0, 1, -1, 0, 1], triangles: [0, 1, 2, 0, 2, 3] },
 };
 

@@ -18,7 +18,12 @@ export async function startSite(): Promise<Server> {
     join(folder, "harness.css"),
     "canvas { position: fixed; inset: 0; width: 100%; height: 100% }",
   );
-  await build({ entryPoints: [join(packageFolder, "tests/view/harness.ts")], outdir: folder, bundle: true });
+  await build({
+    entryPoints: [join(packageFolder, "tests/view/harness.ts")],
+    outdir: folder,
+    bundle: true,
+    external: ["draco-decoder"],
+  });
   return Server.start({ flags: ["--web-root", folder] });
 }
 

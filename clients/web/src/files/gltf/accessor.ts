@@ -4,7 +4,7 @@ import { invalid, type JsonObject } from "./json.js";
 import { bytesOf, checkedSlice, type Model } from "./model.js";
 
 /** By an accessor's "type". */
-export const WIDTHS = { SCALAR: 1, VEC3: 3, VEC4: 4, MAT4: 16 };
+export const WIDTHS = { SCALAR: 1, VEC2: 2, VEC3: 3, VEC4: 4, MAT4: 16 };
 export type Shape = keyof typeof WIDTHS;
 
 /** By componentType. `fullScale` is the integer that stands for 1, if the values are normalised. */

@@ -12,7 +12,14 @@ import type { JsonObject } from "./json.js";
 import { loadModel, type Model } from "./model.js";
 import { instancesOf, type Placement, placeMeshes, Skins } from "./nodes.js";
 import { Pose } from "./pose.js";
-import { Primitive } from "./primitive.js";
+import { Primitive, type SizeCheck } from "./primitive.js";
+
+/** A primitive in one of the places where it is drawn. */
+export interface Copy {
+  readonly primitive: Primitive;
+  readonly pose: Pose;
+  readonly transform: Matrix4;
+}
 
 /** An entry of "meshes". */
 interface Part {
@@ -22,20 +29,20 @@ interface Part {
   triangles: number;
 }
 
-async function readPart(model: Model, entry: JsonObject): Promise<Part> {
+async function readPart(model: Model, entry: JsonObject, checkSize: SizeCheck): Promise<Part> {
   const part: Part = { primitives: [], vertices: 0, triangles: 0 };
   for (const json of entry.entries("primitives")) {
-    const primitive = await Primitive.read(model, json);
+    const primitive = await Primitive.read(model, json, checkSize);
     if (!primitive?.triangles.length) continue;
     part.vertices += primitive.elements.length;
     part.triangles += primitive.triangles.length / 3;
-    checkMeshSize(part.vertices, part.triangles);
+    checkSize(part.vertices, part.triangles);
     part.primitives.push(primitive);
   }
   return part;
 }
 
-function append({ elements, triangles }: Primitive, pose: Pose, transform: Matrix4, mesh: MeshBuilder): void {
+function append({ primitive: { elements, triangles }, pose, transform }: Copy, mesh: MeshBuilder): void {
   const first = mesh.vertexCount;
   const mirrored = elements.map((element) => {
     const vertex = pose.place(element, transform);
@@ -49,26 +56,24 @@ function append({ elements, triangles }: Primitive, pose: Pose, transform: Matri
   }
 }
 
-function appendPlacement(
-  model: Model,
-  placement: Placement,
-  part: Part,
-  skins: Skins,
-  mesh: MeshBuilder,
-): void {
-  const { node } = placement;
-  const weighted = node?.list("weights").length ? node : model.root.entry("meshes", placement.mesh);
-  const weights = weighted.numbers("weights");
-  const joints = node?.has("skin") ? skins.jointsOf(node.whole("skin")) : [];
-  const instances = instancesOf(model, placement);
-  for (const primitive of part.primitives) {
-    const pose = new Pose(primitive, weights, joints);
-    for (let i = 0; i < instances.count; i++) append(primitive, pose, instances.transformOf(i), mesh);
+function* copy(model: Model, uses: readonly [Placement, Part][]): Generator<Copy> {
+  const skins = new Skins(model);
+  for (const [placement, part] of uses) {
+    const { node } = placement;
+    const weighted = node?.list("weights").length ? node : model.root.entry("meshes", placement.mesh);
+    const weights = weighted.numbers("weights");
+    const joints = node?.has("skin") ? skins.jointsOf(node.whole("skin")) : [];
+    const instances = instancesOf(model, placement);
+    for (const primitive of part.primitives) {
+      const pose = new Pose(primitive, weights, joints);
+      for (let i = 0; i < instances.count; i++)
+        yield { primitive, pose, transform: instances.transformOf(i) };
+    }
   }
 }
 
-export async function readGltf({ bytes }: Scanner, mesh: MeshBuilder, findFile: FindFile): Promise<void> {
-  const model = await loadModel(bytes, findFile);
+/** All that the default scene draws, once `checkSize` has passed its totals. */
+export async function copiesOf(model: Model, checkSize: SizeCheck): Promise<Iterable<Copy>> {
   // One mesh used many times makes a small file large, so count before copying.
   const parts = new Map<number, Part>();
   const uses: [Placement, Part][] = [];
@@ -76,13 +81,17 @@ export async function readGltf({ bytes }: Scanner, mesh: MeshBuilder, findFile: 
   let triangles = 0;
   for (const placement of placeMeshes(model.root)) {
     const part =
-      parts.get(placement.mesh) ?? (await readPart(model, model.root.entry("meshes", placement.mesh)));
+      parts.get(placement.mesh) ??
+      (await readPart(model, model.root.entry("meshes", placement.mesh), checkSize));
     parts.set(placement.mesh, part);
     // Capped, so that the products stay exact.
     const copies = Math.min(instancesOf(model, placement).count, MAX_MESH_TRIANGLES + 1);
-    checkMeshSize((vertices += copies * part.vertices), (triangles += copies * part.triangles));
+    checkSize((vertices += copies * part.vertices), (triangles += copies * part.triangles));
     uses.push([placement, part]);
   }
-  const skins = new Skins(model);
-  for (const [placement, part] of uses) appendPlacement(model, placement, part, skins, mesh);
+  return copy(model, uses);
+}
+
+export async function readGltf({ bytes }: Scanner, mesh: MeshBuilder, findFile: FindFile): Promise<void> {
+  for (const each of await copiesOf(await loadModel(bytes, findFile), checkMeshSize)) append(each, mesh);
 }

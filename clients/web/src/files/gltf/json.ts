@@ -33,14 +33,17 @@ export class JsonObject {
 
   static parse(bytes: Uint8Array): JsonObject {
     let root: unknown;
+    let text = "";
     try {
       // Some exporters pad a GLB's JSON with zeros in place of spaces.
       const end = bytes.indexOf(0);
-      const text = new TextDecoder().decode(end < 0 ? bytes : bytes.subarray(0, end));
+      text = new TextDecoder().decode(end < 0 ? bytes : bytes.subarray(0, end));
       checkValueCount(text);
       root = JSON.parse(text);
     } catch (fault) {
-      throw fault instanceof BadValue ? fault : invalid(String(fault));
+      if (fault instanceof BadValue) throw fault;
+      const isCut = text.startsWith("{") && !text.trimEnd().endsWith("}");
+      throw invalid(isCut ? "its JSON is cut off" : String(fault));
     }
     checkDepth(root, 1);
     return new JsonObject(root, "");
@@ -57,6 +60,10 @@ export class JsonObject {
   /** Without a `fallback`, the key must be there. */
   whole(key: string, fallback?: number): number {
     return this.#get(key, "a whole number that is not negative", isWhole, fallback);
+  }
+
+  number(key: string, fallback: number): number {
+    return this.#get(key, "a number", (value) => typeof value === "number", fallback);
   }
 
   text(key: string): string {

@@ -1,4 +1,4 @@
-// A glTF 2.0 or GLB file with its buffers. Images are never looked at.
+// A glTF 2.0 or GLB file with its buffers.
 import { viewOf } from "../input/binary.js";
 import type { FindFile } from "../input/dropped-files.js";
 import { BadValue, quote } from "../input/errors.js";

@@ -45,10 +45,14 @@ export class Pose {
     }
   }
 
+  get isSkinned(): boolean {
+    return this.#influences.length > 0;
+  }
+
   /** A skinned vertex follows its joints alone, and not the `transform` of its node. */
   place(element: number, transform: Matrix4): Vertex {
     const [x, y, z] = [this.#morphed(element, 0), this.#morphed(element, 1), this.#morphed(element, 2)];
-    return this.#influences.length === 0 ? transformed(transform, x, y, z) : this.#skin(element, x, y, z);
+    return this.isSkinned ? this.#skin(element, x, y, z) : transformed(transform, x, y, z);
   }
 
   #morphed(element: number, axis: number): number {

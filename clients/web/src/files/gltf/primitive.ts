@@ -1,6 +1,5 @@
 // The triangles of a glTF primitive, and the attributes of its vertices.
 import { BadValue } from "../input/errors.js";
-import { checkMeshSize } from "../input/limits.js";
 import { type Accessor, accessorEntry, hasData, readAccessor, type Shape, withAtLeast } from "./accessor.js";
 import { decodeDraco, type DracoPrimitive } from "./draco.js";
 import type { JsonObject } from "./json.js";
@@ -10,6 +9,9 @@ import { DRACO_EXTENSION, type Model } from "./model.js";
 const TRIANGLES = 4;
 const STRIP = 5;
 const FAN = 6;
+
+/** Throws BadValue if so many would be too many. */
+export type SizeCheck = (vertices: number, triangles: number) => void;
 
 /** Where a triangle's corners are in its primitive's list of indices. */
 function cornersOf(triangle: number, mode: number): number[] {
@@ -32,7 +34,7 @@ export class Primitive {
   readonly positions: Accessor;
 
   /** Returns nothing for points, lines and a primitive without positions. */
-  static async read(model: Model, json: JsonObject): Promise<Primitive | undefined> {
+  static async read(model: Model, json: JsonObject, checkSize: SizeCheck): Promise<Primitive | undefined> {
     const mode = json.whole("mode", TRIANGLES);
     if (mode > FAN) throw new BadValue(`unknown primitive mode ${mode}`);
     if (mode < TRIANGLES || !json.object("attributes").has("POSITION")) return undefined;
@@ -41,7 +43,8 @@ export class Primitive {
     const isCompressed =
       extension &&
       (model.requiresDraco || !hasData(accessorEntry(model, json.object("attributes"), "POSITION", "VEC3")));
-    return new Primitive(model, json, mode, isCompressed ? await decodeDraco(model, extension) : undefined);
+    const draco = isCompressed ? await decodeDraco(model, extension) : undefined;
+    return new Primitive(model, json, mode, draco, checkSize);
   }
 
   private constructor(
@@ -49,6 +52,7 @@ export class Primitive {
     private readonly json: JsonObject,
     mode: number,
     private readonly draco: DracoPrimitive | undefined,
+    private readonly checkSize: SizeCheck,
   ) {
     this.positions = this.attribute("POSITION", "VEC3", 0);
     if (draco) {
@@ -58,6 +62,16 @@ export class Primitive {
     } else {
       this.#readTriangles(mode);
     }
+  }
+
+  /** An index into the file's materials. */
+  get material(): number | undefined {
+    return this.json.has("material") ? this.json.whole("material") : undefined;
+  }
+
+  isOfShape(attribute: string, shape: Shape): boolean {
+    const index = this.json.object("attributes").whole(attribute);
+    return this.model.root.entry("accessors", index).text("type") === shape;
   }
 
   has(attribute: string): boolean {
@@ -86,7 +100,7 @@ export class Primitive {
     if (mode === TRIANGLES && count % 3 !== 0)
       throw new BadValue(`a primitive has ${count} corners, which do not make whole triangles`);
     const triangleCount = mode === TRIANGLES ? count / 3 : Math.max(count - 2, 0);
-    checkMeshSize(0, triangleCount);
+    this.checkSize(0, triangleCount);
 
     const taken = new Map<number, number>();
     const vertexAt = (corner: number) => {

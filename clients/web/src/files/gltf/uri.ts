@@ -8,7 +8,8 @@ import { invalid, type JsonObject } from "./json.js";
 
 const BASE64_MARK = ";base64,";
 
-function decodeData(buffer: JsonObject): Uint8Array {
+/** Takes an entry of "buffers" or "images" whose URI holds its data. */
+export function decodeData(buffer: JsonObject): Uint8Array {
   const uri = buffer.text("uri");
   const mark = uri.indexOf(BASE64_MARK);
   const refusal = invalid(`${buffer.path}.uri is not base64`);

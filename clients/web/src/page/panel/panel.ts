@@ -61,8 +61,7 @@ export class Panel {
   /** In a game, marks and counts only distract from the score, and a stray click would add a second puck. */
   applySceneDefaults(setting: Setting): void {
     const isGame = setting.seats.length > 0;
-    this.#viewSection.setSwitch("contacts", !isGame);
-    this.#viewSection.setSwitch("labels", !isGame);
+    this.#viewSection.openScene(setting);
     this.#spawn.isOn = !isGame;
     this.#parameters.root.open = this.#spawn.root.open = !isGame;
   }

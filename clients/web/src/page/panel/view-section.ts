@@ -1,5 +1,11 @@
 // How the scene is drawn. None of it reaches the server.
-import { DEFAULT_RENDER_SETTINGS, type RenderSettings, type WallStyle } from "../../view/index.js";
+import type { Setting } from "../../lib/index.js";
+import {
+  DEFAULT_RENDER_SETTINGS,
+  type RenderSettings,
+  switchesFor,
+  type WallStyle,
+} from "../../view/index.js";
 import { element } from "../widgets/dom.js";
 import { logarithmic, NumberField, section } from "./fields.js";
 
@@ -8,6 +14,7 @@ const SWITCHES = {
   contacts: "Normals",
   gizmos: "Sources",
   labels: "Counts",
+  spinMarks: "Spin marks",
   shadows: "Shadows",
 };
 type Switch = keyof typeof SWITCHES;
@@ -45,6 +52,10 @@ export class ViewSection {
       trail.root,
       element("label", { class: "field" }, "Walls", walls),
     );
+  }
+
+  openScene(setting: Setting): void {
+    for (const [key, on] of Object.entries(switchesFor(setting))) this.setSwitch(key as Switch, on);
   }
 
   setSwitch(key: Switch, on: boolean): void {

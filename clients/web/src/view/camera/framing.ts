@@ -5,12 +5,18 @@ import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import { boundsOf, type ColliderModel } from "../colliders/collider-model.js";
 import { cellAround, isPeriodic } from "../geometry/cell.js";
 import { centreOf, cornersOf, radiusOf, vectorOf } from "../geometry/vectors.js";
-import { Camera, type Viewport } from "./camera.js";
+import { Camera, Viewport } from "./camera.js";
+import { plumeOf } from "./plume.js";
 
 const MARGIN = 1.08; // Leaves some room around what is framed.
 const MAX_TAN_HALF_FOV = 1.2; // 100 degrees; beyond it, spheres near the edge look like eggs.
+// A game's camera is meant to show every collider if this does so on a wide window.
+const WHOLE_GAME_TAN_HALF_FOV = 0.55;
+const WIDE_WINDOW = new Viewport(1600, 900);
 const STRAY_DISTANCE = 4; // In radii of the colliders' bounds.
 const ROOM_AROUND_BALL = 8; // In its radii, where there is nothing else to go by.
+const ROOM_AROUND_PLUME = 0.05; // In its radii, for the balls to bounce and roll in.
+const PLUME_STRAY_DISTANCE = 1.5; // In radii of the room around the plumes.
 const EMPTY_SCENE_RADIUS = 5;
 const DEFAULT_RADIUS = 0.05; // A Spawn's radius, if it gives none.
 // Vertices frame a round shape more closely than its box does. Of a larger mesh, this many are taken.
@@ -53,9 +59,15 @@ function reachPlanes(box: Box3, models: readonly ColliderModel[]): Box3 {
   return box;
 }
 
-// For a scene with no colliders but planes.
-function roomAround(balls: readonly Sphere[], planes: readonly ColliderModel[]): Box3 {
-  const room = boxAround(balls, ROOM_AROUND_BALL);
+// For a scene with no colliders but planes. Balls from an emitter roll away for ever, so its plume counts for
+// more than they do.
+function roomAround(setting: Setting, planes: readonly ColliderModel[], balls: readonly Sphere[]): Box3 {
+  const room = boxAround(emitterSpheres(setting), ROOM_AROUND_BALL);
+  for (const { emitter } of setting.emitters) if (emitter) room.union(plumeOf(emitter, setting, planes));
+  room.expandByScalar(ROOM_AROUND_PLUME * radiusOf(room));
+  const [centre, limit] = [centreOf(room), PLUME_STRAY_DISTANCE * radiusOf(room) || Infinity];
+  const near = balls.filter(({ position }) => position.distanceTo(centre) <= limit);
+  room.union(boxAround(near, ROOM_AROUND_BALL));
   if (room.isEmpty()) room.expandByPoint(new Vector3()).expandByScalar(EMPTY_SCENE_RADIUS);
   return reachPlanes(room, planes);
 }
@@ -78,12 +90,16 @@ export function cellOf(setting: Setting, models: readonly ColliderModel[], balls
 }
 
 // The colliders, and the balls that have not strayed far from them.
-function pointsToFrame(models: readonly ColliderModel[], balls: readonly Sphere[]): Vector3[] {
+function pointsToFrame(
+  setting: Setting,
+  models: readonly ColliderModel[],
+  balls: readonly Sphere[],
+): Vector3[] {
   const bounds = boundsOf(models);
-  if (bounds.isEmpty()) return cornersOf(roomAround(balls, models));
+  if (bounds.isEmpty()) return cornersOf(roomAround(setting, models, balls));
   const centre = centreOf(bounds);
   const limit = STRAY_DISTANCE * radiusOf(bounds);
-  const near = balls.filter(
+  const near = [...balls, ...emitterSpheres(setting)].filter(
     ({ position }) => !bounds.containsPoint(position) && position.distanceTo(centre) <= limit,
   );
   return [...pointsOn(models), ...cornersOf(boxAround(near, 1))];
@@ -144,26 +160,45 @@ function portraitCamera(given: Camera, points: readonly Vector3[], keepsSide: bo
   return MIN_GAIN_TO_ROTATE * turned.distance < kept.distance ? turned : kept;
 }
 
+// Keeps the angle of view from top to bottom, which a tall window would otherwise make very wide.
+function backOff(camera: Camera): Camera {
+  const tallness = camera.viewport.free.y / camera.viewport.span;
+  camera.distance *= tallness;
+  camera.tanHalfFov /= tallness;
+  return camera;
+}
+
+/** The seat's camera, or else the scene's. */
+export function givenCamera(setting: Setting, seat?: Seat): Setting["camera"] {
+  return seat?.camera ?? setting.camera;
+}
+
 /**
- * The seat's camera, or else the scene's, with the field of view widened if that takes in every collider.
- * Without either, one that frames the scene. In periodic space, the cell stands for the colliders.
+ * The given camera, with the field of view widened if that takes in every collider. Without one, a camera
+ * that frames the scene. In periodic space, the cell stands for the colliders.
  */
 export function initialCamera(
   setting: Setting,
-  models: readonly ColliderModel[],
+  colliders: readonly ColliderModel[],
   balls: readonly Sphere[],
   viewport: Viewport,
   seat?: Seat,
 ): Camera {
-  const given = seat?.camera ?? setting.camera;
+  // Hidden solids are where a scene's art is. Hidden sensors may lie far outside it.
+  const models = colliders.filter(({ collider }) => !(collider.hidden && collider.sensor));
+  const given = givenCamera(setting, seat);
   const [eye, target] = [vectorOf(given?.position), vectorOf(given?.target)];
   const cell = cornersOf(cellOf(setting, models, balls));
   if (eye.equals(target)) {
-    const points = cell.length > 0 ? cell : pointsToFrame(models, [...balls, ...emitterSpheres(setting)]);
-    return fitToPoints(new Camera(viewport), points);
+    return fitToPoints(new Camera(viewport), cell.length > 0 ? cell : pointsToFrame(setting, models, balls));
   }
   const camera = lookAt(eye, target, viewport);
+  if (given?.follow) return backOff(camera);
   const points = cell.length > 0 ? cell : pointsOn(models);
+  const isGameCloseUp =
+    setting.seats.length > 0 &&
+    !(tanHalfFovToShow(lookAt(eye, target, WIDE_WINDOW), points) <= WHOLE_GAME_TAN_HALF_FOV);
+  if (isGameCloseUp) return backOff(camera);
   const needed = tanHalfFovToShow(camera, points);
   // If no reasonable field of view shows every collider, the scene's camera is meant as a close-up.
   if (points.length === 0 || !(needed <= MAX_TAN_HALF_FOV)) return camera;

@@ -1,12 +1,12 @@
 // A session's colliders, ready to be drawn and pointed at.
-import { Box3, Euler, MathUtils, Matrix4, Quaternion, Vector3 } from "three";
+import { Box3, Matrix4, Quaternion, Vector3 } from "three";
 import type { Collider, Mesh } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import type { MovingCollider } from "../../lib/index.js";
 import { shiftIntoCell } from "../geometry/cell.js";
 import { makeSurface, type Surface } from "../geometry/surface.js";
 import { capsule, cube, cylinder, square } from "../geometry/tessellation.js";
-import { centreOf, directionOf, UP, vectorOf } from "../geometry/vectors.js";
+import { centreOf, directionOf, orientationOf, UP, vectorOf } from "../geometry/vectors.js";
 
 const MIN_TRANSLATION = 1e-9; // Metres. Smoothing decays for ever, so smaller moves cause no redraw.
 const MIN_ROTATION = 1e-6; // Radians; well above what rounding leaves.
@@ -39,6 +39,8 @@ export class ColliderModel {
   /** The transforms between the world and the surface's own coordinates. */
   readonly toWorld = new Matrix4();
   readonly toLocal = new Matrix4();
+  /** From the collider's frame, which has its position and orientation but not its scale, to the world. */
+  readonly frame = new Matrix4();
   /** The bounds in the world; empty for a plane. */
   readonly bounds = new Box3();
   /** Whether the collider has rotated since it was placed. */
@@ -58,8 +60,7 @@ export class ColliderModel {
     this.color = colorOf(collider);
     const { shape } = collider;
     if (shape.case === "plane") this.#tilt.setFromUnitVectors(UP, directionOf(shape.value.normal) ?? UP);
-    const [x, y, z] = vectorOf(collider.rotation).multiplyScalar(MathUtils.DEG2RAD);
-    this.#placed = new Quaternion().setFromEuler(new Euler(x, y, z, "ZYX"));
+    this.#placed = orientationOf(collider.rotation);
     this.#place(vectorOf(collider.position), this.#placed);
   }
 
@@ -84,7 +85,9 @@ export class ColliderModel {
     this.toWorld.compose(position, orientation.clone().multiply(this.#tilt), this.scale);
     this.toWorld.multiply(new Matrix4().makeTranslation(this.surface.origin));
     const middle = centreOf(this.surface.bounds).applyMatrix4(this.toWorld);
-    this.toWorld.premultiply(new Matrix4().makeTranslation(shiftIntoCell(middle, this.period)));
+    const shift = shiftIntoCell(middle, this.period);
+    this.toWorld.premultiply(new Matrix4().makeTranslation(shift));
+    this.frame.makeRotationFromQuaternion(orientation).setPosition(shift.add(position));
     this.toLocal.copy(this.toWorld).invert();
     if (this.kind !== "plane") this.bounds.copy(this.surface.bounds).applyMatrix4(this.toWorld);
   }

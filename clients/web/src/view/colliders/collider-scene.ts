@@ -12,11 +12,14 @@ export class ColliderScene {
   /** The setting that the models were built from. It lags the stream's while meshes are fetched. */
   setting?: Setting;
   models: readonly ColliderModel[] = [];
+  /** Those of the models that are drawn. */
+  drawn: readonly ColliderModel[] = [];
   readonly cutaway = new Cutaway();
   error?: string;
 
   readonly #builder = new ColliderModelBuilder();
   #busy = false;
+  #showsHidden = false;
   #nextClassificationMs = 0;
 
   /** `onChange` is called when a build has ended, and when one that failed is due again. */
@@ -24,6 +27,13 @@ export class ColliderScene {
 
   request(setting: Setting, meshes: MeshSource): void {
     if (!this.#busy && setting !== this.setting) void this.#build(setting, meshes);
+  }
+
+  /** Hidden solids stand in for art that cannot be shown, so that the scene can still be played. */
+  showHidden(shows: boolean): void {
+    if (shows === this.#showsHidden) return;
+    this.#showsHidden = shows;
+    this.#findDrawn();
   }
 
   /** Returns whether any model moved. */
@@ -39,16 +49,23 @@ export class ColliderScene {
   /** Returns whether any wall has changed. */
   classifyWalls(sample: readonly Vector3[]): boolean {
     const start = performance.now();
-    const changed = this.cutaway.classifyWalls(this.models, sample);
+    const changed = this.cutaway.classifyWalls(this.drawn, sample);
     this.#nextClassificationMs =
       start + CLASSIFY_INTERVAL_MS + CLASSIFY_IDLE_FACTOR * (performance.now() - start);
     return changed;
+  }
+
+  #findDrawn(): void {
+    this.drawn = this.models.filter(
+      ({ collider }) => !collider.hidden || (this.#showsHidden && !collider.sensor),
+    );
   }
 
   async #build(setting: Setting, meshes: MeshSource): Promise<void> {
     this.#busy = true;
     try {
       this.models = await this.#builder.build(setting, meshes);
+      this.#findDrawn();
       this.setting = setting;
       this.error = undefined;
     } catch (error) {

@@ -1,5 +1,5 @@
 // Geometry that the view's parts share. Metres, in doubles: only what goes to the GPU is narrowed to floats.
-import { type Box3, Vector3 } from "three";
+import { type Box3, Euler, MathUtils, Quaternion, Vector3 } from "three";
 
 export const AXES: readonly Vector3[] = [new Vector3(1, 0, 0), new Vector3(0, 1, 0), new Vector3(0, 0, 1)];
 export const UP = AXES[1];
@@ -18,6 +18,12 @@ export interface Ball {
 /** The protocol leaves a vector empty to mean its default. */
 export function vectorOf(numbers: ArrayLike<number> | undefined, otherwise = 0): Vector3 {
   return numbers?.length === 3 ? new Vector3().fromArray(numbers) : new Vector3().setScalar(otherwise);
+}
+
+/** Takes degrees about the fixed x, then y, then z axis, as in Collider.rotation. */
+export function orientationOf(degrees: ArrayLike<number>): Quaternion {
+  const [x, y, z] = vectorOf(degrees).multiplyScalar(MathUtils.DEG2RAD);
+  return new Quaternion().setFromEuler(new Euler(x, y, z, "ZYX"));
 }
 
 /** Normalizes a direction whose square may overflow or underflow. Undefined for zero. */

@@ -1,18 +1,20 @@
 // Turns a click into balls in the scene.
 import { create } from "@bufbuild/protobuf";
-import { MathUtils, Matrix3, type Ray, Triangle, type Vector2, Vector3 } from "three";
+import { MathUtils, Matrix3, Plane, type Ray, Triangle, type Vector2, Vector3 } from "three";
 import { Pair_Response, type Spawn, SpawnSchema } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import type { Camera } from "../camera/camera.js";
 import type { ColliderModel } from "../colliders/collider-model.js";
 import type { Cutaway, Faces } from "../colliders/cutaway.js";
 import { readTriangle } from "../geometry/surface.js";
-import { type Ball, UP } from "../geometry/vectors.js";
+import { type Ball, centreOf, directionOf, UP, vectorOf } from "../geometry/vectors.js";
 
 const CLEARANCE = 3; // Radii between a new ball's centre and a wall, where there is room.
 const RADIUS_SHARE = 0.01; // Of the camera's distance, in a scene without balls.
 // The half-extent of a box, in radii times the cube root of their number, that balls fill a fifth of.
 const ROOM_PER_BALL = 1.38;
+// The same for a square, by the square root of their number.
+const FLAT_ROOM_PER_BALL = 2;
 
 /** What a click spawns. */
 export interface SpawnSettings {
@@ -21,6 +23,15 @@ export interface SpawnSettings {
   /** In a random direction for each ball. */
   speed: number;
   group: string;
+}
+
+/** What a click is made in. */
+export interface SpawnScene {
+  setting: Setting;
+  models: readonly ColliderModel[];
+  cutaway: Cutaway;
+  /** A sample of the balls that are there, or were. */
+  balls?: readonly Ball[];
 }
 
 interface Hit {
@@ -67,7 +78,7 @@ export function placeAlong(
   cutaway: Cutaway,
 ) {
   const hits = models
-    .filter((model) => !model.collider.sensor)
+    .filter((model) => !model.collider.sensor && !model.collider.hidden)
     .flatMap((model) => hitsOn(model, ray, cutaway.glassFaces(model, ray.origin)))
     .sort((a, b) => a.distance - b.distance);
   hits.unshift({ distance: 0, cosine: 1, glass: true });
@@ -98,19 +109,50 @@ function collidesWithItself({ pairs }: Setting, group: string): boolean {
   );
 }
 
+// A plane lock gives only a direction. Play is at the level of the balls, or of where they come from, or else
+// of the colliders.
+function planeOfPlay({ setting, models, balls = [] }: SpawnScene): Plane | undefined {
+  const normal = directionOf(setting.planeLock);
+  if (!normal) return undefined;
+  const sources = [
+    ...setting.emitters.map(({ emitter }) => emitter?.particle),
+    ...setting.seats.flatMap(({ spawns }) => spawns.map(({ particle }) => particle)),
+  ];
+  const points = [
+    balls.map(({ position }) => position),
+    sources.map((particle) => vectorOf(particle?.position)),
+    models.filter(({ kind }) => kind !== "plane").map((model) => centreOf(model.bounds)),
+  ].find((candidates) => candidates.length > 0);
+  const levels = points?.map((point) => point.dot(normal)).sort((a, b) => a - b) ?? [0];
+  return new Plane(normal, -levels[levels.length >> 1]);
+}
+
+// A spread is a box along the axes, so it can lie flat only in a plane that is across one of them.
+function spreadOf(count: number, radius: number, plane: Plane | undefined): number[] {
+  const inPlane = plane?.normal.toArray().map((component) => Number(component === 0));
+  return inPlane && inPlane[0] + inPlane[1] + inPlane[2] === 2
+    ? inPlane.map((share) => share * FLAT_ROOM_PER_BALL * radius * Math.sqrt(count))
+    : new Array<number>(3).fill(ROOM_PER_BALL * radius * Math.cbrt(count));
+}
+
 export function spawnUnder(
   pixel: Vector2,
   camera: Camera,
   { count, radius, speed, group }: SpawnSettings,
-  { setting, models, cutaway }: { setting: Setting; models: readonly ColliderModel[]; cutaway: Cutaway },
+  scene: SpawnScene,
 ): Spawn {
-  const spread =
-    count > 1 && collidesWithItself(setting, group) ? ROOM_PER_BALL * radius * Math.cbrt(count) : 0;
+  const plane = planeOfPlay(scene);
+  const needsRoom = count > 1 && collidesWithItself(scene.setting, group);
+  const spread = needsRoom ? spreadOf(count, radius, plane) : [0, 0, 0];
   const ray = camera.rayThrough(pixel);
   const depth = camera.target.clone().sub(ray.origin).dot(ray.direction);
+  const point = new Vector3();
+  const position = plane
+    ? plane.projectPoint(ray.intersectPlane(plane, point) ?? ray.at(depth, point), new Vector3())
+    : placeAlong(ray, depth, radius + spread[0] / 2, scene.models, scene.cutaway);
   return create(SpawnSchema, {
-    position: placeAlong(ray, depth, radius + spread / 2, models, cutaway).toArray(),
-    spread: [spread, spread, spread],
+    position: position.toArray(),
+    spread,
     count: BigInt(count),
     radius,
     speed,

@@ -39,11 +39,14 @@ export class GestureReader {
   /** The pull in progress. */
   pull: Pull | undefined;
   #dragged = false;
+  #leftField = false;
   readonly #pressed = new Map<number, Vector2>();
 
   constructor(private readonly listener: GestureListener) {}
 
-  press(event: PointerSample): void {
+  /** A click whose press `leavesField` has done its job by that, and is not passed on. */
+  press(event: PointerSample, leavesField = false): void {
+    this.#leftField = leavesField;
     const pixel = pixelOf(event);
     this.#pressed.set(event.pointerId, pixel);
     this.#dragged = false;
@@ -79,7 +82,7 @@ export class GestureReader {
   release(event: PointerSample): void {
     const pull = this.#pressed.has(event.pointerId) ? this.pull : undefined;
     this.cancel(event);
-    if (pull) this.listener.release(pull, !this.#dragged);
+    if (pull && (this.#dragged || !this.#leftField)) this.listener.release(pull, !this.#dragged);
   }
 
   cancel(event: PointerSample): void {
@@ -116,7 +119,10 @@ export function readGestures(element: HTMLElement, reader: GestureReader, signal
   element.style.touchAction = "none";
   on("pointerdown", (event) => {
     element.setPointerCapture(event.pointerId);
-    reader.press(event);
+    const field = document.querySelector<HTMLElement>(":read-write:focus");
+    // Safari on a phone would leave the focus where it is.
+    field?.blur();
+    reader.press(event, field !== null);
   });
   on("pointermove", (event) => reader.move(event));
   on("pointerup", (event) => reader.release(event));

@@ -1,6 +1,8 @@
 // Draws the balls and their shadows.
-import { Mesh, type Vector3, type WebGLRenderer } from "three";
+import { type Material, Mesh, type Vector3, type WebGLRenderer } from "three";
+import type { Art } from "../looks/art.js";
 import type { PackedPaths } from "../state/packed-paths.js";
+import { BallArt } from "./ball-art.js";
 import { BALL_FRAGMENT, BALL_SHADOW_FRAGMENT, BALL_VERTEX } from "./ball-shaders.js";
 import { PathTexture } from "./path-texture.js";
 import { type FrameUniforms, shaderMaterial, Quads, unculled } from "./shading.js";
@@ -13,25 +15,22 @@ export class BallPass {
   readonly shadows;
   readonly #quads = new Quads();
   readonly #texture: PathTexture;
-  readonly #materials;
+  readonly #art = new BallArt();
+  readonly #uniforms;
+  // By their defines.
+  readonly #materials = new Map<string, Material>();
   #isEmpty = true;
 
   constructor(renderer: WebGLRenderer, frame: FrameUniforms) {
     this.#texture = new PathTexture(renderer);
-    const uniforms = { ...frame, ...this.#texture.uniforms, quadCount: this.#quads.quadCount };
-    // The shader cuts the ball's edge, so multisampling would not smooth it unaided.
-    const lit = (defines: Record<string, number>) =>
-      shaderMaterial(BALL_VERTEX, BALL_FRAGMENT, uniforms, { defines, alphaToCoverage: true });
-    this.#materials = {
-      heading: lit({}),
-      spin: lit({ SPIN: 1 }),
-      shadow: shaderMaterial(BALL_VERTEX, BALL_SHADOW_FRAGMENT, uniforms, {
-        defines: { SHADOW: 1 },
-        colorWrite: false,
-      }),
-    };
-    this.balls = unculled(new Mesh(this.#quads, this.#materials.heading), 1);
-    this.shadows = unculled(new Mesh(this.#quads, this.#materials.shadow));
+    const { quadCount } = this.#quads;
+    this.#uniforms = { ...frame, ...this.#texture.uniforms, ...this.#art.uniforms, quadCount };
+    const shadow = shaderMaterial(BALL_VERTEX, BALL_SHADOW_FRAGMENT, this.#uniforms, {
+      defines: { SHADOW: 1 },
+      colorWrite: false,
+    });
+    this.balls = unculled(new Mesh(this.#quads, this.#lit({})), 1);
+    this.shadows = unculled(new Mesh(this.#quads, shadow));
   }
 
   /** Call it after a lost context, so that every path is uploaded again. */
@@ -39,7 +38,7 @@ export class BallPass {
     this.#isEmpty = true;
   }
 
-  update(table: PackedPaths, eye: Vector3): void {
+  update(table: PackedPaths, eye: Vector3, marks: boolean, art?: Art): void {
     const count = Math.min(table.rowCount, this.#texture.capacity);
     if (this.#texture.reserve(count) || this.#isEmpty) table.markAllDirty();
     this.#isEmpty = false;
@@ -53,12 +52,24 @@ export class BallPass {
     tickFraction.value = table.tick - Math.floor(table.tick);
     tickSeconds.value = table.tickSeconds;
     this.#quads.setCount(count);
-    this.balls.material = table.hasSpin ? this.#materials.spin : this.#materials.heading;
+    const isPainted = art !== undefined && !art.balls.isEmpty;
+    if (isPainted) this.#art.update(art);
+    this.balls.material = this.#lit({ MARKS: marks, SPIN: marks && table.hasSpin, LOOKS: isPainted });
     this.shadows.visible = count <= MAX_BALLS_WITH_SHADOWS;
   }
 
   dispose(): void {
-    for (const resource of [this.#quads, this.#texture, ...Object.values(this.#materials)])
-      resource.dispose();
+    const materials = [this.shadows.material, ...this.#materials.values()];
+    for (const resource of [this.#quads, this.#texture, this.#art, ...materials]) resource.dispose();
+  }
+
+  #lit(defines: Record<string, boolean>): Material {
+    const key = JSON.stringify(defines);
+    // The shader cuts the ball's edge, so multisampling would not smooth it unaided.
+    const material =
+      this.#materials.get(key) ??
+      shaderMaterial(BALL_VERTEX, BALL_FRAGMENT, this.#uniforms, { defines, alphaToCoverage: true });
+    this.#materials.set(key, material);
+    return material;
   }
 }

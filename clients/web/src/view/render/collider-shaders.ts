@@ -1,5 +1,5 @@
 // Colliders. One of SOLID, GLASS, OUTLINE and SHADOW is defined.
-import { BACKDROP, LIGHTING } from "./shading.js";
+import { LIGHTING } from "./shading.js";
 
 export const CELLS_PER_MAJOR_LINE = 5;
 
@@ -36,6 +36,7 @@ void main() {
 
 export const COLLIDER_FRAGMENT = /* glsl */ `
 ${LIGHTING}
+uniform uint backdrop;
 in vec3 local;
 in vec3 point;
 in vec3 frontward;
@@ -92,7 +93,8 @@ void main() {
 #else
   vec3 albedo = color * color;
   vec3 shaded = shade(albedo + line * (0.22 * albedo + 0.02), normal, toEye, sunlight(point, normal), 0.08);
-  fragment = vec4(mix(sqrt(shaded), unpackColor(${BACKDROP}u), haze), 1);
+  shaded *= openness(point, normal);
+  fragment = vec4(mix(sqrt(shaded), unpackColor(backdrop), haze), 1);
 #endif
 #endif
 }

@@ -15,18 +15,21 @@ import {
 import type { Camera } from "../camera/camera.js";
 import { boundsOf, type ColliderModel } from "../colliders/collider-model.js";
 import type { Cutaway } from "../colliders/cutaway.js";
-import { centreOf, radiusOf, UP } from "../geometry/vectors.js";
+import { type Ball, centreOf, radiusOf, UP } from "../geometry/vectors.js";
+import type { Art } from "../looks/art.js";
 import type { StrokeSink } from "../overlays/strokes.js";
 import type { PackedPaths } from "../state/packed-paths.js";
 import { BallPass } from "./ball-pass.js";
 import { ColliderPass } from "./collider-pass.js";
-import { BACKDROP, frameUniforms, LIGHT } from "./shading.js";
+import { ModelPass } from "./model-pass.js";
+import { BACKDROP, frameUniforms, LIGHT, MAX_OCCLUDERS } from "./shading.js";
 import { StrokePass } from "./stroke-pass.js";
 
 // The shadow map is this many times as wide as the canvas is narrow, up to a limit.
 const SHADOW_DETAIL = 2;
 const MAX_SHADOW_MAP_SIZE = 2048;
 const SHADOW_MAP_USED = 0.85; // The shaders fade shadows out beyond this share of the map.
+const SOFT_SHADOW_TEXELS = 1.5; // Five times the lookups, so only for a scene that has Looks.
 // In multiples of the distance to the camera's target. Balls that fly off into the open stay in view this
 // far.
 const MIN_FAR_PLANE = 100;
@@ -42,10 +45,17 @@ export class NoWebGlError extends Error {
 
 export interface RenderInput {
   camera: Camera;
+  /** The colliders that are drawn. */
   models: readonly ColliderModel[];
+  /** Those and the hidden ones, on any of which art may ride. */
+  carriers: readonly ColliderModel[];
+  art?: Art;
   cutaway: Cutaway;
   paths: PackedPaths;
+  /** The same balls, which are read only if they are few. */
+  balls: Iterable<Ball>;
   shadows: boolean;
+  spinMarks: boolean;
   drawOverlays(this: void, sink: StrokeSink): void;
 }
 
@@ -74,6 +84,7 @@ export class Renderer {
   readonly #frame = frameUniforms();
   readonly #shadowMap = makeShadowMap();
   readonly #colliders = new ColliderPass(this.#frame);
+  readonly #models = new ModelPass(this.#frame);
   readonly #strokes = new StrokePass(this.#frame);
   readonly #balls: BallPass;
   readonly #scene = new Scene();
@@ -85,8 +96,8 @@ export class Renderer {
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.#three = openRenderer(canvas);
     this.#balls = new BallPass(this.#three, this.#frame);
-    this.#scene.add(this.#colliders.models, this.#balls.balls, this.#strokes.strokes);
-    this.#casters.add(this.#colliders.shadows, this.#balls.shadows);
+    this.#scene.add(this.#colliders.models, this.#models.models, this.#balls.balls, this.#strokes.strokes);
+    this.#casters.add(this.#colliders.shadows, this.#models.shadows, this.#balls.shadows);
   }
 
   /** Call it when a lost context is back. three.js uploads again whatever it has a copy of. */
@@ -95,13 +106,16 @@ export class Renderer {
   }
 
   draw(input: RenderInput): void {
-    const { camera, models } = input;
+    const { camera, models, art } = input;
     this.#fitCanvas(camera);
     this.#colliders.update(models, input.cutaway, camera);
-    this.#balls.update(input.paths, camera.eye);
+    this.#models.update(art, input.carriers, camera.eye);
+    this.#balls.update(input.paths, camera.eye, input.spinMarks, art);
     this.#strokes.update(camera.eye, input.drawOverlays);
 
-    const bounds = boundsOf(models);
+    const bounds = boundsOf(models).union(this.#models.bounds);
+    this.#frame.shadowBlur.value = art ? SOFT_SHADOW_TEXELS : 0;
+    this.#setOccluders(art && input.shadows ? input.balls : [], camera.eye);
     this.#frame.shadowTexel.value = 0;
     this.#frame.shadowMap.value = null;
     if (input.shadows) this.#drawShadowMap(input, bounds);
@@ -109,18 +123,26 @@ export class Renderer {
     this.#eye.projectionMatrix = camera.toClip(
       Math.max(MIN_FAR_PLANE * camera.distance, farthest(bounds, camera.eye)),
     );
-    this.clear();
+    this.clear(art?.looks.background ? parseInt(art.looks.background.slice(1), 16) : BACKDROP);
     this.#three.render(this.#scene, this.#eye);
   }
 
-  clear(): void {
+  clear(backdrop = BACKDROP): void {
+    this.#frame.backdrop.value = backdrop;
     this.#three.setRenderTarget(null);
-    this.#three.setClearColor(BACKDROP);
+    this.#three.setClearColor(backdrop);
     this.#three.clear();
   }
 
   dispose(): void {
-    for (const part of [this.#colliders, this.#balls, this.#strokes, this.#shadowMap, this.#three])
+    for (const part of [
+      this.#colliders,
+      this.#models,
+      this.#balls,
+      this.#strokes,
+      this.#shadowMap,
+      this.#three,
+    ])
       part.dispose();
   }
 
@@ -131,6 +153,18 @@ export class Renderer {
       this.#three.setSize(width, height, false);
     this.#frame.pixelRatio.value = ratio;
     this.#frame.pixel.value = 1 / (ratio * focalLength);
+  }
+
+  // All of the balls, or none if they are too many.
+  #setOccluders(balls: Iterable<Ball>, eye: Vector3): void {
+    const { occluders, occluderCount } = this.#frame;
+    occluderCount.value = 0;
+    let count = 0;
+    for (const { position, radius } of balls) {
+      if (count === MAX_OCCLUDERS) return;
+      occluders.value[count++].set(position.x - eye.x, position.y - eye.y, position.z - eye.z, radius);
+    }
+    occluderCount.value = count;
   }
 
   // The map covers what is around the target, so its detail follows the zoom; or the whole scene, if that is

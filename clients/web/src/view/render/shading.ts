@@ -11,11 +11,15 @@ import {
   type ShaderMaterialParameters,
   type Texture,
   Vector3,
+  Vector4,
 } from "three";
 
 export const BACKDROP = 0x101216;
 /** Towards the light, which is above, to the left and in front. */
 export const LIGHT = new Vector3(-0.36, 0.8, 0.48);
+
+/** The most balls that darken the surfaces near them. */
+export const MAX_OCCLUDERS = 24;
 
 export function frameUniforms() {
   return {
@@ -23,6 +27,13 @@ export function frameUniforms() {
     shadowMap: { value: null as Texture | null },
     /** Metres; zero when shadows are off. */
     shadowTexel: { value: 0 },
+    /** How far the edge of a shadow is spread, in texels. */
+    shadowBlur: { value: 0 },
+    /** The centres and radii of balls. */
+    occluders: { value: Array.from({ length: MAX_OCCLUDERS }, () => new Vector4()) },
+    occluderCount: { value: 0 },
+    /** 0xRRGGBB. */
+    backdrop: { value: BACKDROP },
     /** The size of a pixel of the drawing buffer, one metre away. */
     pixel: { value: 1 },
     /** Pixels of the drawing buffer per CSS pixel. */
@@ -51,12 +62,39 @@ export const LIGHTING = /* glsl */ `
 uniform mat4 toLight;
 uniform sampler2DShadow shadowMap;
 uniform float shadowTexel;
+uniform float shadowBlur;
+uniform vec4 occluders[${MAX_OCCLUDERS}];
+uniform int occluderCount;
 
 float sunlight(vec3 point, vec3 normal) {
   if (shadowTexel == 0.0) return 1.0;
-  vec3 onMap = (toLight * vec4(point + 2.0 * shadowTexel * normal, 1)).xyz;
+  vec3 onMap = (toLight * vec4(point + (2.0 + shadowBlur) * shadowTexel * normal, 1)).xyz;
   float offMap = smoothstep(0.85, 1.0, max(abs(onMap.x), max(abs(onMap.y), abs(onMap.z))));
-  return max(textureLod(shadowMap, 0.5 * onMap + 0.5, 0.0), offMap);
+  vec3 at = 0.5 * onMap + 0.5;
+  float lit = textureLod(shadowMap, at, 0.0);
+  if (shadowBlur > 0.0) {
+    vec3 tap = vec3(0.92, 0.38, 0) * shadowBlur / float(textureSize(shadowMap, 0).x);
+    for (int i = 0; i < 4; i++) {
+      lit += textureLod(shadowMap, at + tap, 0.0);
+      tap.xy = vec2(-tap.y, tap.x);
+    }
+    lit *= 0.2;
+  }
+  return max(lit, offMap);
+}
+
+// Ambient occlusion: the share of the light that the balls leave to a surface. The sun's shadow often lies
+// behind its ball, which without this would seem to float. A sphere hides cos * (radius / distance)^2 of the
+// sky, which is faded out here at four radii.
+float openness(vec3 point, vec3 normal) {
+  float open = 1.0;
+  for (int i = 0; i < occluderCount; i++) {
+    vec3 toBall = (occluders[i].xyz - point) / occluders[i].w;
+    float squared = max(dot(toBall, toBall), 1.0);
+    if (squared < 16.0)
+      open *= 1.0 - clamp(dot(normal, toBall) * inversesqrt(squared), 0.0, 1.0) * (1.0 / squared - 0.0625);
+  }
+  return open;
 }
 
 // A sky, a lamp at the eye and the sun, all of them white.

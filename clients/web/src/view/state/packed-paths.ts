@@ -3,6 +3,7 @@
 // an origin near the camera, and anchors are integers.
 import { Quaternion, Vector3 } from "three";
 import { NO_COLOR, type ParticleState, Path, type Replica } from "../../lib/index.js";
+import { type BallLooks, TEXTURE_SHIFT } from "../looks/ball-looks.js";
 
 export const TEXELS_PER_PATH = 6;
 export const WORDS_PER_PATH = 4 * TEXELS_PER_PATH;
@@ -17,6 +18,7 @@ const DRAG = 11;
 const SPIN = 12;
 const COLOR = 15;
 const SPIN_RATE = 16;
+const LOOK = 19; // As in looks/ball-looks.ts.
 const ORIENTATION = 20; // At the anchor.
 
 // In distances from the eye to its target. Floats this far from the origin still resolve 1/20 of a pixel.
@@ -59,6 +61,8 @@ export class PackedPaths {
   #moving = new Uint8Array();
   #dirty = new Uint8Array();
   #replica?: Replica;
+  #looks?: BallLooks;
+  #groups: readonly string[] = [];
   #generation = 0;
   #packedAt = 0;
   readonly #path = new Path();
@@ -71,6 +75,13 @@ export class PackedPaths {
     if (target.distanceTo(this.origin) <= MAX_ORIGIN_DISTANCE * distance) return;
     this.origin.copy(target);
     this.#ends.fill(-Infinity);
+  }
+
+  /** Call it before `update`. `groups` has the names of the particles' groups. */
+  setLooks(looks: BallLooks | undefined, groups: readonly string[]): void {
+    if (looks !== this.#looks) this.#ends.fill(-Infinity);
+    this.#looks = looks;
+    this.#groups = groups;
   }
 
   /** Returns whether any row changed. A forecast takes the place of all the replica's particles. */
@@ -178,7 +189,10 @@ export class PackedPaths {
     floats[at + RADIUS] = path.radius;
     floats[at + DRAG] = path.drag;
     this.words[at + ANCHOR] = path.anchor;
-    this.words[at + COLOR] = colorOf(path);
+    const look = this.#looks?.wordOf(path.id, this.#groups[path.group]) ?? 0;
+    this.words[at + LOOK] = look;
+    // Only a colour that the scene gives tints a texture.
+    this.words[at + COLOR] = look >> TEXTURE_SHIFT && path.color === NO_COLOR ? 0xffffff : colorOf(path);
     if (spins) orientation.premultiply(this.#rotationSinceAnchor(at).invert()).normalize();
     orientation.toArray(floats, at + ORIENTATION);
     this.#ids[row] = path.id;

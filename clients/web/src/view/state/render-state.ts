@@ -15,6 +15,7 @@ export class RenderState {
   // The simulated time at which a ball last moved.
   #lastMovedAt = -Infinity;
   #forecastKey?: string;
+  #first?: ParticleState;
 
   constructor(private readonly follower: Follower) {}
 
@@ -58,6 +59,25 @@ export class RenderState {
       count++;
       yield this.#ballOf(particle);
     }
+  }
+
+  /** Where the group's ball with the lowest id is. Others are looked at only when that one has gone. */
+  firstOf(group: string): Vector3 | undefined {
+    const { replica, groups } = this.follower;
+    const { tick, forecast } = this.#instant ?? {};
+    const memberAt = (row: number) => {
+      const particle = forecast ? forecast.find((each) => each.row === row) : replica.particle(row, tick);
+      return particle && groups[particle.group] === group ? particle : undefined;
+    };
+    let first = this.#first && this.#first.row < replica.rowCount ? memberAt(this.#first.row) : undefined;
+    if (groups.includes(group) && (!first || first.id !== this.#first?.id)) {
+      for (let row = 0; row < replica.rowCount; row++) {
+        const member = memberAt(row);
+        if (member && member.id < (first?.id ?? Infinity)) first = member;
+      }
+    }
+    this.#first = first;
+    return first && new Vector3(...first.position);
   }
 
   #ballOf(particle: ParticleState): Ball {
