@@ -22,6 +22,7 @@ import { makeHud } from "./hud.js";
 import { Notice, showStatus } from "./notice.js";
 import { Panel } from "./panel/panel.js";
 import { roundTripOf } from "./panel/stats-section.js";
+import { SceneSounds } from "./sound/scene-sounds.js";
 import { reasonOf } from "./text/errors.js";
 import {
   type PageStatus,
@@ -64,6 +65,8 @@ export class SessionPage {
   readonly #offers: MatchOffers;
   readonly #controls: SeatControls;
   readonly #expiry: ExpiryWarning;
+  readonly #importButton: HTMLElement;
+  readonly #sounds: SceneSounds;
 
   /** The last state seen, which stays on the page while the stream is down. */
   #game: Game | undefined;
@@ -80,8 +83,12 @@ export class SessionPage {
     document.title = `${session} · Carom`;
     const canvas = element("canvas", { role: "img", "aria-label": `The scene of ${session}` });
     const scene = element("div", { class: "scene" }, canvas);
+    this.#sounds = new SceneSounds(server.connection, (problem) => this.#toasts.show(problem));
     this.#view = new View(canvas, {
-      onReady: () => this.#render(),
+      onReady: () => {
+        this.#sounds.onPictureReady();
+        this.#render();
+      },
       onSpawn: (spawn) => this.#spawn(spawn),
       onError: (message) => (this.#viewError = message),
       onArtProblem: (message) => this.#toasts.showError(message, "Some art cannot be shown"),
@@ -104,6 +111,12 @@ export class SessionPage {
     this.#join = new JoinDialog(this.#seatState, server.claims, this.#offers.anotherMatch());
     this.#controls = new SeatControls(this.#view, this.#touch);
     this.#expiry = new ExpiryWarning(server);
+    const importer = new SessionImporter(server, this.#toasts);
+    this.#importButton = importer.button({
+      class: "bare",
+      "aria-label": "New session",
+      title: "New session from files",
+    });
     this.#dock = this.#makeControls();
     this.root.append(
       element("main", { class: "contents" }, scene, this.#makeHud(matchmaker)),
@@ -143,14 +156,13 @@ export class SessionPage {
   }
 
   #makeHud(matchmaker: Matchmaker): HTMLElement {
-    const importer = new SessionImporter(this.server, this.#toasts);
-    if (!this.server.denialReason("admin")) {
-      this.#tools.append(
-        importer.button({ class: "bare", "aria-label": "New session", title: "New session from files" }),
-      );
-    }
     this.#panelButton.setAttribute("aria-controls", this.#panel.root.id);
-    this.#tools.append(shareButton(this.server, this.session), this.#panelButton);
+    this.#tools.append(
+      this.#importButton,
+      shareButton(this.server, this.session),
+      this.#sounds.button,
+      this.#panelButton,
+    );
 
     this.#scoreboard.headline.append(this.#standing.finalCard, this.#offers.root);
     const over = [this.#expiry.root, this.#notice.root, this.#scoreboard.headline, this.#standing.card];
@@ -215,6 +227,7 @@ export class SessionPage {
   #onSourceChange(): void {
     const { source, player } = this.#seatState;
     this.#view.show(source, this.server.connection);
+    this.#sounds.listenTo(source);
 
     if (player !== undefined) this.#wantsPanel = false;
     this.#render();
@@ -299,6 +312,7 @@ export class SessionPage {
     if (seen) this.#join.show(seen);
     this.root.classList.toggle("stale", follower.error !== undefined);
     this.#tools.hidden = (game ?? template) === undefined;
+    this.#importButton.hidden = game === undefined || this.server.denialReason("admin") !== undefined;
     this.#panelButton.hidden = this.#dock.root.hidden = game === undefined;
     this.#panel.root.hidden = game === undefined || !this.#wantsPanel;
     this.#panelButton.setAttribute("aria-expanded", String(this.#wantsPanel));

@@ -53,7 +53,9 @@ export class SeatControls {
     this.#makeControls(player, seat?.bindings ?? []);
     if (player === undefined || seat === undefined) return;
     const isOn = (kind: IntentKind | undefined) => kind !== undefined && player.may(kind);
-    setText(this.#help, player.follower.standing.over ? "" : helpFor(seat, this.touch, isOn));
+    const { info, standing } = player.follower;
+    // The wait for the others is the time to read all of the help.
+    setText(this.#help, standing.over ? "" : helpFor(seat, this.touch, (kind) => info.waiting || isOn(kind)));
     for (const { binding, control } of this.#controls)
       control.root.ariaDisabled = String(!isOn(kindOf(binding)));
     this.#spin.root.hidden = !seat.strikes.some(({ maxOffset }) => maxOffset);

@@ -17,12 +17,15 @@ import type { Tickets } from "./tickets.js";
 
 const LEAVE_RETRY_MILLISECONDS = 1000;
 
-const { IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT } = Event_Type;
+const { IMPACT, ENTER, EXIT, PINCH, JOINED, DROPPED, RETURNED, LEFT } = Event_Type;
 const FOLLOW_OPTIONS = {
   events: { types: [IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT] },
   maxEvents: 4,
   maxRate: 120,
 };
+// A scene's sounds need more. A watcher asks for these once it sees any; a player asks at once, since the
+// others would see a change of stream as a dropped connection.
+const EVENTS_FOR_SOUNDS = { events: { types: [...FOLLOW_OPTIONS.events.types, ENTER, EXIT] }, maxEvents: 48 };
 
 export interface SeatStateListener {
   /** The user has taken or left a seat, so `source` has been replaced. */
@@ -41,9 +44,7 @@ const isOutage = (error: unknown) =>
   error instanceof CaromError && [Code.Unavailable, Code.Unknown, Code.DeadlineExceeded].includes(error.code);
 
 function whySeatIsLost({ code, message }: CaromError): string {
-  if (code === Code.FailedPrecondition) return "Your seat was given up while you were away.";
-  const isTakenOver = /taken this place over|joined again/.test(message);
-  return isTakenOver ? "Your seat is now played from another tab or device." : reasonOf(message);
+  return code === Code.FailedPrecondition ? "Your seat was given up while you were away." : reasonOf(message);
 }
 
 export class SeatState {
@@ -121,11 +122,19 @@ export class SeatState {
 
   #openSource(ticket: Ticket | undefined): Follower | Player {
     if (ticket === undefined) {
-      return this.#listenTo(
-        new Follower(this.connection, this.session, { ...FOLLOW_OPTIONS, waitForSession: true }),
-      );
+      const watcher = new Follower(this.connection, this.session, {
+        ...FOLLOW_OPTIONS,
+        waitForSession: true,
+      });
+      const stop = watcher.on("frame", ({ setting }) => {
+        if (!setting?.looks?.sounds.length) return;
+        stop();
+        watcher.changeEvents(EVENTS_FOR_SOUNDS);
+      });
+      return this.#listenTo(watcher);
     }
-    const player = new Player(this.connection, ticket, { ...FOLLOW_OPTIONS, movable: true });
+    const options = { ...FOLLOW_OPTIONS, ...EVENTS_FOR_SOUNDS, movable: true };
+    const player = new Player(this.connection, ticket, options);
     player.follower.on("state", () => this.#checkSeat(player));
     player.follower.on("moved", (moved) => {
       // The other match's page takes over. If this one held the seat meanwhile, play would start without it.
