@@ -18,17 +18,21 @@ constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 constexpr int kMinSide = 64;  // Pixels.
 constexpr int kMaxSide = 8192;
-constexpr double kMaxDelay = 3600;  // Seconds.
+constexpr double kMaxDelay = 3600;         // Seconds.
+constexpr std::size_t kMaxNameBytes = 64;  // As on the server.
 
 std::atomic<bool> signal_caught = false;
 
 struct Arguments {
   client::Endpoint server = client::EndpointFromEnvironment();
   std::string session;
+  std::string token_file;
   std::optional<std::string> name;
   std::string seat;
   bool play = false;
   bool match = false;
+  bool is_private = false;
+  bool start = false;
   std::vector<std::string> labels;
   std::pair<int, int> size{1280, 800};
   std::optional<std::string> screenshot;
@@ -41,12 +45,15 @@ struct Arguments {
 // Protobuf carries no other kind of string.
 bool IsUtf8(const std::string& text) { return boost::locale::conv::utf_to_utf<char>(text) == text; }
 
-void DeclareServer(CLI::App& app, client::Endpoint& server) {
+void DeclareServer(CLI::App& app, client::Endpoint& server, std::string& token_file) {
   app.option_defaults()->group("Connection");
   app.add_option("--server", server.address,
                  std::string("Default: $CAROM_SERVER, or else ") + client::kDefaultAddress)
       ->type_name("HOST:PORT");
   app.add_option("--token", server.token, "From \"carom token\". Default: $CAROM_TOKEN")->type_name("TOKEN");
+  app.add_option("--token-file", token_file, "Take the token from this file, and again whenever it changes")
+      ->type_name("FILE")
+      ->excludes("--token");
   app.add_flag("--tls", server.tls, "Connect with TLS. Also $CAROM_TLS");
   app.add_option("--tls-ca", server.ca_file, "The same, trusting only this PEM file. Also $CAROM_TLS_CA")
       ->type_name("FILE");
@@ -63,6 +70,12 @@ void DeclareJoining(CLI::App& app, Arguments& arguments, CLI::Option* session) {
       app.add_flag("--match", arguments.match, "Take a seat in any match of the game NAME, or start one")
           ->needs(session)
           ->excludes(seat);
+  app.add_flag("--private", arguments.is_private,
+               "Start a match of the game NAME that friends join by its name")
+      ->needs(session)
+      ->excludes(seat);
+  app.add_flag("--start", arguments.start, "Agree to start without more players, as soon as the game allows")
+      ->needs(session);
   app.add_option("--label", arguments.labels, "Meet only those who give the same labels")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
@@ -72,7 +85,10 @@ void DeclareJoining(CLI::App& app, Arguments& arguments, CLI::Option* session) {
       ->needs(match);
   app.add_option("--name", arguments.name, "What the others see. Without a seat, join as a spectator")
       ->type_name("TEXT")
-      ->check([](const std::string& name) { return IsUtf8(name) ? "" : "it is not UTF-8 text"; })
+      ->check([](const std::string& name) {
+        if (name.size() > kMaxNameBytes) return "it is too long: choose a shorter one";
+        return IsUtf8(name) ? "" : "it is not UTF-8 text";
+      })
       ->needs(session);
 }
 
@@ -108,7 +124,8 @@ void Check(const CLI::App& app, Arguments& arguments) {
     }
   };
   if (arguments.is_recording) {
-    refuse({"--seat", "--match", "--name", "--delay"}, "it is for a live session, and this is a recording");
+    refuse({"--seat", "--match", "--private", "--start", "--name", "--delay"},
+           "it is for a live session, and this is a recording");
   } else {
     refuse({"--at", "--speed", "--paused"}, "it is for a recording, and this names a session");
   }
@@ -134,32 +151,43 @@ void Declare(CLI::App& app, Arguments& arguments) {
   app.add_flag("--panel", arguments.panel, "Include the controls in the screenshot")->needs(screenshot);
   DeclareJoining(app, arguments, name);
   DeclareReplay(app, arguments.replay, name);
-  DeclareServer(app, arguments.server);
+  DeclareServer(app, arguments.server, arguments.token_file);
   app.callback([&] { Check(app, arguments); });
   app.footer(
       "Drag to orbit, right-drag to pan, scroll to zoom, and click to spawn.\n"
       "Keys: Space pauses, S steps, R resets, F frames the scene, H hides the panel, Esc quits.\n"
       "With a seat, the mouse moves your collider, and a pull with the left button strikes or spawns.\n"
+      "A game may have keys and buttons of its own, which the window shows.\n"
       "In a recording, Left and Right skip, comma and full stop step, and Up and Down change the speed.");
 }
 
-ViewerOptions OptionsOf(const Arguments& arguments) {
-  const bool plays = arguments.play || arguments.match || !arguments.seat.empty();
+// Nobody joins a game's template: to play it is to find a match.
+std::optional<JoinTarget> TargetOf(const Arguments& arguments, bool is_game) {
+  using Kind = JoinTarget::Kind;
+  const bool plays = arguments.play || arguments.start || !arguments.seat.empty();
+  if (arguments.is_private) return JoinTarget{Kind::kPrivateMatch, arguments.session};
+  if (is_game && !arguments.seat.empty())
+    throw std::runtime_error(arguments.session +
+                             " is a game, whose seats are in its matches: use --match or --private");
+  if (arguments.match || (plays && is_game)) return JoinTarget{Kind::kMatch, arguments.session};
+  if (plays) return JoinTarget{Kind::kSeat, arguments.session, arguments.seat};
+  if (arguments.name && !is_game) return JoinTarget{Kind::kSpectator, arguments.session};
+  return std::nullopt;
+}
+
+ViewerOptions OptionsOf(const Arguments& arguments, bool is_game) {
   ViewerOptions options{.session = arguments.session,
+                        .join = TargetOf(arguments, is_game),
+                        .applicant = {.name = arguments.name.value_or("")},
+                        .starts_early = arguments.start,
                         .size = {arguments.size.first, arguments.size.second},
-                        .visible = !arguments.screenshot,
-                        .panel = arguments.screenshot ? arguments.panel : !plays};
-  if (arguments.match) options.match.emplace();
+                        .visible = !arguments.screenshot};
+  const bool plays = options.join && options.join->kind != JoinTarget::Kind::kSpectator;
+  options.panel = arguments.screenshot ? arguments.panel : !plays && !is_game;
   for (const std::string& label : arguments.labels) {
     const std::size_t equals = label.find('=');
-    options.match->insert_or_assign(label.substr(0, equals), label.substr(equals + 1));
+    options.applicant.labels.insert_or_assign(label.substr(0, equals), label.substr(equals + 1));
   }
-  if (!plays && !arguments.name) return options;
-  v1::JoinRequest& join = options.join.emplace();
-  join.set_session(arguments.session);
-  join.set_name(arguments.name.value_or(""));
-  join.set_seat(arguments.seat);
-  join.set_spectator(!plays);
   return options;
 }
 
@@ -184,15 +212,19 @@ void ShowRecording(const Arguments& arguments) {
 
 void Show(const Arguments& arguments) {
   // A wrong address, token or name is reported here. Once the window is open, it waits out any trouble.
-  const client::Connection connection(arguments.server);
+  const TokenWatcher token(arguments.server.token, arguments.token_file);
+  client::Endpoint server = arguments.server;
+  server.token = token.token();
+  const client::Connection connection(server);
+  bool is_game = false;
   if (arguments.session.empty() && !arguments.screenshot) {
     std::ignore = connection.ListSessions();
-  } else if (!arguments.match) {
-    std::ignore = connection.GetSession(arguments.session);
+  } else if (!arguments.match && !arguments.is_private) {
+    is_game = connection.GetSession(arguments.session).info().is_game();
   }
 
   CatchSignals();
-  Viewer viewer(arguments.server, OptionsOf(arguments), signal_caught);
+  Viewer viewer(server, token, OptionsOf(arguments, is_game), signal_caught);
   if (arguments.screenshot) {
     viewer.SaveScreenshot(*arguments.screenshot, std::chrono::duration<double>(arguments.delay));
   } else {

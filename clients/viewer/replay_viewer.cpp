@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "clients/viewer/model/framing.h"
+#include "clients/viewer/ui/headline.h"
 #include "clients/viewer/ui/hud.h"
 #include "clients/viewer/ui/panel.h"
 #include "clients/viewer/ui/playback_bar.h"
@@ -36,9 +36,11 @@ ReplayViewer::ReplayViewer(const recording::Recording& recording, const ReplayOp
     : recording_(recording),
       interrupted_(interrupted),
       replay_(recording, StartOf(recording, options.seconds)),
-      loader_([&recording](const std::string& hash, const std::stop_token&) {
-        return recording.ReadMesh(hash).value_or(v1::Mesh());
-      }),
+      loader_([&recording](const std::string& hash,
+                           const std::stop_token&) { return recording.ReadMesh(hash).value_or(v1::Mesh()); },
+              [&recording](const std::string& hash, const std::stop_token&) {
+                return recording.ReadAsset(hash);
+              }),
       display_(options.size, options.visible, options.panel) {
   for (const recording::Chapter& chapter : recording.chapters()) {
     if (chapter.cut) cuts_.push_back(static_cast<double>(chapter.position));
@@ -90,15 +92,12 @@ void ReplayViewer::Update() {
   replay_.Update(display_.settings().trail_seconds);
   loader_.Update(replay_.status().setting, replay_.balls(), replay_.colliders());
   loader_.SetWallStyle(display_.settings().walls);
+  if (framed_) display_.DirectCamera(loader_, replay_);
   if (framed_ || !loader_.ready()) return;
   framed_ = true;
-  FrameScene();
+  display_.FrameScene(loader_, replay_);
   display_.ChooseDefaultsFor(*replay_.status().setting);
-}
-
-void ReplayViewer::FrameScene() {
-  display_.camera() =
-      OpeningCamera(*replay_.status().setting, *loader_.scene(), replay_.balls(), display_.viewport());
+  replay_.ReportProblems(loader_.scene()->looks.get());
 }
 
 void ReplayViewer::HandleKey(int key) {
@@ -112,7 +111,7 @@ void ReplayViewer::HandleKey(int key) {
   if (key == GLFW_KEY_DOWN) playhead.SetSpeed(playhead.speed() / 2);
   if (key == GLFW_KEY_HOME || key == GLFW_KEY_R) playhead.JumpTo(0);
   if (key == GLFW_KEY_END) playhead.JumpTo(playhead.length());
-  if (key == GLFW_KEY_F && framed_) FrameScene();
+  if (key == GLFW_KEY_F && framed_) display_.FrameScene(loader_, replay_);
 }
 
 void ReplayViewer::Draw(bool with_controls) {
@@ -121,7 +120,9 @@ void ReplayViewer::Draw(bool with_controls) {
   const auto left = static_cast<float>(viewport.left_inset);
   display_.DrawScene(loader_, state);
   display_.BeginOverlay(loader_, state);
-  const float top = framed_ ? DrawScoreboard(ScoreboardOf(replay_.status(), ""), viewport) : 0;
+  const Scoreboard board = framed_ ? ScoreboardOf(replay_.status(), "") : Scoreboard();
+  const float top = DrawScoreboard(board, viewport);
+  DrawHeadline(board, {}, viewport, top);
   const double bottom = viewport.height - (with_controls ? PlaybackBarHeight() : 0);
   DrawFootnotes(replay_.notices(), {}, {viewport.width, bottom, viewport.left_inset});
   if (display_.shows_panel())

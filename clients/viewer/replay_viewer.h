@@ -30,7 +30,6 @@ class ReplayViewer {
 
  private:
   void Update();
-  void FrameScene();
   void HandleKey(int key);
   void Draw(bool with_controls);
   [[nodiscard]] StatusMessage status_message() const;

@@ -4,11 +4,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iostream>
 #include <numeric>
+#include <set>
 #include <thread>
+#include <utility>
 
-#include "clients/viewer/model/framing.h"
+#include "clients/viewer/model/wire.h"
+#include "clients/viewer/ui/headline.h"
 #include "clients/viewer/ui/hud.h"
+#include "clients/viewer/ui/plate.h"
+#include "clients/viewer/ui/seat_bar.h"
 
 namespace carom::viewer {
 namespace {
@@ -19,33 +25,50 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kFollowInterval = 16ms;      // Between updates, before a screenshot.
 constexpr auto kSceneTimeout = 5min;        // For a screenshot.
 constexpr double kSpawnRadiusShare = 0.01;  // A share of the camera's distance, if there are no balls.
-constexpr double kHintSeconds = 8;          // How long hints show in each round.
+constexpr auto kEarlyStartInterval = 1s;    // Between two tries.
 
 bool CollidesWithItself(const v1::Setting& setting, const std::string& group) {
-  const std::string name = group.empty() ? "default" : group;
+  const std::string name = GroupOrDefault(group);
   return std::none_of(setting.pairs().begin(), setting.pairs().end(), [&](const v1::Pair& pair) {
     return pair.response() == v1::Pair::PASS &&
            std::count(pair.groups().begin(), pair.groups().end(), name) == 2;
   });
 }
 
+std::set<std::string> KeysBoundBy(const v1::Seat* seat) {
+  std::set<std::string> names;
+  if (seat == nullptr) return names;
+  for (const v1::Binding& binding : seat->bindings())
+    names.insert(binding.keys().begin(), binding.keys().end());
+  return names;
+}
+
+std::string InvitationTo(const std::string& match, const std::string& server_arguments) {
+  return fmt::format("carom-viewer {} --play {}", match, server_arguments);
+}
+
 }  // namespace
 
-Viewer::Viewer(const client::Endpoint& server, const ViewerOptions& options,
+Viewer::Viewer(const client::Endpoint& server, TokenWatcher token, const ViewerOptions& options,
                const std::atomic<bool>& interrupted)
-    : connection_(server),
+    : token_(std::move(token)),
+      server_arguments_("--server " + server.address +
+                        (server.tls || !server.ca_file.empty() ? " --tls" : "")),
+      starts_early_(options.starts_early),
+      connection_(server),
       interrupted_(interrupted),
       calls_(server, /*lists_sessions=*/!options.join),
-      loader_([this](const std::string& hash, const std::stop_token& stop) {
-        return connection_.GetMesh(hash, stop);
-      }),
-      membership_(options.join ? std::make_unique<Membership>(server, *options.join, options.match)
-                               : nullptr),
-      display_(options.size, options.visible, options.panel),
-      came_to_play_(options.join && !options.join->spectator()) {
-  if (membership_ != nullptr && membership_->ticket()) {
-    Open(*membership_->ticket());
-  } else if (!options.session.empty() && !options.match) {
+      loader_([this](const std::string& hash,
+                     const std::stop_token& stop) { return connection_.GetMesh(hash, stop); },
+              [this](const std::string& hash, const std::stop_token& stop) {
+                return connection_.GetAsset(hash, stop);
+              }),
+      membership_(server, options.applicant, token_.subject()),
+      display_(options.size, options.visible, options.panel) {
+  if (options.join) membership_.JoinNow(*options.join);
+  if (const auto& ticket = membership_.ticket()) {
+    Open(*ticket);
+  } else if (!options.session.empty()) {
     Open(options.session);
   }
 }
@@ -54,11 +77,12 @@ void Viewer::Run() {
   const auto update = [&](const std::vector<int>& keys, const Gestures& gestures) {
     for (const int key : keys) HandleKey(key);
     HandleGestures(gestures);
+    HandleOffers(gestures);
     Update();
   };
   display_.Run(interrupted_, update, [&] {
     Draw();
-    DrawOverlay(/*with_banners=*/true);
+    DrawOverlay(/*with_controls=*/true);
   });
 }
 
@@ -66,7 +90,8 @@ void Viewer::SaveScreenshot(const std::filesystem::path& file, std::chrono::dura
   const auto follow = [&] {
     std::this_thread::sleep_for(kFollowInterval);
     Update();
-    if (membership_ != nullptr && !membership_->ticket()) throw std::runtime_error(membership_->reason());
+    if (membership_.state() == PlaceState::kLost || membership_.state() == PlaceState::kNoRoom)
+      throw std::runtime_error(membership_.reason());
     const client::FollowStatus& status = source_->status();
     if (interrupted_) throw std::runtime_error("interrupted before the screenshot was taken");
     if (status.state != client::FollowState::kLive && !status.message.empty())
@@ -78,7 +103,7 @@ void Viewer::SaveScreenshot(const std::filesystem::path& file, std::chrono::dura
   }
   for (const Clock::time_point start = Clock::now(); Clock::now() - start < delay;) follow();
   Draw();
-  DrawOverlay(/*with_banners=*/display_.shows_panel());
+  DrawOverlay(/*with_controls=*/display_.shows_panel());
   display_.Save(file);
 }
 
@@ -89,20 +114,86 @@ void Viewer::Open(const v1::Ticket& ticket) { ClearFor(source_.emplace(connectio
 void Viewer::ClearFor(const LiveSource& source) {
   loader_.Clear();
   framed_ = false;
+  controls_ = {};
   display_.window().SetTitle(source.session() + " - Carom");
   calls_.CheckRights(source.session());
 }
 
+void Viewer::UpdateToken() {
+  if (!token_.Update()) return;
+  try {
+    connection_.SetToken(token_.token());
+  } catch (const client::Error& error) {
+    return calls_.Notify(InPlainWords(error.what()));
+  }
+  calls_.SetToken(token_.token());
+  membership_.SetToken(token_.token());
+  if (source_ && source_->player() == nullptr && source_->status().finished())
+    Open(std::string(source_->session()));
+}
+
 // Without its place, the viewer goes on watching.
-void Viewer::UpdateMembership(Membership& membership) {
-  if (membership.Update()) return Open(membership.ticket().value());
-  if (!membership.ticket() || !source_->status().finished()) return;
-  membership.Lose(source_->status().code, source_->status().message);
-  Open(std::string(source_->session()));
+void Viewer::UpdateMembership() {
+  if (membership_.Update()) return Open(membership_.ticket().value());
+  if (const std::string notice = membership_.TakeNotice(); !notice.empty()) calls_.Notify(notice);
+  if (!source_ || source_->player() == nullptr || membership_.state() == PlaceState::kBusy) return;
+  if (!source_->status().finished()) return membership_.Track(source_->ticket());
+  if (membership_.ticket()) membership_.Lose(source_->status());
+  if (!membership_.ticket()) Open(std::string(source_->session()));
+}
+
+void Viewer::UpdateMenu() {
+  const client::FollowStatus& status = source_->status();
+  const std::string& own_seat = source_->ticket().member().seat();
+  const bool shows_game = status.info.is_game();
+  calls_.SetListing(shows_game || membership_.state() == PlaceState::kNone);
+  const std::vector<v1::SessionInfo> sessions =
+      shows_game ? calls_.sessions() : std::vector<v1::SessionInfo>();
+  menu_ = MenuFor({source_->session(), status, membership_.state(), own_seat, sessions});
+  // A binding's key wins, or a last flick of a flipper could leave the match. The button is still there.
+  for (Offer& offer : menu_.offers) {
+    if (KeysBoundBy(seat()).contains(offer.key)) offer.key.clear();
+  }
+  // A round that is over is left for the player to look at.
+  if (starts_early_ && MayGetReady(status, own_seat) && !status.standing->over() &&
+      Clock::now() >= next_early_start_) {
+    next_early_start_ = Clock::now() + kEarlyStartInterval;
+    GetReady(/*quietly=*/true);
+  }
+}
+
+void Viewer::Accept(const Offer& offer) {
+  switch (offer.action) {
+    case Offer::Action::kFindMatch:
+      return membership_.Ask({JoinTarget::Kind::kMatch, offer.session});
+    case Offer::Action::kPrivateMatch:
+      return membership_.Ask({JoinTarget::Kind::kPrivateMatch, offer.session});
+    case Offer::Action::kWatch:
+      return Open(offer.session);
+    case Offer::Action::kReady:
+      return GetReady(/*quietly=*/false);
+    case Offer::Action::kJoinAgain:
+      return membership_.Rejoin();
+    case Offer::Action::kCopyInvitation:
+      return display_.window().SetClipboard(InvitationTo(source_->session(), server_arguments_));
+  }
+}
+
+// If the match has begun meanwhile, the player has what they asked for.
+void Viewer::GetReady(bool quietly) {
+  const auto call = [ticket = source_->ticket(), quietly](const client::Connection& server) {
+    try {
+      server.Ready(ticket);
+    } catch (const client::Error& error) {
+      if (!quietly && error.code() != client::StatusCode::kFailedPrecondition) throw;
+    }
+  };
+  calls_.Post(call, "ready");
 }
 
 void Viewer::Update() {
-  if (membership_ != nullptr) UpdateMembership(*membership_);
+  UpdateToken();
+  UpdateMembership();
   if (!source_) {
     const std::vector<v1::SessionInfo> sessions = calls_.sessions();
     if (sessions.empty()) return;
@@ -113,20 +204,24 @@ void Viewer::Update() {
     Open(std::string(source_->session()));
   }
 
+  const std::string session_before = source_->session();
   source_->Update(display_.settings().trail_seconds);
+  if (source_->session() != session_before) ClearFor(*source_);
+  UpdateMenu();
   loader_.Update(source_->status().setting, source_->balls(), source_->colliders());
   loader_.SetWallStyle(display_.settings().walls);
   if (!framed_ && loader_.ready()) {
     framed_ = true;
-    FrameScene();
+    display_.FrameScene(loader_, *source_, seat());
+    if (seat() != nullptr && source_->status().info.unlisted())
+      std::cout << "Friends join with: " << InvitationTo(source_->session(), server_arguments_) << '\n'
+                << std::flush;
     MatchSpawnToScene();
     display_.ChooseDefaultsFor(*source_->status().setting);
+    source_->ReportProblems(loader_.scene()->looks.get());
   }
-}
-
-void Viewer::FrameScene() {
-  display_.camera() = OpeningCamera(*source_->status().setting, *loader_.scene(), source_->balls(),
-                                    display_.viewport(), seat());
+  if (framed_) display_.DirectCamera(loader_, *source_, seat());
+  display_.SetBoundKeys(KeysBoundBy(seat()));
 }
 
 // A new ball is like the one of middling speed, so that it fits in whatever the scene's scale.
@@ -144,9 +239,8 @@ void Viewer::MatchSpawnToScene() {
 }
 
 void Viewer::HandleKey(int key) {
-  if (membership_ != nullptr && (key == GLFW_KEY_ENTER || key == GLFW_KEY_KP_ENTER)) membership_->Rejoin();
   if (!framed_) return;
-  if (key == GLFW_KEY_F) FrameScene();
+  if (key == GLFW_KEY_F) display_.FrameScene(loader_, *source_, seat());
   if (!GivesCommands()) return;
   const Commands commands(calls_, source_->session());
   if (key == GLFW_KEY_SPACE) commands.SetPaused(!source_->status().info.paused());
@@ -155,10 +249,14 @@ void Viewer::HandleKey(int key) {
 }
 
 void Viewer::HandleGestures(const Gestures& gestures) {
-  aim_.reset();
   if (!framed_) return;
   display_.camera().Zoom(gestures.zoom_steps);
-  if (const v1::Seat* own = seat()) return Play(gestures, *own);
+  if (seat() != nullptr) {
+    // The left button is the game's.
+    display_.camera().Orbit(gestures.pan, display_.viewport());
+    return controls_.Update(gestures, display_.window().gestures(), *source_, *loader_.scene(),
+                            display_.camera(), display_.viewport());
+  }
   display_.camera().Orbit(gestures.orbit, display_.viewport());
   display_.camera().Pan(gestures.pan, display_.viewport());
   if (!GivesCommands()) return;
@@ -166,73 +264,101 @@ void Viewer::HandleGestures(const Gestures& gestures) {
     const Ray ray = display_.camera().RayThrough(click, display_.viewport());
     const double depth = glm::dot(display_.camera().target() - ray.origin, ray.direction);
     spawn_.collide = CollidesWithItself(*source_->status().setting, spawn_.group);
-    Commands(calls_, source_->session()).Spawn(spawn_, ray, depth, loader_.scene(), loader_.cutaway());
+    const auto plane = PlaneOfPlay(*source_->status().setting, *loader_.scene(), source_->balls());
+    Commands(calls_, source_->session()).Spawn(spawn_, ray, depth, plane, loader_.scene(), loader_.cutaway());
   }
 }
 
-void Viewer::Play(const Gestures& gestures, const v1::Seat& seat) {
-  // The left button is the game's.
-  display_.camera().Orbit(gestures.pan, display_.viewport());
-  client::Player& player = *source_->player();
-  const PlayerInput input{.setting = *source_->status().setting,
-                          .seat = seat,
-                          .scene = *loader_.scene(),
-                          .balls = source_->balls(),
-                          .group_of = [this](std::size_t index) { return source_->GroupOf(index); },
-                          .camera = display_.camera(),
-                          .viewport = display_.viewport()};
-  if (const auto& pointer = display_.window().gestures().pointer()) {
-    if (const auto move = input.Move(*pointer)) player.Move(*move);
+void Viewer::HandleOffers(const Gestures& gestures) {
+  const std::vector<Offer>& offers = menu_.offers;
+  for (const WidgetEvent& event : gestures.widgets) {
+    if (event.widget.kind == Widget::Kind::kOffer && event.phase == WidgetEvent::Phase::kPress &&
+        event.widget.index < std::ssize(offers))
+      return Accept(offers[event.widget.index]);
   }
-  for (const Pull& pull : gestures.pulls) {
-    if (const auto shot = input.Aim(pull)) last_shot_ = player.Send(shot->intent);
-  }
-  if (const auto pull = display_.window().gestures().pull()) aim_ = input.Aim(*pull);
-  for (const v1::InputAck& ack : player.TakeAcks()) {
-    if (ack.sequence() == last_shot_ && !ack.error().empty()) calls_.Notify(ack.error());
+  for (const KeyEvent& event : gestures.keys) {
+    const auto offer = std::ranges::find(offers, event.name, &Offer::key);
+    if (event.down && offer != offers.end()) return Accept(*offer);
   }
 }
 
-void Viewer::Draw() { display_.DrawScene(loader_, framed_ ? &*source_ : nullptr, aim_ ? &*aim_ : nullptr); }
+void Viewer::Draw() {
+  const std::optional<Shot>& aim = controls_.aim();
+  display_.DrawScene(loader_, framed_ ? &*source_ : nullptr, aim ? &*aim : nullptr);
+}
 
-float Viewer::DrawGame(bool with_hints) {
-  const v1::Seat* own = seat();
-  const Scoreboard board = ScoreboardOf(source_->status(), own == nullptr ? "" : own->name());
+std::vector<Widget> Viewer::DrawFooter(bool with_controls) {
+  Viewport above = display_.viewport();
+  SeatBar bar;
+  if (const v1::Seat* own = seat(); own != nullptr && with_controls) {
+    bar = DrawSeatBar(*own, *source_->status().standing, controls_, above);
+    above.height = bar.top + Em(kHudMargin);
+  }
   std::vector<std::string> remarks;
-  if (own != nullptr && with_hints && !display_.shows_panel() && source_->time() < kHintSeconds)
-    remarks = HintsFor(*own);
-  const auto round_trip = membership_ != nullptr ? source_->round_trip() : calls_.round_trip();
-  if (round_trip && !board.cards.empty())
+  const auto round_trip = source_->player() != nullptr ? source_->round_trip() : calls_.round_trip();
+  // A game with looks of its own shows figures only beside the panel.
+  const v1::Setting& setting = *source_->status().setting;
+  if (round_trip && !setting.seats().empty() && (display_.shows_panel() || !setting.has_looks()))
     remarks.push_back(fmt::format("Round trip {:.1f} ms", 1e3 * round_trip->count()));
-  DrawFootnotes(source_->notices(), remarks, display_.viewport());
-  return DrawScoreboard(board, display_.viewport());
+  DrawFootnotes(source_->notices(), remarks, above);
+  return bar.widgets;
 }
 
-void Viewer::DrawOverlay(bool with_banners) {
+std::vector<Widget> Viewer::DrawHeader(bool with_controls) {
+  const Viewport viewport = display_.viewport();
+  const Scoreboard board =
+      framed_ ? ScoreboardOf(source_->status(), source_->ticket().member().seat()) : Scoreboard();
+  float top = DrawScoreboard(board, viewport);
+  if (!with_controls) return DrawHeadline(board, {}, viewport, top);
+  top = DrawBanners(status_message(), calls_.notice(), static_cast<float>(viewport.left_inset), top);
+  return DrawHeadline(board, menu_, viewport, top);
+}
+
+void Viewer::DrawOverlay(bool with_controls) {
   display_.BeginOverlay(loader_, framed_ ? &*source_ : nullptr);
-  const float top = framed_ ? DrawGame(with_banners) : 0;
   std::optional<std::string> picked;
   if (display_.shows_panel())
     picked = panel_.Draw(source_ ? &*source_ : nullptr, status_message(), calls_, display_.settings(), spawn_,
-                         /*may_pick=*/membership_ == nullptr);
-  if (with_banners) DrawBanners(status_message(), calls_.notice(), display_.viewport().left_inset, top);
+                         /*may_pick=*/membership_.state() == PlaceState::kNone);
+  const std::vector<Widget> below = framed_ ? DrawFooter(with_controls) : std::vector<Widget>();
+  std::vector<Widget> widgets = DrawHeader(with_controls);
+  widgets.insert(widgets.end(), below.begin(), below.end());
+  display_.window().gestures().SetWidgets(std::move(widgets));
   display_.EndOverlay();
   if (picked) Open(*picked);
 }
 
-// A player gives commands only through the panel, so that no stray key or click upsets the match.
-bool Viewer::GivesCommands() const { return !came_to_play_ && calls_.MayCommand(source_->session()); }
+// A player gives commands only through the panel, so that no stray key or click upsets the match. A game's
+// template takes none.
+bool Viewer::GivesCommands() const {
+  return !membership_.wants_seat() && !source_->status().info.is_game() &&
+         calls_.MayCommand(source_->session());
+}
 
 StatusMessage Viewer::status_message() const {
+  const StatusMessage message = session_message();
+  const double seconds_left = token_.seconds_left().value_or(kInfinity);
+  // The server's clock decides when the token has expired.
+  const bool refused = source_ && source_->status().code == client::StatusCode::kUnauthenticated;
+  if (seconds_left > kTokenWarningSeconds || (!refused && !message.detail.empty())) return message;
+  return DescribeExpiry(refused ? 0 : std::max(seconds_left, 1.0), token_.file(), membership_.seconds_held());
+}
+
+StatusMessage Viewer::session_message() const {
   using Severity = StatusMessage::Severity;
-  if (membership_ != nullptr && !membership_->ticket()) return membership_->status_message();
+  const PlaceState place = membership_.state();
+  if (place != PlaceState::kNone && place != PlaceState::kHeld) return membership_.status_message();
   if (!source_)
     return {"No session", Severity::kQuiet, "The first to be created opens here: carom create NAME SCENE"};
   if (source_->status().state == client::FollowState::kLive) {
     if (!loader_.error().empty()) return {"Incomplete", Severity::kBad, loader_.error()};
     if (!framed_) return {"Loading", Severity::kQuiet, "Fetching the scene's meshes."};
   }
-  return Describe(source_->status());
+  StatusMessage message = Describe(source_->status(), source_->session());
+  if (source_->status().state == client::FollowState::kReconnecting && membership_.seconds_held() > 0)
+    message.detail +=
+        fmt::format("\nYour seat is held for {:.0f} s from the break.", membership_.seconds_held());
+  return message;
 }
 
 }  // namespace carom::viewer

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "clients/viewer/model/player_input.h"
 #include "clients/viewer/source/membership.h"
+#include "clients/viewer/source/seat_controls.h"
+#include "clients/viewer/source/token_watcher.h"
 #include "clients/viewer/ui/display.h"
 #include "clients/viewer/ui/panel.h"
 
@@ -14,9 +19,10 @@ namespace carom::viewer {
 
 struct ViewerOptions {
   std::string session;  // Empty: the first that the server has.
-  // Without it the viewer only follows the session. See Membership.
-  std::optional<v1::JoinRequest> join;
-  std::optional<Labels> match;
+  std::optional<JoinTarget>
+      join;  // Without it the viewer only follows the session, until the user asks to play.
+  Applicant applicant;
+  bool starts_early = false;  // Agrees to start a match without more players, as soon as that counts.
   glm::ivec2 size{1280, 800};
   bool visible = true;
   bool panel = true;
@@ -25,8 +31,9 @@ struct ViewerOptions {
 class Viewer {
  public:
   // Throws if there is no display, or if the server refuses to let it join. Both ways of running end soon
-  // after `interrupted` is set.
-  Viewer(const client::Endpoint& server, const ViewerOptions& options, const std::atomic<bool>& interrupted);
+  // after `interrupted` is set. The watcher's token must be the endpoint's.
+  Viewer(const client::Endpoint& server, TokenWatcher token, const ViewerOptions& options,
+         const std::atomic<bool>& interrupted);
 
   // Until the user quits.
   void Run();
@@ -39,22 +46,31 @@ class Viewer {
   void Open(const v1::Ticket& ticket);
   void ClearFor(const LiveSource& source);
   void Update();
-  void UpdateMembership(Membership& membership);
-  void FrameScene();
+  void UpdateToken();
+  void UpdateMembership();
+  void UpdateMenu();
+  void Accept(const Offer& offer);
+  void GetReady(bool quietly);
   void MatchSpawnToScene();
   void HandleKey(int key);
   void HandleGestures(const Gestures& gestures);
-  void Play(const Gestures& gestures, const v1::Seat& seat);
+  void HandleOffers(const Gestures& gestures);
   void Draw();
-  // Returns the height of the scoreboard.
-  float DrawGame(bool with_hints);
-  void DrawOverlay(bool with_banners);
+  // These two return the widgets that they draw.
+  std::vector<Widget> DrawFooter(bool with_controls);
+  std::vector<Widget> DrawHeader(bool with_controls);
+  void DrawOverlay(bool with_controls);
 
   // Null without a seat, and until the scene has arrived.
   [[nodiscard]] const v1::Seat* seat() const { return framed_ ? source_->seat() : nullptr; }
   [[nodiscard]] bool GivesCommands() const;
   [[nodiscard]] StatusMessage status_message() const;
+  // The same, without a word of the token's expiry.
+  [[nodiscard]] StatusMessage session_message() const;
 
+  TokenWatcher token_;
+  const std::string server_arguments_;  // What a friend must give to reach the server.
+  const bool starts_early_;
   client::Connection connection_;
   const std::atomic<bool>& interrupted_;
   // Declared before the display, so that the window closes without waiting for their threads.
@@ -62,15 +78,15 @@ class Viewer {
   SceneLoader loader_;
   std::optional<LiveSource> source_;
   // Declared after the source, so that it is destroyed first: others then see the viewer leave, not drop out.
-  std::unique_ptr<Membership> membership_;
+  Membership membership_;
 
   Display display_;
   Panel panel_;
 
   SpawnSettings spawn_;
-  std::optional<Shot> aim_;
-  std::uint64_t last_shot_ = 0;  // The latest shot's sequence number. Only its refusal gets a notice.
-  bool came_to_play_;
+  SeatControls controls_;
+  Menu menu_;
+  std::chrono::steady_clock::time_point next_early_start_;
   bool framed_ = false;  // The scene has arrived, and the camera has been put in its place.
 };
 

@@ -178,5 +178,47 @@ TEST_F(InputQueueTest, AFloodIsBoundedAndKeepsUnderTheServersRate) {
   EXPECT_THAT(queue_.TakeAcks().back().error(), testing::HasSubstr("already waiting"));
 }
 
+TEST_F(InputQueueTest, WhatIsHeldWaitsForItsRightAndIsSentAgainAfterABreakOrAReset) {
+  const auto rights = [](const std::string& text) {
+    return " standing { seats { name: 'own' rights {" + text + "} } }";
+  };
+  const auto force = [](const v1::Input& input) { return input.intent().steer().force(0); };
+  const auto sends_steering = ElementsAre(testing::ResultOf(force, 2));
+  Keyframe("epoch: 1" + rights("steer: false move: false"));
+  queue_.Hold(Parse<v1::Intent>("steer { force: [1, 0, 0] }"), now_);
+  queue_.Hold(Parse<v1::Intent>("steer { force: [2, 0, 0] }"), now_);
+  Wave();
+  EXPECT_THAT(Pass(100ms), IsEmpty());
+  Receive("epoch: 1" + rights("move: false"));
+  EXPECT_THAT(Pass(100ms), sends_steering);
+  queue_.Hold(Parse<v1::Intent>("steer { force: [2, 0, 0] }"), now_);
+  Receive("epoch: 1 acks { sequence: 11 }");
+  EXPECT_THAT(Pass(100ms), IsEmpty());
+
+  queue_.OnDisconnect();
+  Keyframe("epoch: 1");
+  EXPECT_THAT(Pass(100ms), sends_steering);
+  Keyframe("epoch: 2 acks { sequence: 12 }");
+  EXPECT_THAT(Pass(100ms), sends_steering);
+}
+
+TEST_F(InputQueueTest, BothEndsOfAShortTapOnADriveAreSent) {
+  Keyframe("");
+  queue_.Hold(Parse<v1::Intent>("drive { to: 40 }"), now_);
+  queue_.Hold(Parse<v1::Intent>("drive { to: 0 }"), now_);
+  EXPECT_EQ(Pass(100ms).size(), 2);
+}
+
+TEST_F(InputQueueTest, NothingThatWasMeantForOneMatchReachesTheNext) {
+  Keyframe("");
+  const std::uint64_t shot = Spawn();
+  queue_.Hold(Parse<v1::Intent>("steer {}"), now_);
+  queue_.OnDisconnect();
+  queue_.ChangeSeat("other");
+  Keyframe("");
+  EXPECT_THAT(Pass(100ms), IsEmpty());
+  EXPECT_THAT(queue_.TakeAcks(), ElementsAre(testing::Property(&v1::InputAck::sequence, shot)));
+}
+
 }  // namespace
 }  // namespace carom::client

@@ -61,8 +61,8 @@ class PlayTest : public ViewerFixture {
     });
   }
 
-  [[nodiscard]] static bool ShowsTheScore(const Screen& on) {
-    return WaitUntil([&] { return OnScoreboard(kRed, on.Capture()) > 1000; });
+  [[nodiscard]] static bool ShowsTheScore(const Screen& on, const glm::ivec3& of = kRed) {
+    return WaitUntil([&] { return OnScoreboard(of, on.Capture()) > 1000; });
   }
 
   [[nodiscard]] bool BatComesTo(std::uint32_t id, const glm::dvec2& place) const {
@@ -151,7 +151,7 @@ TEST_F(PlayTest, InAFullSessionItWatchesUntilASeatIsFree) {
 
 TEST_F(PlayTest, ALostSeatIsAnnouncedAndEnterTakesItAgain) {
   const Process viewer(Command({"g", "--seat", "far", "--name", "Ann"}), screen.environment());
-  ASSERT_TRUE(ShowsTheScore(screen)) << viewer.Err();
+  ASSERT_TRUE(ShowsTheScore(screen, kGreen)) << viewer.Err();
   connection.Leave(FromText<v1::LeaveRequest>("session: 'g' member: 1"));
   ASSERT_TRUE(WaitUntil([&] { return HasBanner(screen.Capture()); }));
   EXPECT_EQ(connection.GetSession("g").info().seats_taken(), 0);

@@ -71,5 +71,47 @@ TEST_F(PlayerInputTest, APullSpawnsUnlessItStartsOnABallToStrike) {
   EXPECT_TRUE(input.Aim({{405, 300}, {405, 400}}).value().intent.has_strike());
 }
 
+TEST_F(PlayerInputTest, APullThatStartsAboveTheHorizonAimsLikeAnyOther) {
+  const Shot shot = HandFor("spawns {max_speed: 8}").Aim({{400, -200}, {400, -50}}).value();
+  ExpectNear(shot.intent.spawn().velocity(), {0, 0, -8});
+  EXPECT_LT(shot.to.z, -1);
+}
+
+TEST_F(PlayerInputTest, AStrikeKeepsToItsPlaneAndLandsWhereTheSpinSays) {
+  const Pull pull{{400, 300}, {400, 450}};
+  ExpectNear(HandFor("strikes {max_impulse: 6 plane: [0, 0, 3]}").Aim(pull).value().intent.strike().impulse(),
+             {0, 6, 0});
+  PlayerInput input = HandFor("strikes {max_impulse: 6 plane: [0, -1, 0] max_offset: 0.5}");
+  input.spin = {0.6, -0.8};
+  ExpectNear(input.Aim(pull).value().intent.strike().offset(), {0.03, -0.04, 0});
+  // Struck to the right, the ball has its right side towards the camera.
+  ExpectNear(input.Aim({{400, 300}, {300, 300}}).value().intent.strike().offset(), {0, -0.04, 0.03});
+}
+
+TEST_F(PlayerInputTest, ADragPlacesTheBallThatItStartsOnAndAPullFromElsewhereStrikes) {
+  const PlayerInput input =
+      HandFor("strikes {max_impulse: 6} places {region {min: [-1, 0, -3] max: [1, 0, 3]}}");
+  const v1::PlaceIntent placed = input.Aim({PixelOf(Vec3{0}), PixelOf({2, 0, 2})}).value().intent.place();
+  EXPECT_EQ(placed.particle(), 7);
+  ExpectNear(placed.position(), {1, 0, 2});
+  EXPECT_TRUE(input.Aim({{100, 100}, {100, 200}}).value().intent.has_strike());
+}
+
+TEST_F(PlayerInputTest, ThePointerLeavesABoundColliderAlone) {
+  EXPECT_FALSE(
+      HandFor("colliders {name: 'bat' max_speed: 1} bindings {press {drive {to: 1}}}").Move({400, 300}));
+}
+
+TEST(UsableRights, LeavesOutWhatIsOffAndHelpFollows) {
+  const auto seat = FromText<v1::Seat>(R"(name: "a" colliders {name: "bat" max_speed: 1} strikes {} places {}
+      bindings {label: "Jump" keys: ["z", "left shift"] press {message: "j"}}
+      bindings {keys: ["up", "left", "down", "right", "w", "a", "s", "d"] stick {}})");
+  const auto standing = FromText<v1::Standing>("seats {name: 'a' rights {place: false move: false}}");
+  EXPECT_EQ(HelpFor(UsableRights(seat, standing, true)),
+            "Pull back and let go to strike  ·  Jump: Z or Left Shift  ·  Steer: Arrows or WASD");
+  EXPECT_EQ(UsableRights(seat, {}, false).strikes_size(), 0);
+  EXPECT_EQ(UsableRights(seat, {}, false).colliders_size(), 1);
+}
+
 }  // namespace
 }  // namespace carom::viewer

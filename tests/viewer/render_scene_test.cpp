@@ -227,5 +227,18 @@ TEST(RenderScene, AMeshHasASurfaceForEachWayOfSmoothingIt) {
   EXPECT_THAT(asked, testing::ElementsAre(0, 50));
 }
 
+TEST(Cutaway, AShieldIsSolidAgainOnceTheBallHasGoneBy) {
+  const RenderScene scene = SceneryOf({"box {half_extents: [0.4, 0.4, 0.05]}"});
+  Cutaway cutaway;
+  const auto faces_with = [&](const std::vector<Ball>& balls) {
+    cutaway.Classify(scene, balls);
+    return cutaway.GlassFaces(scene.objects[0], {0, 0, 9});
+  };
+  ASSERT_EQ(faces_with(BallsAt({{0, 0, -1}})), Faces::kBoth);
+  EXPECT_EQ(faces_with(BallsAt({{0, -2, -3}})), Faces::kNone);
+  ASSERT_EQ(faces_with(BallsAt({{0, 0, -1}})), Faces::kBoth);
+  EXPECT_EQ(faces_with({}), Faces::kNone);
+}
+
 }  // namespace
 }  // namespace carom::viewer

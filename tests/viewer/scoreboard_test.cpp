@@ -24,10 +24,11 @@ constexpr const char* kAnnAndOneAway =
     R"(players {id: 1 name: "Ann" seat: "red" connected: true} players {id: 4 seat: "blue"})";
 
 TEST(Scoreboard, PairsEachSeatWithItsPlayerAndItsCounter) {
-  const Scoreboard board = ScoreboardOf(
+  client::FollowStatus status =
       Match(R"(counters {name: "lives" value: -1} counters {name: "red" value: 5 color: "#ff0000"})",
-            kAnnAndOneAway),
-      "red");
+            kAnnAndOneAway);
+  status.info.set_waiting(true);
+  const Scoreboard board = ScoreboardOf(status, "red");
   using testing::_;
   using testing::FieldsAre;
   EXPECT_THAT(board.cards,
@@ -35,7 +36,36 @@ TEST(Scoreboard, PairsEachSeatWithItsPlayerAndItsCounter) {
                                    FieldsAre("Player 4", "away · blue", Rgb(0x010203), std::nullopt, true),
                                    FieldsAre("Free seat", "green", _, std::nullopt, true),
                                    FieldsAre("lives", "", _, -1, false)));
-  EXPECT_EQ(board.headline, "");
+}
+
+TEST(Scoreboard, OncePlayIsOnAFreeSeatHasNoCardUnlessSomeoneStandsIn) {
+  const auto names = [](const std::string& standing) {
+    const Scoreboard board =
+        ScoreboardOf(Match("counters {name: 'green'} " + standing, kAnnAndOneAway), "red");
+    std::string all;
+    for (const Scoreboard::Card& card : board.cards) all += card.name + ", ";
+    return all + board.headline;
+  };
+  EXPECT_EQ(names(""), "Ann, Player 4, ");
+  EXPECT_EQ(names("seats {name: 'green' stand_in: 'Robo'} over: true winner: 'green'"),
+            "Ann, Player 4, Robo, Robo wins");
+}
+
+TEST(Scoreboard, ASeatsStatusTakesThePlaceOfTheOneForAll) {
+  const client::FollowStatus status = Match(
+      "status: 'Ann to play' seats {name: 'red' status: 'Your turn'} card {rows {cells: ['', '1']} rows "
+      "{cells: ['Ann', '3']}}",
+      kAnnAndOneAway);
+  EXPECT_EQ(ScoreboardOf(status, "red").status, "Your turn");
+  EXPECT_EQ(ScoreboardOf(status, "blue").status, "Ann to play");
+  EXPECT_THAT(ScoreboardOf(status, "").table,
+              testing::ElementsAre(testing::ElementsAre("", "1"), testing::ElementsAre("Ann", "3")));
+}
+
+TEST(Scoreboard, AGamesTemplateShowsNoSeats) {
+  client::FollowStatus status = Match("", "");
+  status.info.set_is_game(true);
+  EXPECT_TRUE(ScoreboardOf(status, "").cards.empty());
 }
 
 TEST(Scoreboard, IsEmptyForASceneThatIsNoGame) {

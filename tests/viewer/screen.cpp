@@ -5,6 +5,7 @@
 
 #include <boost/endian/conversion.hpp>
 #include <csignal>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <sstream>
@@ -33,13 +34,14 @@ Image ReadPng(const std::string& file) {
   return image;
 }
 
-BluePatch FindBlue(const Image& image) {
+namespace {
+
+BluePatch FindPatch(const Image& image, const std::function<bool(const glm::ivec3&)>& belongs) {
   BluePatch patch;
   glm::ivec2 min = image.size;
   glm::ivec2 max{0};
   for (int i = 0; i < std::ssize(image.pixels); ++i) {
-    const glm::ivec3& pixel = image.pixels[i];
-    if (pixel.b < 100 || pixel.b < 2 * pixel.r || pixel.b < 2 * pixel.g) continue;
+    if (!belongs(image.pixels[i])) continue;
     const glm::ivec2 at{i % image.size.x, i / image.size.x};
     min = glm::min(min, at);
     max = glm::max(max, at + 1);
@@ -52,6 +54,18 @@ BluePatch FindBlue(const Image& image) {
   return patch;
 }
 
+}  // namespace
+
+BluePatch FindBlue(const Image& image) {
+  return FindPatch(image, [](const glm::ivec3& pixel) {
+    return pixel.b >= 100 && pixel.b >= 2 * pixel.r && pixel.b >= 2 * pixel.g;
+  });
+}
+
+BluePatch FindColor(const Image& image, const glm::ivec3& color) {
+  return FindPatch(image, [&](const glm::ivec3& pixel) { return pixel == color; });
+}
+
 Screen::Screen()
     : xvfb_({"Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", folder_.path().string(),
              "-screen", "0", fmt::format("{}x{}x24", kSize.x, kSize.y)}) {
@@ -59,6 +73,8 @@ Screen::Screen()
     throw std::runtime_error("Xvfb did not start: " + xvfb_.Err());
   }
   environment_["DISPLAY"] = fmt::format(":{}", std::stoi(xvfb_.Out()));
+  // Where the viewer keeps its tickets.
+  environment_["XDG_STATE_HOME"] = folder_.path();
 }
 
 // Given the chance, Xvfb removes its socket.

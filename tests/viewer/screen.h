@@ -28,6 +28,9 @@ struct BluePatch {
 
 [[nodiscard]] BluePatch FindBlue(const Image& image);
 
+// The same for the pixels of exactly one colour.
+[[nodiscard]] BluePatch FindColor(const Image& image, const glm::ivec3& color);
+
 // An Xvfb of its own, with no window manager: a window of the same size covers it exactly.
 class Screen {
  public:

@@ -56,6 +56,22 @@ Camera Camera::LookingAt(const Vec3& eye, const Vec3& target, std::span<const Ve
   return camera;
 }
 
+Camera Camera::CloseUp(const Vec3& eye, const Vec3& target, const Viewport& viewport) {
+  Camera camera = LookingAt(eye, target, {}, viewport);
+  camera.distance_ /= std::min(Aspect(viewport), 1.0);
+  return camera;
+}
+
+Camera Camera::Between(const Camera& from, const Camera& to, double share) {
+  Camera camera;
+  camera.target_ = glm::mix(from.target_, to.target_, share);
+  camera.distance_ = std::lerp(from.distance_, to.distance_, share);
+  camera.yaw_ = from.yaw_ + share * std::remainder(to.yaw_ - from.yaw_, 2 * std::numbers::pi);
+  camera.pitch_ = std::lerp(from.pitch_, to.pitch_, share);
+  camera.lens_ = std::lerp(from.lens_, to.lens_, share);
+  return camera;
+}
+
 double Camera::LensToShow(std::span<const Vec3> points, const Viewport& viewport) const {
   const Vec3 from = eye();
   const glm::dmat3 axes = Axes();

@@ -26,12 +26,22 @@ class Camera {
   [[nodiscard]] static Camera LookingAt(const Vec3& eye, const Vec3& target, std::span<const Vec3> points,
                                         const Viewport& viewport);
 
+  // Stands at `eye` with the usual lens, or farther back if the view is higher than it is wide.
+  [[nodiscard]] static Camera CloseUp(const Vec3& eye, const Vec3& target, const Viewport& viewport);
+
+  // Part of the way from one camera to another, turning the shorter way. `share` runs from 0 to 1.
+  [[nodiscard]] static Camera Between(const Camera& from, const Camera& to, double share);
+
   // The scene turns with a pointer that moves by `pixels`.
   void Orbit(const glm::dvec2& pixels, const Viewport& viewport);
   // The target's point of the scene stays under a pointer that moves by `pixels`.
   void Pan(const glm::dvec2& pixels, const Viewport& viewport);
   // Positive steps move towards the target.
   void Zoom(double steps);
+  // The eye moves along.
+  void MoveTarget(const Vec3& target) { target_ = target; }
+
+  bool operator==(const Camera&) const = default;
 
   [[nodiscard]] Vec3 eye() const { return target_ + distance_ * Axes()[2]; }
   [[nodiscard]] const Vec3& target() const { return target_; }
@@ -48,10 +58,10 @@ class Camera {
   // Where a point appears, if it is in view.
   [[nodiscard]] std::optional<glm::dvec2> PixelOf(const Vec3& point, const Viewport& viewport) const;
 
- private:
   // The tangent of half the vertical field of view that would just show `points`; infinite if none does.
   [[nodiscard]] double LensToShow(std::span<const Vec3> points, const Viewport& viewport) const;
 
+ private:
   Vec3 target_{0};
   double distance_ = 10;
   double yaw_ = 0.55;    // Radians about y; at zero the eye is on the +z side.

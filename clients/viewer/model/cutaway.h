@@ -6,6 +6,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
 #include "clients/viewer/model/render_scene.h"
@@ -20,8 +21,8 @@ enum class Faces : std::uint8_t { kNone, kFront, kBack, kBoth };
 class Cutaway {
  public:
   // Finds the side of each wall that a sample of the particles is on. It may take a good part of a second on
-  // a large mesh. A mesh that has once held particles stays a container, and does not flicker as they come
-  // and go.
+  // a large mesh. A closed mesh that has once held particles stays a container, and does not flicker as they
+  // come and go.
   void Classify(const RenderScene& scene, std::span<const Ball> sample);
 
   [[nodiscard]] Faces GlassFaces(const SceneObject& object, const Vec3& eye) const;
@@ -35,6 +36,7 @@ class Cutaway {
 
   // 1 if the particles are in front of the collider, -1 if they are behind or inside, otherwise 0.
   std::map<Key, int> sides_;
+  std::set<Key> containers_;  // Closed meshes, which keep their sides.
 };
 
 }  // namespace carom::viewer

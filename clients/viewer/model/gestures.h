@@ -5,6 +5,8 @@
 #include <glm/glm.hpp>
 #include <limits>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace carom::viewer {
@@ -15,13 +17,39 @@ struct Pull {
   glm::dvec2 to{0};  // The same as `from`, for a click.
 };
 
-// What the pointer did to the scene, in pixels.
+// A button, a stick or the like, drawn over the scene. A press on one is neither a click nor a drag.
+struct Widget {
+  enum class Kind : std::uint8_t { kOffer, kBinding, kSpin };
+
+  Kind kind = Kind::kOffer;
+  int index = 0;  // Among the offers, or the seat's bindings.
+  glm::dvec2 min{0};
+  glm::dvec2 max{0};
+};
+
+// The pointer has pressed a widget, moved while it holds it, or let go.
+struct WidgetEvent {
+  enum class Phase : std::uint8_t { kPress, kMove, kRelease };
+
+  Widget widget;
+  Phase phase = Phase::kPress;
+  glm::dvec2 offset{0};  // From the widget's middle, with y up. Its length is at most 1, at the rim.
+};
+
+struct KeyEvent {
+  std::string name;  // As a binding has it.
+  bool down = false;
+};
+
+// What the user did, in pixels and in order.
 struct Gestures {
   glm::dvec2 orbit{0};
   glm::dvec2 pan{0};
   double zoom_steps = 0;
   std::vector<glm::dvec2> clicks;
   std::vector<Pull> pulls;
+  std::vector<WidgetEvent> widgets;
+  std::vector<KeyEvent> keys;
 };
 
 class GestureReader {
@@ -32,6 +60,8 @@ class GestureReader {
   void SetCoveredWidth(double width) { covered_width_ = width; }
   // A press or a scroll at or below this height belongs to the bar under a recording.
   void SetCoveredFrom(double y) { covered_from_ = y; }
+  // Those that were drawn last.
+  void SetWidgets(std::vector<Widget> widgets) { widgets_ = std::move(widgets); }
 
   // Says where the pointer starts.
   void Place(const glm::dvec2& position) { position_ = position; }
@@ -40,6 +70,7 @@ class GestureReader {
   // Ends a drag. An orbit that never got going is a click.
   void Release();
   void Scroll(double steps);
+  void Key(std::string name, bool down) { gestures_.keys.push_back({std::move(name), down}); }
 
   // Returns what happened since the last call.
   [[nodiscard]] Gestures Take();
@@ -49,6 +80,7 @@ class GestureReader {
   [[nodiscard]] const std::optional<glm::dvec2>& pointer() const { return pointer_; }
 
  private:
+  void Report(const Widget& widget, WidgetEvent::Phase phase);
   [[nodiscard]] bool IsOverScene() const {
     return position_.x >= covered_width_ && position_.y < covered_from_;
   }
@@ -62,6 +94,8 @@ class GestureReader {
   glm::dvec2 anchor_{0};  // Up to here, the drag has been reported.
   std::optional<Drag> drag_;
   bool moved_ = false;
+  std::vector<Widget> widgets_;
+  std::optional<Widget> held_;
 };
 
 }  // namespace carom::viewer

@@ -1,7 +1,12 @@
 #include "clients/viewer/model/player_input.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
+#include "clients/cpp/rights.h"
+#include "clients/viewer/model/bindings.h"
+#include "clients/viewer/model/directions.h"
 #include "clients/viewer/model/wire.h"
 
 namespace carom::viewer {
@@ -9,6 +14,9 @@ namespace {
 
 constexpr double kLeastFacing = 0.1;  // The sine of the angle below which a plane is seen edge on.
 constexpr double kGrabPixels = 12;    // Around a ball.
+constexpr double kAimShare = 0.006;   // Of the view's height: half the aiming line's width.
+constexpr Color kAimColor{255, 159, 67};
+constexpr int kOutlineSegments = 32;
 
 Bounds BoundsOf(const v1::Region& region) {
   return {FromWire(region.min(), Vec3{-kInfinity}), FromWire(region.max(), Vec3{kInfinity})};
@@ -49,14 +57,22 @@ std::optional<Vec3> PointWithin(const PlayerInput& input, const glm::dvec2& pixe
   return point ? std::optional(glm::clamp(*point, region.min, region.max)) : std::nullopt;
 }
 
-// The shot's direction and power: opposite to the pull, and of a length from 0 to 1.
-Vec3 PowerOf(const PlayerInput& input, const Pull& pull, const Vec3& from) {
-  const Vec3 normal = PlaneNormal(input, {Vec3{-kInfinity}, Vec3{kInfinity}}, from);
-  const auto start = PointUnder(input, pull.from, from, normal);
-  const auto end = PointUnder(input, pull.to, from, normal);
-  if (!start || !end || *start == *end) return Vec3{0};
-  const double share = glm::distance(pull.from, pull.to) / (PlayerInput::kFullPull * input.viewport.height);
-  return std::min(share, 1.0) * glm::normalize(*start - *end);
+// The shot's direction and power: opposite to the pull, and of a length from 0 to 1. The direction is the one
+// in the plane that looks parallel to the pull at `from`, so it makes no difference where on the screen the
+// pull is.
+Vec3 PowerOf(const PlayerInput& input, const Pull& pull, const Vec3& from, const Vec3& plane = Vec3{0}) {
+  if (pull.from == pull.to) return Vec3{0};
+  const Vec3 normal = plane != Vec3{0} ? glm::normalize(plane)
+                                       : PlaneNormal(input, {Vec3{-kInfinity}, Vec3{kInfinity}}, from);
+  const glm::dvec2 pixels = (pull.from - pull.to) * glm::dvec2{1, -1};
+  const Vec3 sight = glm::normalize(from - input.camera.eye());
+  const Vec3 on_screen = input.camera.Axes() * Vec3{pixels, 0};
+  const double facing = glm::dot(sight, normal);
+  const Vec3 direction = std::abs(facing) >= kLeastFacing
+                             ? on_screen - sight * (glm::dot(on_screen, normal) / facing)
+                             : AxesAsSeen(input.camera, normal) * pixels;
+  const double share = glm::length(pixels) / (PlayerInput::kFullPull * input.viewport.height);
+  return std::min(share, 1.0) * glm::normalize(direction);
 }
 
 Shot ShotFrom(const PlayerInput& input, const Vec3& from, const Vec3& power) {
@@ -66,42 +82,78 @@ Shot ShotFrom(const PlayerInput& input, const Vec3& from, const Vec3& power) {
   return {.from = from, .to = from + full_length * power};
 }
 
-struct StrikeTarget {
+// A ball, and the right that covers it.
+template <typename Right>
+struct Target {
   const Ball* ball = nullptr;
-  const v1::StrikeRight* right = nullptr;
+  const Right* right = nullptr;
   double pixels_away = kInfinity;  // From its rim.
 };
 
-StrikeTarget NearestTarget(const PlayerInput& input, const glm::dvec2& pointer) {
-  StrikeTarget nearest;
-  for (const v1::StrikeRight& right : input.seat.strikes()) {
-    const std::string group = right.group().empty() ? "default" : right.group();
-    const Bounds region = BoundsOf(right.region());
+bool Reaches(const v1::StrikeRight& right, const Ball& ball) {
+  return BoundsOf(right.region()).Contains(ball.position);
+}
+bool Reaches(const v1::PlaceRight&, const Ball&) { return true; }
+
+template <typename Right>
+Target<Right> NearestTarget(const PlayerInput& input, const google::protobuf::RepeatedPtrField<Right>& rights,
+                            const glm::dvec2& pointer) {
+  Target<Right> nearest;
+  for (const Right& right : rights) {
     for (std::size_t i = 0; i < input.balls.size(); ++i) {
       const Ball& ball = input.balls[i];
+      if (!Reaches(right, ball)) continue;
       const auto pixel = input.camera.PixelOf(ball.position, input.viewport);
-      if (!pixel || !region.Contains(ball.position)) continue;
       const double radius = ball.radius * input.camera.FocalLength(input.viewport) /
                             glm::distance(ball.position, input.camera.eye());
-      const double away = glm::distance(*pixel, pointer) - radius;
-      if (away < nearest.pixels_away && input.group_of(i) == group) nearest = {&ball, &right, away};
+      // A ball that is out of view is the last choice.
+      const double away =
+          pixel ? glm::distance(*pixel, pointer) - radius : input.viewport.width + input.viewport.height;
+      if (away < nearest.pixels_away && input.group_of(i) == GroupOrDefault(right.group()))
+        nearest = {&ball, &right, away};
     }
   }
   return nearest;
 }
 
-std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull, const StrikeTarget& target) {
-  const Vec3 power = PowerOf(input, pull, target.ball->position);
+// From the ball's centre to the point of its face that the player has picked, as seen from behind the stroke.
+Vec3 OffsetOf(const PlayerInput& input, const Target<v1::StrikeRight>& target, const Vec3& direction) {
+  const Vec3 right =
+      glm::cross(direction, UpOf(input.setting, input.camera, FromWire(target.right->plane())));
+  if (glm::length(right) < kLeastFacing) return Vec3{0};
+  const glm::dmat2x3 face{glm::normalize(right), glm::normalize(glm::cross(right, direction))};
+  return face * input.spin * target.right->max_offset() * target.ball->radius;
+}
+
+std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
+                              const Target<v1::StrikeRight>& target) {
+  const Vec3 power = PowerOf(input, pull, target.ball->position, FromWire(target.right->plane()));
   if (power == Vec3{0}) return std::nullopt;
   Shot shot = ShotFrom(input, target.ball->position, power);
-  shot.intent.mutable_strike()->set_particle(target.ball->id);
-  ToWire(target.right->max_impulse() * power, shot.intent.mutable_strike()->mutable_impulse());
+  v1::StrikeIntent& strike = *shot.intent.mutable_strike();
+  strike.set_particle(target.ball->id);
+  ToWire(target.right->max_impulse() * power, strike.mutable_impulse());
+  if (const Vec3 offset = OffsetOf(input, target, glm::normalize(power)); offset != Vec3{0})
+    ToWire(offset, strike.mutable_offset());
+  return shot;
+}
+
+std::optional<Shot> AimPlace(const PlayerInput& input, const Pull& pull,
+                             const Target<v1::PlaceRight>& target) {
+  const auto point = PointWithin(input, pull.to, target.right->region(), target.ball->position);
+  if (!point || pull.from == pull.to) return std::nullopt;
+  Shot shot{.from = target.ball->position, .to = *point, .placed_radius = target.ball->radius};
+  shot.intent.mutable_place()->set_particle(target.ball->id);
+  ToWire(*point, shot.intent.mutable_place()->mutable_position());
   return shot;
 }
 
 Shot AimSpawn(const PlayerInput& input, const Pull& pull, const v1::SpawnRight& right) {
   Vec3 from = FromWire(right.particle().position());
-  if (right.has_region()) from = PointWithin(input, pull.from, right.region(), from).value_or(from);
+  const Bounds region = BoundsOf(right.region());
+  if (right.has_region())
+    from = PointWithin(input, pull.from, right.region(), from)
+               .value_or(glm::clamp(from, region.min, region.max));
   const Vec3 power = PowerOf(input, pull, from);
   Shot shot = ShotFrom(input, from, power);
   v1::SpawnIntent& spawn = *shot.intent.mutable_spawn();
@@ -111,8 +163,9 @@ Shot AimSpawn(const PlayerInput& input, const Pull& pull, const v1::SpawnRight& 
 }
 
 const v1::Control* FirstThatMoves(const v1::Seat& seat) {
-  const auto found = std::find_if(seat.colliders().begin(), seat.colliders().end(),
-                                  [](const v1::Control& control) { return control.max_speed() > 0; });
+  const auto found = std::find_if(
+      seat.colliders().begin(), seat.colliders().end(),
+      [&](const v1::Control& control) { return control.max_speed() > 0 && !HasBinding(seat, control); });
   return found == seat.colliders().end() ? nullptr : &*found;
 }
 
@@ -132,20 +185,53 @@ std::optional<v1::MoveIntent> PlayerInput::Move(const glm::dvec2& pointer) const
 }
 
 std::optional<Shot> PlayerInput::Aim(const Pull& pull) const {
-  const StrikeTarget target = NearestTarget(*this, pull.from);
+  if (const auto held = NearestTarget(*this, seat.places(), pull.from); held.pixels_away <= kGrabPixels)
+    return AimPlace(*this, pull, held);
+  const auto target = NearestTarget(*this, seat.strikes(), pull.from);
   if (!seat.spawns().empty() && target.pixels_away > kGrabPixels)
     return AimSpawn(*this, pull, seat.spawns(0));
   return target.ball == nullptr ? std::nullopt : AimStrike(*this, pull, target);
 }
 
-std::vector<std::string> HintsFor(const v1::Seat& seat) {
-  std::vector<std::string> hints;
-  if (const v1::Control* control = FirstThatMoves(seat))
-    hints.push_back("The mouse moves " + control->name());
-  if (!seat.strikes().empty()) hints.emplace_back("Pull a ball back and let go to strike");
-  if (!seat.spawns().empty()) hints.emplace_back("Click to spawn, or pull back to throw");
-  hints.emplace_back("Esc leaves, H shows the panel");
-  return hints;
+void AppendShot(const Shot& shot, const Camera& camera, double view_height, std::vector<Stroke>& strokes) {
+  const auto half_width = static_cast<float>(kAimShare * view_height);
+  if (!shot.intent.has_place()) {
+    strokes.push_back({{shot.from, half_width}, {shot.to}, kAimColor});
+    return;
+  }
+  const auto rim = [&](int corner) {
+    const double angle = 2 * std::numbers::pi * corner / kOutlineSegments;
+    return Stroke::End{
+        shot.to + camera.Axes() * Vec3{std::cos(angle), std::sin(angle), 0} * shot.placed_radius,
+        half_width / 2};
+  };
+  for (int i = 0; i < kOutlineSegments; ++i) strokes.push_back({rim(i), rim(i + 1), kAimColor});
+  strokes.push_back({{shot.from}, {shot.to}, kAimColor});
+}
+
+v1::Seat UsableRights(v1::Seat seat, const v1::Standing& standing, bool under_way) {
+  const auto is_on = [&](v1::Intent::KindCase kind) {
+    return client::IsRightOn(standing, seat.name(), kind);
+  };
+  if (!is_on(v1::Intent::kMove)) seat.clear_colliders();
+  if (!is_on(v1::Intent::kSpawn) || !under_way) seat.clear_spawns();
+  if (!is_on(v1::Intent::kStrike) || !under_way) seat.clear_strikes();
+  if (!is_on(v1::Intent::kPlace) || !under_way) seat.clear_places();
+  return seat;
+}
+
+std::string HelpFor(const v1::Seat& seat) {
+  if (!seat.help().empty()) return seat.help();
+  std::string help;
+  const auto add = [&](const std::string& part) { help += (help.empty() ? "" : "  ·  ") + part; };
+  if (const v1::Control* control = FirstThatMoves(seat)) add("The mouse moves " + control->name());
+  if (!seat.places().empty()) add("Drag the ball to place it");
+  if (!seat.strikes().empty()) add("Pull back and let go to strike");
+  if (!seat.spawns().empty()) add("Click to spawn, or pull back to throw");
+  for (const v1::Binding& binding : seat.bindings()) {
+    if (!binding.keys().empty()) add(LabelOf(binding) + ": " + DescribeKeys(binding));
+  }
+  return help;
 }
 
 }  // namespace carom::viewer

@@ -39,6 +39,17 @@ std::string NameOf(const v1::Member& member) {
   return fmt::format("{} {}", member.seat().empty() ? "Spectator" : "Player", member.id());
 }
 
+const v1::SeatStanding& StandingOf(const std::string& seat, const client::FollowStatus& status) {
+  const v1::SeatStanding* found = FindNamed(OrEmpty(status.standing).seats(), seat);
+  return found == nullptr ? v1::SeatStanding::default_instance() : *found;
+}
+
+// The seat's player, or else its stand-in. Empty if it has neither.
+std::string OccupantOf(const std::string& seat, const client::FollowStatus& status) {
+  const v1::Member* holder = HolderOf(seat, OrEmpty(status.roster));
+  return holder != nullptr ? NameOf(*holder) : StandingOf(seat, status).stand_in();
+}
+
 Color ColorOfCollider(const v1::Seat& seat, const v1::Setting& setting, const Color& otherwise) {
   if (seat.colliders().empty()) return otherwise;
   for (const v1::PlacedCollider& placed : setting.colliders()) {
@@ -55,10 +66,11 @@ std::vector<Scoreboard::Card> CardsOf(const client::FollowStatus& status, const 
   const auto next_color = [&] { return Rgb(kPalette[cards.size() % kPalette.size()]); };
   for (const v1::Seat& seat : setting.seats()) {
     const v1::Member* holder = HolderOf(seat.name(), OrEmpty(status.roster));
-    Scoreboard::Card card{.name = holder == nullptr ? "Free seat" : NameOf(*holder),
+    const std::string occupant = OccupantOf(seat.name(), status);
+    Scoreboard::Card card{.name = occupant.empty() ? "Free seat" : occupant,
                           .remark = seat.name(),
                           .color = ColorOfCollider(seat, setting, next_color()),
-                          .absent = holder == nullptr || !holder->connected()};
+                          .absent = holder == nullptr ? occupant.empty() : !holder->connected()};
     // The word goes first, so that a long name of a seat cannot push it out of sight.
     if (seat.name() == own_seat) {
       card.remark.insert(0, "you · ");
@@ -82,8 +94,8 @@ std::vector<Scoreboard::Card> CardsOf(const client::FollowStatus& status, const 
 void AnnounceEnd(const client::FollowStatus& status, const std::string& own_seat, Scoreboard& board) {
   const v1::Standing& standing = *status.standing;
   const std::string& winner = standing.winner();
-  const v1::Member* holder = HolderOf(winner, OrEmpty(status.roster));
-  board.headline = (holder == nullptr ? winner : NameOf(*holder)) + " wins";
+  const std::string occupant = OccupantOf(winner, status);
+  board.headline = (occupant.empty() ? winner : occupant) + " wins";
   if (winner == own_seat) board.headline = "You win";
   if (winner.empty()) board.headline = "The round is over";
   const auto& seats = OrEmpty(status.setting).seats();
@@ -101,27 +113,49 @@ void AnnounceEnd(const client::FollowStatus& status, const std::string& own_seat
   }
 }
 
+void AnnounceClock(const client::FollowStatus& status, const std::string& own_seat, Scoreboard& board) {
+  const v1::SessionInfo& info = status.info;
+  if (info.paused()) {
+    if (!own_seat.empty()) board.headline = "Paused";
+  } else if (info.waiting()) {
+    const auto& players = OrEmpty(status.roster).players();
+    const auto here = std::count_if(players.begin(), players.end(), std::mem_fn(&v1::Member::connected));
+    const int seats = OrEmpty(status.setting).seats_size();
+    board.headline = "Waiting for players";
+    board.subline = fmt::format("{} of {} here", here, seats);
+    if (info.players_needed() > 0 && here + info.players_needed() < seats)
+      board.subline += fmt::format(", {} more needed", info.players_needed());
+  }
+}
+
+// Once people are playing, a seat that nobody has is of no interest. The seats' cards come first.
+void DropFreeSeats(const client::FollowStatus& status, std::vector<Scoreboard::Card>& cards) {
+  if (status.info.waiting() || OrEmpty(status.roster).players().empty()) return;
+  const auto& seats = OrEmpty(status.setting).seats();
+  for (int i = seats.size() - 1; i >= 0; --i) {
+    if (OccupantOf(seats[i].name(), status).empty()) cards.erase(cards.begin() + i);
+  }
+}
+
 }  // namespace
 
 Scoreboard ScoreboardOf(const client::FollowStatus& status, const std::string& own_seat) {
-  Scoreboard board{.cards = CardsOf(status, own_seat)};
+  Scoreboard board;
   const auto& metadata = OrEmpty(status.metadata).entries();
   if (const auto title = metadata.find("title"); title != metadata.end()) board.title = title->second;
+  // Nobody plays in a game's template, so it has no score.
+  if (status.info.is_game() && own_seat.empty()) return board;
+
+  const v1::Standing& standing = OrEmpty(status.standing);
+  board.cards = CardsOf(status, own_seat);
+  const std::string& own_status = StandingOf(own_seat, status).status();
+  board.status = own_status.empty() ? standing.status() : own_status;
+  for (const v1::Card::Row& row : standing.card().rows())
+    board.table.emplace_back(row.cells().begin(), row.cells().end());
   // A stream that is not live, or is stalled, has a banner instead of a headline.
-  if (status.state != client::FollowState::kLive || status.info.stalled()) return board;
-  if (OrEmpty(status.standing).over()) {
-    AnnounceEnd(status, own_seat, board);
-  } else if (status.info.paused() && status.info.tick() == 0 && !own_seat.empty()) {
-    board.headline = "Paused";
-    board.subline = "If this is a game's template, join with --match";
-  } else if (status.info.waiting() && !status.info.paused()) {
-    const auto& players = OrEmpty(status.roster).players();
-    const auto here = std::count_if(players.begin(), players.end(), std::mem_fn(&v1::Member::connected));
-    board.headline = "Waiting for players";
-    board.subline = fmt::format("{} of {} here", here, OrEmpty(status.setting).seats_size());
-  } else if (status.info.paused() && !own_seat.empty()) {
-    board.headline = "Paused";
-  }
+  if (status.state == client::FollowState::kLive && !status.info.stalled())
+    standing.over() ? AnnounceEnd(status, own_seat, board) : AnnounceClock(status, own_seat, board);
+  DropFreeSeats(status, board.cards);
   return board;
 }
 

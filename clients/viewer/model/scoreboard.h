@@ -22,6 +22,8 @@ struct Scoreboard {
 
   std::string title;
   std::vector<Card> cards;
+  std::string status;                           // The seat's own line, or else the one for all.
+  std::vector<std::vector<std::string>> table;  // The standing's card. Its first row is the heading.
   // Across the scene, while the game waits for players and once a round is over.
   std::string headline;
   std::string subline;

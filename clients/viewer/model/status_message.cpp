@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
 namespace carom::viewer {
 namespace {
 
 using Severity = StatusMessage::Severity;
 
 StatusMessage DescribeClock(const v1::SessionInfo& info) {
+  if (info.is_game()) return {"Game", Severity::kQuiet};
   if (info.paused()) return {"Paused", Severity::kQuiet};
   if (info.waiting()) return {"Waiting", Severity::kQuiet};
   if (!info.overloaded()) return {"Live", Severity::kGood};
@@ -29,7 +34,7 @@ StatusMessage WithShortfalls(const StatusMessage& clock, const v1::SessionInfo& 
 
 }  // namespace
 
-StatusMessage Describe(const client::FollowStatus& status) {
+StatusMessage Describe(const client::FollowStatus& status, const std::string& session) {
   using client::FollowState;
   const v1::SessionInfo& info = status.info;
   if (status.state == FollowState::kLive) {
@@ -43,24 +48,64 @@ StatusMessage Describe(const client::FollowStatus& status) {
     return WithShortfalls(DescribeClock(info), info);
   }
   if (status.code == client::StatusCode::kNotFound) {
+    if (session.find('~') != std::string::npos)
+      return {"No such match", Severity::kBad, "This match has ended, and is gone."};
     return {"No such session", Severity::kBad, "It opens as soon as it is created. Or pick another."};
   }
   if (status.state == FollowState::kRefused) return DescribeRefusal(status.code, status.message);
-  return {status.state == FollowState::kConnecting ? "Connecting" : "Reconnecting", Severity::kWarning,
-          status.message};
+  if (status.state == FollowState::kConnecting)
+    return {"Connecting", Severity::kWarning, InPlainWords(status.message)};
+  return {"Reconnecting", Severity::kWarning, "The server is out of reach. The viewer keeps trying."};
 }
 
 StatusMessage DescribeRefusal(client::StatusCode code, const std::string& message) {
   switch (code) {
     case client::StatusCode::kResourceExhausted:
-      return {"Full", StatusMessage::Severity::kWarning, message};
+      return {"Full", StatusMessage::Severity::kWarning, InPlainWords(message)};
     case client::StatusCode::kUnauthenticated:
     case client::StatusCode::kPermissionDenied:
       return {"Token refused", StatusMessage::Severity::kBad,
-              message + "\nStart the viewer again with another token."};
+              InPlainWords(message) + "\nStart the viewer again with another token."};
     default:
-      return {"Refused", StatusMessage::Severity::kBad, message};
+      return {"Refused", StatusMessage::Severity::kBad, InPlainWords(message)};
   }
+}
+
+std::string InPlainWords(std::string message) {
+  const std::size_t colon = message.find(": ");
+  if (colon != std::string::npos &&
+      colon == message.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.[]")) {
+    std::string field = message.substr(0, colon);
+    field.erase(0, field.rfind('.') + 1);
+    field = field.substr(0, field.find('['));
+    std::ranges::replace(field, '_', ' ');
+    message.erase(0, colon + 2);
+    // These go on from the field's name.
+    if (message.starts_with("must ") || message.starts_with("is ") || message.starts_with("has "))
+      message.insert(0, "the " + field + " ");
+  }
+  return AsSentence(message);
+}
+
+std::string AsSentence(std::string text) {
+  if (text.empty()) return text;
+  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text.find_last_of(".!?") == text.size() - 1 ? text : text + '.';
+}
+
+StatusMessage DescribeExpiry(double seconds_left, const std::string& token_file, double seat_held_for) {
+  const bool expired = seconds_left <= 0;
+  std::string detail = "Start the viewer again with a new token.";
+  if (!token_file.empty()) {
+    detail = "Put a new token in " + token_file + ", and the viewer goes on by itself.";
+  } else if (!expired) {
+    detail = "Get a new token now. When this one has expired, start the viewer again with it.";
+  }
+  if (seat_held_for > 0)
+    detail += fmt::format("\nYour seat is held for {:.0f} s {}.", std::ceil(seat_held_for),
+                          expired ? "more" : "after it expires");
+  if (expired) return {"Token expired", Severity::kBad, detail};
+  return {fmt::format("Token expires in {:.0f} s", std::ceil(seconds_left)), Severity::kWarning, detail};
 }
 
 }  // namespace carom::viewer

@@ -18,6 +18,10 @@ using WireVector = google::protobuf::RepeatedField<double>;
 
 inline void ToWire(const Vec3& vector, WireVector* wire) { *wire = WireVector(&vector.x, &vector.x + 3); }
 
+[[nodiscard]] inline std::string GroupOrDefault(const std::string& group) {
+  return group.empty() ? "default" : group;
+}
+
 // Reads "#rrggbb".
 [[nodiscard]] inline Color FromWire(const std::string& color, const Color& if_empty) {
   if (color.empty()) return if_empty;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "clients/viewer/model/status_message.h"
+
 namespace carom::viewer {
 namespace {
 
@@ -27,7 +29,7 @@ void CallQueue::Post(Call call, const std::string& topic) {
   const std::lock_guard lock(mutex_);
   if (!topic.empty()) std::erase_if(waiting_, [&](const Waiting& other) { return other.topic == topic; });
   if (waiting_.size() == kMaxWaiting) {
-    notice_ = "too many commands are waiting for the server";
+    notice_ = "Too many commands are waiting for the server.";
     notice_time_ = Clock::now();
     return;
   }
@@ -102,7 +104,7 @@ void CallQueue::Make(const Call& call) {
   try {
     call(connection_);
   } catch (const client::Error& error) {
-    Notify(error.what());
+    Notify(InPlainWords(error.what()));
   }
 }
 

@@ -1,6 +1,7 @@
 // Makes the viewer's calls to the server, in order, on a thread of its own. No method waits for one.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -36,7 +37,11 @@ class CallQueue {
   void CheckRights(const std::string& session);
   [[nodiscard]] bool MayCommand(const std::string& session) const;
 
-  // The server's sessions, as of about a second ago. Empty without `lists_sessions`.
+  void SetToken(const std::string& token) { connection_.SetToken(token); }
+  // Whether to ask for the sessions once a second.
+  void SetListing(bool lists_sessions) { lists_sessions_ = lists_sessions; }
+
+  // The server's sessions, as of about a second ago. Empty unless it is listing them.
   [[nodiscard]] std::vector<v1::SessionInfo> sessions() const;
   // How long the latest ListSessions call took, if it succeeded.
   [[nodiscard]] std::optional<std::chrono::duration<double>> round_trip() const;
@@ -56,7 +61,7 @@ class CallQueue {
   void Make(const Call& call);
   void RefreshSessions();
 
-  const bool lists_sessions_;
+  std::atomic<bool> lists_sessions_;
   std::stop_source stop_calls_;
   client::Connection connection_;
   mutable std::mutex mutex_;

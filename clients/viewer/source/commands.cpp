@@ -6,6 +6,19 @@
 #include "clients/viewer/model/wire.h"
 
 namespace carom::viewer {
+namespace {
+
+// The half-extents of a box that the balls fill a fifth of, which leaves room to place them apart. A box can
+// lie flat only in a plane that is across an axis.
+Vec3 SpreadOf(const SpawnSettings& settings, const std::optional<Plane>& plane) {
+  if (!settings.collide || settings.count == 1) return Vec3{0};
+  const Vec3 in_plane = plane ? Vec3{glm::equal(plane->normal, Vec3{0})} : Vec3{0};
+  if (in_plane.x + in_plane.y + in_plane.z == 2)
+    return in_plane * (2 * settings.radius * std::sqrt(settings.count));
+  return Vec3{1.38 * settings.radius * std::cbrt(settings.count)};
+}
+
+}  // namespace
 
 void Commands::SetPaused(bool paused) const {
   v1::Command command;
@@ -49,16 +62,17 @@ void Commands::SetDrag(double drag) const {
 }
 
 void Commands::Spawn(const SpawnSettings& settings, const Ray& ray, double depth,
-                     std::shared_ptr<const RenderScene> scene, const Cutaway& cutaway) const {
+                     const std::optional<Plane>& plane, std::shared_ptr<const RenderScene> scene,
+                     const Cutaway& cutaway) const {
   // The place is found on the queue's thread too, since a large mesh takes longer than a frame.
   calls_.Post([=, session = session_, scene = std::move(scene)](const client::Connection& server) {
     v1::Command command;
     v1::Spawn& spawn = *command.mutable_spawn();
-    // The balls fill a fifth of their box, which leaves room to place them apart.
-    const bool crowd = settings.collide && settings.count > 1;
-    const double spread = crowd ? 1.38 * settings.radius * std::cbrt(settings.count) : 0;
-    ToWire(PlaceAlong(ray, depth, settings.radius + spread / 2, *scene, cutaway), spawn.mutable_position());
-    ToWire(Vec3{spread}, spawn.mutable_spread());
+    const Vec3 spread = SpreadOf(settings, plane);
+    ToWire(plane ? plane->PointUnder(ray, depth)
+                 : PlaceAlong(ray, depth, settings.radius + spread.x / 2, *scene, cutaway),
+           spawn.mutable_position());
+    ToWire(spread, spawn.mutable_spread());
     spawn.set_count(settings.count);
     spawn.set_radius(settings.radius);
     spawn.set_speed(settings.speed);

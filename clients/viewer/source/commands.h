@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/viewer/model/cutaway.h"
+#include "clients/viewer/model/plane_of_play.h"
 #include "clients/viewer/source/call_queue.h"
 
 namespace carom::viewer {
@@ -27,8 +28,8 @@ class Commands {
   void SetGravity(const Vec3& gravity) const;
   void SetWind(const Vec3& wind) const;
   void SetDrag(double drag) const;
-  // Spawns where PlaceAlong says.
-  void Spawn(const SpawnSettings& settings, const Ray& ray, double depth,
+  // Spawns in the plane of play if there is one, and otherwise where PlaceAlong says.
+  void Spawn(const SpawnSettings& settings, const Ray& ray, double depth, const std::optional<Plane>& plane,
              std::shared_ptr<const RenderScene> scene, const Cutaway& cutaway) const;
 
  private:

@@ -30,6 +30,7 @@ LiveSource::LiveSource(const client::Connection& connection, std::string session
 
 LiveSource::LiveSource(const client::Connection& connection, const v1::Ticket& ticket)
     : session_(ticket.session()),
+      ticket_(ticket),
       player_(std::in_place, connection, ticket,
               client::PlayerOptions{.follow = StreamOptions(/*wait_for_session=*/false)}) {}
 
@@ -37,14 +38,18 @@ void LiveSource::Update(double trail_seconds) {
   client::Follower& follower = player_ ? player_->follower() : follower_.value();
   // In this order, a status with a setting implies a snapshot with that setting's particles.
   status_ = follower.status();
+  if (status_.moved != nullptr && status_.moved->key() != ticket_.key()) {
+    ticket_ = *status_.moved;
+    session_ = ticket_.session();
+    ClearHistory();
+  }
   if (player_) {
     player_->SampleForDisplay(snapshot_);
   } else {
     follower.SampleForDisplay(snapshot_);
   }
   for (const v1::Event& event : follower.TakeEvents()) {
-    const bool is_own =
-        player_ && event.has_member() && event.member().id() == player_->ticket().member().id();
+    const bool is_own = player_ && event.has_member() && event.member().id() == ticket_.member().id();
     if (!is_own) OnEvent(event);
   }
   for (const v1::FailedBatch& batch : follower.TakeFailedBatches()) {
@@ -59,7 +64,7 @@ void LiveSource::Update(double trail_seconds) {
 const v1::Seat* LiveSource::seat() const {
   if (!player_ || status_.setting == nullptr) return nullptr;
   for (const v1::Seat& each : status_.setting->seats()) {
-    if (each.name() == player_->ticket().member().seat()) return &each;
+    if (each.name() == ticket_.member().seat()) return &each;
   }
   return nullptr;
 }

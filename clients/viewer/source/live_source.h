@@ -18,7 +18,7 @@ class LiveSource : public RenderState {
  public:
   // Waits for the session for as long as it does not exist.
   LiveSource(const client::Connection& connection, std::string session);
-  // Holds the ticket's place, and ends with it.
+  // Holds the ticket's place, and ends with it. It goes along if the lobby moves the player to another match.
   LiveSource(const client::Connection& connection, const v1::Ticket& ticket);
 
   // Moves on to the instant that should be drawn now. Trails keep `trail_seconds` of simulated time.
@@ -29,6 +29,8 @@ class LiveSource : public RenderState {
 
   // Null without a ticket.
   [[nodiscard]] client::Player* player() { return player_ ? &*player_ : nullptr; }
+  // Of the session that is shown. Empty without one.
+  [[nodiscard]] const v1::Ticket& ticket() const { return ticket_; }
   // Null without a seat, and before the first frame.
   [[nodiscard]] const v1::Seat* seat() const;
   // Known only with a ticket, and once it has been measured.
@@ -40,6 +42,7 @@ class LiveSource : public RenderState {
   void MeasureTraffic();
 
   std::string session_;
+  v1::Ticket ticket_;
   // Exactly one of the follower and the player exists.
   std::optional<client::Follower> follower_;
   std::optional<client::Player> player_;

@@ -18,8 +18,16 @@ constexpr auto kShortestFrame = 4ms;         // Where nothing else paces the fra
 constexpr auto kIdleFrame = 16ms;            // While nothing is drawn.
 constexpr double kContactMarkShare = 0.045;  // Of the view's height.
 constexpr double kGizmoShare = 0.07;         // Of the view's height.
-constexpr float kAimShare = 0.006F;          // Of the view's height: half the aiming line's width.
-constexpr Color kAimColor{255, 159, 67};
+
+CameraDirector::Subject SubjectOf(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat,
+                                  const Viewport& viewport) {
+  return {.setting = *state.status().setting,
+          .scene = *loader.scene(),
+          .balls = state.balls(),
+          .group_of = [&state](std::size_t index) { return state.GroupOf(index); },
+          .seat = seat,
+          .viewport = viewport};
+}
 
 }  // namespace
 
@@ -32,16 +40,20 @@ void Display::Run(const std::atomic<bool>& interrupted, const Update& update,
                   const std::function<void()>& draw) {
   for (bool quit = false; !quit && !interrupted && !window_.close_requested();) {
     const auto start = std::chrono::steady_clock::now();
-    window_.gestures().SetCoveredWidth(gui_.has_open_list() ? kInfinity : viewport().left_inset);
+    // A click that closes a list, or leaves a text field, does nothing else.
+    window_.gestures().SetCoveredWidth(gui_.has_open_list() || gui_.is_typing() ? kInfinity
+                                                                                : viewport().left_inset);
     if (bottom_) window_.gestures().SetCoveredFrom(viewport().height - *bottom_);
     window_.ReadEvents();
     std::vector<int> keys = window_.TakeKeys();
-    if (gui_.is_typing()) keys.clear();
+    Gestures gestures = window_.gestures().Take();
+    std::erase_if(keys, [&](int key) { return gui_.is_typing() || bound_keys_.contains(NameOfKey(key)); });
+    std::erase_if(gestures.keys, [&](const KeyEvent& key) { return gui_.is_typing() && key.down; });
     for (const int key : keys) {
       if (key == GLFW_KEY_ESCAPE) quit = true;
       if (key == GLFW_KEY_H) shows_panel_ = !shows_panel_;
     }
-    update(keys, window_.gestures().Take());
+    update(keys, gestures);
     const bool seen = !window_.minimized();
     if (seen) {
       draw();
@@ -65,8 +77,9 @@ void Display::DrawScene(const SceneLoader& loader, const RenderState* state, con
     if (settings_.contacts)
       state->contacts().AppendStrokes(state->time(), kContactMarkShare * view_height, strokes_);
   }
-  if (aim != nullptr)
-    strokes_.push_back({{aim->from, kAimShare * static_cast<float>(view_height)}, {aim->to}, kAimColor});
+  if (aim != nullptr) AppendShot(*aim, camera_, view_height, strokes_);
+  const Marking marking = state != nullptr && state->has_spin() ? Marking::kSpin : Marking::kHeading;
+  const auto groups = state != nullptr ? state->status().groups : nullptr;
   renderer_.Draw({.scene = *loader.scene(),
                   .cutaway = loader.cutaway(),
                   .balls = state != nullptr ? state->balls() : std::span<const Ball>{},
@@ -74,7 +87,8 @@ void Display::DrawScene(const SceneLoader& loader, const RenderState* state, con
                   .camera = camera_,
                   .viewport = viewport(),
                   .shadows = settings_.shadows,
-                  .marking = state != nullptr && state->has_spin() ? Marking::kSpin : Marking::kHeading},
+                  .marking = settings_.spin_marks ? marking : Marking::kNone,
+                  .groups = groups ? *groups : std::span<const std::string>{}},
                  *canvas_);
 }
 
@@ -91,6 +105,21 @@ void Display::Save(const std::filesystem::path& file) {
 void Display::ChooseDefaultsFor(const v1::Setting& setting) {
   // A game has its score, and these would only distract from it.
   if (!setting.seats().empty()) settings_.contacts = settings_.labels = false;
+  const v1::Looks& looks = setting.looks();
+  if (setting.has_looks() && !setting.seats().empty()) settings_.trails = settings_.gizmos = false;
+  if (looks.has_labels()) settings_.labels = settings_.gizmos = looks.labels();
+  settings_.spin_marks = looks.has_spin_marks() ? looks.spin_marks() : setting.seats().empty();
+}
+
+void Display::FrameScene(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat) {
+  director_.Cut(SubjectOf(loader, state, seat, viewport()), camera_);
+  directed_at_ = std::chrono::steady_clock::now();
+}
+
+void Display::DirectCamera(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat) {
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::duration<double> elapsed = now - std::exchange(directed_at_, now);
+  director_.Update(SubjectOf(loader, state, seat, viewport()), elapsed.count(), camera_);
 }
 
 Viewport Display::viewport() const {

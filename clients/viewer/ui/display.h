@@ -2,10 +2,15 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
+#include <string>
+#include <utility>
 
+#include "clients/viewer/model/camera_director.h"
 #include "clients/viewer/model/player_input.h"
 #include "clients/viewer/model/view_settings.h"
 #include "clients/viewer/render/renderer.h"
@@ -36,6 +41,12 @@ class Display {
 
   // Chooses what to show at first, once a scene has arrived.
   void ChooseDefaultsFor(const v1::Setting& setting);
+  // Puts the camera where the scene or the seat wants it. `seat` may be null.
+  void FrameScene(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat = nullptr);
+  // Call it once a frame, after FrameScene: the camera then goes along with changes, and follows a ball.
+  void DirectCamera(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat = nullptr);
+  // These keys, named as in bindings, are a game's. They reach `update` only among its gestures.
+  void SetBoundKeys(std::set<std::string> names) { bound_keys_ = std::move(names); }
   // Leaves this many pixels at the bottom to widgets.
   void ReserveBottom(double height) { bottom_ = height; }
 
@@ -52,6 +63,9 @@ class Display {
   std::optional<Canvas> canvas_;
   ViewSettings settings_;
   Camera camera_;
+  CameraDirector director_;
+  std::chrono::steady_clock::time_point directed_at_;
+  std::set<std::string> bound_keys_;
   std::vector<Stroke> strokes_;
   bool shows_panel_;
   std::optional<double> bottom_;

@@ -8,7 +8,7 @@
 
 namespace carom::viewer {
 
-// Returns the height that it takes at the top of the view: zero if it has neither a title nor cards.
+// All but the headline. Returns the height that it takes at the top of the view, which may be zero.
 float DrawScoreboard(const Scoreboard& board, const Viewport& viewport);
 
 // In the bottom corners: the notices on the left, with the last one lowest, and the rest on the right.

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <imgui.h>
 
+#include <algorithm>
 #include <glm/gtc/type_ptr.hpp>
 
 #include "clients/viewer/model/wire.h"
@@ -112,7 +113,10 @@ std::optional<std::string> DrawPicker(const std::string& current, const CallQueu
       Text(session.name());
       ImGui::SameLine();
       ImGui::TextDisabled(
-          "%s", fmt::format(" {}{}", session.particle_count(), session.paused() ? ", paused" : "").c_str());
+          "%s",
+          session.is_game()
+              ? " game"
+              : fmt::format(" {}{}", session.particle_count(), session.paused() ? ", paused" : "").c_str());
       ImGui::PopID();
     }
     ImGui::EndCombo();
@@ -180,16 +184,19 @@ void DrawHelp(bool seated) {
                       seated ? "Right-drag orbits" : "Drag orbits, right-drag pans");
 }
 
-void DrawBanner(const char* id, const ImVec2& position, const ImVec2& pivot,
-                const StatusMessage& status_message) {
+// Returns its height.
+float DrawBanner(const char* id, const ImVec2& position, const ImVec2& pivot, float room,
+                 const StatusMessage& status_message) {
   ImGui::SetNextWindowPos(position, ImGuiCond_Always, pivot);
-  ImGui::SetNextWindowSize({kBannerWidth * ImGui::GetFontSize(), 0});
+  ImGui::SetNextWindowSize({std::min(kBannerWidth * ImGui::GetFontSize(), room), 0});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, ImGui::GetStyle().PopupRounding);
   ImGui::Begin(id, nullptr, kFixed | ImGuiWindowFlags_NoInputs | ImGuiWindowFlags_NoFocusOnAppearing);
   Text(status_message.title, ColorOf(status_message.severity));
   Wrapped(status_message.detail);
+  const float height = ImGui::GetWindowHeight();
   ImGui::End();
   ImGui::PopStyleVar();
+  return height;
 }
 
 }  // namespace
@@ -208,7 +215,7 @@ std::optional<std::string> Panel::Draw(const LiveSource* source, const StatusMes
     const Commands commands(calls, source->session());
     FollowServer(source->status());
     DrawFigures(*source);
-    if (calls.MayCommand(source->session())) {
+    if (calls.MayCommand(source->session()) && !source->status().info.is_game()) {
       ImGui::BeginDisabled(source->status().state != client::FollowState::kLive);
       DrawClock(source->status().info, commands);
       DrawForces(commands);
@@ -268,17 +275,17 @@ void DrawReplayPanel(const std::string& session, const RenderState& state,
   ImGui::End();
 }
 
-void DrawBanners(const StatusMessage& status_message, const std::string& notice, float left, float top) {
+float DrawBanners(const StatusMessage& status_message, const std::string& notice, float left, float top) {
   const ImVec2 size = ImGui::GetIO().DisplaySize;
   const float middle = (left + size.x) / 2;
   const float margin = ImGui::GetFontSize();
-  if (!status_message.detail.empty()) {
-    DrawBanner("condition", {middle, top + margin}, {0.5F, 0}, status_message);
-  }
+  const float room = size.x - left - margin;
   if (!notice.empty()) {
-    DrawBanner("notice", {middle, size.y - margin}, {0.5F, 1},
+    DrawBanner("notice", {middle, size.y - margin}, {0.5F, 1}, room,
                {"That did not work", StatusMessage::Severity::kBad, notice});
   }
+  if (status_message.detail.empty()) return top;
+  return top + margin + DrawBanner("condition", {middle, top + margin}, {0.5F, 0}, room, status_message);
 }
 
 }  // namespace carom::viewer

@@ -38,7 +38,7 @@ void DrawReplayPanel(const std::string& session, const RenderState& state,
                      const StatusMessage& status_message, ViewSettings& settings);
 
 // Shows the message's detail, if it has one, and any notice, over the scene to the right of `left` and
-// below `top`.
-void DrawBanners(const StatusMessage& status_message, const std::string& notice, float left, float top);
+// below `top`. Returns the y at which the first ends.
+float DrawBanners(const StatusMessage& status_message, const std::string& notice, float left, float top);
 
 }  // namespace carom::viewer

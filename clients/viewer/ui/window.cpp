@@ -2,6 +2,7 @@
 
 #include <GLFW/glfw3.h>
 
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -17,6 +18,22 @@ namespace {
 Window& OwnerOf(GLFWwindow* window) { return *static_cast<Window*>(glfwGetWindowUserPointer(window)); }
 
 }  // namespace
+
+std::string NameOfKey(int key) {
+  if (key >= GLFW_KEY_A && key <= GLFW_KEY_Z) return {static_cast<char>('a' + (key - GLFW_KEY_A))};
+  if (key >= GLFW_KEY_0 && key <= GLFW_KEY_9) return {static_cast<char>('0' + (key - GLFW_KEY_0))};
+  static const std::map<int, std::string> names{{GLFW_KEY_UP, "up"},
+                                                {GLFW_KEY_LEFT, "left"},
+                                                {GLFW_KEY_DOWN, "down"},
+                                                {GLFW_KEY_RIGHT, "right"},
+                                                {GLFW_KEY_SPACE, "space"},
+                                                {GLFW_KEY_ENTER, "enter"},
+                                                {GLFW_KEY_KP_ENTER, "enter"},
+                                                {GLFW_KEY_LEFT_SHIFT, "left shift"},
+                                                {GLFW_KEY_RIGHT_SHIFT, "right shift"}};
+  const auto found = names.find(key);
+  return found == names.end() ? "" : found->second;
+}
 
 Window::Library::Library() {
   if (glfwInit() == GLFW_FALSE) Fail("no display: set DISPLAY, or run under xvfb-run");
@@ -62,6 +79,9 @@ void Window::InstallCallbacks() {
     const bool repeats =
         key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT || key == GLFW_KEY_COMMA || key == GLFW_KEY_PERIOD;
     if (action == GLFW_PRESS || (action == GLFW_REPEAT && repeats)) OwnerOf(window).keys_.push_back(key);
+    // GLFW releases every key and button when the window loses the focus.
+    if (std::string name = NameOfKey(key); action != GLFW_REPEAT && !name.empty())
+      OwnerOf(window).gestures_.Key(std::move(name), action == GLFW_PRESS);
   });
 }
 
@@ -70,6 +90,8 @@ void Window::ReadEvents() { glfwPollEvents(); }
 std::vector<int> Window::TakeKeys() { return std::exchange(keys_, {}); }
 
 void Window::SetTitle(const std::string& title) { glfwSetWindowTitle(handle(), title.c_str()); }
+
+void Window::SetClipboard(const std::string& text) { glfwSetClipboardString(handle(), text.c_str()); }
 
 void Window::SwapBuffers() { glfwSwapBuffers(handle()); }
 

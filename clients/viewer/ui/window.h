@@ -11,6 +11,9 @@ struct GLFWwindow;
 
 namespace carom::viewer {
 
+// As a binding names a GLFW_KEY_* code. Empty for a key that cannot be bound.
+[[nodiscard]] std::string NameOfKey(int key);
+
 class Window {
  public:
   // Makes its context current. Throws if there is no display, or no OpenGL 3.3 on it.
@@ -22,6 +25,7 @@ class Window {
   [[nodiscard]] GestureReader& gestures() { return gestures_; }
 
   void SetTitle(const std::string& title);
+  void SetClipboard(const std::string& text);
   void SwapBuffers();
 
   [[nodiscard]] GLFWwindow* handle() const { return window_.get(); }

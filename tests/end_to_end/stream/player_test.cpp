@@ -5,6 +5,7 @@
 #include "clients/cpp/stream/reconnection.h"
 #include "tests/end_to_end/stream/fixture.h"
 #include "tests/end_to_end/stream/relay.h"
+#include "tests/support/credentials.h"
 
 namespace carom::client {
 namespace {
@@ -193,6 +194,55 @@ TEST_F(Playing, AFollowerKnowsTheStandingTheMetadataAndThePlayers) {
   connection_.Leave(ticket_);
   EXPECT_TRUE(comes([](const FollowStatus& status) { return status.roster->players().empty(); }));
   EXPECT_EQ(follower.status().standing->counters(0).value(), 4);
+}
+
+TEST_F(Playing, GoesOnInTheMatchThatTheLobbyMovesItToAndAgreesToPlayAgainThere) {
+  connection_.CreateSession(
+      "g", Parse<v1::Scene>("seats { name: 'a' } seats { name: 'b' } lobby { min_players: 2 }"), true);
+  const auto find = Parse<v1::JoinOrCreateRequest>("session: 'g'");
+  const Player staying(connection_, connection_.JoinOrCreate(find), {.movable = false});
+  const v1::Ticket leaving = connection_.JoinOrCreate(find);
+  Player moving(connection_, connection_.JoinOrCreate(find));
+  ASSERT_NE(moving.ticket().session(), leaving.session());
+  connection_.Leave(leaving);
+  ASSERT_TRUE(moving.follower().WaitUntil([](const FollowStatus& status) { return status.info.tick() > 0; },
+                                          kTimeout));
+  EXPECT_EQ(moving.ticket().session(), leaving.session());
+  EXPECT_EQ(moving.ticket().member().seat(), "b");
+
+  connection_.Apply(leaving.session(), Parse<v1::Command>("end_round {}"));
+  ASSERT_TRUE(moving.follower().WaitUntil(
+      [](const FollowStatus& status) { return status.info.takes_ready(); }, kTimeout));
+  connection_.Ready(moving.ticket());
+  connection_.Ready(staying.ticket());
+  EXPECT_TRUE(moving.follower().WaitUntil([](const FollowStatus& status) { return !status.standing->over(); },
+                                          kTimeout));
+}
+
+TEST_F(Playing, WatchSessionsTellsOfASessionThatComes) {
+  std::vector<int> counts;
+  connection_.WatchSessions({}, [&](const v1::WatchSessionsResponse& response) {
+    counts.push_back(response.added_size());
+    if (counts.size() == 1) Open();
+    return counts.size() < 2;
+  });
+  EXPECT_THAT(counts, testing::ElementsAre(0, 1));
+}
+
+TEST(FreshToken, KeepsAStreamGoingPastTheExpiryOfTheFirst) {
+  const test::Server server = test::GuardedServer();
+  const std::string brief = test::SignToken(test::ClaimsFor("admin", "*", "ann", 4s));
+  const Connection renewed(Endpoint{server.address(), brief});
+  renewed.CreateSession("s", Room(1));
+  const Follower kept(renewed, "s");
+  const Follower dropped(Connection(Endpoint{server.address(), brief}), "s");
+  ASSERT_TRUE(Reaches(kept, FollowState::kLive));
+  renewed.SetToken(test::TokenFor("admin", "*", "ann"));
+  ASSERT_TRUE(Reaches(dropped, FollowState::kRefused));
+  const std::uint64_t tick = renewed.GetSession("s").info().tick();
+  EXPECT_TRUE(
+      kept.WaitUntil([&](const FollowStatus& status) { return status.info.tick() > tick + 10; }, kTimeout));
+  EXPECT_EQ(kept.status().keyframes, 1);
 }
 
 }  // namespace
