@@ -1,6 +1,7 @@
 #include "clients/viewer/render/renderer.h"
 
 #include <algorithm>
+#include <array>
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
@@ -15,6 +16,8 @@ constexpr Vec3 kLight{-0.36, 0.8, 0.48};  // Of unit length: from above, the lef
 // In distances to the camera's target. Balls that fly off into the open stay in view this far.
 constexpr double kLeastReach = 100;
 constexpr float kArtShadowBlur = 1.5F;  // Texels.
+// With more balls than this there is no ambient occlusion, since every pixel looks at each.
+constexpr std::size_t kMaxOccluders = 24;
 
 // Mirrors the block in common.glsl.
 struct FrameUniforms {
@@ -24,7 +27,9 @@ struct FrameUniforms {
   float pixel;
   glm::vec3 backdrop;
   float shadow_texel;
-  alignas(16) float shadow_blur;  // The block's size is a multiple of 16 bytes.
+  float shadow_blur;
+  int occluder_count = 0;
+  alignas(16) std::array<glm::vec4, kMaxOccluders> occluders{};
 };
 
 glm::vec3 BackdropOf(const RenderScene& scene) {
@@ -91,15 +96,18 @@ void Renderer::SetFrameUniforms(const RenderInput& input) {
   const glm::dmat4 to_light = glm::ortho(-span, span, -span, span, -2 * span, 2 * span) *
                               glm::lookAt(target, target - span * kLight, Vec3{0, 1, 0});
 
-  const FrameUniforms uniforms{
-      .to_clip = glm::mat4{camera.ViewProjection(input.viewport, reach)},
-      .to_light = glm::mat4{to_light},
-      .light = kLight,
-      .pixel = static_cast<float>(1 / camera.FocalLength(input.viewport)),
-      .backdrop = BackdropOf(input.scene),
-      .shadow_texel = input.shadows ? static_cast<float>(2 * span / kShadowMapSize) : 0,
-      .shadow_blur = input.scene.looks ? kArtShadowBlur : 0};
-  gl::Upload(GL_UNIFORM_BUFFER, frame_uniforms_, std::span{&uniforms, 1}, GL_STREAM_DRAW);
+  FrameUniforms uniforms{.to_clip = glm::mat4{camera.ViewProjection(input.viewport, reach)},
+                         .to_light = glm::mat4{to_light},
+                         .light = kLight,
+                         .pixel = static_cast<float>(1 / camera.FocalLength(input.viewport)),
+                         .backdrop = BackdropOf(input.scene),
+                         .shadow_texel = input.shadows ? static_cast<float>(2 * span / kShadowMapSize) : 0,
+                         .shadow_blur = input.scene.looks ? kArtShadowBlur : 0};
+  if (input.scene.looks && input.shadows && input.balls.size() <= kMaxOccluders) {
+    for (const Ball& ball : input.balls)
+      uniforms.occluders[uniforms.occluder_count++] = {ball.position - camera.eye(), ball.radius};
+  }
+  gl::Upload<FrameUniforms>(GL_UNIFORM_BUFFER, frame_uniforms_, {&uniforms, 1}, GL_STREAM_DRAW);
   glBindBufferBase(GL_UNIFORM_BUFFER, 0, frame_uniforms_.id());
 }
 

@@ -104,9 +104,9 @@ void Display::Save(const std::filesystem::path& file) {
 
 void Display::ChooseDefaultsFor(const v1::Setting& setting) {
   // A game has its score, and these would only distract from it.
-  if (!setting.seats().empty()) settings_.contacts = settings_.labels = false;
+  if (!setting.seats().empty()) settings_.contacts = settings_.labels = settings_.gizmos = false;
   const v1::Looks& looks = setting.looks();
-  if (setting.has_looks() && !setting.seats().empty()) settings_.trails = settings_.gizmos = false;
+  if (setting.has_looks() && !setting.seats().empty()) settings_.trails = false;
   if (looks.has_labels()) settings_.labels = settings_.gizmos = looks.labels();
   settings_.spin_marks = looks.has_spin_marks() ? looks.spin_marks() : setting.seats().empty();
 }

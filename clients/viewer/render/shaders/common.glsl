@@ -9,6 +9,8 @@ layout(std140) uniform Frame {
   vec3 backdrop;
   float shadow_texel;  // Metres; zero when shadows are off.
   float shadow_blur;   // The radius that shadows are softened over, in texels.
+  int occluder_count;
+  vec4 occluders[24];  // The centres and radii of balls.
 };
 
 // A gamma of 2 is close enough to sRGB's for shading, and much cheaper without a graphics card.
@@ -37,6 +39,18 @@ float Sunlit(vec3 point, vec3 normal) {
     lit /= 5.0;
   }
   return max(lit, beyond_map);
+}
+
+// Ambient occlusion: the share of the light that the balls leave to a surface. Without it, a ball whose shadow
+// is behind it seems to float. A sphere hides cos * (radius / distance)^2 of the sky, faded out at four radii.
+float Openness(vec3 point, vec3 normal) {
+  float share = 1.0;
+  for (int i = 0; i < occluder_count; ++i) {
+    vec3 to_ball = (occluders[i].xyz - point) / occluders[i].w;
+    float squared = max(dot(to_ball, to_ball), 1.0);
+    share *= 1.0 - clamp(dot(normal, to_ball) * inversesqrt(squared), 0.0, 1.0) * max(1.0 / squared - 0.0625, 0.0);
+  }
+  return share;
 }
 
 // A sky, a lamp at the eye and the angled light, all of them white.

@@ -56,7 +56,7 @@ void main() {
   float side = dot(smooth_normal, face);
   vec3 normal = side == 0.0 ? face : sign(side) * normalize(smooth_normal);
   vec3 shaded = Shade(tint.rgb * ToLinear(texel.rgb), normal, to_eye, Sunlit(point, normal), 0.08);
-  fragment = vec4(ToDisplay(shaded), mix(1.0, alpha, is_blended));
+  fragment = vec4(ToDisplay(shaded * Openness(point, normal)), mix(1.0, alpha, is_blended));
 }
 #endif
 #endif

@@ -74,7 +74,7 @@ void main() {
 #else
   vec3 albedo = ToLinear(color);
   vec3 shaded = Shade(albedo + grid * (0.22 * albedo + 0.02), normal, to_eye, Sunlit(point, normal), 0.08);
-  fragment = vec4(mix(ToDisplay(shaded), backdrop, haze), 1);
+  fragment = vec4(mix(ToDisplay(shaded * Openness(point, normal)), backdrop, haze), 1);
 #endif
 #endif
 }
