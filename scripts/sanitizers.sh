@@ -70,6 +70,7 @@ fuzz() {
   run_fuzzer "$folder" frames "$seconds" 10000
   run_fuzzer "$folder" commands "$seconds" 2000
   run_fuzzer "$folder" scenes "$seconds" 3000 "$root"/examples/*.yaml "$root"/tests/fuzz/seeds/*
+  run_fuzzer "$folder" scripts "$seconds" 3000 "$root"/tests/fuzz/scripts/*.lua
   run_fuzzer "$folder" meshes "$seconds" 20000
   run_fuzzer "$folder" snapshots "$seconds" 2000 "$root"/tests/session/samples/*.carom
   run_fuzzer "$folder" recordings "$seconds" 2000 "$root"/tests/recording/samples/*.carec

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "server/core/base/status.h"
@@ -39,6 +40,8 @@ bool Trial::Apply(const BatchPtr& batch) {
   }
   while (!simulation_.ContinueBatch([] { return true; })) {
   }
+  while (simulation_.is_script_behind() && simulation_.BeginScriptBatch())
+    std::ignore = simulation_.ApplyRestOfBatch();
   CheckParticles();
   return true;
 }
@@ -118,6 +121,9 @@ void Trial::CheckSnapshot() {
     }
     Require(restored.simulation_.world().Hash() == simulation_.world().Hash(),
             "a restored session carries on as the original does");
+    Require(restored.simulation_.catalog().script.state().SerializeAsString() ==
+                simulation_.catalog().script.state().SerializeAsString(),
+            "so does its script");
   } catch (const StatusError& refusal) {
     Require(refusal.code() == Code::kResourceExhausted,
             std::string("a session's own snapshot can be read, but ") + refusal.what());

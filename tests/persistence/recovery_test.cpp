@@ -40,6 +40,36 @@ class Recovery : public StoredGame, public ::testing::WithParamInterface<End> {
 INSTANTIATE_TEST_SUITE_P(After, Recovery, ::testing::Values(End::kCrash, End::kStop),
                          [](const auto& end) { return end.param == End::kCrash ? "Crash" : "Stop"; });
 
+TEST_P(Recovery, KeepsAScriptWithItsStateItsInboxAndItsFailure) {
+  const std::string scene = kBusyGame + R"(
+    seats { name: 'a' messages { rate: 100 } }
+    script { source: "function on_start() state.n = 0 carom.after(0.2, '') end "
+                     "function on_event(e) assert(e.text ~= 'fail') state.n = state.n + math.random() end "
+                     "function on_timer() carom.apply{spawn = {velocity = {state.n % 3, 1, 0}, lifetime = 1}} carom.after(0.2, '') end" })";
+  CreateAs("session: 'twin' paused: true ephemeral: true scene {" + scene + "}").last();
+  Create(scene).last();
+  const auto send = [&](const std::string& text, const std::string& name) {
+    Apply("commands { act { seat: 'a' intent { message: '" + text + "' } } }", name).last();
+  };
+  for (const std::string name : {"s", "twin"}) {
+    Step(50, "", name).last();
+    send("hello", name);
+  }
+  Step(30, "", "twin").last();
+  send("fail", "twin");
+  EXPECT_FALSE(Step(5, "", "twin").status.ok());
+  const std::string future = Save(host, "twin");
+
+  Restart();
+  Step(30).last();
+  send("fail", "s");
+  EXPECT_FALSE(Step(5).status.ok());
+  Restart();
+  EXPECT_TRUE(Save(host, "s") == future);
+  EXPECT_THAT(Describe().info().stop_reason(), ::testing::StartsWith("the script failed: line 1"));
+  EXPECT_FALSE(Describe().info().has_diverged_at());
+}
+
 TEST_P(Recovery, GivesTheSameSnapshotAndTheSameFuture) {
   CreateAs("session: 'twin' paused: true ephemeral: true scene {" + kEverything + "}").last();
   Create(kEverything).last();

@@ -14,15 +14,9 @@
 
 #include "server/service/host.h"
 #include "tests/support/fake_clock.h"
+#include "tests/support/from_text.h"
 
 namespace carom::server {
-
-template <typename Proto>
-Proto FromText(const std::string& text) {
-  Proto message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) throw std::invalid_argument(text);
-  return message;
-}
 
 // Waits for the next message, or for the end of the call.
 std::variant<std::string, Status> Await(Outbox& outbox);

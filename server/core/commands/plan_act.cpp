@@ -154,7 +154,7 @@ class Actor {
     double& ready_at = round_.ready_at[draft_.scene.game->FirstRightOf(index_) + right];
     const auto now = static_cast<double>(draft_.tick());
     if (now < FirstTickFrom(ready_at)) {
-      at.Refuse("", fmt::format("that was too soon: the seat may do this {:g} times a second", rate),
+      at.Refuse("", fmt::format("the seat may do this only {:g} times a second", rate),
                 Code::kResourceExhausted);
     }
     ready_at = std::max(ready_at, now) + draft_.scene.tick_rate / rate;

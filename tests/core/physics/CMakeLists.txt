@@ -11,6 +11,6 @@ carom_add_test(physics_test
   LIBRARIES carom_test_scenes PkgConfig::HIGHWAY)
 
 carom_add_test(mechanisms_test
-  SOURCES force_test.cpp mechanism_scene.cpp mechanism_test.cpp oscillation_test.cpp part_test.cpp periodic_test.cpp
+  SOURCES force_test.cpp held_force_test.cpp mechanism_scene.cpp mechanism_test.cpp oscillation_test.cpp part_test.cpp periodic_test.cpp
           smooth_test.cpp surface_test.cpp
   LIBRARIES carom_test_scenes PkgConfig::HIGHWAY)

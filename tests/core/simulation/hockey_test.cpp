@@ -1,6 +1,5 @@
 // A game on the core alone: no server, thread pool, clock or file.
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
 #include <memory>
@@ -11,18 +10,12 @@
 #include "server/core/simulation/tick_pipeline.h"
 #include "server/core/snapshot/reader.h"
 #include "server/core/snapshot/writer.h"
+#include "tests/support/from_text.h"
 
 namespace carom {
 namespace {
 
 using ::testing::ElementsAre;
-
-template <typename Proto>
-Proto FromText(const std::string& text) {
-  Proto message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
-  return message;
-}
 
 // Red's paddle crosses the 0.3 m to the puck in 0.15 s, and sends it off at twice its own 2 m/s. The puck
 // touches the goal, 1.46 m away, 0.365 s later: 30.9 ticks in all.

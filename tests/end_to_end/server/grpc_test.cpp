@@ -1,6 +1,5 @@
 // A real caromd, reached with nothing but generated stubs.
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 #include <gtest/gtest.h>
@@ -15,6 +14,7 @@
 #include "proto/mesh_hash.h"
 #include "tests/end_to_end/server/http_client.h"
 #include "tests/end_to_end/server/raw_call.h"
+#include "tests/support/from_text.h"
 #include "tests/support/server.h"
 
 namespace carom {
@@ -27,13 +27,6 @@ using ::testing::HasSubstr;
 const std::string kRoom = "colliders { box { half_extents: [5, 5, 5] } hollow: true }";
 const std::string kMonster = R"(colliders { box { half_extents: [0.1, 0.1, 0.1] } hollow: true }
                                 particles { count: 100000 speed: 1e6 })";
-
-template <typename Proto>
-Proto FromText(const std::string& text) {
-  Proto message;
-  if (!google::protobuf::TextFormat::ParseFromString(text, &message)) throw std::invalid_argument(text);
-  return message;
-}
 
 struct Context : grpc::ClientContext {
   Context() { set_deadline(std::chrono::system_clock::now() + test::kTimeout); }
