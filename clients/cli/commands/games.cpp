@@ -2,6 +2,9 @@
 // and remove a member.
 #include <fmt/core.h>
 
+#include <stdexcept>
+#include <string_view>
+
 #include "clients/cli/commands/change.h"
 #include "clients/cli/terminal/output.h"
 #include "clients/cpp/files/scenes/fields.h"
@@ -133,6 +136,17 @@ Example:
     script.set_source(files::ReadScript(path == "-" ? "/dev/stdin" : path));
     // An editor that is saving the file must not take the script away.
     if (script.source().empty()) throw files::FileError(path, 0, "is empty");
+  };
+  subcommand.run = [&path, apply = subcommand.run](const client::Endpoint& server) {
+    try {
+      apply(server);
+    } catch (const client::Error& error) {
+      // As compilers write it, so that an editor can go to the line.
+      constexpr std::string_view kLine = "line ";
+      const std::string_view problem = error.what();
+      if (!problem.starts_with(kLine)) throw;
+      throw std::runtime_error(fmt::format("{}:{}", path, problem.substr(kLine.size())));
+    }
   };
 }
 

@@ -161,10 +161,8 @@ FollowStatus AwaitFirstFrame(const client::Follower& follower) {
 // For the events that come without --events: the script's `print`, and who comes and goes.
 void PrintInWords(const std::vector<v1::Event>& events) {
   for (const v1::Event& event : events) {
-    std::string line = event.type() == v1::Event::PRINT ? "script: " + event.text() : DescribePresence(event);
-    // Lua puts a tab between the values of one `print`.
-    std::ranges::replace(line, '\t', ' ');
-    PrintLine(Printable(line));
+    const bool is_print = event.type() == v1::Event::PRINT;
+    PrintLine(Printable(is_print ? "script: " + event.text() : DescribePresence(event)));
   }
 }
 

@@ -71,6 +71,19 @@ TEST_F(Demo, ForAFriendNoBotTakesASeat) {
   EXPECT_EQ(Children().size(), 2) << "the server and the score";
 }
 
+TEST_F(Demo, NoBotTakesASeatInAGameWithAScript) {
+  const TempFolder folder;
+  Start(folder.Write("turns.yaml", R"(
+seats: [{name: a, messages: {}}, {name: b, messages: {}}]
+lobby: {min_players: 2, min_to_continue: 1, early_start: true}
+script: {source: 'function on_start() carom.apply{set_display = {status = "Welcome"}} end'})"),
+        "");
+  ASSERT_TRUE(Prints("status: Welcome\n")) << script_->Err();
+  EXPECT_THAT(script_->Err(), HasSubstr("/?session=demo"));
+  EXPECT_THAT(script_->Err(), HasSubstr("To wait for other players before the start, add --friend"));
+  EXPECT_EQ(Children().size(), 2) << "the server and the score";
+}
+
 TEST_F(Demo, SaysWhyABotCannotPlayAndGoesOn) {
   const TempFolder folder;
   Start(folder.Write("range.yaml", "seats: [{name: a b, spawns: [{}]}]"), "");

@@ -123,6 +123,11 @@ def selection(columns: str | Iterable[str] = (), groups: str | Iterable[str] = (
     return chosen
 
 
+def is_notice(event_type: int) -> bool:
+    """Whether events of a type are about the game, and so come as messages and not as rows."""
+    return event_type >= state_pb2.Event.JOINED
+
+
 def events_from(*chunks: arrays_pb2.EventArray) -> Events:
     return join_bytes((chunk.rows for chunk in chunks), EVENT_DTYPE)
 

@@ -19,6 +19,7 @@ from typing import Any
 import grpc
 
 from carom import errors, failed_batches
+from carom.arrays import is_notice
 from carom.live_frame import Backlog, Frame, StreamState
 from carom.transport import Transport
 from carom.v1 import intent_pb2, lobby_pb2, streams_pb2, streams_pb2_grpc
@@ -260,7 +261,7 @@ class Follower:
             backlog.reconnected |= self._attempt.frames == 0
             # Drop the old epoch's particle events, as the server does: their ticks and ids would mislead.
             if state.epoch != self._state.epoch:
-                notices = [event for event in backlog.events if not event.particle]
+                notices = [event for event in backlog.events if is_notice(event.type)]
                 backlog.events_dropped += len(backlog.events) - len(notices)
                 backlog.events = notices
         for message in messages:

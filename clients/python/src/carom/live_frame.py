@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from carom import arrays, failed_batches
-from carom.arrays import Events, Floats, Particles
+from carom.arrays import Events, Floats, Particles, is_notice
 from carom.errors import NotFound
 from carom.replica import Replica
 from carom.v1 import scene_pb2, state_pb2, streams_pb2
@@ -145,12 +145,12 @@ class Frame:
     @functools.cached_property
     def events(self) -> Events:
         """The events about particles, in time order."""
-        return arrays.events_from_messages(event for event in self._events if event.particle)
+        return arrays.events_from_messages(event for event in self._events if not is_notice(event.type))
 
     @functools.cached_property
     def notices(self) -> list[state_pb2.Event]:
-        """The events of the game, in time order. A strike is in `events` too, but there without its seat."""
-        return [event for event in self._events if event.type >= state_pb2.Event.JOINED]
+        """The events about members, rounds, strikes, rest and the script, in time order."""
+        return [event for event in self._events if is_notice(event.type)]
 
     @functools.cached_property
     def colliders(self) -> dict[str | int, Pose]:

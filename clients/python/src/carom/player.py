@@ -145,8 +145,8 @@ class Player(Stream):
 
     def message(self, text: str, *, tick: int | None = None) -> Input:
         """Sends a short text to the scene's script."""
-        if not isinstance(text, str) or not 0 < len(text.encode()) <= _MAX_MESSAGE_BYTES:
-            raise errors.InvalidArgument(f"text: must be text of 1 to {_MAX_MESSAGE_BYTES} bytes")
+        if not isinstance(text, str) or len(text.encode()) > _MAX_MESSAGE_BYTES:
+            raise errors.InvalidArgument(f"text: must be text of at most {_MAX_MESSAGE_BYTES} bytes")
         return self._send("message", text, tick)
 
     def ready(self) -> None:

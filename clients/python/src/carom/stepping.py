@@ -46,6 +46,8 @@ class StepResult:
     # Scheduled batches that were not applied: the first 64, and how many in all.
     failed_batches: tuple[FailedBatch, ...] = ()
     failed_batch_count: int = 0
+    # The events of the types strike, rest, message and print, if the filter names them.
+    notices: tuple[state_pb2.Event, ...] = field(default=(), repr=False)
 
 
 class Run:
@@ -59,6 +61,7 @@ class Run:
         self.worst_overlap = 0.0
         self.failed_batches: list[FailedBatch] = []
         self.failed_batch_count = 0
+        self.notices: list[state_pb2.Event] = []
         self._tick_rate = tick_rate
         # One list, so that Ctrl-C cannot leave a tick without its sample.
         self._measured: list[tuple[int, Any]] = []
@@ -94,17 +97,22 @@ def step_request(
     fields: dict[str, Any] = {"session": session, "ticks": arrays.count("ticks", ticks)}
     for name, wanted in (("events", events), ("until_event", until_event)):
         fields[name] = ({} if wanted else None) if isinstance(wanted, bool | np.bool_) else wanted
-    return to_message(sessions_pb2.StepRequest, {**fields, "until_rest": until_rest, "event_array": True})
+    request = to_message(sessions_pb2.StepRequest, {**fields, "until_rest": until_rest})
+    # An array is far quicker to read than messages, but has no notices.
+    request.event_array = not any(map(arrays.is_notice, request.events.types))
+    return request
 
 
 def step(
     transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
 ) -> StepResult:
     chunks, dropped, report = [], 0, state_pb2.StepReport()
+    messages: list[state_pb2.Event] = []
     try:
         with contextlib.closing(transport.stream("Sessions/Step", request)) as replies:
             for reply in replies:
                 chunks.append(reply.event_array)
+                messages += reply.events
                 dropped += reply.events_dropped
                 report = reply.report
                 meter.update(done_before + reply.ticks_done)
@@ -118,7 +126,8 @@ def step(
         failed = failed_batches.from_messages(report.failed_batches)
         failed_batches.warn(failed, report.failed_batch_count)
     stop_event = arrays.events_from_messages([reply.stop_event])[0] if reply.HasField("stop_event") else None
-    events = arrays.events_from(*chunks)
+    plain = (each for each in messages if not arrays.is_notice(each.type))
+    events = arrays.events_from(*chunks) if request.event_array else arrays.events_from_messages(plain)
     accuracy.warn_of_shortfalls(report.shortfalls)
     return StepResult(
         reply.epoch,
@@ -134,6 +143,7 @@ def step(
         report.worst_overlap,
         failed,
         report.failed_batch_count,
+        tuple(each for each in messages if arrays.is_notice(each.type)),
     )
 
 
@@ -157,6 +167,7 @@ def run(
             done, stop = done + result.ticks_done, result.stop
             if len(result.events):
                 into._events.append(result.events)
+            into.notices += result.notices
             into.events_dropped += result.events_dropped
             into.cut_short += result.cut_short
             into.pinches += result.pinches
