@@ -1,67 +1,153 @@
-# A pinball table. The plunger fires a ball every two seconds, and the sensors keep the score, which
-# "carom info demo" shows. To raise the left flipper, and drop it again:
-#   carom drive-collider demo left --to-rotation 0,30,0 --seconds 0.05
-#   carom drive-collider demo left --to-rotation 0,-30,0 --seconds 0.1
-# The right one rests at 0,210,0 and is raised to 0,150,0.
-seed: 1
-# The balls stay in the table's plane, and feel the pull of a slope of 6.5 degrees.
-plane_lock: [0, 1, 0]
-gravity: [0, 0, 1.11]
-max_speed: 3
-camera: {position: [0, 1.25, 0.95], target: [0, 0, 0.05]}
-emitters:
-  - name: plunger
-    rate: 0.5
-    direction: [0, 0, -1]
-    particle: {position: [0.242, 0.015, 0.45], spread: [0.003, 0, 0.03], speed: 1.9, radius: 0.0135,
-               mass: 0.08, material: {restitution: 0.6}, color: "#d9dde6", group: balls}
+# Pinball: three balls, for the highest score. pinball/rules.lua keeps the score, and pinball/make_art.py makes the
+# meshes, the models and the sounds.
+labels: {game: pinball}
+metadata: {title: Pinball}
+lobby: {min_players: 1}
+script: {file: pinball/rules.lua}
+tick_rate: 120
+# The axes are the table's, which slopes by 6.5 degrees towards the player.
+gravity: [0, -9.747, 1.111]
+camera: {position: [0.02, 1.02, 0.8], target: [0.02, 0, 0.07]}
+counters: [{name: score, color: "#ffd23f"}]
+seats:
+  - name: player
+    colliders:
+      - {name: left flipper, max_angular_speed: 45}
+      - {name: right flipper, max_angular_speed: 45}
+      - {name: plunger, max_speed: 4}
+    bindings:
+      - label: Left
+        keys: [left, z, left shift]
+        side: left
+        press: {drive: {collider: left flipper, to: 55}}
+        release: {drive: {collider: left flipper, to: 0, speed: 18}}
+      # The plunger draws back for as long as it is held, and the further it has to go, the faster it gets.
+      - label: Launch
+        keys: [space, down, enter]
+        press: {drive: {collider: plunger, to: 0.06, speed: 0.075}}
+        release: {drive: {collider: plunger, speed: -4}}
+      - label: Right
+        keys: [right, m, right shift]
+        side: right
+        press: {drive: {collider: right flipper, to: 55}}
+        release: {drive: {collider: right flipper, to: 0, speed: 18}}
 colliders:
-  - {name: playfield, box: {half_extents: [0.28, 0.01, 0.58]}, position: [0, -0.01, 0], color: "#22305c"}
-  - name: arch
-    mesh:
-      vertices: [[0.26, 0, -0.3], [0.26, 0.03, -0.3], [0.247, 0, -0.38], [0.247, 0.03, -0.38],
-                 [0.21, 0, -0.453], [0.21, 0.03, -0.453], [0.153, 0, -0.51], [0.153, 0.03, -0.51],
-                 [0.08, 0, -0.547], [0.08, 0.03, -0.547], [0, 0, -0.56], [0, 0.03, -0.56],
-                 [-0.08, 0, -0.547], [-0.08, 0.03, -0.547], [-0.153, 0, -0.51], [-0.153, 0.03, -0.51],
-                 [-0.21, 0, -0.453], [-0.21, 0.03, -0.453], [-0.247, 0, -0.38], [-0.247, 0.03, -0.38],
-                 [-0.26, 0, -0.3], [-0.26, 0.03, -0.3]]
-      triangles: [[0, 1, 2], [1, 2, 3], [2, 3, 4], [3, 4, 5], [4, 5, 6], [5, 6, 7],
-                  [6, 7, 8], [7, 8, 9], [8, 9, 10], [9, 10, 11], [10, 11, 12], [11, 12, 13],
-                  [12, 13, 14], [13, 14, 15], [14, 15, 16], [15, 16, 17], [16, 17, 18], [17, 18, 19],
-                  [18, 19, 20], [19, 20, 21]]
-    color: "#8d95a8"
-  - &wall {box: {half_extents: [0.01, 0.015, 0.44]}, position: [-0.27, 0.015, 0.14], color: "#8d95a8"}
-  - {<<: *wall, position: [0.27, 0.015, 0.14]}
-  - {<<: *wall, name: lane, box: {half_extents: [0.004, 0.015, 0.41]}, position: [0.22, 0.015, 0.17]}
-  # These two lead down to the flippers.
-  - {<<: *wall, box: {half_extents: [0.09, 0.015, 0.008]}, position: [-0.19, 0.015, 0.353],
-     rotation: [0, -30, 0]}
-  - {<<: *wall, box: {half_extents: [0.09, 0.015, 0.008]}, position: [0.146, 0.015, 0.353],
-     rotation: [0, 30, 0]}
-  # A collider turns about its position, so a flipper is a mesh with its pivot at the origin.
+  - {name: playfield, plane: {}, hidden: true, material: {restitution: 0.2, friction: 0.12, rolling_resistance: 0.004}}
+  - {name: glass, plane: {}, position: [0, 0.032, 0], hidden: true, material: {restitution: 0.2}}
+  - {name: walls, mesh: {file: pinball/walls.obj, smooth: 32}, hidden: true, material: {restitution: 0.45}}
+  - {name: rubbers, mesh: {file: pinball/rubbers.obj, smooth: 32}, hidden: true,
+     material: {restitution: 0.7, friction: 0.1}}
+
+  # Parts, which the ball pushes as they push it.
   - &flipper
-    name: left
-    mesh:
-      vertices: [[0, 0, -0.008], [0, 0, 0.008], [0.08, 0, 0],
-                 [0, 0.03, -0.008], [0, 0.03, 0.008], [0.08, 0.03, 0]]
-      triangles: [[0, 1, 2], [3, 4, 5], [0, 1, 3], [1, 3, 4], [1, 2, 4], [2, 4, 5], [2, 0, 5], [0, 5, 3]]
-    position: [-0.112, 0, 0.4]
+    name: left flipper
+    mesh: {file: pinball/flipper.obj, smooth: 32}
+    position: [-0.086, 0, 0.37]
     rotation: [0, -30, 0]
-    color: "#ffd166"
+    hinge: {axis: [0, 1, 0], inertia: 0.00008, limits: [0, 55], motor: {max_force: 0.7}}
+    material: {restitution: 0.35, friction: 0.15}
     group: flippers
-  - {<<: *flipper, name: right, position: [0.068, 0, 0.4], rotation: [0, 210, 0]}
-  - &bumper {cylinder: {radius: 0.032, half_height: 0.015}, position: [-0.1, 0.015, -0.28], color: "#e0525a",
-             material: {restitution: 1.5}, group: bumpers}
-  - {<<: *bumper, position: [0.06, 0.015, -0.28]}
-  - {<<: *bumper, position: [-0.02, 0.015, -0.15]}
-  - {<<: *bumper, position: [-0.17, 0.015, 0.17]}
-  - {<<: *bumper, position: [0.126, 0.015, 0.17]}
-  # Turns a ball that comes down the left wall towards the bumpers.
-  - {<<: *wall, box: {half_extents: [0.04, 0.015, 0.006]}, position: [-0.24, 0.015, -0.12],
-     rotation: [0, -40, 0]}
-  - {name: spinner, box: {half_extents: [0.05, 0.015, 0.005]}, position: [-0.02, 0.015, 0.06],
-     angular_velocity: [0, 6, 0], color: "#4cc9f0"}
-  - {name: bonus, cylinder: {radius: 0.025, half_height: 0.015}, position: [-0.02, 0.015, -0.27],
-     sensor: true, color: "#06d6a0"}
-  - {name: drain, box: {half_extents: [0.26, 0.015, 0.02]}, position: [0, 0.015, 0.56], sensor: true,
-     absorb: true, color: "#08080a"}
+    hidden: true
+  - <<: *flipper
+    name: right flipper
+    position: [0.086, 0, 0.37]
+    rotation: [0, 210, 0]
+    hinge: {axis: [0, -1, 0], inertia: 0.00008, limits: [0, 55], motor: {max_force: 0.7}}
+  - name: plunger
+    box: {half_extents: [0.015, 0.016, 0.008]}
+    position: [0.254, 0.016, 0.41]
+    slider: {axis: [0, 0, 1], mass: 0.08, limits: [0, 0.06], motor: {max_force: 12}}
+    material: {restitution: 0.1}
+    hidden: true
+  # The spinner hangs across its lane, and its weight brings it upright again.
+  - name: spinner
+    box: {half_extents: [0.018, 0.011, 0.001]}
+    position: [-0.209, 0.029, -0.17]
+    hinge: {axis: [1, 0, 0], inertia: 3e-7, damping: 5e-7, mass: 0.005, center_of_mass: [0, -0.001, 0]}
+    material: {restitution: 0.3}
+    hidden: true
+  # A gate is a flap on a spring, which a limit keeps from opening backwards. Both open towards the top.
+  - &gate
+    name: right gate
+    box: {half_extents: [0.02, 0.016, 0.001]}
+    position: [0.2, 0.016, -0.421]
+    rotation: [0, 40, 0]
+    pivot: [0.02, 0, 0]
+    hinge: {axis: [0, -1, 0], inertia: 1e-6, limits: [0, 80], stiffness: 0.0004, rest: -20, damping: 0.00002}
+    material: {restitution: 0.55}
+    hidden: true
+  - <<: *gate
+    name: left gate
+    position: [-0.161, 0.016, -0.412]
+    rotation: [0, 142, 0]
+    hinge: {axis: [0, 1, 0], inertia: 1e-6, limits: [0, 80], stiffness: 0.0004, rest: -20, damping: 0.00002}
+
+  # A kick adds its speed to every bounce.
+  - &bumper {name: bumper 1, cylinder: {radius: 0.026, half_height: 0.016}, position: [-0.068, 0.016, -0.275],
+             material: {restitution: 0.5, kick: 0.8}, group: bumpers, hidden: true}
+  - {<<: *bumper, name: bumper 2, position: [0.068, 0.016, -0.275]}
+  - {<<: *bumper, name: bumper 3, position: [0, 0.016, -0.175]}
+  - &sling {name: sling 1, box: {half_extents: [0.046, 0.016, 0.002]}, position: [-0.1162, 0.016, 0.2393],
+            rotation: [0, -67.4, 0], material: {restitution: 0.5, kick: 0.7}, group: slings, hidden: true}
+  - {<<: *sling, name: sling 2, position: [0.1162, 0.016, 0.2393], rotation: [0, 67.4, 0]}
+
+  # The script lowers a target that is hit.
+  - &target {name: target 1, box: {half_extents: [0.0135, 0.016, 0.003]}, position: [0.1255, 0.016, -0.0755],
+             rotation: [0, -45, 0], material: {restitution: 0.4}, group: targets, hidden: true}
+  - {<<: *target, name: target 2, position: [0.1455, 0.016, -0.0555]}
+  - {<<: *target, name: target 3, position: [0.1655, 0.016, -0.0355]}
+  - {<<: *target, name: target 4, position: [0.1855, 0.016, -0.0155]}
+  - {<<: *target, name: target 5, position: [0.2055, 0.016, 0.0045]}
+
+  - &switch {name: lane 1, sphere: {radius: 0.004}, position: [-0.05, 0.0135, -0.39], group: lanes, sensor: true,
+             hidden: true}
+  - {<<: *switch, name: lane 2, position: [0, 0.0135, -0.39]}
+  - {<<: *switch, name: lane 3, position: [0.05, 0.0135, -0.39]}
+  - {<<: *switch, name: inlane 1, position: [-0.169, 0.0135, 0.23], group: inlanes}
+  - {<<: *switch, name: inlane 2, position: [0.169, 0.0135, 0.23], group: inlanes}
+  - {name: drain, box: {half_extents: [0.225, 0.016, 0.01]}, position: [-0.005, 0.016, 0.5], sensor: true, absorb: true,
+     hidden: true}
+
+  # Lamps wait under the playfield, until the script raises them.
+  - &lamp {name: lane 1 lamp, cylinder: {radius: 0.011, half_height: 0.0001}, position: [-0.05, -0.002, -0.39],
+           color: "#7dffea", group: lamps}
+  - {<<: *lamp, name: lane 2 lamp, position: [0, -0.002, -0.39]}
+  - {<<: *lamp, name: lane 3 lamp, position: [0.05, -0.002, -0.39]}
+  - {<<: *lamp, name: times 2 lamp, position: [-0.054, -0.002, 0.2], color: "#fff06a"}
+  - {<<: *lamp, name: times 3 lamp, position: [-0.018, -0.002, 0.21], color: "#fff06a"}
+  - {<<: *lamp, name: times 4 lamp, position: [0.018, -0.002, 0.21], color: "#fff06a"}
+  - {<<: *lamp, name: times 5 lamp, position: [0.054, -0.002, 0.2], color: "#fff06a"}
+  - {<<: *lamp, name: save lamp, position: [0, -0.002, 0.3], color: "#7dff8a"}
+  - &flash {<<: *lamp, name: bumper 1 lamp, cylinder: {radius: 0.043, half_height: 0.0001},
+            position: [-0.068, -0.002, -0.275], color: "#fffbe0"}
+  - {<<: *flash, name: bumper 2 lamp, position: [0.068, -0.002, -0.275]}
+  - {<<: *flash, name: bumper 3 lamp, position: [0, -0.002, -0.175]}
+pairs:
+  - {groups: [balls, lamps], response: pass}
+looks:
+  background: "#0b0a1a"
+  models:
+    - {asset: {file: pinball/table.glb}}
+    - {asset: {file: pinball/flipper.glb}, collider: left flipper}
+    - {asset: {file: pinball/flipper.glb}, collider: right flipper}
+    - {asset: {file: pinball/plunger.glb}, collider: plunger}
+    - {asset: {file: pinball/spinner.glb}, collider: spinner}
+    - {asset: {file: pinball/gate.glb}, collider: left gate}
+    - {asset: {file: pinball/gate.glb}, collider: right gate}
+    - {asset: {file: pinball/bumper.glb}, collider: bumper 1}
+    - {asset: {file: pinball/bumper.glb}, collider: bumper 2}
+    - {asset: {file: pinball/bumper.glb}, collider: bumper 3}
+    - {asset: {file: pinball/target.glb}, collider: target 1}
+    - {asset: {file: pinball/target.glb}, collider: target 2}
+    - {asset: {file: pinball/target.glb}, collider: target 3}
+    - {asset: {file: pinball/target.glb}, collider: target 4}
+    - {asset: {file: pinball/target.glb}, collider: target 5}
+  sounds:
+    - {asset: {file: pinball/bell.wav}, when: {event: impact, other_group: bumpers}, volume: 0.6}
+    - {asset: {file: pinball/thump.wav}, when: {event: impact, other_group: slings}}
+    - {asset: {file: pinball/thump.wav}, when: {event: impact, other_group: targets}}
+    - {asset: {file: pinball/blip.wav}, when: {event: enter, other_group: lanes}, volume: 0.5}
+    - {asset: {file: pinball/blip.wav}, when: {event: enter, other_group: inlanes}, volume: 0.3}
+    - {asset: {file: pinball/blip.wav}, when: {event: impact, collider: spinner}, volume: 0.3}
+    - {asset: {file: pinball/drain.wav}, when: {event: enter, collider: drain}, volume: 0.6}
+    - {asset: {file: pinball/knock.wav}, when: {event: impact, min_impulse: 0.01}, full_impulse: 0.2}

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
-#include <tuple>
 
 #include "tests/end_to_end/cli/cli_fixture.h"
 
@@ -83,35 +82,6 @@ TEST_F(Examples, TheGaltonBoardFillsItsBinsAsTenTossesOfACoinWould) {
     expected *= (10.0 - bin) / (bin + 1);
   }
   EXPECT_EQ(counted_so_far, 300);
-}
-
-TEST_F(Examples, PinballsHitTheBumpersAndDrainWithoutLeavingTheTable) {
-  Start("pinball");
-  EXPECT_GT(ParseLines(Ok({"step", "s", "3600", "--group", "bumpers"})).size(), 30);
-  const Json balls = Particles();
-  EXPECT_LT(balls.size(), 8) << "they get stuck";
-  for (const Json& ball : balls) {
-    const auto [x, y, z] = PointOf(ball.at("position"));
-    EXPECT_LT(std::abs(x), 0.26);
-    EXPECT_NEAR(y, 0.015, 1e-9);
-    EXPECT_LT(std::abs(z), 0.56);
-  }
-  const Json sensors = Sensors();
-  EXPECT_EQ(sensors.at(1).at("entered").get<std::size_t>() + balls.size(), 30);
-}
-
-TEST_F(Examples, EachPinballFlipperSendsABallBackUp) {
-  Start("pinball");
-  Ok({"remove-emitter", "s", "plunger"});
-  for (const auto& [flipper, position, raised] :
-       {std::tuple{"left", "-0.06,0.015,0.4", "0,30,0"}, {"right", "0.016,0.015,0.4", "0,150,0"}}) {
-    Ok({"remove", "s", "--all"});
-    Ok({"spawn", "s", "--position", position, "--radius", "0.0135", "--restitution", "0.6"});
-    Ok({"drive-collider", "s", flipper, "--to-rotation", raised, "--seconds", "0.05"});
-    Ok({"step", "s", "6"});
-    // Enough to climb half of the table.
-    EXPECT_LT(Particles().at(0).at("velocity").at(2), -1) << flipper;
-  }
 }
 
 TEST_F(Examples, TheBallPitSleepsBetweenDivesAndBearsItsDivers) {
