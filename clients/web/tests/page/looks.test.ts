@@ -215,6 +215,7 @@ inBrowser("looks", (test) => {
         { position: [3, 0, 0], radius: 0.2, color: "#00ff00" },
         { position: [0, 2, 0], velocity: [30, 0, 0], radius: 0.2, color: "#ff0000", group: "hero" },
       ],
+      looks: { spinMarks: false },
     }));
     await shows([3, 0, "green"], [0, 2, "red"]);
     await apply({ setDisplay: { camera: { position: [3, 0, 10], target: [3, 0, 0] } } });
