@@ -11,6 +11,7 @@
 
 #include "server/core/physics/model/random.h"
 #include "server/core/queries/describe.h"
+#include "server/core/script/keys.h"
 #include "server/core/script/library.h"
 #include "server/core/script/messages.h"
 #include "server/core/script/sandbox.h"
@@ -279,14 +280,43 @@ int AskQuery(lua_State* lua) {
   return 1;
 }
 
+// Appends the value on top of the stack, and takes it off. A table shows what it holds, as far as the line
+// has room.
+void AppendShown(lua_State* lua, std::string& line) {
+  const int value = lua_gettop(lua);
+  luaL_checkstack(lua, 4, nullptr);
+  if (!lua_istable(lua, value) || luaL_getmetafield(lua, value, "__tostring") != LUA_TNIL) {
+    PushAsText(lua, value);
+    line += TextAt(lua, -1).substr(0, kMaxPrintedBytes);
+  } else {
+    line += '{';
+    lua_Integer shown = 0;
+    for (const Key& key : SortedKeysOf(lua, value)) {
+      if (line.size() >= kMaxPrintedBytes) break;
+      if (++shown > 1) line += ", ";
+      if (const auto* whole = std::get_if<lua_Integer>(&key.value); whole == nullptr || *whole != shown) {
+        key.Push(lua);
+        AppendShown(lua, line);
+        line += " = ";
+      }
+      key.Push(lua);
+      lua_rawget(lua, value);
+      AppendShown(lua, line);
+    }
+    line += '}';
+  }
+  lua_settop(lua, value - 1);
+}
+
 int Print(lua_State* lua) {
   Bindings& bindings = AnyPhase(lua);
   std::string line;
   for (int index = 1, count = lua_gettop(lua); index <= count && line.size() < kMaxPrintedBytes; ++index) {
-    PushAsText(lua, index);
-    line.append(index > 1 ? " " : "").append(TextAt(lua, -1).substr(0, kMaxPrintedBytes));
-    lua_pop(lua, 1);
+    if (index > 1) line += ' ';
+    lua_pushvalue(lua, index);
+    AppendShown(lua, line);
   }
+  Sandbox::Of(lua).Charge(line.size() / 4);
   if (bindings.effects.printed.size() < kMaxPrintedLines)
     bindings.effects.printed.push_back(Printable(line, kMaxPrintedBytes));
   return 0;

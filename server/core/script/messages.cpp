@@ -5,7 +5,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cstdint>
-#include <limits>
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -70,15 +70,21 @@ bool IsLeftOut(const Message& message, const FieldDescriptor& field) {
   checker.Refuse("", fmt::format("is a {}, but must be {}", luaL_typename(lua, -1), wanted));
 }
 
+[[noreturn]] void RefuseKey(std::string_view key, const google::protobuf::Descriptor& type,
+                            const Checker& checker) {
+  std::string keys;
+  for (int i = 0; i < type.field_count(); ++i) keys.append(i == 0 ? "" : ", ").append(type.field(i)->name());
+  checker.Refuse("", fmt::format("there is no key {}; the keys are {}", Quote(key), keys));
+}
+
 template <class Whole>
 Whole ReadWhole(lua_State* lua, const Checker& checker) {
   if (lua_type(lua, -1) != LUA_TNUMBER) RefuseType(lua, "a number", checker);
   int is_whole = 0;
   const lua_Integer value = lua_tointegerx(lua, -1, &is_whole);
-  if (is_whole == 0 || !std::in_range<Whole>(value)) {
-    checker.Refuse("", fmt::format("{} is not a whole number from {} to {}", lua_tonumber(lua, -1),
-                                   std::numeric_limits<Whole>::min(), std::numeric_limits<Whole>::max()));
-  }
+  if (is_whole == 0) checker.Refuse("", fmt::format("{} is not a whole number", lua_tonumber(lua, -1)));
+  if (!std::in_range<Whole>(value))
+    checker.Refuse("", fmt::format("{} is too {}", value, value < 0 ? "low" : "high"));
   return static_cast<Whole>(value);
 }
 
@@ -191,7 +197,7 @@ void ReadMessage(lua_State* lua, Message& message, const Checker& checker) {
     const auto* name = std::get_if<std::string_view>(&key.value);
     if (name == nullptr) checker.Refuse("", "must have names for its keys, as in {name = value}");
     const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(std::string(*name));
-    if (field == nullptr) checker.Refuse("", "there is no key " + Quote(*name));
+    if (field == nullptr) RefuseKey(*name, *message.GetDescriptor(), checker);
     const auto* choice = field->real_containing_oneof();
     if (choice != nullptr && message.GetReflection()->HasOneof(message, choice)) {
       checker.Refuse(

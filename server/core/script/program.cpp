@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/erase.hpp>
 #include <utility>
+#include <vector>
 
 #include "server/core/script/bindings.h"
 #include "server/core/script/constants.h"
+#include "server/core/script/keys.h"
 #include "server/core/script/library.h"
 #include "server/core/script/math_library.h"
 #include "server/core/script/messages.h"
@@ -47,6 +51,28 @@ bool PushHandler(lua_State* lua, const char* name) {
     Raise(lua, fmt::format("{} is a {}, but must be a function", name, luaL_typename(lua, -1)));
   lua_pop(lua, 1);
   return false;
+}
+
+// Such a function would never be called, and nothing would say why.
+void RefuseMisnamedHandlers(lua_State* lua, std::string_view source) {
+  lua_pushglobaltable(lua);
+  const std::vector<Key> globals = SortedKeysOf(lua, -1);
+  for (const std::string handler : {"on_start", "on_event", "on_timer", "on_act", "on_tick"}) {
+    for (const Key& key : globals) {
+      const auto* name = std::get_if<std::string_view>(&key.value);
+      if (name == nullptr) continue;
+      const std::string plain = boost::to_lower_copy(boost::erase_all_copy(std::string(*name), "_"));
+      const std::string wanted = boost::erase_all_copy(handler, "_");
+      if (plain != wanted && plain != wanted + 's') continue;
+      if (handler == "on_tick")
+        Raise(lua, fmt::format("{} is never called: set a timer with carom.after", *name));
+      if (*name != handler) Raise(lua, fmt::format("{} is never called: name it {}", *name, handler));
+    }
+    const bool is_local =
+        ('\n' + std::string(source)).find("\nlocal function " + handler + '(') != std::string::npos;
+    if (is_local && handler != "on_tick" && !PushHandler(lua, handler.c_str()))
+      Raise(lua, handler + " is never called: it must not be local");
+  }
 }
 
 void PushEvent(lua_State* lua, const stored::ScriptEvent& event) {
@@ -107,6 +133,7 @@ Program::Program(std::string_view source, const SessionView& session, const Chec
     checker.Refuse("", error.Describe());
   }
   const Outcome outcome = Call(session, [&](lua_State* lua, Attempt& attempt) {
+    RefuseMisnamedHandlers(lua, source);
     takes_events_ = PushHandler(lua, "on_event");
     vets_acts_ = PushHandler(lua, "on_act");
     printed_at_top_ = attempt.printed_at_top;
@@ -162,17 +189,20 @@ Outcome Program::Vet(const SessionView& session, const v1::Act& act,
   });
 }
 
-// Lua knows no line for a lack of memory, nor for what is found once its functions have returned. Runs
+// Lua knows no line for a lack of memory, nor for a changed constant. Runs
 // repeat, so a second attempt can watch each line.
 Outcome Program::Call(const SessionView& session,
                       const std::function<void(lua_State*, Attempt&)>& calls) const {
   Outcome outcome;
+  Attempt attempt(session, outcome.effects);
   try {
-    Attempt(session, outcome.effects).Make(bytecode_, calls);
+    attempt.Make(bytecode_, calls);
     return outcome;
   } catch (const ScriptError& error) {
     outcome.failure = error.Describe();
-    if (error.line > 0) return outcome;
+
+    if (error.line > 0 || (outcome.failure != kChangedConstant && !attempt.sandbox.has_passed_limit()))
+      return outcome;
   }
   Effects ignored;
   Attempt traced(session, ignored);

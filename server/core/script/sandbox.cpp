@@ -88,7 +88,8 @@ void Sandbox::Trace(std::function<void(lua_State*, int)> tracer) {
 void Sandbox::Charge(std::uint64_t steps) {
   steps_ += std::min(steps, kMaxScriptSteps + 1);
   if (steps_ > kMaxScriptSteps)
-    Exceed(fmt::format("a run has its limit of {} steps of work", kMaxScriptSteps));
+    Exceed(fmt::format("a run has used up its limit of {} steps of work: is there an endless loop?",
+                       kMaxScriptSteps));
   if (!exceeded_.empty()) Raise(lua_, exceeded_);
 }
 

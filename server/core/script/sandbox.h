@@ -44,6 +44,7 @@ class Sandbox {
   void Protect(const std::function<void(lua_State*)>& body);
   // Has `tracer` called as each line of the script begins. It makes a run much slower.
   void Trace(std::function<void(lua_State*, int line)> tracer);
+  [[nodiscard]] bool has_passed_limit() const { return !exceeded_.empty(); }
 
   // The rest is for functions that Lua calls. Charge raises an error once any limit has been passed.
   void Charge(std::uint64_t steps);

@@ -15,7 +15,7 @@ using Names = std::set<std::string>;
 
 // What a scene's rules and seats may refer to. A name that is in none is taken for a typing error.
 struct Known {
-  explicit Known(const v1::Scene& scene) {
+  explicit Known(const v1::Scene& scene) : has_script(!scene.script().source().empty()) {
     for (const v1::Collider& collider : scene.colliders()) {
       colliders.emplace(collider.name(), &collider);
       groups.insert(GroupName(collider.group()));
@@ -38,9 +38,11 @@ struct Known {
   }
 
   void Group(std::string_view field, const std::string& name, const Checker& checker) const {
-    if (groups.contains(GroupName(name))) return;
-    checker.Refuse(field,
-                   "the scene has no group " + Quote(name) + "; if a script brings it, name it in pairs");
+    checker.Name(field, name);
+    // A script may bring any group.
+    if (has_script || groups.contains(GroupName(name))) return;
+    checker.Refuse(
+        field, "the scene has no group " + Quote(name) + "; if only a command brings it, name it in pairs");
   }
 
   std::int64_t StartOfCounter(const std::string& name, const Checker& checker) const {
@@ -50,6 +52,7 @@ struct Known {
     return found->second;
   }
 
+  bool has_script;
   std::map<std::string, const v1::Collider*> colliders;
   Names groups{std::string(kDefaultGroupName)};
   std::map<std::string, std::int64_t> counters;

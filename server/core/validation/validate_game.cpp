@@ -111,7 +111,7 @@ void ValidateGame(const v1::Scene& scene) {
 
   const Known known(scene);
   CheckSeats(scene, known);
-  for (const std::string& group : scene.script().groups()) known.Group("script.groups", group, checker);
+
   for (int i = 0; i < scene.rules_size(); ++i) CheckRule(scene.rules(i), known, checker.In("rules", i));
 }
 

@@ -38,6 +38,20 @@ TEST_F(Sandbox, ErrorsNameTheirLine) {
   EXPECT_THAT(Try("on_event = 5"), HasSubstr("on_event is a number, but must be a function"));
 }
 
+TEST_F(Sandbox, AHandlerThatWouldNeverBeCalledIsRefused) {
+  EXPECT_EQ(Try("function onStart() end"), "script: onStart is never called: name it on_start");
+  EXPECT_EQ(Try("function on_events() end"), "script: on_events is never called: name it on_event");
+  EXPECT_THAT(Try("function on_tick() end"), HasSubstr("set a timer"));
+  EXPECT_THAT(Try("local function on_act() end"), HasSubstr("must not be local"));
+  EXPECT_EQ(Try("function on_table() end"), "");
+}
+
+TEST_F(Sandbox, PrintShowsTablesWithinItsLimits) {
+  EXPECT_EQ(Start("print({1, {2.5}, x = 'y', [7] = true}, nil)"), "{1, {2.5}, 7 = true, x = y} nil");
+  EXPECT_EQ(Start("state.a = state state.b = state print(state)").size(), kMaxPrintedBytes);
+  EXPECT_THAT(Start("for i = 1, 99 do print(i) end"), ::testing::EndsWith("31; 32"));
+}
+
 // Each would take minutes, or all the memory that there is.
 TEST_F(Sandbox, EveryRunawayMeetsALimitAtItsLine) {
   for (const char* body : {
@@ -132,9 +146,10 @@ TEST_F(Sandbox, KeysAndSortingHaveOneOrder) {
                   "print(table.unpack(t)) "
                   "table.sort(t) print(table.unpack(t)) table.sort(t, function() return true end) print(#t)"),
             "c a b bb aa; a aa b bb c; 5");
-  EXPECT_EQ(Start("print({}, print, 0 / 0, -(0 / 0), ('%s %5s %%p'):format({}, print), setmetatable({}, "
-                  "{__tostring = function() return 'own' end}))"),
-            "table function nan nan table function %p own");
+  EXPECT_EQ(
+      Start("print(tostring({}), print, 0 / 0, -(0 / 0), ('%s %5s %%p'):format({}, print), setmetatable({}, "
+            "{__tostring = function() return 'own' end}))"),
+      "table function nan nan table function %p own");
   EXPECT_THAT(Start("string.format('%10p', {})"), HasSubstr("no addresses"));
 }
 
