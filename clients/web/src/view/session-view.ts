@@ -5,6 +5,7 @@ import { type Connection, type Follower, LooksSchema, Player, type Seat } from "
 import type { Camera, Viewport } from "./camera/camera.js";
 import { cellOf, givenCamera, initialCamera } from "./camera/framing.js";
 import { CameraRig } from "./camera/rig.js";
+import type { ColliderModel } from "./colliders/collider-model.js";
 import { ColliderScene } from "./colliders/collider-scene.js";
 import type { Ball } from "./geometry/vectors.js";
 import type { Pull } from "./input/gestures.js";
@@ -45,6 +46,8 @@ export class SessionView {
   #unsubscribes: (() => void)[] = [];
   #userMovedCamera = false;
   #framedFor?: { cameraKey: string; seat?: string; epoch: bigint };
+  // As they were when the scene was framed, so that a resize does not close in on what a game has left.
+  #framedModels: readonly ColliderModel[] = [];
   #artSetting?: unknown;
   #cell = new Box3();
   #seen: unknown[] = [];
@@ -152,7 +155,8 @@ export class SessionView {
   resetCamera(eases = false): void {
     const { setting, models } = this.colliderScene;
     if (!setting || !this.initialBalls) return;
-    const goal = initialCamera(setting, models, this.initialBalls, this.camera.viewport, this.seat);
+    const framed = setting.seats.length > 0 ? this.#framedModels : models;
+    const goal = initialCamera(setting, framed, this.initialBalls, this.camera.viewport, this.seat);
     if (eases) this.#rig.easeTo(goal, performance.now(), this.#followed());
     else this.#rig.jumpTo(goal, this.#followed());
     this.#userMovedCamera = false;
@@ -220,6 +224,7 @@ export class SessionView {
     if (cameraKey === before?.cameraKey && (this.#userMovedCamera || !restarted)) return false;
     this.#framedFor = { cameraKey, seat, epoch: replica.epoch };
     this.initialBalls = [...this.renderState.balls(FRAMING_SAMPLE)];
+    this.#framedModels = this.colliderScene.models;
     this.#findCell();
     this.resetCamera(before !== undefined && before.seat === seat && before.cameraKey !== cameraKey);
     return true;

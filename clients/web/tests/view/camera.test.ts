@@ -76,6 +76,8 @@ test("on a phone a table stands lengthwise, with the player's own end nearest", 
     assert.ok(own.y - other.y > 500, `the table is ${own.y - other.y} pixels long`);
     assert.ok(fillOf(models[0], opened) > 0.85);
   }
+  // A seat without a camera has no end of its own.
+  assertNear([initialCamera(setting, models, [], PHONE, create(SeatSchema)).yaw], [0]);
 });
 
 test("a game's close-up is never widened, and a tall window backs off to keep its width", async () => {

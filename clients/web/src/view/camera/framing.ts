@@ -1,5 +1,5 @@
 // Where the camera starts.
-import { Box3, Vector3 } from "three";
+import { Box2, Box3, Vector2, Vector3 } from "three";
 import type { Seat } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import { boundsOf, type ColliderModel } from "../colliders/collider-model.js";
@@ -21,6 +21,7 @@ const EMPTY_SCENE_RADIUS = 5;
 const DEFAULT_RADIUS = 0.05; // A Spawn's radius, if it gives none.
 // Vertices frame a round shape more closely than its box does. Of a larger mesh, this many are taken.
 const MAX_VERTICES = 2000;
+const CENTRING_PASSES = 2;
 const FLATNESS = 4; // A table is this many times as broad as it is high.
 const PORTRAIT_PITCH = 1.15; // Radians: steep enough to fill a phone, and shallow enough to show depth.
 const MIN_GAIN_TO_ROTATE = 1.25; // How much larger a table must appear for the author's camera to be left.
@@ -123,13 +124,27 @@ function tanHalfFovToShow(camera: Camera, points: readonly Vector3[]): number {
   );
 }
 
-// Aims at the points, from as near as shows them all.
-function fitToPoints(camera: Camera, points: readonly Vector3[]): Camera {
-  camera.target = centreOf(new Box3().setFromPoints([...points]));
+function approach(camera: Camera, points: readonly Vector3[]): Camera {
   camera.distance = offsets(camera, points).reduce(
     (distance, { depth, aside }) => Math.max(distance, aside / camera.tanHalfFov - depth),
     Number.EPSILON,
   );
+  return camera;
+}
+
+// Aims at the points, from as near as shows them all.
+function fitToPoints(camera: Camera, points: readonly Vector3[]): Camera {
+  camera.target = centreOf(new Box3().setFromPoints([...points]));
+  return approach(camera, points);
+}
+
+// In perspective a table's near end is the larger, so a view of its middle wastes room beyond the far end.
+function centreOnScreen(camera: Camera, points: readonly Vector3[]): Camera {
+  for (let pass = 0; pass < CENTRING_PASSES; pass++) {
+    const seen = new Box2().setFromPoints(points.flatMap((point) => camera.pixelOf(point) ?? []));
+    camera.pan(camera.viewport.centre.clone().sub(seen.getCenter(new Vector2())));
+    approach(camera, points);
+  }
   return camera;
 }
 
@@ -151,7 +166,8 @@ function portraitCamera(given: Camera, points: readonly Vector3[], keepsSide: bo
   if (viewport.free.y <= viewport.free.x || FLATNESS * size.y > Math.min(size.x, size.z)) return undefined;
   const from = (yaw: number) => {
     const pitch = Math.max(given.pitch, PORTRAIT_PITCH);
-    return fitToPoints(Object.assign(new Camera(viewport), { yaw, pitch, tanHalfFov: 0.25 }), points);
+    const camera = Object.assign(new Camera(viewport), { yaw, pitch, tanHalfFov: 0.25 });
+    return centreOnScreen(fitToPoints(camera, points), points);
   };
   const kept = from(given.yaw);
   if (keepsSide) return kept;
@@ -204,5 +220,5 @@ export function initialCamera(
   if (points.length === 0 || !(needed <= MAX_TAN_HALF_FOV)) return camera;
   // A tall scene has room to spare on a tall screen, where the default field of view would leave it small.
   camera.tanHalfFov = Math.max(needed, (camera.tanHalfFov * viewport.span) / viewport.free.y);
-  return portraitCamera(camera, points, seat !== undefined) ?? camera;
+  return portraitCamera(camera, points, seat?.camera !== undefined) ?? camera;
 }

@@ -56,7 +56,9 @@ void main() {
   vec3 face = normalize(cross(dFdx(point) / (pixel * range), dFdy(point) / (pixel * range)));
   vec3 normal = smoothNormal == vec3(0) ? face : normalize(smoothNormal);
   if (dot(normal, face) < 0.0) normal = -normal;
-  vec3 shaded = shade(base.rgb, normal, -point / range, sunlight(point, face), 0.08);
+  // Art often fades into a dark background, where a full gloss would show as a grey smear.
+  float gloss = 0.08 * max(base.r, max(base.g, base.b));
+  vec3 shaded = shade(base.rgb, normal, -point / range, sunlight(point, face), gloss);
   fragment = vec4(sqrt(shaded * openness(point, normal)), 1);
 #endif
 #ifdef BLENDED
