@@ -298,7 +298,8 @@ std::vector<Widget> Viewer::DrawFooter(bool with_controls) {
   const auto round_trip = source_->player() != nullptr ? source_->round_trip() : calls_.round_trip();
   // A game with looks of its own shows figures only beside the panel.
   const v1::Setting& setting = *source_->status().setting;
-  if (round_trip && !setting.seats().empty() && (display_.shows_panel() || !setting.has_looks()))
+  const bool is_plain = !setting.has_looks() && !source_->status().info.is_game();
+  if (round_trip && !setting.seats().empty() && (display_.shows_panel() || is_plain))
     remarks.push_back(fmt::format("Round trip {:.1f} ms", 1e3 * round_trip->count()));
   DrawFootnotes(source_->notices(), remarks, above);
   return bar.widgets;

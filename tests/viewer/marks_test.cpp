@@ -132,7 +132,9 @@ TEST(StatusMessage, NamesEachStateOfTheStream) {
 
   status = {.state = client::FollowState::kReconnecting, .message = "the cause"};
   EXPECT_EQ(Describe(status).title, "Reconnecting");
-  EXPECT_EQ(Describe(status).detail, "the cause");
+  EXPECT_EQ(Describe(status).detail, "The cause.");
+  status.message = "lost the server at a:1: Socket closed";
+  EXPECT_EQ(Describe(status).detail, "The server is out of reach.");
 
   status = {.state = client::FollowState::kLive};
   EXPECT_EQ(Describe(status).title, "Live");

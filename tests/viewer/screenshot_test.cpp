@@ -155,7 +155,8 @@ TEST_F(ScreenshotTest, TheClassicSceneShowsItsBallAndTheWholeCube) {
 
 TEST_F(ScreenshotTest, EveryExampleIsSeenAndTheEndlessOnesAreStillLivelyAfterAMinute) {
   // These play out and come to rest.
-  const std::set<std::string> games{"galton", "golf", "hockey", "pinball", "pit", "pool"};
+  const std::set<std::string> games{"eight-ball", "galton", "golf", "hockey",
+                                    "pinball",    "pit",    "pool", "sumo"};
   int examples = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(CAROM_EXAMPLES)) {
     if (file.extension() != ".yaml") continue;

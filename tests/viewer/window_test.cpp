@@ -5,6 +5,7 @@
 #include <csignal>
 #include <glm/gtc/type_ptr.hpp>
 
+#include "tests/viewer/from_text.h"
 #include "tests/viewer/viewer_fixture.h"
 
 namespace carom::test {
@@ -158,6 +159,24 @@ TEST_F(WindowTest, ASliderSetsGravity) {
   EXPECT_TRUE(WaitUntil([&] { return connection.GetSession("a").setting().gravity(1) < -5; }));
   screen.Input("mouseup 1");
   EXPECT_EQ(connection.GetSession("a").setting().gravity(0), 0);
+  EXPECT_EQ(Info().particle_count(), 1);
+}
+
+TEST_F(WindowTest, AClickThatOnlyLeavesATextFieldSpawnsNothing) {
+  // Ctrl and a click turn the slider of the count into a field, with its text selected.
+  const auto is_selected = [&] { return Shows({50, 82, 124}, 90, 120, 435); };
+  screen.Input("mousemove 250 441 keydown ctrl mousedown 1");
+  ASSERT_TRUE(WaitUntil(is_selected));
+  screen.Input("mouseup 1 keyup ctrl key Home");
+  ASSERT_TRUE(WaitUntil([&] { return !is_selected(); }));
+  screen.Input("mousemove 700 300 mousedown 1");
+  ASSERT_TRUE(WaitUntil([&] { return Shows({52, 95, 114}, 90, 120, 435); })) << "the slider is back";
+  screen.Input("mouseup 1");
+  // A command is sent after any spawn, and the keys are the viewer's again by the frame that shows this.
+  connection.Apply("a", FromText<v1::Command>("set_state {id: 1 position: [20, 0, 0]}"));
+  ASSERT_TRUE(BallComesTo(kCentre + glm::dvec2{50, 0}));
+  screen.Input("key s");
+  ASSERT_TRUE(WaitUntil([&] { return Info().tick() == 1; }));
   EXPECT_EQ(Info().particle_count(), 1);
 }
 

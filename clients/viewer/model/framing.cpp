@@ -15,7 +15,7 @@ constexpr double kEmptySceneRadius = 5;
 constexpr double kDefaultRadius = 0.05;  // Of a Spawn.
 // Vertices frame a round shape more closely than its box does. Past this many, boxes are used for speed.
 constexpr std::size_t kMaxVertices = 500'000;
-constexpr double kRoomAroundPlume = 0.25;    // In its radii, for the balls to bounce and roll in.
+constexpr double kRoomAroundPlume = 0.05;    // In its radii, for the balls to bounce and roll in.
 constexpr double kPlumeStrayDistance = 1.5;  // In radii of the room around the plumes.
 // A game's camera is meant to show the whole table if a lens this wide does so in a wide window.
 constexpr double kWholeTableLens = 0.55;

@@ -49,7 +49,10 @@ Menu MenuFor(const Situation& situation) {
   const bool live = status.state == client::FollowState::kLive;
   const bool gone = status.code == client::StatusCode::kNotFound;
   const bool seated = !situation.seat.empty();
-  if (situation.place == PlaceState::kBusy) return {};
+  // Until the first answer, an offer could lead to a match that is gone.
+  const bool unknown =
+      status.state == client::FollowState::kConnecting && status.code == client::StatusCode::kOk;
+  if (situation.place == PlaceState::kBusy || unknown) return {};
   if (live && status.info.is_game() && !seated) return MenuOfGame(situation);
 
   Menu menu;

@@ -53,9 +53,10 @@ StatusMessage Describe(const client::FollowStatus& status, const std::string& se
     return {"No such session", Severity::kBad, "It opens as soon as it is created. Or pick another."};
   }
   if (status.state == FollowState::kRefused) return DescribeRefusal(status.code, status.message);
-  if (status.state == FollowState::kConnecting)
-    return {"Connecting", Severity::kWarning, InPlainWords(status.message)};
-  return {"Reconnecting", Severity::kWarning, "The server is out of reach. The viewer keeps trying."};
+  // What follows these words is gRPC's, and means nothing to a player.
+  const bool is_lost = status.message.starts_with("lost the server");
+  return {status.state == FollowState::kConnecting ? "Connecting" : "Reconnecting", Severity::kWarning,
+          is_lost ? "The server is out of reach." : InPlainWords(status.message)};
 }
 
 StatusMessage DescribeRefusal(client::StatusCode code, const std::string& message) {

@@ -28,7 +28,7 @@ bool Fits(const v1::Ticket& ticket, const JoinTarget& target) {
 
 std::string ExplainLoss(const client::FollowStatus& status) {
   if (status.code == StatusCode::kFailedPrecondition) return "You were away for too long.";
-  if (status.code == StatusCode::kNotFound) return "The session has ended, and is gone.";
+  if (status.code == StatusCode::kNotFound) return "The match has ended, and is gone.";
   return InPlainWords(status.message);
 }
 

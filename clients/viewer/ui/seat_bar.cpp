@@ -15,6 +15,7 @@ namespace {
 constexpr float kBindingHeight = 3;
 constexpr float kLeastButtonWidth = 6;
 constexpr float kMostButtonWidth = 12;
+constexpr float kLeastPromptWidth = 24;
 constexpr float kDialWidth = 5.4F;   // Of a stick, and of the ball's face.
 constexpr float kKnobShare = 0.38F;  // Of a stick's radius.
 constexpr float kSpotShare = 0.16F;  // Of the face's radius.
@@ -34,9 +35,10 @@ glm::dvec2 SizeOf(const v1::Binding& binding) {
 // The widgets of each side stand in a row. If they do not all fit, the buttons get narrower.
 std::vector<Widget> LayOut(const v1::Seat& seat, bool has_spin, const Viewport& viewport) {
   std::vector<Widget> widgets;
+  // It comes first, so that the buttons to its right stay put as it comes and goes.
+  if (has_spin) widgets.push_back({.kind = Widget::Kind::kSpin, .max = glm::dvec2{Em(kDialWidth)}});
   for (int i = 0; i < seat.bindings_size(); ++i)
     widgets.push_back({.kind = Widget::Kind::kBinding, .index = i, .max = SizeOf(seat.bindings(i))});
-  if (has_spin) widgets.push_back({.kind = Widget::Kind::kSpin, .max = glm::dvec2{Em(kDialWidth)}});
   const auto side_of = [&](const Widget& widget) {
     return widget.kind == Widget::Kind::kSpin ? v1::Binding::RIGHT : seat.bindings(widget.index).side();
   };
@@ -101,14 +103,30 @@ void DrawSpin(const Widget& widget, const glm::dvec2& spin) {
       .Draw(centre.x, 0.5F, centre.y + (spin.y < 0 ? -Em(1.8F) : Em(0.8F)), kRaised);
 }
 
-// Draws the text in the middle, with its lower edge at `bottom`. Returns the y above it.
-float DrawPrompt(const std::string& text, Typeface face, ImU32 color, const Viewport& viewport,
-                 float bottom) {
-  if (text.empty()) return bottom;
-  const Paragraph paragraph(text, face, RoomIn(viewport) - 2 * Em(kPadding));
-  const float top = bottom - PillHeight(paragraph);
-  DrawPill(paragraph, MiddleOf(viewport), 0.5F, top, color);
-  return top - Em(kGap);
+// Where lines of text go, in the middle of the view.
+struct PromptArea {
+  float width = 0;
+  float bottom = 0;
+};
+
+// Between the widgets if they leave room, and otherwise above them.
+PromptArea PromptAreaFor(const SeatBar& bar, const Viewport& viewport) {
+  const double middle = MiddleOf(viewport);
+  double half_width = RoomIn(viewport) / 2;
+  for (const Widget& widget : bar.widgets)
+    half_width =
+        std::min(half_width, std::max(widget.min.x - middle, middle - widget.max.x) - Em(kHudMargin));
+  if (2 * half_width < Em(kLeastPromptWidth)) return {RoomIn(viewport), bar.top};
+  return {static_cast<float>(2 * half_width), static_cast<float>(viewport.height) - Em(kHudMargin)};
+}
+
+// Takes the room that it needs from the bottom of the area.
+void DrawPrompt(const std::string& text, Typeface face, ImU32 color, const Viewport& viewport,
+                PromptArea& area) {
+  if (text.empty()) return;
+  const Paragraph paragraph(text, face, area.width - 2 * Em(kPadding));
+  area.bottom -=
+      DrawPill(paragraph, MiddleOf(viewport), 0.5F, area.bottom - PillHeight(paragraph), color) + Em(kGap);
 }
 
 }  // namespace
@@ -132,11 +150,13 @@ SeatBar DrawSeatBar(const v1::Seat& seat, const v1::Standing& standing, const Se
       DrawButton(widget, binding, controls.bindings().IsDown(widget.index), on);
     }
   }
-  // Whoever may place a ball needs to be told so, however long they have played.
+  PromptArea area = PromptAreaFor(bar, viewport);
   const v1::Seat usable = UsableRights(seat, standing, /*under_way=*/true);
-  if (controls.needs_help() || !usable.places().empty())
-    bar.top = DrawPrompt(HelpFor(usable), Typeface::kPlain, kDim, viewport, bar.top);
-  bar.top = DrawPrompt(controls.refusal(), Typeface::kBold, kRefusalColor, viewport, bar.top);
+  // Whoever may place a ball needs to be told so, however long they have played.
+  if (!standing.over() && (controls.needs_help() || !usable.places().empty()))
+    DrawPrompt(HelpFor(usable), Typeface::kPlain, kDim, viewport, area);
+  DrawPrompt(controls.refusal(), Typeface::kBold, kRefusalColor, viewport, area);
+  bar.top = std::min(bar.top, area.bottom);
   return bar;
 }
 
