@@ -60,6 +60,15 @@ TEST_F(CameraDirectorTest, AGamesCloseUpIsNotWidenedAndBacksOffInANarrowWindow) 
   EXPECT_THAT(camera_.eye(), IsAt(0, 0, 24));
 }
 
+TEST_F(CameraDirectorTest, TheSceneIsFramedInWhatTheScoreboardLeaves) {
+  Open("camera {position: [0, 0, 10]}");
+  CameraDirector::Subject covered = subject();
+  covered.covered_above = 100;
+  director_.Cut(covered, camera_);
+  EXPECT_NEAR(camera_.PixelOf({0, 4, 0}, viewport_).value().y, 100, 1e-9);
+  EXPECT_NEAR(camera_.PixelOf({0, 0, 0}, viewport_).value().y, 350, 1e-9);
+}
+
 TEST_F(CameraDirectorTest, AFountainOverAPlaneIsSeenFromItsTopToWhereItLands) {
   Open(R"(gravity: [0, -10, 0] colliders {collider {plane {}}}
           emitters {emitter {particle {position: [0, 0.1, 0] speed: 10} direction: [0, 1, 0] cone: 15}})");

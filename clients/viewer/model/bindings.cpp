@@ -29,7 +29,7 @@ std::string DescribeStickKeys(const v1::Binding& binding, int first) {
     letters += KeyCaption(binding.keys(i));
     words += (i == first ? "" : ", ") + KeyCaption(binding.keys(i));
   }
-  if (letters == "UpLeftDownRight") return "Arrows";
+  if (letters == "↑←↓→") return "Arrows";
   return std::ssize(letters) == kKeysOfStick ? letters : words;
 }
 
@@ -112,14 +112,19 @@ std::string LabelOf(const v1::Binding& binding) {
 }
 
 std::string DescribeKeys(const v1::Binding& binding) {
+  const int stride = binding.has_stick() ? kKeysOfStick : 1;
   std::string text;
-  for (int i = 0; i < binding.keys_size(); i += binding.has_stick() ? kKeysOfStick : 1)
-    text += (i == 0 ? "" : " or ") +
-            (binding.has_stick() ? DescribeStickKeys(binding, i) : KeyCaption(binding.keys(i)));
+  for (int i = 0; i < binding.keys_size(); i += stride) {
+    if (i > 0) text += i + stride < binding.keys_size() ? ", " : " or ";
+    text += binding.has_stick() ? DescribeStickKeys(binding, i) : KeyCaption(binding.keys(i));
+  }
   return text;
 }
 
 std::string KeyCaption(std::string key) {
+  static const std::map<std::string, std::string> arrows{
+      {"up", "↑"}, {"left", "←"}, {"down", "↓"}, {"right", "→"}};
+  if (const auto arrow = arrows.find(key); arrow != arrows.end()) return arrow->second;
   for (std::size_t i = 0; i < key.size(); ++i) {
     if (i == 0 || key[i - 1] == ' ')
       key[i] = static_cast<char>(std::toupper(static_cast<unsigned char>(key[i])));

@@ -40,6 +40,8 @@ class Camera {
   void Zoom(double steps);
   // The eye moves along.
   void MoveTarget(const Vec3& target) { target_ = target; }
+  // Takes in this many times as much, from the same place.
+  void WidenLens(double factor) { lens_ *= factor; }
 
   bool operator==(const Camera&) const = default;
 

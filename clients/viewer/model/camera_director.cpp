@@ -1,5 +1,6 @@
 #include "clients/viewer/model/camera_director.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -11,6 +12,7 @@ namespace {
 // Seconds by which the camera lags the ball that it follows. Less shows every bounce as a jolt, and more
 // loses a fast ball.
 constexpr double kFollowLag = 0.12;
+constexpr double kLeastFreeShare = 0.7;  // Of a low window, the scene gets this much of the height anyway.
 
 const Ball* FollowedBall(const CameraDirector::Subject& subject) {
   const std::string& group = GivenCamera(subject.setting, subject.seat).follow();
@@ -23,9 +25,17 @@ const Ball* FollowedBall(const CameraDirector::Subject& subject) {
 }
 
 Camera WantedCamera(const CameraDirector::Subject& subject) {
-  Camera camera =
-      OpeningCamera(subject.setting, subject.scene, subject.balls, subject.viewport, subject.seat);
-  if (const Ball* ball = FollowedBall(subject)) camera.MoveTarget(ball->position);
+  Viewport free = subject.viewport;
+  free.height =
+      std::max(free.height - subject.covered_above - subject.covered_below, kLeastFreeShare * free.height);
+  Camera camera = OpeningCamera(subject.setting, subject.scene, subject.balls, free, subject.seat);
+  camera.WidenLens(subject.viewport.height / free.height);
+  if (const Ball* ball = FollowedBall(subject)) {
+    camera.MoveTarget(ball->position);
+  } else {
+    const double covered = subject.viewport.height - free.height;
+    camera.Pan({0, std::min(subject.covered_above, covered) - covered / 2}, subject.viewport);
+  }
   return camera;
 }
 

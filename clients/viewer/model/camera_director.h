@@ -21,6 +21,9 @@ class CameraDirector {
     std::function<std::string(std::size_t)> group_of;  // Takes an index into `balls`.
     const v1::Seat* seat = nullptr;
     Viewport viewport;
+    // Pixels that the scoreboard and the buttons take. The scene is framed between them.
+    double covered_above = 0;
+    double covered_below = 0;
   };
 
   static constexpr double kEaseSeconds = 0.7;

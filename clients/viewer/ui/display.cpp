@@ -18,15 +18,27 @@ constexpr auto kShortestFrame = 4ms;         // Where nothing else paces the fra
 constexpr auto kIdleFrame = 16ms;            // While nothing is drawn.
 constexpr double kContactMarkShare = 0.045;  // Of the view's height.
 constexpr double kGizmoShare = 0.07;         // Of the view's height.
+// In heights of the font, and a little less than is drawn, since a table's rim may go under.
+constexpr float kScoreboardHeight = 7;
+constexpr float kButtonRowHeight = 2;
 
 CameraDirector::Subject SubjectOf(const SceneLoader& loader, const RenderState& state, const v1::Seat* seat,
                                   const Viewport& viewport) {
-  return {.setting = *state.status().setting,
+  // The table of a game with looks of its own fills the view, so it must make way for the scoreboard.
+  const v1::Setting& setting = *state.status().setting;
+  const bool makes_way = setting.has_looks() && !setting.seats().empty() && !state.status().info.is_game();
+  const bool has_middle_button =
+      seat != nullptr &&
+      std::any_of(seat->bindings().begin(), seat->bindings().end(),
+                  [](const v1::Binding& binding) { return binding.side() == v1::Binding::CENTER; });
+  return {.setting = setting,
           .scene = *loader.scene(),
           .balls = state.balls(),
           .group_of = [&state](std::size_t index) { return state.GroupOf(index); },
           .seat = seat,
-          .viewport = viewport};
+          .viewport = viewport,
+          .covered_above = makes_way ? Em(kScoreboardHeight) : 0,
+          .covered_below = makes_way && has_middle_button ? Em(kButtonRowHeight) : 0};
 }
 
 }  // namespace

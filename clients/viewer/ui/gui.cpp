@@ -13,8 +13,8 @@ namespace {
 
 // Pairs of first and last. Scripts that run from right to left are left out, as ImGui would draw them
 // backwards.
-constexpr std::array<ImWchar, 13> kGlyphRanges{0x0020, 0x02AF, 0x0370, 0x058F, 0x10D0, 0x10FF, 0x1E00,
-                                               0x1EFF, 0x2010, 0x2027, 0xFFFD, 0xFFFD, 0};
+constexpr std::array<ImWchar, 15> kGlyphRanges{0x0020, 0x02AF, 0x0370, 0x058F, 0x10D0, 0x10FF, 0x1E00, 0x1EFF,
+                                               0x2010, 0x2027, 0x2190, 0x2193, 0xFFFD, 0xFFFD, 0};
 
 void AddFont(const char* file, float pixels, int oversampling) {
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
