@@ -337,7 +337,7 @@ bool Viewer::GivesCommands() const {
 }
 
 StatusMessage Viewer::status_message() const {
-  const StatusMessage message = session_message();
+  StatusMessage message = session_message();
   const double seconds_left = token_.seconds_left().value_or(kInfinity);
   // The server's clock decides when the token has expired.
   const bool refused = source_ && source_->status().code == client::StatusCode::kUnauthenticated;
