@@ -76,14 +76,14 @@ TEST_F(ControlsTest, ADragPlacesTheBallAndAPullFromElsewhereStrikesItWithSpin) {
 seats:
   - name: a
     places: [{region: {min: [-50, -50, 0], max: [50, 50, 0]}}]
-    strikes: [{max_impulse: 2, plane: [0, 0, 1], max_offset: 0.5}])");
+    strikes: [{max_impulse: 4, plane: [0, 0, 1], max_offset: 0.5}])");
   screen.Input("mousemove 400 300 mousedown 1 mousemove 450 100 mouseup 1");
   ASSERT_TRUE(WaitUntil([&] { return Ball().position(1) == 50; }));
   EXPECT_NEAR(Ball().position(0), 20, 1e-6);
   // The right rim of the ball's face, and then half a pull.
   screen.Input(
       "mousemove 750 548 mousedown 1 mousemove 799 548 mouseup 1 mousemove 100 200 mousedown 1 mousemove 100 "
-      "275 mouseup 1");
+      "320 mouseup 1");
   ASSERT_TRUE(WaitUntil([&] { return Ball().velocity(1) != 0; }));
   EXPECT_NEAR(Ball().velocity(1), 1, 1e-6);
   EXPECT_NEAR(Ball().spin(2), 4 / (0.4 * 8 * 8), 1e-3);

@@ -78,7 +78,7 @@ TEST_F(PlayerInputTest, APullThatStartsAboveTheHorizonAimsLikeAnyOther) {
 }
 
 TEST_F(PlayerInputTest, AStrikeKeepsToItsPlaneAndLandsWhereTheSpinSays) {
-  const Pull pull{{400, 300}, {400, 450}};
+  const Pull pull{{400, 300}, {400, 540}};
   ExpectNear(HandFor("strikes {max_impulse: 6 plane: [0, 0, 3]}").Aim(pull).value().intent.strike().impulse(),
              {0, 6, 0});
   PlayerInput input = HandFor("strikes {max_impulse: 6 plane: [0, -1, 0] max_offset: 0.5}");
@@ -86,6 +86,14 @@ TEST_F(PlayerInputTest, AStrikeKeepsToItsPlaneAndLandsWhereTheSpinSays) {
   ExpectNear(input.Aim(pull).value().intent.strike().offset(), {0.03, -0.04, 0});
   // Struck to the right, the ball has its right side towards the camera.
   ExpectNear(input.Aim({{400, 300}, {300, 300}}).value().intent.strike().offset(), {0, -0.04, 0.03});
+}
+
+TEST_F(PlayerInputTest, AStrikeWithinAPlaneIsSoftAtHalfAPullAndShowsWhereItTouchesABall) {
+  const PlayerInput input = HandFor("strikes {max_impulse: 8 plane: [0, 1, 0]}");
+  const Shot shot = input.Aim({{400, 300}, {280, 300}}).value();
+  ExpectNear(shot.intent.strike().impulse(), {2, 0, 0});
+  EXPECT_NEAR(shot.touch.value().centre.x, 1.8, 1e-9);
+  EXPECT_FALSE(input.Aim({{400, 300}, {520, 300}}).value().touch) << "the other ball is behind";
 }
 
 TEST_F(PlayerInputTest, ADragPlacesTheBallThatItStartsOnAndAPullFromElsewhereStrikes) {

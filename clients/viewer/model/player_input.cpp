@@ -17,6 +17,11 @@ constexpr double kGrabPixels = 12;    // Around a ball.
 constexpr double kAimShare = 0.006;   // Of the view's height: half the aiming line's width.
 constexpr Color kAimColor{255, 159, 67};
 constexpr int kOutlineSegments = 32;
+constexpr Color kSightColor{255, 255, 255};
+constexpr float kSightOpacity = 0.6F;
+constexpr double kSightShare =
+    0.7;                          // Of the view's height: the sight line's length, with no ball in its way.
+constexpr double kTickRadii = 5;  // The length of the mark that shows which way the other ball will go.
 
 Bounds BoundsOf(const v1::Region& region) {
   return {FromWire(region.min(), Vec3{-kInfinity}), FromWire(region.max(), Vec3{kInfinity})};
@@ -71,7 +76,8 @@ Vec3 PowerOf(const PlayerInput& input, const Pull& pull, const Vec3& from, const
   const Vec3 direction = std::abs(facing) >= kLeastFacing
                              ? on_screen - sight * (glm::dot(on_screen, normal) / facing)
                              : AxesAsSeen(input.camera, normal) * pixels;
-  const double share = glm::length(pixels) / (PlayerInput::kFullPull * input.viewport.height);
+  const double full_pull = plane != Vec3{0} ? PlayerInput::kFullPullInPlane : PlayerInput::kFullPull;
+  const double share = glm::length(pixels) / (full_pull * input.viewport.height);
   return std::min(share, 1.0) * glm::normalize(direction);
 }
 
@@ -125,6 +131,24 @@ Vec3 OffsetOf(const PlayerInput& input, const Target<v1::StrikeRight>& target, c
   return face * input.spin * target.right->max_offset() * target.ball->radius;
 }
 
+// It knows nothing of colliders, or of groups that pass through each other.
+std::optional<Touch> FirstTouch(const Ball& struck, const Vec3& direction, std::span<const Ball> balls) {
+  std::optional<Touch> first;
+  double nearest = kInfinity;
+  for (const Ball& ball : balls) {
+    const Vec3 offset = ball.position - struck.position;
+    const double along = glm::dot(offset, direction);
+    const double reach = ball.radius + struck.radius;
+    const double half_chord_squared = reach * reach - (glm::dot(offset, offset) - along * along);
+    if (along <= 0 || half_chord_squared < 0) continue;
+    const double distance = std::max(along - std::sqrt(half_chord_squared), 0.0);
+    if (distance >= nearest) continue;
+    nearest = distance;
+    first = {struck.position + distance * direction, ball.position};
+  }
+  return first;
+}
+
 std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
                               const Target<v1::StrikeRight>& target) {
   const Vec3 power = PowerOf(input, pull, target.ball->position, FromWire(target.right->plane()));
@@ -132,7 +156,11 @@ std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
   Shot shot = ShotFrom(input, target.ball->position, power);
   v1::StrikeIntent& strike = *shot.intent.mutable_strike();
   strike.set_particle(target.ball->id);
-  ToWire(target.right->max_impulse() * power, strike.mutable_impulse());
+  shot.radius = target.ball->radius;
+  shot.has_sight_line = FromWire(target.right->plane()) != Vec3{0};
+  if (shot.has_sight_line) shot.touch = FirstTouch(*target.ball, glm::normalize(power), input.balls);
+  const double softening = shot.has_sight_line ? glm::length(power) : 1;
+  ToWire(target.right->max_impulse() * softening * power, strike.mutable_impulse());
   if (const Vec3 offset = OffsetOf(input, target, glm::normalize(power)); offset != Vec3{0})
     ToWire(offset, strike.mutable_offset());
   return shot;
@@ -142,7 +170,7 @@ std::optional<Shot> AimPlace(const PlayerInput& input, const Pull& pull,
                              const Target<v1::PlaceRight>& target) {
   const auto point = PointWithin(input, pull.to, target.right->region(), target.ball->position);
   if (!point || pull.from == pull.to) return std::nullopt;
-  Shot shot{.from = target.ball->position, .to = *point, .placed_radius = target.ball->radius};
+  Shot shot{.from = target.ball->position, .to = *point, .radius = target.ball->radius};
   shot.intent.mutable_place()->set_particle(target.ball->id);
   ToWire(*point, shot.intent.mutable_place()->mutable_position());
   return shot;
@@ -195,18 +223,31 @@ std::optional<Shot> PlayerInput::Aim(const Pull& pull) const {
 
 void AppendShot(const Shot& shot, const Camera& camera, double view_height, std::vector<Stroke>& strokes) {
   const auto half_width = static_cast<float>(kAimShare * view_height);
-  if (!shot.intent.has_place()) {
-    strokes.push_back({{shot.from, half_width}, {shot.to}, kAimColor});
+  const auto outline = [&](const Vec3& centre, float width, const Color& color) {
+    const auto rim = [&](int corner) {
+      const double angle = 2 * std::numbers::pi * corner / kOutlineSegments;
+      return Stroke::End{centre + camera.Axes() * Vec3{std::cos(angle), std::sin(angle), 0} * shot.radius,
+                         width};
+    };
+    for (int i = 0; i < kOutlineSegments; ++i) strokes.push_back({rim(i), rim(i + 1), color});
+  };
+  const auto sight = [&](const Vec3& from, const Vec3& to) {
+    strokes.push_back({{from, 0, kSightOpacity}, {to, 0, kSightOpacity}, kSightColor});
+  };
+  if (shot.intent.has_place()) {
+    outline(shot.to, half_width / 2, kAimColor);
+    strokes.push_back({{shot.from}, {shot.to}, kAimColor});
     return;
   }
-  const auto rim = [&](int corner) {
-    const double angle = 2 * std::numbers::pi * corner / kOutlineSegments;
-    return Stroke::End{
-        shot.to + camera.Axes() * Vec3{std::cos(angle), std::sin(angle), 0} * shot.placed_radius,
-        half_width / 2};
-  };
-  for (int i = 0; i < kOutlineSegments; ++i) strokes.push_back({rim(i), rim(i + 1), kAimColor});
-  strokes.push_back({{shot.from}, {shot.to}, kAimColor});
+  if (shot.touch) {
+    const auto& [centre, other] = *shot.touch;
+    sight(shot.from, centre);
+    outline(centre, 0, kSightColor);
+    sight(other, other + kTickRadii * shot.radius * glm::normalize(other - centre));
+  } else if (shot.has_sight_line) {
+    sight(shot.from, shot.from + kSightShare * view_height * glm::normalize(shot.to - shot.from));
+  }
+  strokes.push_back({{shot.from, half_width}, {shot.to}, kAimColor});
 }
 
 v1::Seat UsableRights(v1::Seat seat, const v1::Standing& standing, bool under_way) {

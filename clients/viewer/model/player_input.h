@@ -14,15 +14,24 @@
 
 namespace carom::viewer {
 
+// Where a struck ball will first touch another.
+struct Touch {
+  Vec3 centre{0};  // Of the struck ball.
+  Vec3 other{0};   // The other ball's centre.
+};
+
 struct Shot {
   v1::Intent intent;
   // The aiming line, which grows with the power. For a ball that is being placed, its old and its new place.
   Vec3 from{0};
   Vec3 to{0};
-  double placed_radius = 0;  // Of a ball that is being placed.
+  double radius = 0;  // Of the ball that is struck or placed.
+  // A strike within a plane has a sight line, which goes on to the first ball in its way.
+  bool has_sight_line = false;
+  std::optional<Touch> touch;
 };
 
-// The aiming line, and the outline of a ball that is being placed.
+// The aiming line, any sight line, and the outline of a ball where it is being placed or will touch another.
 void AppendShot(const Shot& shot, const Camera& camera, double view_height, std::vector<Stroke>& strokes);
 
 // The seat without the rights that it cannot use now: those that are off and, unless the game is under way,
@@ -37,6 +46,9 @@ void AppendShot(const Shot& shot, const Camera& camera, double view_height, std:
 struct PlayerInput {
   // A pull of this share of the view's height has full power.
   static constexpr double kFullPull = 0.25;
+  // The same for a strike within a plane, whose power grows as the square of the pull. A soft shot then has a
+  // pull that is long enough to aim with.
+  static constexpr double kFullPullInPlane = 0.4;
 
   const v1::Setting& setting;
   const v1::Seat& seat;
