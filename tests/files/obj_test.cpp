@@ -94,6 +94,13 @@ TEST_F(Obj, NamesTheLineOfEachFault) {
     EXPECT_THAT(Refusal("a.obj", kTriangle + line), HasSubstr("a.obj:4: " + problem));
 }
 
+TEST_F(Obj, CallsAFileThatEndsInMidLineCutOff) {
+  for (const char* rest : {"v 1 2", "v 1 2 -", "v 1 2 3.1", "f 1 2 "})
+    EXPECT_THAT(Refusal("a.obj", kTriangle + std::string(rest)), HasSubstr("seems to be cut off")) << rest;
+  EXPECT_EQ(Refusal("a.obj", kTriangle + std::string("v 1 2\n")),
+            "a.obj:4: a vertex needs 3 coordinates, and this one has 2");
+}
+
 TEST_F(Obj, RefusesAFileWithNoSurface) {
   EXPECT_EQ(Refusal("a.obj", ""), "a.obj: is empty");
   EXPECT_THAT(Refusal("a.obj", kTriangle), HasSubstr("a.obj: has no triangles"));

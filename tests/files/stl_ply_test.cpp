@@ -65,6 +65,12 @@ TEST_F(Stl, RefusesEveryCut) {
             "a.stl:15: the file is cut off: \"endsolid\" is missing");
 }
 
+TEST_F(Stl, CallsAFileOfAnotherKindWhatItIs) {
+  const std::string noise = std::string(1, '\0') + std::string(200, 'z');
+  EXPECT_EQ(Refusal("a.stl", "\x89PNG\r\n" + noise), "a.stl: is a PNG picture, not a mesh");
+  EXPECT_THAT(Refusal("a.stl", noise), HasSubstr("a.stl: is not STL"));
+}
+
 TEST_F(Stl, RefusesAWrongCount) {
   const auto with_count = [](std::uint32_t count) { return BinaryStlCube().replace(80, 4, Bytes({count})); };
   EXPECT_THAT(Refusal("a.stl", with_count(11)), HasSubstr("declares 11 triangles, and it holds 12"));

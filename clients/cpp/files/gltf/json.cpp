@@ -52,10 +52,11 @@ Json ParseGltfJson(std::string_view text) {
     return root;
   } catch (const Json::exception& fault) {
     const std::string_view message = fault.what();
-    if (text.starts_with('{') && text[text.find_last_not_of(std::string_view(" \t\r\n\0", 5))] != '}')
-      ThrowInvalidGltf("its JSON is cut off");
+    const bool is_cut =
+        text.starts_with('{') && text[text.find_last_not_of(std::string_view(" \t\r\n\0", 5))] != '}';
     // After the library's code in brackets.
-    ThrowInvalidGltf(message.substr(message.find("] ") + 2, kMaxMessageBytes));
+    ThrowInvalidGltf(fmt::format("{}{}", message.substr(message.find("] ") + 2, kMaxMessageBytes),
+                                 is_cut ? "; its JSON seems to be cut off" : ""));
   }
 }
 

@@ -14,6 +14,8 @@ struct MeshSource {
   std::filesystem::path path;
   std::string_view bytes;
   TextScanner text;  // Over `bytes`, before the first line.
+
+  [[nodiscard]] bool ends_in_mid_line() const { return !bytes.ends_with('\n') && !bytes.ends_with('\r'); }
 };
 
 void ReadObj(MeshSource& source, MeshBuilder& mesh);

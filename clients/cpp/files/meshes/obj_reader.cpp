@@ -41,6 +41,9 @@ class ObjReader {
       }
       in_comment_ = false;
     }
+    if (mesh_.triangle_count() == 0 && mesh_.vertex_count() > 0 && source_.ends_in_mid_line()) {
+      throw BadValue("no face follows the vertices");
+    }
     if (highest_index_ > mesh_.vertex_count()) {
       throw FileError(
           source_.path, highest_index_line_,

@@ -34,6 +34,10 @@ void ReadBinary(std::string_view bytes, MeshBuilder& mesh) {
     throw BadValue("is cut off or is not STL: it has neither a binary header nor \"solid\" at its start");
   }
   const std::size_t count = Load<std::uint32_t>(&bytes[kCountOffset]);
+  if (count > kMaxMeshFileBytes / kFacetBytes) {
+    throw BadValue(
+        "is not STL: it has neither a binary header that fits its size nor \"solid\" at its start");
+  }
   CheckMeshSize(0, count);
   const std::size_t present = (bytes.size() - kHeaderBytes) / kFacetBytes;
   if (present != count) {

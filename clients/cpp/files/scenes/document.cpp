@@ -123,6 +123,10 @@ class Parser {
         }
       }
     }
+    const bool is_at_end =
+        *parser_.buffer.pointer == '\0' && parser_.problem_mark.index == parser_.mark.index;
+    if (is_at_end && !bytes_.ends_with('\n') && !bytes_.ends_with('\r'))
+      return "; the file ends in mid-line, so it seems to be cut off";
     return problem == "could not find expected ':'" ? " (write key: value, with a space after the colon)"
                                                     : "";
   }

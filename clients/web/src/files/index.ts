@@ -1,28 +1,23 @@
-// Turns dropped files into a scene and its meshes. The server runs no importer, so the page does it.
+// Turns dropped files into a scene, its meshes and its art. The server runs no importer, so the page does it.
 import { create } from "@bufbuild/protobuf";
 
-import { type Mesh, MeshSchema, type Scene } from "../gen/carom/v1/scene_pb.js";
-import type { Drop, Upload } from "./drop.js";
+import { MeshSchema } from "../gen/carom/v1/scene_pb.js";
+import type { Drop, Uploader } from "./drop.js";
 import type { TriangleMesh } from "./geometry/mesh-builder.js";
 import { DroppedFiles, extensionOf, readBytes } from "./input/dropped-files.js";
 import { BadValue, FileError } from "./input/errors.js";
 import { MAX_DOCUMENT_BYTES } from "./input/limits.js";
 import { isMeshFile, readMeshFile } from "./mesh/mesh-file.js";
+import { NamedFiles } from "./named-files.js";
 import { Document } from "./scene/document.js";
 import { nodeAt, readScene } from "./scene/reader.js";
 import { showerScene } from "./scene/shower.js";
 
-export type { Drop, TriangleMesh, Upload };
+export type { Drop, TriangleMesh, Uploader };
 
 // The server allows 64. The rest is room for a suffix, should the name be taken.
 const MAX_NAME_LENGTH = 56;
 const WHAT_TO_DROP = "a scene (YAML or JSON) or a model (OBJ, STL, PLY, glTF or GLB)";
-
-/** A mesh to upload, and the messages of the scene that wait for its hash. */
-interface PendingMesh {
-  readonly data: TriangleMesh;
-  readonly uses: Mesh[];
-}
 
 function isSceneFile(file: File): boolean {
   return [".yaml", ".yml", ".json"].includes(extensionOf(file));
@@ -52,21 +47,16 @@ function chooseMain(files: readonly File[]): File {
   return main;
 }
 
-async function withHashes(scene: Scene, meshes: readonly PendingMesh[], upload: Upload): Promise<Scene> {
-  for (const { data, uses } of meshes) {
-    const hash = await upload(data);
-    for (const mesh of uses) Object.assign(mesh, create(MeshSchema, { hash, smooth: mesh.smooth }));
-  }
-  return scene;
-}
-
 async function readModel(file: File, files: DroppedFiles): Promise<Drop> {
   const data = await readMeshFile(file, files);
   const mesh = create(MeshSchema);
   const scene = showerScene(mesh, data.vertices);
   return {
     name: sessionName(file),
-    scene: (upload) => withHashes(scene, [{ data, uses: [mesh] }], upload),
+    async scene(uploader) {
+      mesh.hash = await uploader.uploadMesh(data);
+      return scene;
+    },
     locate: (refusal) => refusal,
   };
 }
@@ -79,33 +69,15 @@ async function readDocument(file: File): Promise<Document> {
   }
 }
 
-function inlineMeshes(scene: Scene): PendingMesh[] {
-  return scene.colliders.flatMap(({ shape }) => {
-    if (shape.case !== "mesh" || shape.value.triangles.length === 0) return [];
-    const { vertices, triangles } = shape.value;
-    const data = { vertices: new Float64Array(vertices), triangles: new Uint32Array(triangles) };
-    return [{ data, uses: [shape.value] }];
-  });
-}
-
 async function readSceneFile(file: File, files: DroppedFiles): Promise<Drop> {
   const document = await readDocument(file);
   const { scene, references } = readScene(document);
-  const named = new Map<File, PendingMesh>();
-  for (const { mesh, blame } of references) {
-    try {
-      const source = files.find(mesh.file, file);
-      const pending = named.get(source) ?? { data: await readMeshFile(source, files), uses: [] };
-      pending.uses.push(mesh);
-      named.set(source, pending);
-    } catch (fault) {
-      throw fault instanceof BadValue || fault instanceof FileError ? blame(fault.message) : fault;
-    }
-  }
-  const meshes = [...named.values(), ...inlineMeshes(scene)];
+  const named = new NamedFiles(files, file);
+  for (const reference of references) await named.read(reference);
+  for (const { shape } of scene.colliders) if (shape.case === "mesh") named.addIfInline(shape.value);
   return {
     name: sessionName(file),
-    scene: (upload) => withHashes(scene, meshes, upload),
+    scene: (uploader) => named.upload(uploader).then(() => scene),
     locate(refusal) {
       const node = nodeAt(document, refusal.split(":", 1).join());
       return node ? document.errorAt(node, refusal).message : refusal;
@@ -114,8 +86,8 @@ async function readSceneFile(file: File, files: DroppedFiles): Promise<Drop> {
 }
 
 /**
- * Reads a scene file with the meshes that it names, or a model with its buffers. Other files, such as
- * textures, are passed over. Throws an Error whose message names the file, the place and the cause.
+ * Reads a scene file with the files that it names, or a model with its buffers. Any other files are passed
+ * over. Throws an Error whose message names the file, the place and the cause.
  */
 export async function readDrop(files: readonly File[]): Promise<Drop> {
   const main = chooseMain(files);

@@ -39,9 +39,10 @@ test("each mesh is uploaded once, a given hash stays, and a failed upload can be
     dropped({ "cube.obj": CUBE_OBJ, "a.yaml": naming("cube.obj", "cube.obj") + inline }),
   );
   const failLast = async ({ triangles }) => (triangles.length > 3 ? "stale" : assert.fail("no server"));
-  await assert.rejects(drop.scene(failLast), /no server/);
+  await assert.rejects(drop.scene({ uploadMesh: failLast, uploadAsset: assert.fail }), /no server/);
   let uploads = 0;
-  const scene = await drop.scene(async ({ vertices }) => `${++uploads}: ${vertices.length / 3} vertices`);
+  const uploadMesh = async ({ vertices }) => `${++uploads}: ${vertices.length / 3} vertices`;
+  const scene = await drop.scene({ uploadMesh, uploadAsset: assert.fail });
   assert.deepEqual(
     scene.colliders.map(({ shape }) => shape.case === "mesh" && shape.value.hash),
     ["1: 8 vertices", "1: 8 vertices", "2: 2 vertices", "given"],
@@ -99,7 +100,7 @@ test("a server runs a drop as it runs the command line's session, and its refusa
   t.after(() => server.stop());
   const connection = server.connect();
   const start = async (drop: Drop) => {
-    const scene = await drop.scene((mesh) => connection.uploadMesh(mesh));
+    const scene = await drop.scene(connection);
     await connection.call(Sessions.method.createSession, { session: drop.name, scene, paused: true });
   };
   const stateAfterBounces = async (session: string) => {
@@ -126,7 +127,7 @@ test("a mesh keeps `smooth` beside its hash, and a part has two limits", async (
 - mesh: {file: a.obj}
 - mesh: {vertices: [0, 0, 0, 1, 0, 0, 0, 1, 0], triangles: [0, 1, 2], smooth: 12}`;
   const drop = await readDrop(dropped({ "a.yaml": text, "a.obj": TRIANGLE_OBJ }));
-  const { colliders } = await drop.scene(async () => "hash");
+  const { colliders } = await drop.scene({ uploadMesh: async () => "hash", uploadAsset: assert.fail });
   assert.deepEqual(
     colliders.map(({ shape }) => shape.case === "mesh" && [shape.value.hash, shape.value.smooth]),
     [30, 0, 12].map((smooth) => ["hash", smooth]),

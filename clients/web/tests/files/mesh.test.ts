@@ -155,6 +155,27 @@ test("STL and PLY are refused wherever they are cut off", async () => {
   }
 });
 
+test("a file of another kind, or one that ends in mid-line, is called that", async () => {
+  const noise = Buffer.from(Array.from({ length: 400 }, (_, at) => (at * 37) % 251));
+  const cut = /; the file ends in mid-line, so it seems to be cut off$/;
+  for (const [folder, expected] of [
+    [{ "a.stl": join(Buffer.of(0x89), "PNG\r\n", noise) }, /^a.stl: is a PNG picture, not a mesh$/],
+    [{ "a.obj": join("PK\x03\x04", noise) }, /^a.obj: is a ZIP archive, not a mesh$/],
+    [{ "a.stl": noise }, /^a.stl: is not STL: /],
+    [{ "a.obj": `${TRIANGLE_OBJ}v 1 2` }, cut],
+    [{ "a.obj": `${TRIANGLE_OBJ}f 1 2 ` }, cut],
+    [{ "a.obj": "v 0 0 0\nv 1 0 0.2" }, cut],
+    [{ "a.stl": `${CUBE_STL.slice(0, CUBE_STL.indexOf("vertex"))}vertex 0 -` }, cut],
+    [{ "a.ply": "ply\nformat asc" }, cut],
+    [{ "a.obj": `${TRIANGLE_OBJ}v 1 2\n` }, /this one has 2$/],
+    [{ "a.obj": `${TRIANGLE_OBJ}f 1 2 4` }, /the file has 3$/],
+  ] as const) {
+    assert.match(await refusalInPage(folder), expected);
+    await assertRefusedAlike(folder);
+  }
+  assert.match(await refusalInPage({ "a.gltf": '{"asset": {"vers' }), /its JSON seems to be cut off$/);
+});
+
 test("a damaged mesh is read or refused by name", async () => {
   for (const [name, content] of [...TEXT_CUBES, ...BINARY_CUBES]) await assertDamageIsHarmless(name, content);
 });

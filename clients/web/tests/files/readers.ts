@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { File as NodeFile } from "node:buffer";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { create, fromBinary } from "@bufbuild/protobuf";
@@ -10,6 +10,7 @@ import { create, fromBinary } from "@bufbuild/protobuf";
 import { readDrop, type TriangleMesh } from "../../src/files/index.js";
 import { FileError } from "../../src/files/input/errors.js";
 import { type Mesh, MeshSchema, type Scene, SceneSchema } from "../../src/gen/carom/v1/scene_pb.js";
+import { assetHash } from "../../src/lib/index.js";
 import { program } from "../support/folders.js";
 import type { Content } from "./samples.js";
 
@@ -24,7 +25,10 @@ export function dropped(folder: Folder): File[] {
 export async function sceneInPage(folder: Folder): Promise<Scene> {
   const uploads: TriangleMesh[] = [];
   const drop = await readDrop(dropped(folder));
-  const scene = await drop.scene(async (mesh) => String(uploads.push(mesh) - 1));
+  const scene = await drop.scene({
+    uploadMesh: async (mesh) => String(uploads.push(mesh) - 1),
+    uploadAsset: async (bytes) => assetHash(bytes),
+  });
   for (const { shape } of scene.colliders) {
     if (shape.case !== "mesh") continue;
     const { hash, smooth } = shape.value;
@@ -49,7 +53,17 @@ function caromScene(folder: Folder) {
       mkdirSync(dirname(join(cwd, path)), { recursive: true });
       writeFileSync(join(cwd, path), content);
     }
-    return spawnSync(program("carom"), ["scene", Object.keys(folder)[0]], { cwd, maxBuffer: 2 ** 28 });
+    const run = spawnSync(program("carom"), ["scene", Object.keys(folder)[0]], { cwd, maxBuffer: 2 ** 28 });
+    const scene = fromBinary(SceneSchema, run.stdout);
+    // The command line names an asset by its path, and the page by its hash.
+    const { balls = [], models = [], sounds = [] } = scene.looks ?? {};
+    for (const asset of [
+      ...balls.map((ball) => ball.texture),
+      ...[...models, ...sounds].map((each) => each.asset),
+    ]) {
+      if (asset?.file) Object.assign(asset, { file: "", hash: assetHash(readFileSync(asset.file)) });
+    }
+    return { ...run, scene };
   } finally {
     rmSync(cwd, { recursive: true });
   }
@@ -57,10 +71,10 @@ function caromScene(folder: Folder) {
 
 /** Gives the scene, which both must make alike, to the last bit. */
 export async function agreedScene(folder: Folder): Promise<Scene> {
-  const { status, stdout, stderr } = caromScene(folder);
+  const { status, scene: reference, stderr } = caromScene(folder);
   assert.equal(status, 0, String(stderr));
   const scene = await sceneInPage(folder);
-  assert.deepEqual(scene, fromBinary(SceneSchema, stdout));
+  assert.deepEqual(scene, reference);
   return scene;
 }
 

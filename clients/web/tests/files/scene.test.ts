@@ -34,14 +34,14 @@ pairs:
 `;
 
 test("every example gives the command line's scene", async () => {
-  const names = readdirSync(`${repository}/examples`);
+  const names = readdirSync(`${repository}/examples`, { recursive: true, encoding: "utf8" });
   const read = (name: string) => [name, readFileSync(`${repository}/examples/${name}`)];
-  const scenes = names.filter((name) => name.endsWith(".yaml"));
+  const scenes = names.filter((name) => /^[^/]+\.yaml$/.test(name));
   assert.ok(scenes.length >= 10);
   for (const scene of scenes) {
-    await agreedScene(
-      Object.fromEntries([scene, ...names.filter((name) => name.endsWith(".obj"))].map(read)),
-    );
+    const isBeside = (name: string) =>
+      /^[^/]+\.obj$/.test(name) || (name.startsWith(scene.replace(".yaml", "/")) && /\.\w+$/.test(name));
+    await agreedScene(Object.fromEntries([scene, ...names.filter(isBeside)].map(read)));
   }
 });
 
@@ -56,6 +56,7 @@ test("every field of the protocol's Scene can be written", async () => {
   const filled = (type: DescMessage) =>
     Object.fromEntries(
       type.fields
+        .filter((field) => field.name !== "file")
         .filter((field) => !field.oneof || field === field.oneof.fields[0])
         .map((field) => [field.name, valueOf(field)]),
     );
@@ -149,6 +150,7 @@ test("a wrong key or value is refused in the command line's words", async () => 
 test("broken syntax is refused with its line and its likely cause", async () => {
   for (const [text, expected] of [
     ["seed: 1\ngravity: [0, 1", /^a.yaml:2: unexpected end/],
+    ['seed: 1\nparticles: [{color: "#ff', /^a.yaml:2: .*seems to be cut off$/],
     ["gravity: [0, 1, 0\nseed: 1", /^a.yaml:2: .*close the bracket/],
     ["gravity: [0, 1, 0\n]\nlabels:\n  a: |\n    ]", /^a.yaml:2: .*indent this line further than its key/],
     [Buffer.from("seed: 1\n# café\n", "latin1"), /^a.yaml:2: .*save the file as UTF-8/],

@@ -1,6 +1,10 @@
 import assert from "node:assert/strict";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Page } from "playwright-core";
-import { sampleGltf } from "../files/samples.js";
+import { type Content, sampleGltf } from "../files/samples.js";
+import { tempFolder } from "../support/folders.js";
+import { quarters } from "./art.js";
 import { inBrowser, PHONE, reaches, says, tempFile } from "./browser.js";
 import { sees } from "./pixels.js";
 import { create, infoOf, STILL } from "./scenes.js";
@@ -11,9 +15,14 @@ camera: {position: [0, 1, 4]}
 colliders: [{mesh: {file: models/pyramid.obj}, color: "#00ff00"}]`;
 
 /** As from a file manager: Chromium itself makes the events. */
-async function drop(page: Page, sheet: string, files: Record<string, string>): Promise<void> {
+async function drop(page: Page, sheet: string, files: Record<string, Content>): Promise<void> {
   const browser = await page.context().newCDPSession(page);
-  const paths = Object.entries(files).map(([name, text]) => tempFile(name, text));
+  const folder = tempFolder();
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  const paths = readdirSync(folder).map((name) => join(folder, name));
   const drag = { x: 200, y: 300, data: { items: [], files: paths, dragOperationsMask: 1 } };
   await browser.send("Input.dispatchDragEvent", { type: "dragEnter", ...drag });
   await browser.send("Input.dispatchDragEvent", { type: "dragOver", ...drag });
@@ -70,6 +79,39 @@ inBrowser("starting a session from files", (test) => {
       assert.equal(rig.requests.filter((address) => address.includes("draco_decoder")).length, fetches);
       await page.close();
     }
+  });
+
+  test("a game is dropped with the folder of its script and its art", async (rig) => {
+    const server = await rig.serve();
+    const page = await rig.open(server.url);
+    await says(page, "No sessions yet");
+    await drop(page, "to start a session", {
+      "bowls.yaml": `${STILL.replace(', color: "#0000ff"', "")}
+script: {file: bowls/rules.lua}
+looks: {balls: [{texture: {file: bowls/art/ball.png}}]}`,
+      "bowls/rules.lua": 'function on_start() carom.apply{set_display = {status = "Roll up"}} end\r\n',
+      "bowls/art/ball.png": quarters(...Array(4).fill(0x00ff00ff)),
+    });
+    await page.waitForURL(`${server.url}?session=bowls`);
+    await sees(page, "green", ({ x }) => x < -40);
+    await says(page, "Roll up");
+  });
+
+  test("a picture, a cut-off file and readers that cannot be fetched each get plain words", async (rig) => {
+    const server = await rig.serve();
+    const page = await rig.open(server.url);
+    await says(page, "No sessions yet");
+    rig.tolerated = /net::ERR_FAILED/;
+    await page.route("**/*.js", (route) => route.abort());
+    await drop(page, "to start a session", { "a.obj": PYRAMID });
+    await says(page, /No session was started.*could not be loaded.*reload the page/);
+    await page.unrouteAll();
+    await page.reload();
+    await says(page, "No sessions yet");
+    await drop(page, "to start a session", { "photo.stl": quarters(1, 2, 3, 4) });
+    await says(page, "photo.stl: is a PNG picture, not a mesh");
+    await drop(page, "to start a session", { "half.obj": PYRAMID.slice(0, -3) });
+    await says(page, /half\.obj:9: .*cut off/);
   });
 
   test("the server's refusal of a scene names the file and the line", async (rig) => {

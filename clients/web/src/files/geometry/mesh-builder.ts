@@ -19,6 +19,10 @@ export class MeshBuilder {
   /** Until `finish`, a polygon's corners are stored where its triangles will go. */
   readonly #polygons: { offset: number; cornerCount: number }[] = [];
 
+  get triangleCount(): number {
+    return this.#cornerCount / 3;
+  }
+
   /** Returns the vertex's index. */
   addVertex(x: number, y: number, z: number): number {
     checkMeshSize(this.vertexCount + 1, 0);

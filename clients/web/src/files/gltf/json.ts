@@ -43,7 +43,7 @@ export class JsonObject {
     } catch (fault) {
       if (fault instanceof BadValue) throw fault;
       const isCut = text.startsWith("{") && !text.trimEnd().endsWith("}");
-      throw invalid(isCut ? "its JSON is cut off" : String(fault));
+      throw invalid(isCut ? "its JSON seems to be cut off" : String(fault));
     }
     checkDepth(root, 1);
     return new JsonObject(root, "");

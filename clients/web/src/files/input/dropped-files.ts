@@ -13,7 +13,7 @@ export async function readBytes(file: Blob, maxBytes: number): Promise<Uint8Arra
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch (fault) {
-    throw new BadValue(`cannot be read (if it is a folder, drop the files in it): ${String(fault)}`);
+    throw new BadValue(`cannot be read: ${String(fault)}`);
   }
 }
 

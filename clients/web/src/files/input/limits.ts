@@ -9,6 +9,8 @@ export const MAX_MESH_VERTICES = 3 * MAX_MESH_TRIANGLES;
 export const MAX_MESH_COORDINATE = 1e30;
 export const MAX_POLYGON_CORNERS = 20_000;
 
+export const MAX_SCRIPT_BYTES = 256 * 1024;
+
 export const MAX_DOCUMENT_BYTES = 32 * MEBIBYTE;
 export const MAX_DOCUMENT_DEPTH = 32;
 export const MAX_DOCUMENT_VALUES = 10_000_000;

@@ -29,6 +29,12 @@ export class Scanner {
     return this.#at >= this.bytes.length;
   }
 
+  /** Whether the text lacks a line end after its last line. */
+  get endsInMidLine(): boolean {
+    const last = this.bytes.at(-1);
+    return last !== LINE_FEED && last !== RETURN;
+  }
+
   /** Drops what is left of this line and enters the next. False at the end of the text. */
   nextLine(): boolean {
     if (this.line > 0) this.#leaveLine();

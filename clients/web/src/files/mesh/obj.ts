@@ -3,7 +3,7 @@
 // three.js's OBJLoader rounds to single precision, fans a concave face out over its doorway, and reads "1,5"
 // as 1.
 import type { MeshBuilder } from "../geometry/mesh-builder.js";
-import { BadValue, quote } from "../input/errors.js";
+import { BadLine, BadValue, quote } from "../input/errors.js";
 import { MAX_POLYGON_CORNERS } from "../input/limits.js";
 import { parseNumber } from "../input/numbers.js";
 import type { Scanner } from "../input/scanner.js";
@@ -39,9 +39,12 @@ class ObjReader {
         throw new BadValue(`expected a space after the ${name.charAt(0)} of ${quote(name)}`);
       }
     }
+    if (mesh.triangleCount === 0 && mesh.vertexCount > 0 && text.endsInMidLine) {
+      throw new BadValue("no face follows the vertices");
+    }
     if (this.#highest.index > mesh.vertexCount) {
-      text.line = this.#highest.line;
-      throw new BadValue(`a face uses vertex ${this.#highest.index}, but the file has ${mesh.vertexCount}`);
+      const { line, index } = this.#highest;
+      throw new BadLine(line, `a face uses vertex ${index}, but the file has ${mesh.vertexCount}`);
     }
   }
 

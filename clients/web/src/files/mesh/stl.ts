@@ -4,7 +4,7 @@
 import type { MeshBuilder } from "../geometry/mesh-builder.js";
 import { viewOf } from "../input/binary.js";
 import { BadValue, quote } from "../input/errors.js";
-import { checkMeshSize } from "../input/limits.js";
+import { checkMeshSize, MAX_MESH_FILE_BYTES } from "../input/limits.js";
 import { parseNumber } from "../input/numbers.js";
 import { Scanner } from "../input/scanner.js";
 
@@ -24,6 +24,11 @@ function readBinary(bytes: Uint8Array, mesh: MeshBuilder): void {
   }
   const view = viewOf(bytes);
   const count = view.getUint32(COUNT_OFFSET, true);
+  if (count > MAX_MESH_FILE_BYTES / FACET_BYTES) {
+    throw new BadValue(
+      'is not STL: it has neither a binary header that fits its size nor "solid" at its start',
+    );
+  }
   checkMeshSize(0, count);
   const present = Math.floor((bytes.length - HEADER_BYTES) / FACET_BYTES);
   if (present !== count) {

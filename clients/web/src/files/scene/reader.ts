@@ -1,24 +1,33 @@
 // Walks a document and the Scene's descriptor side by side, so a new field in the protocol needs no work
 // here. It checks keys, types and the lengths of vectors, and leaves ranges to the server.
-import { type DescField, type DescMessage, isMessage } from "@bufbuild/protobuf";
+import { type DescField, type DescMessage, isMessage, type Message } from "@bufbuild/protobuf";
 import { reflect, type ReflectList, type ReflectMap, type ReflectMessage } from "@bufbuild/protobuf/reflect";
 
-import { type Mesh, MeshSchema, type Scene, SceneSchema } from "../../gen/carom/v1/scene_pb.js";
+import {
+  type Asset,
+  AssetSchema,
+  type Mesh,
+  MeshSchema,
+  type Scene,
+  SceneSchema,
+  type Script,
+  ScriptSchema,
+} from "../../gen/carom/v1/scene_pb.js";
 import { BadValue, type FileError, quote } from "../input/errors.js";
 import { MAX_MESH_COORDINATE } from "../input/limits.js";
 import { describe, type Document, isBlank, isNull, type Node } from "./document.js";
 import { adviceOnUnknownKey, checkedText, findField, parseValue, shapeOf } from "./fields.js";
 
-/** A mesh of the scene that names a file. */
-export interface MeshReference {
-  readonly mesh: Mesh;
+/** A part of the scene that names a file. */
+export interface FileReference {
+  readonly holder: Mesh | Asset | Script;
   /** Makes an error that points at the name. */
   readonly blame: (problem: string) => FileError;
 }
 
 // A `path` names a value in errors as the server would: "colliders[2].box".
 class SceneReader {
-  readonly references: MeshReference[] = [];
+  readonly references: FileReference[] = [];
 
   constructor(private readonly document: Document) {}
 
@@ -44,9 +53,7 @@ class SceneReader {
       if (isNull(value)) this.#readNull(key, value, message, field, fieldPath);
       else this.#readField(value, message, field, fieldPath);
     }
-    if (isMessage(message.message, MeshSchema)) {
-      this.#finishMesh(message.message, node, path, (field) => given.get(field)?.value ?? node);
-    }
+    this.#finish(message.message, node, path, (field) => given.get(field)?.value ?? node);
     return message;
   }
 
@@ -143,8 +150,27 @@ class SceneReader {
     }
   }
 
+  #finish(holder: Message, node: Node, path: string, valueOf: (field: DescField) => Node): void {
+    const refer = (holder: FileReference["holder"], field: DescField) => {
+      const blame = (problem: string) => this.#error(valueOf(field), `${path}.file`, problem);
+      // As in "parts\ramp.obj", where YAML has read \r as an escape.
+      if (/[^ -\uFFFF]/.test(holder.file)) throw blame("has a control character: write / in place of \\");
+      if (holder.file !== "") this.references.push({ holder, blame });
+    };
+    if (isMessage(holder, MeshSchema)) {
+      this.#checkMesh(holder, node, path, valueOf);
+      refer(holder, MeshSchema.field.file);
+    } else if (isMessage(holder, AssetSchema)) {
+      if (!holder.file === !holder.hash) throw this.#error(node, path, "give one of: file or hash");
+      refer(holder, AssetSchema.field.file);
+    } else if (isMessage(holder, ScriptSchema)) {
+      if (holder.file && holder.source) throw this.#error(node, path, "give one of: file or source");
+      refer(holder, ScriptSchema.field.file);
+    }
+  }
+
   // Arrays reach the server as an upload, apart from the scene, so its refusal could not name their line.
-  #finishMesh(mesh: Mesh, node: Node, path: string, valueOf: (field: DescField) => Node): void {
+  #checkMesh(mesh: Mesh, node: Node, path: string, valueOf: (field: DescField) => Node): void {
     const errorIn = (field: DescField, problem: string, number?: number) => {
       const value = valueOf(field);
       const items = value.kind === "list" && number !== undefined ? value.children : [];
@@ -152,14 +178,11 @@ class SceneReader {
       const item = items[index];
       return this.#error(item ?? value, `${path}.${field.name}${item ? `[${index}]` : ""}`, problem);
     };
-    const { file, triangles, vertices } = MeshSchema.field;
+    const { triangles, vertices } = MeshSchema.field;
     const hasArrays = mesh.vertices.length > 0 || mesh.triangles.length > 0;
     if ([hasArrays, mesh.file, mesh.hash].filter(Boolean).length !== 1) {
       throw this.#error(node, path, "give one of: file, hash, or vertices and triangles");
     }
-    // As in "parts\ramp.obj", where YAML has read \r as an escape.
-    if (/[^ -\uFFFF]/.test(mesh.file)) throw errorIn(file, "has a control character: write / in place of \\");
-    if (mesh.file !== "") this.references.push({ mesh, blame: (problem) => errorIn(file, problem) });
     if (hasArrays && mesh.triangles.length === 0) throw errorIn(triangles, "needs at least one triangle");
     const count = mesh.vertices.length / 3;
     mesh.triangles.forEach((vertex, at) => {
@@ -171,7 +194,7 @@ class SceneReader {
   }
 }
 
-export function readScene(document: Document): { scene: Scene; references: MeshReference[] } {
+export function readScene(document: Document): { scene: Scene; references: FileReference[] } {
   const reader = new SceneReader(document);
   const { message } = reader.readMessage(document.root, SceneSchema, "");
   return { scene: message as Scene, references: reader.references };

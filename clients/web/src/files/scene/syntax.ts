@@ -1,7 +1,7 @@
 // From a scene file's bytes to js-yaml's events, with the usual causes of a failure named.
 import { EVENT_ID, type Event, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
 
-import { FileError } from "../input/errors.js";
+import { FileError, SEEMS_CUT_OFF } from "../input/errors.js";
 import { checkValueCount, MAX_DOCUMENT_DEPTH } from "../input/limits.js";
 
 const LINE_END = /\r\n?|\n/g;
@@ -24,10 +24,14 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
-function decode(name: string, bytes: Uint8Array): string {
+/** By the byte-order mark. */
+export function encodingOf(bytes: Uint8Array): string {
   const mark = bytes.subarray(0, 2).join();
-  const encoding = mark === "255,254" ? "utf-16le" : mark === "254,255" ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
+  return mark === "255,254" ? "utf-16le" : mark === "254,255" ? "utf-16be" : "utf-8";
+}
+
+function decode(name: string, bytes: Uint8Array): string {
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
   // The decoder leaves U+FFFD where the bytes are wrong. Zeros are UTF-16 without its mark, or no text.
   const damage = text.search(/[\0\uFFFD]/);
   if (damage < 0) return text;
@@ -48,6 +52,7 @@ function hint(text: string, fault: YAMLException): string {
     if (code.includes("\u00A0")) return ` (${where} has a no-break space)`;
   }
   if (/^ *\t/.test(lines.at(-1) ?? "")) return " (indent with spaces, not tabs)";
+  if (fault.reason.startsWith("unexpected end") && !/[\r\n]$/.test(text)) return SEEMS_CUT_OFF;
   if (fault.reason.includes("implicit key")) return " (write key: value, with a space after the colon)";
   if (fault.reason !== UNINDENTED) return "";
   return " (close the bracket or quote that is open, or indent this line further than its key)";
