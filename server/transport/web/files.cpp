@@ -10,15 +10,49 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::map<std::string, std::string> kContentTypes{{".html", "text/html; charset=utf-8"},
-                                                       {".js", "text/javascript; charset=utf-8"},
+// Only what pages are made of, so that a key or a configuration that is left in the folder stays private.
+const std::map<std::string, std::string> kContentTypes{// Documents and code.
+                                                       {".html", "text/html; charset=utf-8"},
                                                        {".css", "text/css; charset=utf-8"},
+                                                       {".js", "text/javascript; charset=utf-8"},
+                                                       {".mjs", "text/javascript; charset=utf-8"},
+                                                       {".wasm", "application/wasm"},
+                                                       {".glsl", "text/plain; charset=utf-8"},
                                                        {".txt", "text/plain; charset=utf-8"},
+                                                       {".json", "application/json"},
+                                                       {".webmanifest", "application/manifest+json"},
+                                                       // Pictures and textures.
                                                        {".svg", "image/svg+xml"},
                                                        {".png", "image/png"},
                                                        {".jpg", "image/jpeg"},
-                                                       {".json", "application/json"},
-                                                       {".glb", "model/gltf-binary"}};
+                                                       {".jpeg", "image/jpeg"},
+                                                       {".gif", "image/gif"},
+                                                       {".webp", "image/webp"},
+                                                       {".avif", "image/avif"},
+                                                       {".ico", "image/vnd.microsoft.icon"},
+                                                       {".ktx2", "image/ktx2"},
+                                                       {".hdr", "image/vnd.radiance"},
+                                                       {".exr", "image/x-exr"},
+                                                       // Models.
+                                                       {".glb", "model/gltf-binary"},
+                                                       {".gltf", "model/gltf+json"},
+                                                       {".bin", "application/octet-stream"},
+                                                       {".obj", "model/obj"},
+                                                       {".mtl", "model/mtl"},
+                                                       {".stl", "model/stl"},
+                                                       {".ply", "application/octet-stream"},
+                                                       // Sounds.
+                                                       {".wav", "audio/wav"},
+                                                       {".ogg", "audio/ogg"},
+                                                       {".opus", "audio/ogg"},
+                                                       {".mp3", "audio/mpeg"},
+                                                       {".m4a", "audio/mp4"},
+                                                       {".flac", "audio/flac"},
+                                                       // Fonts.
+                                                       {".woff", "font/woff"},
+                                                       {".woff2", "font/woff2"},
+                                                       {".ttf", "font/ttf"},
+                                                       {".otf", "font/otf"}};
 
 std::string Contents(const fs::path& path) {
   std::string bytes(fs::file_size(path), '\0');

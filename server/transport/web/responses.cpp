@@ -17,10 +17,14 @@ using beast::http::status;
 using beast::http::verb;
 
 constexpr std::string_view kText = "text/plain; charset=utf-8";
-// Nothing comes from elsewhere, no text becomes code, and no other site frames a page.
+// Nothing comes from elsewhere, no markup becomes code, and no other site frames a page. Loaders of models
+// reach the textures and buffers within a file by blob: and data:, and start their decoders' workers by
+// blob:.
 constexpr std::string_view kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; style-src 'self'; "
+    "img-src 'self' blob: data:; media-src 'self' blob: data:; font-src 'self' data:; "
+    "connect-src 'self' blob: data:; manifest-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'";
 
 const access::AccessRule kHealthRule{.least_role = std::nullopt, .path = "/healthz"};
 const access::AccessRule kMetricsRule{.least_role = server::Role::kAdmin,

@@ -46,10 +46,11 @@ class Site : public ::testing::Test {
 
 TEST_F(Site, PagesComeWithAPolicyThatAllowsOnlyTheirOwnFiles) {
   for (const char* path : {"/", "/index.html", "/?session=a/b"}) {
-    EXPECT_THAT(HttpGet(server.http_address(), path),
-                AllOf(StartsWith("HTTP/1.1 200"), HasSubstr("Content-Type: text/html"), EndsWith("the page"),
-                      HasSubstr("Content-Security-Policy: default-src 'none'; script-src 'self';"),
-                      HasSubstr("frame-ancestors 'none'"), HasSubstr("nosniff"), Not(HasSubstr("unsafe"))));
+    EXPECT_THAT(
+        HttpGet(server.http_address(), path),
+        AllOf(StartsWith("HTTP/1.1 200"), HasSubstr("Content-Type: text/html"), EndsWith("the page"),
+              HasSubstr("Content-Security-Policy: default-src 'none'; script-src 'self' 'wasm-unsafe-eval';"),
+              HasSubstr("frame-ancestors 'none'"), HasSubstr("nosniff"), Not(HasSubstr("'unsafe"))));
   }
   EXPECT_THAT(HttpGet(server.http_address(), "/Gro%C3%9Fe%20Karte.PNG"),
               AllOf(HasSubstr("image/png"), EndsWith("picture")));
