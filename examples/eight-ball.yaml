@@ -3,14 +3,14 @@ labels: {game: eight-ball}
 metadata: {title: Eight-ball}
 gravity: [0, -9.81, 0]
 precision: 0.0002
-camera: {position: [0.04, 2.3, 1.15], target: [0.04, 0, 0.02]}
+camera: {position: [0.05, 1.85, 0.8], target: [0.05, 0, 0.06]}
 script: {file: eight-ball/rules.lua}
 lobby: {min_players: 2, min_to_continue: 1, early_start: true, lock_seats: true}
 
 seats:
   - &seat
     name: host
-    strikes: [{group: cue, max_impulse: 1.3, at_rest: true, plane: [0, 1, 0], max_offset: 0.5}]
+    strikes: [{group: cue, max_impulse: 1.5, at_rest: true, plane: [0, 1, 0], max_offset: 0.5}]
     places: [{group: cue, at_rest: true, region: {min: [-0.97, 0.028575, -0.47], max: [0.97, 0.028575, 0.47]}}]
     rights: {strike: false, place: false}
   - {<<: *seat, name: guest}
@@ -18,7 +18,7 @@ counters: [{name: host, color: "#f5c451"}, {name: guest, color: "#6fb7ff"}]
 
 colliders:
   - {name: bed, mesh: {file: eight-ball/bed.obj}, hidden: true,
-     material: {restitution: 0, friction: 0.2, rolling_resistance: 0.018, spinning_resistance: 0.05}}
+     material: {restitution: 0, friction: 0.2, rolling_resistance: 0.013, spinning_resistance: 0.05}}
   # A cushion's nose is above a ball's centre, as on a real table. It presses the ball down, so that the ball's own
   # roll cannot make it climb.
   - {name: cushions, mesh: {file: eight-ball/cushions.obj}, hidden: true, material: {restitution: 0.9, friction: 0.18}}

@@ -34,7 +34,7 @@ colliders:
 
   # The horseshoe. A cup is a hole in the felt's mesh, and its sensor lies at the bottom.
   - &felt {name: felt 1, mesh: {file: golf/felt-1.obj, smooth: 30}, position: [0, 0, 0], hidden: true, group: felt,
-           material: {restitution: 0.25, friction: 0.5, rolling_resistance: 0.085, spinning_resistance: 0.15}}
+           material: {restitution: 0.25, friction: 0.5, rolling_resistance: 0.078, spinning_resistance: 0.15}}
   - &rails {name: rails 1, mesh: {file: golf/rails-1.obj, smooth: 30}, position: [0, 0, 0], hidden: true, group: wood,
             material: {restitution: 0.85}}
   - &cup {name: cup 1, cylinder: {radius: 0.07, half_height: 0.005}, position: [0.72, -0.105, 0.9], sensor: true,
@@ -51,7 +51,7 @@ colliders:
   # The windmill, whose sails pass in front of its door.
   - {<<: *felt, name: felt 3, mesh: {file: golf/felt-3.obj, smooth: 30}, position: [6.4, 0, 0]}
   - {<<: *rails, name: rails 3, mesh: {file: golf/rails-3.obj, smooth: 30}, position: [6.4, 0, 0]}
-  - {<<: *cup, name: cup 3, position: [6.4, -0.105, -1.15]}
+  - {<<: *cup, name: cup 3, position: [6.22, -0.105, -1.2]}
   - {name: mill, mesh: {file: golf/mill.obj}, position: [6.4, 0, 0], hidden: true, group: wood,
      material: {restitution: 0.7}}
   - &sails {name: sails, box: {half_extents: [0.08, 0.58, 0.008]}, position: [6.4, 0.6, 0.31], rotation: [0, 0, 30],

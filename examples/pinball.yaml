@@ -32,7 +32,7 @@ seats:
         press: {drive: {collider: right flipper, to: 55}}
         release: {drive: {collider: right flipper, to: 0, speed: 18}}
 colliders:
-  - {name: playfield, plane: {}, hidden: true, material: {restitution: 0.2, friction: 0.12, rolling_resistance: 0.004}}
+  - {name: playfield, plane: {}, hidden: true, material: {restitution: 0.2, friction: 0.12, rolling_resistance: 0.002}}
   - {name: glass, plane: {}, position: [0, 0.032, 0], hidden: true, material: {restitution: 0.2}}
   - {name: walls, mesh: {file: pinball/walls.obj, smooth: 32}, hidden: true, material: {restitution: 0.45}}
   - {name: rubbers, mesh: {file: pinball/rubbers.obj, smooth: 32}, hidden: true,
@@ -74,7 +74,7 @@ colliders:
     rotation: [0, 40, 0]
     pivot: [0.02, 0, 0]
     hinge: {axis: [0, -1, 0], inertia: 1e-6, limits: [0, 80], stiffness: 0.0004, rest: -20, damping: 0.00002}
-    material: {restitution: 0.55}
+    material: {restitution: 0.25}
     hidden: true
   - <<: *gate
     name: left gate
@@ -84,7 +84,7 @@ colliders:
 
   # A kick adds its speed to every bounce.
   - &bumper {name: bumper 1, cylinder: {radius: 0.026, half_height: 0.016}, position: [-0.068, 0.016, -0.275],
-             material: {restitution: 0.5, kick: 0.8}, group: bumpers, hidden: true}
+             material: {restitution: 0.5, kick: 0.95}, group: bumpers, hidden: true}
   - {<<: *bumper, name: bumper 2, position: [0.068, 0.016, -0.275]}
   - {<<: *bumper, name: bumper 3, position: [0, 0.016, -0.175]}
   - &sling {name: sling 1, box: {half_extents: [0.046, 0.016, 0.002]}, position: [-0.1162, 0.016, 0.2393],

@@ -4,7 +4,7 @@ labels: {game: sumo}
 metadata: {title: Sumo}
 gravity: [0, -9.81, 0]
 drag: 0.35
-camera: {position: [0, 7.6, 6.6], target: [0, -0.2, 0.2]}
+camera: {position: [0, 5.6, 5.2], target: [0, -0.2, 0.45]}
 script: {file: sumo/rules.lua}
 lobby: {min_players: 2, min_to_continue: 1, early_start: true}
 

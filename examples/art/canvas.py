@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .image import filled, grid, paint, within
 from .mesh import Floats, floats
 
-# Each glyph is some strokes through points of a grid 4 wide and 6 high. A point is two digits: right, and down.
+# A glyph is some strokes on a grid 4 wide and 6 high. A point is two digits: right, and down.
 _ROUND = "10 30 41 45 36 16 05 01 10"
 _GLYPHS = {
     " ": "",

@@ -53,7 +53,7 @@ local function has_room(id, position)
   return math.abs(position[1]) < 0.97 and math.abs(position[3]) < 0.47
 end
 
--- Brings a ball back from the tray, to the nearest free place on the line across the table at x.
+-- Brings a ball back, to the nearest free place on the line across the table at x.
 local function respot(id, x)
   for step = 0, 200 do
     -- A line can be full, so after 20 steps across, the search goes on in the next one towards the centre.
@@ -111,7 +111,12 @@ end
 
 local function stop_turn()
   for _, timer in ipairs{"place", "strike", "warning", "time"} do carom.cancel(timer) end
-  carom.apply{change_seat = {rights = {strike = false, place = false}, status = ""}}
+  carom.apply{change_seat = {rights = {strike = false, place = false}}}
+end
+
+local function announce(status)
+  carom.apply{set_display = {status = status}}
+  carom.apply{change_seat = {status = ""}}
 end
 
 local function begin_turn()
@@ -124,7 +129,7 @@ local function begin_turn()
     mine, theirs = mine .. ", ball in hand", theirs .. ", ball in hand"
   end
   stop_turn()
-  carom.apply{set_display = {status = state.news .. theirs}}
+  announce(state.news .. theirs)
   carom.apply{change_seat = {seat = seat, rights = {strike = true, place = state.in_hand}, status = state.news .. mine}}
 
   if not player_in(seat) then
@@ -145,7 +150,7 @@ end
 local function finish(winner, reason)
   stop_turn()
   state.turn = nil
-  carom.apply{set_display = {status = reason}}
+  announce(reason)
   carom.apply{end_round = {winner = winner}}
 end
 
@@ -215,15 +220,14 @@ end
 
 -- The computer -------------------------------------------------------------------------------------------------------
 
--- Returns the first thing that a ball would meet, or with `reflections` the last.
-local function first_hit(id, from, direction, distance, reflections)
+-- Returns the id of the first ball that a ball would meet, after at most `reflections` cushions.
+local function first_ball(id, from, direction, distance, reflections)
   -- A little narrower than the ball, or it would graze the cloth.
   local hits = carom.query{cast = {origin = from, direction = direction, distance = distance, radius = 0.99 * RADIUS,
                                    reflections = reflections, reach = {ignore_particle = id}}}.hits
   for _, hit in ipairs(hits) do
-    if hit.particle then return hit end
+    if hit.particle then return hit.particle end
   end
-  return hits[1]
 end
 
 -- Lists each ball that has a clear way into a pocket. `contact` is where the cue ball must be as it hits that ball.
@@ -233,21 +237,16 @@ local function open_pots(targets)
     local position = carom.ball(id).position
     for _, pocket in ipairs(POCKETS) do
       local line, length = towards(position, pocket.at)
-      if dot(line, pocket.inward) > pocket.widest or length < 0.08 then
-        local hit = first_hit(id, position, line, length)
-        if not (hit and hit.particle) then
-          pots[#pots + 1] = {id = id, line = line, length = length, contact = along(position, line, -2 * RADIUS)}
-        end
+      local fits = dot(line, pocket.inward) > pocket.widest or length < 0.08
+      if fits and not first_ball(id, position, line, length) then
+        pots[#pots + 1] = {id = id, line = line, length = length, contact = along(position, line, -2 * RADIUS)}
       end
     end
   end
   return pots
 end
 
-local function can_reach(id, from, direction)
-  local hit = first_hit(CUE, from, direction, 3)
-  return hit and hit.particle == id
-end
+local function can_reach(id, from, direction) return first_ball(CUE, from, direction, 3) == id end
 
 -- Returns the direction and the speed of the easiest pot: a short and straight one.
 local function easiest_pot(cue, targets)
@@ -257,7 +256,7 @@ local function easiest_pot(cue, targets)
     local cut = dot(direction, pot.line)
     local difficulty = (distance + 0.3) * (pot.length + 0.1) / (cut * cut)
     if cut > 0.3 and difficulty < least and can_reach(pot.id, cue, direction) then
-      best, best_speed, least = direction, 0.7 + 0.4 * distance + (0.5 + 0.7 * pot.length) / cut, difficulty
+      best, best_speed, least = direction, 0.6 + 0.4 * distance + (0.45 + 0.6 * pot.length) / cut, difficulty
     end
   end
   return best, best_speed
@@ -271,8 +270,7 @@ local function fair_hit(cue, targets)
   end
   for degrees = 1, 360, 3 do
     local direction = {math.cos(math.rad(degrees)), 0, math.sin(math.rad(degrees))}
-    local hit = first_hit(CUE, cue, direction, 3, 1)
-    if hit and targets[hit.particle] then return direction end
+    if targets[first_ball(CUE, cue, direction, 3, 1)] then return direction end
   end
   return (towards(cue, carom.ball(next(targets)).position))
 end
@@ -300,7 +298,7 @@ local function computer_strikes()
   local cue, targets = carom.ball(CUE).position, targets_of(state.turn)
   local direction, speed, height
   if state.breaking then
-    direction, speed, height = towards(cue, carom.ball(1).position), 7.5, 0
+    direction, speed, height = towards(cue, carom.ball(1).position), 8.5, 0
   else
     -- It strikes low, so that the cue ball does not follow the other into the pocket.
     direction, speed = easiest_pot(cue, targets)
@@ -349,10 +347,11 @@ function on_event(event)
     stop_turn()
     state.stalled[event.seat] = nil
     state.shot = {targets = targets_of(event.seat), potted = {}}
-    carom.apply{set_display = {status = ""}}
   elseif not shot then
     -- The computer takes over from a player who leaves.
     if event.type == "joined" or event.type == "left" then begin_turn() end
+    -- A ball that drops between shots is brought back, or it would fall for ever.
+    if event.type == "enter" then respot(event.particle, event.particle == CUE and HEAD_STRING or FOOT_SPOT) end
   elseif event.type == "impact" or event.type == "enter" then
     watch(shot, event)
   elseif event.type == "rest" then

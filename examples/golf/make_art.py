@@ -1,13 +1,17 @@
-"""Makes the meshes, models and sounds of golf.yaml. In examples/, run: python3 -m golf.make_art
+"""Makes the meshes, models and sounds of golf.yaml.
 
 Each hole is made about its own origin, with the felt at y = 0 and the tee towards +z.
 """
 
+import sys
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from art.canvas import Canvas
 from art.glb import Part, write_glb
@@ -26,6 +30,8 @@ RAIL = [(0, -0.01), (0, 0.065), (0.014, 0.079), (0.05, 0.079), (0.064, 0.065), (
 
 Point = tuple[float, float]
 
+TROUGH: list[Point] = [(-0.075, 0.06), (-0.075, 0), (0.075, 0), (0.075, 0.06)]
+
 
 @dataclass
 class Hole:
@@ -36,6 +42,7 @@ class Hole:
     color: str
     bridges: list[Mesh] = field(default_factory=list)  # They play as felt does, and are drawn as scenery.
     scenery: list[Mesh] = field(default_factory=list)
+    glass: list[Mesh] = field(default_factory=list)
 
 
 def ease(share: ArrayLike) -> Floats:
@@ -53,7 +60,9 @@ def round_green(center: Point, radius: float, half_mouth: float, facing: float) 
 def tee_end(x: float, z: float) -> Floats:
     """The near end of a lane, from its right side to its left."""
     inner = HALF_LANE - 0.15
-    return np.vstack([arc((x + inner, z - 0.15), 0.15, 0, 90, 5), arc((x - inner, z - 0.15), 0.15, 90, 180, 5)])
+    return np.vstack(
+        [arc((x + inner, z - 0.15), 0.15, 0, 90, 5), arc((x - inner, z - 0.15), 0.15, 90, 180, 5)]
+    )
 
 
 def with_cup(outline: ArrayLike, x: float, z: float) -> Mesh:
@@ -71,24 +80,30 @@ def horseshoe() -> Hole:
     rows = [np.insert(side(0.25 + 0.7 * out), 1, bank * out**2, axis=1) for out in np.linspace(0, 1, 8)]
     start, green = tee_end(-0.6, 1.3), round_green((0.6, 0.82), 0.6, HALF_LANE, -90)
     first, last = (floats([row[end, ::2] for row in rows]) for end in (0, -1))
-    felt = [loft(rows), polygon(np.vstack([start, first[::-1]])), with_cup(np.vstack([green, last]), 0.72, 0.9)]
-    rail = np.vstack([at_height(start, 0), rows[-1][:-1], at_height(green, 0), rows[0][-2::-1], at_height(start[:1], 0)])
+    felt = [
+        loft(rows),
+        polygon(np.vstack([start, first[::-1]])),
+        with_cup(np.vstack([green, last]), 0.72, 0.9),
+    ]
+    rail = np.vstack(
+        [at_height(start, 0), rows[-1][:-1], at_height(green, 0), rows[0][-2::-1], at_height(start[:1], 0)]
+    )
     return Hole(felt, [rail], (-0.6, 1), (0.72, 0, 0.9), "#f2b632")
 
 
-def loop_track() -> Mesh:
-    """A trough that goes once round, and meanwhile moves aside to pass itself."""
-    radius, half = 0.24, 0.075
-    section = [(-half, 0), (half, 0), (half, 0.06), (half + 0.012, 0.06), (half + 0.012, -0.012)]
-    section += [(-across, up) for across, up in section[:1:-1]]
+def along_loop(section: list[Point], closed: bool = False) -> Mesh:
+    """Carries (across, up) points once round the loop, which meanwhile moves aside to pass itself."""
+    radius = 0.22
     stations = [(0.0, z) for z in (0.3, 0.15, 0.04)]
     stations += [(turn, 0.0) for turn in np.linspace(0, 1, 41)]
     stations += [(1.0, z) for z in (-0.04, -0.15, -0.3)]
     rows = []
     for turn, z in stations:
         x, sin, cos = 0.19 * float(ease(turn)) - 0.095, np.sin(2 * np.pi * turn), np.cos(2 * np.pi * turn)
-        rows.append([(x + across, radius - (radius - up) * cos, z - (radius - up) * sin) for across, up in section])
-    return loft(rows, closed=True)
+        rows.append(
+            [(x + across, radius - (radius - up) * cos, z - (radius - up) * sin) for across, up in section]
+        )
+    return loft(rows, closed)
 
 
 def loop() -> Hole:
@@ -98,14 +113,15 @@ def loop() -> Hole:
     funnel = np.vstack([right, tee_end(-0.095, 1.5), left[::-1]])
     green = np.vstack([[(0.17, -0.3)], round_green((0.095, -1.15), 0.6, 0.3, 90)[::-1], [(0.02, -0.3)]])[::-1]
     felt = [polygon(funnel), with_cup(green, 0.22, -1.2)]
-    track = loop_track()
-    stripes = np.where(abs(track.normals[:, :1]) > 0.7, track.painted(RED).colors, track.painted("#ffd23f").colors)
+    bar = [(0.075, -0.012), (0.075, 0.04), (0.087, 0.04), (0.087, -0.012)]
+    sides = [along_loop([(side * across, up) for across, up in bar], closed=True) for side in (-1, 1)]
+    glass = along_loop(TROUGH[1:3]).painted("#ffe066")
     footing = box(0.2, 0.064, 0.3).moved(y=-0.077).painted(STONE)
-    posts = [cylinder(0.014, LAWN, 0.5, 10).moved(x=x).painted(CREAM) for x in (-0.23, 0.23)]
-    beam = tube([(-0.26, 0.505, 0), (0.26, 0.505, 0)], 0.016).painted(CREAM)
-    scenery = [replace(track, colors=stripes), footing, beam, *posts]
+    posts = [cylinder(0.014, LAWN, 0.46, 10).moved(x=x).painted(CREAM) for x in (-0.23, 0.23)]
+    beam = tube([(-0.26, 0.465, 0), (0.26, 0.465, 0)], 0.016).painted(CREAM)
+    scenery = [join(sides).painted("#ff7a2e"), footing, beam, *posts]
     rails = [at_height(funnel, 0), at_height(green, 0)]
-    return Hole(felt, rails, (-0.095, 1.2), (0.22, 0, -1.2), "#3f8fdd", scenery=scenery)
+    return Hole(felt, rails, (-0.095, 1.2), (0.22, 0, -1.2), "#3f8fdd", scenery=scenery, glass=[glass])
 
 
 def upright(outline: ArrayLike, back: float, front: float) -> Mesh:
@@ -118,7 +134,9 @@ MILL_TOWER = [(0.3, 0.27), (0.18, 0.74)]
 
 
 def mill_walls() -> Mesh:
-    base = upright(np.vstack([DOOR, [(0.43, LAWN), (0.43, 0.24), (0, 0.3), (-0.43, 0.24), (-0.43, LAWN)]]), -0.22, 0.22)
+    base = upright(
+        np.vstack([DOOR, [(0.43, LAWN), (0.43, 0.24), (0, 0.3), (-0.43, 0.24), (-0.43, LAWN)]]), -0.22, 0.22
+    )
     tower = lathe(MILL_TOWER, 8, 20, 22.5, 382.5).scaled(z=0.78)
     return join([base.painted("#c8674a"), tower.painted(CREAM)])
 
@@ -126,7 +144,9 @@ def mill_walls() -> Mesh:
 def windmill() -> Hole:
     outline = np.vstack([tee_end(0, 1.5), round_green((0, -1.05), 0.62, HALF_LANE, 90)])
     eaves = [(-0.46, 0.235), (0, 0.3), (0.46, 0.235), (0.46, 0.26), (0, 0.325), (-0.46, 0.26)]
-    arch = np.vstack([DOOR * floats([0.99, 0.99]), [(0.14, LAWN)], arc((0, 0.1), 0.14, 0, 180, 8), [(-0.14, LAWN)]])
+    arch = np.vstack(
+        [DOOR * floats([0.99, 0.99]), [(0.14, LAWN)], arc((0, 0.1), 0.14, 0, 180, 8), [(-0.14, LAWN)]]
+    )
     cap = lathe([(0, 0.73), (0.22, 0.73), (0.19, 0.82), (0.11, 0.9), (0, 0.95)], 8, 20, 22.5, 382.5)
     window = join([box(0.05, 0.05, 0.004).painted(CREAM), box(0.038, 0.038, 0.006).painted("#35506b")])
     scenery = [
@@ -140,7 +160,7 @@ def windmill() -> Hole:
         *(window.turned(x=-13).moved(0, 0.52, 0.218).turned(y=yaw) for yaw in (-90, 90)),
     ]
     rail = at_height(np.vstack([outline, outline[:1]]), 0)
-    return Hole([with_cup(outline, 0, -1.15)], [rail], (0, 1.2), (0, 0, -1.15), RED, scenery=scenery)
+    return Hole([with_cup(outline, -0.18, -1.2)], [rail], (0, 1.2), (-0.18, 0, -1.2), RED, scenery=scenery)
 
 
 def sails() -> Mesh:
@@ -169,13 +189,19 @@ def island() -> Hole:
     mound = lathe([(radius, 0.03 * ease((0.44 - radius) / 0.24)) for radius in radii], CUP_STEPS).moved(z=-1)
     felt = [polygon(start), polygon(shore, 0, [circle((0, -1), 0.48, CUP_STEPS)]), mound]
 
-    scenery = [loft([at_height(shore, -0.001), at_height(1.1 * shore + floats([0, 0.1]), LAWN)], True).painted("#d9c48f")]
-    for i, (near, far) in enumerate(zip(stations, stations[1:], strict=False)):
+    scenery = [
+        loft([at_height(shore, -0.001), at_height(1.1 * shore + floats([0, 0.1]), LAWN)], True).painted(
+            "#d9c48f"
+        )
+    ]
+    for i, (near, far) in enumerate(pairwise(stations)):
         tilt = np.degrees(np.arctan2(deck(far) - deck(near), near - far))
         plank = box(0.17, 0.01, 0.026).moved(y=-0.01).turned(x=tilt).painted(WOOD if i % 2 else "#d4a268")
         scenery.append(plank.moved(0, (deck(near) + deck(far)) / 2, (near + far) / 2))
     for z in stations[4::6]:
-        scenery += [cylinder(0.02, LAWN, deck(z) - 0.01, 8).moved(x, 0, z).painted(DARK_WOOD) for x in (-0.15, 0.15)]
+        scenery += [
+            cylinder(0.02, LAWN, deck(z) - 0.01, 8).moved(x, 0, z).painted(DARK_WOOD) for x in (-0.15, 0.15)
+        ]
     rails = [at_height(start, 0), at_height(shore[7:-7], 0)]
     return Hole(felt, rails, (0, 1.2), (0, 0.03, -1), "#9a62d6", [bridge], [*scenery, pond().moved(z=-0.55)])
 
@@ -211,13 +237,17 @@ def rail(path: Floats, color: str) -> tuple[Mesh, Mesh]:
     foot = (path + 0.064 * outwards) * floats([1, 0, 1]) + floats([0, LAWN, 0])
     top, wall = [loft(rows)], [loft([rows[-1], foot])]
     for end in () if closed else (0, -1):
-        top.append(from_triangles([row[end] for row in rows], [(0, i, i + 1) for i in range(1, len(RAIL) - 1)]))
+        top.append(
+            from_triangles([row[end] for row in rows], [(0, i, i + 1) for i in range(1, len(RAIL) - 1)])
+        )
         wall.append(loft([[rows[0][end], rows[-1][end]], [path[end] + floats([0, LAWN, 0]), foot[end]]]))
     return join(top).painted(color), join(wall).painted(STONE)
 
 
 def cup() -> Mesh:
-    wall = lathe([(CUP_RADIUS, 0), (CUP_RADIUS, -0.035), (CUP_RADIUS, -CUP_DEPTH), (0, -CUP_DEPTH)], CUP_STEPS)
+    wall = lathe(
+        [(CUP_RADIUS, 0), (CUP_RADIUS, -0.035), (CUP_RADIUS, -CUP_DEPTH), (0, -CUP_DEPTH)], CUP_STEPS
+    )
     return wall.shaded(lambda points: 1 + 7 * points[:, 1])
 
 
@@ -248,9 +278,12 @@ def write_hole(number: int, hole: Hole) -> None:
         polygon(circle((x, z), 0.06, 16), 0.001, [circle((x, z), 0.048, 16)]),
         lathe([(CUP_RADIUS + 0.01, 0.001), (CUP_RADIUS, 0.001)], CUP_STEPS).moved(*hole.cup),
     ]
+    # Lighter felt is higher, so that a slope can be read from above.
+    felt = join(hole.felt).shaded(lambda points: 0.8 + 0.2 * (points[:, 1] / 0.2).clip(0) ** 0.5)
     parts = [
-        Part(join(hole.felt).mapped((0, 0), (0.5, 0.5)), turf("#3cc065", "#1f9a4b", 96, 1)),
+        Part(felt.mapped((0, 0), (0.5, 0.5)), turf("#5ae883", "#2dbd5f", 96, 1)),
         Part(join([*tops, *walls, liner, *marks, *hole.scenery])),
+        *(Part(mesh, opacity=0.55) for mesh in hole.glass),
         *(replace(part, mesh=part.mesh.moved(*hole.cup)) for part in flag(number, hole.color)),
     ]
     write_glb(HERE / f"hole-{number}.glb", parts)
@@ -264,12 +297,19 @@ def write_garden() -> None:
     path = [stone.turned(y=37 * i).moved(0.42 * i - 1.5, 0, 2 + 0.1 * np.sin(0.9 * i)) for i in range(30)]
     write_glb(HERE / "garden.glb", [Part(lawn, picture), Part(join(path))])
 
-    crowns = [(0, 0.85, 0, 0.42, "#3f8f4a"), (0.25, 0.62, 0.12, 0.3, "#54a653"), (-0.22, 0.6, -0.05, 0.28, "#367f45")]
+    crowns = [
+        (0, 0.85, 0, 0.42, "#3f8f4a"),
+        (0.25, 0.62, 0.12, 0.3, "#54a653"),
+        (-0.22, 0.6, -0.05, 0.28, "#367f45"),
+    ]
     tree = [lump(size, i).moved(x, y, z).painted(color) for i, (x, y, z, size, color) in enumerate(crowns)]
     write_glb(HERE / "tree.glb", [Part(join([*tree, cylinder(0.06, 0, 0.6, 7).painted(DARK_WOOD)]))])
-    bush = [lump(0.22, 5).moved(y=0.1).painted("#3f8f4a"), lump(0.15, 6).moved(0.2, 0.06, 0.08).painted("#54a653")]
+    bush = [
+        lump(0.22, 5).moved(y=0.1).painted("#3f8f4a"),
+        lump(0.15, 6).moved(0.2, 0.06, 0.08).painted("#54a653"),
+    ]
     for i in range(12):
-        bloom = sphere(0.024, 4).moved(x=0.215).turned(z=15 + 5.5 * i, y=0).turned(y=137.5 * i).moved(y=0.1)
+        bloom = sphere(0.024, 4).moved(x=0.215).turned(z=15 + 5.5 * i).turned(y=137.5 * i).moved(y=0.1)
         bush.append(bloom.painted(["#ff8fb8", "#fff3b0", "#ffffff"][i % 3]))
     write_glb(HERE / "bush.glb", [Part(join(bush))])
 
@@ -285,8 +325,12 @@ def write_sounds() -> None:
         return ring(0.09, [(hertz, 1, 0.016), (2.3 * hertz, 0.5, 0.009)])
 
     sounds = {
-        "cup": mix((start, level * clack(820)) for start, level in [(0, 1), (0.11, 0.6), (0.19, 0.4), (0.24, 0.2)]),
-        "splash": mix([(0, hiss(0.6, 1500, 0.14)), (0.02, 0.8 * ring(0.2, [(330, 1, 0.04), (520, 0.6, 0.05)]))]),
+        "cup": mix(
+            (start, level * clack(820)) for start, level in [(0, 1), (0.11, 0.6), (0.19, 0.4), (0.24, 0.2)]
+        ),
+        "splash": mix(
+            [(0, hiss(0.6, 1500, 0.14)), (0.02, 0.8 * ring(0.2, [(330, 1, 0.04), (520, 0.6, 0.05)]))]
+        ),
         "knock": mix([(0, clack(540)), (0, 0.4 * hiss(0.03, 2400, 0.004))]),
         "thud": ring(0.1, [(150, 1, 0.02), (260, 0.4, 0.012)]),
     }
@@ -297,7 +341,7 @@ def write_sounds() -> None:
 if __name__ == "__main__":
     for number, hole in enumerate([horseshoe(), loop(), windmill(), island()], 1):
         write_hole(number, hole)
-    write_obj(HERE / "loop.obj", loop_track())
+    write_obj(HERE / "loop.obj", along_loop(TROUGH))
     write_obj(HERE / "mill.obj", mill_walls())
     write_glb(HERE / "sails.glb", [Part(sails())])
     (HERE / "ball.png").write_bytes(png(ball_picture()))

@@ -11,17 +11,17 @@ local RESULTS = {[-2] = "an eagle", [-1] = "a birdie", [0] = "par", [1] = "a bog
 -- Places are {x, z}, from the hole's felt. A ball that gets relief goes to the nearest of the `drops`. The camera
 -- shows the `green` while the ball is on it, and otherwise the `whole`. Their `yaw` is in degrees from +z.
 local HOLES = {
-  {name = "The horseshoe", par = 2, tee = {-0.6, 1},
+  {name = "The horseshoe", par = 3, tee = {-0.6, 1},
    whole = {at = {0.1, 0.2}, yaw = 0, distance = 3.7}, green = {at = {0.6, 0.8}, yaw = 0, distance = 2.1}},
   {name = "The loop", par = 3, tee = {-0.095, 1.2}, drops = {{-0.095, 0.8}, {0.095, -0.8}},
-   whole = {at = {0, 0.15}, yaw = 28, distance = 3.8}, green = {at = {0.095, -1.15}, yaw = 50, distance = 2.1}},
+   whole = {at = {0, 0.15}, yaw = 42, distance = 3.7}, green = {at = {0.095, -1.15}, yaw = 50, distance = 2.1}},
   {name = "The windmill", par = 3, tee = {0, 1.2}, drops = {{0, 0.75}, {0, -0.65}},
    whole = {at = {0, 0.15}, yaw = -16, distance = 3.8}, green = {at = {0, -0.9}, yaw = -100, distance = 2.3}},
-  {name = "The island", par = 3, tee = {0, 1.2},
+  {name = "The island", par = 2, tee = {0, 1.2},
    whole = {at = {0, 0.15}, yaw = 0, distance = 3.8}, green = {at = {0, -1}, yaw = 0, distance = 2.2}},
 }
 local GREEN_RADIUS = 0.75
-local PITCH = math.rad(48)
+local PITCH = math.rad(45)
 
 -- The course
 

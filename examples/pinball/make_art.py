@@ -1,12 +1,15 @@
-"""Makes the meshes, models and sounds of pinball.yaml. In examples/, run: python3 -m pinball.make_art
+"""Makes the meshes, models and sounds of pinball.yaml.
 
-The table lies in x and z, with the player at +z. What moves is placed by pinball.yaml, and modelled in its own frame.
+The table lies in x and z, with the player at +z. What moves is modelled in its own frame.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from art.canvas import Canvas
 from art.glb import Part, write_glb
@@ -66,7 +69,7 @@ def band(posts: Floats, radius: float) -> Floats:
     return np.vstack([arc(post, radius, come, come + (go - come) % 360, 8) for post, come, go in turns])
 
 
-# The room that the ball has: up the plunger's lane, round the arch, down the left, and up the right to the targets.
+# The outer wall: up the plunger's lane, round the arch, down the left, and up the right past the targets.
 # The bulge on either side turns a ball that comes down the wall towards the flippers.
 ROOM = np.vstack(
     [

@@ -10,6 +10,7 @@ local POINTS = {sling = 10, turn = 50, bumper = 100, inlane = 100, lane = 250, t
 
 local ON_PLUNGER = {0.254, 0.0135, 0.385}
 local UNDER_ARCH = {-0.03, 0.0135, -0.49}
+local ABOVE_FLIPPERS = 0.28
 local BANK = {0.1655, 0.0135, -0.0355}
 
 local function score(points)
@@ -66,7 +67,7 @@ local function serve()
 end
 
 local function next_ball()
-  state.ball = state.ball + 1
+  state.ball, state.news = state.ball + 1, nil
   set_multiplier(1)
   set_saving(true)
   serve()
@@ -170,6 +171,16 @@ timers["raise targets"] = function()
   state.down = {}
 end
 
+-- Rolling resistance can hold a ball on the very top of a post. A real machine shakes it loose too.
+timers["ball search"] = function()
+  for _, ball in ipairs(carom.balls()) do
+    if ball.motion == "resting" and ball.position[3] < ABOVE_FLIPPERS then
+      carom.apply{set_state = {id = ball.id, velocity = {0.2 * math.random() - 0.1, 0, -0.1}}}
+    end
+  end
+  carom.after(2, "ball search")
+end
+
 timers["ball lost"] = function()
   if state.saving then
     set_saving(false)
@@ -187,6 +198,7 @@ end
 function on_start()
   state.ball, state.turns, state.lit, state.down = 0, 0, {}, {}
   next_ball()
+  carom.after(2, "ball search")
 end
 
 function on_event(event)

@@ -4,7 +4,7 @@
 local BOUTS_TO_WIN = 3
 local RADIUS, MAX_FORCE = 0.32, 6 -- As in the scene.
 local BEAT = 0.1 -- Seconds between two moves of the floor, and between two decisions of the computer.
-local CHARGE_IMPULSE, CHARGE_SECONDS = 2.5, 2.5
+local CHARGE_IMPULSE, CHARGE_SECONDS = 4, 3
 local COMPUTERS = {orange = "Taro", cyan = "Hana", pink = "Momo"} -- The last seats, which people take last.
 
 -- From the outside in. The seconds are those of the bout.
@@ -57,9 +57,7 @@ end
 -- The floor leans towards the balls' weight. Late in a bout it also turns over, so that every bout ends.
 local function tilt_floor(balls, seconds)
   local x, z = 0, 0
-  for _, ball in pairs(balls) do
-    if ball.position[2] > -0.6 then x, z = x + ball.position[1], z + ball.position[3] end
-  end
+  for _, ball in pairs(balls) do x, z = x + ball.position[1], z + ball.position[3] end
   local degrees = math.min(DEGREES_PER_METRE, MOST_DEGREES / length(x, z))
   local capsize = 2.5 * math.max(0, seconds - CAPSIZE_AT)
   local wanted = {z * degrees + capsize * math.cos(seconds / 2), -x * degrees + capsize * math.sin(seconds / 2)}
@@ -89,47 +87,56 @@ end
 
 -- Wrestling ----------------------------------------------------------------------------------------------------------
 
--- Throws a ball forward along its way. The timer that allows the next charge has the seat's name.
-local function charge(seat)
-  local ball = state.balls[seat] and carom.ball(state.balls[seat])
-  if not ball then return end
-  local x, z = ball.velocity[1], ball.velocity[3]
-  local scale = CHARGE_IMPULSE / math.max(length(x, z), 0.01)
-  carom.apply{impulse = {id = ball.id, impulse = {x * scale, 0, z * scale}}}
+-- Returns the balls that are on the floor, by seat.
+local function balls_up()
+  local balls = {}
+  for seat, id in pairs(state.balls) do
+    local ball = carom.ball(id)
+    if ball and ball.position[2] > -0.6 then balls[seat] = ball end
+  end
+  return balls
+end
+
+-- Returns the way to a ball's nearest rival, as x, z and their length.
+local function way_to_rival(me, balls)
+  local best_x, best_z, least = 0, 0, math.huge
+  for _, ball in pairs(balls) do
+    local x, z = ball.position[1] - me.position[1], ball.position[3] - me.position[3]
+    if ball ~= me and length(x, z) < least then best_x, best_z, least = x, z, length(x, z) end
+  end
+  return best_x, best_z, least
+end
+
+-- Throws a ball at its nearest rival. The timer that allows the next charge has the seat's name.
+local function charge(seat, balls)
+  if not balls[seat] then return end
+  local x, z, distance = way_to_rival(balls[seat], balls)
+  local scale = CHARGE_IMPULSE / distance
+  carom.apply{impulse = {id = balls[seat].id, impulse = {x * scale, 0, z * scale}}}
   carom.apply{change_seat = {seat = seat, rights = {message = false}}}
   carom.after(CHARGE_SECONDS, seat)
 end
 
-local function nearest_rival(me, balls)
-  local nearest, least = nil, math.huge
-  for _, ball in pairs(balls) do
-    local distance = length(ball.position[1] - me.position[1], ball.position[3] - me.position[3])
-    if ball ~= me and distance < least and ball.position[2] > -0.6 then nearest, least = ball, distance end
-  end
-  return nearest, least
-end
-
--- The computer rolls at its nearest rival, unless it is about to go over the edge itself.
+-- The computer rolls at its nearest rival, unless it could then no longer stop before the edge.
 local function computer_steers(seat, balls, may_charge)
-  local me = balls[seat]
-  local p, v = me.position, me.velocity
-  local rival, distance = nearest_rival(me, balls)
-  local safe_radius = DISCS[state.floor.edge + (state.floor.warned and 1 or 0)].radius - 0.4
-  local x, z = -p[1] - v[1], -p[3] - v[3]
-  if rival and length(p[1] + 0.55 * v[1], p[3] + 0.55 * v[3]) < safe_radius then
-    x, z = rival.position[1] - p[1], rival.position[3] - p[3]
-    local on_course = x * v[1] + z * v[3] > 0.95 * distance * math.max(length(v[1], v[3]), 0.5)
-    if may_charge and on_course and distance < 1.3 and math.random() < 0.25 then charge(seat) end
-    x, z = x + 0.25 * (rival.velocity[1] - v[1]), z + 0.25 * (rival.velocity[3] - v[3])
+  local p, v = balls[seat].position, balls[seat].velocity
+  local edge = DISCS[state.floor.edge + (state.floor.warned and 1 or 0)].radius
+  local braking = 0.25 + 0.2 * length(v[1], v[3]) -- Seconds.
+  local x, z, distance = way_to_rival(balls[seat], balls)
+  if distance == math.huge or length(p[1] + braking * v[1], p[3] + braking * v[3]) > edge - 0.6 then
+    x, z = -p[1] - v[1], -p[3] - v[3]
+  else
+    local is_rival_outside = length(p[1] + x, p[3] + z) > length(p[1], p[3])
+    if may_charge and is_rival_outside and distance < 1.1 and math.random() < 0.15 then charge(seat, balls) end
+    x, z = x - 0.3 * v[1], z - 0.3 * v[3]
   end
   -- It is a little weaker than a person, and its hand shakes.
-  local angle, force = math.atan(z, x) + 0.8 * (math.random() - 0.5), 0.8 * MAX_FORCE
+  local angle, force = math.atan(z, x) + 1.2 * (math.random() - 0.5), 0.8 * MAX_FORCE
   carom.apply{act = {seat = seat, intent = {steer = {force = {force * math.cos(angle), 0, force * math.sin(angle)}}}}}
 end
 
 local function beat()
-  local balls, seconds = {}, carom.time() - state.began
-  for seat, id in pairs(state.balls) do balls[seat] = carom.ball(id) end
+  local balls, seconds = balls_up(), carom.time() - state.began
   tilt_floor(balls, seconds)
   for _, seat in ipairs(carom.seats()) do
     if state.computers[seat.name] and balls[seat.name] then
@@ -270,7 +277,7 @@ function on_event(event)
     splash(event.position)
     if state.phase == "bout" then put_out(event.group, "You are out until the next bout") end
   elseif event.type == "message" then
-    charge(event.seat)
+    charge(event.seat, balls_up())
   elseif state.champion then
     return
   elseif event.type == "joined" then
