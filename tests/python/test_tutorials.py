@@ -24,7 +24,7 @@ import numpy as np
 import pytest
 
 import carom
-from live_support import TIMEOUT, eventually
+from live_support import TIMEOUT, eventually, frames_until
 
 # The size of the viewer's window, which then covers its display.
 WIDTH, HEIGHT = 1280, 800
@@ -188,6 +188,48 @@ def test_the_game(root: Path, terminal: Terminal) -> None:
     assert_serves_the_web_viewer(terminal.localize(link_in(page)))
     server.send_signal(signal.SIGINT)
     assert server.wait(TIMEOUT) == 0
+
+
+def test_the_turns(root: Path, terminal: Terminal) -> None:
+    terminal.require("openssl")
+    blocks = blocks_of(root / "docs/start/tutorial-turns.md", "sh")
+    green, seats, turns, serve, bowl, out_of_turn, scoring, finish_end, keys, serve_all, publish = blocks
+    for block in (green, seats, turns):
+        terminal.run(block)
+    server = terminal.serve(serve)
+    terminal.run(bowl)
+    done = terminal.attempt(out_of_turn.code)
+    assert (done.returncode, done.stderr) == (1, out_of_turn.output)
+    for block in (scoring, finish_end, keys):
+        terminal.run(block)
+
+    # Beyond the page: blue takes the next end too, since red's bowls stop short.
+    with carom.connect(terminal.grpc) as connection:
+        test = connection.session("test")
+        for seat, impulse in (("blue", -3), ("red", -1)) * 2:
+            test.act(
+                seat, strike={"particle": test.state(groups="default").ids[0], "impulse": [0, 0, impulse]}
+            )
+            assert test.step(600, until_event={"types": "rest"}).stop == "event"
+        test.step(120)
+        assert (test.counters(), test.standing().winner) == ({"red": 0, "blue": 2}, "blue")
+    server.send_signal(signal.SIGINT)
+    assert server.wait(TIMEOUT) == 0
+
+    terminal.serve(serve_all)
+    link = terminal.run(publish).strip()
+    certificate = terminal.folder / "cert.pem"
+    assert_serves_the_web_viewer(link, certificate)
+    address, token = terminal.localize("lab.example.com:7450"), link.split("#token=")[1]
+    with (
+        carom.connect(address, token=token, ca_file=certificate) as guests,
+        guests.match("bowls") as red,
+        guests.match("bowls") as blue,
+    ):
+        assert frames_until(red, lambda frame: not frame.paused)[-1].seats["red"].status == "Your turn"
+        assert blue.strike(1, [0, 0, -1]).wait().error
+        assert not red.strike(1, [0, 0, -1]).wait().error
+        frames_until(blue, lambda frame: frame.seats["blue"].status == "Your turn")
 
 
 def test_the_viewers(root: Path, terminal: Terminal) -> None:
