@@ -13,10 +13,16 @@ install_chromium() {
   [[ -n ${CAROM_CHROMIUM-} ]] || install_missing chromium-headless-shell
 }
 
+# Firefox draws WebGL with Mesa.
+install_firefox() {
+  [[ -n ${CAROM_FIREFOX-} ]] || install_missing firefox-esr libegl1 libgl1 libgl1-mesa-dri
+}
+
 # test_web BIN [FILE | FOLDER | OPTION]...
 test_web() (
-  install_missing "${test_packages[@]}"
+  install_missing "${test_packages[@]}" fonts-dejavu-core
   install_chromium
+  install_firefox
   cd "$web_package" || exit
   say "Testing the web client"
   CAROM_ASSERTIONS=1 CAROM_BIN=$1 node tools/test.js "${@:2}"

@@ -13,12 +13,14 @@ add_custom_command(OUTPUT ${generated}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating the web client's messages")
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/files/* src/lib/* src/page/* src/view/*)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/files/* src/lib/* src/page/* src/view/*
+  pictures/* ${PROJECT_SOURCE_DIR}/examples/*)
+list(FILTER sources EXCLUDE REGEX "\\.pyc?$")
 # Where caromd looks for it.
 set(folder ${PROJECT_BINARY_DIR}/share/carom/web)
 add_custom_command(OUTPUT ${folder}/index.html
   COMMAND node tools/build.js ${folder}
-  DEPENDS ${sources} ${generated} tools/build.js tsconfig.json
+  DEPENDS ${sources} ${generated} tools/build.js tools/gallery.js tsconfig.json
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the web viewer"
   VERBATIM)

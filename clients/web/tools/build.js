@@ -5,8 +5,10 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { DRACO_FOLDER, DRACO_SCRIPT, dracoPlugin } from "./draco-plugin.js";
 import { packageFolder } from "./folders.js";
+import { galleryFiles } from "./gallery.js";
 
 // After gzip: the viewer with its lazy chunks, and Draco's decoder, which few pages ever load.
+// The gallery's files are not counted: a session's page loads none of them.
 const BUDGET_BYTES = 300_000;
 const DRACO_BUDGET_BYTES = 120_000;
 
@@ -85,6 +87,7 @@ const { outputFiles, metafile } = await bundle();
 clear(folder);
 mkdirSync(folder, { recursive: true });
 write(folder, "licences.txt", notices(metafile));
+for (const [name, contents] of galleryFiles()) write(folder, name, contents);
 const sizes = outputFiles.map((file) => write(folder, basename(file.path), file.contents));
 const isDraco = (file) => metafile.outputs[`bundle/${basename(file.path)}`].entryPoint === DRACO_SCRIPT;
 const draco = sizes[outputFiles.findIndex(isDraco)];

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { program, tempFolder } from "../support/folders.js";
+import { startXvfb } from "../support/xvfb.js";
 import type { Rig } from "./browser.js";
 import type { Picture } from "./pixels.js";
 
@@ -23,22 +24,9 @@ async function started(rig: Rig, child: ChildProcess): Promise<void> {
 export async function openViewer(rig: Rig, ...args: string[]) {
   const folder = tempFolder();
   const size = `${SCREEN.width}x${SCREEN.height}`;
-  const flags = [
-    "-displayfd",
-    "1",
-    "-nolisten",
-    "tcp",
-    "-noreset",
-    "-fbdir",
-    folder,
-    "-screen",
-    "0",
-    `${size}x24`,
-  ];
-  const xvfb = spawn("Xvfb", flags, { stdio: ["ignore", "pipe", "ignore"] });
-  await started(rig, xvfb);
-  const [display] = await once(xvfb.stdout, "data");
-  const env = { PATH: process.env.PATH, HOME: folder, DISPLAY: `:${parseInt(display)}` };
+  const { display, stop } = await startXvfb(size, "-fbdir", folder);
+  rig.atEnd(stop);
+  const env = { PATH: process.env.PATH, HOME: folder, DISPLAY: display };
   await started(
     rig,
     spawn(program("carom-viewer"), [...args, "--size", size], {

@@ -139,11 +139,13 @@ export class Follower extends EventEmitter<FollowTopics> {
   #key?: string;
   // Ends the stream, or the backoff before the next.
   #interrupt = () => {};
+  // Ends the stream, if there is one, and opens the next at once.
+  #restart = () => {};
 
   constructor(
     private readonly connection: Connection,
     session: string,
-    private readonly options: FollowOptions = {},
+    private options: FollowOptions = {},
     private readonly inputSource?: InputSource,
   ) {
     super();
@@ -193,6 +195,13 @@ export class Follower extends EventEmitter<FollowTopics> {
     this.#setState("ended");
   }
 
+  /** Asks for other events from now on. That takes a new stream, and so a keyframe. */
+  changeEvents({ events, maxEvents }: Pick<FollowOptions, "events" | "maxEvents">): void {
+    this.options = { ...this.options, events, maxEvents };
+    this.cursor = undefined; // A cursor goes on under its own filter.
+    this.#restart();
+  }
+
   /** Sends whatever the input source has ready. */
   wake(): void {
     this.#uplink?.flush();
@@ -216,7 +225,7 @@ export class Follower extends EventEmitter<FollowTopics> {
     }
   }
 
-  // Returns or throws why the stream ended. Returns undefined if the place has been moved.
+  // Returns or throws why the stream ended. Returns undefined if the next is to open at once.
   async #followOnce(): Promise<CaromError | undefined> {
     const { maxRate, events, maxEvents, view, movable } = this.options;
     const [session, key] = [this.#session, this.#key];
@@ -253,11 +262,16 @@ export class Follower extends EventEmitter<FollowTopics> {
     // A large session's first keyframe is slow, so a new spectator gets no timeout for it.
     if (this.figures.frames > 0 || key) uplink.setIdleTimeout(this.#idleTimeoutMs, giveUp);
     this.#interrupt = () => call.cancel();
+    let restarts = false;
+    this.#restart = () => {
+      restarts = true;
+      call.cancel();
+    };
     const stopRenewing = this.connection.onRenewal(() => call.send({ token: this.connection.token }));
     try {
       await call.done;
     } catch (error) {
-      if (this.#key !== key || this.#session !== session) return undefined;
+      if (restarts) return undefined;
       throw error;
     } finally {
       stopRenewing();
@@ -269,7 +283,7 @@ export class Follower extends EventEmitter<FollowTopics> {
     this.#session = ticket.session;
     this.#key = ticket.key;
     this.cursor = undefined;
-    this.#interrupt();
+    this.#restart();
     this.#setState("connecting");
     this.emit("moved", ticket);
   }

@@ -1,12 +1,11 @@
 // Starts a session from files that are dropped on the page or picked, and opens it.
-import { CaromError, Sessions } from "../../lib/index.js";
 import type { Server } from "../access/server.js";
 import { sessionLink } from "../browser/address.js";
 import { button, element, setText } from "../widgets/dom.js";
 import { icon } from "../widgets/icons.js";
 import type { Toasts } from "../widgets/toasts.js";
-
-const TITLE = "No session was started";
+import { createSession, NOT_STARTED } from "./create-session.js";
+import { filesIn } from "./dropped-folders.js";
 
 function carriesFiles(event: DragEvent): boolean {
   return event.dataTransfer?.types.includes("Files") === true;
@@ -25,7 +24,7 @@ export class SessionImporter {
   ) {
     setText(
       this.#prompt,
-      server.denialReason("admin") ?? "Drop a scene with its meshes, or a mesh, to start a session",
+      server.denialReason("admin") ?? "Drop a scene with its files, or a mesh, to start a session",
     );
     document.body.append(this.#picker, this.#dropOverlay);
     this.#picker.addEventListener("change", () => {
@@ -54,7 +53,11 @@ export class SessionImporter {
     on("dragleave", () => (depth = Math.max(depth - 1, 0)));
     on("drop", ({ dataTransfer }) => {
       depth = 0;
-      void this.#start([...(dataTransfer?.files ?? [])]);
+      if (dataTransfer === null) return;
+      filesIn(dataTransfer).then(
+        (files) => this.#start(files),
+        (error: unknown) => this.toasts.showError(error, NOT_STARTED),
+      );
     });
   }
 
@@ -63,46 +66,19 @@ export class SessionImporter {
     const denialReason = this.#busy
       ? "The files before these are still being read."
       : this.server.denialReason("admin");
-    if (denialReason !== undefined) return this.toasts.showError(denialReason, TITLE);
+    if (denialReason !== undefined) return this.toasts.showError(denialReason, NOT_STARTED);
     this.#busy = true;
     this.toasts.clearError();
     const done = this.toasts.showUntilDismissed(
       `Starting a session from ${files.length === 1 ? files[0].name : `${files.length} files`}…`,
     );
     try {
-      location.assign(sessionLink(await this.#create(files)));
+      location.assign(sessionLink(await createSession(this.server, files)));
     } catch (error) {
-      this.toasts.showError(error, TITLE);
+      this.toasts.showError(error, NOT_STARTED);
     } finally {
       done();
       this.#busy = false;
     }
-  }
-
-  async #create(files: File[]): Promise<string> {
-    const { connection } = this.server;
-    const { readDrop } = await import("../../files/index.js");
-    const drop = await readDrop(files);
-    const session = await this.#freeName(drop.name);
-    const upload = () => drop.scene((mesh) => connection.uploadMesh(mesh));
-    try {
-      await connection.call(
-        Sessions.method.createSession,
-        { session, scene: await upload() },
-        { beforeRepeat: upload },
-      );
-    } catch (error) {
-      throw error instanceof CaromError ? new Error(drop.locate(error.message)) : error;
-    }
-    return session;
-  }
-
-  async #freeName(wanted: string): Promise<string> {
-    const only = this.server.claims?.session ?? "*";
-    if (only !== "*") return only; // The token is good for no other name.
-    const taken = new Set((await this.server.connection.listSessions()).map(({ name }) => name));
-    let name = wanted;
-    for (let copy = 2; taken.has(name); copy++) name = `${wanted}-${copy}`;
-    return name;
   }
 }

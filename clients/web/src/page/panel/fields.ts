@@ -2,6 +2,7 @@
 import { messageOf } from "../text/errors.js";
 import { formatNumber, parseNumber } from "../text/numbers.js";
 import { element, memoizedRender, setText, textField, uniqueId } from "../widgets/dom.js";
+import { readSlider } from "./slider.js";
 
 const SLIDER_STEPS = 600;
 const HOLD_MILLISECONDS = 1000; // Time for the server to echo an edit.
@@ -58,7 +59,7 @@ export class NumberField {
     const caption = element("label", { for: id }, label, ...(unit ? [element("small", {}, unit)] : []));
     this.root = element("div", { class: "field" }, caption, this.#slider, this.#text, this.#error);
 
-    this.#slider.addEventListener("input", () => this.#slide());
+    readSlider(this.#slider, { accept: () => this.#slide(), undo: () => this.#showSlider() });
     this.#text.addEventListener("input", () => (this.#typing = true));
     this.#text.addEventListener("blur", () => this.#readText());
     this.#text.addEventListener("keydown", ({ key }) => {
