@@ -90,6 +90,21 @@ TEST_F(ExportTest, ARateGivesInstantsBetweenFramesAndTicks) {
   EXPECT_THAT(rows, HasSubstr("\n0.7,1,107,2,"));
 }
 
+TEST_F(ExportTest, WritesStrikesAndTexts) {
+  Tape game;
+  game.Add({Keyframe("epoch: 1 tick: 0")});
+  game.Add({FrameFrom(R"(epoch: 1 tick: 1
+      events {type: STRIKE time: 0.1 tick: 1 particle: 2 position: [1, 0, 0] normal: [0, 0, 1] impulse: 3 seat: "red"}
+      events {type: MESSAGE time: 0.1 tick: 1 seat: "red" text: "a, b"}
+      events {type: REST time: 0.1 tick: 1})")});
+  game.writer.Finish();
+  file = folder.Write("game.carec", game.bytes);
+  EXPECT_EQ(Rows({"--events"}),
+            "0.1,1,1,strike,2,,,,,1,0,0,0,0,1,3,,,\"red\",,\n"
+            "0.1,1,1,message,,,,,,,,,,,,,,,\"red\",,\"a, b\"\n"
+            "0.1,1,1,rest,,,,,,,,,,,,,,,,,\n");
+}
+
 TEST_F(ExportTest, WritesEventsWithTheirNames) {
   const std::string rows = Export({"--events"}).out;
   EXPECT_EQ(rows.substr(rows.find('\n') + 1),

@@ -47,7 +47,7 @@ struct LeasedServer {
   void Create(const std::string& name) {
     const auto caller = std::make_shared<server::Outbox>();
     host.sessions.CreateSession(
-        server::FromText<v1::CreateSessionRequest>("paused: true session: '" + name + "'"), caller);
+        FromText<v1::CreateSessionRequest>("paused: true session: '" + name + "'"), caller);
     server::Drain<v1::CreateSessionResponse>(*caller).last();
   }
 
