@@ -35,7 +35,11 @@ lint_python() (
     say "Skipping ruff, which is not on PATH or in Debian"
   fi
   "$python" clients/python/generate.py
-  "$python" -m mypy clients/python/src examples/*.py scripts/*.py
+  "$python" -m mypy clients/python/src examples/*.py examples/art scripts/*.py
+  # One at a time, since they have one name.
+  for file in examples/*/make_art.py; do
+    MYPYPATH=examples "$python" -m mypy "$file"
+  done
 )
 
 # bench_python BIN

@@ -9,6 +9,7 @@ peer::Application ApplicationOf(const server::MatchRequest& match) {
   application.set_game(match.game);
   application.mutable_scene()->mutable_labels()->insert(match.scene.labels.begin(), match.scene.labels.end());
   application.set_ephemeral(match.ephemeral);
+  application.set_unlisted(match.unlisted);
   *application.mutable_caller() = access::ToMessage(match.applicant.identity);
   application.set_name(match.applicant.name);
   application.set_request_id(match.applicant.request.id);
@@ -23,7 +24,8 @@ server::MatchRequest MatchRequestOf(const peer::Application& application) {
           application.ephemeral(),
           {access::FromMessage(application.caller()),
            {application.request_id(), application.fingerprint()},
-           application.name()}};
+           application.name()},
+          application.unlisted()};
 }
 
 }  // namespace carom::cluster

@@ -6,7 +6,7 @@
 
 namespace carom::cluster {
 
-// Of the scene, both carry only the labels. MatchRequest::unlisted is in the choice of method.
+// Of the scene, both carry only the labels.
 [[nodiscard]] peer::Application ApplicationOf(const server::MatchRequest& match);
 [[nodiscard]] server::MatchRequest MatchRequestOf(const peer::Application& application);
 

@@ -12,13 +12,6 @@ constexpr std::size_t kMatchmakingThreads = 4;
 const std::string kSurvey = "carom.peer.Matches/Survey";
 const std::string kSeat = "carom.peer.Matches/Seat";
 
-// Either method with this after its name is about an unlisted match.
-const std::string kUnlisted = "Unlisted";
-
-std::string PathOf(const std::string& method, const server::MatchRequest& match) {
-  return "/" + method + (match.unlisted ? kUnlisted : "");
-}
-
 }  // namespace
 
 ClusterMatchmaker::ClusterMatchmaker(Peers& peers, HeldNames& names, const Membership& membership,
@@ -31,10 +24,8 @@ ClusterMatchmaker::ClusterMatchmaker(Peers& peers, HeldNames& names, const Membe
 std::vector<server::Method> ClusterMatchmaker::MakePeerMethods(const server::RequestDecoder& decoder) {
   const access::AccessRule rule{server::Role::kAdmin, access::Scope::kEverything};
   const server::Routing routing{server::Route::kPeer};
-  return {{kSurvey, decoder.Single(*this, &ClusterMatchmaker::Survey<false>), rule, routing},
-          {kSurvey + kUnlisted, decoder.Single(*this, &ClusterMatchmaker::Survey<true>), rule, routing},
-          {kSeat, decoder.Single(*this, &ClusterMatchmaker::Seat<false>), rule, routing},
-          {kSeat + kUnlisted, decoder.Single(*this, &ClusterMatchmaker::Seat<true>), rule, routing}};
+  return {{kSurvey, decoder.Single(*this, &ClusterMatchmaker::Survey), rule, routing},
+          {kSeat, decoder.Single(*this, &ClusterMatchmaker::Seat), rule, routing}};
 }
 
 void ClusterMatchmaker::JoinOrCreate(v1::JoinOrCreateRequest request, const server::OutboxPtr& caller) {
@@ -55,7 +46,7 @@ MemberId ClusterMatchmaker::ChooseServer(const server::MatchRequest& match) {
   const server::Message survey(ApplicationOf(match));
   std::map<MemberId, std::future<PeerResult>> answers;
   for (const MemberId holder : peers_.HoldersUnder(match.game + server::kMatchMark)) {
-    answers[holder] = peers_.Ask(holder, PathOf(kSurvey, match), {}, survey);
+    answers[holder] = peers_.Ask(holder, "/" + kSurvey, {}, survey);
   }
   server::Openings all;
   std::optional<MemberId> fullest;
@@ -76,16 +67,13 @@ void ClusterMatchmaker::SeatOnBestServer(const server::MatchRequest& match, serv
   const MemberId chosen = ChooseServer(match);
   peer::Application application = ApplicationOf(match);
   *application.mutable_scene() = DescribeScene(match.scene);
-  const PeerResult answer = peers_.Ask(chosen, PathOf(kSeat, match), {}, server::Message(application)).get();
+  const PeerResult answer = peers_.Ask(chosen, "/" + kSeat, {}, server::Message(application)).get();
   if (answer.was_interrupted() && match.applicant.request.id.empty()) return caller.Close(answer.status);
   caller.Reply(server::Message(answer.As<v1::Ticket>()));
 }
 
-template <bool kIsUnlisted>
 void ClusterMatchmaker::Survey(const peer::Application& application, const server::OutboxPtr& caller) try {
-  server::MatchRequest match = MatchRequestOf(application);
-  match.unlisted = kIsUnlisted;
-  const server::Openings openings = local_.FindOpenings(match);
+  const server::Openings openings = local_.FindOpenings(MatchRequestOf(application));
   peer::Openings reply;
   reply.set_has_place(openings.has_place);
   if (openings.players) reply.set_players(*openings.players);
@@ -96,10 +84,8 @@ void ClusterMatchmaker::Survey(const peer::Application& application, const serve
   server::RefuseAsMoved();
 }
 
-template <bool kIsUnlisted>
 void ClusterMatchmaker::Seat(peer::Application application, const server::OutboxPtr& caller) try {
   server::MatchRequest match = MatchRequestOf(application);
-  match.unlisted = kIsUnlisted;
   v1::CreateSessionRequest creation;
   creation.mutable_scene()->Swap(application.mutable_scene());
   match.scene = MakeScene(std::move(creation), memory_);

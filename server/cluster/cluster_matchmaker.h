@@ -26,9 +26,7 @@ class ClusterMatchmaker {
  private:
   [[nodiscard]] MemberId ChooseServer(const server::MatchRequest& match);
   void SeatOnBestServer(const server::MatchRequest& match, server::Outbox& caller);
-  template <bool kIsUnlisted>
   void Survey(const peer::Application& application, const server::OutboxPtr& caller);
-  template <bool kIsUnlisted>
   void Seat(peer::Application application, const server::OutboxPtr& caller);
 
   Peers& peers_;

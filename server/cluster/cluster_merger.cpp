@@ -84,9 +84,9 @@ std::optional<MemberId> ClusterMerger::FindHigher(const server::MatchRequest& re
   for (auto& [holder, answer] : answers) {
     const PeerResult result = answer.get();
     if (!result.status.ok()) continue;
-    const auto openings = result.As<peer::Openings>();
-    const std::pair offer(server::Roster::Rank{openings.places() > 0, openings.players()}, holder);
-    if (openings.has_players() && offer > best) best = offer;
+    const auto rank = result.As<peer::Rank>();
+    const std::pair offer(server::Roster::Rank{rank.is_anchored(), rank.players()}, holder);
+    if (rank.has_players() && offer > best) best = offer;
   }
   return best.second == self ? std::nullopt : std::optional(best.second);
 }
@@ -102,10 +102,10 @@ void ClusterMerger::GiveUp(const v1::Ticket& ticket) {
 }
 
 void ClusterMerger::Rank(const peer::Application& application, const server::OutboxPtr& caller) {
-  peer::Openings reply;
+  peer::Rank reply;
   if (const std::optional<server::Roster::Rank> rank = local_.BestRank(MatchRequestOf(application))) {
     reply.set_players(rank->players);
-    reply.set_places(rank->is_anchored ? 1 : 0);
+    reply.set_is_anchored(rank->is_anchored);
   }
   caller->Reply(server::Message(reply));
 }

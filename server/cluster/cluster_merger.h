@@ -34,7 +34,6 @@ class ClusterMerger {
   [[nodiscard]] std::optional<MemberId> FindHigher(const server::MatchRequest& request,
                                                    server::Roster::Rank own);
   void GiveUp(const v1::Ticket& ticket);
-  // Replies with Openings: `players` is that of the best rank, and `places` is 1 if that is anchored.
   void Rank(const peer::Application& application, const server::OutboxPtr& caller);
   void TakeIn(const peer::Application& application, const server::OutboxPtr& caller);
 

@@ -11,7 +11,9 @@
 
 #include "server/core/script/keys.h"
 #include "server/core/script/math_library.h"
+#include "server/core/script/pattern_trial.h"
 #include "server/core/script/sandbox.h"
+#include "server/core/validation/limits.h"
 
 namespace carom::script {
 namespace {
@@ -38,40 +40,76 @@ double LengthOfList(lua_State* lua) {
 
 double NumberAt(lua_State* lua, int index, double fallback) { return luaL_optnumber(lua, index, fallback); }
 
-// The matcher backtracks over every way to share the text out among the start and the pattern's repetitions.
-int MatchPattern(lua_State* lua) {
-  const auto length = static_cast<double>(TextAt(lua, 1).size());
+// Where a search begins, from its argument at `index`.
+std::size_t StartAt(lua_State* lua, int index) {
+  const auto length = static_cast<lua_Integer>(TextAt(lua, 1).size());
+  const lua_Integer position = luaL_optinteger(lua, index, 1);
+  return std::clamp<lua_Integer>(position > 0 ? position - 1 : position < 0 ? length + position : 0, 0, length + 1);
+}
+
+// `search` is what the function does with a pattern that has no anchor. Returns the steps that were charged.
+std::uint64_t ChargeSearch(lua_State* lua, std::size_t start, void (PatternTrial::*search)(std::size_t),
+                           bool takes_anchor = true) {
+  const std::string_view text = TextAt(lua, 1);
   const std::string_view pattern = TextAt(lua, 2);
-  double ways = 1;
-  int choices = 0;
-  const auto choose = [&] {
-    ++choices;
-    ways *= (length + choices) / choices;
-  };
-  // In gmatch, '^' is no anchor. Counting the start in any case costs little.
-  choose();
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const bool is_escaped = pattern[at] == '%' && at + 1 < pattern.size();
-    if (is_escaped) ++at;
-    const std::string_view repetitions = is_escaped ? "b123456789" : "*+-?";
-    if (repetitions.find(pattern[at]) != std::string_view::npos) choose();
+  const bool is_anchored = takes_anchor && pattern.starts_with('^');
+  PatternTrial trial(text, pattern.substr(is_anchored ? 1 : 0), kMaxScriptSteps);
+  if (!is_anchored) {
+    (trial.*search)(start);
+  } else if (start <= text.size()) {
+    trial.MatchAt(start);
   }
-  ChargeLoops(lua, ways * static_cast<double>(pattern.size()) / 4);
+  Sandbox::Of(lua).Charge(trial.work());
+  return trial.work();
+}
+
+int Match(lua_State* lua) {
+  ChargeSearch(lua, StartAt(lua, 3), &PatternTrial::FindFirst);
   return CallOriginal(lua);
 }
 
 int Find(lua_State* lua) {
-  if (lua_toboolean(lua, 4) == 0) return MatchPattern(lua);
+  // Lua takes a pattern with none of these for plain text, even if it has a ')'.
+  if (lua_toboolean(lua, 4) == 0 && TextAt(lua, 2).find_first_of("^$*+?.([%-") != std::string_view::npos)
+    return Match(lua);
   ChargeLoops(lua, static_cast<double>(TextAt(lua, 1).size()) *
                        (1 + static_cast<double>(TextAt(lua, 2).size()) / 32));
   return CallOriginal(lua);
+}
+
+// Its upvalues are Lua's iterator, the steps of its whole search, and whether it has ended. Each call after
+// the end searches the rest of the text again.
+int NextMatch(lua_State* lua) {
+  if (lua_toboolean(lua, lua_upvalueindex(3)) != 0)
+    Sandbox::Of(lua).Charge(lua_tointeger(lua, lua_upvalueindex(2)));
+  // So does a call after an error.
+  lua_pushboolean(lua, 1);
+  lua_replace(lua, lua_upvalueindex(3));
+  lua_settop(lua, 0);
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  lua_call(lua, 0, LUA_MULTRET);
+  const int results = lua_gettop(lua);
+  luaL_checkstack(lua, 1, nullptr);
+  lua_pushboolean(lua, static_cast<int>(results == 0));
+  lua_replace(lua, lua_upvalueindex(3));
+  return results;
+}
+
+int MatchAll(lua_State* lua) {
+  const std::uint64_t steps = ChargeSearch(lua, StartAt(lua, 3), &PatternTrial::FindAll, false);
+  CallOriginal(lua);
+  lua_pushinteger(lua, static_cast<lua_Integer>(steps));
+  lua_pushboolean(lua, 0);
+  lua_pushcclosure(lua, NextMatch, 3);
+  return 1;
 }
 
 int Substitute(lua_State* lua) {
   // Each match may go through the whole replacement, even if that adds nothing.
   if (lua_type(lua, 3) == LUA_TSTRING)
     ChargeLoops(lua, static_cast<double>(TextAt(lua, 1).size() * TextAt(lua, 3).size()) / 4);
-  return MatchPattern(lua);
+  ChargeSearch(lua, 0, &PatternTrial::FindAll);
+  return CallOriginal(lua);
 }
 
 int Repeat(lua_State* lua) {
@@ -266,9 +304,9 @@ void OpenLibrary(lua_State* lua) {
         {"byte", GiveMany},
         {"find", Find},
         {"format", Format},
-        {"gmatch", MatchPattern},
+        {"gmatch", MatchAll},
         {"gsub", Substitute},
-        {"match", MatchPattern},
+        {"match", Match},
         {"rep", Repeat}});
   Open(lua, LUA_TABLIBNAME, luaopen_table,
        {{"concat", Concatenate},

@@ -5,6 +5,7 @@
 #include <random>
 #include <sstream>
 
+#include "server/core/script/pattern_trial.h"
 #include "tests/core/simulation/scripted.h"
 
 namespace carom {
@@ -66,6 +67,8 @@ TEST_F(Sandbox, EveryRunawayMeetsALimitAtItsLine) {
            "string.find(('a'):rep(60), ('a*'):rep(30) .. 'b')",
            "string.gsub(('('):rep(60000), '%b()', '')",
            "for _ in string.gmatch(('a'):rep(5000), '.-.-.-b') do end",
+           "local more = string.gmatch(('a'):rep(500), '.-b') while true do more() end",
+           "local more = string.gmatch(('a'):rep(400) .. 'cb', 'a-b%') while true do pcall(more) end",
            "local a, b = ('x'):rep(60000), ('x'):rep(60000) while a <= b do end",
            "table.move({}, 1, 1e15, 2)",
            "table.concat(setmetatable({}, {__index = string.len}), '', 1, 1e15)",
@@ -92,6 +95,43 @@ TEST_F(Sandbox, OrdinaryWorkFits) {
             "move 12 -3.5 fast");
   EXPECT_EQ(Start("print((('word '):rep(200)):gsub('%a+', '') == (' '):rep(200), pcall(error, 'x'))"),
             "true false x");
+}
+
+// A player chooses the text, and must not be able to stop the session with it.
+TEST_F(Sandbox, OrdinaryPatternsFitOnAnyMessage) {
+  for (const char* text : {"('x'):rep(200)", "'a' .. (' '):rep(198) .. 'b'", "('ab 1 '):rep(40)"}) {
+    EXPECT_EQ(Start(fmt::format("local text = {} text:match('^%s*(.-)%s*$') text:gsub('%s+$', '') "
+                                "text:find('(%w+)%s+(%w+)%s+(%d+)%s*;') local letters = 0 "
+                                "for word in text:gmatch('%S+') do letters = letters + #word end "
+                                "print(letters == #text:gsub(' ', ''))",
+                                text)),
+              "true");
+  }
+}
+
+// If the trial took other turns than Lua's matcher, it could miss work.
+TEST_F(Sandbox, APatternsTrialEndsWhereLuasMatchDoes) {
+  const std::vector<std::string> parts{"a",  "b",    "1",   ".",    "%a",   "%D",   "%z",    "%%",   "[ab]", "[^a]", "[a-b1]",
+                                       "[]a]", "[a-]", "[%d(]", "*",    "*",    "+",    "-",    "?",     "$",    "(a*)", "(.)",
+                                       "()", "%1",   "%2",  "%b()", "%baa", "%f[a]", "%f[^a]", "(", ")", "[", "%"};
+  std::mt19937 random(1);
+  int matches = 0;
+  for (int round = 0; round < 40; ++round) {
+    std::string source = "local function try(text, pattern, last) "
+                         "local ok, first, found = pcall(string.find, text, '^' .. pattern) "
+                         "assert(not ok or (first and found) == last, pattern .. ' on ' .. text) end\n";
+    for (int i = 0; i < 500; ++i) {
+      std::string text;
+      std::string pattern;
+      for (auto length = random() % 8; length > 0; --length) text += "aaab1()%-"[random() % 9];
+      for (auto length = 1 + random() % 5; length > 0; --length) pattern += parts[random() % parts.size()];
+      const auto end = script::PatternTrial(text, pattern, kMaxScriptSteps).MatchAt(0);
+      matches += end ? 1 : 0;
+      source += fmt::format("try('{}', '{}', {})\n", text, pattern, end ? std::to_string(*end) : "nil");
+    }
+    ASSERT_EQ(Start(source), "");
+  }
+  EXPECT_GT(matches, 2000);
 }
 
 TEST_F(Sandbox, AChangeThatWouldNotLastIsAnErrorAtItsLine) {
