@@ -167,9 +167,9 @@ TEST_F(WindowTest, AClickThatOnlyLeavesATextFieldSpawnsNothing) {
   const auto is_selected = [&] { return Shows({50, 82, 124}, 90, 120, 435); };
   screen.Input("mousemove 250 441 keydown ctrl mousedown 1");
   ASSERT_TRUE(WaitUntil(is_selected));
-  screen.Input("mouseup 1 keyup ctrl key Home");
+  screen.Input("mouseup 1 keyup ctrl keydown Home");
   ASSERT_TRUE(WaitUntil([&] { return !is_selected(); }));
-  screen.Input("mousemove 700 300 mousedown 1");
+  screen.Input("keyup Home mousemove 700 300 mousedown 1");
   ASSERT_TRUE(WaitUntil([&] { return Shows({52, 95, 114}, 90, 120, 435); })) << "the slider is back";
   screen.Input("mouseup 1");
   // A command is sent after any spawn, and the keys are the viewer's again by the frame that shows this.

@@ -44,7 +44,10 @@ double NumberAt(lua_State* lua, int index, double fallback) { return luaL_optnum
 std::size_t StartAt(lua_State* lua, int index) {
   const auto length = static_cast<lua_Integer>(TextAt(lua, 1).size());
   const lua_Integer position = luaL_optinteger(lua, index, 1);
-  return std::clamp<lua_Integer>(position > 0 ? position - 1 : position < 0 ? length + position : 0, 0, length + 1);
+  return std::clamp<lua_Integer>(position > 0   ? position - 1
+                                 : position < 0 ? length + position
+                                                : 0,
+                                 0, length + 1);
 }
 
 // `search` is what the function does with a pattern that has no anchor. Returns the steps that were charged.

@@ -172,7 +172,8 @@ std::optional<std::size_t> PatternTrial::Advance(const Item& item, std::size_t a
     case Kind::kBackReference: {
       const auto& [begin, end, is_position] = captures_[item.capture];
       work_ += (end - begin) / 16;
-      return past(!is_position && text_.substr(at).starts_with(text_.substr(begin, end - begin)), end - begin);
+      return past(!is_position && text_.substr(at).starts_with(text_.substr(begin, end - begin)),
+                  end - begin);
     }
     case Kind::kBalance:
       return SkipBalanced(item.source, at);

@@ -1,7 +1,7 @@
 // Counts the work that Lua's pattern matcher is about to do, since no hook can interrupt it.
 //
-// A bound from the pattern alone would be so high that an ordinary one failed on a long message. So this takes
-// the same turns as the matcher does, and gives up at a budget.
+// A bound from the pattern alone would be so high that an ordinary one failed on a long message. So this
+// takes the same turns as the matcher does, and gives up at a budget.
 #pragma once
 
 #include <cstddef>

@@ -111,15 +111,17 @@ TEST_F(Sandbox, OrdinaryPatternsFitOnAnyMessage) {
 
 // If the trial took other turns than Lua's matcher, it could miss work.
 TEST_F(Sandbox, APatternsTrialEndsWhereLuasMatchDoes) {
-  const std::vector<std::string> parts{"a",  "b",    "1",   ".",    "%a",   "%D",   "%z",    "%%",   "[ab]", "[^a]", "[a-b1]",
-                                       "[]a]", "[a-]", "[%d(]", "*",    "*",    "+",    "-",    "?",     "$",    "(a*)", "(.)",
-                                       "()", "%1",   "%2",  "%b()", "%baa", "%f[a]", "%f[^a]", "(", ")", "[", "%"};
+  const std::vector<std::string> parts{"a",     "b",      "1",    ".",    "%a",    "%D", "%z", "%%",   "[ab]",
+                                       "[^a]",  "[a-b1]", "[]a]", "[a-]", "[%d(]", "*",  "*",  "+",    "-",
+                                       "?",     "$",      "(a*)", "(.)",  "()",    "%1", "%2", "%b()", "%baa",
+                                       "%f[a]", "%f[^a]", "(",    ")",    "[",     "%"};
   std::mt19937 random(1);
   int matches = 0;
   for (int round = 0; round < 40; ++round) {
-    std::string source = "local function try(text, pattern, last) "
-                         "local ok, first, found = pcall(string.find, text, '^' .. pattern) "
-                         "assert(not ok or (first and found) == last, pattern .. ' on ' .. text) end\n";
+    std::string source =
+        "local function try(text, pattern, last) "
+        "local ok, first, found = pcall(string.find, text, '^' .. pattern) "
+        "assert(not ok or (first and found) == last, pattern .. ' on ' .. text) end\n";
     for (int i = 0; i < 500; ++i) {
       std::string text;
       std::string pattern;

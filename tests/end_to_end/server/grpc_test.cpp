@@ -87,7 +87,8 @@ class Grpc : public ::testing::Test {
 TEST_F(Grpc, EveryMethodOfTheProtocolIsServed) {
   const std::vector<std::string> methods = test::ProtocolMethods();
   for (const std::string& path : methods) {
-    EXPECT_THAT(CallWithBytes(path, "").first.error_code(),
+    // With an empty request, that stream would never end.
+    EXPECT_THAT(CallWithBytes(path, path.ends_with("/WatchSessions") ? "\xff" : "").first.error_code(),
                 ::testing::AnyOf(StatusCode::OK, StatusCode::INVALID_ARGUMENT, StatusCode::NOT_FOUND))
         << path;
   }

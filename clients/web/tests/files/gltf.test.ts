@@ -191,7 +191,7 @@ test("a property of the wrong type or size is refused by its path", async () => 
     [{ "a.gltf": withUri("data:;base64,AAAA") }, /buffers\[0\] needs 76 bytes/],
     [{ "a.gltf": withUri("data:;base64,????") }, /buffers\[0\].uri is not base64/],
     [{ "a.gltf": withUri("a.bin"), "a.bin": "another model's" }, /needs 76 bytes in "a.bin", which has 15/],
-    [{ "a.gltf": '{"asset": ,' }, /^a.gltf: is not valid glTF: SyntaxError/],
+    [{ "a.gltf": '{"asset": ,}' }, /^a.gltf: is not valid glTF: SyntaxError/],
   ] as const) {
     assert.match(await refusalInPage(folder), expected);
   }

@@ -65,6 +65,8 @@ export class NumberField {
     this.#text.addEventListener("keydown", ({ key }) => {
       if (key === "Enter") this.#readText();
       if (key === "Escape") this.#showText();
+      // The next click or key is then meant for the scene.
+      if (key === "Enter" && !this.#typing) this.#text.blur();
     });
   }
 

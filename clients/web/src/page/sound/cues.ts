@@ -26,6 +26,12 @@ export interface Cue {
   readonly time: number;
 }
 
+/** The frame before the latest, which still has any ball or collider that an event has removed. */
+export interface Earlier {
+  readonly tick: number;
+  readonly setting: Setting;
+}
+
 /** The two sides of an event. A group is undefined if the stream never had that ball. */
 interface Sides {
   readonly group: string | undefined;
@@ -51,12 +57,12 @@ function gainOf({ volume = 1, fullImpulse }: Sound, { type, impulse }: Event): n
   return type === Event_Type.IMPACT && fullImpulse > 0 ? volume * Math.min(impulse / fullImpulse, 1) : volume;
 }
 
-/** The groups of the events' balls. Those that an event has removed are found in the tick before it. */
-function groupsIn(events: readonly Event[], { replica, groups }: Follower): Map<bigint, string | undefined> {
+function groupsIn(events: readonly Event[], follower: Follower, earlier: Earlier) {
+  const { replica, groups } = follower;
   const ids = events.flatMap(({ particle, other }) => [particle, other]);
   const found = new Map<bigint, string | undefined>(ids.map((id) => [id, undefined]));
   const path = new Path();
-  for (const tick of [replica.latestTick, Number(events[0].tick) - 1]) {
+  for (const tick of [replica.latestTick, earlier.tick]) {
     for (let row = 0; row < replica.rowCount; row++) {
       if (replica.readPath(row, tick, path) && found.has(BigInt(path.id)))
         found.set(BigInt(path.id), groups[path.group]);
@@ -65,17 +71,16 @@ function groupsIn(events: readonly Event[], { replica, groups }: Follower): Map<
   return found;
 }
 
-/** `earlier` is the setting before the latest frame, which has any collider that an event has removed. */
-export function cuesOf(all: readonly Event[], follower: Follower, earlier: Setting): Cue[] {
+export function cuesOf(all: readonly Event[], follower: Follower, earlier: Earlier): Cue[] {
   const sounds = follower.setting.looks?.sounds ?? [];
   const events = all.filter(({ particle }) => particle !== 0n);
   if (events.length === 0) return [];
   const groups = sounds.some(({ when }) => when?.group || when?.otherGroup)
-    ? groupsIn(events, follower)
+    ? groupsIn(events, follower, earlier)
     : undefined;
   const colliderOf = (wanted: number): Collider | undefined => {
     const find = ({ colliders }: Setting) => colliders.find(({ id }) => id === wanted)?.collider;
-    return wanted === 0 ? undefined : (find(follower.setting) ?? find(earlier));
+    return wanted === 0 ? undefined : (find(follower.setting) ?? find(earlier.setting));
   };
   return events.flatMap((event) => {
     const collider = colliderOf(event.collider);

@@ -1,9 +1,9 @@
 // Plays a scene's sounds as the picture reaches their events, and has the button that mutes them.
-import { type Connection, type Follower, type Frame, Player, type Setting } from "../../lib/index.js";
+import { type Connection, type Follower, type Frame, Player } from "../../lib/index.js";
 import { BrowserStorageItem } from "../browser/tab-storage.js";
 import { button } from "../widgets/dom.js";
 import { icon } from "../widgets/icons.js";
-import { cuesOf } from "./cues.js";
+import { cuesOf, type Earlier } from "./cues.js";
 import { Mixer } from "./mixer.js";
 import { SoundBank } from "./sound-bank.js";
 
@@ -20,7 +20,7 @@ export class SceneSounds {
   #muted = false;
   #hasHadGesture = false;
   #isPictureReady = false;
-  #setting: Setting | undefined;
+  #latest: Earlier | undefined;
   #unsubscribe = () => {};
 
   constructor(connection: Connection, onProblem: (message: string) => void) {
@@ -39,8 +39,9 @@ export class SceneSounds {
     const follower = source instanceof Player ? source.follower : source;
     this.#unsubscribe();
     this.#unsubscribe = follower.on("frame", (frame) => {
-      const earlier = this.#setting ?? follower.setting;
-      this.#setting = follower.setting;
+      const latest = { tick: follower.replica.latestTick, setting: follower.setting };
+      const earlier = this.#latest ?? latest;
+      this.#latest = latest;
       if (frame.setting) this.#prepare();
       this.#play(frame, source, follower, earlier);
     });
@@ -64,14 +65,14 @@ export class SceneSounds {
   }
 
   #prepare(): void {
-    const hashes = this.#setting?.looks?.sounds.map(({ asset }) => asset?.hash ?? "") ?? [];
+    const hashes = this.#latest?.setting.looks?.sounds.map(({ asset }) => asset?.hash ?? "") ?? [];
     this.button.hidden = hashes.length === 0;
     if (this.#muted || hashes.length === 0) return;
     if (this.#isPictureReady) this.#bank.request(hashes);
     if (this.#hasHadGesture) (this.#mixer ??= new Mixer()).wake();
   }
 
-  #play({ events }: Frame, source: Follower | Player, follower: Follower, earlier: Setting): void {
+  #play({ events }: Frame, source: Follower | Player, follower: Follower, earlier: Earlier): void {
     if (this.#mixer === undefined || this.#muted || this.button.hidden || document.hidden) return;
     const cues = cuesOf(events, follower, earlier);
     if (cues.length === 0) return;
