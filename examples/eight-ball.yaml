@@ -3,7 +3,8 @@ labels: {game: eight-ball}
 metadata: {title: Eight-ball}
 gravity: [0, -9.81, 0]
 precision: 0.0002
-camera: {position: [0.05, 1.85, 0.8], target: [0.05, 0, 0.06]}
+# A hair to the left of its target, so that a phone shows the table from its head.
+camera: {position: [0.049, 1.85, 0.8], target: [0.05, 0, 0.06]}
 script: {file: eight-ball/rules.lua}
 lobby: {min_players: 2, min_to_continue: 1, early_start: true, lock_seats: true}
 

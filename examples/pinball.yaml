@@ -8,7 +8,7 @@ tick_rate: 120
 # The axes are the table's, which slopes by 6.5 degrees towards the player.
 gravity: [0, -9.747, 1.111]
 camera: {position: [0.02, 1.02, 0.8], target: [0.02, 0, 0.07]}
-counters: [{name: score, color: "#ffd23f"}]
+counters: [{name: player, color: "#ffd23f"}]
 seats:
   - name: player
     colliders:

@@ -14,7 +14,7 @@ local ABOVE_FLIPPERS = 0.28
 local BANK = {0.1655, 0.0135, -0.0355}
 
 local function score(points)
-  carom.apply{change_counter = {name = "score", add = points * state.multiplier}}
+  carom.apply{change_counter = {name = "player", add = points * state.multiplier}}
 end
 
 local function show_status()
@@ -190,8 +190,8 @@ timers["ball lost"] = function()
     next_ball()
   else
     carom.cancel("old news")
-    carom.apply{set_display = {status = ("Game over: %d points"):format(carom.counter("score"))}}
-    carom.apply{end_round = {winner = "player"}}
+    carom.apply{set_display = {status = ("Game over: %d points"):format(carom.counter("player"))}}
+    carom.apply{end_round = {}}
   end
 end
 

@@ -87,8 +87,10 @@ void WriteSessions(const path& folder) {
   request.set_at_tick(3);
   for (const auto& entry : std::filesystem::directory_iterator(kRoot / "examples")) {
     const path& file = entry.path();
-    if (file.extension() == ".yaml")
-      WriteSession(folder, file.stem(), Shrink(Load<v1::Scene>(file)), request);
+    if (file.extension() != ".yaml") continue;
+    // A script would miss what shrinking takes away. The playground has one.
+    if (const auto scene = Load<v1::Scene>(file); !scene.has_script())
+      WriteSession(folder, file.stem(), Shrink(scene), request);
   }
   const auto playground = Load<v1::Scene>(kRoot / "tests/fuzz/seeds/playground.yaml");
   const auto all = Load<v1::ApplyRequest>(kRoot / "tests/fuzz/seeds/commands.json");

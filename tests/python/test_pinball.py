@@ -120,7 +120,7 @@ def test_a_kicker_returns_half_of_the_speed_and_its_kick(table, start, towards, 
     put(table, *start, np.array(towards))
     table.step(2)
     assert np.linalg.norm(table.state().velocities[0]) == pytest.approx(0.5 + kick, abs=0.05)
-    assert table.counters()["score"] == points
+    assert table.counters()["player"] == points
 
 
 def test_the_spinner_scores_each_turn(table):
@@ -130,7 +130,7 @@ def test_the_spinner_scores_each_turn(table):
     table.step(6 * SECOND)
     turns = abs(round(table.collider_states()["spinner"].joint_position / 360))
     assert turns >= 5
-    assert table.counters()["score"] == 50 * turns
+    assert table.counters()["player"] == 50 * turns
 
 
 def test_five_targets_drop_give_a_second_ball_and_rise_again(table):
@@ -138,7 +138,7 @@ def test_five_targets_drop_give_a_second_ball_and_rise_again(table):
         put(table, 0.1055 + 0.02 * target, -0.0555 + 0.02 * target, (0.5, 0, -0.5))
         table.step(SECOND // 8)
         assert height_of(table, f"target {target + 1}") == pytest.approx(-0.018)
-    assert table.counters()["score"] == 5 * 500 + 5000
+    assert table.counters()["player"] == 5 * 500 + 5000
     assert table.standing().status == "Ball 1 of 3: multiball!"
     assert len(table.state().ids) == 2
 
@@ -151,11 +151,11 @@ def test_three_lanes_double_the_scores_until_the_ball_is_lost(table):
     for x in (-0.05, 0, 0.05):
         put(table, x, -0.41, (0, 0, 0.2))
         table.step(SECOND // 8)
-    assert table.counters()["score"] == 3 * 250
+    assert table.counters()["player"] == 3 * 250
     assert height_of(table, "times 2 lamp") > 0 > height_of(table, "times 3 lamp")
     put(table, 0, -0.13, (0, 0, -1))
     table.step(2)
-    assert table.counters()["score"] == 3 * 250 + 2 * 100
+    assert table.counters()["player"] == 3 * 250 + 2 * 100
 
     lose_ball(table)
     lose_ball(table)
@@ -223,5 +223,5 @@ def test_a_game_is_played_to_its_end_through_a_crash(tmp_path):
                 assert (table.state().hash, table.standing()) == before
                 crashed = True
         assert statuses == {"Ball 1 of 3", "Ball 2 of 3", "Ball 3 of 3"}
-        assert table.counters()["score"] > 0
-        assert standing.status == f"Game over: {table.counters()['score']} points"
+        assert table.counters()["player"] > 0
+        assert standing.status == f"Game over: {table.counters()['player']} points"

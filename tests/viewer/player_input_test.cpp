@@ -94,6 +94,9 @@ TEST_F(PlayerInputTest, AStrikeWithinAPlaneIsSoftAtHalfAPullAndShowsWhereItTouch
   ExpectNear(shot.intent.strike().impulse(), {2, 0, 0});
   EXPECT_NEAR(shot.touch.value().centre.x, 1.8, 1e-9);
   EXPECT_FALSE(input.Aim({{400, 300}, {520, 300}}).value().touch) << "the other ball is behind";
+  const PlayerInput ghost = HandFor("strikes {max_impulse: 8 plane: [0, 1, 0]}",
+                                    "pairs {groups: ['others', 'default'] response: PASS}");
+  EXPECT_FALSE(ghost.Aim({{400, 300}, {280, 300}}).value().touch);
 }
 
 TEST_F(PlayerInputTest, ADragPlacesTheBallThatItStartsOnAndAPullFromElsewhereStrikes) {

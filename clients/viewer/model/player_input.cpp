@@ -1,6 +1,7 @@
 #include "clients/viewer/model/player_input.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -131,18 +132,25 @@ Vec3 OffsetOf(const PlayerInput& input, const Target<v1::StrikeRight>& target, c
   return face * input.spin * target.right->max_offset() * target.ball->radius;
 }
 
-// It knows nothing of colliders, or of groups that pass through each other.
-std::optional<Touch> FirstTouch(const Ball& struck, const Vec3& direction, std::span<const Ball> balls) {
+bool Pass(const v1::Setting& setting, const std::array<std::string, 2>& groups) {
+  return std::ranges::any_of(setting.pairs(), [&](const v1::Pair& pair) {
+    return pair.response() == v1::Pair::PASS && std::ranges::is_permutation(pair.groups(), groups);
+  });
+}
+
+// It knows nothing of colliders.
+std::optional<Touch> FirstTouch(const PlayerInput& input, const Ball& struck, const Vec3& direction) {
   std::optional<Touch> first;
   double nearest = kInfinity;
-  for (const Ball& ball : balls) {
+  const auto group_of = [&](const Ball& ball) { return input.group_of(&ball - input.balls.data()); };
+  for (const Ball& ball : input.balls) {
     const Vec3 offset = ball.position - struck.position;
     const double along = glm::dot(offset, direction);
     const double reach = ball.radius + struck.radius;
     const double half_chord_squared = reach * reach - (glm::dot(offset, offset) - along * along);
     if (along <= 0 || half_chord_squared < 0) continue;
     const double distance = std::max(along - std::sqrt(half_chord_squared), 0.0);
-    if (distance >= nearest) continue;
+    if (distance >= nearest || Pass(input.setting, {group_of(struck), group_of(ball)})) continue;
     nearest = distance;
     first = {struck.position + distance * direction, ball.position};
   }
@@ -158,7 +166,7 @@ std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
   strike.set_particle(target.ball->id);
   shot.radius = target.ball->radius;
   shot.has_sight_line = FromWire(target.right->plane()) != Vec3{0};
-  if (shot.has_sight_line) shot.touch = FirstTouch(*target.ball, glm::normalize(power), input.balls);
+  if (shot.has_sight_line) shot.touch = FirstTouch(input, *target.ball, glm::normalize(power));
   const double softening = shot.has_sight_line ? glm::length(power) : 1;
   ToWire(target.right->max_impulse() * softening * power, strike.mutable_impulse());
   if (const Vec3 offset = OffsetOf(input, target, glm::normalize(power)); offset != Vec3{0})

@@ -24,9 +24,19 @@ seats:
     colliders: [{name: paddle, max_speed: 4, max_angular_speed: 9, region: {min: [-1, 0, -1], max: [1, 1, 1]}}]
     spawns: [{particle: {position: [0, 1.2, 0], radius: 0.03}, max_speed: 5}]
     strikes: [{max_impulse: 2}]
+    places: [{group: fly}]
+    steers: [{max_force: 3, max_torque: 0.1, plane: [0, 1, 0]}]
+    messages: {}
+    bindings: [{label: Roll, keys: [w, a, s, d], stick: {}}, {label: Hail, keys: [space], press: {message: hail}}]
 counters:
   - {name: score}
 rules:
   - {when: {event: enter, collider: gate}, add: {counter: score}, respawn: {after: 0.05, position: [0, 1, 0]}}
   - {when: {event: impact, group: drop}, remove: {after: 0.1}}
   - {when: {counter: score, reaches: 3}, end_round: {winner: one, restart_after: 0.05}}
+looks: {background: "#102030", balls: [{group: fly, number: "9", stripe: true}]}
+script:
+  source: |
+    function on_start() state.seen = {} carom.after(9, "late") end
+    function on_event(event) state.seen[event.type] = event.time end
+    function on_timer(name) print(name) end

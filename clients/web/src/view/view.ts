@@ -9,6 +9,7 @@ import { LabelLayer } from "./overlays/label-layer.js";
 import { sensorLabels } from "./overlays/labels.js";
 import { Renderer } from "./render/renderer.js";
 import { SessionView } from "./session-view.js";
+import { FramePace } from "./state/frame-pace.js";
 import { DEFAULT_RENDER_SETTINGS, type RenderSettings } from "./state/render-settings.js";
 
 const CONTEXT_LOST = "The browser has taken the graphics away. The picture returns when it gives them back.";
@@ -35,6 +36,7 @@ export class View {
   readonly #gestures: GestureReader;
   readonly #resizes = new ResizeObserver(() => this.#resize());
   readonly #lifetime = new AbortController();
+  readonly #pace = new FramePace();
   #sessionView?: SessionView;
   #settings = DEFAULT_RENDER_SETTINGS;
   #insets: Partial<Insets> = {};
@@ -185,10 +187,10 @@ export class View {
 
   #requestFrame(): void {
     if (!this.#lifetime.signal.aborted)
-      this.#frameRequest ??= requestAnimationFrame(() => this.#onAnimationFrame());
+      this.#frameRequest ??= requestAnimationFrame((time) => this.#onAnimationFrame(time));
   }
 
-  #onAnimationFrame(): void {
+  #onAnimationFrame(time: number): void {
     this.#frameRequest = undefined;
     const sessionView = this.#sessionView;
     this.#reportError(this.#contextLost ? CONTEXT_LOST : sessionView?.colliderScene.error);
@@ -199,6 +201,7 @@ export class View {
     const changed = sessionView.advance(this.#settings);
     if ((changed || this.#dirty) && sessionView.isLoaded && !this.#contextLost) this.#draw(sessionView);
     if (changed || sessionView.needsAnotherFrame) this.#requestFrame();
+    this.#pace.note(time, changed && sessionView.isLoaded);
     if (wasReady || !sessionView.initialBalls) return;
     this.spawnSettings = typicalSpawn(sessionView.initialBalls, sessionView.camera);
     this.listener.onReady?.();
@@ -216,6 +219,7 @@ export class View {
       balls: renderState.balls(),
       shadows: this.#settings.shadows,
       spinMarks: this.#settings.spinMarks,
+      economy: this.#pace.isSlow,
       drawOverlays: (sink) => sessionView.drawOverlays(sink, this.#settings, this.#gestures.pull),
     });
     this.#labels.show(

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Vector2 } from "three";
-import { SeatSchema } from "../../src/gen/carom/v1/scene_pb.js";
+import { Pair_Response, SeatSchema } from "../../src/gen/carom/v1/scene_pb.js";
 import { GestureReader, type PointerSample } from "../../src/view/input/gestures.js";
 import { PlayerInput } from "../../src/view/input/player-input.js";
 import { assertNear, at, ballAt, box, plainCamera, sceneOf } from "./scenes.js";
@@ -70,6 +70,7 @@ test("a touch that the browser takes away does nothing, and a notch of the wheel
 async function seated(seat: MessageInitShape<typeof SeatSchema>, pitch = Math.PI / 2) {
   const { setting, models } = await sceneOf([{ name: "bat", shape: box(1, 1, 1) }], {
     gravity: [0, -9.8, 0],
+    pairs: [{ groups: ["ghost", "cue"], response: Pair_Response.PASS }],
   });
   return { models, input: new PlayerInput(setting, create(SeatSchema, seat), plainCamera({ pitch })) };
 }
@@ -111,10 +112,22 @@ test("a pull is aimed wherever it starts, and a strike stays in its right's plan
   const ball = ballAt(at(0, 0, 0), { group: "default", radius: 1 });
   for (const pitch of [0, 0.15, 1]) {
     const { input } = await seated({ strikes }, pitch);
-    const strike = input.aim(pull(100, 5, 0, 100), [ball], { x: 0.6, y: -0.8 })?.intent.kind;
+    const strike = input.aim(pull(100, 5, 0, 160), [ball], { x: 0.6, y: -0.8 })?.intent.kind;
     assert.ok(strike?.case === "strike");
-    assertNear([...strike.value.impulse, ...strike.value.offset], [0, 0, -4, 0.3, -0.4, 0]);
+    assertNear([...strike.value.impulse, ...strike.value.offset], [0, 0, -2, 0.3, -0.4, 0]);
   }
+});
+
+test("a strike within a plane shows where it will first touch another ball", async () => {
+  const { input } = await seated({ strikes: [{ group: "cue", maxImpulse: 8, plane: [0, 1, 0] }] });
+  const others = [at(0, 0, 1), at(0, 0, -4), at(0.6, 0, -3), at(-1.01, 0, -1)];
+  const balls = [at(0, 0, 0), ...others].map((place, id) =>
+    ballAt(place, { radius: 0.5, group: id ? "" : "cue" }),
+  );
+  balls.push(ballAt(at(0, 0, -2), { radius: 0.5, group: "ghost" }));
+  const touch = input.aim(pull(500, 400, 0, 100), balls)?.touch;
+  assertNear([...touch!.centre, ...touch!.other], [0, 0, -2.2, 0.6, 0, -3]);
+  assert.equal(input.aim(pull(500, 400, -100, 0), balls)?.touch, undefined);
 });
 
 test("a stick pushes as the camera sees it, and turns the ball so as to roll that way", async () => {

@@ -11,13 +11,14 @@ import {
   type MoveIntent,
   MoveIntentSchema,
 } from "../../gen/carom/v1/intent_pb.js";
-import type {
-  Control,
-  PlaceRight,
-  Region,
-  Seat,
-  SpawnRight,
-  StrikeRight,
+import {
+  type Control,
+  Pair_Response,
+  type PlaceRight,
+  type Region,
+  type Seat,
+  type SpawnRight,
+  type StrikeRight,
 } from "../../gen/carom/v1/scene_pb.js";
 import type { Setting } from "../../gen/carom/v1/state_pb.js";
 import type { IntentKind } from "../../lib/index.js";
@@ -27,6 +28,9 @@ import { along, AXES, type Ball, directionOf, UP, vectorOf } from "../geometry/v
 import type { Pull } from "./gestures.js";
 
 const FULL_PULL = 0.25; // A pull of this share of the viewport's span has full power.
+// The same for a strike within a plane, whose power grows as the square of the pull. A soft shot then has a
+// pull that is long enough to aim with.
+const FULL_PULL_IN_PLANE = 0.4;
 const MIN_FACING = 0.1; // The sine of the angle below which a plane is seen edge on.
 const GRAB_PIXELS = 12; // A pull that starts this near a ball's rim grabs it.
 const CANCEL_PIXELS = 5; // A pull that ends this near its start strikes nothing.
@@ -38,6 +42,8 @@ export interface Shot {
   to: Vector3;
   /** Of a ball that is placed: its outline, and the region that its centre must stay in. */
   placing?: { radius: number; normal: Vector3; region: Box3 };
+  /** Of a strike within a plane: the ball's outline where it will first touch another, and that one's centre. */
+  touch?: { radius: number; normal: Vector3; centre: Vector3; other: Vector3 };
 }
 
 interface Target<Right> {
@@ -60,6 +66,29 @@ function pointerControl({ colliders, bindings }: Seat): Control | undefined {
       : [],
   );
   return colliders.find(({ name, maxSpeed }) => maxSpeed > 0 && !bound.includes(name));
+}
+
+function pass({ pairs }: Setting, one: Ball, other: Ball): boolean {
+  const groups = [one.group, other.group].sort().join("\n");
+  return pairs.some(
+    (pair) => pair.response === Pair_Response.PASS && [...pair.groups].sort().join("\n") === groups,
+  );
+}
+
+// It knows nothing of colliders.
+function firstTouch(struck: Ball, direction: Vector3, normal: Vector3, balls: Ball[]): Shot["touch"] {
+  let first: Shot["touch"];
+  let nearest = Infinity;
+  for (const { position: other, radius } of balls) {
+    const offset = other.clone().sub(struck.position);
+    const ahead = offset.dot(direction);
+    const halfChord = Math.sqrt((radius + struck.radius) ** 2 - offset.lengthSq() + ahead ** 2);
+    const distance = Math.max(ahead - halfChord, 0);
+    if (!(ahead > 0 && distance < nearest)) continue;
+    nearest = distance;
+    first = { radius: struck.radius, normal, centre: along(struck.position, direction, distance), other };
+  }
+  return first;
 }
 
 export class PlayerInput {
@@ -97,7 +126,7 @@ export class PlayerInput {
     const grabbed = struck !== undefined && struck.pixelsAway <= GRAB_PIXELS;
     if (this.seat.spawns.length > 0 && this.may("spawn") && !grabbed)
       return this.#aimSpawn(pull, this.seat.spawns[0]);
-    return struck && this.#aimStrike(pull, struck, spin);
+    return struck && this.#aimStrike(pull, struck, spin, balls);
   }
 
   /** What a stick asks of a group's right to steer. `stick` is in the unit circle, with y up the screen. */
@@ -152,7 +181,8 @@ export class PlayerInput {
 
   // The shot's vector, with a length from 0 to 1. Seen at the ball it is opposite to the pull, wherever on
   // the screen that is made, even above the horizon.
-  #powerOf(pull: Pull, from: Vector3, normal = this.#planeThrough(from, boxOf()).normal): Vector3 {
+  #powerOf(pull: Pull, from: Vector3, plane?: Vector3): Vector3 {
+    const normal = plane ?? this.#planeThrough(from, boxOf()).normal;
     const { right, up, eye, viewport } = this.camera;
     const [x, y] = [pull.from.x - pull.to.x, pull.to.y - pull.from.y];
     const sight = from.clone().sub(eye).normalize();
@@ -162,7 +192,8 @@ export class PlayerInput {
       Math.abs(facing) < MIN_FACING
         ? this.#asSeen({ x, y }, normal)
         : along(onScreen, sight, -normal.dot(onScreen) / facing);
-    return direction.setLength(Math.min(Math.hypot(x, y) / (FULL_PULL * viewport.span), 1));
+    const fullPull = (plane ? FULL_PULL_IN_PLANE : FULL_PULL) * viewport.span;
+    return direction.setLength(Math.min(Math.hypot(x, y) / fullPull, 1));
   }
 
   #shot(intent: Intent, from: Vector3, power: Vector3): Shot {
@@ -201,7 +232,12 @@ export class PlayerInput {
     return { intent, from: ball.position, to, placing: { radius: ball.radius, normal, region } };
   }
 
-  #aimStrike(pull: Pull, { ball, right }: Target<StrikeRight>, spin: Vector2Like): Shot | undefined {
+  #aimStrike(
+    pull: Pull,
+    { ball, right }: Target<StrikeRight>,
+    spin: Vector2Like,
+    balls: Ball[],
+  ): Shot | undefined {
     if (pull.from.distanceTo(pull.to) <= CANCEL_PIXELS) return undefined;
     const plane = directionOf(right.plane);
     const power = this.#powerOf(pull, ball.position, plane);
@@ -214,10 +250,15 @@ export class PlayerInput {
     const offset = along(across.clone().multiplyScalar(spin.x), across.cross(ahead), spin.y);
     const value = {
       particle: BigInt(ball.id),
-      impulse: power.clone().multiplyScalar(right.maxImpulse).toArray(),
+      impulse: power
+        .clone()
+        .multiplyScalar(right.maxImpulse * (plane ? power.length() : 1))
+        .toArray(),
       offset: offset.multiplyScalar((right.maxOffset ?? 0) * ball.radius).toArray(),
     };
-    return this.#shot(intentOf({ case: "strike", value }), ball.position, power);
+    const shot = this.#shot(intentOf({ case: "strike", value }), ball.position, power);
+    const obstacles = () => balls.filter((other) => !pass(this.setting, ball, other));
+    return { ...shot, touch: plane && firstTouch(ball, ahead, plane, obstacles()) };
   }
 
   #aimSpawn(pull: Pull, { particle, region, maxSpeed }: SpawnRight): Shot {

@@ -14,6 +14,7 @@ const GUIDE_COLOR = 0xffffff;
 const AIM_HALF_WIDTH = 0.006;
 const GUIDE_HALF_WIDTH = 0.0015;
 const GUIDE_LENGTH = 0.7;
+const TICK_RADII = 5; // The length of the mark that shows which way the other ball will go.
 
 const CENTRED = { x: 0, y: 0 };
 
@@ -71,7 +72,7 @@ export class SeatInput {
     const shot = this.#reader()?.aim(pull, this.sight.balls());
     const extent = this.sight.camera()?.extent;
     if (!shot || extent === undefined) return;
-    const { from, to, placing } = shot;
+    const { from, to, placing, touch } = shot;
     const halfWidth = AIM_HALF_WIDTH * extent;
     const guide = new Wireframe(sink, GUIDE_COLOR, GUIDE_HALF_WIDTH * extent, 0.55);
     if (placing) {
@@ -83,9 +84,15 @@ export class SeatInput {
       return;
     }
     new Wireframe(sink, AIM_COLOR, halfWidth, 1).line(from, to, halfWidth, 0);
-    // A gentle strike has a short line, and needs aiming no less.
-    if (shot.intent.kind.case === "strike")
+    if (touch) {
+      const { radius, normal, centre, other } = touch;
+      guide.line(from, centre);
+      guide.ring(centre, normal, radius);
+      guide.line(other, along(other, other.clone().sub(centre).normalize(), TICK_RADII * radius));
+    } else if (shot.intent.kind.case === "strike") {
+      // A gentle strike has a short line, and needs aiming no less.
       guide.line(to, along(from, to.clone().sub(from).normalize(), GUIDE_LENGTH * extent));
+    }
   }
 
   #reader(): PlayerInput | undefined {

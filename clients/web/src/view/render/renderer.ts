@@ -56,6 +56,8 @@ export interface RenderInput {
   balls: Iterable<Ball>;
   shadows: boolean;
   spinMarks: boolean;
+  /** Leaves out what costs most for each pixel: soft shadows, ambient occlusion and a pixel ratio above 1. */
+  economy: boolean;
   drawOverlays(this: void, sink: StrokeSink): void;
 }
 
@@ -106,16 +108,17 @@ export class Renderer {
   }
 
   draw(input: RenderInput): void {
-    const { camera, models, art } = input;
-    this.#fitCanvas(camera);
+    const { camera, models, art, economy } = input;
+    this.#fitCanvas(camera, Math.min(devicePixelRatio, economy ? 1 : MAX_PIXEL_RATIO));
     this.#colliders.update(models, input.cutaway, camera);
     this.#models.update(art, input.carriers, camera.eye);
     this.#balls.update(input.paths, camera.eye, input.spinMarks, art);
     this.#strokes.update(camera.eye, input.drawOverlays);
 
     const bounds = boundsOf(models).union(this.#models.bounds);
-    this.#frame.shadowBlur.value = art ? SOFT_SHADOW_TEXELS : 0;
-    this.#setOccluders(art && input.shadows ? input.balls : [], camera.eye);
+    const isFine = art !== undefined && !economy;
+    this.#frame.shadowBlur.value = isFine ? SOFT_SHADOW_TEXELS : 0;
+    this.#setOccluders(isFine && input.shadows ? input.balls : [], camera.eye);
     this.#frame.shadowTexel.value = 0;
     this.#frame.shadowMap.value = null;
     if (input.shadows) this.#drawShadowMap(input, bounds);
@@ -146,8 +149,7 @@ export class Renderer {
       part.dispose();
   }
 
-  #fitCanvas({ viewport, focalLength }: Camera): void {
-    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+  #fitCanvas({ viewport, focalLength }: Camera, ratio: number): void {
     const [width, height] = [viewport.width, viewport.height].map((size) => Math.ceil(size * ratio));
     if (this.canvas.width !== width || this.canvas.height !== height)
       this.#three.setSize(width, height, false);
