@@ -46,8 +46,8 @@ struct LeasedServer {
   void Advance(Seconds span = {}) { clock->Advance(span, host.executors); }
   void Create(const std::string& name) {
     const auto caller = std::make_shared<server::Outbox>();
-    host.sessions.CreateSession(
-        FromText<v1::CreateSessionRequest>("paused: true session: '" + name + "'"), caller);
+    host.sessions.CreateSession(FromText<v1::CreateSessionRequest>("paused: true session: '" + name + "'"),
+                                caller);
     server::Drain<v1::CreateSessionResponse>(*caller).last();
   }
 
