@@ -273,10 +273,13 @@ std::optional<Roster::Changes> Roster::Review(TimePoint now) {
 void Roster::SettleAgreement() {
   const Headcount count = CountPlaces();
   const bool takes_ready = match_.TakesReady(*game_, count);
-  const bool is_agreed =
-      takes_ready && count.connected_players > 0 && std::ranges::all_of(places_, [](const Place& place) {
-        return !place.seat || !place.stream || place.member.ready();
-      });
+  // A player without whom the next round cannot run has a say, even while they are away.
+  const bool lacks_a_vote =
+      count.dropped_players > 0 && count.connected_players < count.needed_players && match_.round_over;
+  const bool is_agreed = takes_ready && count.connected_players > 0 && !lacks_a_vote &&
+                         std::ranges::all_of(places_, [](const Place& place) {
+                           return !place.seat || !place.stream || place.member.ready();
+                         });
   if (is_agreed || !takes_ready) ClearReadiness();
   changes_->plays_again = is_agreed && match_.round_over;
   const bool has_enough = count.connected_players >= std::max(count.needed_players, 1U);

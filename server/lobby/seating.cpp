@@ -1,9 +1,10 @@
 #include "server/lobby/seating.h"
-#include "server/core/commands/plan_act.h"
 
 #include <algorithm>
 #include <functional>
 #include <utility>
+
+#include "server/core/commands/plan_act.h"
 
 namespace carom::server {
 namespace {
@@ -50,24 +51,31 @@ bool Seating::ConsumeRestart() {
   return std::exchange(plays_again_, false) || (!lacks_players() && std::exchange(broken_up_, false));
 }
 
-std::optional<v1::Command> Seating::Welcome(const Roster::Newcomer& newcomer) const {
+Commands Seating::Welcome(const Roster::Newcomer& newcomer) const {
   const Round& round = simulation_.catalog().round;
-  v1::Command command;
+  Commands commands;
   if (broken_up_ || round.over) {
-    command.mutable_reset();
-    return command;
+    commands.Add()->mutable_reset();
+    return commands;
+  }
+  const Game& game = simulation_.game();
+  const std::string& seat = game.seats()[newcomer.seat].name();
+  const bool was_given_up = roster_->match().used_seats[newcomer.seat];
+  if (was_given_up && !round.display->seats[newcomer.seat].status().empty()) {
+    v1::ChangeSeat& change = *commands.Add()->mutable_change_seat();
+    change.set_seat(seat);
+    change.set_status("");
   }
   // A session that is no match may have been restored, or set up by an admin, for these very players.
-  const bool may_have_scored =
-      roster_->match().used_seats[newcomer.seat] || (roster_->is_match() && simulation_.world().tick() > 0);
-  const Game& game = simulation_.game();
-  const std::optional<int> counter = game.FindCounter(game.seats()[newcomer.seat].name());
-  if (!may_have_scored || !counter) return std::nullopt;
+  const bool may_have_scored = was_given_up || (roster_->is_match() && simulation_.world().tick() > 0);
+  const std::optional<int> counter = game.FindCounter(seat);
+  if (!may_have_scored || !counter) return commands;
   const v1::Counter& start = game.parts().counters(*counter);
-  if (round.counters[*counter] == start.value()) return std::nullopt;
-  command.mutable_change_counter()->set_name(start.name());
-  command.mutable_change_counter()->set_set(start.value());
-  return command;
+  if (round.counters[*counter] == start.value()) return commands;
+  v1::ChangeCounter& change = *commands.Add()->mutable_change_counter();
+  change.set_name(seat);
+  change.set_set(start.value());
+  return commands;
 }
 
 bool Seating::ConfirmWelcomes() {

@@ -35,10 +35,10 @@ class Seating {
   [[nodiscard]] bool is_broken_up() const { return broken_up_; }
   void MarkBrokenUp() { broken_up_ |= simulation_.world().tick() > 0; }
 
-  // The command, if any, that must be applied before the newcomer's first frame, so that it shows nobody
+  // The commands, if any, that must be applied before the newcomer's first frame, so that it shows nobody
   // else's result. Call it just after a review.
-  [[nodiscard]] std::optional<v1::Command> Welcome(const Roster::Newcomer& newcomer) const;
-  // Call NoteWelcome once that command has begun, and ConfirmWelcomes once it is in the journal. That returns
+  [[nodiscard]] Commands Welcome(const Roster::Newcomer& newcomer) const;
+  // Call NoteWelcome once those have begun, and ConfirmWelcomes once they are in the journal. That returns
   // whether there were any.
   void NoteWelcome(const Roster::Newcomer& newcomer) { welcomed_.push_back(newcomer.member); }
   [[nodiscard]] bool ConfirmWelcomes();

@@ -39,7 +39,8 @@ SurveyResult Survey(const std::vector<SessionPtr>& matches, const MatchRequest& 
     if (is_unlisted != request.unlisted) continue;
     if (match->roster().HasSeatFor(is_unlisted ? repeater : request.applicant))
       return {{.has_place = true}, match.get()};
-    if (std::optional(players) > openings.players && match->roster().WantsPlayers()) {
+    // No player can resume a match that is paused or has been stopped.
+    if (std::optional(players) > openings.players && match->is_live() && match->roster().WantsPlayers()) {
       openings.players = players;
       found.best = match.get();
     }

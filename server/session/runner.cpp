@@ -40,9 +40,9 @@ void Runner::QueueStepCall(const v1::StepRequest& request, const OutboxPtr& call
 
 void Runner::Welcome(const Roster::Newcomer& newcomer) {
   PollSeatsAndStore(state_.clock.Now());
-  if (std::optional<v1::Command> command = state_.seating.Welcome(newcomer)) {
+  if (Commands commands = state_.seating.Welcome(newcomer); !commands.empty()) {
     state_.journal_buffer.RequireWorking();
-    batches_.Begin(MakeServerBatch(*std::move(command), state_.memory.held));
+    batches_.Begin(MakeServerBatch(std::move(commands), state_.memory.held));
   }
   state_.seating.NoteWelcome(newcomer);
 }

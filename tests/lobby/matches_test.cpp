@@ -71,8 +71,11 @@ TEST_F(Matches, ANewcomerGetsNoneOfTheLeaversScoreAndTheOthersKeepTheirs) {
   Begin(SeatsWith(4, "min_players: 2"), 3);
   Score("a", 5);
   Score("b", 7);
+  Do("change_seat { status: 'You are out' }");
   Leave(tickets[1]).last();
   const v1::Frame first = Enter(Match().last());
+  EXPECT_EQ(first.standing().seats(0).status(), "You are out");
+  EXPECT_EQ(first.standing().seats(1).status(), "");
   EXPECT_EQ(tickets.back().member().seat(), "b");
   EXPECT_THAT(ScoresIn(first.standing()), ElementsAre(5, 1, 1, 1));
   EXPECT_EQ(first.tick(), 10);
@@ -172,6 +175,25 @@ TEST_F(Matches, AnotherRoundBeginsOnceEveryConnectedPlayerHasAgreed) {
   EXPECT_FALSE(Info().round_over());
   EXPECT_EQ(Count(0, match()), 1);
   EXPECT_FALSE(Describe(match()).members(0).ready());
+}
+
+TEST_F(Matches, AnotherRoundWaitsForTheVoteOfOneWhomItNeeds) {
+  Begin(SeatsWith(2, "min_players: 2"), 2);
+  Do("end_round { winner: 'b' }");
+  streams[0].Until([](const v1::Frame& frame) { return frame.info().takes_ready(); });
+  Ready(tickets[0]).last();
+  streams[1].Drop();
+  EXPECT_TRUE(Info().round_over());
+  EXPECT_EQ(Enter(v1::Ticket(tickets[1])).standing().winner(), "b");
+  Ready(tickets[1]).last();
+  EXPECT_FALSE(Info().round_over());
+}
+
+TEST_F(Matches, NobodyIsSentToAPausedMatch) {
+  Begin(SeatsWith(4, "min_players: 1"), 1);
+  Do("set_clock { paused: true }");
+  EXPECT_TRUE(Info().paused());
+  EXPECT_NE(Match().last().session(), match());
 }
 
 TEST_F(Matches, ATemplateIsAGameUntilItIsResumed) {

@@ -61,8 +61,8 @@ Menu MenuFor(const Situation& situation) {
   const bool lost = situation.place == PlaceState::kLost;
   if (live && seated) AddPlayersOffers(situation, menu);
   if (lost && !(is_match && gone)) menu.offers.push_back({Action::kJoinAgain, "Join again", "enter"});
-  const bool at_an_end =
-      live && (status.standing->over() || (status.info.waiting() && status.info.tick() > 0));
+  const bool at_an_end = live && (status.standing->over() || status.info.paused() ||
+                                  (status.info.waiting() && status.info.tick() > 0));
   if (is_match && (gone || lost || at_an_end || situation.place == PlaceState::kNoRoom)) {
     menu.offers.push_back({Action::kFindMatch,
                            situation.place == PlaceState::kNone ? "Find a match" : "Find another match",

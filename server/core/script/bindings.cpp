@@ -336,8 +336,9 @@ int RandomNumber(lua_State* lua) {
   luaL_argcheck(lua, low <= high, lua_gettop(lua), "interval is empty");
   const __uint128_t choices =
       __uint128_t{static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low)} + 1;
-  lua_pushinteger(lua, static_cast<lua_Integer>(static_cast<std::uint64_t>(low) +
-                                                static_cast<std::uint64_t>(bits * choices >> 64)));
+  const std::uint64_t chosen =
+      static_cast<std::uint64_t>(low) + static_cast<std::uint64_t>(bits * choices >> 64);
+  lua_pushinteger(lua, static_cast<lua_Integer>(chosen));
   return 1;
 }
 

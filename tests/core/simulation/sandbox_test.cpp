@@ -74,8 +74,8 @@ TEST_F(Sandbox, EveryRunawayMeetsALimitAtItsLine) {
            "table.concat(setmetatable({}, {__index = string.len}), '', 1, 1e15)",
            "local t = {} for i = 50, 0, -1 do t[1 << i] = 1 end while true do table.insert(t, 1, 0) end",
            "local t = {} for i = 1, 1e5 do t[i] = i end while true do table.remove(t, 1) t[#t + 1] = 1 end",
-           "local t = {} for i = 1, 1e5 do t[-i] = i end for i = 1, 1e5 do t[-i] = nil end while true do "
-           "next(t) end",
+           "t = {} for i = 1, 1e5 do t[-i] = i end for i = 1, 1e5 do t[-i] = nil end while not next(t) do "
+           "end",
            "local t = {} for i = 1, 1900 do t = setmetatable({}, {__index = t}) end while not t.x do end",
            "while true do carom.apply{set_metadata = {}} end",
            "while true do carom.after(1, 'x') end",

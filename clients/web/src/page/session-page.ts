@@ -38,6 +38,7 @@ import { button, element, setText } from "./widgets/dom.js";
 import { Toasts } from "./widgets/toasts.js";
 
 const RENDER_MILLISECONDS = 250; // For the figures. All else is shown as it changes.
+const OVERDUE_MILLISECONDS = 3000; // For the first frame after taking or leaving a seat.
 const ROOM_FOR_PANEL = "(min-width: 64rem) and (min-height: 32rem) and (orientation: landscape)";
 
 export class SessionPage {
@@ -75,6 +76,7 @@ export class SessionPage {
   #wantsPanel = matchMedia(ROOM_FOR_PANEL).matches;
   #isNewScene = true;
   #hasAsked = false;
+  #sourceChangedAt = 0;
 
   constructor(
     private readonly server: Server,
@@ -107,7 +109,9 @@ export class SessionPage {
     this.#commands = new Commands(server.connection, session, this.#toasts);
     this.#panel = new Panel(server, this.#commands, this.#view, this.#touch);
     this.#lobby = new GameLobby(server, matchmaker);
-    this.#offers = new MatchOffers(server, this.#seatState, matchmaker, this.#toasts);
+    this.#offers = new MatchOffers(server, this.#seatState, matchmaker, this.#toasts, () =>
+      this.#join.open(),
+    );
     this.#join = new JoinDialog(this.#seatState, server.claims, this.#offers.anotherMatch());
     this.#controls = new SeatControls(this.#view, this.#touch);
     this.#expiry = new ExpiryWarning(server);
@@ -229,7 +233,9 @@ export class SessionPage {
     this.#view.show(source, this.server.connection);
     this.#sounds.listenTo(source);
 
+    this.#sourceChangedAt = performance.now();
     if (player !== undefined) this.#wantsPanel = false;
+    else this.#game &&= { ...this.#game, ownSeat: undefined };
     this.#render();
   }
 
@@ -287,7 +293,9 @@ export class SessionPage {
       return gameOf(this.session) === undefined ? missing(this.session, wasSeen) : MATCH_GONE;
     if (this.#hasNoRoom()) return this.#game?.info.isGame ? statusOf(this.#game.info) : NO_ROOM;
     if (follower.error !== undefined) return this.server.explain(follower.error, wasSeen, heldUntil);
-    if (this.#game === undefined) return CONNECTING;
+    const isOverdue =
+      follower.figures.frames === 0 && performance.now() > this.#sourceChangedAt + OVERDUE_MILLISECONDS;
+    if (this.#game === undefined || isOverdue) return CONNECTING;
     if (lostBecause !== undefined) return seatLost(lostBecause);
     if (this.#viewError) return { title: "Incomplete", tone: "bad", detail: reasonOf(this.#viewError) };
     return this.#view.ready ? statusOf(this.#game.info) : LOADING;

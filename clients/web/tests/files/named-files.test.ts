@@ -41,7 +41,8 @@ test("a binding has intents, and its side may be in any letter case", async () =
   const { seats } = await agreedScene({
     "a.yaml": `seats:
   - bindings:
-      - {keys: [a, 1, left shift], side: Left, press: {drive: {collider: bat, to: 30}}, release: {message: up}}
+      - {keys: [a, 1, left shift], side: Left,
+         press: {drive: {collider: bat, to: 30}}, release: {message: up}}
       - {side: RIGHT, stick: {}, press: {steer: {force: [1, 0, 0]}}}`,
   });
   const [flipper, stick] = seats[0].bindings;

@@ -59,11 +59,43 @@ inBrowser("matches", (test) => {
 
     // The friend is in another tab of the same browser, and does not get Ann's seat.
     const bo = await tabBeside(ann, link);
-    await press(bo, "Take a seat");
+    await says(bo, "Waiting for players");
+    assert.ok(!(await buttonsOn(bo)).includes("Find another match"));
+    await press(bo, "Play here");
     await bo.getByRole("textbox", { name: "Your name" }).fill("Bo");
     await press(bo, "Take any seat");
     await reaches(bo, "Live");
     assert.deepEqual(await playersOf(server, match), ["red: Ann", "blue: Bo"]);
+  });
+
+  test("Find a match does not lead back to one's own private match", async (rig) => {
+    const server = await rig.serve();
+    await create(server, "duel", DUEL, "--paused");
+    const stranger = await botInMatch(server, "duel", "Stranger");
+    const ann = await rig.open(`${server.url}?session=duel`);
+    await enterMatch(ann, "Ann", "Private match");
+    await ann.goBack();
+    await says(ann, "Back to your match");
+    assert.equal(await enterMatch(ann, "Ann"), stranger.ticket.session);
+  });
+
+  test("a match whose script fails leads to another, unless the game has gone", async (rig) => {
+    const server = await rig.serve();
+    const script = { source: 'function on_event(event) assert(event.type ~= "message") end' };
+    const seats = ["a", "b"].map((name) => ({ name, messages: {} }));
+    await create(server, "frail", JSON.stringify({ seats, script }), "--paused");
+    const ann = await rig.open(`${server.url}?session=frail`);
+    const first = await enterMatch(ann, "Ann");
+    await server.carom("act", first, "a", "--message", "boo");
+    await reaches(ann, "Stopped");
+    await press(ann, "Find another match");
+    await eventually(() => sessionOn(ann) !== first);
+    await reaches(ann, "Live");
+
+    await server.carom("delete", "frail");
+    await server.carom("pause", sessionOn(ann));
+    await press(ann, "Find another match");
+    await says(ann, "“frail” is no longer on this server.");
   });
 
   test("a lone player is moved to another who waits", async (rig) => {

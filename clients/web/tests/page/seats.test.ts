@@ -82,6 +82,20 @@ inBrowser("in a seat", (test) => {
     await eventually(async () => !(await infoOf(server, "range")).info.seats_taken);
   });
 
+  test("a page that leaves its seat on a hung server does not stay live", async (rig) => {
+    const server = await rig.serve();
+    await create(server, "range", RANGE);
+    const page = await rig.open(`${server.url}?session=range`);
+    await takeSeat(page, "Ann", "thrower");
+    rig.tolerated = FAILED_CONNECTION;
+    process.kill(server.pid, "SIGSTOP");
+    await press(page, "Leave seat");
+    await says(page, /^(Rec|C)onnecting$/);
+    assert.equal(await page.getByText("you · ").count(), 0);
+    process.kill(server.pid, "SIGCONT");
+    await eventually(async () => !(await infoOf(server, "range")).info.seats_taken);
+  });
+
   test("a token's expiry is announced, and a fresh one is taken without a break", async (rig) => {
     const [server, other] = [await rig.serve({ secret: true }), await rig.serve({ secret: true })];
     await create(server, "range", RANGE.replace("min_players: 2", "min_players: 1"));

@@ -12,6 +12,7 @@ test("a session that the server has stopped says why, though it is paused too", 
     title: "Stopped",
     tone: "bad",
     detail: "The server has stopped this session: no memory.",
+    actions: ["match"],
   });
 });
 

@@ -10,7 +10,7 @@ import { storedName } from "./name-field.js";
 import { type Game, holderOf } from "./score.js";
 import type { SeatState } from "./seat-state.js";
 
-type Offer = "invite" | "start" | "again" | "another";
+type Offer = "invite" | "join" | "start" | "again" | "another";
 
 export class MatchOffers {
   readonly root = element("div", { class: "offers" });
@@ -19,12 +19,14 @@ export class MatchOffers {
   );
   // The page has seen the match run, so if it waits, someone has gone.
   #hasRun = false;
+  #hasInvited = false;
 
   constructor(
     private readonly server: Server,
     private readonly seatState: SeatState,
     private readonly matchmaker: Matchmaker,
     private readonly toasts: Toasts,
+    private readonly onJoin: () => void,
   ) {}
 
   show(game: Game): void {
@@ -33,10 +35,19 @@ export class MatchOffers {
     const self = ownSeat === undefined ? undefined : holderOf(ownSeat, game);
     const isFresh = !this.#hasRun && self !== undefined && players.every(({ connected }) => connected);
     const offers: Offer[] = [];
-    if (self && info.unlisted && info.waiting && players.length < game.setting.seats.length)
-      offers.push("invite");
+    const hasRoom = players.length < game.setting.seats.length && !info.locked;
+    if (self && info.unlisted && hasRoom) {
+      if (info.waiting) offers.push("invite");
+      else if (!this.#hasInvited)
+        this.toasts.show("This match is private. Share has the link for your friends.");
+      this.#hasInvited = true;
+    }
+    const mayJoin = !self && hasRoom && info.waiting && !this.server.denialReason("player");
+    if (mayJoin) offers.push("join");
     if (self && info.takesReady && !self.ready) offers.push(standing.over ? "again" : "start");
-    if (standing.over || (info.waiting && !isFresh)) offers.push("another");
+    // A match that has been stopped has this offer in its notice.
+    const isStuck = info.paused ? info.stopReason === "" : info.waiting && !isFresh && !mayJoin;
+    if (standing.over || isStuck) offers.push("another");
     this.#showOffers(offers);
   }
 
@@ -56,6 +67,7 @@ export class MatchOffers {
   #draw(offer: Offer): HTMLElement | undefined {
     if (offer === "another") return this.anotherMatch();
     if (offer === "invite") return this.#invitation();
+    if (offer === "join") return button({ class: "primary" }, this.onJoin, "Play here");
     const label = offer === "start" ? "Start now" : "Play again";
     return this.#action({ class: "primary" }, label, () => this.seatState.ready());
   }
@@ -66,7 +78,10 @@ export class MatchOffers {
     link.show(seatState.session, "");
     const invitation = element("div", { class: "stack" }, "Send this link to your friends", link.root);
     if (server.token !== undefined)
-      invitation.append(button({}, () => void openShare(server, seatState.session), "Add a token to it"));
+      invitation.append(
+        element("p", { class: "hint" }, "They need a token too."),
+        button({}, () => void openShare(server, seatState.session), "Add a token to it"),
+      );
     return invitation;
   }
 

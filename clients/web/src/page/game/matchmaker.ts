@@ -1,8 +1,9 @@
 // Finds a seat in a match of one game, and goes to that match's page.
-import { Lobby, type Ticket } from "../../lib/index.js";
+import { CaromError, Code, Lobby, type Ticket } from "../../lib/index.js";
 import type { Server } from "../access/server.js";
 import { covers } from "../access/token.js";
 import { sessionLink } from "../browser/address.js";
+import { reasonOf } from "../text/errors.js";
 import type { Tickets } from "./tickets.js";
 
 /** The game of which a session is a match, if it is one. */
@@ -31,13 +32,16 @@ export class Matchmaker {
     return this.maySeeGame && !this.server.denialReason("player");
   }
 
-  heldSeat(): Promise<Ticket | undefined> {
-    return this.tickets.findHeld((session) => gameOf(session) === this.game && session !== this.session);
+  heldSeat(options = { unlisted: true }): Promise<Ticket | undefined> {
+    return this.tickets.findHeld(
+      (session) => gameOf(session) === this.game && session !== this.session,
+      options,
+    );
   }
 
-  /** Goes back to a held seat if there is one. Someone who gives another name is another person. */
+  /** Goes back to any held seat in a public match. Someone who gives another name is another person. */
   async find(name: string): Promise<void> {
-    const held = await this.heldSeat();
+    const held = await this.heldSeat({ unlisted: false });
     const isOwn = held && (name === "" || name === held.member?.name);
     this.enter(isOwn ? held : await this.#join(name, false));
   }
@@ -52,7 +56,19 @@ export class Matchmaker {
     location[this.session === this.game ? "assign" : "replace"](sessionLink(ticket.session));
   }
 
-  #join(name: string, unlisted: boolean): Promise<Ticket> {
-    return this.server.connection.call(Lobby.method.joinOrCreate, { session: this.game, name, unlisted });
+  async #join(name: string, unlisted: boolean): Promise<Ticket> {
+    try {
+      return await this.server.connection.call(Lobby.method.joinOrCreate, {
+        session: this.game,
+        name,
+        unlisted,
+      });
+    } catch (cause) {
+      if (!(cause instanceof CaromError)) throw cause;
+      if (cause.code === Code.NotFound)
+        throw new Error(`“${this.game}” is no longer on this server.`, { cause });
+      if (cause.code !== Code.ResourceExhausted) throw cause;
+      throw new Error(`${reasonOf(cause)} Try again in a little while.`, { cause });
+    }
   }
 }

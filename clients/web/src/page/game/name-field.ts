@@ -23,9 +23,11 @@ export class NameField {
 
   /** Remembers the name and returns it. Throws if the server would refuse it. */
   take(): string {
-    const name = this.input.value.replace(/\p{Cc}/gu, " ").trim();
+    const typed = this.input.value.replace(/\p{Cc}/gu, " ").trim();
+    // One that cannot be seen is as good as none.
+    const name = /^[\s\p{Cf}]*$/u.test(typed) ? "" : typed;
     const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MAX_NAME_BYTES));
-    const excess = [...name.slice(read)].length;
+    const excess = [...new Intl.Segmenter().segment(name.slice(read))].length;
     if (excess > 0) throw new Error(`That name is too long by ${countOf(excess, "character")}.`);
     storedName.set(name);
     return name;

@@ -58,22 +58,27 @@ export class Tickets {
   }
 
   /** A seat in one of those sessions that the server still holds, and that no other tab is playing. */
-  async findHeld(isWanted: (session: string) => boolean): Promise<Ticket | undefined> {
+  async findHeld(
+    isWanted: (session: string) => boolean,
+    { unlisted = true } = {},
+  ): Promise<Ticket | undefined> {
     const isOwn = (ticket: Ticket) => this.ofTab(ticket.session)?.key === ticket.key;
     const tickets = this.#all().filter(({ session }) => isWanted(session));
     for (const ticket of [...tickets.filter(isOwn), ...tickets.filter((each) => !isOwn(each))]) {
-      const holder = holderOf(ticket, await this.#membersOf(ticket.session));
+      const session = await this.#describe(ticket.session);
+      const holder = holderOf(ticket, session?.members ?? []);
       if (holder === undefined) this.forget(ticket);
+      else if (session?.info?.unlisted && !unlisted) continue;
       else if (isOwn(ticket) || !holder.connected) return ticket;
     }
     return undefined;
   }
 
-  async #membersOf(session: string): Promise<Member[]> {
+  async #describe(session: string) {
     try {
-      return (await this.server.connection.call(Sessions.method.getSession, { session })).members;
+      return await this.server.connection.call(Sessions.method.getSession, { session });
     } catch (error) {
-      if (error instanceof CaromError && error.code === Code.NotFound) return [];
+      if (error instanceof CaromError && error.code === Code.NotFound) return undefined;
       throw error;
     }
   }

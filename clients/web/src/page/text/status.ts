@@ -55,7 +55,7 @@ export function socketRefused(origin: string): PageStatus {
 }
 
 export function tokenRefused(reason: string): PageStatus {
-  return { title: "Token refused", tone: "bad", detail: sentence(reason), actions: ["token"] };
+  return { title: "Token refused", tone: "bad", detail: reasonOf(reason), actions: ["token"] };
 }
 
 /** `heldUntil` is when the server gives up the seat that this tab had, in milliseconds since 1970. */
@@ -93,7 +93,7 @@ export const NO_ROOM: PageStatus = {
 export const MATCH_GONE: PageStatus = {
   title: "Match over",
   tone: "quiet",
-  detail: "This match has ended, and its players have left.",
+  detail: "This match has ended, and is gone from the server.",
   actions: ["match", "list"],
 };
 
@@ -120,7 +120,7 @@ export function statusOf(info: SessionInfo): PageStatus {
   }
   if (info.stopReason !== "") {
     const detail = sentence(`the server has stopped this session: ${info.stopReason}`);
-    return { title: "Stopped", tone: "bad", detail };
+    return { title: "Stopped", tone: "bad", detail, actions: ["match"] };
   }
   const clock = clockStatusOf(info);
   if (info.shortfalls.length === 0) return clock;

@@ -42,7 +42,7 @@ export interface Shot {
   to: Vector3;
   /** Of a ball that is placed: its outline, and the region that its centre must stay in. */
   placing?: { radius: number; normal: Vector3; region: Box3 };
-  /** Of a strike within a plane: the ball's outline where it will first touch another, and that one's centre. */
+  /** Of a strike within a plane: the ball's outline where it first touches another, and the other. */
   touch?: { radius: number; normal: Vector3; centre: Vector3; other: Vector3 };
 }
 
