@@ -156,12 +156,25 @@ end
 
 -- Judging a shot -----------------------------------------------------------------------------------------------------
 
+local function put_in_tray(id)
+  state.down[id] = true
+  put(id, {TRAY, RADIUS, (id - 8.5) * 0.064})
+end
+
+-- A ball that leaves the table may land in the tray, and scatter those that are there.
+local function tidy_tray(shot)
+  for _, ball in ipairs(carom.balls()) do
+    local is_off = ball.position[1] > TRAY - 0.1 or ball.position[2] > 1.5 * RADIUS
+    if is_off and not state.down[ball.id] then shot.jumped = true end
+    if is_off then put_in_tray(ball.id) end
+  end
+end
+
 local function watch(shot, event)
   if event.type == "enter" then
     local id = event.particle
     if is_in_pocket(event.position) then table.insert(shot.potted, id) else shot.jumped = true end
-    state.down[id] = true
-    put(id, {TRAY, RADIUS, (id - 8.5) * 0.064})
+    put_in_tray(id)
   elseif event.other == CUE then
     shot.first = shot.first or event.particle
   elseif event.collider_name == "cushions" and shot.first then
@@ -335,7 +348,7 @@ function on_timer(name)
 end
 
 function on_act(_, intent)
-  if intent.place and state.breaking and (intent.place.position[1] or 0) > HEAD_STRING then
+  if intent.place and state.breaking and intent.place.position[1] > HEAD_STRING then
     return "Break from behind the line"
   end
 end
@@ -356,6 +369,7 @@ function on_event(event)
     watch(shot, event)
   elseif event.type == "rest" then
     state.shot = nil
+    tidy_tray(shot)
     judge(shot)
   end
 end

@@ -230,6 +230,7 @@ local function change_player(seat, status)
   carom.apply{change_counter = {name = seat, set = 0}}
   carom.apply{change_seat = {seat = seat, stand_in = "", status = state.phase == "bout" and status or ""}}
   if state.phase == "countdown" then
+    state.must_line_up = true
     carom.cancel("line up")
     carom.after(0, "line up")
   elseif state.balls[seat] then
@@ -250,9 +251,10 @@ function on_timer(name)
   if name == "countdown" then
     begin_countdown()
   elseif name == "line up" then
-    if state.phase == "countdown" then line_up() end
+    state.must_line_up = nil
+    line_up()
   elseif name == "go" then
-    begin_bout()
+    if state.must_line_up then carom.after(1, "go") else begin_bout() end
   elseif name == "beat" then
     beat()
   elseif name == "warn" then

@@ -86,7 +86,7 @@ bool Seating::ConfirmWelcomes() {
 
 std::optional<v1::Command> Seating::TakePlayers() {
   const ScriptSlot& script = simulation_.catalog().script;
-  if (!described_ || !(script.program || simulation_.game().has_steering()) ||
+  if (!described_ || !(script.program || simulation_.game().has_held_intents()) ||
       std::exchange(has_told_players_, true))
     return std::nullopt;
   const auto& known = script.players().players();

@@ -42,7 +42,7 @@ class Seating {
   // whether there were any.
   void NoteWelcome(const Roster::Newcomer& newcomer) { welcomed_.push_back(newcomer.member); }
   [[nodiscard]] bool ConfirmWelcomes();
-  // The command, if one is due, that tells the simulation who is in the seats. Only a script and steering
+  // The command, if one is due, that tells the simulation who is in the seats. Only a script and held intents
   // need that.
   [[nodiscard]] std::optional<v1::Command> TakePlayers();
 

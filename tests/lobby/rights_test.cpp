@@ -116,6 +116,36 @@ TEST_F(Rights, DriveKeepsToSpeedAndLimits) {
   EXPECT_THAT(Act("drive { collider: 'bat' }"), Denied(Code::kFailedPrecondition, "drive.collider"));
 }
 
+TEST_F(Rights, AMotorThatRunsStopsWhenTheRightOrThePlayerGoes) {
+  for (const char* going : {"change_seat { rights { move: false } }", "set_players {}"}) {
+    Command("reset {}").last();
+    Command("set_players { players { seat: 'a' id: 1 } }").last();
+    Act("drive { speed: 0.1 }").last();
+    Step(60).last();
+    Command(going).last();
+    Step(60).last();
+    EXPECT_NEAR(FlapDegrees(), 0.1 * 180 / std::numbers::pi, 0.01) << going;
+  }
+}
+
+TEST_F(Rights, AScriptHearsOfAStrikeBeforeOneByAnotherRight) {
+  Create(R"(particles {} particles { group: 'b' position: [1, 0, 0] }
+            seats { name: 'a' strikes { max_impulse: 1 } strikes { group: 'b' max_impulse: 1 }
+                    bindings { keys: 'Left Shift' press { strike { particle: 1 } } } }
+            script { source: 'function on_event(e) carom.apply{change_seat = {rights = {strike = false}}} end' })",
+         "turns")
+      .last();
+  Stream stream = Play(Join("", {}, "turns").last());
+  EXPECT_EQ(stream.Next().setting().seats(0).bindings(0).keys(0), "left shift");
+  stream.Send(
+      "inputs { sequence: 1 intent { strike { particle: 1 } } } "
+      "inputs { sequence: 2 intent { strike { particle: 2 } } }");
+  Apply("commands { set_clock { paused: false } }", "turns").last();
+  const v1::Frame frame = stream.Until(
+      [](const v1::Frame& seen) { return !seen.acks().empty() && seen.acks().rbegin()->sequence() == 2; });
+  EXPECT_EQ(frame.acks().rbegin()->reason(), "you may not strike now");
+}
+
 TEST_F(Rights, RateRefusesNobodyWhoKeepsItAndGivesTheHastyNothing) {
   const Stream stream = Play(Join().last());
   int sequence = 0;

@@ -161,6 +161,14 @@ def test_a_ball_that_leaves_the_table_is_a_foul(table):
     assert step_until(table.session, is_judged).status.startswith("Foul: off the table.")
 
 
+def test_a_black_that_lands_in_the_tray_has_left_the_table(table):
+    table.session.act("guest", strike={"particle": CUE, "impulse": [0, 0, 0.01]})
+    table.session.set_state([BLACK], positions=[[1.2, 0.1, 0.3]])
+    table.session.step(1)
+    standing = step_until(table.session, is_judged)
+    assert (standing.winner, standing.status) == ("host", "Bo potted the black too soon")
+
+
 def test_the_break_leaves_the_table_open_and_brings_the_black_back(server):
     table = Table(server, ADA, BO)
     table.lay({2: (-0.8, 0.2), 10: (-0.8, -0.2)})

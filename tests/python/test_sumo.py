@@ -107,6 +107,16 @@ def test_one_who_comes_late_joins_the_next_bout(server):
     assert scores(session) == {"blue": 1}
 
 
+@pytest.mark.parametrize("tick", [149, 150, 151])
+def test_one_who_comes_as_the_countdown_ends_has_a_ball_or_is_told_to_wait(server, tick):
+    session = server.create(None, EXAMPLES / "sumo.yaml")
+    session.set_players(*people(2))
+    session.step(tick)
+    session.set_players(*people(3))
+    standing = step_until(session, wrestlers, ticks=5)
+    assert "yellow" in wrestlers(standing) or "next bout" in seat_of(standing, "yellow").status
+
+
 def test_the_computer_comes_for_one_who_is_left_alone_and_goes_when_another_joins(server):
     session = begin(server, 2)
     session.set_players(*people(1))

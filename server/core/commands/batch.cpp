@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <xxhash.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -133,6 +134,12 @@ Scene MakeScene(v1::CreateSessionRequest request, MemoryPools& memory) {
   auto batch = std::make_shared<Batch>(
       Batch{.reservation = MemoryReservation(memory.held), .key = KeyOf(request.request_id(), request)});
   v1::Scene& given = *request.mutable_scene();
+  // People write a key as their keyboard does.
+  for (v1::Seat& seat : *given.mutable_seats()) {
+    for (v1::Binding& binding : *seat.mutable_bindings()) {
+      for (std::string& key : *binding.mutable_keys()) boost::to_lower(key);
+    }
+  }
   ValidateSceneHeader(given);
   ValidateLooks(given);
   ValidateGame(given);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <string_view>
 #include <utility>
 
 #include "server/core/validation/convert.h"
@@ -52,13 +54,18 @@ Game::Game(const v1::Scene& scene) {
   };
   for (const v1::Spawn& spawn : scene.particles()) offer(spawn);
   for (const v1::Emitter& emitter : scene.emitters()) offer(emitter.particle());
+  std::set<std::string_view> motors;
+  for (const v1::Collider& collider : scene.colliders()) {
+    if (collider.hinge().has_motor() || collider.slider().has_motor()) motors.insert(collider.name());
+  }
   Display display;
   for (const v1::Seat& seat : seats()) {
     for (const v1::SpawnRight& right : seat.spawns()) offer(right.particle());
     first_rights_.push_back(first_rights_.back() + seat.spawns_size() + seat.strikes_size() +
                             (seat.has_messages() ? 1 : 0));
     setting_bytes_ += seat.ByteSizeLong() + kCameraBytes;
-    has_steering_ |= !seat.steers().empty();
+    has_held_intents_ |= !seat.steers().empty();
+    for (const v1::Control& control : seat.colliders()) has_held_intents_ |= motors.contains(control.name());
     *display.seats.emplace_back().mutable_rights() = FirstRights(seat);
   }
   first_display_ = std::make_shared<const Display>(std::move(display));

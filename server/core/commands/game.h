@@ -56,7 +56,8 @@ class Game {
   [[nodiscard]] const v1::Admission& lobby() const { return parts_.lobby(); }
   [[nodiscard]] Seconds grace() const;
   [[nodiscard]] Seconds match_idle_timeout() const;
-  [[nodiscard]] bool has_steering() const { return has_steering_; }
+  // Whether a seat may steer or drive a motor, which must end when its player goes.
+  [[nodiscard]] bool has_held_intents() const { return has_held_intents_; }
   // What its seats add to the Setting.
   [[nodiscard]] std::size_t setting_bytes() const { return setting_bytes_; }
 
@@ -77,7 +78,7 @@ class Game {
   std::vector<int> first_rights_{0};  // For each seat, and then the total.
   std::map<std::string, v1::Spawn> models_;
   std::size_t setting_bytes_ = 0;
-  bool has_steering_ = false;
+  bool has_held_intents_ = false;
   std::shared_ptr<const Display> first_display_;
 };
 

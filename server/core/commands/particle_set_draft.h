@@ -22,6 +22,7 @@ class ParticleSetDraft {
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::optional<physics::Group> GroupOf(std::uint64_t id) const;
   [[nodiscard]] bool Exists(std::uint64_t id) const { return GroupOf(id).has_value(); }
+  [[nodiscard]] bool IsGone(std::uint64_t id) const { return id > 0 && id < next_id_ && !Exists(id); }
 
   // Returns the first of the new ids.
   std::uint64_t Spawn(std::uint64_t count, physics::Group group);

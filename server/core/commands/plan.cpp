@@ -1,5 +1,6 @@
 #include "server/core/commands/plan.h"
 
+#include <set>
 #include <utility>
 
 #include "server/core/commands/plan_act.h"
@@ -119,6 +120,46 @@ void PlanReset(PlanDraft& draft, const v1::Reset& reset, const Checker& checker)
   UseGroupsOfSeats(draft);
 }
 
+// Whether an earlier command of the batch has removed the collider.
+bool IsGone(const PlanDraft& draft, const Catalog& before, const v1::ColliderRef& collider) {
+  const CatalogDraft& now = draft.plan.catalog;
+  if (collider.has_name())
+    return before.collider_names.contains(collider.name()) &&
+           now.collider_names.Find(collider.name()) == nullptr;
+  return before.colliders.contains(collider.id()) && now.colliders.Find(collider.id()) == nullptr;
+}
+
+// A script reads the world as it was before its commands, and may hear of a ball that a rule has removed. So
+// it cannot know what has gone, and two hits on one brick in a tick must not stop its session. Returns what
+// is left of the command, or null.
+const v1::Command* WithoutWhatIsGone(PlanDraft& draft, const Catalog& before, const v1::Command& command) {
+  const auto unless = [&](bool is_moot) { return is_moot ? nullptr : &command; };
+  switch (command.kind_case()) {
+    case v1::Command::kSetState:
+      return unless(draft.particles.IsGone(command.set_state().id()));
+    case v1::Command::kImpulse:
+      return unless(draft.particles.IsGone(command.impulse().id()));
+    case v1::Command::kChangeParticle:
+      return unless(draft.particles.IsGone(command.change_particle().id()));
+    case v1::Command::kRemoveCollider:
+      return unless(IsGone(draft, before, command.remove_collider()));
+    case v1::Command::kChangeCollider:
+      return unless(IsGone(draft, before, command.change_collider().collider()));
+    case v1::Command::kDriveCollider:
+      return unless(IsGone(draft, before, command.drive_collider().collider()));
+    case v1::Command::kEndRound:
+      return unless(draft.plan.catalog.round.over);
+    default:
+      break;
+  }
+  if (command.remove().ids().empty()) return &command;
+  v1::Command& rest = draft.plan.derived.emplace_back();
+  for (const std::uint64_t id : std::set(command.remove().ids().begin(), command.remove().ids().end())) {
+    if (!draft.particles.IsGone(id)) rest.mutable_remove()->add_ids(id);
+  }
+  return rest.has_remove() ? &rest : nullptr;
+}
+
 }  // namespace
 
 std::uint64_t BatchResult::Overlapping() const {
@@ -131,9 +172,13 @@ Plan PlanBatch(const Batch& batch, const World& live_world, const Catalog& catal
                MemoryPools& memory) {
   PlanDraft draft{
       .world = live_world, .scene = scene, .memory = memory, .plan = {.catalog = CatalogDraft(catalog)}};
+  // By this, a replay of the journal knows a script's batch too.
+  const bool is_scripts = !batch.commands.empty() && batch.commands[0].has_script_progress();
   for (int i = 0; i < batch.commands.size(); ++i) {
     draft.command_result = draft.plan.result.results.Add();
-    *draft.command_result = PlanCommand(draft, batch.commands[i], batch.CheckerFor(i));
+    const v1::Command* command =
+        is_scripts ? WithoutWhatIsGone(draft, catalog, batch.commands[i]) : &batch.commands[i];
+    if (command != nullptr) *draft.command_result = PlanCommand(draft, *command, batch.CheckerFor(i));
   }
   if (batch.scene_layout) UseGroupsOfSeats(draft);
   CheckNewParameters(draft, catalog);

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct Plan {
   std::vector<std::function<void(physics::World&)>> actions;
   std::list<CloudRun> cloud_runs;
   std::list<v1::Command> derived;  // What acts have become; the actions refer to these too.
+  // Only with a script: each act of the batch, filled in and held to its seat's limits.
+  std::map<const v1::Act*, v1::Act> allowed_acts;
   BatchResult result;  // Complete once the actions have run: a cloud's action writes to its result.
   std::size_t particle_count = 0;  // Once the actions have run.
   // The most that the session holds at any point.

@@ -48,12 +48,14 @@ double FirstTickFrom(double ready_at) { return std::floor(ready_at + 1e-6); }
 // One act of one seat. Each public method throws a StatusError.
 class Actor {
  public:
-  Actor(PlanDraft& draft, int seat, Checker checker)
+  // `allowed` may be null. It gets the intent as it is carried out.
+  Actor(PlanDraft& draft, int seat, Checker checker, v1::Intent* allowed)
       : draft_(draft),
         round_(draft.plan.catalog.round),
         index_(seat),
         seat_(draft.scene.game->seats()[seat]),
-        checker_(std::move(checker)) {}
+        checker_(std::move(checker)),
+        allowed_(allowed) {}
 
   v1::CommandResult Plan(const v1::Intent& intent) && {
     const v1::Rights& rights = round_.display->seats[index_].rights();
@@ -171,6 +173,13 @@ class Actor {
     return control;
   }
 
+  [[nodiscard]] Vec3 PositionOf(physics::ColliderId collider) const {
+    const bool is_new = draft_.plan.result.reset || collider >= draft_.world.next_collider_id();
+    return is_new
+               ? ToVec3(draft_.plan.catalog.colliders.Find(static_cast<std::uint32_t>(collider))->position())
+               : draft_.world.SteadyMotionOf(collider).pose.position();
+  }
+
   void Move(const v1::MoveIntent& move, const Checker& at) {
     const v1::Control& control = FindControl(move.collider(), at);
     const auto aim = [&](const Numbers& wanted, double speed,
@@ -179,12 +188,19 @@ class Actor {
       limited_ |= !wanted.empty();
       return std::nullopt;
     };
+    const physics::ColliderId collider{result_.collider()};
+    const std::optional<Vec3> position = aim(move.position(), control.max_speed(), control.region());
+    const std::optional<Vec3> rotation =
+        aim(move.rotation(), control.max_angular_speed(), control.rotation());
+    if (allowed_ != nullptr) {
+      v1::MoveIntent& allowed = *allowed_->mutable_move();
+      allowed.set_collider(control.name());
+      SetVector(*allowed.mutable_position(), position ? *position : PositionOf(collider));
+      rotation ? SetVector(*allowed.mutable_rotation(), *rotation) : allowed.clear_rotation();
+    }
     // Moves are by far the commonest command, so they go to the world without a message in between.
     draft_.plan.actions.emplace_back(
-        [&control, collider = physics::ColliderId{result_.collider()}, seconds = move.seconds(),
-         position = aim(move.position(), control.max_speed(), control.region()),
-         rotation =
-             aim(move.rotation(), control.max_angular_speed(), control.rotation())](physics::World& world) {
+        [&control, collider, seconds = move.seconds(), position, rotation](physics::World& world) {
           world.DriveCollider(collider, {WithPose(world.SteadyMotionOf(collider), position, rotation),
                                          seconds, control.max_speed(), control.max_angular_speed()});
         });
@@ -209,6 +225,10 @@ class Actor {
       motor.target = drive.to() * (part.has_hinge() ? kRadiansPerDegree : 1);
       if (drive.speed() == 0) motor.speed = most;
     }
+    if (allowed_ != nullptr) {
+      allowed_->mutable_drive()->set_collider(control.name());
+      allowed_->mutable_drive()->set_speed(motor.speed);
+    }
     draft_.plan.actions.emplace_back([collider = physics::ColliderId{result_.collider()},
                                       motor](physics::World& world) { world.DriveMotor(collider, motor); });
   }
@@ -225,8 +245,14 @@ class Actor {
     } else if (!intent.position().empty()) {
       limited_ = ToVec3(intent.position()) != ToVec3(spawn.position());
     }
-    SetVector(*spawn.mutable_velocity(),
-              ToVec3(spawn.velocity()) + NoLongerThan(ToVec3(intent.velocity()), right.max_speed()));
+    const Vec3 added = NoLongerThan(ToVec3(intent.velocity()), right.max_speed());
+    SetVector(*spawn.mutable_velocity(), ToVec3(spawn.velocity()) + added);
+    if (allowed_ != nullptr) {
+      v1::SpawnIntent& allowed = *allowed_->mutable_spawn();
+      allowed.set_group(SpawnedGroup(right));
+      SetVector(*allowed.mutable_position(), ToVec3(spawn.position()));
+      SetVector(*allowed.mutable_velocity(), added);
+    }
     result_ = PlanSpawn(draft_, spawn, at);
   }
 
@@ -256,6 +282,10 @@ class Actor {
     SetVector(*impulse.mutable_offset(), offset);
     PlanApplyImpulse(draft_, impulse, at);
     round_.in_motion = true;
+    if (allowed_ != nullptr) {
+      *allowed_->mutable_strike()->mutable_impulse() = impulse.impulse();
+      *allowed_->mutable_strike()->mutable_offset() = impulse.offset();
+    }
 
     v1::Event event = MakeEvent(v1::Event::STRIKE);
     event.set_particle(intent.particle());
@@ -281,15 +311,21 @@ class Actor {
     SetVector(*state.mutable_velocity(), Vec3{0});
     SetVector(*state.mutable_spin(), Vec3{0});
     PlanSetState(draft_, state, at);
+    if (allowed_ != nullptr) *allowed_->mutable_place()->mutable_position() = state.position();
   }
 
   void Steer(const v1::SteerIntent& intent, const Checker& at) {
     const auto group_of = [](const v1::SteerRight& right) { return GroupName(right.group()); };
     const v1::SteerRight& right =
         seat_.steers(FindRight(seat_.steers(), intent.group(), group_of, "steer", "group", at));
-    PlanHoldForce(draft_, {draft_.UseGroup(right.group(), at),
-                           NoLongerThan(InPlane(intent.force(), right.plane()), right.max_force()),
-                           NoLongerThan(ToVec3(intent.torque()), right.max_torque())});
+    const Vec3 force = NoLongerThan(InPlane(intent.force(), right.plane()), right.max_force());
+    const Vec3 torque = NoLongerThan(ToVec3(intent.torque()), right.max_torque());
+    PlanHoldForce(draft_, {draft_.UseGroup(right.group(), at), force, torque});
+    if (allowed_ == nullptr) return;
+    v1::SteerIntent& allowed = *allowed_->mutable_steer();
+    allowed.set_group(group_of(right));
+    SetVector(*allowed.mutable_force(), force);
+    SetVector(*allowed.mutable_torque(), torque);
   }
 
   void Send(const std::string& text, const Checker& at) {
@@ -312,6 +348,7 @@ class Actor {
   const int index_;
   const v1::Seat& seat_;
   const Checker checker_;
+  v1::Intent* const allowed_;
   v1::CommandResult result_;
   bool limited_ = false;
 };
@@ -340,7 +377,10 @@ std::optional<std::pair<int, double>> RatedRightOf(const v1::Intent& intent, con
 }  // namespace
 
 v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker) {
-  return Actor(draft, draft.RequireSeat(act.seat(), checker), checker.In("intent")).Plan(act.intent());
+  v1::Intent* allowed =
+      draft.plan.catalog.script.program ? (draft.plan.allowed_acts[&act] = act).mutable_intent() : nullptr;
+  return Actor(draft, draft.RequireSeat(act.seat(), checker), checker.In("intent"), allowed)
+      .Plan(act.intent());
 }
 
 RateForecast::RateForecast(const std::string& seat, const Game& game, const Catalog& catalog,
@@ -354,10 +394,14 @@ RateForecast::RateForecast(const std::string& seat, const Game& game, const Cata
 double RateForecast::Take(const v1::Intent& intent) {
   const auto right = RatedRightOf(intent, seat_, catalog_, world_);
   if (!right) return 0;
+  // A script must hear of one strike before a strike by another right, or a turn could have two.
+  if (intent.has_strike() && catalog_.script.program && struck_.value_or(right->first) != right->first)
+    return 1;
   const auto now = static_cast<double>(world_.tick());
   double& ready_at = ready_at_[right->first];
   if (now < FirstTickFrom(ready_at)) return FirstTickFrom(ready_at) - now;
   ready_at = std::max(ready_at, now) + world_.tick_rate() / right->second;
+  if (intent.has_strike()) struck_ = right->first;
   return 0;
 }
 

@@ -1,8 +1,10 @@
 // Turns what a seat wants into what its rights allow.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
 #include "server/core/commands/plan_draft.h"
 
 namespace carom {
@@ -25,6 +27,7 @@ class RateForecast {
   const Catalog& catalog_;
   const physics::World& world_;
   std::vector<double> ready_at_;  // As in Round, for this seat's rights.
+  std::optional<int> struck_;     // The right by which the seat strikes in this tick.
 };
 
 }  // namespace carom

@@ -26,6 +26,22 @@ void ReleaseSteering(PlanDraft& draft, int seat) {
   }
 }
 
+// A motor that is on its way to a position goes on, as a moved collider does. Any other would run for ever.
+void ReleaseMotors(PlanDraft& draft, int seat) {
+  const CatalogDraft& catalog = draft.plan.catalog;
+  for (const v1::Control& control : draft.scene.game->seats()[seat].colliders()) {
+    const std::uint32_t* id = catalog.collider_names.Find(control.name());
+    if (id == nullptr) continue;
+    const v1::Collider& part = *catalog.colliders.Find(*id);
+    if (!part.hinge().has_motor() && !part.slider().has_motor()) continue;
+    const double speed = (part.has_hinge() ? part.hinge().motor() : part.slider().motor()).speed();
+    draft.plan.actions.emplace_back([collider = physics::ColliderId{*id}, speed](physics::World& world) {
+      const physics::JointState& joint = world.JointOf(collider);
+      if (!joint.motor_target && joint.motor_speed != speed) world.DriveMotor(collider, {speed});
+    });
+  }
+}
+
 const v1::SetPlayers::Player* PlayerIn(const v1::SetPlayers& players, const std::string& seat) {
   const auto found =
       std::find_if(players.players().begin(), players.players().end(),
@@ -98,6 +114,7 @@ void PlanChangeSeat(PlanDraft& draft, const v1::ChangeSeat& change, const Checke
     seat.MergeFrom(change);
     seat.clear_seat();
     if (display.seats[index].rights().steer() && !seat.rights().steer()) ReleaseSteering(draft, index);
+    if (display.seats[index].rights().move() && !seat.rights().move()) ReleaseMotors(draft, index);
     Replace(display.seats[index], seat, changed);
   }
   if (changed) draft.plan.catalog.round.display = std::make_shared<const Display>(std::move(display));
@@ -133,11 +150,13 @@ void PlanSetPlayers(PlanDraft& draft, const v1::SetPlayers& players, const Check
       if (before->away() == now->away()) continue;
       PostPresence(draft, now->away() ? v1::Event::DROPPED : v1::Event::RETURNED, *now);
       if (now->away()) ReleaseSteering(draft, seat);
+      if (now->away()) ReleaseMotors(draft, seat);
       continue;
     }
     if (before != nullptr) PostPresence(draft, v1::Event::LEFT, *before);
     if (now != nullptr) PostPresence(draft, v1::Event::JOINED, *now);
     if (before != nullptr || now != nullptr) ReleaseSteering(draft, seat);
+    if (before != nullptr) ReleaseMotors(draft, seat);
   }
   slot.shared_players = std::make_shared<const v1::SetPlayers>(players);
 }

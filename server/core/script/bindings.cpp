@@ -85,6 +85,10 @@ int Apply(lua_State* lua) {
   lua_settop(lua, 1);
   v1::Command command;
   ReadMessage(lua, command, Checker());
+  // A list of ids that a script has gathered may well be empty.
+  if (command.has_remove() && command.remove().ByteSizeLong() == 0 &&
+      lua_getfield(lua, 1, "remove") == LUA_TTABLE && lua_getfield(lua, -1, "ids") == LUA_TTABLE)
+    return 0;
   const auto* kind = v1::Command::descriptor()->FindFieldByNumber(command.kind_case());
   const Checker checker(kind == nullptr ? "the command" : std::string(kind->name()));
   ValidateCommand(command, checker);
@@ -329,6 +333,10 @@ int RandomNumber(lua_State* lua) {
   state.set_random_state(random.state());
   if (lua_gettop(lua) == 0) {
     lua_pushnumber(lua, static_cast<double>(bits >> 11) * 0x1p-53);
+    return 1;
+  }
+  if (lua_gettop(lua) == 1 && luaL_checkinteger(lua, 1) == 0) {
+    lua_pushinteger(lua, static_cast<lua_Integer>(bits));
     return 1;
   }
   const lua_Integer low = lua_gettop(lua) == 1 ? 1 : luaL_checkinteger(lua, 1);

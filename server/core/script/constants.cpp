@@ -1,5 +1,6 @@
 #include "server/core/script/constants.h"
 
+#include <algorithm>
 #include <bit>
 #include <unordered_set>
 
@@ -62,7 +63,7 @@ std::uint64_t DigestOfList(lua_State* lua, const auto& visit) {
 
 void Constants::Record(lua_State* lua) {
   lua_getglobal(lua, "state");
-  std::unordered_set<const void*> seen{lua_topointer(lua, -1)};
+  const void* state = lua_topointer(lua, -1);
   lua_pop(lua, 1);
   lua_newtable(lua);
   const int list = lua_gettop(lua);
@@ -70,7 +71,8 @@ void Constants::Record(lua_State* lua) {
   const auto add = [&](int index) {
     const bool may_change =
         lua_istable(lua, index) || (lua_isfunction(lua, index) && lua_iscfunction(lua, index) == 0);
-    if (!may_change || !seen.insert(lua_topointer(lua, index)).second) return;
+    const void* object = lua_topointer(lua, index);
+    if (!may_change || object == state || !listed_.insert(object).second) return;
     lua_pushvalue(lua, index);
     lua_rawseti(lua, list, ++count);
   };
@@ -83,6 +85,27 @@ void Constants::Record(lua_State* lua) {
     ++size_;
   });
   list_ = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+bool Constants::ShareWithState(lua_State* lua) const {
+  lua_newtable(lua);
+  const int queue = lua_gettop(lua);
+  std::unordered_set<const void*> seen;
+  lua_Integer count = 0;
+  const auto add = [&] {
+    if (!lua_istable(lua, -1) || !seen.insert(lua_topointer(lua, -1)).second) return;
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, queue, ++count);
+  };
+  lua_getglobal(lua, "state");
+  add();
+  for (lua_Integer index = 1; index <= count; ++index) {
+    lua_settop(lua, queue);
+    lua_rawgeti(lua, queue, index);
+    ForEachMember(lua, false, add);
+  }
+  lua_settop(lua, queue - 1);
+  return std::ranges::any_of(seen, [&](const void* table) { return listed_.contains(table); });
 }
 
 bool Constants::HaveChanged(lua_State* lua) const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <lua.hpp>
+#include <unordered_set>
 
 namespace carom::script {
 
@@ -12,6 +13,8 @@ class Constants {
  public:
   // Lists every table and function that the globals lead to, but for the table `state` itself.
   void Record(lua_State* lua);
+  // Whether any of those tables is within `state` too. The next run would have two tables in its place.
+  [[nodiscard]] bool ShareWithState(lua_State* lua) const;
   // It runs nothing of the script's, and takes none of its memory.
   [[nodiscard]] bool HaveChanged(lua_State* lua) const;
   // How many values HaveChanged looks at. Zero before Record.
@@ -19,6 +22,7 @@ class Constants {
 
  private:
   int list_ = LUA_NOREF;  // In the registry.
+  std::unordered_set<const void*> listed_;
   std::uint64_t digest_ = 0;
   std::size_t size_ = 0;
 };

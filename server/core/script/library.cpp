@@ -257,6 +257,10 @@ int ProtectedCall(lua_State* lua) {
 }
 
 int SetMetatable(lua_State* lua) {
+  // Each `^` has been rewritten as two, so it would get the wrong exponent.
+  if (lua_istable(lua, 2) && lua_pushliteral(lua, "__pow") != nullptr && lua_rawget(lua, 2) != LUA_TNIL)
+    Raise(lua, "a script cannot define __pow");
+  lua_settop(lua, 2);
   Sandbox::Of(lua).NoteMetatable(lua_topointer(lua, 2));
   return CallOriginal(lua);
 }

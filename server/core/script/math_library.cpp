@@ -17,8 +17,20 @@ constexpr double kEndless = std::numeric_limits<double>::infinity();
 // Each of these functions takes as long as so many instructions.
 constexpr std::uint64_t kSeriesSteps = 8;
 
-double Sine(double x) { return geometry::SineCosineOf(x).sine; }
-double Cosine(double x) { return geometry::SineCosineOf(x).cosine; }
+// The sine of x and so many quarter turns. Two parts of pi / 2 keep what is left exact near the zeros.
+double SineAfter(double x, int quarters) {
+  constexpr double kHalfPiLow = 0x1.1a62633145c07p-54;
+  if (!std::isfinite(x)) return kNotANumber;
+  const double turns = std::round(x * (2 / std::numbers::pi));
+  const double rest = std::fma(-turns, kHalfPiLow, std::fma(-turns, std::numbers::pi / 2, x));
+  const auto [sine, cosine] = geometry::SineCosineOf(rest);
+  quarters += static_cast<int>(std::fmod(turns, 4)) + 4;
+  const double size = quarters % 2 == 0 ? sine : cosine;
+  return quarters % 4 < 2 ? size : -size;
+}
+
+double Sine(double x) { return SineAfter(x, 0); }
+double Cosine(double x) { return SineAfter(x, 1); }
 double Tangent(double x) { return Sine(x) / Cosine(x); }
 
 double ArcTangent(double y, double x) {
@@ -77,10 +89,12 @@ double Power(double base, double exponent) {
   const bool is_whole = exponent == std::floor(exponent);
   if (is_whole && std::abs(exponent) <= kLargestSquared) {
     double result = 1;
-    for (auto bits = static_cast<unsigned>(std::abs(exponent)); bits != 0; bits >>= 1, base *= base) {
-      if ((bits & 1) != 0) result *= base;
+    double square = base;
+    for (auto bits = static_cast<unsigned>(std::abs(exponent)); bits != 0; bits >>= 1, square *= square) {
+      if ((bits & 1) != 0) result *= square;
     }
-    return exponent < 0 ? 1 / result : result;
+    if (exponent >= 0) return result;
+    if (!std::isinf(result)) return 1 / result;
   }
   if (exponent == 0.5) return std::sqrt(base);
   if (base < 0 && !is_whole) return kNotANumber;

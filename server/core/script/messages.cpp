@@ -5,13 +5,15 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cstdint>
-
+#include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "server/core/script/keys.h"
 #include "server/core/script/sandbox.h"
+#include "server/core/validation/limits.h"
 
 namespace carom::script {
 namespace {
@@ -88,11 +90,23 @@ Whole ReadWhole(lua_State* lua, const Checker& checker) {
   return static_cast<Whole>(value);
 }
 
+// Texts that are only shown, and their limits. They are often made of players' names and messages, which must
+// not be able to stop the session, so they are cut to fit.
+const std::map<std::string_view, std::size_t> kShownTexts{
+    {"carom.v1.SetDisplay.status", kMaxLineBytes},
+    {"carom.v1.ChangeSeat.status", kMaxLineBytes},
+    {"carom.v1.ChangeSeat.stand_in", kMaxNameBytes},
+    {"carom.v1.Card.Row.cells", kMaxNameBytes},
+    {"carom.v1.EndRound.winner", kMaxNameBytes},
+    {"carom.v1.SetMetadata.EntriesEntry.value", kMaxMetadataValueBytes}};
+
 // A number stands for its digits, as it does elsewhere in Lua.
-std::string ReadText(lua_State* lua, const Checker& checker) {
+std::string ReadText(lua_State* lua, const FieldDescriptor& field, const Checker& checker) {
   if (lua_isstring(lua, -1) == 0) RefuseType(lua, "a string", checker);
   const std::string_view text = TextAt(lua, -1);
   Sandbox::Of(lua).Charge(text.size() / kTextBytesPerStep);
+  if (const auto shown = kShownTexts.find(field.full_name()); shown != kShownTexts.end())
+    return Printable(text, shown->second);
   if (!IsUtf8(text)) checker.Refuse("", "is not valid UTF-8");
   return std::string(text);
 }
@@ -119,14 +133,14 @@ void ReadValue(lua_State* lua, Message& message, const FieldDescriptor& field, c
       if (!lua_isboolean(lua, -1)) RefuseType(lua, "true or false", checker);
       return store(&Reflection::SetBool, &Reflection::AddBool, lua_toboolean(lua, -1) != 0);
     case FieldDescriptor::CPPTYPE_ENUM: {
-      const std::string text = ReadText(lua, checker);
+      const std::string text = ReadText(lua, field, checker);
       const auto* value = field.enum_type()->FindValueByName(boost::to_upper_copy(text));
       if (value == nullptr) checker.Refuse("", Quote(text) + " is none of its choices");
       return store(&Reflection::SetEnum, &Reflection::AddEnum, value);
     }
     case FieldDescriptor::CPPTYPE_STRING:
-      if (field.is_repeated()) return reflection.AddString(&message, &field, ReadText(lua, checker));
-      return reflection.SetString(&message, &field, ReadText(lua, checker));
+      if (field.is_repeated()) return reflection.AddString(&message, &field, ReadText(lua, field, checker));
+      return reflection.SetString(&message, &field, ReadText(lua, field, checker));
     case FieldDescriptor::CPPTYPE_MESSAGE:
       return ReadMessage(lua,
                          field.is_repeated() ? *reflection.AddMessage(&message, &field)
@@ -151,7 +165,10 @@ void ReadMap(lua_State* lua, Message& message, const FieldDescriptor& field, con
   }
 }
 
-void ReadField(lua_State* lua, Message& message, const FieldDescriptor& field, const Checker& checker) {
+// With `takes_rows`, a list may be given as a list of lists, as a mesh's vertices are.
+void ReadField(lua_State* lua, Message& message, const FieldDescriptor& field, const Checker& checker,
+               bool takes_rows) {
+  luaL_checkstack(lua, 4, nullptr);
   const Checker at = checker.In(field.name());
   if (!field.is_repeated()) return ReadValue(lua, message, field, at);
   if (!lua_istable(lua, -1)) RefuseType(lua, field.is_map() ? "a table" : "a list", at);
@@ -160,7 +177,11 @@ void ReadField(lua_State* lua, Message& message, const FieldDescriptor& field, c
   for (lua_Integer index = 1; index <= count; ++index) {
     if (lua_rawgeti(lua, -1, index) == LUA_TNIL)
       at.Refuse("", "must be a list, such as {1, 2, 3}, with no names or gaps");
-    ReadValue(lua, message, field, field.message_type() == nullptr ? at : checker.In(field.name(), index));
+    if (takes_rows && lua_istable(lua, -1)) {
+      ReadField(lua, message, field, checker, false);
+    } else {
+      ReadValue(lua, message, field, field.message_type() == nullptr ? at : checker.In(field.name(), index));
+    }
     lua_pop(lua, 1);
   }
 }
@@ -190,7 +211,10 @@ void PushMessage(lua_State* lua, const Message& message) {
 }
 
 void ReadMessage(lua_State* lua, Message& message, const Checker& checker) {
-  if (!lua_istable(lua, -1)) RefuseType(lua, "a table", checker);
+  if (!lua_istable(lua, -1)) {
+    const bool has_name = message.GetDescriptor()->FindFieldByName("name") != nullptr;
+    RefuseType(lua, has_name ? "a table, such as {name = ...}" : "a table", checker);
+  }
   luaL_checkstack(lua, 4, nullptr);
   Sandbox::Of(lua).Charge(kStepsPerMessage);
   for (const Key& key : SortedKeysOf(lua, -1)) {
@@ -206,7 +230,9 @@ void ReadMessage(lua_State* lua, Message& message, const Checker& checker) {
     }
     key.Push(lua);
     lua_rawget(lua, -2);
-    ReadField(lua, message, *field, checker);
+    const auto type = field->cpp_type();
+    ReadField(lua, message, *field, checker,
+              type == FieldDescriptor::CPPTYPE_DOUBLE || type == FieldDescriptor::CPPTYPE_UINT32);
     lua_pop(lua, 1);
   }
 }

@@ -23,6 +23,9 @@ namespace {
 constexpr const char* kChangedConstant =
     "a global, a top-level local or a table in one was changed, which would not last: keep it in `state`, or "
     "make it a local of the function";
+constexpr const char* kSharedState =
+    "a global or a top-level local holds a table that is in `state`, and would not follow it: reach that "
+    "through `state`, or put it there in on_start";
 // The search for the line that changed a constant gives up after looking at so many values.
 constexpr std::size_t kMaxTracedValues = 20'000'000;
 
@@ -33,7 +36,13 @@ std::string Compile(std::string_view source) {
   const std::string text = RewritePowers((source.starts_with('#') ? "--" : "") + std::string(source));
   std::string bytecode;
   Sandbox().Protect([&](lua_State* lua) {
-    if (luaL_loadbufferx(lua, text.data(), text.size(), kChunkName, "t") != LUA_OK) lua_error(lua);
+    if (luaL_loadbufferx(lua, text.data(), text.size(), kChunkName, "t") != LUA_OK) {
+      const std::string_view problem = TextAt(lua, -1);
+      // That is how Lua shows the first byte of a character beyond ASCII.
+      const bool is_pasted = problem.find("near '<\\") != std::string_view::npos;
+      Raise(lua,
+            fmt::format("{}{}", problem, is_pasted ? ": is that a curly quote or a no-break space?" : ""));
+    }
     const lua_Writer append = [](lua_State*, const void* bytes, std::size_t size, void* out) {
       static_cast<std::string*>(out)->append(static_cast<const char*>(bytes), size);
       return 0;
@@ -45,7 +54,11 @@ std::string Compile(std::string_view source) {
 
 // Pushes the function of that name, if the script has one.
 bool PushHandler(lua_State* lua, const char* name) {
-  const int type = lua_getglobal(lua, name);
+  // Past any metatable with which the script catches its own misspelt names.
+  lua_pushglobaltable(lua);
+  lua_pushstring(lua, name);
+  const int type = lua_rawget(lua, -2);
+  lua_remove(lua, -2);
   if (type == LUA_TFUNCTION) return true;
   if (type != LUA_TNIL)
     Raise(lua, fmt::format("{} is a {}, but must be a function", name, luaL_typename(lua, -1)));
@@ -112,6 +125,7 @@ class Program::Attempt {
       lua_call(lua, 0, 0);
       printed_at_top = std::exchange(bindings.effects.printed, {});
       constants.Record(lua);
+      if (constants.ShareWithState(lua)) Raise(lua, kSharedState);
       PushState(lua);
       if (state.started()) LoadTables(lua, state.tables());
       lua_pop(lua, 1);
@@ -177,8 +191,9 @@ Outcome Program::Vet(const SessionView& session, const v1::Act& act,
     PushMessage(lua, act.intent());
     lua_call(lua, 2, 1);
     if (lua_type(lua, -1) == LUA_TSTRING) {
-      refusal = Printable(TextAt(lua, -1), kMaxLineBytes);
-    } else if (!lua_isnil(lua, -1)) {
+      refusal = TextAt(lua, -1).empty() ? "the game does not allow that"
+                                        : Printable(TextAt(lua, -1), kMaxLineBytes);
+    } else if (lua_toboolean(lua, -1) != 0) {
       Raise(lua, fmt::format("on_act returned a {}: return a text to refuse the act, or nothing",
                              luaL_typename(lua, -1)));
     }

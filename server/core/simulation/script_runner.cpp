@@ -58,16 +58,17 @@ void ScriptRunner::Deliver(const SessionView& session, bool has_come_to_rest, Sc
   delivered_ = slot.inbox.size() - before;
 }
 
-void ScriptRunner::Vet(const Batch& batch, const SessionView& session) {
+void ScriptRunner::Vet(const Batch& batch, const Plan& plan, const SessionView& session) {
   for (int i = 0; i < batch.commands.size(); ++i) {
     const v1::Command& command = batch.commands[i];
     if (command.has_set_script())
       KeepPrinted(
           script::Program(command.set_script().source(), session, batch.CheckerFor(i)).printed_at_top());
     if (!command.has_act() || !batch.script_lines.empty() || !session.catalog.script.program) continue;
-    if (!ProgramOf(session).vets_acts()) continue;
+    const auto allowed = plan.allowed_acts.find(&command.act());
+    if (allowed == plan.allowed_acts.end() || !ProgramOf(session).vets_acts()) continue;
     std::optional<std::string> refusal;
-    const script::Outcome outcome = program_->Vet(session, command.act(), refusal);
+    const script::Outcome outcome = program_->Vet(session, allowed->second, refusal);
     KeepPrinted(outcome.effects.printed);
     if (!outcome.failure.empty()) {
       failure_ = outcome.failure;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/core/commands/plan.h"
 #include "server/core/script/program.h"
 
 namespace carom {
@@ -23,7 +24,7 @@ class ScriptRunner {
   void Deliver(const SessionView& session, bool has_come_to_rest, ScriptSlot& slot);
 
   // Throws a StatusError if the batch has a script that does not compile, or an act that the script refuses.
-  void Vet(const Batch& batch, const SessionView& session);
+  void Vet(const Batch& batch, const Plan& plan, const SessionView& session);
 
   // Whether it has something to do that should not wait for the next tick.
   [[nodiscard]] bool IsBehind(const ScriptSlot& slot) const;

@@ -230,7 +230,7 @@ void Simulation::CommitTo(BatchPtr batch, bool vets) {
     return;
   }
   Plan plan = MakePlan(*batch);
-  if (vets) script_runner_.Vet(*batch, View());
+  if (vets) script_runner_.Vet(*batch, plan, View());
   // The plan keeps the shapes that it found and the batch those built here, so a second plan lacks none.
   if (!plan.missing_shapes.empty()) {
     for (auto& shape : BuildShapes(plan.missing_shapes, memory_.held))

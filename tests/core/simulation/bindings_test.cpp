@@ -144,6 +144,71 @@ TEST_F(Bindings, OnActRefusesWithAReasonAndMayOnlyRead) {
   EXPECT_TRUE(simulation->is_script_behind());
 }
 
+TEST_F(Bindings, OnActGetsTheWholeIntentAsItWillBeDone) {
+  Load("function on_act(_, intent) print(intent) return false end", R"(
+    colliders { name: 'bat' box {} position: [0, 7, 0] }
+    colliders { name: 'flap' box {} position: [0, 20, 0] hinge { axis: [0, 0, 1] inertia: 1 motor { max_force: 1 } } }
+    particles {}
+    seats { name: 'a' colliders { name: 'bat' max_speed: 1 } colliders { name: 'flap' max_angular_speed: 2 }
+            spawns { particle { position: [3, 0, 0] group: 'shot' } } strikes { max_impulse: 2 }
+            places { region { max: [1, 1, 1] } } steers { max_force: 4 } })");
+  for (const auto& [intent, seen] : {
+           std::pair{"move {}", "{move = {collider = bat, position = {0.0, 7.0, 0.0}, seconds = 0.0}}"},
+           {"drive { collider: 'flap' speed: 9 }", "{drive = {collider = flap, speed = 2.0}}"},
+           {"spawn {}", "{spawn = {group = shot, position = {3.0, 0.0, 0.0}, velocity = {0.0, 0.0, 0.0}}}"},
+           {"place { particle: 1 position: [9, 0, 0] }",
+            "{place = {particle = 1, position = {1.0, 0.0, 0.0}}}"},
+           {"strike { particle: 1 impulse: [9, 0, 0] }",
+            "{strike = {impulse = {2.0, 0.0, 0.0}, offset = {0.0, 0.0, 0.0}, particle = 1}}"},
+           {"steer {}", "{steer = {force = {0.0, 0.0, 0.0}, group = default, torque = {0.0, 0.0, 0.0}}}"},
+       }) {
+    EXPECT_EQ(Apply(std::string("act { seat: 'a' intent { ") + intent + " } }"), "");
+    EXPECT_EQ(Printed(), seen);
+  }
+}
+
+TEST_F(Bindings, TextThatIsOnlyShownIsCutToFit) {
+  EXPECT_EQ(
+      Start(
+          "local text = 'a' .. ('é'):rep(300) carom.apply{set_display = {status = text:sub(1, 4) .. '\\n', "
+          "card = {rows = {{cells = {text}}}}}} carom.apply{change_seat = {status = text, stand_in = text}} "
+          "carom.apply{set_metadata = {entries = {key = text}}} carom.apply{end_round = {winner = text}}",
+          kCourse),
+      "");
+  const Round& round = simulation->catalog().round;
+  EXPECT_THAT(round.display->all.status(), StartsWith("aé"));
+  EXPECT_EQ(round.display->seats[0].status().size(), kMaxLineBytes - 1);
+  EXPECT_EQ(round.winner.size(), kMaxNameBytes - 1);
+}
+
+TEST_F(Bindings, ACommandAboutWhatHasGoneDoesNothing) {
+  Load(R"(
+    function on_start() carom.after(0, 'a') carom.after(0, 'b') carom.after(0.1, 'ball') end
+    function on_timer(name)
+      carom.apply{remove = {ids = {1, 1}}}
+      carom.apply{remove = {ids = {}}}
+      carom.apply{impulse = {id = 1, impulse = {1, 0, 0}}}
+      carom.apply{end_round = {winner = name}}
+      if name == 'ball' then return end
+      carom.apply{drive_collider = {collider = {name = 'cup'}}}
+      carom.apply{remove_collider = {name = 'cup'}}
+    end)",
+       kCourse);
+  Run(10);
+  EXPECT_EQ(Failure(), "");
+  EXPECT_EQ(simulation->catalog().round.winner, "a");
+  EXPECT_EQ(simulation->catalog().colliders.size(), 3);
+  EXPECT_FALSE(simulation->world().Find(physics::ParticleId{1}));
+  EXPECT_THAT(Apply("remove { ids: 1 }"), HasSubstr("there is no particle 1"));
+}
+
+TEST_F(Bindings, TakesAMeshInRows) {
+  EXPECT_EQ(Start("carom.apply{add_collider = {mesh = {vertices = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, "
+                  "triangles = {{0, 1, 2}}}}}"),
+            "");
+  EXPECT_EQ(simulation->catalog().colliders.size(), 2);
+}
+
 TEST_F(Bindings, HearsOfPlayersAtOnceAndKeepsThemThroughAReset) {
   Load(
       "function on_start() print('start', carom.seats()[1].player) end function on_event(e) print(e.type, "

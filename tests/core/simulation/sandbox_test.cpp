@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 #include <random>
 #include <sstream>
 
@@ -74,8 +75,7 @@ TEST_F(Sandbox, EveryRunawayMeetsALimitAtItsLine) {
            "table.concat(setmetatable({}, {__index = string.len}), '', 1, 1e15)",
            "local t = {} for i = 50, 0, -1 do t[1 << i] = 1 end while true do table.insert(t, 1, 0) end",
            "local t = {} for i = 1, 1e5 do t[i] = i end while true do table.remove(t, 1) t[#t + 1] = 1 end",
-           "t = {} for i = 1, 1e5 do t[-i] = i end for i = 1, 1e5 do t[-i] = nil end while not next(t) do "
-           "end",
+           "t={} for i=1,1e5 do t[-i]=i end for i=1,1e5 do t[-i]=nil end while not next(t) do end",
            "local t = {} for i = 1, 1900 do t = setmetatable({}, {__index = t}) end while not t.x do end",
            "while true do carom.apply{set_metadata = {}} end",
            "while true do carom.after(1, 'x') end",
@@ -147,6 +147,24 @@ TEST_F(Sandbox, AChangeThatWouldNotLastIsAnErrorAtItsLine) {
         << change;
   }
   EXPECT_EQ(Try(top + "state = {list = list} print(limit) end"), "3");
+}
+
+TEST_F(Sandbox, NoConstantIsATableOfState) {
+  EXPECT_THAT(Try("state.a = {b = {}} local b = state.a.b function on_start() print(b) end"),
+              HasSubstr("holds a table that is in `state`"));
+  EXPECT_EQ(Try("local s = state s.a = {} s.b = s function on_start() s.a.n = 1 print(state.a.n) end"), "1");
+}
+
+TEST_F(Sandbox, TakesEverydayLuaOrSaysWhyNot) {
+  EXPECT_EQ(Try("function on_start() print(math.type(math.random(0)), 10^-320 > 0) end "
+                "setmetatable(_G, {__index = function(_, name) error(name) end})"),
+            "integer true");
+  EXPECT_THAT(Try("setmetatable({}, {__pow = print})"), HasSubstr("cannot define __pow"));
+  EXPECT_THAT(Try("\nprint(“hi”)"), MatchesRegex("script: line 2: .* curly quote .*"));
+  EXPECT_EQ(
+      Start("print(('%.10g %.10g %.10g'):format(math.tan(math.pi / 2), math.sin(math.pi), math.sin(1e15)))"),
+      fmt::format("{:.10g} {:.10g} {:.10g}", std::tan(std::numbers::pi / 2), std::sin(std::numbers::pi),
+                  std::sin(1e15)));
 }
 
 TEST_F(Sandbox, StateRefusesWhatCannotBeStoredByItsPath) {

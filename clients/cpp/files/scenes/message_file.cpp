@@ -35,7 +35,9 @@ class MessageReader {
   void ReadMessage(const Node& node, Message& message, const std::string& path) {
     const Descriptor& type = *message.GetDescriptor();
     if (node.kind != Kind::kMapping) {
-      const std::string example = type.field_count() == 0 ? "" : std::string(type.field(0)->name()) + ": ...";
+      const auto* likeliest = type.FindFieldByName("file");
+      if (likeliest == nullptr && type.field_count() > 0) likeliest = type.field(0);
+      const std::string example = likeliest == nullptr ? "" : std::string(likeliest->name()) + ": ...";
       Fail(node, path,
            fmt::format("expected keys and values such as {{{}}}, found {}", example, Describe(node)));
     }

@@ -31,7 +31,7 @@ inBrowser("tokens and origins", (test) => {
     await type(page, "Token", token.slice(0, 60));
     await says(page, "That is not a whole token");
     await type(page, "Token", await server.token("viewer", "another"));
-    await says(page, /the token is for .another., not for .still./);
+    await says(page, /The token is for .another., not for .still./);
     await type(page, "Token", ` ${link}#token=${token} `);
     await reaches(page, "Live");
   });

@@ -33,7 +33,11 @@ class SceneReader {
 
   readMessage(node: Node, type: DescMessage, path: string): ReflectMessage {
     if (node.kind !== "mapping") {
-      throw this.#expected(`keys and values such as {${type.fields[0]?.name ?? "key"}: ...}`, node, path);
+      throw this.#expected(
+        `keys and values such as {${(type.field.file ?? type.fields[0])?.name ?? "key"}: ...}`,
+        node,
+        path,
+      );
     }
     const message = reflect(type);
     const given = new Map<DescField, { key: Node; value: Node }>();
