@@ -13,7 +13,8 @@ import numpy as np
 import carom
 from carom.batch import Move
 
-HOCKEY = Path(__file__).resolve().parents[2] / "examples/hockey.yaml"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+HOCKEY = EXAMPLES / "hockey.yaml"
 REPEATS = 3
 
 
@@ -111,8 +112,23 @@ def lateness(server, load, work):
     )
 
 
+def scripts(server, ticks):
+    """A script that runs in every tick and does nothing else, and two games that the computer plays."""
+    source = 'function on_start() carom.after(0, "t") end function on_timer() carom.after(0, "t") end'
+    scenes = {"empty": {"script": {"source": source}}}
+    scenes |= {game: EXAMPLES / f"{game}.yaml" for game in ("eight-ball", "sumo")}
+    for name, scene in scenes.items():
+        laps = []
+        for _ in range(REPEATS):
+            with server.create(None, scene) as session:
+                start = time.perf_counter()
+                session.step(ticks)
+                laps.append(time.perf_counter() - start)
+        report("python_script", scene=name, ticks=ticks, tick_us=1e6 * statistics.median(laps) / ticks)
+
+
 def main():
-    parts = ["particles", "batch", "lateness"]
+    parts = ["particles", "scripts", "batch", "lateness"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--particles", type=int, default=1_000_000)
@@ -125,6 +141,8 @@ def main():
     with carom.local(threads=options.threads) as server:
         if "particles" in parts:
             particles(server, options.particles)
+        if "scripts" in parts:
+            scripts(server, max(round(1200 * options.seconds), 1))
         with server.batch(HOCKEY, options.sessions) as batch:
             if "batch" in parts:
                 session_steps(batch, options.seconds)
