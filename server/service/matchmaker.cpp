@@ -20,6 +20,13 @@ std::size_t PlacesOf(const Identity& identity, const std::vector<SessionPtr>& se
   return places;
 }
 
+// No player can resume a match. One that is paused before its first tick is only being set up.
+bool IsHalted(const Session& match) {
+  if (match.is_live()) return false;
+  const v1::SessionInfo info = match.Info();
+  return info.paused() && (info.tick() > 0 || !info.stop_reason().empty());
+}
+
 struct SurveyResult {
   Openings openings;
   Session* best = nullptr;  // Where the applicant has a place or should get one.
@@ -39,8 +46,7 @@ SurveyResult Survey(const std::vector<SessionPtr>& matches, const MatchRequest& 
     if (is_unlisted != request.unlisted) continue;
     if (match->roster().HasSeatFor(is_unlisted ? repeater : request.applicant))
       return {{.has_place = true}, match.get()};
-    // No player can resume a match that is paused or has been stopped.
-    if (std::optional(players) > openings.players && match->is_live() && match->roster().WantsPlayers()) {
+    if (std::optional(players) > openings.players && match->roster().WantsPlayers() && !IsHalted(*match)) {
       openings.players = players;
       found.best = match.get();
     }

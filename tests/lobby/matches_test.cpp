@@ -189,7 +189,7 @@ TEST_F(Matches, AnotherRoundWaitsForTheVoteOfOneWhomItNeeds) {
   EXPECT_FALSE(Info().round_over());
 }
 
-TEST_F(Matches, NobodyIsSentToAPausedMatch) {
+TEST_F(Matches, NobodyIsSentToAMatchThatIsPausedInMidRound) {
   Begin(SeatsWith(4, "min_players: 1"), 1);
   Do("set_clock { paused: true }");
   EXPECT_TRUE(Info().paused());
