@@ -19,6 +19,13 @@ constexpr std::chrono::milliseconds kSuspensionInterval{100};
 // A session whose clock has stood for this long frees what it keeps for its next tick.
 constexpr std::chrono::seconds kSpareMemoryTime{1};
 
+// A reset clears the reason for a stop, and no player could resume the match that it left paused.
+BatchPtr MakeLobbyBatch(Commands commands, SessionState& state) {
+  if (commands[0].has_reset() && !state.info.stop_reason().empty() && state.seating.roster().is_match())
+    commands.Add()->mutable_set_clock()->set_paused(false);
+  return MakeServerBatch(std::move(commands), state.memory.held);
+}
+
 }  // namespace
 
 Runner::Runner(const std::string& name, SessionSource source, bool paused, std::shared_ptr<Roster> roster,
@@ -42,7 +49,7 @@ void Runner::Welcome(const Roster::Newcomer& newcomer) {
   PollSeatsAndStore(state_.clock.Now());
   if (Commands commands = state_.seating.Welcome(newcomer); !commands.empty()) {
     state_.journal_buffer.RequireWorking();
-    batches_.Begin(MakeServerBatch(std::move(commands), state_.memory.held));
+    batches_.Begin(MakeLobbyBatch(std::move(commands), state_));
   }
   state_.seating.NoteWelcome(newcomer);
 }
@@ -78,7 +85,9 @@ bool Runner::BeginWork() {
   if (state_.run_state.Has(HaltReason::kStoreFailing)) return false;
   Pacer& pacer = state_.run_state.pacer();
   if (state_.seating.ConsumeRestart()) {
-    BeginOwnBatch(MakeResetBatch({}, state_.memory.held));
+    Commands commands;
+    commands.Add()->mutable_reset();
+    BeginOwnBatch(MakeLobbyBatch(std::move(commands), state_));
   } else if (state_.run_state.Has(HaltReason::kPaused)) {
     EventDemand events;
     if (!state_.stepper.BeginTick(state_.simulation, events.caller)) return false;

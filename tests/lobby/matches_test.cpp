@@ -196,6 +196,18 @@ TEST_F(Matches, NobodyIsSentToAMatchThatIsPausedInMidRound) {
   EXPECT_NE(Match().last().session(), match());
 }
 
+TEST_F(Matches, AStoppedMatchTakesNobodyAndRunsAgainOnceItStartsOver) {
+  const std::string script = "script { source: 'function on_event(e) assert(not e.text) end' }";
+  Begin("seats { name: 'a' messages {} } seats { name: 'b' }" + script, 1);
+  Do("act { seat: 'a' intent { message: 'boo' } }");
+  Advance(1s);
+  EXPECT_NE(Info().stop_reason(), "");
+  EXPECT_NE(Match().last().session(), match());
+  Leave(tickets[0]).last();
+  EXPECT_EQ(Info().stop_reason(), "");
+  EXPECT_FALSE(Info().paused());
+}
+
 TEST_F(Matches, ATemplateIsAGameUntilItIsResumed) {
   EXPECT_TRUE(Create(kTable).last().info().is_game());
   EXPECT_FALSE(Create("", "unseated").last().info().is_game());

@@ -38,7 +38,10 @@ double LengthOfList(lua_State* lua) {
   return static_cast<double>(lua_rawlen(lua, 1));
 }
 
-double NumberAt(lua_State* lua, int index, double fallback) { return luaL_optnumber(lua, index, fallback); }
+// For an argument that must be a whole number.
+double NumberAt(lua_State* lua, int index, double fallback) {
+  return static_cast<double>(luaL_optinteger(lua, index, static_cast<lua_Integer>(fallback)));
+}
 
 // Where a search begins, from its argument at `index`.
 std::size_t StartAt(lua_State* lua, int index) {

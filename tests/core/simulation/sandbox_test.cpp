@@ -84,6 +84,7 @@ TEST_F(Sandbox, EveryRunawayMeetsALimitAtItsLine) {
     EXPECT_THAT(Start(std::string("\n") + body + "\n"), MatchesRegex("script: line 2: .* limit of .*"))
         << body;
   }
+  EXPECT_THAT(Start("table.move({}, 1, 0/0, 1)"), HasSubstr("has no integer representation"));
   EXPECT_THAT(Start("table.unpack({}, 1, 1e5)"), HasSubstr("a call may give 1000 values"));
   EXPECT_THAT(Start("table.insert(setmetatable({}, {__len = function() return 1e15 end}), 1, 1)"),
               HasSubstr("__len"));

@@ -86,6 +86,8 @@ inBrowser("matches", (test) => {
     await create(server, "frail", JSON.stringify({ seats, script }), "--paused");
     const ann = await rig.open(`${server.url}?session=frail`);
     const first = await enterMatch(ann, "Ann");
+    // An empty match would start over, and might be the one that she finds.
+    await botIn(server, first, "Bo");
     await server.carom("act", first, "a", "--message", "boo");
     await reaches(ann, "Stopped");
     await press(ann, "Find another match");
