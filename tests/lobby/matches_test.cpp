@@ -197,7 +197,7 @@ TEST_F(Matches, NobodyIsSentToAMatchThatIsPausedInMidRound) {
 }
 
 TEST_F(Matches, AStoppedMatchTakesNobodyAndRunsAgainOnceItStartsOver) {
-  const std::string script = "script { source: 'function on_event(e) assert(not e.text) end' }";
+  const std::string script = "script { source: 'function on_event(e) assert(e.text ~= \"boo\") end' }";
   Begin("seats { name: 'a' messages {} } seats { name: 'b' }" + script, 1);
   Do("act { seat: 'a' intent { message: 'boo' } }");
   Advance(1s);
