@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_DEV_PACKAGE_NAME libcarom-dev)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "The C++ client library, with its headers and CMake package.")
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-  libabsl-dev libdraco-dev libfmt-dev libglm-dev libgrpc++-dev libprotobuf-dev libssl-dev libxxhash-dev
-  libyaml-dev libzstd-dev pkgconf)
+  libabsl-dev libdraco-dev libfmt-dev libglm-dev libgrpc++-dev libhwy-dev libprotobuf-dev libssl-dev libtbb-dev
+  libxxhash-dev libyaml-dev libzstd-dev pkgconf)
 
 include(CPack)

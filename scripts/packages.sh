@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that Carom needs, for ./run.
 
+wasm_packages=(clang-22 lld-22 libc++-22-dev-wasm32 libc++abi-22-dev-wasm32 libclang-rt-22-dev-wasm32 wasi-libc)
 # All that the image's build needs.
 headless_packages=(
   g++ cmake ninja-build pkgconf ccache lld
@@ -12,6 +13,8 @@ headless_packages=(
   libsqlite3-dev libpq-dev
   # Scene files, mesh files and recordings.
   libyaml-dev libabsl-dev libdraco-dev libzstd-dev
+  # The web client's modules.
+  "${wasm_packages[@]}"
 )
 build_packages=(
   "${headless_packages[@]}"

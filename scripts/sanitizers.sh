@@ -24,7 +24,7 @@ test_sanitized() {
 # test_threads FOLDER
 test_threads() {
   # The suites that use threads or pin a hash. Instrumented code is ten times slower, so the rest are left out.
-  local suites='BeginSnapshot|Clouds|Crowds|EventQuotas|Repeatability|SphereGrid|TickDigest|Undo' left_out
+  local suites='BeginSnapshot|Clouds|Crowds|EventQuotas|Pinned|Repeatability|SphereGrid|TickDigest|Undo' left_out
   suites+='|Cursors|Guests|HostedGame|Inputs|Lobby|Many|Overload|Pacing|Recovery|Running|Seats|StoredGame'
   suites+='|ViewsOfASession|Waiting|WorkerPool|Workers'
   left_out='^Crowds\.(Nothing|Keep|Copy)|^TickDigest\.(IsTheSame|Leaves|Shows)'

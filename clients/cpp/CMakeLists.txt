@@ -15,7 +15,7 @@ add_subdirectory(player)
 add_subdirectory(bot)
 carom_bundle(carom_client
   PARTS carom_client_replica carom_client_rpc carom_client_stream carom_client_player carom_client_bot
-  LIBRARIES PUBLIC carom_messages carom_codec PRIVATE carom_services carom_key_file carom_mesh_hash)
+  LIBRARIES PUBLIC carom_messages carom_codec PRIVATE carom_services carom_key_file carom_mesh_hash carom_validation)
 
 add_subdirectory(files)
 add_subdirectory(recording)

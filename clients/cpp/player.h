@@ -1,22 +1,24 @@
-// Plays a seat: sends intent, and shows its own colliders without waiting for the server.
+// Plays a seat: sends intent, and shows what it does without waiting for the server.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "clients/cpp/follower.h"
+#include "clients/cpp/preview.h"
 
 namespace carom::client {
 
 struct PlayerOptions {
   // For the stream. Its key is the ticket's, and `movable` is as below.
-  FollowOptions follow;
+  FollowOptions follow{.window = 64};
   // The most times a second that moves and steering are sent. All else goes at once.
   double input_rate = 60;
-  // Shows a few particles where they will be when a move made now takes effect, so that hits look right. It
-  // holds for a seat with colliders, in a session that Forecast covers.
+  // Predicts the whole session with the server's own physics, from the first sample or preview on. Without
+  // it, only the seat's colliders are predicted.
   bool forecast = true;
   // Lets the lobby move the player, while its match waits, to another that waits too.
   bool movable = true;
@@ -29,6 +31,16 @@ struct PlayerStatus {
   std::uint64_t acknowledged = 0;
   std::uint64_t late = 0;
   std::uint64_t refused = 0;
+
+  // Whether the latest sample came from the physics: see PlayerOptions::forecast.
+  bool predicting = false;
+  // The longest jump that SampleForDisplay has last had to hide, in metres. Zero unless it is predicting.
+  double correction = 0;
+  // Totals: how often the physics ran again from the server's state, failed to give the server's bits, and
+  // was too much for this machine. After either of the last two it pauses for a while.
+  std::uint64_t rollbacks = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t overloads = 0;
 };
 
 // Keeps its place through broken connections. Its methods are safe on any thread, never throw Error and never
@@ -61,11 +73,16 @@ class Player {
   // The acks since the last call, in order; the latest 1,024 at most.
   [[nodiscard]] std::vector<v1::InputAck> TakeAcks();
 
-  // As Follower::SampleForDisplay, but with the seat's colliders where the moves so far will take them, and
-  // perhaps the particles too: see PlayerOptions::forecast. What the server corrects is blended in.
+  // What to draw: all of the session at one instant, late enough to show every input so far. What the server
+  // corrects is blended in. When it is not predicting, this is Follower::SampleForDisplay with the seat's
+  // colliders where the moves so far will take them.
   void SampleForDisplay(Snapshot& snapshot);
   // The best guess at the instant when a move made now takes effect, with nothing blended. For bots.
   void SampleAhead(Snapshot& snapshot) const;
+  // Plays out the strike as if it were sent now. Returns nothing when it is not predicting. It works for
+  // about `limit` at most, and the next call with the same strike goes on from there.
+  [[nodiscard]] std::optional<Preview> PreviewStrike(
+      const v1::StrikeIntent& strike, std::chrono::duration<double> limit = std::chrono::hours(1));
 
  private:
   class Impl;

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "carom/v1/state.pb.h"
-#include "clients/cpp/forecast.h"
 #include "clients/cpp/snapshot.h"
+
+namespace carom::physics {
+class World;
+}
 
 namespace carom::client {
 
@@ -19,7 +23,8 @@ struct Rink {
 
   // The nearest place that the paddle can go to.
   [[nodiscard]] Vec3 Clamp(const Vec3& point) const;
-  // Moves the puck on, as if there were no paddles.
+  // Moves the puck on by whole sixtieths of a second, as if there were no paddles. A rink and its copies
+  // serve one thread at a time.
   void Glide(Particle& puck, double seconds) const;
 
   double tick_rate = 0;
@@ -38,7 +43,7 @@ struct Rink {
   Vec3 sideways{0};
 
  private:
-  Forecast rails_;
+  std::shared_ptr<physics::World> rails_;
 };
 
 }  // namespace carom::client

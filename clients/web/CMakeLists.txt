@@ -13,6 +13,28 @@ add_custom_command(OUTPUT ${generated}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Generating the web client's messages")
 
+# The modules need another compiler, and so a build of their own, which knows what is out of date.
+set(modules predictor)
+set(wasm ${PROJECT_BINARY_DIR}/wasm)
+list(TRANSFORM modules REPLACE ".+" "${wasm}/\\0.wasm" OUTPUT_VARIABLE binaries)
+include(ExternalProject)
+ExternalProject_Add(web-wasm
+  SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/wasm
+  BINARY_DIR ${wasm}
+  CMAKE_ARGS --toolchain ${PROJECT_SOURCE_DIR}/cmake/Wasm.cmake --log-level=WARNING
+  BUILD_ALWAYS ON
+  BUILD_BYPRODUCTS ${binaries}
+  INSTALL_COMMAND "")
+foreach(module ${modules})
+  set(embedded ${CMAKE_CURRENT_SOURCE_DIR}/src/gen/${module}-wasm.ts)
+  add_custom_command(OUTPUT ${embedded}
+    COMMAND node tools/embed-wasm.js ${wasm}/${module}.wasm ${embedded}
+    DEPENDS ${wasm}/${module}.wasm tools/embed-wasm.js web-wasm
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMENT "Embedding the WebAssembly module ${module}")
+  list(APPEND generated ${embedded})
+endforeach()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/files/* src/lib/* src/page/* src/view/*
   pictures/* ${PROJECT_SOURCE_DIR}/examples/*)
 list(FILTER sources EXCLUDE REGEX "\\.pyc?$")

@@ -43,6 +43,7 @@ Broadcaster::Broadcaster(Simulation& simulation, const Pacer& pacer, MemoryBudge
       views_(budget),
       roster_(std::make_shared<const std::string>()),
       packets_(simulation, budget, executors),
+      exact_(simulation, budget),
       deferred_live_(executors.loaders),
       deferred_plain_(executors.loaders) {}
 
@@ -99,6 +100,7 @@ void Broadcaster::Prune() {
   }
   viewers_.erase(gone.begin(), gone.end());
   if (std::ranges::all_of(viewers_, &Viewer::plain)) packets_.Stop();
+  exact_.Prune();
 }
 
 void Broadcaster::CloseAll(const Status& status) {
@@ -171,6 +173,11 @@ std::optional<TimePoint> Broadcaster::Publish(const v1::SessionInfo& info, TimeP
       viewer.behind_since = clock_.Now();
     }
   }
+  for (const Viewer& viewer : viewers_) {
+    if (const std::optional<TimePoint> due = viewer.exact.keyframe_due(); due && *due > clock_.Now())
+      again = Earlier(again, *due);
+  }
+  exact_.Prune();
   // From here on only the loaders hold what they need, and so it is they who free it.
   cache.packets.orders.clear();
   cache.state = nullptr;
@@ -189,6 +196,9 @@ bool Broadcaster::IsOwedFrames(const v1::SessionInfo& info, TimePoint moment) co
 bool Broadcaster::LacksSomething(const Viewer& viewer, const v1::SessionInfo& info) const {
   if (viewer.revision != revision() || viewer.info.stop_reason() != info.stop_reason()) return true;
   if (viewer.plain) return false;
+  if (viewer.uplink->has_exact_request() ||
+      viewer.exact.keyframe_due().value_or(TimePoint::max()) <= clock_.Now())
+    return true;
   InputQueue* inputs = viewer.uplink->inputs();
   return viewer.info.stalled() != info.stalled() || (inputs != nullptr && inputs->HasAcksAfter(viewer.acks));
 }
@@ -300,8 +310,13 @@ v1::Frame Broadcaster::HeaderFor(Viewer& viewer, bool keyframe, const FrameCache
   return header;
 }
 
-void Broadcaster::AnswerUplink(Viewer& viewer, v1::Frame& header) const {
-  if (InputQueue* inputs = viewer.uplink->inputs()) inputs->AppendAcks(viewer.acks, *header.mutable_acks());
+void Broadcaster::AnswerUplink(Viewer& viewer, v1::Frame& header) {
+  if (InputQueue* inputs = viewer.uplink->inputs()) {
+    inputs->AppendAcks(viewer.acks, *header.mutable_acks());
+    if (const auto version = viewer.uplink->TakeExactRequest(); version && !viewer.view)
+      viewer.exact.Ask(*version);
+    header.set_exact(exact_.Read(viewer.exact, viewer.uplink->seat(), inputs->last_settled(), clock_.Now()));
+  }
   const std::optional<Uplink::Ping> ping = viewer.uplink->TakePing();
   if (!ping) return;
   v1::Pong& pong = *header.mutable_pong();

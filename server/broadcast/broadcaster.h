@@ -14,6 +14,7 @@
 
 #include "server/broadcast/collider_tracker.h"
 #include "server/broadcast/deferred_frames.h"
+#include "server/broadcast/exact_feed.h"
 #include "server/broadcast/failed_batches.h"
 #include "server/broadcast/frame_work_budget.h"
 #include "server/broadcast/frames.h"
@@ -77,6 +78,7 @@ class Broadcaster {
     PacketSource::Position position;
     GroupNames group_names;
     ColliderTracker colliders;
+    ExactFeed::Reader exact;
     std::uint64_t acks = 0;
     v1::SessionInfo info;
     TimePoint info_sent;
@@ -107,7 +109,7 @@ class Broadcaster {
   [[nodiscard]] std::shared_ptr<const EventLog> TakeEvents(Viewer& viewer);
   [[nodiscard]] FrameExtras NewExtras(Viewer& viewer);
   [[nodiscard]] v1::Frame HeaderFor(Viewer& viewer, bool keyframe, const FrameCache& cache) const;
-  void AnswerUplink(Viewer& viewer, v1::Frame& header) const;
+  void AnswerUplink(Viewer& viewer, v1::Frame& header);
 
   Simulation& simulation_;
   const Pacer& pacer_;
@@ -122,6 +124,7 @@ class Broadcaster {
   SharedBytes roster_;
   std::uint64_t announcements_ = 0;
   PacketSource packets_;
+  ExactFeed exact_;
   DeferredFrames deferred_live_;
   DeferredFrames deferred_plain_;
 };

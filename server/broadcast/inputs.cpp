@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/core/commands/game.h"
+#include "server/core/prediction/rights.h"
 #include "server/core/validation/limits.h"
 #include "server/core/validation/validate_seats.h"
 
@@ -69,7 +70,8 @@ std::vector<InputQueue::Due> InputQueue::TakeDue(
       // A late move still says where the player wants to be, but a late shot was aimed at another world.
       refusal = &kTooLate;
     } else if (const double wait = ticks_to_wait(input.intent());
-               wait > 0 && static_cast<double>(now - *due_since) + wait <= kMaxInputHoldSeconds * tick_rate) {
+               wait > 0 &&
+               static_cast<double>(now - *due_since) + wait <= prediction::kMaxInputHoldSeconds * tick_rate) {
       break;
     }
     due.push_back({input.sequence(), now - std::min(tick, now), std::move(*input.mutable_intent()), refusal});
@@ -114,6 +116,11 @@ void InputQueue::set_stream(const OutboxPtr& stream) {
   stream_ = stream;
   // This stream may be the one that the session has waited for.
   is_session_waiting_ = false;
+}
+
+std::uint64_t InputQueue::last_settled() {
+  const std::lock_guard lock(mutex_);
+  return last_settled_;
 }
 
 bool InputQueue::HasAcksAfter(std::uint64_t sent) {
@@ -166,7 +173,24 @@ void Uplink::Receive(const v1::FollowRequest& request) {
     const std::lock_guard lock(mutex_);
     ping_ = {request.ping(), clock_.Now()};
   }
+  if (request.has_exact() && inputs_) {
+    {
+      const std::lock_guard lock(mutex_);
+      exact_request_ = request.exact();
+    }
+    caller_->WakeSender();
+  }
   caller_->Grant(request.credits());
+}
+
+std::optional<std::uint64_t> Uplink::TakeExactRequest() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(exact_request_, std::nullopt);
+}
+
+bool Uplink::has_exact_request() {
+  const std::lock_guard lock(mutex_);
+  return exact_request_.has_value();
 }
 
 std::optional<Uplink::Ping> Uplink::TakePing() {

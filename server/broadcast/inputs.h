@@ -60,6 +60,8 @@ class InputQueue {
   // Releases the held acks up to `sequence`, and wakes the session to send them.
   void Release(std::uint64_t sequence);
   void set_stream(const OutboxPtr& stream);
+  // The sequence of the latest input that has been applied or refused, even if its ack is held.
+  [[nodiscard]] std::uint64_t last_settled();
   [[nodiscard]] bool HasAcksAfter(std::uint64_t sent);
   // Adds the acks after the first `sent`, as far as they are kept, and raises `sent`.
   void AppendAcks(std::uint64_t& sent, google::protobuf::RepeatedPtrField<v1::InputAck>& acks);
@@ -95,7 +97,7 @@ class InputQueue {
   std::weak_ptr<Outbox> stream_;
 };
 
-// Takes one Follow stream's credits, inputs and pings. Safe on any thread.
+// Takes one Follow stream's credits, inputs, pings and requests for exact state. Safe on any thread.
 class Uplink {
  public:
   struct Ping {
@@ -103,21 +105,27 @@ class Uplink {
     TimePoint arrival;
   };
 
-  // `inputs` is null unless the stream holds a seat.
-  Uplink(OutboxPtr caller, std::shared_ptr<InputQueue> inputs, const Clock& clock)
-      : caller_(std::move(caller)), inputs_(std::move(inputs)), clock_(clock) {}
+  // `inputs` is null unless the stream holds a seat, of which `seat` is then the index.
+  Uplink(OutboxPtr caller, std::shared_ptr<InputQueue> inputs, int seat, const Clock& clock)
+      : caller_(std::move(caller)), inputs_(std::move(inputs)), seat_(seat), clock_(clock) {}
 
   // Throws a StatusError at a bad message.
   void Receive(const v1::FollowRequest& request);
   [[nodiscard]] std::optional<Ping> TakePing();
   [[nodiscard]] InputQueue* inputs() const { return inputs_.get(); }
+  [[nodiscard]] int seat() const { return seat_; }
+  // The latest `exact` that has come since the last call.
+  [[nodiscard]] std::optional<std::uint64_t> TakeExactRequest();
+  [[nodiscard]] bool has_exact_request();
 
  private:
   const OutboxPtr caller_;
   const std::shared_ptr<InputQueue> inputs_;
+  const int seat_;
   const Clock& clock_;
   std::mutex mutex_;
   std::optional<Ping> ping_;
+  std::optional<std::uint64_t> exact_request_;
 };
 
 }  // namespace carom::server

@@ -2,6 +2,7 @@
 add_subdirectory(base)
 add_subdirectory(geometry)
 add_subdirectory(physics)
+add_subdirectory(prediction)
 add_subdirectory(validation)
 add_subdirectory(meshes)
 add_subdirectory(commands)

@@ -169,8 +169,8 @@ Roster::Entrance Roster::Admit(const std::string& key, const OutboxPtr& stream, 
     return {};
   }
   place->inputs->set_stream(stream);
-  if (place->is_welcomed) return {place->inputs};
-  return {place->inputs, Newcomer{place->member.id(), *place->seat}};
+  if (place->is_welcomed) return {place->inputs, *place->seat};
+  return {place->inputs, *place->seat, Newcomer{place->member.id(), *place->seat}};
 }
 
 void Roster::ConfirmWelcome(std::uint64_t member) {

@@ -52,6 +52,7 @@ class Roster {
   };
   struct Entrance {
     std::shared_ptr<InputQueue> inputs;  // Null without a seat.
+    int seat = 0;
     std::optional<Newcomer> newcomer;
   };
   // Players are moved only towards the higher rank, so that two never swap matches.

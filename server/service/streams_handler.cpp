@@ -29,7 +29,7 @@ std::shared_ptr<Uplink> StreamsHandler::Follow(const v1::FollowRequest& request,
   session->WakeOnRoom(*caller);
   const Roster::Entrance entrance = session->roster().Admit(request.key(), caller, request.movable());
   if (request.movable() && entrance.inputs) merger_.Arm();
-  auto uplink = std::make_shared<Uplink>(caller, entrance.inputs, clock_);
+  auto uplink = std::make_shared<Uplink>(caller, entrance.inputs, entrance.seat, clock_);
   uplink->Receive(request);
   subscription.uplink = uplink;
   Subscribe(*session, std::move(subscription), caller, entrance.newcomer);

@@ -24,7 +24,7 @@ class Broadcasters : public ::testing::Test {
 
   OutboxPtr Add(Subscription subscription) {
     auto outbox = std::make_shared<Outbox>();
-    subscription.uplink = std::make_shared<Uplink>(outbox, nullptr, *executors.clock);
+    subscription.uplink = std::make_shared<Uplink>(outbox, nullptr, 0, *executors.clock);
     broadcaster.Add(subscription, outbox);
     return outbox;
   }

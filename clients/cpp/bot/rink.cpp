@@ -6,6 +6,9 @@
 #include <stdexcept>
 
 #include "clients/cpp/replica/motion.h"
+#include "server/core/physics/execution/parallel.h"
+#include "server/core/physics/world.h"
+#include "server/core/validation/convert.h"
 
 namespace carom::client {
 namespace {
@@ -22,13 +25,23 @@ bool IsPaddle(const v1::Setting& setting, const v1::PlacedCollider& placed) {
   });
 }
 
-std::shared_ptr<const v1::Setting> WithoutPaddles(const v1::Setting& setting) {
-  auto rails = std::make_shared<v1::Setting>(setting);
-  rails->clear_colliders();
+// The solid colliders as they were placed, without the paddles, and one ball. It bounces off all of them.
+std::shared_ptr<physics::World> MakeRails(const v1::Setting& setting) {
+  auto world = std::make_shared<physics::World>();
+  world->SetEnvironment({.gravity = VectorOr(setting.gravity()),
+                         .wind = VectorOr(setting.wind()),
+                         .drag = setting.drag(),
+                         .max_speed = setting.max_speed(),
+                         .plane_lock = VectorOr(setting.plane_lock())});
   for (const v1::PlacedCollider& placed : setting.colliders()) {
-    if (!IsPaddle(setting, placed)) *rails->add_colliders() = placed;
+    const v1::Collider& collider = placed.collider();
+    if (collider.sensor() || IsPaddle(setting, placed)) continue;
+    Need(!collider.has_mesh(), "a table with no mesh");
+    const physics::Collider rail = ToCollider(collider, ToPrimitive(collider), physics::kDefaultGroup);
+    world->AddCollider({.shape = rail.shape, .pose = rail.pose, .material = rail.material});
   }
-  return rails;
+  world->Spawn({});
+  return world;
 }
 
 // Zero unless it is round.
@@ -44,7 +57,7 @@ double HalfWidthOf(const v1::PlacedCollider& goal, const Vec3& sideways) {
 }  // namespace
 
 Rink::Rink(const v1::Setting& setting, const std::string& seat, double ticks_per_second)
-    : tick_rate(ticks_per_second), rails_(WithoutPaddles(setting), ticks_per_second) {
+    : tick_rate(ticks_per_second), rails_(MakeRails(setting)) {
   const v1::Seat* const own = SeatNamed(setting, seat);
   Need(own != nullptr && !own->colliders().empty() && own->colliders(0).max_speed() > 0,
        "a seat that moves a paddle");
@@ -57,8 +70,6 @@ Rink::Rink(const v1::Setting& setting, const std::string& seat, double ticks_per
     paddle_restitution = material.restitution();
   Need(VectorOr(setting.plane_lock()) != Vec3{0}, "a plane_lock");
   up = glm::normalize(VectorOr(setting.plane_lock()));
-  Need(rails_.Covers(1),
-       "a table of at most " + std::to_string(kMaxForecastColliders) + " colliders, with no mesh");
 
   std::vector<const v1::PlacedCollider*> goals;
   for (const v1::PlacedCollider& other : setting.colliders()) {
@@ -85,7 +96,23 @@ Vec3 Rink::Clamp(const Vec3& point) const {
   return ClampTo(control.region(), point - up * glm::dot(point - paddle.position, up));
 }
 
-// With no group, it bounces off everything.
-void Rink::Glide(Particle& puck, double seconds) const { rails_.Fly(puck, "", 0, seconds * tick_rate); }
+void Rink::Glide(Particle& puck, double seconds) const {
+  const physics::SerialScope serial;
+  physics::World& world = *rails_;
+  // The physics removes a ball that leaves the world.
+  if (world.particle_count() == 0) world.Spawn({});
+  // A puck that goes on from the last call keeps the path that it has.
+  if (const physics::State now = world.StateOf(0);
+      now.position != puck.position || now.velocity != puck.velocity) {
+    world.SetBody(0, {.radius = puck.radius});
+    world.SetState(0, {puck.position, puck.velocity, puck.spin});
+  }
+  for (auto ticks = std::lround(seconds * world.tick_rate()); ticks > 0; --ticks) world.Step();
+  if (world.particle_count() == 0) return;
+  const physics::State state = world.StateOf(0);
+  puck.position = state.position;
+  puck.velocity = state.velocity;
+  puck.spin = state.spin;
+}
 
 }  // namespace carom::client

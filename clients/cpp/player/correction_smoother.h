@@ -1,4 +1,4 @@
-// Hides the corrections to a prediction.
+// Hides the corrections to the prediction of a seat's colliders.
 #pragma once
 
 #include <cstdint>
@@ -20,19 +20,12 @@ class CorrectionSmoother {
   // present prediction for the previous frame's instant. `now` is that for this frame, and is changed into
   // what to show. Both are sorted by id.
   void Apply(std::span<const MovingCollider> before, std::span<MovingCollider> now, double elapsed);
-  void Apply(std::span<const Particle> before, std::span<Particle> now, double elapsed);
-
-  // The next frame shows the prediction as it is.
-  void Reset() { shown_.clear(); }
 
  private:
   struct Pose {
     Vec3 position{0};
     glm::dquat orientation{1, 0, 0, 0};
   };
-
-  template <typename Body>
-  void Fade(std::span<const Body> before, std::span<Body> now, double elapsed);
 
   double fade_seconds_;
   std::map<std::uint64_t, Pose> shown_;

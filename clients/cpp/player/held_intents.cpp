@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 namespace carom::client {
 namespace {
@@ -30,11 +29,17 @@ void HeldIntents::Repeat() {
 
 bool HeldIntents::has_due() const { return std::ranges::any_of(held_, &Held::due); }
 
-std::vector<v1::Intent> HeldIntents::TakeDue() {
+std::vector<v1::Intent> HeldIntents::ListDue() const {
   std::vector<v1::Intent> due;
-  for (Held& held : held_) {
-    if (std::exchange(held.due, false)) due.push_back(held.intent);
+  for (const Held& held : held_) {
+    if (held.due) due.push_back(held.intent);
   }
+  return due;
+}
+
+std::vector<v1::Intent> HeldIntents::TakeDue() {
+  std::vector<v1::Intent> due = ListDue();
+  for (Held& held : held_) held.due = false;
   return due;
 }
 

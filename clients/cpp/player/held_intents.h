@@ -21,6 +21,7 @@ class HeldIntents {
 
   [[nodiscard]] bool has_due() const;
   // In the order in which they were set.
+  [[nodiscard]] std::vector<v1::Intent> ListDue() const;
   [[nodiscard]] std::vector<v1::Intent> TakeDue();
 
  private:

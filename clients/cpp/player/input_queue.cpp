@@ -88,6 +88,23 @@ double InputQueue::TickAhead(Time now) const {
   return pace_.paused ? static_cast<double>(latest_) : clock_.At(now);
 }
 
+std::vector<v1::Input> InputQueue::Outstanding(Time now) const {
+  std::vector<v1::Input> inputs(unacked_.begin(), unacked_.end());
+  std::uint64_t sequence = next_sequence_;
+  const auto add = [&](const std::vector<v1::Intent>& intents, Time due) {
+    for (const v1::Intent& intent : intents) {
+      v1::Input& input = inputs.emplace_back();
+      input.set_sequence(sequence++);
+      input.set_tick(WholeTick(TickAhead(std::max({now, due, last_inputs_ + kInputInterval}))));
+      *input.mutable_intent() = intent;
+    }
+  };
+  if (CanMove()) add(DueMoves(), next_move_);
+  if (CanDrive()) add(drives_.ListDue(), now);
+  if (CanSteer()) add(steering_.ListDue(), next_steer_);
+  return inputs;
+}
+
 void InputQueue::Observe(const AssembledFrame& frame, double tick_rate, const Pace& pace, Time now) {
   const bool new_epoch = std::exchange(epoch_, frame.header->epoch) != frame.header->epoch;
   const double clock_before = TickAhead(now);
@@ -257,20 +274,28 @@ void InputQueue::QueueHeld(HeldIntents& held, Time now) {
 
 // Moves are a whole number of ticks apart and each lasts until the next, so a pointer that moves steadily
 // gives a steady speed.
-void InputQueue::QueueMoves(Time now) {
-  const double stride = std::max(std::ceil(pace_.ticks_per_second / input_rate_), 1.0);
-  const std::size_t before = unacked_.size();
+double InputQueue::MoveStride() const {
+  return std::max(std::ceil(pace_.ticks_per_second / input_rate_), 1.0);
+}
+
+std::vector<v1::Intent> InputQueue::DueMoves() const {
+  std::vector<v1::Intent> moves;
   for (const v1::MoveIntent& pending : pending_moves_) {
     if (prediction_.IsRedundant(pending)) continue;
-    v1::Intent intent;
-    *intent.mutable_move() = pending;
-    intent.mutable_move()->set_seconds(stride / tick_rate_);
-    Send(intent, now);
+    v1::MoveIntent& move = *moves.emplace_back().mutable_move() = pending;
+    move.set_seconds(MoveStride() / tick_rate_);
   }
+  return moves;
+}
+
+void InputQueue::QueueMoves(Time now) {
+  const std::vector<v1::Intent> moves = DueMoves();
   pending_moves_.clear();
-  if (unacked_.size() == before) return;
+  if (moves.empty()) return;
+  for (const v1::Intent& move : moves) Send(move, now);
   const double ahead = TickAhead(now);
-  const InputClock::Seconds wait((std::ceil(ahead) + stride - kSpareTicks - ahead) / pace_.ticks_per_second);
+  const InputClock::Seconds wait((std::ceil(ahead) + MoveStride() - kSpareTicks - ahead) /
+                                 pace_.ticks_per_second);
   next_move_ = now + std::chrono::round<Time::duration>(wait);
 }
 

@@ -43,6 +43,9 @@ class InputQueue {
 
   // The tick, with its fraction, from which an input made now can take effect.
   [[nodiscard]] double TickAhead(Time now) const;
+  // The inputs that have no ack, and then those that wait to be sent, with the ticks that they will get.
+  [[nodiscard]] std::vector<v1::Input> Outstanding(Time now) const;
+  [[nodiscard]] const Pace& pace() const { return pace_; }
   [[nodiscard]] const Prediction& prediction() const { return prediction_; }
 
  private:
@@ -57,6 +60,8 @@ class InputQueue {
   void QueueAck(const v1::InputAck& ack);
   void Refuse(std::uint64_t sequence, const std::string& error, const std::string& reason);
   void QueueHeld(HeldIntents& held, Time now);
+  [[nodiscard]] double MoveStride() const;
+  [[nodiscard]] std::vector<v1::Intent> DueMoves() const;
   void QueueMoves(Time now);
 
   std::string seat_;

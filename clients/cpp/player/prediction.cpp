@@ -60,24 +60,19 @@ void Prediction::Observe(std::uint64_t tick, const std::shared_ptr<const v1::Set
                          std::span<const v1::ColliderMotion> motions) {
   tracks_.Apply(tick, setting, motions);
   last_move_ = static_cast<double>(tick);
-  if (setting) ReadSeats(*setting);
+  if (setting) ReadSeat(*setting);
   for (Owned& owned : owned_) owned.segments.clear();
 }
 
-void Prediction::ReadSeats(const v1::Setting& setting) {
+void Prediction::ReadSeat(const v1::Setting& setting) {
   owned_.clear();
-  others_.clear();
-  for (const v1::Seat& seat : setting.seats()) {
-    if (seat.name() == seat_ && !seat.colliders().empty()) first_name_ = seat.colliders(0).name();
-    for (const v1::Control& control : seat.colliders()) {
-      const v1::PlacedCollider* const placed = ColliderNamed(setting, control.name());
-      if (placed == nullptr) continue;
-      if (seat.name() == seat_ && IsPredictable(placed->collider())) {
-        owned_.push_back({control, AsPlaced(*placed)});
-      } else {
-        others_.push_back(placed->id());
-      }
-    }
+  const v1::Seat* const seat = SeatNamed(setting, seat_);
+  if (seat == nullptr || seat->colliders().empty()) return;
+  first_name_ = seat->colliders(0).name();
+  for (const v1::Control& control : seat->colliders()) {
+    const v1::PlacedCollider* const placed = ColliderNamed(setting, control.name());
+    if (placed != nullptr && IsPredictable(placed->collider()))
+      owned_.push_back({control, AsPlaced(*placed)});
   }
 }
 
@@ -110,10 +105,6 @@ bool Prediction::IsRedundant(const v1::MoveIntent& move) const {
 
 bool Prediction::IsOwn(std::uint32_t id) const {
   return std::ranges::any_of(owned_, [&](const Owned& owned) { return owned.placed.id == id; });
-}
-
-bool Prediction::IsOtherSeats(std::uint32_t id) const {
-  return std::ranges::find(others_, id) != others_.end() && !IsOwn(id);
 }
 
 void Prediction::Sample(double tick, std::vector<MovingCollider>& colliders) const {

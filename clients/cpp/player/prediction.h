@@ -1,5 +1,5 @@
-// Client-side prediction: where a seat's colliders will be, once the server has applied the moves that are on
-// their way.
+// Where a seat's colliders will be, once the server has applied the moves that are on their way. It needs no
+// physics, and so serves in a session of any size.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,7 @@
 namespace carom::client {
 
 // Starts from the latest frame and replays the moves by the server's own rule, so it is exact unless a move
-// is late or refused. A part, or a collider that oscillates or has a pivot, is not predicted: it counts as
-// another seat's.
+// is late or refused. A part, or a collider that oscillates or has a pivot, is not predicted.
 class Prediction {
  public:
   explicit Prediction(std::string seat) : seat_(std::move(seat)) {}
@@ -32,8 +31,6 @@ class Prediction {
   // Whether the move would send its collider where it is going to stop anyway.
   [[nodiscard]] bool IsRedundant(const v1::MoveIntent& move) const;
   [[nodiscard]] bool has_colliders() const { return !owned_.empty(); }
-  // Whether another seat moves the collider, so that there is no telling where it will be.
-  [[nodiscard]] bool IsOtherSeats(std::uint32_t id) const;
   [[nodiscard]] bool IsOwn(std::uint32_t id) const;
 
   // The seat's colliders and all that move or have moved, in the order of their ids.
@@ -46,7 +43,7 @@ class Prediction {
     std::vector<MotionSegment> segments;  // One for each move.
   };
 
-  void ReadSeats(const v1::Setting& setting);
+  void ReadSeat(const v1::Setting& setting);
   // The index in `owned_` of the move's collider, or the size of `owned_` if the seat has no such collider.
   [[nodiscard]] std::size_t IndexOf(const v1::MoveIntent& move) const;
   // `tick` must not be before the last move.
@@ -58,7 +55,6 @@ class Prediction {
   ColliderTracks tracks_;
   std::string first_name_;
   std::vector<Owned> owned_;
-  std::vector<std::uint32_t> others_;
 };
 
 }  // namespace carom::client

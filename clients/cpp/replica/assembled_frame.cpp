@@ -32,6 +32,7 @@ void AssembledFrame::Add(const v1::Frame& message) {
   Append(acks, message.acks());
   Append(failed_batches, message.failed_batches());
   failed_batch_count += message.failed_batch_count();
+  exact += message.exact();
   if (message.has_pong()) pong = message.pong();
   if (message.completed_unix_micros() != 0)
     completed = std::chrono::microseconds(message.completed_unix_micros());

@@ -31,6 +31,7 @@ struct AssembledFrame {
   std::optional<v1::EventCursor> cursor;
   std::vector<v1::InputAck> acks;
   std::optional<v1::Pong> pong;
+  std::string exact;
   std::vector<v1::FailedBatch> failed_batches;
   std::uint64_t failed_batch_count = 0;
   std::chrono::microseconds completed{0};

@@ -134,6 +134,7 @@ class Follower::Impl {
   [[nodiscard]] v1::FollowRequest FirstRequest() const {
     v1::FollowRequest request = request_;
     if (cursor_) *request.mutable_resume() = *cursor_;
+    if (inputs_ != nullptr) inputs_->FillFirstRequest(request);
     return request;
   }
 

@@ -32,6 +32,8 @@ class InputSource {
   virtual void OnMoved(const v1::Ticket& ticket) = 0;
   // When a message must next go out for the inputs' sake.
   [[nodiscard]] virtual Time NextSendTime() const = 0;
+  // Adds to the first message of a stream.
+  virtual void FillFirstRequest(v1::FollowRequest& request) = 0;
   // Adds the inputs and the ping that are ready to a message that is about to go.
   virtual void FillRequest(v1::FollowRequest& request, Time now) = 0;
 };

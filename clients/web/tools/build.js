@@ -7,10 +7,13 @@ import { DRACO_FOLDER, DRACO_SCRIPT, dracoPlugin } from "./draco-plugin.js";
 import { packageFolder } from "./folders.js";
 import { galleryFiles } from "./gallery.js";
 
-// After gzip: the viewer with its lazy chunks, and Draco's decoder, which few pages ever load.
+// After gzip: the viewer with its lazy chunks, and the parts that only some pages ever load.
 // The gallery's files are not counted: a session's page loads none of them.
 const BUDGET_BYTES = 300_000;
-const DRACO_BUDGET_BYTES = 120_000;
+const EXTRAS = [
+  { name: "physics, for a player,", script: "src/gen/predictor-wasm.ts", budget: 420_000 },
+  { name: "decoder for Draco", script: DRACO_SCRIPT, budget: 120_000 },
+];
 
 const page = join(packageFolder, "src/page");
 
@@ -89,12 +92,13 @@ mkdirSync(folder, { recursive: true });
 write(folder, "licences.txt", notices(metafile));
 for (const [name, contents] of galleryFiles()) write(folder, name, contents);
 const sizes = outputFiles.map((file) => write(folder, basename(file.path), file.contents));
-const isDraco = (file) => metafile.outputs[`bundle/${basename(file.path)}`].entryPoint === DRACO_SCRIPT;
-const draco = sizes[outputFiles.findIndex(isDraco)];
-const total = sizes.reduce((sum, size) => sum + size) - draco;
+const scripts = outputFiles.map((file) => metafile.outputs[`bundle/${basename(file.path)}`].entryPoint);
+const extras = EXTRAS.map((extra) => ({ ...extra, size: sizes[scripts.indexOf(extra.script)] }));
+const total = sizes.reduce((sum, size) => sum + size) - extras.reduce((sum, { size }) => sum + size, 0);
 console.log(`The web viewer has ${total} bytes after gzip, of at most ${BUDGET_BYTES}`);
-console.log(`Its decoder for Draco has ${draco} more, of at most ${DRACO_BUDGET_BYTES}`);
-if (!(total <= BUDGET_BYTES && draco <= DRACO_BUDGET_BYTES)) {
+for (const { name, size, budget } of extras)
+  console.log(`Its ${name} has ${size} more, of at most ${budget}`);
+if (!(total <= BUDGET_BYTES && extras.every(({ size, budget }) => size <= budget))) {
   outputFiles.forEach((file, i) => console.error(`${basename(file.path)}: ${sizes[i]}`));
   process.exit(1);
 }

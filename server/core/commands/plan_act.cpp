@@ -15,10 +15,11 @@
 namespace carom {
 namespace {
 
+using prediction::FirstTickFrom;
+
 constexpr double kDefaultActRate = 1;
 constexpr double kDefaultMessageRate = 5;
-// A placed ball may overlap by this share of its radius, so that it can be put on a table without a gap.
-constexpr double kPlacedOverlap = 0.01;
+constexpr double kDefaultPreviewSeconds = 1;
 
 // The index of the first right whose key is `wanted`. An empty key matches any.
 std::optional<int> IndexOfRight(const auto& rights, const std::string& wanted, const auto& key_of) {
@@ -41,9 +42,6 @@ std::string SpawnedGroup(const v1::SpawnRight& right) { return GroupName(right.p
 double RateOf(const auto& right, double fallback = kDefaultActRate) {
   return right.has_rate() ? right.rate() : fallback;
 }
-
-// Keeps the sum of many thirds of a tick from falling just short of a whole one.
-double FirstTickFrom(double ready_at) { return std::floor(ready_at + 1e-6); }
 
 // One act of one seat. Each public method throws a StatusError.
 class Actor {
@@ -105,13 +103,10 @@ class Actor {
     return Allow(ToVec3(wanted), Clamp(ToVec3(wanted), region));
   }
   Vec3 NoLongerThan(const Vec3& wanted, double most) {
-    const double length = glm::length(wanted);
-    return Allow(wanted, length <= most ? wanted : wanted * (most / length));
+    return Allow(wanted, prediction::NoLongerThan(wanted, most));
   }
   Vec3 InPlane(const Numbers& wanted, const Numbers& plane) {
-    const Vec3 normal = ToDirection(plane);
-    if (normal == Vec3{0}) return ToVec3(wanted);
-    return Allow(ToVec3(wanted), geometry::Across(ToVec3(wanted), glm::normalize(normal)));
+    return Allow(ToVec3(wanted), prediction::InPlane(ToVec3(wanted), ToDirection(plane)));
   }
 
   static int FindRight(const auto& rights, const std::string& wanted, const auto& key_of,
@@ -199,11 +194,10 @@ class Actor {
       rotation ? SetVector(*allowed.mutable_rotation(), *rotation) : allowed.clear_rotation();
     }
     // Moves are by far the commonest command, so they go to the world without a message in between.
+    const physics::Goal goal{position, rotation, move.seconds(), control.max_speed(),
+                             control.max_angular_speed()};
     draft_.plan.actions.emplace_back(
-        [&control, collider, seconds = move.seconds(), position, rotation](physics::World& world) {
-          world.DriveCollider(collider, {WithPose(world.SteadyMotionOf(collider), position, rotation),
-                                         seconds, control.max_speed(), control.max_angular_speed()});
-        });
+        [collider, goal](physics::World& world) { world.DriveToGoal(collider, goal); });
   }
 
   void Drive(const v1::DriveIntent& drive, const Checker& at) {
@@ -219,12 +213,9 @@ class Actor {
                 Code::kPermissionDenied);
     }
     const double most = part.has_hinge() ? control.max_angular_speed() : control.max_speed();
-    physics::MotorDrive motor{std::clamp(drive.speed(), -most, most)};
-    limited_ = motor.speed != drive.speed();
-    if (drive.has_to()) {
-      motor.target = drive.to() * (part.has_hinge() ? kRadiansPerDegree : 1);
-      if (drive.speed() == 0) motor.speed = most;
-    }
+    const physics::MotorDrive motor = prediction::LimitDrive(
+        drive.has_to() ? std::optional(drive.to()) : std::nullopt, drive.speed(), part.has_hinge(), most);
+    limited_ = std::abs(drive.speed()) > most;
     if (allowed_ != nullptr) {
       allowed_->mutable_drive()->set_collider(control.name());
       allowed_->mutable_drive()->set_speed(motor.speed);
@@ -301,7 +292,7 @@ class Actor {
     if (right.at_rest()) RequireRest(at);
     const Vec3 position = Within(intent.position(), right.region());
     if (physics::Queries(draft_.world)
-            .IsBlocked(position, body.radius * (1 - kPlacedOverlap), body.group,
+            .IsBlocked(position, body.radius * (1 - prediction::kPlacedOverlap), body.group,
                        physics::ParticleId{intent.particle()}))
       at.Refuse("position", "there is no room for the ball there", Code::kFailedPrecondition);
 
@@ -381,6 +372,61 @@ v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& c
       draft.plan.catalog.script.program ? (draft.plan.allowed_acts[&act] = act).mutable_intent() : nullptr;
   return Actor(draft, draft.RequireSeat(act.seat(), checker), checker.In("intent"), allowed)
       .Plan(act.intent());
+}
+
+prediction::SeatRights RightsOf(int index, const Game& game, const Catalog& catalog, double tick_rate) {
+  const v1::Seat& seat = game.seats()[index];
+  const Round& round = catalog.round;
+  const v1::Rights& on = round.display->seats[index].rights();
+  const auto region_of = [](const v1::Region& region) {
+    return prediction::Region{ToVec3(region.min(), Vec3{-geometry::kInfinity}),
+                              ToVec3(region.max(), Vec3{geometry::kInfinity})};
+  };
+  // A group that nothing has used yet gets a number that none has.
+  const auto group_of = [&](const std::string& name) {
+    const auto found = catalog.groups.find(GroupName(name));
+    return found == catalog.groups.end() ? physics::Group{physics::kMaxGroups} : found->second;
+  };
+  const auto rate_of = [&](const auto& right, int place) {
+    return prediction::Rate{tick_rate / RateOf(right), round.ready_at[game.FirstRightOf(index) + place]};
+  };
+
+  prediction::SeatRights rights;
+  for (int i = 0; on.move() && i < seat.colliders_size(); ++i) {
+    const v1::Control& control = seat.colliders(i);
+    const auto id = catalog.collider_names.find(control.name());
+    const bool is_drivable =
+        id != catalog.collider_names.end() && !LacksMotor(catalog.colliders.at(id->second));
+    rights.moves.push_back({control.name(), physics::ColliderId{is_drivable ? id->second : 0},
+                            control.max_speed(), region_of(control.region()), control.max_angular_speed(),
+                            region_of(control.rotation())});
+  }
+  for (int i = 0; on.steer() && i < seat.steers_size(); ++i) {
+    const v1::SteerRight& right = seat.steers(i);
+    rights.steers.push_back({GroupName(right.group()), group_of(right.group()), right.max_force(),
+                             right.max_torque(), ToDirection(right.plane())});
+  }
+  if (round.over) return rights;
+  for (int i = 0; on.spawn() && i < seat.spawns_size(); ++i) {
+    const v1::SpawnRight& right = seat.spawns(i);
+    rights.spawns.push_back({SpawnedGroup(right),
+                             ToParticleSpec(right.particle(), group_of(right.particle().group())),
+                             right.has_region() ? std::optional(region_of(right.region())) : std::nullopt,
+                             right.max_speed(), rate_of(right, i)});
+  }
+  for (int i = 0; on.strike() && i < seat.strikes_size(); ++i) {
+    const v1::StrikeRight& right = seat.strikes(i);
+    rights.strikes.push_back({group_of(right.group()), region_of(right.region()), right.max_impulse(),
+                              ToDirection(right.plane()),
+                              right.has_max_offset() ? std::optional(right.max_offset()) : std::nullopt,
+                              right.at_rest(), right.has_preview() ? right.preview() : kDefaultPreviewSeconds,
+                              rate_of(right, seat.spawns_size() + i)});
+  }
+  for (int i = 0; on.place() && i < seat.places_size(); ++i) {
+    const v1::PlaceRight& right = seat.places(i);
+    rights.places.push_back({group_of(right.group()), region_of(right.region()), right.at_rest()});
+  }
+  return rights;
 }
 
 RateForecast::RateForecast(const std::string& seat, const Game& game, const Catalog& catalog,

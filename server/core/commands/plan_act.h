@@ -12,6 +12,10 @@ namespace carom {
 // After the field's path, a refusal that a player can meet is in words for that player.
 v1::CommandResult PlanAct(PlanDraft& draft, const v1::Act& act, const Checker& checker);
 
+// What PlanAct would now hold the acts of the seat with this index to, for its player's prediction.
+[[nodiscard]] prediction::SeatRights RightsOf(int index, const Game& game, const Catalog& catalog,
+                                              double tick_rate);
+
 // Works out ahead of a tick when the rates of a seat's rights will let it act.
 class RateForecast {
  public:

@@ -47,14 +47,6 @@ std::uint32_t AllocateId(std::string_view kind, std::uint32_t& next, const Check
   return next++;
 }
 
-// Takes any message with a position and a rotation, of which an empty one stays as in `present`.
-geometry::Pose WithPoseOf(const geometry::MovingPose& present, const auto& given) {
-  const auto if_given = [](const Numbers& list) {
-    return list.empty() ? std::nullopt : std::optional(ToVec3(list));
-  };
-  return WithPose(present, if_given(given.position()), if_given(given.rotation()));
-}
-
 // The collider may have moved, so the world supplies what `changes` leaves out of its pose and motion.
 void Change(World& world, ColliderId id, physics::Collider changed, const v1::Collider& changes) {
   const bool places = !changes.position().empty() || !changes.rotation().empty();
@@ -67,19 +59,10 @@ void Change(World& world, ColliderId id, physics::Collider changed, const v1::Co
   if (changed.joint) present.pose = world.RestPoseOf(id);
   // The way to a target starts from the old pose, so it ends here.
   if (world.HasTarget(id)) present = {present.pose};
-  changed.pose = WithPoseOf({present.pose}, changes);
+  changed.pose = geometry::WithPose({present.pose}, IfGiven(changes.position()), IfGiven(changes.rotation()));
   changed.velocity = ToVec3(changes.velocity(), present.velocity);
   changed.angular_velocity = ToVec3(changes.angular_velocity(), present.spin);
   world.ReplaceCollider(id, changed);
-}
-
-void Drive(World& world, ColliderId id, const v1::DriveCollider& drive) {
-  if (!drive.has_target()) {
-    return world.DriveCollider(id, ToVec3(drive.velocity()), ToVec3(drive.angular_velocity()));
-  }
-  const v1::Target& target = drive.target();
-  world.DriveCollider(id, {WithPoseOf(world.SteadyMotionOf(id), target), target.seconds(), target.max_speed(),
-                           target.max_angular_speed()});
 }
 
 void CountInSetting(PlanDraft& draft, std::size_t bytes, const Checker& checker) {
@@ -165,15 +148,6 @@ void ForgetCollider(PlanDraft& draft, std::uint32_t id) {
 }
 
 }  // namespace
-
-geometry::Pose WithPose(const geometry::MovingPose& present, const std::optional<Vec3>& position,
-                        const std::optional<Vec3>& degrees) {
-  Vec3 place = position.value_or(present.pose.position());
-  if (!degrees) return geometry::Pose::FromMatrix(place, present.pose.rotation());
-  if (!position && present.unsteady)
-    place = present.Pivot() - geometry::Pose(place, *degrees).DirectionToWorld(present.unsteady->pivot);
-  return {place, *degrees};
-}
 
 geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
                              std::vector<ShapeOrder>& missing, const Checker& checker) {
@@ -271,7 +245,8 @@ std::uint32_t PlanDriveCollider(PlanDraft& draft, const v1::DriveCollider& drive
   const v1::Collider& collider = *draft.plan.catalog.colliders.Find(id);
   RequireDrivable(collider, "collider", checker);
   CheckAlongJoint(collider, drive.velocity(), drive.angular_velocity(), checker);
-  draft.plan.actions.emplace_back([id, &drive](World& world) { Drive(world, ColliderId{id}, drive); });
+  draft.plan.actions.emplace_back(
+      [change = ToChange(ColliderId{id}, drive)](World& world) { Apply(change, world); });
   return id;
 }
 

@@ -25,9 +25,4 @@ void RequireDrivable(const v1::Collider& collider, std::string_view field, const
 [[nodiscard]] geometry::ShapePtr FindShape(const v1::Collider& collider, MeshLibrary& meshes,
                                            std::vector<ShapeOrder>& missing, const Checker& checker);
 
-// What is not given stays as in `present`. Without a position, a turn is about the pivot.
-[[nodiscard]] geometry::Pose WithPose(const geometry::MovingPose& present,
-                                      const std::optional<Vec3>& position,
-                                      const std::optional<Vec3>& degrees);
-
 }  // namespace carom

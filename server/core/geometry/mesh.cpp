@@ -128,7 +128,7 @@ class Mesh final : public Shape {
 }  // namespace
 
 ShapePtr MakeMesh(std::span<const double> vertices, std::span<const std::uint32_t> triangles,
-                  const Vec3& scale) {
+                  const Vec3& scale, std::string name) {
   const auto corner = [&](std::size_t index) {
     const std::size_t first = std::size_t{3} * triangles[index];
     return scale * Vec3{vertices[first], vertices[first + 1], vertices[first + 2]};
@@ -137,7 +137,8 @@ ShapePtr MakeMesh(std::span<const double> vertices, std::span<const std::uint32_
   scaled.reserve(triangles.size() / 3);
   for (std::size_t i = 0; i + 2 < triangles.size(); i += 3)
     scaled.emplace_back(corner(i), corner(i + 1), corner(i + 2));
-  return std::make_shared<const Mesh>(std::move(scaled));
+  return MakeWithSpec<Mesh>({ShapeSpec::Kind::kMesh, scale, Fill::kSolid, std::move(name)},
+                            std::move(scaled));
 }
 
 }  // namespace carom::geometry

@@ -102,4 +102,13 @@ Bounds MovingPose::Cover(const Bounds& extent, double duration) const {
   return bounds.Padded(stray + ArmOf(extent) * std::min(TopSpin(duration) * duration, 2.0));
 }
 
+Pose WithPose(const MovingPose& present, const std::optional<Vec3>& position,
+              const std::optional<Vec3>& degrees) {
+  Vec3 place = position.value_or(present.pose.position());
+  if (!degrees) return Pose::FromMatrix(place, present.pose.rotation());
+  if (!position && present.unsteady)
+    place = present.Pivot() - Pose(place, *degrees).DirectionToWorld(present.unsteady->pivot);
+  return {place, *degrees};
+}
+
 }  // namespace carom::geometry

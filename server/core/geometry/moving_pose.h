@@ -96,4 +96,8 @@ struct MovingPose {
   [[nodiscard]] PointMotion UnsteadyMotionAt(const Vec3& point, double time) const;
 };
 
+// What is not given stays as in `present`. Without a position, a turn is about the pivot.
+[[nodiscard]] Pose WithPose(const MovingPose& present, const std::optional<Vec3>& position,
+                            const std::optional<Vec3>& degrees);
+
 }  // namespace carom::geometry

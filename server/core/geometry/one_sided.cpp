@@ -95,7 +95,10 @@ class OneSided final : public Shape {
 }  // namespace
 
 ShapePtr MakeOneSided(ShapePtr shape, bool is_mirrored) {
-  return std::make_shared<const OneSided>(std::move(shape), is_mirrored);
+  ShapeSpec spec = *shape->spec;
+  spec.is_one_sided = true;
+  spec.is_mirrored = is_mirrored;
+  return MakeWithSpec<OneSided>(std::move(spec), std::move(shape), is_mirrored);
 }
 
 }  // namespace carom::geometry

@@ -39,6 +39,8 @@ class Plane final : public Shape {
 
 }  // namespace
 
-ShapePtr MakePlane(const Vec3& normal) { return std::make_shared<const Plane>(normal); }
+ShapePtr MakePlane(const Vec3& normal) {
+  return MakeWithSpec<Plane>({ShapeSpec::Kind::kPlane, normal}, normal);
+}
 
 }  // namespace carom::geometry

@@ -257,17 +257,19 @@ class Primitive final : public Shape {
 }  // namespace
 
 ShapePtr MakeBox(const Vec3& half_extents, Fill fill) {
-  return std::make_shared<const Primitive<Box>>(Box{half_extents}, fill);
+  return MakeWithSpec<Primitive<Box>>({ShapeSpec::Kind::kBox, half_extents, fill}, Box{half_extents}, fill);
 }
 
 ShapePtr MakeSphere(double radius, Fill fill) { return MakeCapsule(radius, 0, fill); }
 
 ShapePtr MakeCapsule(double radius, double half_height, Fill fill) {
-  return std::make_shared<const Primitive<Capsule>>(Capsule{radius, half_height}, fill);
+  return MakeWithSpec<Primitive<Capsule>>({ShapeSpec::Kind::kCapsule, {radius, half_height, 0}, fill},
+                                          Capsule{radius, half_height}, fill);
 }
 
 ShapePtr MakeCylinder(double radius, double half_height, Fill fill) {
-  return std::make_shared<const Primitive<Cylinder>>(Cylinder{radius, half_height}, fill);
+  return MakeWithSpec<Primitive<Cylinder>>({ShapeSpec::Kind::kCylinder, {radius, half_height, 0}, fill},
+                                           Cylinder{radius, half_height}, fill);
 }
 
 }  // namespace carom::geometry

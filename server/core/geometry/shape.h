@@ -173,6 +173,16 @@ class Shape {
   // May return anything from `limit` up if that is no sooner.
   [[nodiscard]] virtual double TimeOnFace(std::uint32_t piece, const MovingSphere& sphere,
                                           double limit) const = 0;
+
+  // Apart from the shape, whose own numbers should share a cache line with its table of methods.
+  std::unique_ptr<const ShapeSpec> spec;
 };
+
+template <class Made, class... Arguments>
+[[nodiscard]] ShapePtr MakeWithSpec(ShapeSpec spec, Arguments&&... arguments) {
+  const auto shape = std::make_shared<Made>(std::forward<Arguments>(arguments)...);
+  shape->spec = std::make_unique<const ShapeSpec>(std::move(spec));
+  return shape;
+}
 
 }  // namespace carom::geometry

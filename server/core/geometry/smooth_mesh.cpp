@@ -113,13 +113,15 @@ class SmoothMesh final : public Shape {
 }  // namespace
 
 ShapePtr MakeSmoothMesh(std::span<const double> vertices, std::span<const std::uint32_t> triangles,
-                        double crease_degrees, const Vec3& scale) {
+                        double crease_degrees, const Vec3& scale, std::string name) {
   std::vector<Corners> corners(triangles.size() / 3);
   for (std::size_t index = 0; index < 3 * corners.size(); ++index) {
     const std::size_t first = std::size_t{3} * triangles[index];
     corners[index / 3][index % 3] = scale * Vec3{vertices[first], vertices[first + 1], vertices[first + 2]};
   }
-  return std::make_shared<const SmoothMesh>(std::move(corners), crease_degrees);
+  return MakeWithSpec<SmoothMesh>(
+      {ShapeSpec::Kind::kMesh, scale, Fill::kSolid, std::move(name), crease_degrees}, std::move(corners),
+      crease_degrees);
 }
 
 }  // namespace carom::geometry

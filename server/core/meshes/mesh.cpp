@@ -46,9 +46,11 @@ geometry::ShapePtr Mesh::BuildShape(const MeshForm& form, MemoryReservation rese
   if (geometry::ShapePtr shape = FindShape(form)) return shape;
 
   const FormKey key = form.Key();
-  geometry::ShapePtr made = form.smooth > 0
-                                ? geometry::MakeSmoothMesh(vertices_, triangles_, form.smooth, form.scale)
-                                : geometry::MakeMesh(vertices_, triangles_, form.scale);
+  geometry::ShapePtr made = geometry::MakeShape({.kind = geometry::ShapeSpec::Kind::kMesh,
+                                                 .size = form.scale,
+                                                 .mesh = hash(),
+                                                 .crease_degrees = form.smooth},
+                                                vertices_, triangles_);
   const auto built =
       std::make_shared<const Built>(shared_from_this(), key, std::move(made), std::move(reservation));
   geometry::ShapePtr shape(built, built->shape.get());

@@ -59,6 +59,7 @@ bool IsValid(const Environment& air) {
          Within(air.air_density, 0, kMaxAirDensity) && Within(air.drag_coefficient, 0, kMaxAirCoefficient) &&
          Within(air.lift_coefficient, 0, kMaxAirCoefficient) && Within(air.max_speed, 0, kMaxSpeed) &&
          Within(air.plane_lock, std::numeric_limits<double>::max() / 2) &&
+         Within(air.period, 2 * kMaxCoordinate) && air.period == glm::abs(air.period) &&
          air.attractors.size() <= kMaxFields && air.wind_regions.size() <= kMaxFields &&
          std::ranges::all_of(air.attractors, valid_attractor) &&
          std::ranges::all_of(air.wind_regions, valid_region);
@@ -81,35 +82,119 @@ bool IsValid(const JointState& state, const Joint& joint) {
          Within(state.still_at, -kHuge, kHuge) && Within(state.still_seconds, 0, kHuge);
 }
 
+bool IsValid(const Joint& joint) {
+  const auto is_quantity = [](double value) { return Within(value, 0, kMaxJointQuantity); };
+  return joint.kind <= Joint::Kind::kSlider && Within(glm::length(joint.axis), 0.999, 1.001) &&
+         Within(joint.inertia, kMinInertia, kMaxJointQuantity) && joint.low <= joint.high &&
+         joint.low < kHuge && joint.high > -kHuge &&
+         std::ranges::all_of(
+             std::array{joint.stiffness, joint.damping, joint.friction, joint.motor_force, joint.mass},
+             is_quantity) &&
+         Within(Vec3{joint.rest, joint.motor_speed, 0}, kMaxCoordinate) &&
+         Within(joint.centre_of_mass, kMaxCoordinate);
+}
+
+bool IsValid(const Collider& collider) {
+  return collider.shape && IsValid(collider.pose) && IsValid(collider.material) &&
+         collider.group < kMaxGroups && Within(collider.velocity, kMaxSpeed) &&
+         Within(collider.angular_velocity, collider.joint ? kMaxSpeed : kMaxColliderSpin) &&
+         Within(collider.belt_velocity, kMaxSpeed) && Within(collider.pivot, kMaxCoordinate) &&
+         Within(collider.oscillation.amplitude, kMaxCoordinate) &&
+         Within(collider.oscillation.frequency, 0, kMaxFrequency) &&
+         Within(collider.oscillation.phase, 0, 1) && (!collider.joint || IsValid(*collider.joint));
+}
+
 bool IsValid(const PlacedCollider& placed, const WorldSnapshot& snapshot) {
   const Collider& collider = placed.collider;
   const bool moves = collider.velocity != Vec3{0} || collider.angular_velocity != Vec3{0} || collider.joint ||
                      collider.oscillation.IsActive();
   if (collider.joint && !IsValid(placed.joint, *collider.joint)) return false;
-  if (!collider.shape || !IsValid(collider.pose) || !IsValid(placed.destination) ||
-      !IsValid(collider.material) || collider.group >= kMaxGroups || !Within(collider.velocity, kMaxSpeed) ||
-      !Within(collider.angular_velocity, collider.joint ? kMaxSpeed : kMaxColliderSpin) ||
-      placed.since > snapshot.tick || (moves && !placed.driven)) {
+  if (!IsValid(collider) || !IsValid(placed.destination) || placed.since > snapshot.tick ||
+      (moves && !placed.driven))
     return false;
-  }
   // A pivot, a joint or an oscillation may take it some way out of the world.
   const geometry::Pose pose = placed.MotionAt(snapshot.tick, 1 / snapshot.tick_rate).pose;
   const double range = collider.joint || collider.pivot != Vec3{0} || collider.oscillation.IsActive() ? 8 : 1;
   return IsValid(geometry::Pose::FromMatrix(pose.position() / range, pose.rotation()));
 }
 
-bool IsValid(const PlacedEmitter& placed, const WorldSnapshot& snapshot) {
-  const Emitter& emitter = placed.emitter;
-  const auto& [body, state, lifetime] = emitter.particle;
-  return IsValid(body) && Fits(body.radius, snapshot.environment.period) &&
-         Within(state.position, kMaxCoordinate) && Within(state.velocity, kMaxSpeed) &&
-         Within(state.spin, kMaxSpin) && Within(lifetime, 0, kMaxLifetime) &&
+bool IsValid(const State& state) {
+  // A seat's right may add its own speed to that of its particle.
+  return Within(state.position, kMaxCoordinate) && Within(state.velocity, 2 * kMaxSpeed) &&
+         Within(state.spin, kMaxSpin);
+}
+
+bool IsValid(const ParticleSpec& spec) {
+  return IsValid(spec.body) && IsValid(spec.state) && Within(spec.lifetime, 0, kMaxLifetime);
+}
+
+bool IsValid(const Emitter& emitter) {
+  return IsValid(emitter.particle) && Within(emitter.particle.state.velocity, kMaxSpeed) &&
          Within(emitter.rate, 0, kMaxEmitterRate) && Within(emitter.spread, kMaxCoordinate) &&
          Within(emitter.speed, 0, kMaxSpeed) &&
          Within(emitter.direction, std::numeric_limits<double>::max() / 2) && emitter.direction != Vec3{0} &&
-         Within(emitter.cone_degrees, 0, 180) && placed.since <= snapshot.tick &&
+         Within(emitter.cone_degrees, 0, 180);
+}
+
+bool IsValid(const PlacedEmitter& placed, const WorldSnapshot& snapshot) {
+  const Emitter& emitter = placed.emitter;
+  return IsValid(emitter) && Fits(emitter.particle.body.radius, snapshot.environment.period) &&
+         placed.since <= snapshot.tick &&
          emitter.rate * static_cast<double>(snapshot.tick - placed.since) / snapshot.tick_rate < 0x1p62;
 }
+
+bool IsValid(Group first, Group second, const PairRule& rule) {
+  return std::max(first, second) < kMaxGroups && rule.response <= Response::kAbsorb &&
+         (!rule.material || IsValid(*rule.material));
+}
+
+// Takes a Target or a Goal.
+bool HasValidPace(const auto& move) {
+  return Within(move.seconds, 0, kMaxLifetime) && Within(move.max_speed, 0, kMaxSpeed) &&
+         Within(move.max_angular_speed, 0, kMaxColliderSpin);
+}
+
+struct ChangeCheck {
+  bool operator()(const change::Spawn& it) const { return IsValid(it.spec); }
+  bool operator()(const change::SpawnClouds& it) const {
+    return std::ranges::all_of(it.clouds, [](const CloudSpec& spec) {
+      return IsValid(spec.particle) && spec.cloud.count <= kMaxParticles &&
+             Within(spec.cloud.speed, 0, kMaxSpeed) && Within(spec.cloud.spread, kMaxCoordinate) &&
+             spec.cloud.spread == glm::abs(spec.cloud.spread);
+    });
+  }
+  bool operator()(const change::Remove& /*it*/) const { return true; }
+  bool operator()(const change::SetState& it) const { return IsValid(it.state); }
+  bool operator()(const change::ApplyImpulse& it) const {
+    return Within(it.impulse, kHuge) && Within(it.offset, kMaxCoordinate);
+  }
+  bool operator()(const change::SetBody& it) const { return IsValid(it.body); }
+  bool operator()(const change::AddEmitter& it) const { return IsValid(it.emitter); }
+  bool operator()(const change::RemoveEmitter& /*it*/) const { return true; }
+  bool operator()(const change::SetParticleLimit& it) const { return it.limit <= kMaxParticles; }
+  bool operator()(const change::AddCollider& it) const { return IsValid(it.made); }
+  bool operator()(const change::ReplaceCollider& it) const { return IsValid(it.made); }
+  bool operator()(const change::RefitCollider& it) const { return IsValid(it.made); }
+  bool operator()(const change::DriveAtVelocity& it) const {
+    return Within(it.velocity, kMaxSpeed) && Within(it.angular_velocity, kMaxColliderSpin);
+  }
+  bool operator()(const change::DriveToTarget& it) const {
+    return IsValid(it.target.pose) && HasValidPace(it.target);
+  }
+  bool operator()(const change::DriveToGoal& it) const {
+    return Within(it.goal.position.value_or(Vec3{0}), kMaxCoordinate) &&
+           Within(it.goal.rotation_degrees.value_or(Vec3{0}), kMaxCoordinate) && HasValidPace(it.goal);
+  }
+  bool operator()(const change::DriveMotor& it) const {
+    return Within(it.drive.speed, it.drive.target ? 0 : -kMaxSpeed, kMaxSpeed) &&
+           Within(it.drive.target.value_or(0), -kHuge, kHuge);
+  }
+  bool operator()(const change::RemoveCollider& /*it*/) const { return true; }
+  bool operator()(const change::SetJointVelocity& it) const { return Within(Vec3{it.velocity}, kMaxSpeed); }
+  bool operator()(const change::SetEnvironment& it) const { return IsValid(it.environment); }
+  bool operator()(const change::HoldForce& it) const { return AreValid({it.held}); }
+  bool operator()(const change::SetPairRule& it) const { return IsValid(it.first, it.second, it.rule); }
+};
 
 class ParticleCheck {
  public:
@@ -212,6 +297,8 @@ Error ValidateSlots(const WorldSnapshot& snapshot) {
 
 }  // namespace
 
+bool IsWithinLimits(const Change& change) { return std::visit(ChangeCheck{}, change); }
+
 Error Validate(const WorldSnapshot& snapshot) {
   if (!Within(snapshot.tick_rate, kMinTickRate, kMaxTickRate) || snapshot.tick > kLastCount)
     return "its clock is out of range";
@@ -242,10 +329,7 @@ Error Validate(const WorldSnapshot& snapshot) {
     }
   }
   for (const auto& [first, second, rule] : snapshot.rules) {
-    if (std::max(first, second) >= kMaxGroups || rule.response > Response::kAbsorb ||
-        (rule.material && !IsValid(*rule.material))) {
-      return "a pair rule is out of range";
-    }
+    if (!IsValid(first, second, rule)) return "a pair rule is out of range";
   }
   return ValidateSlots(snapshot);
 }

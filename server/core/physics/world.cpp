@@ -30,6 +30,11 @@ auto& ColliderIn(auto& world, ColliderId id) {
   return world.colliders.at(id);
 }
 
+void Restart(WorldState& world, Slot slot, const State& state) {
+  world.particles[slot].spin = state.spin;
+  world.Relaunch(slot, state.position, state.velocity);
+}
+
 void Place(WorldState& world, PlacedCollider& placed, const Collider& collider) {
   CAROM_ASSERT(collider.shape != nullptr && collider.group < kMaxGroups);
   placed = {.collider = collider, .since = world.tick, .driven = placed.driven, .count = placed.count};
@@ -75,6 +80,7 @@ struct World::Parts {
     is_in_tick = false;
     are_still = are_still && pipeline.is_idle();
     pipeline.Finish(events);
+    if (listener) listener->OnTick();
     const bool extras_may_grow = (meter.extras() > 0 && pipeline.had_crowd()) ||
                                  world.collider_index.has_sensors() || world.flight.space().is_periodic();
     if (extras_may_grow && world.tick % kTicksBetweenMeasures == 0) MeasureExtras();
@@ -92,6 +98,13 @@ struct World::Parts {
     return world;
   }
 
+  // The same, once the listener has heard of the change.
+  template <class Kind>
+  WorldState& Change(const auto&... fields) {
+    if (listener) listener->OnChange(Kind{fields...});
+    return Change();
+  }
+
   // Whether readers see the world as of a whole tick.
   [[nodiscard]] bool ShowsWholeTick() const { return !is_in_tick || undo.is_hidden(); }
 
@@ -102,6 +115,7 @@ struct World::Parts {
   TickUndo undo{world};
   StepPipeline pipeline{world};
   TickEvents events;
+  std::shared_ptr<ChangeListener> listener;
   bool is_in_tick = false;
   bool are_still = false;  // Known to hold, since nothing has happened after AreParticlesStill found it.
   Slot mover = 0;
@@ -163,7 +177,9 @@ void World::TakeChangedSlots(std::vector<Slot>& slots) {
   parts_->world.particles.TakeChanged(slots);
 }
 
-ParticleId World::Spawn(const ParticleSpec& spec) { return parts_->Change().Spawn(spec); }
+void World::SetListener(std::shared_ptr<ChangeListener> listener) { parts_->listener = std::move(listener); }
+
+ParticleId World::Spawn(const ParticleSpec& spec) { return parts_->Change<change::Spawn>(spec).Spawn(spec); }
 
 std::uint64_t World::Spawn(const ParticleSpec& spec, const Cloud& cloud) {
   const CloudSpec only{spec, cloud};
@@ -173,6 +189,7 @@ std::uint64_t World::Spawn(const ParticleSpec& spec, const Cloud& cloud) {
 std::vector<std::uint64_t> World::SpawnClouds(std::span<const CloudSpec> clouds) {
   const Vec3& period = flight().space().period();
   std::vector<CloudSpec> fitted(clouds.begin(), clouds.end());
+  WorldState& world = parts_->Change<change::SpawnClouds>(fitted);
   // Balls are placed apart only within their box, so it must not meet its own image.
   for (auto& [particle, cloud, avoids_others] : fitted) {
     if (state().rules.Between(particle.body.group, particle.body.group).response == Response::kPass) continue;
@@ -181,18 +198,13 @@ std::vector<std::uint64_t> World::SpawnClouds(std::span<const CloudSpec> clouds)
         cloud.spread[axis] = std::min(cloud.spread[axis], period[axis] / 2 - particle.body.radius);
     }
   }
-  return physics::SpawnClouds(parts_->Change(), fitted);
+  return physics::SpawnClouds(world, fitted);
 }
 
-void World::Remove(Slot slot) {
-  CAROM_ASSERT(IsOccupied(slot));
-  parts_->Change().Remove(slot);
-}
+void World::Remove(Slot slot) { parts_->Change<change::Remove>(IdOf(slot)).Remove(slot); }
 
 void World::SetState(Slot slot, const State& state) {
-  CAROM_ASSERT(IsOccupied(slot));
-  parts_->Change().particles[slot].spin = state.spin;
-  parts_->Change().Relaunch(slot, state.position, state.velocity);
+  Restart(parts_->Change<change::SetState>(IdOf(slot), state), slot, state);
 }
 
 void World::ApplyImpulse(Slot slot, const Vec3& impulse, const Vec3& offset) {
@@ -202,12 +214,12 @@ void World::ApplyImpulse(Slot slot, const Vec3& impulse, const Vec3& offset) {
   changed.velocity += impulse / body.mass;
   changed.spin = geometry::Shortened(
       changed.spin + twist / (kInertiaShare * body.mass * body.radius * body.radius), kMaxSpin);
-  SetState(slot, changed);
+  Restart(parts_->Change<change::ApplyImpulse>(IdOf(slot), impulse, offset), slot, changed);
 }
 
 void World::SetBody(Slot slot, const Body& body) {
   CAROM_ASSERT(body.radius > 0 && body.mass > 0 && body.group < kMaxGroups);
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::SetBody>(IdOf(slot), body);
   const State now = StateOf(slot);
   world.particles.SetBody(slot, body);
   world.Relaunch(slot, now.position, now.velocity);
@@ -215,7 +227,7 @@ void World::SetBody(Slot slot, const Body& body) {
 }
 
 EmitterId World::AddEmitter(const Emitter& emitter) {
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::AddEmitter>(emitter);
   const std::uint64_t number = world.next_emitter_id++;
   const std::uint64_t seed = emitter.seed ? Digest(*emitter.seed) : Digest(world.seed, number, number);
   return world.emitters.emplace(static_cast<EmitterId>(number), PlacedEmitter{emitter, world.tick, 0, seed})
@@ -224,20 +236,24 @@ EmitterId World::AddEmitter(const Emitter& emitter) {
 
 void World::RemoveEmitter(EmitterId id) {
   CAROM_ASSERT(state().emitters.contains(id));
-  parts_->Change().emitters.erase(id);
+  parts_->Change<change::RemoveEmitter>(id).emitters.erase(id);
 }
 
-void World::SetParticleLimit(std::size_t limit) { parts_->Change().particle_limit = limit; }
+void World::SetParticleLimit(std::size_t limit) {
+  if (limit != state().particle_limit) parts_->Change<change::SetParticleLimit>(limit).particle_limit = limit;
+}
 
 ColliderId World::AddCollider(const Collider& collider) {
-  const ColliderId id{parts_->Change().next_collider_id++};
-  Place(parts_->Change(), parts_->Change().colliders[id], collider);
+  WorldState& world = parts_->Change<change::AddCollider>(collider);
+  const ColliderId id{world.next_collider_id++};
+  Place(world, world.colliders[id], collider);
   return id;
 }
 
 void World::ReplaceCollider(ColliderId id, const Collider& collider) {
-  Place(parts_->Change(), ColliderIn(parts_->Change(), id), collider);
-  parts_->Change().disturbed.insert(id);
+  WorldState& world = parts_->Change<change::ReplaceCollider>(id, collider);
+  Place(world, ColliderIn(world, id), collider);
+  world.disturbed.insert(id);
 }
 
 void World::RefitCollider(ColliderId id, const Collider& collider) {
@@ -255,6 +271,7 @@ void World::RefitCollider(ColliderId id, const Collider& collider) {
     anew.angular_velocity = placed.has_target ? Vec3{0} : now.spin;
     return ReplaceCollider(id, anew);
   }
+  parts_->Change<change::RefitCollider>(id, collider);
   const Collider before = std::exchange(fitted, collider);
   fitted.pose = before.pose;
   fitted.velocity = before.velocity;
@@ -272,7 +289,7 @@ void World::RefitCollider(ColliderId id, const Collider& collider) {
 }
 
 void World::SetJointVelocity(ColliderId part, double velocity) {
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::SetJointVelocity>(part, velocity);
   PlacedCollider& placed = ColliderIn(world, part);
   CAROM_ASSERT(placed.collider.joint.has_value());
   if (const ParticleId island = std::exchange(placed.joint.island, {}); island != ParticleId{})
@@ -283,16 +300,27 @@ void World::SetJointVelocity(ColliderId part, double velocity) {
 }
 
 void World::DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity) {
-  Drive(parts_->Change(), id, velocity, angular_velocity);
+  Drive(parts_->Change<change::DriveAtVelocity>(id, velocity, angular_velocity), id, velocity,
+        angular_velocity);
 }
 
-void World::DriveMotor(ColliderId part, const MotorDrive& drive) { Drive(parts_->Change(), part, drive); }
+void World::DriveMotor(ColliderId part, const MotorDrive& drive) {
+  Drive(parts_->Change<change::DriveMotor>(part, drive), part, drive);
+}
 
-void World::DriveCollider(ColliderId id, const Target& target) { Drive(parts_->Change(), id, target); }
+void World::DriveCollider(ColliderId id, const Target& target) {
+  Drive(parts_->Change<change::DriveToTarget>(id, target), id, target);
+}
+
+void World::DriveToGoal(ColliderId id, const Goal& goal) {
+  const Target target{WithPose(SteadyMotionOf(id), goal.position, goal.rotation_degrees), goal.seconds,
+                      goal.max_speed, goal.max_angular_speed};
+  Drive(parts_->Change<change::DriveToGoal>(id, goal), id, target);
+}
 
 void World::RemoveCollider(ColliderId id) {
   CAROM_ASSERT(state().colliders.contains(id));
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::RemoveCollider>(id);
   world.colliders.erase(id);
   world.disturbed.insert(id);
   world.collider_index_is_stale = true;
@@ -300,7 +328,7 @@ void World::RemoveCollider(ColliderId id) {
 }
 
 void World::SetEnvironment(const Environment& environment) {
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::SetEnvironment>(environment);
   // Even an equal environment is stored: its zeros may have other signs, and a restored world will have
   // those.
   const Flight flown =
@@ -315,7 +343,7 @@ void World::SetEnvironment(const Environment& environment) {
 
 void World::HoldForce(const HeldForce& held) {
   CAROM_ASSERT(held.group < kMaxGroups);
-  WorldState& world = parts_->Change();
+  WorldState& world = parts_->Change<change::HoldForce>(held);
   const Flight flown = world.flight;
   world.flight.Hold(held);
   if (world.flight.held() == flown.held()) return;
@@ -330,8 +358,9 @@ void World::HoldForce(const HeldForce& held) {
 
 void World::SetPairRule(Group first, Group second, const PairRule& rule) {
   CAROM_ASSERT(first < kMaxGroups && second < kMaxGroups);
-  parts_->Change().rules.Set(first, second, rule);
-  parts_->Change().collider_index_is_stale = true;
+  WorldState& world = parts_->Change<change::SetPairRule>(first, second, rule);
+  world.rules.Set(first, second, rule);
+  world.collider_index_is_stale = true;
 }
 
 const WorldState& World::state() const { return parts_->world; }
@@ -344,6 +373,8 @@ ParticleId World::next_particle_id() const { return ParticleId{state().next_part
 ColliderId World::next_collider_id() const { return ColliderId{state().next_collider_id}; }
 EmitterId World::next_emitter_id() const { return EmitterId{state().next_emitter_id}; }
 std::size_t World::particle_count() const { return state().particles.size(); }
+const ColliderSet& World::colliders() const { return state().colliders; }
+bool World::HasEmitter(EmitterId id) const { return state().emitters.contains(id); }
 std::uint64_t World::motion_revision() const { return state().motion_revision; }
 std::uint64_t World::body_revision() const { return state().body_revision; }
 const JointState& World::JointOf(ColliderId part) const { return ColliderIn(state(), part).joint; }

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "server/core/geometry/moving_sweep.h"
+#include "server/core/physics/change.h"
+#include "server/core/physics/colliders/collider_set.h"
 #include "server/core/physics/execution/tick_budget.h"
 #include "server/core/physics/model/path.h"
 #include "server/core/physics/model/types.h"
@@ -94,6 +96,9 @@ class World {
   // in ascending order. Every other particle is still on the path that it had.
   void TakeChangedSlots(std::vector<Slot>& slots);
 
+  // Replaces any earlier listener, and may be null. It stays with this world, and not with its snapshots.
+  void SetListener(std::shared_ptr<ChangeListener> listener);
+
   // Particles.
   ParticleId Spawn(const ParticleSpec& spec);
   // The ids are consecutive, from next_particle_id on. Returns how many found no room, and overlap others.
@@ -124,6 +129,7 @@ class World {
   // For a part, it sets the motor.
   void DriveCollider(ColliderId id, const Vec3& velocity, const Vec3& angular_velocity);
   void DriveCollider(ColliderId id, const Target& target);
+  void DriveToGoal(ColliderId id, const Goal& goal);
   void DriveMotor(ColliderId part, const MotorDrive& drive);
   void RemoveCollider(ColliderId id);
   void SetJointVelocity(ColliderId part, double velocity);
@@ -143,6 +149,8 @@ class World {
   [[nodiscard]] ColliderId next_collider_id() const;
   [[nodiscard]] EmitterId next_emitter_id() const;
   [[nodiscard]] std::size_t particle_count() const;
+  [[nodiscard]] const ColliderSet& colliders() const;
+  [[nodiscard]] bool HasEmitter(EmitterId id) const;
 
   // Where the collider is at the present tick, and how it moves in the next step.
   [[nodiscard]] geometry::MovingPose MotionOf(ColliderId id) const;

@@ -26,7 +26,7 @@ WorldSnapshot SnapshotWithoutSlots(const WorldState& world) {
                          .collider_index_is_stale = world.collider_index_is_stale,
                          .pile_substep = world.pile_substep,
                          .impulses = world.impulses};
-  for (Group second = 0; second < kMaxGroups; ++second) {
+  for (Group second = 0; world.rules.Reaches(second); ++second) {
     for (Group first = 0; first <= second; ++first) {
       const PairRule& rule = world.rules.Between(first, second);
       if (rule.response != Response::kBounce || rule.material)

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/core/physics/change.h"
 #include "server/core/physics/state/world_state.h"
 
 namespace carom::physics {
@@ -55,5 +56,7 @@ void Reseed(WorldSnapshot& snapshot, std::uint64_t seed);
 // For a snapshot that comes from outside: says what is wrong with it, if a world made from it could crash,
 // hang or break the limits. The shapes must be there, and are taken to be valid.
 [[nodiscard]] std::optional<std::string> Validate(const WorldSnapshot& snapshot);
+// Likewise for a change that comes from outside: whether its numbers are within the limits.
+[[nodiscard]] bool IsWithinLimits(const Change& change);
 
 }  // namespace carom::physics

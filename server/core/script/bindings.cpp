@@ -76,6 +76,11 @@ int PushNothing(lua_State* lua) {
   return 1;
 }
 
+Checker CheckerFor(const v1::Command& command) {
+  const auto* kind = v1::Command::descriptor()->FindFieldByNumber(command.kind_case());
+  return Checker(kind == nullptr ? "the command" : std::string(kind->name()));
+}
+
 int Apply(lua_State* lua) {
   Bindings& bindings = ToChange(lua);
   Commands& commands = bindings.effects.commands;
@@ -89,8 +94,7 @@ int Apply(lua_State* lua) {
   if (command.has_remove() && command.remove().ByteSizeLong() == 0 &&
       lua_getfield(lua, 1, "remove") == LUA_TTABLE && lua_getfield(lua, -1, "ids") == LUA_TTABLE)
     return 0;
-  const auto* kind = v1::Command::descriptor()->FindFieldByNumber(command.kind_case());
-  const Checker checker(kind == nullptr ? "the command" : std::string(kind->name()));
+  const Checker checker = CheckerFor(command);
   ValidateCommand(command, checker);
   // Each of these has the script run again at once.
   if (command.has_set_players()) checker.Refuse("", "is not for scripts");
@@ -117,10 +121,18 @@ int After(lua_State* lua) {
   auto& timers = *bindings.effects.state.mutable_timers();
   if (std::cmp_greater_equal(timers.size(), kMaxScriptTimers))
     Raise(lua, fmt::format("a script has its limit of {} timers", kMaxScriptTimers));
+  stored::ScriptTimer timer;
+  if (!lua_isnoneornil(lua, 3)) {
+    luaL_checktype(lua, 3, LUA_TTABLE);
+    lua_settop(lua, 3);
+    ReadMessage(lua, *timer.mutable_command(), Checker());
+    ValidateTimedCommand(timer.command(), CheckerFor(timer.command()));
+    timer.set_line(CurrentLine(lua));
+  }
   const physics::World& world = bindings.session.world;
-  stored::ScriptTimer& timer = *timers.Add();
   timer.set_at_tick(world.tick() + std::max<physics::Tick>(TicksIn(seconds, world.tick_rate()), 1));
   timer.set_name(std::string(name));
+  *timers.Add() = std::move(timer);
   for (int i = timers.size() - 1; i > 0 && timers[i - 1].at_tick() > timers[i].at_tick(); --i)
     timers.SwapElements(i - 1, i);
   return 0;

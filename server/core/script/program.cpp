@@ -168,8 +168,14 @@ Outcome Program::Run(const SessionView& session) const {
     }
     // A timer that is set now is for a later tick, so this ends.
     while (!state.timers().empty() && state.timers(0).at_tick() <= session.world.tick()) {
-      const std::string name = state.timers(0).name();
+      const stored::ScriptTimer timer = state.timers(0);
+      const std::string& name = timer.name();
       state.mutable_timers()->DeleteSubrange(0, 1);
+      if (timer.has_command()) {
+        *attempt.bindings.effects.commands.Add() = timer.command();
+        attempt.bindings.effects.lines.push_back(timer.line());
+        continue;
+      }
       if (!PushHandler(lua, "on_timer"))
         Raise(lua, "the timer " + Quote(name) + " is due, and there is no on_timer");
       PushText(lua, name);

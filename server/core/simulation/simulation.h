@@ -103,7 +103,7 @@ class Simulation {
   void set_epoch(std::uint64_t epoch) { epoch_ = epoch; }
 
   [[nodiscard]] const physics::World& world() const { return world_; }
-  // Only for taking the changed slots.
+  // Only for taking the changed slots, and for setting its listener.
   [[nodiscard]] physics::World& world_to_publish() { return world_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const Scene& scene() const { return scene_; }

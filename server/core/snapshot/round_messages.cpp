@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/core/validation/limits.h"
+#include "server/core/validation/validate.h"
 #include "server/core/validation/validate_game.h"
 #include "server/core/validation/validate_parts.h"
 #include "server/core/validation/validate_seats.h"
@@ -47,10 +48,13 @@ void LoadScript(const stored::World& world, const Game& game, ScriptSlot& slot) 
 
   const Checker checker("script_state");
   checker.Entries("timers", world.script_state().timers_size(), kMaxScriptTimers);
+  for (const stored::ScriptTimer& timer : world.script_state().timers()) {
+    if (timer.has_command()) ValidateTimedCommand(timer.command(), checker.In("timers"));
+  }
   checker.Entries("inbox", world.script_state().inbox_size(), kMaxScriptInbox);
   slot.SetState(world.script_state());
   // With room for the timers and a failure.
-  checker.Count("its size", slot.state().ByteSizeLong(), 0, 2 * kMaxScriptStateBytes);
+  checker.Count("its size", slot.state().ByteSizeLong(), 0, 4 * kMaxScriptStateBytes);
 }
 
 void StoreRound(const SimulationState& state, stored::World& world) {

@@ -1,1 +1,1 @@
-carom_add_library(carom_validation PUBLIC carom_messages carom_physics fmt::fmt)
+carom_add_library(carom_validation PUBLIC carom_messages carom_prediction fmt::fmt)

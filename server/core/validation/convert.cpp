@@ -78,6 +78,39 @@ physics::PairRule ToPairRule(const v1::Pair& pair) {
   return rule;
 }
 
+physics::Change ToChange(physics::ColliderId collider, const v1::DriveCollider& drive) {
+  if (!drive.has_target())
+    return physics::change::DriveAtVelocity{collider, ToVec3(drive.velocity()),
+                                            ToVec3(drive.angular_velocity())};
+  const v1::Target& target = drive.target();
+  return physics::change::DriveToGoal{collider,
+                                      {IfGiven(target.position()), IfGiven(target.rotation()),
+                                       target.seconds(), target.max_speed(), target.max_angular_speed()}};
+}
+
+std::optional<prediction::Intent> ToIntent(const v1::Intent& intent) {
+  const auto are_vectors = [](const auto&... lists) { return ((lists.empty() || lists.size() == 3) && ...); };
+  if (const v1::MoveIntent& it = intent.move();
+      intent.has_move() && are_vectors(it.position(), it.rotation()))
+    return prediction::MoveIntent{it.collider(), IfGiven(it.position()), IfGiven(it.rotation()),
+                                  it.seconds()};
+  if (const v1::DriveIntent& it = intent.drive(); intent.has_drive())
+    return prediction::DriveIntent{it.collider(), it.has_to() ? std::optional(it.to()) : std::nullopt,
+                                   it.speed()};
+  if (const v1::SpawnIntent& it = intent.spawn();
+      intent.has_spawn() && are_vectors(it.position(), it.velocity()))
+    return prediction::SpawnIntent{it.group(), IfGiven(it.position()), ToVec3(it.velocity())};
+  if (const v1::StrikeIntent& it = intent.strike();
+      intent.has_strike() && are_vectors(it.impulse(), it.offset()))
+    return prediction::StrikeIntent{physics::ParticleId{it.particle()}, ToVec3(it.impulse()),
+                                    ToVec3(it.offset())};
+  if (const v1::PlaceIntent& it = intent.place(); it.position_size() == 3)
+    return prediction::PlaceIntent{physics::ParticleId{it.particle()}, ToVec3(it.position())};
+  if (const v1::SteerIntent& it = intent.steer(); intent.has_steer() && are_vectors(it.force(), it.torque()))
+    return prediction::SteerIntent{it.group(), ToVec3(it.force()), ToVec3(it.torque())};
+  return std::nullopt;
+}
+
 physics::Color ToColor(const std::string& text) { return std::stoul(text.substr(1), nullptr, 16); }
 
 physics::ParticleSpec ToParticleSpec(const v1::Spawn& spawn, physics::Group group) {

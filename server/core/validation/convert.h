@@ -8,7 +8,9 @@
 #include <string_view>
 
 #include "carom/v1/command.pb.h"
+#include "server/core/physics/change.h"
 #include "server/core/physics/model/types.h"
+#include "server/core/prediction/rights.h"
 #include "server/core/validation/checker.h"
 
 namespace carom {
@@ -34,6 +36,10 @@ template <typename T>
   return list.empty() ? fallback : Vec3At(list, 0);
 }
 
+[[nodiscard]] inline std::optional<Vec3> IfGiven(const Numbers& list) {
+  return list.empty() ? std::nullopt : std::optional(ToVec3(list));
+}
+
 inline void SetVector(Numbers& list, const Vec3& value) {
   list.Resize(3, 0);
   for (int axis = 0; axis < 3; ++axis) list[axis] = value[axis];
@@ -57,6 +63,9 @@ void Widen(std::optional<physics::EventFilter>& wanted, const physics::EventFilt
 
 [[nodiscard]] physics::Material ToMaterial(const v1::Material& material);
 [[nodiscard]] physics::PairRule ToPairRule(const v1::Pair& pair);
+[[nodiscard]] physics::Change ToChange(physics::ColliderId collider, const v1::DriveCollider& drive);
+// Returns nothing for a message, which only a script understands, and for a list that is no vector.
+[[nodiscard]] std::optional<prediction::Intent> ToIntent(const v1::Intent& intent);
 [[nodiscard]] physics::Color ToColor(const std::string& text);
 [[nodiscard]] physics::ParticleSpec ToParticleSpec(const v1::Spawn& spawn, physics::Group group);
 [[nodiscard]] bool IsCloud(const v1::Spawn& spawn);

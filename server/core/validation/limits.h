@@ -127,8 +127,6 @@ inline constexpr std::size_t kMaxWaitingInputs = 256;
 inline constexpr std::size_t kMaxKeptAcks = 256;
 inline constexpr double kMaxInputLeadSeconds = 1;
 inline constexpr double kMaxInputLatenessSeconds = 0.5;
-// An input that comes too soon for its right's rate waits for up to this long, since a link's delay varies.
-inline constexpr double kMaxInputHoldSeconds = 0.25;
 
 // What things count for in the memory budget: generous estimates, in bytes.
 inline constexpr std::size_t kSessionBytes = std::size_t{128} << 10;

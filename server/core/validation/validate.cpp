@@ -237,4 +237,11 @@ void ValidateFrameRate(double rate) {
   if (rate != 0) Checker().Number("max_rate", rate, kMinFrameRate, kMaxFrameRate);
 }
 
+void ValidateTimedCommand(const v1::Command& command, const Checker& checker) {
+  if (!command.has_drive_collider() && !command.has_set_force() && !command.has_impulse())
+    checker.Refuse("",
+                   "a timer can hold only drive_collider, set_force or impulse; apply any other in on_timer");
+  ValidateCommand(command, checker);
+}
+
 }  // namespace carom

@@ -30,4 +30,7 @@ void ValidateRequestId(std::string_view id);
 void ValidateIdleTimeout(double seconds);
 void ValidateFrameRate(double rate);
 
+// For a command that a script's timer is to apply.
+void ValidateTimedCommand(const v1::Command& command, const Checker& checker);
+
 }  // namespace carom

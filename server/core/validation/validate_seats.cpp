@@ -54,6 +54,7 @@ void CheckStrikeRight(const v1::StrikeRight& right, const Checker& checker) {
   if (right.max_impulse() == 0) checker.Refuse("max_impulse", "is needed");
   CheckPlane(right.plane(), checker);
   checker.Number("max_offset", right.max_offset(), 0, 1);
+  checker.Number("preview", right.preview(), 0, prediction::kMaxPreviewSeconds);
 }
 
 void CheckPlaceRight(const v1::PlaceRight& right, const Checker& checker) {

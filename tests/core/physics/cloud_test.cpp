@@ -195,15 +195,5 @@ TEST(Clouds, OneThatCannotFitIsSpawnedAndCounted) {
   EXPECT_EQ(Spawn(ghosts, tight), 0);
 }
 
-TEST(Clouds, DenseOnesHaveTheSameBitsEverywhere) {
-  World world = MakeCrowd({}, {}, {Ball({0, 0, 0}, Vec3{0}, 2)});
-  const std::array clouds{CloudIn(Vec3{8.5}, 1200, 0.6), CloudIn(Vec3{8.5}, 300),
-                          CloudIn({30, 1, 32}, 1010, 1, {0, 50, 0})};
-  EXPECT_THAT(world.SpawnClouds(clouds), ElementsAre(0, 0, 0));
-  std::uint64_t digest = 0;
-  for (const Vec3& centre : Centres(world)) digest = Digest(digest, Digest(centre));
-  EXPECT_EQ(digest, 9048257466035741358U);
-}
-
 }  // namespace
 }  // namespace carom::physics

@@ -6,6 +6,7 @@
 
 #include "server/core/physics/model/random.h"
 #include "tests/core/physics/near.h"
+#include "tests/core/physics/pinned_scenes.h"
 #include "tests/core/physics/scenes.h"
 
 namespace carom::physics {
@@ -142,24 +143,6 @@ TEST(Ensembles, NothingEscapesAHollowPrimitive) {
     EXPECT_EQ(world.counters().cut_short, 0);
   }
 }
-
-// Uses no platform function, so that its hash can be pinned.
-World Mixture() {
-  World world =
-      MakeWorld({.gravity = kEarth.gravity, .wind = {1, 0, 0}, .drag = 0.1},
-                {Place(Cube(5).Shape(), {0, 0, 0}, {10, 20, 30}), Place(TiledFloor(-2, 2, 20).Shape()),
-                 Place(geometry::MakeSphere(1, Fill::kSolid), {0, -3, 0}),
-                 Place(geometry::MakeCylinder(1, 1, Fill::kHollow), {0, 2, 0}, {45, 0, 0})},
-                {});
-  for (const double restitution : {0.2, 1.0}) {
-    world.Spawn(Ball({0, 0, 0}, {0, 0, 0}, 0.05, restitution),
-                {.count = 500, .spread = Vec3{2.5}, .speed = 15});
-  }
-  return world;
-}
-
-// A change that moves this number changes the results of users' runs: say why in its commit.
-constexpr std::uint64_t kMixtureHash = 0x22BCC7AA64293ACA;
 
 TEST(Repeatability, AnyNumberOfThreadsGivesTheSameBits) {
   const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);

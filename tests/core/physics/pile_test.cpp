@@ -285,16 +285,6 @@ TEST(Crowds, EveryVectorWidthGivesTheSameBits) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-// It uses no platform function. A change that moves the number changes users' runs: say why in its commit.
-TEST(Crowds, PitHasTheSameHashEverywhere) {
-  World world = Pit(200);
-  world.AddCollider({.shape = geometry::MakeCapsule(0.05, 0.3, Fill::kSolid),
-                     .pose = {{0, 0.3, 0}, {90, 0, 0}},
-                     .angular_velocity = {0, 2, 0}});
-  Play(world, 2);
-  EXPECT_EQ(world.Hash(), 0x9DD4D2F9AE4FD2B7);
-}
-
 TEST(Crowds, CopyContinuesBitForBit) {
   for (std::uint64_t seed = 0; seed < SeedCount(4); ++seed) {
     RandomCrowd crowd(seed);

@@ -17,6 +17,7 @@ export * from "../gen/carom/v1/streams_pb.js";
 export { Follower, type FollowOptions, type FollowState, type Instant } from "./follower/follower.js";
 export type { Quaternion, Vec3 } from "./math/vectors.js";
 export { Player, type PlayerOptions } from "./player/player.js";
+export type { Course, PredictionFigures, Preview } from "./player/predictor.js";
 export type { IntentKind } from "./player/rights.js";
 export { asPlaced, ColliderTracks, type MovingCollider } from "./replica/collider-tracks.js";
 export { Changes, NO_COLOR, type Rules } from "./replica/decoder.js";

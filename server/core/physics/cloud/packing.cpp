@@ -66,15 +66,16 @@ Packing::Packing(const WorldState& world, std::span<const CloudSpec> clouds) {
     const bool is_met = !meets.empty();
     const std::uint64_t seed =
         spec.cloud.seed ? Digest(*spec.cloud.seed) : Digest(world.seed, ParticleId{first_id});
+    const auto count = static_cast<std::size_t>(spec.cloud.count);
     layouts_.push_back({.box = box,
                         .radius = body.radius,
-                        .count = static_cast<std::size_t>(spec.cloud.count),
+                        .count = count,
                         .random = Random(seed),
                         .meets = std::move(meets),
                         .is_met = is_met,
                         .obstacle_groups = groups,
-                        .grid = CellGrid(box, kLeastCellSide * body.radius, is_met ? spec.cloud.count : 0)});
-    layouts_.back().centres.reserve(spec.cloud.count);
+                        .grid = CellGrid(box, kLeastCellSide * body.radius, is_met ? count : 0)});
+    layouts_.back().centres.reserve(count);
     first_id += spec.cloud.count;
   }
   if (searched_groups.any()) obstacles_.Gather(world, searched, searched_groups);

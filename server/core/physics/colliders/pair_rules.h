@@ -20,6 +20,9 @@ class PairRules {
   // If false, no pair of groups passes through each other.
   [[nodiscard]] bool has_passes() const { return has_passes_; }
 
+  // If false, all rules between this group and lower ones, and those of every higher group, are the default.
+  [[nodiscard]] bool Reaches(Group group) const { return IndexOf(group, 0) < rules_.size(); }
+
   [[nodiscard]] const PairRule& Between(Group first, Group second) const {
     const std::size_t index = IndexOf(first, second);
     return index < rules_.size() ? rules_[index] : kBounce;

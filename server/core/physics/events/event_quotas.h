@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "server/core/physics/execution/threads.h"
 #include "server/core/physics/execution/tick_budget.h"
 #include "server/core/physics/model/types.h"
 
@@ -40,7 +41,7 @@ class EventQuotas {
   std::vector<EventFilter> filters_;
   std::array<Quota, kMaxEventFilters> quotas_;
   TickBudget* budget_ = nullptr;
-  std::mutex asking_;
+  Mutex asking_;
 };
 
 }  // namespace carom::physics

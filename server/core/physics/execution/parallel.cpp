@@ -1,9 +1,11 @@
 #include "server/core/physics/execution/parallel.h"
 
+#include "server/core/physics/execution/working_memory.h"
+
+#ifndef CAROM_NO_THREADS
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-
-#include "server/core/physics/execution/working_memory.h"
+#endif
 
 #ifdef CAROM_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
@@ -14,7 +16,15 @@
 namespace carom::physics {
 namespace {
 
-#ifdef CAROM_THREAD_SANITIZER
+constinit thread_local bool is_serial = false;
+
+void RunSerially(std::size_t count, const std::function<void(std::size_t)>& work) {
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
+#ifdef CAROM_NO_THREADS
+constexpr auto RunLoop = RunSerially;
+#elif defined(CAROM_THREAD_SANITIZER)
 // ThreadSanitizer cannot see into oneTBB, so it is told the order that a loop promises: each piece of work
 // follows the start and precedes the end. With a mark for each, the pieces stay unordered among themselves.
 void RunLoop(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -39,16 +49,26 @@ void RunLoop(std::size_t count, const std::function<void(std::size_t)>& work) {
 
 }  // namespace
 
-std::size_t ThreadCount() { return tbb::this_task_arena::max_concurrency(); }
+SerialScope::SerialScope() : was_serial_(std::exchange(is_serial, true)) {}
+SerialScope::~SerialScope() { is_serial = was_serial_; }
+
+#ifdef CAROM_NO_THREADS
+std::size_t ThreadCount() { return 1; }
+std::size_t ThreadIndex() { return 0; }
+#else
+std::size_t ThreadCount() { return is_serial ? 1 : tbb::this_task_arena::max_concurrency(); }
 
 // A thread that has not run a loop yet has no index, and will have the first.
-std::size_t ThreadIndex() { return std::max(tbb::this_task_arena::current_thread_index(), 0); }
+std::size_t ThreadIndex() {
+  return is_serial ? 0 : std::max(tbb::this_task_arena::current_thread_index(), 0);
+}
+#endif
 
 void ParallelFor(std::size_t count, const std::function<void(std::size_t)>& work) {
   if (count == 0) return;
   if (count == 1) return work(0);
   MemoryMeter* const meter = MemoryMeter::current();
-  RunLoop(count, [&](std::size_t index) {
+  (is_serial ? RunSerially : RunLoop)(count, [&](std::size_t index) {
     const MemoryMeter::Scope scope(meter);
     if (meter != nullptr) meter->ThrowIfCancelled();
     work(index);

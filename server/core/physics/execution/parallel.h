@@ -12,6 +12,19 @@ namespace carom::physics {
   return (count + run_size - 1) / run_size;
 }
 
+// While one exists, the loops that its thread starts stay on that thread. So a program that only predicts a
+// small world starts none of oneTBB's threads.
+class SerialScope {
+ public:
+  SerialScope();
+  SerialScope(const SerialScope&) = delete;
+  SerialScope& operator=(const SerialScope&) = delete;
+  ~SerialScope();
+
+ private:
+  bool was_serial_;
+};
+
 // How many threads the caller's oneTBB arena has.
 [[nodiscard]] std::size_t ThreadCount();
 // Which thread of its arena the caller is.

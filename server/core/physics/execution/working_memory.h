@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "server/core/base/large_vector.h"
+#include "server/core/physics/execution/threads.h"
 #include "server/core/physics/execution/tick_budget.h"
 
 namespace carom::physics {
@@ -61,7 +62,7 @@ class MemoryMeter {
   TickBudget* budget_ = nullptr;
   std::atomic<std::size_t> used_ = 0;
   std::atomic<std::size_t> granted_ = 0;
-  std::mutex asking_;
+  Mutex asking_;
   std::size_t extras_ = 0;
 };
 

@@ -225,6 +225,16 @@ struct Target {
   double max_angular_speed = 0;
 };
 
+// A Target as commands give it. What is left out stays as it is, and without a position a turn is about the
+// pivot.
+struct Goal {
+  std::optional<Vec3> position;
+  std::optional<Vec3> rotation_degrees;
+  double seconds = 0;
+  double max_speed = 0;
+  double max_angular_speed = 0;
+};
+
 // What a part's motor is to do. Without a target it runs at the speed, and with one at no more than that.
 struct MotorDrive {
   double speed = 0;

@@ -136,7 +136,7 @@ void ConstraintGraph::Divide(std::span<const IndexPair> pairs) {
       lengths.empty() ? 0 : lengths[static_cast<std::size_t>((1 - kLongShare) * lengths.size())];
   block_count_ = std::max<std::size_t>(bodies_.size() / std::max<std::size_t>(thickness, kLeastBlock), 1);
   if (block_count_ > kEvenBlocks) block_count_ -= block_count_ % kEvenBlocks;
-  const std::uint64_t blocks_per_body = (block_count_ << 32) / bodies_.size();
+  const std::uint64_t blocks_per_body = (std::uint64_t{block_count_} << 32) / bodies_.size();
   partitions_.resize(std::max(partitions_.size(), block_count_ + 1));
   for (Partition& partition : partitions_) partition.pairs.clear();
   for (const IndexPair pair : pairs) {

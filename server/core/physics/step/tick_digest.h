@@ -1,7 +1,7 @@
 // The digest of what one tick did.
 //
 // Journals store it, so this formula is a stored format: after a change to it, every journal seems to
-// diverge. tests/core/physics/tick_digest_test.cpp pins a value.
+// diverge. tests/core/physics/pinned_scenes.cpp pins a value.
 #pragma once
 
 #include <bit>

@@ -29,7 +29,7 @@ class IdIndex {
   void ForgetFrom(ParticleId id) {
     while (!ranges_.empty() && ranges_.back().first_id >= id) ranges_.pop_back();
     if (ranges_.empty() || ranges_.back().IdAt(ranges_.back().count) <= id) return;
-    ranges_.back().count = Number(id) - Number(ranges_.back().first_id);
+    ranges_.back().count = static_cast<Slot>(Number(id) - Number(ranges_.back().first_id));
   }
 
   // The slot that the particle was put in, which it may have left since.

@@ -1,7 +1,5 @@
 #include "server/core/physics/storage/particle_capture.h"
 
-#include <thread>
-
 namespace carom::physics {
 
 ParticleSnapshot SnapshotOf(const Particle& particle) {
@@ -13,7 +11,7 @@ ParticleSnapshot SnapshotOf(const Particle& particle) {
 template <class Keep>
 void ParticleCapture::CopyOnce(Slot slot, const Keep& keep) {
   std::atomic<Stage>& stage = stages_[slot];
-  for (;; std::this_thread::yield()) {
+  for (;; YieldThread()) {
     Stage seen = stage.load(std::memory_order_acquire);
     if (seen == Stage::kCopied) return;
     if (seen == Stage::kUntouched && stage.compare_exchange_strong(seen, Stage::kCopying)) break;

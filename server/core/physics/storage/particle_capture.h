@@ -4,14 +4,13 @@
 // the snapshot, or a thread that is about to change the particle, into a list on the side.
 #pragma once
 
-#include <oneapi/tbb/concurrent_vector.h>
-
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "server/core/physics/execution/threads.h"
 #include "server/core/physics/storage/particle_store.h"
 
 namespace carom::physics {
@@ -45,7 +44,7 @@ class ParticleCapture {
   const ParticleStore::Pages pages_;
   const std::shared_ptr<const TraitTable> traits_;
   std::vector<std::atomic<Stage>> stages_;
-  tbb::concurrent_vector<Preserved, std::allocator<Preserved>> preserved_;
+  ConcurrentVector<Preserved> preserved_;
   std::atomic<bool> ended_ = false;
 };
 

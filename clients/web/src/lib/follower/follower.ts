@@ -56,7 +56,7 @@ export interface FollowOptions {
   movable?: boolean;
   /** Another follower's `cursor`, from which events go on. */
   resume?: EventCursor;
-  /** How many messages may be on their way. It should cover two round trips. Default: 16. */
+  /** How many messages may be on their way. It should cover two round trips. Default: 16, and 64 for a player. */
   window?: number;
   /** Keeps trying while the session does not exist, instead of ending. */
   waitForSession?: boolean;
@@ -72,8 +72,13 @@ export interface Instant {
   tick: number;
   /** The colliders that move or have moved. */
   colliders: MovingCollider[];
-  /** From a player: every particle, flown ahead to meet its colliders. Draw these, not the replica's. */
+  /**
+   * From a player that predicts the physics: every particle, at the instant of `colliders`. Draw these, not the
+   * replica's. Their `row` is their place in this list.
+   */
   forecast?: ParticleState[];
+  /** The tick that `forecast` and `colliders` show, if there is a forecast. */
+  forecastTick?: number;
 }
 
 interface FollowTopics {
@@ -230,7 +235,8 @@ export class Follower extends EventEmitter<FollowTopics> {
     const { maxRate, events, maxEvents, view, movable } = this.options;
     const [session, key] = [this.#session, this.#key];
     const credits = Math.max(this.options.window ?? DEFAULT_WINDOW, 1);
-    const request = { session, maxRate, events, maxEvents, view, key, movable, credits };
+    const exact = this.inputSource?.takeExact(true);
+    const request = { session, maxRate, events, maxEvents, view, key, movable, credits, exact };
     const assembler = new FrameAssembler();
     let frames = 0;
     const onMessage = (message: Frame, bytes: number) => {

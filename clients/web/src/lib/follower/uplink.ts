@@ -23,6 +23,8 @@ export interface InputSource {
   nextSendMs(lastPingMs: number): number;
   /** Removes and returns the inputs that are ready to be sent. */
   takeInputs(nowMs: number): Input[];
+  /** The `exact` for the next message, which may be a stream's first, if there is one to send. */
+  takeExact(isFirst: boolean): bigint | undefined;
 }
 
 export const pingOf = (nowMs: number) => BigInt(Math.ceil(nowMs * 1000));
@@ -71,8 +73,9 @@ export class Uplink {
       const inputs = this.inputSource?.takeInputs(now) ?? [];
       const ping = now >= this.#lastPingMs + PING_INTERVAL_MS ? pingOf(now) : 0n;
       if (ping) this.#lastPingMs = now;
-      if (creditsAreDue || ping || inputs.length > 0) {
-        this.send(create(FollowRequestSchema, { credits: this.#unsentCredits, inputs, ping }));
+      const exact = this.inputSource?.takeExact(false);
+      if (creditsAreDue || ping || inputs.length > 0 || exact !== undefined) {
+        this.send(create(FollowRequestSchema, { credits: this.#unsentCredits, inputs, ping, exact }));
         this.#unsentCredits = 0;
       }
     }

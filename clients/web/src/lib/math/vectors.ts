@@ -1,4 +1,4 @@
-// The little geometry that colliders and forecasts need. Nothing here changes its arguments.
+// The little geometry that colliders need. Nothing here changes its arguments.
 
 export type Vec3 = [x: number, y: number, z: number];
 export type Quaternion = [x: number, y: number, z: number, w: number];

@@ -72,6 +72,13 @@ export class HeldInputs {
     return Math.min(...this.#sendable().map(({ dueMs }) => dueMs));
   }
 
+  /** Those that wait to be sent, the soonest first. */
+  listDue(): { intent: Intent; dueMs: number }[] {
+    return this.#sendable()
+      .filter(({ dueMs }) => dueMs < Infinity)
+      .sort((a, b) => Number(a.dueMs > b.dueMs) - Number(a.dueMs < b.dueMs));
+  }
+
   takeDue(nowMs: number): Intent[] {
     const due = this.#sendable().filter(({ dueMs }) => dueMs <= nowMs);
     for (const input of due) Object.assign(input, { dueMs: Infinity, sentMs: nowMs });

@@ -101,6 +101,17 @@ export class InputScheduler {
     return this.pace.paused ? Number(this.#latest) : this.#clock.at(nowMs);
   }
 
+  /** The inputs that have no ack, then the `held` ones and the moves that wait, with the ticks they will get. */
+  outstanding(nowMs: number, held: readonly { intent: Intent; dueMs: number }[]): Input[] {
+    const dueMs = Math.max(this.#nextMoveMs, this.#lastInputsMs + INPUT_INTERVAL_MS);
+    const moves = this.#live && this.#canMove() ? this.#dueMoves().map((intent) => ({ intent, dueMs })) : [];
+    const waiting = [...held, ...moves].map(({ intent, dueMs }, index) => {
+      const tick = wholeTick(this.tickAhead(Math.max(nowMs, dueMs)));
+      return create(InputSchema, { sequence: this.#nextSequence + BigInt(index), tick, intent });
+    });
+    return [...this.#unacked, ...waiting];
+  }
+
   onFrame(frame: Frame, stream: StreamState, nowMs: number): void {
     const clockBefore = this.tickAhead(nowMs);
     this.#latest = frame.tick;
@@ -167,18 +178,24 @@ export class InputScheduler {
 
   // Moves are a whole number of ticks apart and each lasts until the next, so steady input gives a steady
   // speed.
+  get #stride(): number {
+    return Math.max(Math.ceil((1000 * this.pace.ticksPerMs) / this.inputRate - 1e-9), 1);
+  }
+
+  #dueMoves(): Intent[] {
+    const seconds = this.#stride / this.#tickRate;
+    return [...this.#pendingMoves.values()]
+      .filter((move) => !this.prediction.isRedundant(move))
+      .map((move) => create(IntentSchema, { kind: { case: "move", value: { ...move, seconds } } }));
+  }
+
   #queueMoves(nowMs: number): void {
-    const { ticksPerMs } = this.pace;
-    const stride = Math.max(Math.ceil((1000 * ticksPerMs) / this.inputRate - 1e-9), 1);
-    const moves = [...this.#pendingMoves.values()].filter((move) => !this.prediction.isRedundant(move));
+    const moves = this.#dueMoves();
     this.#pendingMoves.clear();
     if (moves.length === 0) return;
-    for (const move of moves) {
-      const value = { ...move, seconds: stride / this.#tickRate };
-      this.send(create(IntentSchema, { kind: { case: "move", value } }), nowMs);
-    }
+    for (const move of moves) this.send(move, nowMs);
     const ahead = this.tickAhead(nowMs);
-    this.#nextMoveMs = nowMs + (Math.ceil(ahead) + stride - SPARE_TICKS - ahead) / ticksPerMs;
+    this.#nextMoveMs = nowMs + (Math.ceil(ahead) + this.#stride - SPARE_TICKS - ahead) / this.pace.ticksPerMs;
   }
 
   // The server may have restarted. Its clock then stopped while the client's ran, and it may have lost inputs

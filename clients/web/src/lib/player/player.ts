@@ -1,8 +1,10 @@
-// Three instants matter. The stream's display runs a little behind the latest frame. The seat's colliders are
-// shown ahead of it, at the tick that a move made now will be in time for. With a round trip between the two,
-// a puck would be hit long before or after it is seen to be, so a few particles are flown ahead too.
 import { clone, create, type MessageInitShape } from "@bufbuild/protobuf";
-import { type Intent, IntentSchema, MoveIntentSchema } from "../../gen/carom/v1/intent_pb.js";
+import {
+  type Intent,
+  IntentSchema,
+  MoveIntentSchema,
+  StrikeIntentSchema,
+} from "../../gen/carom/v1/intent_pb.js";
 import type { Ticket } from "../../gen/carom/v1/lobby_pb.js";
 import type { Seat } from "../../gen/carom/v1/scene_pb.js";
 import type { Frame, InputAck } from "../../gen/carom/v1/streams_pb.js";
@@ -10,22 +12,18 @@ import { EventEmitter } from "../follower/event-emitter.js";
 import { Follower, type FollowOptions, type Instant } from "../follower/follower.js";
 import type { Pace } from "../follower/playback-clock.js";
 import { clamp } from "../math/vectors.js";
-import type { MovingCollider } from "../replica/collider-tracks.js";
-import type { ParticleState } from "../replica/path.js";
 import type { Connection } from "../rpc/connection.js";
 import { CorrectionSmoother } from "./correction-smoother.js";
-import { Forecast } from "./forecast.js";
 import { HeldInputs } from "./held-inputs.js";
 import { InputScheduler } from "./input-scheduler.js";
+import type { PredictionFigures, Predictor, Preview } from "./predictor.js";
 import { type IntentKind, isSwitchedOn } from "./rights.js";
+import { WorldPrediction } from "./world-prediction.js";
 
-// Time constants of error smoothing. Shorter looks like a jump, and longer shows a wrong pose for longer. A
-// particle's is shorter, since its error comes from an opponent's hit, which the player must react to.
+// The time constant of error smoothing. Shorter looks like a jump, and longer shows a wrong pose for longer.
 const COLLIDER_FADE_MS = 100;
-const PARTICLE_FADE_MS = 50;
-// If frames stop, particles fly on for this long at most.
-const LONGEST_FORECAST_MS = 500;
-const MAX_FORECAST_TICKS = 120;
+// A player has frames on their way for a whole round trip, and may have 120 a second.
+const DEFAULT_WINDOW = 64;
 // The input clock is followed at up to this many times its speed. Any more is smoothed as a correction.
 const MAX_CLOCK_RATE = 2;
 
@@ -36,11 +34,11 @@ const copyOf = (intent: IntentInit): Intent => clone(IntentSchema, create(Intent
 export interface PlayerOptions extends Omit<FollowOptions, "key"> {
   /** The most times a second that moves are sent. Spawns and strikes go at once. Default: 60. */
   inputRate?: number;
-  /** Whether to fly a few particles ahead, so that hits look right: see Instant.forecast. Default: true. */
+  /** Whether to predict the whole session with the server's physics: see Instant.forecast. Default: true. */
   forecast?: boolean;
 }
 
-/** Plays a seat: sends intent, and shows its own colliders without waiting for the server. */
+/** Plays a seat: sends intent, and shows what it does without waiting for the server. */
 export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
   readonly follower: Follower;
 
@@ -49,9 +47,8 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
   readonly #held = new HeldInputs((kind) => this.may(kind));
   // The epoch of the latest frame, while the stream is open.
   #epoch?: bigint;
-  readonly #colliderSmoother = new CorrectionSmoother<MovingCollider>(COLLIDER_FADE_MS);
-  readonly #particleSmoother = new CorrectionSmoother<ParticleState>(PARTICLE_FADE_MS);
-  #forecast?: Forecast;
+  readonly #smoother = new CorrectionSmoother(COLLIDER_FADE_MS);
+  readonly #world: WorldPrediction;
   #shownAt = 0;
   #shownTick = 0;
 
@@ -64,27 +61,33 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
     super();
     this.#ticket = ticket;
     this.#inputs = this.#newScheduler();
+    this.#world = new WorldPrediction(connection, () => this.follower.wake());
     this.follower = new Follower(
       connection,
       ticket.session,
-      { ...options, key: ticket.key },
+      { ...options, window: options.window ?? DEFAULT_WINDOW, key: ticket.key },
       {
         onFrame: (frame, pace, nowMs) => this.#onFrame(frame, pace, nowMs),
         onDisconnect: () => {
           this.#epoch = undefined;
           this.#inputs.onDisconnect();
         },
-        nextSendMs: (lastPingMs) => Math.min(this.#inputs.nextSendMs(lastPingMs), this.#held.nextSendMs()),
+        nextSendMs: (lastPingMs) =>
+          this.#world.hasRequest
+            ? -Infinity
+            : Math.min(this.#inputs.nextSendMs(lastPingMs), this.#held.nextSendMs()),
         takeInputs: (nowMs) => {
           for (const intent of this.#held.takeDue(nowMs)) this.#inputs.send(intent, nowMs);
           return this.#inputs.takeInputs(nowMs);
         },
+        takeExact: (isFirst) => (isFirst ? this.#world.openStream() : this.#world.takeRequest()),
       },
     );
     this.follower.on("moved", (moved) => {
       this.#ticket = moved;
       this.#inputs = this.#newScheduler();
     });
+    this.follower.on("state", () => this.follower.finished && this.#world.close());
   }
 
   /** Changes only with the option `movable`. */
@@ -100,6 +103,16 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
   /** Totals of inputs. */
   get figures(): Readonly<InputScheduler["figures"]> {
     return this.#inputs.figures;
+  }
+
+  /** Undefined until the physics has loaded, which the first `display` or `previewStrike` sets off. */
+  get predictionFigures(): PredictionFigures | undefined {
+    return this.#world.use((predictor) => predictor.figures());
+  }
+
+  /** Why the physics last failed to load or to run, if it has. It is tried again after a while. */
+  get predictionError(): unknown {
+    return this.#world.error;
   }
 
   /** Moves a collider. Call it freely: only the latest for each collider is sent, if it changes anything. */
@@ -137,30 +150,33 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
     this.follower.wake();
   }
 
-  /** As Follower.display, with the seat's colliders where the moves so far will take them. */
+  /**
+   * What to draw. With a `forecast`, that is all of the session at one instant, late enough to show every input
+   * so far. Without one, it is Follower.display with the seat's colliders where the moves so far will take them.
+   */
   display(nowMs = performance.now()): Instant {
-    const behind = this.follower.display(nowMs);
-    const { prediction, pace } = this.#inputs;
-    if (!prediction.hasColliders) return behind;
-    const elapsed = Math.max(nowMs - this.#shownAt, 0);
-    const tick = pace.paused ? behind.tick : this.#inputs.tickAhead(nowMs);
-    const before = clamp(this.#shownTick, tick - MAX_CLOCK_RATE * elapsed * pace.ticksPerMs, tick);
-    this.#shownAt += elapsed;
-    this.#shownTick = tick;
+    const behind = this.#withOwnColliders(this.follower.display(nowMs), nowMs);
+    const { paused, ticksPerMs } = this.#inputs.pace;
+    const picture = this.#predict(nowMs, (predictor, ahead) =>
+      predictor.display(nowMs, behind.tick, ahead, paused ? 0 : 1000 * ticksPerMs),
+    );
+    if (!picture) return behind;
+    const unmoved = behind.colliders.filter(({ id }) => !picture.colliders.some((moved) => moved.id === id));
+    const colliders = [...picture.colliders, ...unmoved];
+    return { ...behind, colliders, forecast: picture.particles, forecastTick: picture.tick };
+  }
 
-    let forecast: ParticleState[] | undefined;
-    if (this.#forecast?.covers(this.follower.replica.particleCount)) {
-      forecast = this.#particleSmoother.apply(this.#particlesAt(before), this.#particlesAt(tick), elapsed);
-    } else {
-      this.#particleSmoother.reset();
-    }
-    const isAhead = ({ id }: MovingCollider) => (forecast ? !prediction.isRemote(id) : prediction.isOwn(id));
-    const predicted = prediction.sample(tick).filter(isAhead);
-    const colliders = [
-      ...behind.colliders.filter((collider) => !isAhead(collider)),
-      ...this.#colliderSmoother.apply(prediction.sample(before), predicted, elapsed),
-    ];
-    return { ...behind, colliders, forecast };
+  /**
+   * Plays out the strike as if it were sent now. Returns undefined while the physics is not predicted. It works
+   * for about `limitMs` at most, and the next call with the same strike goes on from there.
+   */
+  previewStrike(
+    strike: MessageInitShape<typeof StrikeIntentSchema>,
+    limitMs = Infinity,
+  ): Preview | undefined {
+    return this.#predict(performance.now(), (predictor, ahead) =>
+      predictor.previewStrike(create(StrikeIntentSchema, strike), ahead, limitMs),
+    );
   }
 
   /** Disconnects. The seat is held for the grace period, unless Connection.leave frees it. */
@@ -189,21 +205,27 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
     else if (this.#epoch !== frame.epoch) this.#held.onReset();
     if (frame.standing) this.#held.repeat((kind) => !isOn(kind));
     this.#epoch = frame.epoch;
-    if (frame.keyframe) this.#particleSmoother.reset();
-    if (frame.setting && this.options.forecast !== false) {
-      this.#forecast = new Forecast(frame.setting, colliders.tickRate);
-    }
+    this.#world.use((predictor) => predictor.receive(frame.exact));
   }
 
-  #particlesAt(tick: number): ParticleState[] {
-    const { replica, groups } = this.follower;
+  #predict<Result>(nowMs: number, work: (predictor: Predictor, ahead: number) => Result): Result | undefined {
+    if (this.options.forecast === false || this.options.view || !this.seat) return undefined;
+    this.#world.start();
+    return this.#world.use((predictor) => {
+      predictor.expect(this.#inputs.outstanding(nowMs, this.#held.listDue()));
+      return work(predictor, this.#inputs.tickAhead(nowMs));
+    });
+  }
+
+  #withOwnColliders(behind: Instant, nowMs: number): Instant {
     const { prediction, pace } = this.#inputs;
-    const from = replica.latestTick;
-    const to = Math.min(tick, from + LONGEST_FORECAST_MS * pace.ticksPerMs, from + MAX_FORECAST_TICKS);
-    const particles = replica.sample(tick);
-    for (const particle of to > from ? particles : []) {
-      this.#forecast?.fly(particle, groups[particle.group], from, to, (at) => prediction.sample(at));
-    }
-    return particles;
+    if (!prediction.hasColliders) return behind;
+    const elapsed = Math.max(nowMs - this.#shownAt, 0);
+    const tick = pace.paused ? behind.tick : this.#inputs.tickAhead(nowMs);
+    const before = clamp(this.#shownTick, tick - MAX_CLOCK_RATE * elapsed * pace.ticksPerMs, tick);
+    this.#shownAt += elapsed;
+    this.#shownTick = tick;
+    const own = this.#smoother.apply(prediction.sample(before), prediction.sample(tick), elapsed);
+    return { ...behind, colliders: [...behind.colliders.filter(({ id }) => !prediction.isOwn(id)), ...own] };
   }
 }

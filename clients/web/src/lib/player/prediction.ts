@@ -46,13 +46,13 @@ function goalOf(control: Control, { position, rotation }: MoveIntent, from: Pose
 const secondsFor = (change: Vec3, maxSpeed: number) => (maxSpeed > 0 ? length(change) / maxSpeed : 0);
 
 /**
- * Client-side prediction: where a seat's colliders will be, once the server has applied the moves that are on
- * their way. It plays them by the server's own rule, so it is exact unless one is late or refused. A part,
- * or a collider that oscillates or has a pivot, is left to the stream. Make a new one for each setting.
+ * Where a seat's colliders will be, once the server has applied the moves that are on their way. It needs no
+ * physics, and so serves in a session of any size, and until the physics has loaded. It is exact unless a move
+ * is late or refused. A part, or a collider that oscillates or has a pivot, is left to the stream. Make a new
+ * one for each setting.
  */
 export class Prediction {
   readonly #owned: ControlledCollider[] = [];
-  readonly #remoteIds = new Set<number>();
   // The collider of a move that names none.
   readonly #defaultName?: string;
   // No move is applied before this tick.
@@ -64,15 +64,12 @@ export class Prediction {
     private readonly tracks: ColliderTracks,
   ) {
     const byName = new Map(setting.colliders.map((placed) => [placed.collider?.name, placed]));
-    this.#defaultName = setting.seats.find(({ name }) => name === seat)?.colliders[0]?.name;
-    for (const { name, colliders } of setting.seats) {
-      for (const control of colliders) {
-        const placed = byName.get(control.name);
-        if (!placed?.collider) continue;
-        if (name === seat && movesPlainly(placed.collider))
-          this.#owned.push({ control, placed: asPlaced(placed), segments: [] });
-        else this.#remoteIds.add(placed.id);
-      }
+    const controls = setting.seats.find(({ name }) => name === seat)?.colliders ?? [];
+    this.#defaultName = controls[0]?.name;
+    for (const control of controls) {
+      const placed = byName.get(control.name);
+      if (placed?.collider && movesPlainly(placed.collider))
+        this.#owned.push({ control, placed: asPlaced(placed), segments: [] });
     }
   }
 
@@ -82,11 +79,6 @@ export class Prediction {
 
   isOwn(id: number): boolean {
     return this.#owned.some(({ placed }) => placed.id === id);
-  }
-
-  /** Whether a seat moves the collider unpredicted, so that there is no telling where it will be. */
-  isRemote(id: number): boolean {
-    return this.#remoteIds.has(id) && !this.isOwn(id);
   }
 
   /** Drops the predicted moves, after a frame at this tick. The caller adds the unacked ones again. */
@@ -121,10 +113,9 @@ export class Prediction {
     return isSamePose(goal, this.#stateAt(owned, this.#lastMove + LONG_AFTER_TICKS));
   }
 
-  /** The seat's colliders, and all that move or have moved. */
+  /** The seat's colliders. */
   sample(tick: number): MovingCollider[] {
-    const others = this.tracks.sample(tick).filter(({ id }) => !this.isOwn(id));
-    return [...this.#owned.map((owned) => this.#stateAt(owned, tick)), ...others];
+    return this.#owned.map((owned) => this.#stateAt(owned, tick));
   }
 
   #colliderOf({ collider, position, rotation }: MoveIntent): ControlledCollider | undefined {

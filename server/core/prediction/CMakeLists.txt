@@ -1,0 +1,1 @@
+carom_add_library(carom_prediction PUBLIC carom_physics)
