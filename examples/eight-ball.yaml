@@ -11,7 +11,7 @@ lobby: {min_players: 2, min_to_continue: 1, early_start: true, lock_seats: true}
 seats:
   - &seat
     name: host
-    strikes: [{group: cue, max_impulse: 1.5, at_rest: true, plane: [0, 1, 0], max_offset: 0.5}]
+    strikes: [{group: cue, max_impulse: 1.5, at_rest: true, plane: [0, 1, 0], max_offset: 0.5, preview: 30}]
     places: [{group: cue, at_rest: true, region: {min: [-0.97, 0.028575, -0.47], max: [0.97, 0.028575, 0.47]}}]
     rights: {strike: false, place: false}
   - {<<: *seat, name: guest}

@@ -14,7 +14,7 @@ counters:
 seats:
   - &seat
     name: red
-    strikes: [&putt {group: red, max_impulse: 0.25, rate: 4, at_rest: true, plane: [0, 1, 0]}]
+    strikes: [&putt {group: red, max_impulse: 0.25, rate: 4, at_rest: true, plane: [0, 1, 0], preview: 0.6}]
     rights: {strike: false}
     help: Pull back and let go to putt. The fewest strokes win.
   - {<<: *seat, name: blue, strikes: [{<<: *putt, group: blue}]}

@@ -68,6 +68,7 @@ fuzz() {
   rm -rf "$folder/seeds"
   "$folder/bin/make_seeds" "$folder/seeds"
   run_fuzzer "$folder" frames "$seconds" 10000
+  run_fuzzer "$folder" records "$seconds" 3000
   run_fuzzer "$folder" commands "$seconds" 2000
   run_fuzzer "$folder" scenes "$seconds" 3000 "$root"/examples/*.yaml "$root"/tests/fuzz/seeds/*
   run_fuzzer "$folder" scripts "$seconds" 3000 "$root"/tests/fuzz/scripts/*.lua

@@ -4,6 +4,9 @@
 local BOUTS_TO_WIN = 3
 local RADIUS, MAX_FORCE = 0.32, 6 -- As in the scene.
 local BEAT = 0.1 -- Seconds between two moves of the floor, and between two decisions of the computer.
+-- The floor and the computer act this many seconds after they decide. Players' devices hear of it meanwhile, and so
+-- predict it over a round trip of up to about 350 ms.
+local NOTICE = 0.4
 local CHARGE_IMPULSE, CHARGE_SECONDS = 4, 3
 local COMPUTERS = {orange = "Taro", cyan = "Hana", pink = "Momo"} -- The last seats, which people take last.
 
@@ -51,7 +54,7 @@ end
 -- The floor ----------------------------------------------------------------------------------------------------------
 
 local function drive(disc, target)
-  carom.apply{drive_collider = {collider = {name = disc.name}, target = target}}
+  carom.after(NOTICE, "floor", {drive_collider = {collider = {name = disc.name}, target = target}})
 end
 
 -- The floor leans towards the balls' weight. Late in a bout it also turns over, so that every bout ends.
@@ -87,12 +90,15 @@ end
 
 -- Wrestling ----------------------------------------------------------------------------------------------------------
 
--- Returns the balls that are on the floor, by seat.
-local function balls_up()
+-- Returns the balls that are on the floor, by seat, and about where they will be in so many seconds.
+local function balls_up(seconds)
   local balls = {}
   for seat, id in pairs(state.balls) do
     local ball = carom.ball(id)
-    if ball and ball.position[2] > -0.6 then balls[seat] = ball end
+    if ball and ball.position[2] > -0.6 then
+      for _, axis in ipairs{1, 3} do ball.position[axis] = ball.position[axis] + seconds * ball.velocity[axis] end
+      balls[seat] = ball
+    end
   end
   return balls
 end
@@ -107,12 +113,13 @@ local function way_to_rival(me, balls)
   return best_x, best_z, least
 end
 
--- Throws a ball at its nearest rival. The timer that allows the next charge has the seat's name.
+-- Throws a ball at its nearest rival. A seat's timers have its name. The one without a command allows the next charge.
 local function charge(seat, balls)
   if not balls[seat] then return end
   local x, z, distance = way_to_rival(balls[seat], balls)
   local scale = CHARGE_IMPULSE / distance
-  carom.apply{impulse = {id = balls[seat].id, impulse = {x * scale, 0, z * scale}}}
+  local throw = {impulse = {id = balls[seat].id, impulse = {x * scale, 0, z * scale}}}
+  if state.computers[seat] then carom.after(NOTICE, seat, throw) else carom.apply(throw) end
   carom.apply{change_seat = {seat = seat, rights = {message = false}}}
   carom.after(CHARGE_SECONDS, seat)
 end
@@ -132,11 +139,11 @@ local function computer_steers(seat, balls, may_charge)
   end
   -- It is a little weaker than a person, and its hand shakes.
   local angle, force = math.atan(z, x) + 1.2 * (math.random() - 0.5), 0.8 * MAX_FORCE
-  carom.apply{act = {seat = seat, intent = {steer = {force = {force * math.cos(angle), 0, force * math.sin(angle)}}}}}
+  carom.after(NOTICE, seat, {set_force = {group = seat, force = {force * math.cos(angle), 0, force * math.sin(angle)}}})
 end
 
 local function beat()
-  local balls, seconds = balls_up(), carom.time() - state.began
+  local balls, seconds = balls_up(NOTICE), carom.time() - state.began
   tilt_floor(balls, seconds)
   for _, seat in ipairs(carom.seats()) do
     if state.computers[seat.name] and balls[seat.name] then
@@ -215,7 +222,7 @@ end
 local function clear_floor()
   carom.apply{remove = {all = true}}
   for _, disc in ipairs(DISCS) do drive(disc, {position = {0, 0, 0}, rotation = {0, 0, 0}, seconds = 0.7}) end
-  carom.after(0.8, "countdown")
+  carom.after(NOTICE + 0.8, "countdown")
 end
 
 local function put_out(seat, status)
@@ -279,7 +286,7 @@ function on_event(event)
     splash(event.position)
     if state.phase == "bout" then put_out(event.group, "You are out until the next bout") end
   elseif event.type == "message" then
-    charge(event.seat, balls_up())
+    charge(event.seat, balls_up(0))
   elseif state.champion then
     return
   elseif event.type == "joined" then

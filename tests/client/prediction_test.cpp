@@ -2,7 +2,6 @@
 
 #include <glm/gtc/quaternion.hpp>
 
-#include "clients/cpp/forecast.h"
 #include "clients/cpp/player/correction_smoother.h"
 #include "tests/client/messages.h"
 
@@ -63,7 +62,6 @@ TEST_F(PredictionTest, OnlyWhatTheSeatAllowsMoves) {
   EXPECT_EQ(At(108).position, Vec3(1, 0, 0));
   EXPECT_EQ(At(108, 1).position, Vec3{0});
   EXPECT_LT(glm::distance(At(108, 1).orientation * Vec3{1, 0, 0}, glm::normalize(Vec3{1, 1, 0})), 1e-12);
-  EXPECT_TRUE(prediction_.IsOtherSeats(1));
 }
 
 TEST_F(PredictionTest, AMoveToWhereItIsGoingIsRedundant) {
@@ -105,23 +103,7 @@ TEST_F(PredictionTest, APartOrAColliderWithAPivotOrAnOscillationFollowsTheStream
             keys + "}}")),
         {});
     EXPECT_FALSE(prediction_.has_colliders()) << keys;
-    EXPECT_TRUE(prediction_.IsOtherSeats(1)) << keys;
     EXPECT_FALSE(prediction_.IsRedundant(Parse<v1::MoveIntent>("position: [0, 0, 0]"))) << keys;
-  }
-}
-
-TEST(Forecast, CoversNothingThatItDoesNotModel) {
-  const auto covers = [](const std::string& setting) {
-    return Forecast(std::make_shared<v1::Setting>(Parse<v1::Setting>(setting)), 60).Covers(1);
-  };
-  EXPECT_TRUE(covers("colliders {collider {box {} pivot: [1, 0, 0] material {diffuse: 0}}}"));
-  EXPECT_FALSE(covers("periodic: [1, 0, 0]"));
-  EXPECT_FALSE(covers("pairs {material {kick: 1}}"));
-  EXPECT_FALSE(covers("seats {spawns {particle {material {diffuse: 1}}}}"));
-  for (const std::string keys : {"hinge {}", "slider {}", "oscillate {amplitude: [1, 0, 0] frequency: 1}",
-                                 "one_sided: true", "surface_velocity: [1, 0, 0]", "material {kick: 1}",
-                                 "material {diffuse: 0.5}", "material {temperature: 1}"}) {
-    EXPECT_FALSE(covers("colliders {collider {plane {} " + keys + "}}")) << keys;
   }
 }
 

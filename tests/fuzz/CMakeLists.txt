@@ -6,8 +6,8 @@ target_link_libraries(carom_fuzz PUBLIC carom_core carom_files_scenes carom_reco
   carom_test_support Boost::headers nlohmann_json::nlohmann_json)
 target_compile_options(carom_fuzz PUBLIC -O0)
 
-foreach(name commands_fuzzer frames_fuzzer meshes_fuzzer recordings_fuzzer scenes_fuzzer scripts_fuzzer
-             snapshots_fuzzer make_seeds)
+foreach(name commands_fuzzer frames_fuzzer meshes_fuzzer recordings_fuzzer records_fuzzer scenes_fuzzer
+             scripts_fuzzer snapshots_fuzzer make_seeds)
   if(CAROM_SANITIZE MATCHES "fuzzer")
     add_executable(${name} ${name}.cpp)
     if(name MATCHES "_fuzzer")

@@ -10,6 +10,8 @@
 
 #include "clients/cpp/files/mesh_file.h"
 #include "clients/cpp/files/message_file.h"
+#include "server/core/commands/plan_act.h"
+#include "server/core/prediction/records.h"
 #include "tests/fuzz/mesh_seeds.h"
 #include "tests/fuzz/row.h"
 #include "tests/fuzz/target.h"
@@ -69,7 +71,42 @@ v1::Scene Shrink(v1::Scene scene) {
   return scene;
 }
 
-// Both as commands and as the snapshot that they lead to. A refusal ends the program, so seeds cannot rot.
+struct RecordList final : physics::ChangeListener {
+  void OnChange(const physics::Change& change) override { prediction::AppendRecord(change, bytes); }
+  void OnTick() override { prediction::AppendRecord(prediction::TickDone{}, bytes); }
+
+  std::string bytes;
+};
+
+// They have no checksum, which a changed seed would fail at once.
+void WriteRecords(const path& file, v1::Scene scene, const v1::ApplyRequest& request) {
+  // The fuzzer has no meshes to give.
+  for (v1::Collider& collider : *scene.mutable_colliders()) {
+    if (!collider.has_mesh()) continue;
+    collider.clear_scale();
+    collider.clear_triangle_forces();
+    collider.mutable_plane();
+  }
+  v1::CreateSessionRequest creation;
+  *creation.mutable_scene() = scene;
+  SessionSource source{MakeScene(creation, SmallMemory())};
+  Simulation simulation(source, SmallMemory());
+  physics::World& world = simulation.world_to_publish();
+  std::string first;
+  AppendRecord(prediction::KeyframeOf(world, 1), first);
+  if (!scene.seats().empty())
+    AppendRecord(RightsOf(0, simulation.game(), simulation.catalog(), world.tick_rate()), first);
+  const auto later = std::make_shared<RecordList>();
+  world.SetListener(later);
+  world.Step();
+  simulation.BeginBatch(MakeBatch(request, SmallMemory()));
+  std::ignore = simulation.ApplyRestOfBatch();
+  world.Step();
+  Write(file, JoinRow({first, later->bytes}));
+}
+
+// As commands, as the snapshot that they lead to, and as a player's records. A refusal ends the program, so
+// seeds cannot rot.
 void WriteSession(const path& folder, const std::string& name, const v1::Scene& scene,
                   const v1::ApplyRequest& request) {
   Write(folder / "commands" / name, JoinRow({scene.SerializeAsString(), request.SerializeAsString()}));
@@ -80,6 +117,7 @@ void WriteSession(const path& folder, const std::string& name, const v1::Scene& 
   Require(trial.Apply(MakeBatch(request, SmallMemory())), "the seed " + name + " is accepted");
   trial.Run(1);
   Write(folder / "snapshots" / name, trial.Save());
+  WriteRecords(folder / "records" / name, scene, request);
 }
 
 void WriteSessions(const path& folder) {

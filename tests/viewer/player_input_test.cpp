@@ -88,15 +88,27 @@ TEST_F(PlayerInputTest, AStrikeKeepsToItsPlaneAndLandsWhereTheSpinSays) {
   ExpectNear(input.Aim({{400, 300}, {300, 300}}).value().intent.strike().offset(), {0, -0.04, 0.03});
 }
 
-TEST_F(PlayerInputTest, AStrikeWithinAPlaneIsSoftAtHalfAPullAndShowsWhereItTouchesABall) {
+TEST_F(PlayerInputTest, AStrikeWithinAPlaneIsSoftAtHalfAPull) {
   const PlayerInput input = HandFor("strikes {max_impulse: 8 plane: [0, 1, 0]}");
   const Shot shot = input.Aim({{400, 300}, {280, 300}}).value();
   ExpectNear(shot.intent.strike().impulse(), {2, 0, 0});
-  EXPECT_NEAR(shot.touch.value().centre.x, 1.8, 1e-9);
-  EXPECT_FALSE(input.Aim({{400, 300}, {520, 300}}).value().touch) << "the other ball is behind";
-  const PlayerInput ghost = HandFor("strikes {max_impulse: 8 plane: [0, 1, 0]}",
-                                    "pairs {groups: ['others', 'default'] response: PASS}");
-  EXPECT_FALSE(ghost.Aim({{400, 300}, {280, 300}}).value().touch);
+  EXPECT_TRUE(shot.has_sight_line);
+}
+
+TEST_F(PlayerInputTest, APreviewTakesThePlaceOfTheSightLineAndEndsWithTheBallsThatTheStruckOneHits) {
+  const PlayerInput input = HandFor("strikes {max_impulse: 8 plane: [0, 1, 0]}");
+  Shot shot = input.Aim({{400, 300}, {280, 300}}).value();
+  shot.courses = {{1, 0.1, 0, {{0, 0, 0}, {1, 0, 0}, {1, 0, 2}}},
+                  {2, 0.1, 1, {{1, 0, 0}, {3, 0, 0}}},
+                  {3, 0.1, 2, {{3, 0, 0}, {9, 0, 0}}}};
+  std::vector<Stroke> strokes;
+  AppendShot(shot, input.camera, 100, strokes);
+  const auto count_to = [&](const Vec3& end) {
+    return std::ranges::count(strokes, end, [](const Stroke& stroke) { return stroke.to.position; });
+  };
+  EXPECT_EQ(count_to({1, 0, 2}), 1);
+  EXPECT_EQ(count_to({3, 0, 0}), 1);
+  for (const Stroke& stroke : strokes) EXPECT_LT(stroke.to.position.x, 4);
 }
 
 TEST_F(PlayerInputTest, ADragPlacesTheBallThatItStartsOnAndAPullFromElsewhereStrikes) {

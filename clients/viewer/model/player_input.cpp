@@ -19,10 +19,9 @@ constexpr double kAimShare = 0.006;   // Of the view's height: half the aiming l
 constexpr Color kAimColor{255, 159, 67};
 constexpr int kOutlineSegments = 32;
 constexpr Color kSightColor{255, 255, 255};
-constexpr float kSightOpacity = 0.6F;
-constexpr double kSightShare =
-    0.7;                          // Of the view's height: the sight line's length, with no ball in its way.
-constexpr double kTickRadii = 5;  // The length of the mark that shows which way the other ball will go.
+constexpr float kSightOpacity = 0.8F;
+constexpr double kSightShare = 0.7;  // Of the view's height: the sight line's length.
+constexpr float kHitBallOpacity = 0.35F;
 
 Bounds BoundsOf(const v1::Region& region) {
   return {FromWire(region.min(), Vec3{-kInfinity}), FromWire(region.max(), Vec3{kInfinity})};
@@ -132,31 +131,6 @@ Vec3 OffsetOf(const PlayerInput& input, const Target<v1::StrikeRight>& target, c
   return face * input.spin * target.right->max_offset() * target.ball->radius;
 }
 
-bool Pass(const v1::Setting& setting, const std::array<std::string, 2>& groups) {
-  return std::ranges::any_of(setting.pairs(), [&](const v1::Pair& pair) {
-    return pair.response() == v1::Pair::PASS && std::ranges::is_permutation(pair.groups(), groups);
-  });
-}
-
-// It knows nothing of colliders.
-std::optional<Touch> FirstTouch(const PlayerInput& input, const Ball& struck, const Vec3& direction) {
-  std::optional<Touch> first;
-  double nearest = kInfinity;
-  const auto group_of = [&](const Ball& ball) { return input.group_of(&ball - input.balls.data()); };
-  for (const Ball& ball : input.balls) {
-    const Vec3 offset = ball.position - struck.position;
-    const double along = glm::dot(offset, direction);
-    const double reach = ball.radius + struck.radius;
-    const double half_chord_squared = reach * reach - (glm::dot(offset, offset) - along * along);
-    if (along <= 0 || half_chord_squared < 0) continue;
-    const double distance = std::max(along - std::sqrt(half_chord_squared), 0.0);
-    if (distance >= nearest || Pass(input.setting, {group_of(struck), group_of(ball)})) continue;
-    nearest = distance;
-    first = {struck.position + distance * direction, ball.position};
-  }
-  return first;
-}
-
 std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
                               const Target<v1::StrikeRight>& target) {
   const Vec3 power = PowerOf(input, pull, target.ball->position, FromWire(target.right->plane()));
@@ -166,7 +140,6 @@ std::optional<Shot> AimStrike(const PlayerInput& input, const Pull& pull,
   strike.set_particle(target.ball->id);
   shot.radius = target.ball->radius;
   shot.has_sight_line = FromWire(target.right->plane()) != Vec3{0};
-  if (shot.has_sight_line) shot.touch = FirstTouch(input, *target.ball, glm::normalize(power));
   const double softening = shot.has_sight_line ? glm::length(power) : 1;
   ToWire(target.right->max_impulse() * softening * power, strike.mutable_impulse());
   if (const Vec3 offset = OffsetOf(input, target, glm::normalize(power)); offset != Vec3{0})
@@ -231,30 +204,32 @@ std::optional<Shot> PlayerInput::Aim(const Pull& pull) const {
 
 void AppendShot(const Shot& shot, const Camera& camera, double view_height, std::vector<Stroke>& strokes) {
   const auto half_width = static_cast<float>(kAimShare * view_height);
-  const auto outline = [&](const Vec3& centre, float width, const Color& color) {
+  const auto outline = [&](const Stroke::End& centre, double radius, const Color& color) {
     const auto rim = [&](int corner) {
       const double angle = 2 * std::numbers::pi * corner / kOutlineSegments;
-      return Stroke::End{centre + camera.Axes() * Vec3{std::cos(angle), std::sin(angle), 0} * shot.radius,
-                         width};
+      return Stroke::End{centre.position + camera.Axes() * Vec3{std::cos(angle), std::sin(angle), 0} * radius,
+                         centre.half_width, centre.opacity};
     };
     for (int i = 0; i < kOutlineSegments; ++i) strokes.push_back({rim(i), rim(i + 1), color});
   };
-  const auto sight = [&](const Vec3& from, const Vec3& to) {
-    strokes.push_back({{from, 0, kSightOpacity}, {to, 0, kSightOpacity}, kSightColor});
+  const auto sight = [&](const Vec3& from, const Vec3& to, float opacity) {
+    strokes.push_back({{from, 0, opacity}, {to, 0, opacity}, kSightColor});
   };
   if (shot.intent.has_place()) {
-    outline(shot.to, half_width / 2, kAimColor);
+    outline({shot.to, half_width / 2}, shot.radius, kAimColor);
     strokes.push_back({{shot.from}, {shot.to}, kAimColor});
     return;
   }
-  if (shot.touch) {
-    const auto& [centre, other] = *shot.touch;
-    sight(shot.from, centre);
-    outline(centre, 0, kSightColor);
-    sight(other, other + kTickRadii * shot.radius * glm::normalize(other - centre));
-  } else if (shot.has_sight_line) {
-    sight(shot.from, shot.from + kSightShare * view_height * glm::normalize(shot.to - shot.from));
+  // The balls that those hit in turn would only hide the line.
+  for (const auto& [particle, radius, generation, points] : shot.courses) {
+    if (generation > 1) continue;
+    const float opacity = generation == 0 ? kSightOpacity : kHitBallOpacity;
+    for (std::size_t i = 1; i < points.size(); ++i) sight(points[i - 1], points[i], opacity);
+    outline({points.back(), 0, opacity}, radius, kSightColor);
   }
+  if (shot.courses.empty() && shot.has_sight_line)
+    sight(shot.from, shot.from + kSightShare * view_height * glm::normalize(shot.to - shot.from),
+          kSightOpacity);
   strokes.push_back({{shot.from, half_width}, {shot.to}, kAimColor});
 }
 

@@ -7,6 +7,7 @@
 
 #include "carom/v1/command.pb.h"
 #include "carom/v1/state.pb.h"
+#include "clients/cpp/preview.h"
 #include "clients/viewer/model/camera.h"
 #include "clients/viewer/model/gestures.h"
 #include "clients/viewer/model/render_scene.h"
@@ -14,24 +15,18 @@
 
 namespace carom::viewer {
 
-// Where a struck ball will first touch another.
-struct Touch {
-  Vec3 centre{0};  // Of the struck ball.
-  Vec3 other{0};   // The other ball's centre.
-};
-
 struct Shot {
   v1::Intent intent;
   // The aiming line, which grows with the power. For a ball that is being placed, its old and its new place.
   Vec3 from{0};
   Vec3 to{0};
   double radius = 0;  // Of the ball that is struck or placed.
-  // A strike within a plane has a sight line, which goes on to the first ball in its way.
+  // A strike within a plane has a straight sight line, unless it has courses.
   bool has_sight_line = false;
-  std::optional<Touch> touch;
+  std::vector<client::Course> courses;  // Of a strike's preview.
 };
 
-// The aiming line, any sight line, and the outline of a ball where it is being placed or will touch another.
+// The aiming line, any sight line or courses, and the outline of a ball where it is placed or will end.
 void AppendShot(const Shot& shot, const Camera& camera, double view_height, std::vector<Stroke>& strokes);
 
 // The seat without the rights that it cannot use now: those that are off and, unless the game is under way,

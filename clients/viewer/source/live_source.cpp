@@ -19,6 +19,7 @@ client::FollowOptions StreamOptions(bool wait_for_session) {
   return {.max_rate = kMaxStreamRate,
           .events = filter,
           .max_events = kEventsPerFrame,
+          .window = client::PlayerOptions().follow.window,
           .wait_for_session = wait_for_session};
 }
 

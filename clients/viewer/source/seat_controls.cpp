@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::chrono::seconds kRefusalTime{4};
 constexpr std::chrono::seconds kHelpTime{10};  // After the player's first act.
+constexpr std::chrono::milliseconds kPreviewTimePerFrame{6};
 
 // What is sent at any other time would be refused, or would take effect long after.
 bool IsUnderWay(const client::FollowStatus& status) {
@@ -72,6 +73,9 @@ void SeatControls::UsePointer(const Gestures& gestures, const GestureReader& rea
   }
   const std::optional<Pull> pull = reader.pull();
   aim_ = pull ? input.Aim(*pull) : std::nullopt;
+  if (!aim_ || !aim_->intent.has_strike()) return;
+  if (auto preview = player.PreviewStrike(aim_->intent.strike(), kPreviewTimePerFrame))
+    aim_->courses = std::move(preview->courses);
 }
 
 void SeatControls::UseBindings(const Gestures& gestures, LiveSource& source, const Camera& camera) {

@@ -14,7 +14,8 @@ void Expectations::Schedule(std::span<const Input> sent, const physics::World& w
     if (const Rate* rate = RateOf(input.intent, rights, world)) {
       double& ready = ready_at.try_emplace(rate, rate->ready_at).first->second;
       const double wait = std::max(FirstTickFrom(ready) - static_cast<double>(tick), 0.0);
-      if (!(wait <= kMaxInputHoldSeconds * world.tick_rate())) continue;
+      const auto waited = static_cast<double>(tick - std::max(input.tick, world.tick()));
+      if (wait > 0 && !(waited + wait <= kMaxInputHoldSeconds * world.tick_rate())) continue;
       tick += static_cast<physics::Tick>(wait);
       ready = std::max(ready, static_cast<double>(tick)) + rate->ticks_apart;
     }

@@ -71,8 +71,11 @@ void Meddle(World& world, std::uint64_t seed) {
     case 1:
       world.Spawn(Clod(random.InCube() * 0.5));
       return;
-    case 2:
-      return world.ApplyImpulse(slot, random.Direction(), random.Direction());
+    case 2: {
+      // Compilers differ over which of two arguments comes first.
+      const Vec3 offset = random.Direction();
+      return world.ApplyImpulse(slot, random.Direction(), offset);
+    }
     case 3:
       return world.SetState(slot, {.position = random.InCube() * 0.5});
     case 4:

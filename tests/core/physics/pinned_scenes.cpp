@@ -9,9 +9,10 @@
 #include "tests/core/physics/scenes.h"
 
 namespace carom::physics {
-namespace pinned {
 
 using geometry::Fill;
+
+namespace pinned {
 
 constexpr Material kRough{
     .restitution = 0.4, .friction = 0.5, .rolling_resistance = 0.02, .spinning_resistance = 0.02};
@@ -127,12 +128,12 @@ std::uint64_t Records() {
 constexpr std::array kScenes{
     PinnedScene{"mixture", [] { return HashAfter(Mixture(), 120); }, kMixtureHash},
     PinnedScene{"pit", Pit, 0x9DD4D2F9AE4FD2B7},
-    PinnedScene{"deep_pile", DeepPile, 1},
+    PinnedScene{"deep_pile", DeepPile, 0x415DBD5A0D01B153},
     PinnedScene{"dense_clouds", DenseClouds, 9048257466035741358U},
     PinnedScene{"tick_digest", OneTickDigest, 1551753875},
-    PinnedScene{"bowls", Bowls, 2},
-    PinnedScene{"machine", [] { return HashAfter(Machine(), 120); }, 3},
-    PinnedScene{"records", Records, 4},
+    PinnedScene{"bowls", Bowls, 0x418F7844C7077FFB},
+    PinnedScene{"machine", [] { return HashAfter(Machine(), 120); }, 0xB398DC3D8080654E},
+    PinnedScene{"records", Records, 0xB04E65A6F526820D},
 };
 
 }  // namespace pinned

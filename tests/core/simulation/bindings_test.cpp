@@ -224,6 +224,25 @@ TEST_F(Bindings, HearsOfPlayersAtOnceAndKeepsThemThroughAReset) {
       "start nil; joined red Ada; dropped red Ada; returned red Ada; left red Ada; joined red Bo; start Bo");
 }
 
+TEST_F(Bindings, ATimerWithACommandAppliesItOnTimeThroughASnapshotUnlessItIsCancelled) {
+  Load(R"(function on_start()
+            carom.after(0.1, 'push', {impulse = {id = 1, impulse = {0, 3, 0}}})
+            carom.after(0.1, 'never', {impulse = {id = 1, impulse = {0, 0, 3}}})
+            carom.cancel('never')
+            carom.after(0.2, 'typo', {drive_collider = {collider = {name = 'rom'}}})
+          end)");
+  Run(5);
+  Restore(Save());
+  EXPECT_EQ(simulation->world().StateOf(0).velocity, Vec3(2, 0, 0));
+  Run(1);
+  EXPECT_EQ(simulation->world().StateOf(0).velocity, Vec3(2, 3, 0));
+  Run(6);
+  EXPECT_THAT(Failure(),
+              testing::AllOf(testing::HasSubstr("line 5"), testing::HasSubstr("no collider named")));
+  EXPECT_THAT(Start("carom.after(1, 'x', {reset = {}})"), testing::HasSubstr("a timer can hold only"));
+  EXPECT_THAT(Start("carom.after(1, 'x', {impulse = {impulse = {1, 2}}})"), testing::HasSubstr("impulse"));
+}
+
 TEST_F(Bindings, ChangesTheCourseAndTheCamera) {
   Load(R"(
     function on_start() carom.apply{remove_collider = {name = 'ramp'}} carom.after(0, '') end

@@ -146,26 +146,17 @@ TEST_F(AtTheTable, TheBotScoresOnAnotherTable) {
   EXPECT_TRUE(PlayUntil([&] { return follower_->status().standing->over(); }, 15));
 }
 
-TEST_F(AtTheTable, TheForecastAgreesWithTheServer) {
+TEST_F(AtTheTable, TheRinksGlideAgreesWithTheServer) {
   Open(Hockey(7));
-  const Forecast forecast(follower_->status().setting, 60);
-  const auto paddles = [&](double tick, std::vector<MovingCollider>& colliders) {
-    Snapshot then;
-    follower_->Sample(tick, then);
-    colliders = then.colliders;
-  };
-  // Off a rail, a corner, a post, a paddle at rest, and one that moves.
-  const std::vector<std::pair<Vec3, Vec3>> shots{{{0.3, 0, -0.2}, {4, 0, -1}},
-                                                 {{0.5, 0, -0.5}, {0.2, 0, -3}},
-                                                 {{0.19, 0, -0.6}, {0, 0, -3}},
-                                                 {{0.05, 0, -0.3}, {0, 0, -3}},
-                                                 {{0.04, 0, 0.3}, {0, 0, 1}}};
+  const Rink rink(*follower_->status().setting, "red", 60);
+  // Off a rail, a corner and a post.
+  const std::vector<std::pair<Vec3, Vec3>> shots{
+      {{0.3, 0, -0.2}, {4, 0, -1}}, {{0.5, 0, -0.5}, {0.2, 0, -3}}, {{0.19, 0, -0.6}, {0, 0, -3}}};
   for (const auto& [position, velocity] : shots) {
     PutPuck(position, velocity);
-    Apply("act { seat: 'red' intent { move { position: [0, 0, 0.1] } } }");
     Particle puck = snapshot_.particles.at(0);
-    for (int tick = 0; tick < 15; ++tick) Step(1);
-    forecast.Fly(puck, "puck", 1, 16, paddles);
+    Step(15);
+    rink.Glide(puck, 0.25);
     const Particle& truth = snapshot_.particles.at(0);
     EXPECT_GT(glm::distance(truth.velocity, velocity), 1) << "it must have bounced";
     EXPECT_LT(glm::distance(puck.position, truth.position), 0.01)

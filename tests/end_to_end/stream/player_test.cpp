@@ -74,24 +74,25 @@ TEST_F(Playing, ShowsAMoveThatTheServerHasNotHeardOfAndSendsItAgainOnANewSocket)
   EXPECT_EQ(player.status().sent, 1);
 }
 
-// tests/client/predicted_view_test.cpp shows a hit in the forecast, with explicit times.
-TEST_F(Playing, ShowsAParticleHalfASecondPastTheLastFrameThatCame) {
+TEST_F(Playing, ShowsAParticleASecondAndTwoTicksPastTheLastFrameThatCameAndGoesOnAfterTheBreak) {
   Open("particles { position: [2, 0, 0] velocity: [1, 0, 0] }");
   Player player(distant_, ticket_);
-  ASSERT_TRUE(test::WaitUntil([&] { return player.status().round_trip > 0s; }));
+  Snapshot shown;
+  const auto comes_to = [&](const auto& holds) {
+    return test::WaitUntil([&] {
+      player.SampleForDisplay(shown);
+      return player.status().predicting && holds(shown.particles.at(0).position.x);
+    });
+  };
+  ASSERT_TRUE(comes_to([](double /*x*/) { return true; }));
   relay_.Cut();
   ASSERT_TRUE(Reaches(player.follower(), FollowState::kReconnecting));
 
-  Snapshot latest;
-  player.follower().SampleLatest(latest);
-  // An overloaded session flies less far in that time.
-  const double ticks = 0.5 * PaceOf(player.follower().status().info, 0).ticks_per_second;
-  const double goal = latest.particles.at(0).position.x + ticks / 60;
-  Snapshot shown;
-  EXPECT_TRUE(test::WaitUntil([&] {
-    player.SampleForDisplay(shown);
-    return std::abs(shown.particles.at(0).position.x - goal) < 0.01;
-  }));
+  const double goal = 2 + static_cast<double>(player.follower().status().info.tick() + 62) / 60;
+  EXPECT_TRUE(comes_to([&](double x) { return std::abs(x - goal) < 1e-6; }));
+  relay_.Mend();
+  EXPECT_TRUE(comes_to([&](double x) { return x > goal + 0.5; }));
+  EXPECT_EQ(player.status().mismatches, 0);
 }
 
 // Whether an input comes in time depends on the machine, so tests/client/input_queue_test.cpp shows that with

@@ -75,7 +75,10 @@ export class SessionView {
   /** Whether `advance` must be called again, even if nothing more arrives. */
   get needsAnotherFrame(): boolean {
     const behind = this.renderState.paths.tick < this.follower.replica.latestTick;
-    return this.initialBalls !== undefined && (this.#needsClassification || behind);
+    // A player's input shows at once, even while no frame comes.
+    const { state, info } = this.follower;
+    const predicts = this.renderState.isForecast && state === "live" && !info.paused && !info.waiting;
+    return this.initialBalls !== undefined && (this.#needsClassification || behind || predicts);
   }
 
   /** Goes on from another stream of the same session, as when a seat is taken or given up. */
@@ -142,7 +145,7 @@ export class SessionView {
       );
     }
     changes.push(this.#rig.advance(performance.now(), this.#followed()));
-    return changes.includes(true);
+    return changes.includes(true) || this.input?.isPreviewing === true;
   }
 
   /** Some of the balls on show, or if there are none, of those that the view opened with. */
@@ -180,7 +183,7 @@ export class SessionView {
     if (settings.gizmos && colliderScene.setting)
       drawGizmos(sink, colliderScene.setting, GIZMO_SIZE * camera.extent);
     if (settings.contacts) renderState.contacts.draw(sink, renderState.time, CONTACT_SIZE * camera.extent);
-    if (pull) this.input?.drawAim(sink, pull);
+    this.input?.drawAim(sink, pull);
   }
 
   get #player(): Player | undefined {

@@ -51,7 +51,7 @@ test("a stick's changes are thinned out, and only what is harmless is repeated",
   assert.deepEqual(held.takeDue(133), [drive(3)]);
 });
 
-test("a held force outlasts a broken connection and a restart, and is not forecast", LIMIT, async (t) => {
+test("a held force outlasts a broken connection and a restart", LIMIT, async (t) => {
   const scene = {
     drag: 10,
     colliders: [{ name: "bat", sphere: { radius: 0.1 }, position: [0, 5, 0] }],
@@ -69,7 +69,6 @@ test("a held force outlasts a broken connection and a restart, and is not foreca
   player.hold("stick", steer(10));
   await resume();
   await speedComes(1);
-  assert.equal(player.display().forecast, undefined);
 
   for (const interrupt of [link.cut, () => server.restart()]) {
     const { acknowledged } = player.figures;

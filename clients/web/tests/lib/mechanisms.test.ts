@@ -12,7 +12,6 @@ import {
   SettingSchema,
   ColliderTracks,
 } from "../../src/lib/index.js";
-import { Forecast } from "../../src/lib/player/forecast.js";
 import { Prediction } from "../../src/lib/player/prediction.js";
 import { assertNear } from "./checks.js";
 import { LIMIT, serve, SESSION as session } from "./served.js";
@@ -111,17 +110,4 @@ test("a seat's collider is left to the stream unless it moves plainly", () => {
       [0, 0, 0],
     );
   }
-});
-
-test("there is no forecast among features that it does not model", () => {
-  const covers = (setting: JsonObject) => new Forecast(fromJson(SettingSchema, setting), 60).covers(1);
-  const wall = (fields: JsonObject) => ({ colliders: [{ collider: { plane: {}, ...fields } }] });
-  const materials: JsonObject[] = [{ diffuse: 0.5 }, { temperature: 1 }, { kick: 2 }];
-  const settings: JsonObject[] = [
-    { periodic: [0, 0, 3] },
-    ...[...UNPREDICTED, { one_sided: true }, { surface_velocity: [1, 0, 0] }].map(wall),
-    ...materials.flatMap((material) => [wall({ material }), { pairs: [{ material }] }]),
-  ];
-  assert.deepEqual(settings.filter(covers), []);
-  assert.ok(covers(wall({ one_sided: false, pivot: [0, 0, 0], material: { diffuse: 0 } })));
 });

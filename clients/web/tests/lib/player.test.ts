@@ -70,12 +70,13 @@ test("over a slow link, the forecast is a round trip ahead of the stream", LIMIT
   const { player, link, pongs } = await seated(t);
   link.delayMs = 100;
   await player.follower.until(() => player.follower.figures.roundTripMs > 190);
-  // The ball flies at 1 m/s from 0, so its x is a time. No picture may be ahead of the slowest ping.
+  await eventually(() => player.display().forecast);
+  // The ball flies at 1 m/s from 0, so its x is a time. No picture may be over a tick past the slowest ping.
   await eventually(() => {
     const now = performance.now();
     const [shown] = player.display(now).forecast![0].position;
     const arrivals = pongs.map(({ ping, arrivedAt }) => arrivedAt / 60 + (now - timeOfPing(ping)) / 1000);
-    assert.ok(shown < Math.max(...arrivals) + 0.05, `${shown} is ahead of all of ${arrivals}`);
+    assert.ok(shown < Math.max(...arrivals) + 1 / 60 + 0.05, `${shown} is ahead of all of ${arrivals}`);
     return shown - player.follower.replica.particle(0)!.position[0] > 0.18;
   });
 });

@@ -118,18 +118,6 @@ test("a pull is aimed wherever it starts, and a strike stays in its right's plan
   }
 });
 
-test("a strike within a plane shows where it will first touch another ball", async () => {
-  const { input } = await seated({ strikes: [{ group: "cue", maxImpulse: 8, plane: [0, 1, 0] }] });
-  const others = [at(0, 0, 1), at(0, 0, -4), at(0.6, 0, -3), at(-1.01, 0, -1)];
-  const balls = [at(0, 0, 0), ...others].map((place, id) =>
-    ballAt(place, { radius: 0.5, group: id ? "" : "cue" }),
-  );
-  balls.push(ballAt(at(0, 0, -2), { radius: 0.5, group: "ghost" }));
-  const touch = input.aim(pull(500, 400, 0, 100), balls)?.touch;
-  assertNear([...touch!.centre, ...touch!.other], [0, 0, -2.2, 0.6, 0, -3]);
-  assert.equal(input.aim(pull(500, 400, -100, 0), balls)?.touch, undefined);
-});
-
 test("a stick pushes as the camera sees it, and turns the ball so as to roll that way", async () => {
   for (const pitch of [0, 0.5, Math.PI / 2]) {
     const { input } = await seated({ steers: [{ maxForce: 10, maxTorque: 2 }] }, pitch);

@@ -56,15 +56,19 @@ struct Side {
   using Real = typename L::Real;
   using Vector = typename L::Vector;
 
-  HWY_INLINE Side(SolverBody* all, const BodyOffset* chosen) : bodies(all), places(chosen) {
-    const auto motion = GatherVectors<L>(bodies, places, offsetof(SolverBody, velocity));
-    const auto inverses = L::Gather(bodies, places, offsetof(SolverBody, inverse_mass));
-    velocity = motion[0];
-    rim_spin = motion[1];
-    inverse_mass = inverses.first;
-    inverse_radius = inverses.second;
-    rim_spin_gain = inverse_mass * L::All(kRimSpinGain);
-  }
+  HWY_INLINE Side(SolverBody* all, const BodyOffset* chosen)
+      : Side(all, chosen, GatherVectors<L>(all, chosen, offsetof(SolverBody, velocity)),
+             L::Gather(all, chosen, offsetof(SolverBody, inverse_mass))) {}
+  // On ARM, GCC cannot compile the implicit constructor of a Vector, so none is made without a value.
+  HWY_INLINE Side(SolverBody* all, const BodyOffset* chosen, const std::array<Vector, 2>& motion,
+                  const typename L::Two& inverses)
+      : bodies(all),
+        places(chosen),
+        velocity(motion[0]),
+        rim_spin(motion[1]),
+        inverse_mass(inverses.first),
+        inverse_radius(inverses.second),
+        rim_spin_gain(inverses.first * L::All(kRimSpinGain)) {}
 
   HWY_INLINE void Store() const {
     L::Scatter({velocity.x, velocity.y}, bodies, places, 0);

@@ -76,13 +76,14 @@ export class SceneSounds {
     if (this.#mixer === undefined || this.#muted || this.button.hidden || document.hidden) return;
     const cues = cuesOf(events, follower, earlier);
     if (cues.length === 0) return;
-    const { tick, forecast } = source.display();
+    const { tick, forecastTick = tick } = source.display();
     const { tickRate, timeScale } = follower.info;
     for (const { hash, gain, time } of cues) {
       const buffer = this.#bank.get(hash);
-      const inSeconds = (time - tick / tickRate) / (timeScale || 1);
-      // A player's forecast is ahead of the stream, and has shown the event already.
-      if (buffer && inSeconds > -MAX_LATE_SECONDS) this.#mixer.play(buffer, gain, forecast ? 0 : inSeconds);
+      const secondsFrom = (shown: number) => (time - shown / tickRate) / (timeScale || 1);
+      // A player's forecast may be ahead of the stream, and have shown the event already.
+      if (buffer && secondsFrom(tick) > -MAX_LATE_SECONDS)
+        this.#mixer.play(buffer, gain, secondsFrom(forecastTick));
     }
   }
 }

@@ -13,7 +13,6 @@ import {
 } from "../../gen/carom/v1/intent_pb.js";
 import {
   type Control,
-  Pair_Response,
   type PlaceRight,
   type Region,
   type Seat,
@@ -42,8 +41,6 @@ export interface Shot {
   to: Vector3;
   /** Of a ball that is placed: its outline, and the region that its centre must stay in. */
   placing?: { radius: number; normal: Vector3; region: Box3 };
-  /** Of a strike within a plane: the ball's outline where it first touches another, and the other. */
-  touch?: { radius: number; normal: Vector3; centre: Vector3; other: Vector3 };
 }
 
 interface Target<Right> {
@@ -66,29 +63,6 @@ function pointerControl({ colliders, bindings }: Seat): Control | undefined {
       : [],
   );
   return colliders.find(({ name, maxSpeed }) => maxSpeed > 0 && !bound.includes(name));
-}
-
-function pass({ pairs }: Setting, one: Ball, other: Ball): boolean {
-  const groups = [one.group, other.group].sort().join("\n");
-  return pairs.some(
-    (pair) => pair.response === Pair_Response.PASS && [...pair.groups].sort().join("\n") === groups,
-  );
-}
-
-// It knows nothing of colliders.
-function firstTouch(struck: Ball, direction: Vector3, normal: Vector3, balls: Ball[]): Shot["touch"] {
-  let first: Shot["touch"];
-  let nearest = Infinity;
-  for (const { position: other, radius } of balls) {
-    const offset = other.clone().sub(struck.position);
-    const ahead = offset.dot(direction);
-    const halfChord = Math.sqrt((radius + struck.radius) ** 2 - offset.lengthSq() + ahead ** 2);
-    const distance = Math.max(ahead - halfChord, 0);
-    if (!(ahead > 0 && distance < nearest)) continue;
-    nearest = distance;
-    first = { radius: struck.radius, normal, centre: along(struck.position, direction, distance), other };
-  }
-  return first;
 }
 
 export class PlayerInput {
@@ -126,7 +100,7 @@ export class PlayerInput {
     const grabbed = struck !== undefined && struck.pixelsAway <= GRAB_PIXELS;
     if (this.seat.spawns.length > 0 && this.may("spawn") && !grabbed)
       return this.#aimSpawn(pull, this.seat.spawns[0]);
-    return struck && this.#aimStrike(pull, struck, spin, balls);
+    return struck && this.#aimStrike(pull, struck, spin);
   }
 
   /** What a stick asks of a group's right to steer. `stick` is in the unit circle, with y up the screen. */
@@ -232,12 +206,7 @@ export class PlayerInput {
     return { intent, from: ball.position, to, placing: { radius: ball.radius, normal, region } };
   }
 
-  #aimStrike(
-    pull: Pull,
-    { ball, right }: Target<StrikeRight>,
-    spin: Vector2Like,
-    balls: Ball[],
-  ): Shot | undefined {
+  #aimStrike(pull: Pull, { ball, right }: Target<StrikeRight>, spin: Vector2Like): Shot | undefined {
     if (pull.from.distanceTo(pull.to) <= CANCEL_PIXELS) return undefined;
     const plane = directionOf(right.plane);
     const power = this.#powerOf(pull, ball.position, plane);
@@ -256,9 +225,7 @@ export class PlayerInput {
         .toArray(),
       offset: offset.multiplyScalar((right.maxOffset ?? 0) * ball.radius).toArray(),
     };
-    const shot = this.#shot(intentOf({ case: "strike", value }), ball.position, power);
-    const obstacles = () => balls.filter((other) => !pass(this.setting, ball, other));
-    return { ...shot, touch: plane && firstTouch(ball, ahead, plane, obstacles()) };
+    return this.#shot(intentOf({ case: "strike", value }), ball.position, power);
   }
 
   #aimSpawn(pull: Pull, { particle, region, maxSpeed }: SpawnRight): Shot {

@@ -1,6 +1,6 @@
 // What a seated player's pointer and sticks are doing, and the aiming marks that show it.
-import { Vector3, type Vector2, type Vector2Like } from "three";
-import type { MoveIntent, Player } from "../../lib/index.js";
+import { MathUtils, Vector3, type Vector2, type Vector2Like } from "three";
+import type { Course, MoveIntent, Player, StrikeIntent } from "../../lib/index.js";
 import type { Camera } from "../camera/camera.js";
 import type { ColliderModel } from "../colliders/collider-model.js";
 import { along, type Ball } from "../geometry/vectors.js";
@@ -14,7 +14,10 @@ const GUIDE_COLOR = 0xffffff;
 const AIM_HALF_WIDTH = 0.006;
 const GUIDE_HALF_WIDTH = 0.0015;
 const GUIDE_LENGTH = 0.7;
-const TICK_RADII = 5; // The length of the mark that shows which way the other ball will go.
+// A preview may take this share of the time between two pictures, within these bounds.
+const PREVIEW_SHARE = 0.25;
+const LEAST_PREVIEW_MS = 4;
+const MOST_PREVIEW_MS = 50;
 
 const CENTRED = { x: 0, y: 0 };
 
@@ -29,6 +32,10 @@ export class SeatInput {
   /** Where on the ball's face the next strike lands, in the unit circle with y up. A strike centres it. */
   spin: Vector2Like = CENTRED;
 
+  /** Whether the latest aim that was drawn had a preview that is not complete. */
+  isPreviewing = false;
+
+  #previewedAtMs = 0;
   // A place in the scene and not on the screen, so that the collider stays put when the view changes.
   #move?: MoveIntent;
   readonly #sticks = new Map<string, Vector2Like>();
@@ -68,11 +75,13 @@ export class SeatInput {
     }
   }
 
-  drawAim(sink: StrokeSink, pull: Pull): void {
-    const shot = this.#reader()?.aim(pull, this.sight.balls());
-    const extent = this.sight.camera()?.extent;
-    if (!shot || extent === undefined) return;
-    const { from, to, placing, touch } = shot;
+  drawAim(sink: StrokeSink, pull: Pull | undefined): void {
+    const shot = pull && this.#reader()?.aim(pull, this.sight.balls(), this.spin);
+    const camera = this.sight.camera();
+    this.isPreviewing = false;
+    if (!shot || !camera) return;
+    const { extent } = camera;
+    const { from, to, placing } = shot;
     const halfWidth = AIM_HALF_WIDTH * extent;
     const guide = new Wireframe(sink, GUIDE_COLOR, GUIDE_HALF_WIDTH * extent, 0.55);
     if (placing) {
@@ -84,15 +93,29 @@ export class SeatInput {
       return;
     }
     new Wireframe(sink, AIM_COLOR, halfWidth, 1).line(from, to, halfWidth, 0);
-    if (touch) {
-      const { radius, normal, centre, other } = touch;
-      guide.line(from, centre);
-      guide.ring(centre, normal, radius);
-      guide.line(other, along(other, other.clone().sub(centre).normalize(), TICK_RADII * radius));
-    } else if (shot.intent.kind.case === "strike") {
-      // A gentle strike has a short line, and needs aiming no less.
+    if (shot.intent.kind.case !== "strike") return;
+    const courses = this.#preview(shot.intent.kind.value);
+    // A gentle strike has a short line, and needs aiming no less.
+    if (courses.length === 0)
       guide.line(to, along(from, to.clone().sub(from).normalize(), GUIDE_LENGTH * extent));
+    // The balls that those hit in turn would only hide the line.
+    for (const { generation, radius, points } of courses.filter(({ generation }) => generation <= 1)) {
+      const line = new Wireframe(sink, GUIDE_COLOR, GUIDE_HALF_WIDTH * extent, generation === 0 ? 0.8 : 0.35);
+      const corners = points.map((point) => new Vector3(...point));
+      for (let i = 1; i < corners.length; i++) line.line(corners[i - 1], corners[i]);
+      line.ring(corners.at(-1)!, camera.back, radius);
     }
+  }
+
+  #preview(strike: StrikeIntent): Course[] {
+    const spareMs = PREVIEW_SHARE * (performance.now() - this.#previewedAtMs);
+    const preview = this.player.previewStrike(
+      strike,
+      MathUtils.clamp(spareMs, LEAST_PREVIEW_MS, MOST_PREVIEW_MS),
+    );
+    this.#previewedAtMs = performance.now();
+    this.isPreviewing = preview?.complete === false;
+    return preview?.courses ?? [];
   }
 
   #reader(): PlayerInput | undefined {

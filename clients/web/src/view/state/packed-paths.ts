@@ -88,8 +88,8 @@ export class PackedPaths {
   update(replica: Replica, tick: number, forecast?: readonly ParticleState[]): boolean {
     const restarted = replica !== this.#replica || replica.generation !== this.#generation;
     if (restarted) this.#restart(replica);
-    this.#reserve(replica.rowCount);
-    this.rowCount = replica.rowCount;
+    this.rowCount = forecast ? Math.max(restarted ? 0 : this.rowCount, forecast.length) : replica.rowCount;
+    this.#reserve(this.rowCount);
     this.period.fromArray(replica.period);
     this.tick = tick;
     this.tickSeconds = 1 / replica.tickRate;
@@ -156,11 +156,19 @@ export class PackedPaths {
   #packForecast(forecast: readonly ParticleState[]): boolean {
     const anchor = Math.floor(this.tick);
     const seconds = (this.tick - anchor) * this.tickSeconds;
-    for (let row = 0; row < this.rowCount; row++) {
-      const particle = forecast.find((each) => each.row === row);
+    // A ball keeps its row, which holds how it is turned.
+    const unplaced = new Map(forecast.map((particle) => [particle.id, particle]));
+    const kept = Array.from(this.#ids.subarray(0, this.rowCount), (id) => {
+      const particle = unplaced.get(id);
+      unplaced.delete(id);
+      return particle;
+    });
+    const others = [...unplaced.values()];
+    kept.forEach((known, row) => {
+      const particle = known ?? others.pop();
       const position = particle?.position.map((x, axis) => x - particle.velocity[axis] * seconds);
       this.#pack(row, particle && Object.assign(new Path(), particle, { anchor, position }));
-    }
+    });
     this.#ends.fill(-Infinity);
     return false;
   }

@@ -7,6 +7,15 @@ import { MAX_TRAILS, POINTS_PER_TRAIL, Trails } from "../overlays/trails.js";
 import { colorOf, PackedPaths } from "./packed-paths.js";
 import type { RenderSettings } from "./render-settings.js";
 
+function haveSameLooks(first: readonly ParticleState[] = [], second: readonly ParticleState[] = []): boolean {
+  const isSame = ({ radius, color, group, position }: ParticleState, other: ParticleState) =>
+    radius === other.radius &&
+    color === other.color &&
+    group === other.group &&
+    position.every((x, axis) => x === other.position[axis]);
+  return first.length === second.length && first.every((particle, i) => isSame(particle, second[i]));
+}
+
 export class RenderState {
   readonly paths = new PackedPaths();
   readonly contacts = new ContactMarkers();
@@ -14,14 +23,17 @@ export class RenderState {
   #instant?: Instant;
   // The simulated time at which a ball last moved.
   #lastMovedAt = -Infinity;
-  #forecastKey?: string;
   #first?: ParticleState;
 
   constructor(private readonly follower: Follower) {}
 
   /** Simulated seconds. */
   get time(): number {
-    return (this.#instant?.tick ?? 0) / this.follower.replica.tickRate;
+    return (this.#instant?.forecastTick ?? this.#instant?.tick ?? 0) / this.follower.replica.tickRate;
+  }
+
+  get isForecast(): boolean {
+    return this.#instant?.forecast !== undefined;
   }
 
   /** Returns whether there is anything new to see. */
@@ -31,15 +43,15 @@ export class RenderState {
     const restarted = this.#instant !== undefined && instant.epoch !== this.#instant.epoch;
     if (restarted) this.contacts.clear();
     if (restarted || !trails) this.trails = new Trails();
+    const forecastBefore = this.#instant?.forecast;
     this.#instant = instant;
 
-    // Compare positions to a micrometre, since error smoothing never decays to exactly zero.
-    const key = instant.forecast
-      ?.flatMap(({ position, radius, color }) => [radius, color, ...position.map((x) => Math.round(1e6 * x))])
-      .join();
-    const repacked = this.paths.update(this.follower.replica, instant.tick, instant.forecast);
-    const changed = repacked || key !== this.#forecastKey;
-    this.#forecastKey = key;
+    const repacked = this.paths.update(
+      this.follower.replica,
+      instant.forecastTick ?? instant.tick,
+      instant.forecast,
+    );
+    const changed = repacked || !haveSameLooks(forecastBefore, instant.forecast);
     if (changed || this.paths.isAnimating) this.#lastMovedAt = this.time;
     if (!changed && (this.time === before || !(fading || this.paths.isAnimating))) return false;
     if (trails) this.#recordTrails(trailSeconds);
@@ -50,9 +62,13 @@ export class RenderState {
   *balls(maxCount = Infinity, tick = this.#instant?.tick): Generator<Ball> {
     const { replica } = this.follower;
     const forecast = this.#instant?.forecast;
-    if (forecast) return yield* forecast.map((particle) => this.#ballOf(particle));
     // A power of two, so that most trails carry on when the number of balls changes.
-    const stride = 2 ** Math.ceil(Math.log2(Math.max(replica.particleCount / maxCount, 1)));
+    const stride =
+      2 ** Math.ceil(Math.log2(Math.max((forecast?.length ?? replica.particleCount) / maxCount, 1)));
+    if (forecast) {
+      const shown = forecast.filter(({ id }) => (id - forecast[0].id) % stride === 0).slice(0, maxCount);
+      return yield* shown.map((particle) => this.#ballOf(particle));
+    }
     for (let row = 0, count = 0; row < replica.rowCount && count < maxCount; row += stride) {
       const particle = replica.particle(row, tick);
       if (!particle) continue;
@@ -65,8 +81,12 @@ export class RenderState {
   firstOf(group: string): Vector3 | undefined {
     const { replica, groups } = this.follower;
     const { tick, forecast } = this.#instant ?? {};
+    if (forecast) {
+      const member = forecast.find((particle) => groups[particle.group] === group);
+      return member && new Vector3(...member.position);
+    }
     const memberAt = (row: number) => {
-      const particle = forecast ? forecast.find((each) => each.row === row) : replica.particle(row, tick);
+      const particle = replica.particle(row, tick);
       return particle && groups[particle.group] === group ? particle : undefined;
     };
     let first = this.#first && this.#first.row < replica.rowCount ? memberAt(this.#first.row) : undefined;
