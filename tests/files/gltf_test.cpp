@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "clients/cpp/files/text.h"
+#include "clients/cpp/files/read_bytes.h"
 #include "tests/files/mesh_samples.h"
 
 namespace carom::files {

@@ -1,16 +1,11 @@
-// Reading bytes from a file and numbers from text. Failures throw BadValue.
+// Numbers from text, and text for messages. Failures throw BadValue.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace carom::files {
-
-// Reads a whole file or pipe, unless it has more than `max_bytes`.
-[[nodiscard]] std::string ReadBytes(const std::filesystem::path& path, std::size_t max_bytes);
 
 // Puts text in quotes for a message: shortened, and with unprintable characters escaped.
 [[nodiscard]] std::string Quote(std::string_view text);

@@ -8,8 +8,14 @@
 #include "clients/cpp/files/file_error.h"
 #include "clients/cpp/files/limits.h"
 #include "clients/cpp/files/meshes/triangulate.h"
+#include "proto/limits.h"
 
 namespace carom::files {
+
+void MeshBuilder::Reserve(std::size_t vertices, std::size_t triangles) {
+  mesh_.vertices.reserve(3 * std::min(vertices, kMaxMeshVertices));
+  mesh_.triangles.reserve(3 * std::min(triangles, kMaxMeshTriangles));
+}
 
 std::uint32_t MeshBuilder::AddVertex(const glm::dvec3& vertex) {
   CheckMeshSize(vertex_count() + 1, 0);

@@ -17,6 +17,9 @@ namespace carom::files {
 
 class MeshBuilder {
  public:
+  // Makes room for so many, or for the limits if those are lower.
+  void Reserve(std::size_t vertices, std::size_t triangles);
+
   // Returns the vertex's index.
   std::uint32_t AddVertex(const glm::dvec3& vertex);
 

@@ -45,8 +45,8 @@ class ObjReader {
       throw BadValue("no face follows the vertices");
     }
     if (highest_index_ > mesh_.vertex_count()) {
-      throw FileError(
-          source_.path, highest_index_line_,
+      source_.blamed_line = highest_index_line_;
+      throw BadValue(
           fmt::format("a face uses vertex {}, but the file has {}", highest_index_, mesh_.vertex_count()));
     }
   }
@@ -108,15 +108,16 @@ class ObjReader {
     if (index < -so_far) {
       throw BadValue(fmt::format("a face uses vertex {}, but only {} come before it", index, so_far));
     }
-    if (index < 0) return so_far + index;
+    if (index < 0) return static_cast<std::uint32_t>(so_far + index);
     if (static_cast<std::uint64_t>(index) > highest_index_) {
       highest_index_ = index;
       highest_index_line_ = text_.line();
     }
-    return index - 1;
+    // An index that does not fit is refused at the end, by `highest_index_`.
+    return static_cast<std::uint32_t>(index - 1);
   }
 
-  const MeshSource& source_;
+  MeshSource& source_;
   TextScanner& text_;
   MeshBuilder& mesh_;
   bool in_comment_ = false;

@@ -201,31 +201,26 @@ void ReadList(const Property& list, std::uint64_t vertex_count, Body& body,
   }
 }
 
-void ReadElement(const Element& element, std::uint64_t vertex_count, Body& body, MeshBuilder& mesh) {
+void ReadElement(const Element& element, std::uint64_t vertex_count, Body& body, MeshSource::Row& row,
+                 MeshBuilder& mesh) {
   const bool is_vertex = element.name == "vertex";
   const bool is_face = element.name == "face";
   std::vector<std::uint32_t> corners;
-  std::uint64_t row = 0;
-  try {
-    for (; row < element.count; ++row) {
-      glm::dvec3 vertex(0);
-      corners.clear();
-      for (const Property& property : element.properties) {
-        if (property.length_type) {
-          ReadList(property, vertex_count, body, corners);
-        } else if (property.use == Use::kNone) {
-          body.Skip(property.type);
-        } else {
-          vertex[static_cast<int>(property.use)] = body.Read(property.type);
-        }
+  for (; row.index < element.count; ++row.index) {
+    glm::dvec3 vertex(0);
+    corners.clear();
+    for (const Property& property : element.properties) {
+      if (property.length_type) {
+        ReadList(property, vertex_count, body, corners);
+      } else if (property.use == Use::kNone) {
+        body.Skip(property.type);
+      } else {
+        vertex[static_cast<int>(property.use)] = body.Read(property.type);
       }
-      body.EndRow();
-      if (is_vertex) mesh.AddVertex(vertex);
-      if (is_face) mesh.AddPolygon(corners);
     }
-  } catch (const BadValue& fault) {
-    throw BadValue(
-        fmt::format("{} ({} {} of {})", fault.what(), Quote(element.name), row + 1, element.count));
+    body.EndRow();
+    if (is_vertex) mesh.AddVertex(vertex);
+    if (is_face) mesh.AddPolygon(corners);
   }
 }
 
@@ -235,8 +230,11 @@ void ReadPly(MeshSource& source, MeshBuilder& mesh) {
   const Header header = ParseHeader(source.text);
   Body body(source.text, header.byte_order);
   for (const Element& element : header.elements) {
-    if (!element.properties.empty()) ReadElement(element, header.vertex_count, body, mesh);
+    if (element.properties.empty()) continue;
+    source.row = {.element = element.name, .index = 0, .count = element.count};
+    ReadElement(element, header.vertex_count, body, *source.row, mesh);
   }
+  source.row.reset();
   body.End();
 }
 

@@ -11,6 +11,7 @@
 
 #include "carom/v1/scene.pb.h"
 #include "clients/cpp/files/limits.h"
+#include "clients/cpp/files/read_bytes.h"
 #include "clients/cpp/files/scenes/document.h"
 #include "clients/cpp/files/scenes/fields.h"
 #include "clients/cpp/files/script_file.h"

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "clients/cpp/files/limits.h"
-#include "clients/cpp/files/text.h"
+#include "clients/cpp/files/read_bytes.h"
 
 namespace carom::files {
 namespace {
