@@ -14,7 +14,7 @@ add_custom_command(OUTPUT ${generated}
   COMMENT "Generating the web client's messages")
 
 # The modules need another compiler, and so a build of their own, which knows what is out of date.
-set(modules predictor)
+set(modules predictor meshes)
 set(wasm ${PROJECT_BINARY_DIR}/wasm)
 list(TRANSFORM modules REPLACE ".+" "${wasm}/\\0.wasm" OUTPUT_VARIABLE binaries)
 include(ExternalProject)

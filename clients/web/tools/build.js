@@ -12,6 +12,7 @@ import { galleryFiles } from "./gallery.js";
 const BUDGET_BYTES = 300_000;
 const EXTRAS = [
   { name: "physics, for a player,", script: "src/gen/predictor-wasm.ts", budget: 420_000 },
+  { name: "reader of OBJ, STL and PLY", script: "src/gen/meshes-wasm.ts", budget: 80_000 },
   { name: "decoder for Draco", script: DRACO_SCRIPT, budget: 120_000 },
 ];
 

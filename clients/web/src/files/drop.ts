@@ -1,10 +1,10 @@
 // What the files dropped on the page amount to. See "Dropping files on the page" in docs/reference/scenes.md.
 import type { Scene } from "../gen/carom/v1/scene_pb.js";
-import type { TriangleMesh } from "./geometry/mesh-builder.js";
+import type { MeshArrays } from "../lib/index.js";
 
 /** Sends a file to the server, and gives the hash that the server knows it by. A Connection is one. */
 export interface Uploader {
-  uploadMesh(mesh: TriangleMesh): Promise<string>;
+  uploadMesh(mesh: MeshArrays): Promise<string>;
   uploadAsset(bytes: Uint8Array): Promise<string>;
 }
 

@@ -3,7 +3,6 @@ import { create } from "@bufbuild/protobuf";
 
 import { MeshSchema } from "../gen/carom/v1/scene_pb.js";
 import type { Drop, Uploader } from "./drop.js";
-import type { TriangleMesh } from "./geometry/mesh-builder.js";
 import { DroppedFiles, extensionOf, readBytes } from "./input/dropped-files.js";
 import { BadValue, FileError } from "./input/errors.js";
 import { MAX_DOCUMENT_BYTES } from "./input/limits.js";
@@ -13,7 +12,7 @@ import { Document } from "./scene/document.js";
 import { nodeAt, readScene } from "./scene/reader.js";
 import { showerScene } from "./scene/shower.js";
 
-export type { Drop, TriangleMesh, Uploader };
+export type { Drop, Uploader };
 
 // The server allows 64. The rest is room for a suffix, should the name be taken.
 const MAX_NAME_LENGTH = 56;

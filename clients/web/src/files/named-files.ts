@@ -2,9 +2,8 @@
 import { create, isMessage } from "@bufbuild/protobuf";
 
 import { type Asset, type Mesh, MeshSchema, ScriptSchema } from "../gen/carom/v1/scene_pb.js";
-import { MAX_ASSET_BYTES } from "../lib/index.js";
+import { MAX_ASSET_BYTES, type MeshArrays } from "../lib/index.js";
 import type { Uploader } from "./drop.js";
-import type { TriangleMesh } from "./geometry/mesh-builder.js";
 import { type DroppedFiles, readBytes } from "./input/dropped-files.js";
 import { BadValue, FileError } from "./input/errors.js";
 import { readMeshFile } from "./mesh/mesh-file.js";
@@ -23,7 +22,7 @@ async function readAsset(file: File): Promise<Uint8Array> {
 }
 
 export class NamedFiles {
-  readonly #meshes = new Map<File | Mesh, Pending<TriangleMesh, Mesh>>();
+  readonly #meshes = new Map<File | Mesh, Pending<MeshArrays, Mesh>>();
   readonly #assets = new Map<File, Pending<Uint8Array, Asset>>();
 
   constructor(

@@ -82,6 +82,17 @@ test("a mesh file past the limit is refused unread", async () => {
   await assert.rejects(readDrop([huge]), { message: "a.stl: is larger than the limit of 2048 MiB" });
 });
 
+test("a mesh is read even where files have no streams, and an unreadable one says why", async (t) => {
+  const folder = { "a.obj": `${"# padding\n".repeat(300_000)}${CUBE_OBJ}` };
+  const streamed = await sceneInPage(folder);
+  t.mock.method(Blob.prototype, "stream", () => assert.fail("no streams"));
+  assert.deepEqual(await sceneInPage(folder), streamed);
+  t.mock.method(Blob.prototype, "arrayBuffer", () => Promise.reject(new Error("it has changed")));
+  for (const content of [CUBE_OBJ, ""]) {
+    assert.equal(await refusalInPage({ "a.obj": content }), "a.obj: cannot be read: Error: it has changed");
+  }
+});
+
 test("the session's name is the file's, made valid", async () => {
   for (const [file, name] of [
     ["pool.v2.YAML", "pool.v2"],

@@ -55,6 +55,52 @@ test("OBJ keeps doubles, continues lines, and drops unused vertices", async () =
   assert.deepEqual(triangles, [0, 1, 2]);
 });
 
+// The module and the command line have different C++ libraries, each with its own parser of numbers.
+test("numbers that are hard to round give the nearest double, as on the command line", async () => {
+  const random = seeded(3);
+  const digits = (count: number) => Array.from({ length: count }, () => Math.floor(10 * random())).join("");
+  const halfway = "1.00000000000000011102230246251565404236316680908203125";
+  const words = [
+    ...["9007199254740993", "9007199254740995", halfway, `${halfway}${"0".repeat(900)}1`, "1e23", "-0"],
+    ...["5e-324", "2.4703282292062328e-324", "1e-310", "2.2250738585072011e-308", "0e999999999999", "1e30"],
+    ...Array.from({ length: 9000 }, (_, at) => `${digits(1)}.${digits(at % 40)}1e${28 - (at % 311)}`),
+  ];
+  const lines = words.map((word) => `v ${word} 0 0\nf -1 -1 -1\n`);
+  const { vertices } = await agreedMesh({ "a.obj": lines.join("") });
+  assert.deepEqual(
+    vertices,
+    words.flatMap((word) => [Number(word), 0, 0]),
+  );
+  for (const word of [
+    "1e-999",
+    "2e-324",
+    "1.8e308",
+    "1e4294967296",
+    "1e-4294967296",
+    "1e",
+    "0x10",
+    ".",
+    "inf",
+  ]) {
+    await assertRefusedAlike({ "a.obj": `${TRIANGLE_OBJ}v 0 0 ${word}\n` });
+  }
+});
+
+test("counts do not wrap round in the module's 32 bits", async () => {
+  // At 50 bytes each, so many triangles would take 2^32 bytes more than the cube's twelve.
+  const stl = join(CUBE_BINARY_STL.slice(0, 80), longs(2 ** 31 + 12), CUBE_BINARY_STL.slice(84));
+  for (const folder of [
+    { "a.stl": stl },
+    { "a.obj": `${TRIANGLE_OBJ}f 1 2 -4294967297\n` },
+    { "a.ply": CUBE_PLY.replace("vertex 8", "vertex 4294967304") },
+    { "a.ply": CUBE_PLY.replace("4 0 3 2 1", "4294967300 0 3 2 1") },
+    { "a.ply": CUBE_PLY.replace("4 0 3 2 1", "4 0 3 2 4294967297") },
+    { "a.ply": CUBE_PLY.replace("end_header", "element more 4294967295\nproperty int a\nend_header") },
+  ]) {
+    await assertRefusedAlike(folder);
+  }
+});
+
 test("a mesh of several megabytes loses no word", async () => {
   const random = seeded(1);
   const vertex = () => `v ${random()} ${random()} ${random()}\n`;
@@ -161,6 +207,7 @@ test("a file of another kind, or one that ends in mid-line, is called that", asy
   for (const [folder, expected] of [
     [{ "a.stl": join(Buffer.of(0x89), "PNG\r\n", noise) }, /^a.stl: is a PNG picture, not a mesh$/],
     [{ "a.obj": join("PK\x03\x04", noise) }, /^a.obj: is a ZIP archive, not a mesh$/],
+    [{ "a.glb": join("%PDF-", noise) }, /^a.glb: is a PDF document, not a mesh$/],
     [{ "a.stl": noise }, /^a.stl: is not STL: /],
     [{ "a.obj": `${TRIANGLE_OBJ}v 1 2` }, cut],
     [{ "a.obj": `${TRIANGLE_OBJ}f 1 2 ` }, cut],

@@ -7,10 +7,10 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { create, fromBinary } from "@bufbuild/protobuf";
 
-import { readDrop, type TriangleMesh } from "../../src/files/index.js";
+import { readDrop } from "../../src/files/index.js";
 import { FileError } from "../../src/files/input/errors.js";
 import { type Mesh, MeshSchema, type Scene, SceneSchema } from "../../src/gen/carom/v1/scene_pb.js";
-import { assetHash } from "../../src/lib/index.js";
+import { assetHash, type MeshArrays } from "../../src/lib/index.js";
 import { program } from "../support/folders.js";
 import type { Content } from "./samples.js";
 
@@ -23,7 +23,7 @@ export function dropped(folder: Folder): File[] {
 
 /** With its meshes inline, as `carom scene` writes it. */
 export async function sceneInPage(folder: Folder): Promise<Scene> {
-  const uploads: TriangleMesh[] = [];
+  const uploads: MeshArrays[] = [];
   const drop = await readDrop(dropped(folder));
   const scene = await drop.scene({
     uploadMesh: async (mesh) => String(uploads.push(mesh) - 1),

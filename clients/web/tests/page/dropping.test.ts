@@ -81,6 +81,24 @@ inBrowser("starting a session from files", (test) => {
     }
   });
 
+  test("the mesh readers are fetched for an OBJ file, but not for glTF or to watch", async (rig) => {
+    const server = await rig.serve();
+    const fetches = () => rig.requests.filter((address) => address.includes("meshes-wasm")).length;
+    for (const [name, content, expected] of [
+      ["posed.gltf", sampleGltf("posed"), 0],
+      ["pyramid.obj", PYRAMID, 1],
+    ] as const) {
+      const page = await rig.open(server.url);
+      await says(page, /No sessions yet|1 session/);
+      await drop(page, "to start a session", { [name]: content });
+      await page.waitForURL(`${server.url}?session=${name.split(".")[0]}`);
+      await page.close();
+      assert.equal(fetches(), expected);
+    }
+    await reaches(await rig.open(`${server.url}?session=pyramid`), "Live");
+    assert.equal(fetches(), 1);
+  });
+
   test("a game is dropped with the folder of its script and its art", async (rig) => {
     const server = await rig.serve();
     const page = await rig.open(server.url);

@@ -4,12 +4,9 @@
 // content policy forbids.
 import type { Matrix4 } from "three";
 
-import type { MeshBuilder } from "../geometry/mesh-builder.js";
-import type { FindFile } from "../input/dropped-files.js";
-import { checkMeshSize, MAX_MESH_TRIANGLES } from "../input/limits.js";
-import type { Scanner } from "../input/scanner.js";
+import { MAX_MESH_TRIANGLES } from "../input/limits.js";
 import type { JsonObject } from "./json.js";
-import { loadModel, type Model } from "./model.js";
+import type { Model } from "./model.js";
 import { instancesOf, type Placement, placeMeshes, Skins } from "./nodes.js";
 import { Pose } from "./pose.js";
 import { Primitive, type SizeCheck } from "./primitive.js";
@@ -42,20 +39,6 @@ async function readPart(model: Model, entry: JsonObject, checkSize: SizeCheck): 
   return part;
 }
 
-function append({ primitive: { elements, triangles }, pose, transform }: Copy, mesh: MeshBuilder): void {
-  const first = mesh.vertexCount;
-  const mirrored = elements.map((element) => {
-    const vertex = pose.place(element, transform);
-    mesh.addVertex(vertex.x, vertex.y, vertex.z);
-    return vertex.mirrored;
-  });
-  for (let at = 0; at < triangles.length; at += 3) {
-    const [a, b, c] = [first + triangles[at], first + triangles[at + 1], first + triangles[at + 2]];
-    // A mirror turns the order of the corners round, and the front must stay the front.
-    mesh.addPolygon(mirrored[triangles[at]] ? [a, c, b] : [a, b, c]);
-  }
-}
-
 function* copy(model: Model, uses: readonly [Placement, Part][]): Generator<Copy> {
   const skins = new Skins(model);
   for (const [placement, part] of uses) {
@@ -72,8 +55,15 @@ function* copy(model: Model, uses: readonly [Placement, Part][]): Generator<Copy
   }
 }
 
-/** All that the default scene draws, once `checkSize` has passed its totals. */
-export async function copiesOf(model: Model, checkSize: SizeCheck): Promise<Iterable<Copy>> {
+/** All that the default scene draws. Its copies can be gone through once. */
+interface Drawing {
+  readonly copies: Iterable<Copy>;
+  readonly vertexCount: number;
+  readonly triangleCount: number;
+}
+
+/** Makes no copy before `checkSize` has passed the totals. */
+export async function drawingOf(model: Model, checkSize: SizeCheck): Promise<Drawing> {
   // One mesh used many times makes a small file large, so count before copying.
   const parts = new Map<number, Part>();
   const uses: [Placement, Part][] = [];
@@ -89,9 +79,5 @@ export async function copiesOf(model: Model, checkSize: SizeCheck): Promise<Iter
     checkSize((vertices += copies * part.vertices), (triangles += copies * part.triangles));
     uses.push([placement, part]);
   }
-  return copy(model, uses);
-}
-
-export async function readGltf({ bytes }: Scanner, mesh: MeshBuilder, findFile: FindFile): Promise<void> {
-  for (const each of await copiesOf(await loadModel(bytes, findFile), checkMeshSize)) append(each, mesh);
+  return { copies: copy(model, uses), vertexCount: vertices, triangleCount: triangles };
 }

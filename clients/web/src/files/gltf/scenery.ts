@@ -2,7 +2,7 @@
 import { Matrix3, Vector2, Vector3 } from "three";
 
 import { BadValue } from "../input/errors.js";
-import { type Copy, copiesOf } from "./gltf.js";
+import { type Copy, drawingOf } from "./gltf.js";
 import { DEFAULT_MATERIAL, type Material, readImage, readMaterial } from "./material.js";
 import { loadModel, type Model } from "./model.js";
 
@@ -86,7 +86,8 @@ export async function readScenery(file: Uint8Array): Promise<Scenery> {
     throw new BadValue("needs another file: export it as one GLB");
   });
   const byMaterial = new Map<number | undefined, Copy[]>();
-  for (const copy of await copiesOf(model, checkSize)) {
+  const drawing = await drawingOf(model, checkSize);
+  for (const copy of drawing.copies) {
     const { material } = copy.primitive;
     if (!byMaterial.has(material)) byMaterial.set(material, []);
     byMaterial.get(material)!.push(copy);

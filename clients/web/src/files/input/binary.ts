@@ -12,7 +12,6 @@ export const UINT16: NumberType = { size: 2, read: (view, at, little) => view.ge
 export const INT32: NumberType = { size: 4, read: (view, at, little) => view.getInt32(at, little) };
 export const UINT32: NumberType = { size: 4, read: (view, at, little) => view.getUint32(at, little) };
 export const FLOAT32: NumberType = { size: 4, read: (view, at, little) => view.getFloat32(at, little) };
-export const FLOAT64: NumberType = { size: 8, read: (view, at, little) => view.getFloat64(at, little) };
 
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);

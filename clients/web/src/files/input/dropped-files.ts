@@ -3,17 +3,51 @@
 import { BadValue, quote } from "./errors.js";
 import { MEBIBYTE } from "./limits.js";
 
+const PIECE_BYTES = MEBIBYTE;
+
 /** The extension of a file's name in lower case, with its dot. Empty if there is none. */
 export function extensionOf(file: File): string {
   return /\.[^.]*$/.exec(file.name)?.[0].toLowerCase() ?? "";
 }
 
-export async function readBytes(file: Blob, maxBytes: number): Promise<Uint8Array> {
+export function checkFileSize(file: Blob, maxBytes: number): void {
   if (file.size > maxBytes) throw new BadValue(`is larger than the limit of ${maxBytes / MEBIBYTE} MiB`);
+}
+
+export async function readBytes(file: Blob, maxBytes: number): Promise<Uint8Array> {
+  checkFileSize(file, maxBytes);
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch (fault) {
     throw new BadValue(`cannot be read: ${String(fault)}`);
+  }
+}
+
+/** Leaves no garbage, since one buffer carries every piece. */
+async function streamInto(room: Uint8Array, file: Blob): Promise<void> {
+  const reader = file.stream().getReader({ mode: "byob" });
+  let buffer = new ArrayBuffer(Math.min(room.length, PIECE_BYTES));
+  for (let at = 0; at < room.length;) {
+    const { done, value } = await reader.read(new Uint8Array(buffer));
+    if (done) throw new Error("the stream ended early");
+    room.set(value, at);
+    at += value.length;
+    buffer = value.buffer;
+  }
+  await reader.cancel();
+}
+
+/** Fills `room`, which has the file's size, piece by piece, so that the file is never in memory twice. */
+export async function readInto(room: Uint8Array, file: Blob): Promise<void> {
+  // A file that is gone may pass for an empty one, until it is read.
+  if (room.length === 0) await readBytes(file, 0);
+  try {
+    await streamInto(room, file);
+  } catch {
+    // Not every browser has such a reader, and a stream that fails does not say why.
+    for (let at = 0; at < room.length; at += PIECE_BYTES) {
+      room.set(await readBytes(file.slice(at, at + PIECE_BYTES), PIECE_BYTES), at);
+    }
   }
 }
 

@@ -5,16 +5,6 @@ const MAX_QUOTED_LENGTH = 60;
 /** A fault found by code that does not know where its input came from. The caller adds the place. */
 export class BadValue extends Error {}
 
-/** A fault that came to light only after its line was left. */
-export class BadLine extends BadValue {
-  constructor(
-    readonly line: number,
-    problem: string,
-  ) {
-    super(problem);
-  }
-}
-
 /** Follows a fault at the very end of a text whose last line is unfinished. */
 export const SEEMS_CUT_OFF = "; the file ends in mid-line, so it seems to be cut off";
 

@@ -7,7 +7,6 @@ export const MAX_MESH_FILE_BYTES = 2048 * MEBIBYTE;
 export const MAX_MESH_TRIANGLES = 5_000_000;
 export const MAX_MESH_VERTICES = 3 * MAX_MESH_TRIANGLES;
 export const MAX_MESH_COORDINATE = 1e30;
-export const MAX_POLYGON_CORNERS = 20_000;
 
 export const MAX_SCRIPT_BYTES = 256 * 1024;
 
