@@ -42,7 +42,7 @@ list(FILTER sources EXCLUDE REGEX "\\.pyc?$")
 set(folder ${PROJECT_BINARY_DIR}/share/carom/web)
 add_custom_command(OUTPUT ${folder}/index.html
   COMMAND node tools/build.js ${folder}
-  DEPENDS ${sources} ${generated} tools/build.js tools/gallery.js tsconfig.json
+  DEPENDS ${sources} ${generated} tools/build.js tools/gallery.js tools/wasm-notices.js tsconfig.json
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the web viewer"
   VERBATIM)

@@ -6,6 +6,7 @@ import { build } from "esbuild";
 import { DRACO_FOLDER, DRACO_SCRIPT, dracoPlugin } from "./draco-plugin.js";
 import { packageFolder } from "./folders.js";
 import { galleryFiles } from "./gallery.js";
+import { wasmNotices } from "./wasm-notices.js";
 
 // After gzip: the viewer with its lazy chunks, and the parts that only some pages ever load.
 // The gallery's files are not counted: a session's page loads none of them.
@@ -63,7 +64,7 @@ function notices(metafile) {
   const folders = [...new Set(sources.map(packageOf))].filter(Boolean).sort();
   const texts = folders.map((folder) => noticeOf(folder, sourcesIn(folder)));
   // Draco comes in three.js's package, under a licence of its own.
-  return [...texts, read(DRACO_FOLDER, "README.md")].join(`\n\n${"=".repeat(80)}\n\n`);
+  return [...texts, read(DRACO_FOLDER, "README.md"), ...wasmNotices()].join(`\n\n${"=".repeat(80)}\n\n`);
 }
 
 // Chunks are named by their content, so old ones would pile up. Only files that we wrote are removed.
