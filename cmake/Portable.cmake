@@ -15,7 +15,13 @@ endif()
 
 include_directories(${CAROM_ROOT})
 add_compile_options(-O2 -ffile-prefix-map=${CAROM_ROOT}/= -ffp-contract=off -fno-math-errno)
-add_compile_definitions(NDEBUG CAROM_NO_THREADS HWY_COMPILE_ONLY_STATIC XXH_INLINE_ALL)
+add_compile_definitions(NDEBUG CAROM_NO_THREADS XXH_INLINE_ALL)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
+  # Debian's Highway has no vectors of doubles there, and plain numbers are quicker than its emulated ones.
+  add_compile_definitions(HWY_COMPILE_ONLY_SCALAR)
+else()
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
+endif()
 # The machine's own headers come last, after the target's C library.
 find_path(CAROM_BOOST boost/version.hpp HINTS ${CAROM_ROOT}/build-boost/usr/include /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 find_path(CAROM_HEADERS glm/vec3.hpp HINTS /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)

@@ -12,7 +12,7 @@ namespace carom::client {
 struct Course {
   std::uint64_t particle = 0;
   double radius = 0;
-  // Zero for the ball that is struck, one for a ball that it hits, and so on.
+  // Zero for the ball that is struck, one for a ball that it hits, and more for those that move after them.
   int generation = 0;
   std::vector<Vec3> points;
 };

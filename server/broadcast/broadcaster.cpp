@@ -15,6 +15,8 @@ namespace {
 constexpr std::chrono::seconds kInfoInterval{1};
 // For viewers that wait for a loader, when no tick comes sooner.
 constexpr std::chrono::milliseconds kRetryInterval{2};
+// Frames a second. A player who predicts computes every tick anyway, so more would only cost bytes.
+constexpr double kMaxPredictingRate = 60;
 
 bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
   return a.paused() == b.paused() && a.waiting() == b.waiting() && a.time_scale() == b.time_scale() &&
@@ -269,7 +271,10 @@ void Broadcaster::Send(Viewer& viewer, const FrameCache& cache, DeferredFrames* 
     viewer.deferred = deferred->Add(viewer.outbox, std::move(make));
   }
   viewer.revision = revision();
-  viewer.next_frame = NextOnGrid(cache.moment, viewer.max_rate);
+  const bool is_capped = viewer.exact.has_world() &&
+                         cache.info.tick_rate() * cache.info.time_scale() > kMaxPredictingRate &&
+                         (viewer.max_rate == 0 || viewer.max_rate > kMaxPredictingRate);
+  viewer.next_frame = NextOnGrid(cache.moment, is_capped ? kMaxPredictingRate : viewer.max_rate);
   metrics_.frames.Increment();
   const std::optional<TimePoint> behind_since = std::exchange(viewer.behind_since, std::nullopt);
   metrics_.viewer_lag_seconds.Observe(behind_since ? Seconds(clock_.Now() - *behind_since).count() : 0);

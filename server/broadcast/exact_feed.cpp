@@ -80,7 +80,8 @@ std::string ExactFeed::Read(Reader& reader, int seat, std::uint64_t settled, Tim
 
   std::string rights = Encode(RightsOf(seat, simulation_.game(), simulation_.catalog(), world.tick_rate()));
   if (rights != reader.rights_) bytes += reader.rights_ = std::move(rights);
-  if (std::exchange(reader.settled_, settled) != settled) AppendRecord(prediction::Settled{settled}, bytes);
+  if (const std::uint64_t rise = settled - std::exchange(reader.settled_, settled); rise != 0)
+    AppendRecord(prediction::Settled{rise}, bytes);
   AppendAnnouncement(reader, bytes);
   AppendRecord(prediction::ChecksumOf(world), bytes);
   return bytes;

@@ -23,6 +23,7 @@ class ExactFeed {
    public:
     // Takes a FollowRequest's `exact`.
     void Ask(std::uint64_t version);
+    [[nodiscard]] bool has_world() const { return log_ != nullptr; }
     // When it may have the world that it is waiting for.
     [[nodiscard]] std::optional<TimePoint> keyframe_due() const {
       return is_waiting_ ? std::optional(next_keyframe_) : std::nullopt;

@@ -69,8 +69,8 @@ class Predicted : public Scripted {
   }
   void Draw() {
     predictor.Expect(unacknowledged);
-    const auto present = static_cast<double>(tick());
-    is_shown = predictor.Display({now, std::max(present - kDelay - 1.5, 0.0), ahead(), 60}, picture);
+    const double behind = static_cast<double>(tick()) - static_cast<double>(frames.size()) - 1.5;
+    is_shown = predictor.Display({now, std::max(behind, 0.0), ahead(), 60}, picture);
   }
 
   [[nodiscard]] physics::Tick tick() const { return simulation->world().tick(); }

@@ -94,12 +94,12 @@ TEST_F(Predicted, AThrowThatIsALittleTooSoonWaitsItsTurnAndOneThatIsSoonerIsDrop
 TEST_F(Predicted, AnInputShowsInAPictureOfTheSameMomentAndIsNoCorrection) {
   Open(kTwoSteered);
   Advance(40);
+  const std::uint64_t rollbacks = predictor.figures().rollbacks;
   Send("steer { force: [6, 0, 0] }");
   Draw();
   // The picture is half a tick past the input.
   EXPECT_NEAR(picture.balls[0].state.velocity.x, 6 * 0.5 / 60, 1e-12);
   EXPECT_EQ(predictor.figures().correction, 0);
-  const std::uint64_t rollbacks = predictor.figures().rollbacks;
   EXPECT_EQ(Advance(60), 0);
   EXPECT_EQ(predictor.figures().rollbacks, rollbacks) << "the server did only what was expected";
 }
@@ -161,6 +161,20 @@ TEST_F(Predicted, ASeatThatCannotActEasesBackToWhatIsKnown) {
   EXPECT_GT(picture.balls[1].state.position.x, 0.1);
 }
 
+TEST_F(Predicted, AStallWhileItEasesBackNeverRunsTimeBackwards) {
+  Open(kTwoSteered);
+  ASSERT_EQ(Apply("set_state { id: 1 velocity: [1, 0, 0] }"), "");
+  Advance(40);
+  ASSERT_EQ(Apply("change_seat { seat: 'a' rights { steer: false } }"), "");
+  Advance(110);
+  is_stalled = true;
+  for (int frame = 0; frame < 20; ++frame) {
+    const double before = picture.tick;
+    EXPECT_EQ(Advance(1), 0);
+    EXPECT_GE(picture.tick, before);
+  }
+}
+
 TEST_F(Predicted, WhatAScriptPutsOffIsForeseenUnlessItIsCancelled) {
   Open(std::string(kTwoSteered) + "colliders { name: 'lift' sphere {} position: [0, -9, 0] }", R"(
     function on_start() carom.after(0.5, "beat") carom.after(2.75, "stop") end
@@ -188,7 +202,7 @@ TEST_F(Predicted, EveryCommandKeepsTheCopyBitForBit) {
            "change_particle { id: 3 radius: 0.08 mass: 4 material { diffuse: 0.5 } }",
            "set_state { id: 4 velocity: [0, 5, 0] }",
            "remove { group: 'more' }",
-           "add_emitter { name: 'tap' rate: 2 speed: 1 cone: 30 particle { position: [0, 4, 0] lifetime: 0.6 "
+           "add_emitter { name: 'tap' rate: 2 cone: 30 particle { speed: 1 position: [0, 4, 0] lifetime: 0.6 "
            "} }",
            "add_collider { name: 'shelf' plane {} one_sided: true position: [0, 1, 0] }",
            "change_collider { collider { name: 'shelf' } changes { position: [0, 1.2, 0] } }",

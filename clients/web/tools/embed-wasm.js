@@ -1,5 +1,5 @@
-// Makes a TypeScript module of a WebAssembly one: node tools/embed-wasm.js IN.wasm OUT.ts. As text in a module,
-// it works with every bundler and in Node.js, and nobody has to serve another kind of file.
+// Makes a TypeScript module of a WebAssembly one: node tools/embed-wasm.js IN.wasm OUT.ts.
+// As text, it works with every bundler and in Node.js, and nobody has to serve another kind of file.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { gzipSync } from "node:zlib";

@@ -1,8 +1,8 @@
 // Plain data to bytes and back, bit for bit, whatever the size of a pointer.
 //
-// A struct is its fields in order, so a new field of the physics needs no line here. Every number is a
-// varint. A double's bytes are reversed first, which makes zero and round numbers short. This is no stored
-// format: it changes with the physics, and kExactVersion with it.
+// A struct is its fields in order, so a new field of the physics needs no line here. A whole number is a
+// varint. A double is a count and that many of its bytes, from the top, so zero and round numbers are short.
+// This is no stored format: it changes with the physics, and kExactVersion with it.
 #pragma once
 
 #include <bit>
@@ -42,7 +42,11 @@ class ArchiveWriter {
       boost::pfr::for_each_field(value, [this](const auto& field) { this->Write(field); });
     }
   }
-  void Write(double value) { Write(__builtin_bswap64(std::bit_cast<std::uint64_t>(value))); }
+  void Write(double value) {
+    auto rest = std::bit_cast<std::uint64_t>(value);
+    Write(sizeof rest - std::countr_zero(rest) / 8);
+    for (; rest != 0; rest <<= 8) bytes_.push_back(static_cast<char>(rest >> 56));
+  }
   void Write(const geometry::Vec3& v) { WriteEach(v.x, v.y, v.z); }
   void Write(const glm::dmat3& m) { WriteEach(m[0], m[1], m[2]); }
   void Write(const geometry::Pose& pose) { WriteEach(pose.position(), pose.rotation()); }
@@ -113,7 +117,12 @@ class ArchiveReader {
     }
   }
   void Read(double& value) {
-    value = std::bit_cast<double>(__builtin_bswap64(Next<std::uint64_t>()));
+    std::uint64_t bits = 0;
+    const std::size_t size = ReadCount(sizeof bits);
+    for (std::size_t i = 0; i < size; ++i)
+      bits |= std::uint64_t{static_cast<std::uint8_t>(rest_[i])} << (56 - 8 * i);
+    rest_.remove_prefix(size);
+    value = std::bit_cast<double>(bits);
     if (!std::isnan(value)) return;
     value = 0;
     Fail();
@@ -191,8 +200,8 @@ class ArchiveReader {
     return 0;
   }
   // Every item takes a byte at least.
-  [[nodiscard]] std::size_t ReadCount() {
-    const auto count = static_cast<std::size_t>(ReadVarint(kMaxCount));
+  [[nodiscard]] std::size_t ReadCount(std::size_t most = kMaxCount) {
+    const auto count = static_cast<std::size_t>(ReadVarint(most));
     if (count > rest_.size()) Fail();
     return has_failed_ ? 0 : count;
   }

@@ -80,7 +80,7 @@ bool Predictor::Restart(Keyframe keyframe) {
 void Predictor::NoteTeleport(const physics::Change& change) {
   const physics::World& world = rollback_->confirmed();
   // Until there has been a picture there is nothing to glide from, and nobody would empty the notes.
-  if (!smoother_.has_shown() || !CanApply(change, world)) return;
+  if (!smoother_.shown_tick() || !CanApply(change, world)) return;
   if (const auto* replace = std::get_if<physics::change::ReplaceCollider>(&change)) {
     if (replace->made.pose.position() != world.SteadyMotionOf(replace->collider).pose.position())
       smoother_.NoteTeleport(replace->collider);
@@ -115,7 +115,10 @@ bool Predictor::Display(const DisplayClocks& clocks, Picture& picture) {
     lead_share_ = std::clamp(lead_share_ + elapsed / (expected.rights.empty() ? -kEaseSeconds : kGainSeconds),
                              0.0, 1.0);
   }
-  if (!Sample(std::lerp(clocks.behind, clocks.ahead + 1, lead_share_), picture)) return false;
+  double tick = std::lerp(clocks.behind, clocks.ahead + 1, lead_share_);
+  // `behind` stands while no frame comes, and easing back would then run time backwards.
+  if (clocks.ticks_per_second > 0) tick = std::max(tick, smoother_.shown_tick().value_or(0));
+  if (!Sample(tick, picture)) return false;
   const double speed = std::max(clocks.ticks_per_second, rollback_->confirmed().tick_rate());
   smoother_.Apply(rollback_->timeline(), elapsed, kFastestClock * elapsed * speed + 1, picture);
   figures_.correction = smoother_.correction();

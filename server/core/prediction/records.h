@@ -17,7 +17,7 @@ namespace carom::prediction {
 
 // Stands for this physics and these records. A server gives exact state only to a client with the same.
 // It is a digest of test scenes, and the test fails with the new number whenever that must change.
-inline constexpr std::uint64_t kExactVersion = 0x256C026B2C04C78E;
+inline constexpr std::uint64_t kExactVersion = 0x79256600AE222EF4;
 
 // A larger world is not predicted.
 inline constexpr std::size_t kMaxPredictedParticles = 1000;
@@ -40,9 +40,9 @@ struct Checksum {
   std::uint32_t bits = 0;
 };
 
-// The seat's inputs up to this one have been applied or refused. Their acks may come later.
+// More of the seat's inputs have been applied or refused. Their acks may come later.
 struct Settled {
-  std::uint64_t sequence = 0;
+  std::uint64_t rise = 0;  // Of the latest one's sequence number, which a keyframe sets to zero.
 };
 
 struct TimedChange {

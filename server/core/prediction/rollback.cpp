@@ -8,6 +8,8 @@ namespace {
 
 // Confirmed ticks that stay in the timeline, for a display that runs behind the stream.
 constexpr physics::Tick kTicksOfHistory = 64;
+// A picture is up to two ticks past the player's next input.
+constexpr std::size_t kTicksWithStart = 2;
 
 std::uint64_t ParticlesSpawnedBy(const physics::Change& change) {
   const auto* spawn = std::get_if<physics::change::SpawnClouds>(&change);
@@ -42,7 +44,7 @@ bool Rollback::Confirm(Record record, const ShouldYield& should_yield) {
   if (const auto* checksum = std::get_if<Checksum>(&record))
     return checksum->bits == ChecksumOf(confirmed_).bits;
   if (const auto* settled = std::get_if<Settled>(&record)) {
-    settled_ = settled->sequence;
+    settled_ += settled->rise;
     std::erase_if(expectations_.inputs, [&](const Input& input) { return input.sequence <= settled_; });
     return true;
   }
@@ -89,7 +91,7 @@ bool Rollback::ConfirmAnnouncement(Announcement announcement) {
   announced.resize(announcement.kept);
   for (TimedChange& added : announcement.added) {
     if (!IsAffordable(added.change, confirmed_)) return false;
-    if (added.tick < timeline_.end()) DropGuess();
+    DropGuessFrom(added.tick);
     announced.push_back(std::move(added));
   }
   return true;
@@ -103,9 +105,8 @@ void Rollback::Expect(std::span<const Input> unacknowledged) {
   const std::vector<Input>& after = expectations_.inputs;
   const auto [old, fresh] = std::ranges::mismatch(before, after);
   if (old != before.end() || fresh != after.end()) ++revision_;
-  if ((old != before.end() && old->tick < timeline_.end()) ||
-      (fresh != after.end() && fresh->tick < timeline_.end()))
-    DropGuess();
+  if (old != before.end()) DropGuessFrom(old->tick);
+  if (fresh != after.end()) DropGuessFrom(fresh->tick);
 }
 
 bool Rollback::GuessUntil(physics::Tick tick, const ShouldYield& should_yield) {
@@ -114,12 +115,26 @@ bool Rollback::GuessUntil(physics::Tick tick, const ShouldYield& should_yield) {
       guess_ = CopyToGuess(confirmed_);
       ++rollbacks_;
     }
-    const std::string changes =
-        (guessed_.empty() ? confirmed_changes_ : "") + expectations_.ApplyDue(*guess_);
+    GuessedTick guessed;
+    if (tick - timeline_.end() <= kTicksWithStart) guessed.start = guess_->Snapshot();
+    guessed.changes = (guessed_.empty() ? confirmed_changes_ : "") + expectations_.ApplyDue(*guess_);
     if (should_yield() || !timeline_.Step(*guess_, should_yield)) return false;
-    guessed_.push_back({changes, guess_->Hash()});
+    guessed.hash = guess_->Hash();
+    if (guessed_.size() >= kTicksWithStart) guessed_[guessed_.size() - kTicksWithStart].start.reset();
+    guessed_.push_back(std::move(guessed));
   }
   return true;
+}
+
+void Rollback::DropGuessFrom(physics::Tick tick) {
+  if (tick >= timeline_.end()) return;
+  if (tick <= confirmed_.tick()) return DropGuess();
+  const auto kept = static_cast<std::size_t>(tick - confirmed_.tick());
+  std::optional<physics::WorldSnapshot>& start = guessed_[kept].start;
+  if (!start) return DropGuess();
+  guess_.emplace(*std::move(start));
+  guessed_.resize(kept);
+  timeline_.ForgetAfter(tick);
 }
 
 void Rollback::DropGuess() {

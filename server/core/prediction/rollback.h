@@ -41,19 +41,23 @@ class Rollback {
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   // Rises whenever anything but the passing of ticks has changed what lies ahead.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
-  // How often a guess has been made.
+  // How often a guess has been made from the confirmed world.
   [[nodiscard]] std::uint64_t rollbacks() const { return rollbacks_; }
 
  private:
   struct GuessedTick {
     std::string changes;     // As records: those made before its step.
     std::uint64_t hash = 0;  // Of the world after its step.
+    // Before its changes. Only the latest few ticks have one, since that is where the player's new inputs go.
+    std::optional<physics::WorldSnapshot> start;
   };
 
   [[nodiscard]] bool ConfirmChange(const physics::Change& change);
   [[nodiscard]] bool ConfirmTick(const ShouldYield& should_yield);
   [[nodiscard]] bool ConfirmAnnouncement(Announcement announcement);
   void DropGuess();
+  // Keeps as much of the guess as it can, but nothing from that tick's changes on.
+  void DropGuessFrom(physics::Tick tick);
 
   physics::World confirmed_;
   std::string confirmed_changes_;  // As records: those made since its last step.

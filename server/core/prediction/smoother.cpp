@@ -13,12 +13,6 @@ constexpr double kFadeSeconds = 0.07;
 // Metres and radians. A smaller offset is dropped, so that a scene at rest comes to be drawn at rest.
 constexpr double kLeastOffset = 1e-7;
 
-template <class Body>
-const Body* FindBody(const std::vector<Body>& bodies, decltype(Body::id) id) {
-  const auto found = std::ranges::lower_bound(bodies, id, {}, &Body::id);
-  return found != bodies.end() && found->id == id ? &*found : nullptr;
-}
-
 bool IsSamePlace(const ShownBall& a, const ShownBall& b) { return a.state.position == b.state.position; }
 
 bool IsSamePlace(const ShownCollider& a, const ShownCollider& b) {

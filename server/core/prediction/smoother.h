@@ -21,7 +21,9 @@ class Smoother {
   // can have moved on by at most `most_ticks` since then: any more is a jump too.
   void Apply(const Timeline& timeline, double elapsed, double most_ticks, Picture& picture);
 
-  [[nodiscard]] bool has_shown() const { return shown_.has_value(); }
+  [[nodiscard]] std::optional<double> shown_tick() const {
+    return shown_ ? std::optional(shown_->tick) : std::nullopt;
+  }
   // The longest jump that the latest picture hid, in metres.
   [[nodiscard]] double correction() const { return correction_; }
 

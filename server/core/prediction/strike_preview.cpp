@@ -38,6 +38,7 @@ void StrikePreview::Continue(const ShouldYield& should_yield) {
     if (is_in_step_) return;
     if (world_.tick() <= strike_tick_) continue;
     for (const physics::Event& impact : world_.events().list) FollowImpact(impact);
+    FollowWakingBalls();
     preview_.is_complete = !ExtendCourses() || world_.tick() >= last_tick_;
     if (should_yield()) return;
   }
@@ -51,10 +52,29 @@ void StrikePreview::Strike() {
   Apply(*change, world_);
   last_tick_ = strike_tick_ + static_cast<physics::Tick>(std::round(
                                   std::min(right->preview_seconds, kMaxPreviewSeconds) * world_.tick_rate()));
-  const physics::Slot slot = *world_.Find(strike_.particle);
-  preview_.courses.push_back(
-      {strike_.particle, world_.BodyOf(slot).radius, 0, {world_.StateOf(slot).position}});
+  const physics::Slot struck = *world_.Find(strike_.particle);
+  AddCourse(struck, 0, world_.StateOf(struck).position);
+  for (physics::Slot slot = 0; slot < world_.slot_count(); ++slot) {
+    if (world_.IsOccupied(slot) && IsStill(world_.PathOf(slot).motion))
+      still_.emplace_back(world_.IdOf(slot), world_.StateOf(slot).position);
+  }
+}
+
+void StrikePreview::AddCourse(physics::Slot slot, int generation, const Vec3& start) {
+  preview_.courses.push_back({world_.IdOf(slot), world_.BodyOf(slot).radius, generation, {start}});
   headings_.emplace_back(0);
+}
+
+// A ball in a rack or a pile is pushed through lasting contact, with no impact of its own.
+void StrikePreview::FollowWakingBalls() {
+  std::erase_if(still_, [&](const auto& ball) {
+    const auto& [id, position] = ball;
+    const std::optional<physics::Slot> slot = world_.Find(id);
+    if (slot && world_.StateOf(*slot).position == position) return false;
+    if (slot && std::ranges::count(preview_.courses, id, &Course::particle) == 0)
+      AddCourse(*slot, 2, position);
+    return true;
+  });
 }
 
 void StrikePreview::FollowImpact(const physics::Event& impact) {
@@ -69,10 +89,8 @@ void StrikePreview::FollowImpact(const physics::Event& impact) {
       Extend(index, impact.position + impact.normal * (side * courses[index].radius));
     } else if (const std::optional<physics::Slot> slot =
                    id == physics::ParticleId{} ? std::nullopt : world_.Find(id)) {
-      const double radius = world_.BodyOf(*slot).radius;
-      courses.push_back(
-          {id, radius, courses[cause].generation + 1, {impact.position + impact.normal * (side * radius)}});
-      headings_.emplace_back(0);
+      AddCourse(*slot, courses[cause].generation + 1,
+                impact.position + impact.normal * (side * world_.BodyOf(*slot).radius));
     }
   }
 }

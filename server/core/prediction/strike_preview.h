@@ -1,6 +1,7 @@
 // Plays a strike out in a copy of the world, a little at a time.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "server/core/prediction/rollback.h"
@@ -11,7 +12,7 @@ namespace carom::prediction {
 struct Course {
   physics::ParticleId particle{};
   double radius = 0;
-  // Zero for the ball that is struck, one for a ball that it hits, and so on.
+  // Zero for the ball that is struck, one for a ball that it hits, and more for those that move after them.
   int generation = 0;
   std::vector<Vec3> points;
 };
@@ -39,6 +40,8 @@ class StrikePreview {
  private:
   void Strike();
   void FollowImpact(const physics::Event& impact);
+  void FollowWakingBalls();
+  void AddCourse(physics::Slot slot, int generation, const Vec3& start);
   // Returns whether any of the courses' balls still moves.
   [[nodiscard]] bool ExtendCourses();
   void Extend(std::size_t course, const Vec3& centre);
@@ -51,6 +54,8 @@ class StrikePreview {
   bool is_timeless_;
   bool is_in_step_ = false;
   Preview preview_;
+  std::vector<std::pair<physics::ParticleId, Vec3>>
+      still_;                   // The balls that have not moved since the strike.
   std::vector<Vec3> headings_;  // For each course: the direction in which its last stretch set out.
 };
 

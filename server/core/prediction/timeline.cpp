@@ -45,17 +45,19 @@ bool Timeline::Step(physics::World& world, const std::function<bool()>& should_y
 
   space_ = world.flight().space();
   moves.balls.reserve(starts.size());
-  for (const ShownBall& start : starts) {
-    const std::optional<physics::Slot> slot = world.Find(start.id);
-    if (!slot) continue;
-    BallMove move{.start = start, .bend = start.state, .end = world.StateOf(*slot)};
-    if (const physics::Path& path = world.PathOf(*slot);
-        path.tick == tick && path.offset > 0 && path.offset < tick_seconds_) {
+  for (const ShownBall& end : BallsOf(world)) {
+    const physics::Path& path = world.PathOf(*world.Find(end.id));
+    const physics::State path_start{path.arc.position, path.arc.velocity, end.state.spin};
+    BallMove move{.start = end, .end = end.state};
+    // An emitter's ball is new in this tick.
+    const ShownBall* start = FindBody(starts, end.id);
+    move.bend = move.start.state = start != nullptr ? start->state : path_start;
+    if (path.tick == tick && path.offset > 0 && path.offset < tick_seconds_) {
       move.bend_share = path.offset / tick_seconds_;
-      move.bend = {path.arc.position, path.arc.velocity, move.end.spin};
+      move.bend = path_start;
     }
     if (space_.is_periodic()) {
-      move.bend.position -= space_.Excess(move.bend.position - start.state.position);
+      move.bend.position -= space_.Excess(move.bend.position - move.start.state.position);
       move.end.position -= space_.Excess(move.end.position - move.bend.position);
     }
     moves.balls.push_back(move);

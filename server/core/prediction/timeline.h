@@ -1,6 +1,7 @@
 // Where everything is over a run of ticks, so that any instant of them can be drawn.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -35,6 +36,13 @@ struct Picture {
   std::vector<ShownBall> balls;
   std::vector<ShownCollider> colliders;  // Those that move or have moved.
 };
+
+// Takes one of a picture's lists. Returns null if it lacks that id.
+template <class Body>
+[[nodiscard]] const Body* FindBody(const std::vector<Body>& bodies, decltype(Body::id) id) {
+  const auto found = std::ranges::lower_bound(bodies, id, {}, &Body::id);
+  return found != bodies.end() && found->id == id ? &*found : nullptr;
+}
 
 class Timeline {
  public:

@@ -154,6 +154,7 @@ TEST_F(AtTheTable, TheRinksGlideAgreesWithTheServer) {
       {{0.3, 0, -0.2}, {4, 0, -1}}, {{0.5, 0, -0.5}, {0.2, 0, -3}}, {{0.19, 0, -0.6}, {0, 0, -3}}};
   for (const auto& [position, velocity] : shots) {
     PutPuck(position, velocity);
+    Apply("remove_collider { name: 'blue paddle' }");
     Particle puck = snapshot_.particles.at(0);
     Step(15);
     rink.Glide(puck, 0.25);

@@ -1,5 +1,5 @@
 // The browser's side of prediction.ts.
-import type { IntentKind } from "../../src/lib/index.js";
+import { Connection, type IntentKind } from "../../src/lib/index.js";
 import { intent, Seat } from "../prediction/seat.js";
 
 export { golf, sumo } from "../prediction/plays.js";
@@ -39,16 +39,20 @@ function strike(seat: Seat, picture: number, group: string, impulse: number[]): 
     seat.player.send(intent({ strike: { particle: seat.ball(group).id, impulse } }));
 }
 
-/** With `rerun`, an input that will be refused makes the first player run its ticks again in every picture. */
+/** With `rerun`, a command that does nothing comes as news to the players, in every picture. */
 export async function measure(game: string, players: number, pictures: number, rerun: boolean) {
   const [kind, play] = PLAYS[game];
   const seats = await Seat.take(game, players, kind);
   const [own] = seats;
+  const admin = new Connection(`ws://${location.host}/socket`);
   const { figures } = own.player.follower;
   const start = { ms: performance.now(), bytes: figures.bytes };
   for (let picture = 0; picture < pictures; picture++) {
     for (const seat of seats) play(seat, picture);
-    if (rerun) own.player.send(intent({ move: { collider: "none" } }));
+    if (rerun)
+      void admin.apply(game, { kind: { case: "setForce", value: { group: "nobody" } } }).catch(() => {});
+    // A seat that cannot act draws what is known, and runs nothing again unless an input is on its way.
+    if (rerun && !own.player.may(kind)) own.player.send(intent({ move: { collider: "none" } }));
     await own.draw();
   }
   return {

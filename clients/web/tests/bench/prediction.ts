@@ -67,7 +67,8 @@ try {
         reruns: times.length,
         ten_ticks_ms_median: round(times[Math.floor(0.5 * times.length)]),
         ten_ticks_ms_p99: round(times[Math.floor(0.99 * times.length)]),
-        predicted_share: round(busy.predictedShare),
+        predicted_share: round(plain.predictedShare),
+        predicted_share_with_constant_news: round(busy.predictedShare),
         mismatches: plain.mismatches + busy.mismatches,
       }),
     );

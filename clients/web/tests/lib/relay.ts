@@ -29,11 +29,12 @@ export async function startRelay(server: Server) {
     let [dueMs, stallAtMs] = [0, stallAfter(performance.now())];
     let written = Promise.resolve();
     sockets.add(from.setNoDelay());
-    from.on("error", () => {}).on("close", () => to.destroy());
+    from.on("error", () => {}).on("close", () => void written.then(() => to.destroySoon()));
     from.on("data", (data) => {
       if (isReply && link.deaf) return void (link.lostBytes += data.length);
       dueMs = Math.max(dueMs, performance.now() + link.delayMs + random() * link.jitterMs);
-      if (dueMs >= stallAtMs) stallAtMs = stallAfter((dueMs += link.stallMs));
+      while (dueMs >= stallAtMs + link.stallMs) stallAtMs = stallAfter(stallAtMs + link.stallMs);
+      if (dueMs >= stallAtMs) dueMs = stallAtMs + link.stallMs;
       const due = setTimeout(Math.max(dueMs - performance.now(), 0));
       written = written.then(() => due).then(() => void to.write(data));
     });

@@ -1,20 +1,11 @@
 // Reads OBJ, STL and PLY with the command line's own readers, in the module of wasm/meshes.cpp.
 import type { MeshArrays } from "../../lib/index.js";
-import { compile, Instance, ModuleError } from "../../lib/wasm/instance.js";
+import { Instance, lazyModule, ModuleError } from "../../lib/wasm/instance.js";
 import { checkFileSize, readInto } from "../input/dropped-files.js";
 import { FileError } from "../input/errors.js";
 import { MAX_MESH_FILE_BYTES } from "../input/limits.js";
 
-let compiled: Promise<WebAssembly.Module> | undefined;
-
-async function newInstance(): Promise<Instance> {
-  compiled ??= import("../../gen/meshes-wasm.js").then((module) => compile(module.default));
-  const module = await compiled.catch((error: unknown) => {
-    compiled = undefined;
-    throw error;
-  });
-  return await Instance.of(module);
-}
+const getModule = lazyModule(() => import("../../gen/meshes-wasm.js"));
 
 /** Copies the arrays, since a view would keep the whole instance alive, with the file's bytes. */
 function meshIn(instance: Instance): MeshArrays {
@@ -31,7 +22,7 @@ export async function readInModule(
 ): Promise<MeshArrays> {
   checkFileSize(file, MAX_MESH_FILE_BYTES);
   // An instance's memory never shrinks, and a fault spoils the instance, so each file gets its own.
-  const instance = await newInstance();
+  const instance = await Instance.of(await getModule());
   try {
     await readInto(instance.bytes(instance.call("open", file.size), file.size), file);
     instance.call(reader);

@@ -5,13 +5,13 @@ import type { Quaternion, Vec3 } from "../math/vectors.js";
 import type { MovingCollider } from "../replica/collider-tracks.js";
 import type { ParticleState } from "../replica/path.js";
 import type { MeshArrays } from "../rpc/meshes.js";
-import { compile, Instance } from "../wasm/instance.js";
+import { Instance, lazyModule } from "../wasm/instance.js";
 
 /** The way of one ball's centre. In periodic space it is not wrapped. */
 export interface Course {
   particle: number;
   radius: number;
-  /** Zero for the ball that is struck, one for a ball that it hits, and so on. */
+  /** Zero for the ball that is struck, one for a ball that it hits, and more for those that move after them. */
   generation: number;
   points: Vec3[];
 }
@@ -88,19 +88,14 @@ class Reply {
   }
 }
 
-let compiled: Promise<WebAssembly.Module> | undefined;
+const getModule = lazyModule(() => import("../../gen/predictor-wasm.js"));
 
 export class Predictor {
   private constructor(private readonly instance: Instance) {}
 
   /** The first call fetches the module. */
   static async load(): Promise<Predictor> {
-    compiled ??= import("../../gen/predictor-wasm.js").then((module) => compile(module.default));
-    const module = await compiled.catch((error: unknown) => {
-      compiled = undefined;
-      throw error;
-    });
-    return new Predictor(await Instance.of(module, { now: () => performance.now() / 1000 }));
+    return new Predictor(await Instance.of(await getModule(), { now: () => performance.now() / 1000 }));
   }
 
   openStream(): bigint {

@@ -15,13 +15,24 @@ export class ModuleError extends Error {}
 
 const WASI_NOT_SUPPORTED = 52;
 
-/** Takes what tools/embed-wasm.js made. */
-export async function compile(packed: string): Promise<WebAssembly.Module> {
+async function compile(packed: string): Promise<WebAssembly.Module> {
   const text = atob(packed);
   const zipped = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
   const bytes = new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"));
   return WebAssembly.compile(await new Response(bytes).arrayBuffer());
+}
+
+/** Takes the import of what tools/embed-wasm.js made. The result compiles that at its first call that works. */
+export function lazyModule(load: () => Promise<{ default: string }>): () => Promise<WebAssembly.Module> {
+  let compiled: Promise<WebAssembly.Module> | undefined;
+  return () =>
+    (compiled ??= load()
+      .then((module) => compile(module.default))
+      .catch((error: unknown) => {
+        compiled = undefined;
+        throw error;
+      }));
 }
 
 export class Instance {
