@@ -299,8 +299,11 @@ std::vector<Widget> Viewer::DrawFooter(bool with_controls) {
   // A game with looks of its own shows figures only beside the panel.
   const v1::Setting& setting = *source_->status().setting;
   const bool is_plain = !setting.has_looks() && !source_->status().info.is_game();
-  if (round_trip && !setting.seats().empty() && (display_.shows_panel() || is_plain))
-    remarks.push_back(fmt::format("Round trip {:.1f} ms", 1e3 * round_trip->count()));
+  if (round_trip && !setting.seats().empty() && (display_.shows_panel() || is_plain)) {
+    const bool is_predicting = source_->player() != nullptr && source_->player()->status().predicting;
+    remarks.push_back(fmt::format("Round trip {:.1f} ms{}", 1e3 * round_trip->count(),
+                                  is_predicting ? ", predicting" : ""));
+  }
   DrawFootnotes(source_->notices(), remarks, above);
   return bar.widgets;
 }

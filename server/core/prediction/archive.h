@@ -8,6 +8,7 @@
 #include <bit>
 #include <bitset>
 #include <boost/pfr/core.hpp>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -28,6 +29,9 @@ namespace carom::prediction {
 // Returns null for a shape that it cannot make.
 using ShapeMaker = std::function<geometry::ShapePtr(const geometry::ShapeSpec&)>;
 
+// A double takes from none to all of its bytes.
+inline constexpr std::size_t kDoubleSizes = sizeof(double) + 1;
+
 class ArchiveWriter {
  public:
   explicit ArchiveWriter(std::string& bytes) : bytes_(bytes) {}
@@ -43,11 +47,14 @@ class ArchiveWriter {
     }
   }
   void Write(double value) {
-    auto rest = std::bit_cast<std::uint64_t>(value);
-    Write(sizeof rest - std::countr_zero(rest) / 8);
-    for (; rest != 0; rest <<= 8) bytes_.push_back(static_cast<char>(rest >> 56));
+    Write(SizeOf(value));
+    WriteBytesOf(value);
   }
-  void Write(const geometry::Vec3& v) { WriteEach(v.x, v.y, v.z); }
+  // The three counts share a number.
+  void Write(const geometry::Vec3& v) {
+    Write(SizeOf(v.x) + kDoubleSizes * (SizeOf(v.y) + kDoubleSizes * SizeOf(v.z)));
+    for (int axis = 0; axis < 3; ++axis) WriteBytesOf(v[axis]);
+  }
   void Write(const glm::dmat3& m) { WriteEach(m[0], m[1], m[2]); }
   void Write(const geometry::Pose& pose) { WriteEach(pose.position(), pose.rotation()); }
   void Write(const geometry::ShapePtr& shape) { Write(SpecOf(*shape)); }
@@ -92,6 +99,13 @@ class ArchiveWriter {
   }
 
  private:
+  [[nodiscard]] static std::size_t SizeOf(double value) {
+    return sizeof value - std::countr_zero(std::bit_cast<std::uint64_t>(value)) / 8;
+  }
+  void WriteBytesOf(double value) {
+    for (auto rest = std::bit_cast<std::uint64_t>(value); rest != 0; rest <<= 8)
+      bytes_.push_back(static_cast<char>(rest >> 56));
+  }
   void WriteEach(const auto&... values) { (Write(values), ...); }
 
   std::string& bytes_;
@@ -116,18 +130,11 @@ class ArchiveReader {
       boost::pfr::for_each_field(value, [this](auto& field) { this->Read(field); });
     }
   }
-  void Read(double& value) {
-    std::uint64_t bits = 0;
-    const std::size_t size = ReadCount(sizeof bits);
-    for (std::size_t i = 0; i < size; ++i)
-      bits |= std::uint64_t{static_cast<std::uint8_t>(rest_[i])} << (56 - 8 * i);
-    rest_.remove_prefix(size);
-    value = std::bit_cast<double>(bits);
-    if (!std::isnan(value)) return;
-    value = 0;
-    Fail();
+  void Read(double& value) { value = ReadDouble(ReadVarint(kDoubleSizes - 1)); }
+  void Read(geometry::Vec3& v) {
+    std::uint64_t sizes = ReadVarint(kDoubleSizes * kDoubleSizes * kDoubleSizes - 1);
+    for (int axis = 0; axis < 3; ++axis, sizes /= kDoubleSizes) v[axis] = ReadDouble(sizes % kDoubleSizes);
   }
-  void Read(geometry::Vec3& v) { ReadEach(v.x, v.y, v.z); }
   void Read(glm::dmat3& m) { ReadEach(m[0], m[1], m[2]); }
   void Read(geometry::Pose& pose) {
     const auto position = Next<geometry::Vec3>();
@@ -199,9 +206,17 @@ class ArchiveReader {
     Fail();
     return 0;
   }
+  [[nodiscard]] double ReadDouble(std::uint64_t size) {
+    if (size > rest_.size()) Fail();
+    std::uint64_t bits = 0;
+    for (std::uint64_t i = 0; i < size && !has_failed_; ++i, rest_.remove_prefix(1))
+      bits |= std::uint64_t{static_cast<std::uint8_t>(rest_.front())} << (56 - 8 * i);
+    if (std::isnan(std::bit_cast<double>(bits))) Fail();
+    return has_failed_ ? 0 : std::bit_cast<double>(bits);
+  }
   // Every item takes a byte at least.
-  [[nodiscard]] std::size_t ReadCount(std::size_t most = kMaxCount) {
-    const auto count = static_cast<std::size_t>(ReadVarint(most));
+  [[nodiscard]] std::size_t ReadCount() {
+    const auto count = static_cast<std::size_t>(ReadVarint(kMaxCount));
     if (count > rest_.size()) Fail();
     return has_failed_ ? 0 : count;
   }

@@ -133,7 +133,7 @@ constexpr std::array kScenes{
     PinnedScene{"tick_digest", OneTickDigest, 1551753875},
     PinnedScene{"bowls", Bowls, 0x418F7844C7077FFB},
     PinnedScene{"machine", [] { return HashAfter(Machine(), 120); }, 0xB398DC3D8080654E},
-    PinnedScene{"records", Records, 0x8C0B20414ECB804D},
+    PinnedScene{"records", Records, 0xC66DFAFFD53AD5AC},
 };
 
 }  // namespace pinned

@@ -326,7 +326,7 @@ export class SessionPage {
     this.#panelButton.setAttribute("aria-expanded", String(this.#wantsPanel));
     const roundTrip = player && roundTripOf(follower);
     this.#roundTrip.hidden = roundTrip === undefined;
-    setText(this.#roundTrip, `Round trip ${roundTrip}`);
+    setText(this.#roundTrip, `Round trip ${roundTrip}${this.#view?.isPredicting ? ", predicting" : ""}`);
     if (game === undefined) return this.#scoreboard.show("", [], undefined);
 
     this.#scoreboard.show(game.metadata.title ?? "", cardsOf(game), headlineOf(game));

@@ -218,8 +218,10 @@ export class SessionView {
 
   // A seat has its own camera, and after a reset or a reconnection the session may have another scene.
   #resetCameraIfNew(): boolean {
-    const { setting, replica } = this.follower;
-    if (this.initialBalls && this.colliderScene.setting !== setting) return false;
+    const { replica } = this.follower;
+    // The first picture frames the setting that has its meshes, even if a later one has come meanwhile.
+    const { setting } = this.colliderScene;
+    if (!setting || (this.initialBalls && setting !== this.follower.setting)) return false;
     const [given, seat] = [givenCamera(setting, this.seat), this.seat?.name];
     const cameraKey = JSON.stringify([given?.position, given?.target, given?.follow, seat]);
     const before = this.#framedFor;

@@ -79,6 +79,11 @@ export class View {
     return this.#sessionView?.input;
   }
 
+  /** Whether the latest picture came from the player's own run of the physics. */
+  get isPredicting(): boolean {
+    return this.#sessionView?.renderState.isForecast ?? false;
+  }
+
   /** Whether the scene has its meshes and is framed. */
   get ready(): boolean {
     return this.#sessionView?.initialBalls !== undefined;
