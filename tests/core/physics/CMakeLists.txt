@@ -15,3 +15,8 @@ carom_add_test(mechanisms_test
   SOURCES force_test.cpp held_force_test.cpp mechanism_scene.cpp mechanism_test.cpp oscillation_test.cpp part_test.cpp periodic_test.cpp
           smooth_test.cpp surface_test.cpp
   LIBRARIES carom_test_scenes PkgConfig::HIGHWAY)
+
+# Projects of their own build these, with other compilers. This target is only there for clang-tidy to find.
+file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/clients/web/wasm/*.cpp)
+add_library(portable_sources OBJECT EXCLUDE_FROM_ALL ${modules} ${PROJECT_SOURCE_DIR}/tests/portable/main.cpp)
+target_link_libraries(portable_sources PRIVATE carom_prediction fmt::fmt)
