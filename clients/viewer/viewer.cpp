@@ -120,6 +120,9 @@ void Viewer::ClearFor(const LiveSource& source) {
 }
 
 void Viewer::UpdateToken() {
+  if (source_ && source_->player() == nullptr && source_->status().finished() &&
+      std::exchange(has_fresh_token_, false))
+    Open(std::string(source_->session()));
   if (!token_.Update()) return;
   try {
     connection_.SetToken(token_.token());
@@ -128,8 +131,7 @@ void Viewer::UpdateToken() {
   }
   calls_.SetToken(token_.token());
   membership_.SetToken(token_.token());
-  if (source_ && source_->player() == nullptr && source_->status().finished())
-    Open(std::string(source_->session()));
+  has_fresh_token_ = true;
 }
 
 // Without its place, the viewer goes on watching.

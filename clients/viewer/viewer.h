@@ -69,6 +69,7 @@ class Viewer {
   [[nodiscard]] StatusMessage session_message() const;
 
   TokenWatcher token_;
+  bool has_fresh_token_ = false;        // As Membership's, for a stream without a place.
   const std::string server_arguments_;  // What a friend must give to reach the server.
   const bool starts_early_;
   client::Connection connection_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <thread>
 
 #include "clients/cpp/follower.h"
 #include "tests/support/credentials.h"
@@ -178,19 +179,31 @@ TEST_F(MatchTest, ATokenThatRunsOutIsWarnedOfAndItsFileIsReadAgain) {
     return folder.Write("token", SignToken(ClaimsFor("player", "s", "ann", life)) + "\n");
   };
   const auto warns = [&] { return FindColor(screen.Capture(), kWarningTitle).area > 0; };
-  const auto member = [&] { return admin.GetSession("s").members(0); };
-  const Process viewer({ProgramPath("carom-viewer"), "s", "--play", "--size", "800x600", "--server",
-                        guarded.address(), "--token-file", write_token(std::chrono::seconds(100))},
-                       screen.environment());
-  ASSERT_TRUE(WaitUntil([&] {
-    return admin.GetSession("s").members_size() == 1 && member().connected() && warns();
-  })) << viewer.Err();
+  const auto member = [&] {
+    const auto members = admin.GetSession("s").members();
+    return members.empty() ? v1::Member() : members[0];
+  };
+  Process viewer({ProgramPath("carom-viewer"), "s", "--play", "--size", "800x600", "--server",
+                  guarded.address(), "--token-file", write_token(std::chrono::seconds(100))},
+                 screen.environment());
+  ASSERT_TRUE(WaitUntil([&] { return member().connected() && warns(); })) << viewer.Err();
   const std::uint64_t id = member().id();
 
   // The stream takes each token's expiry, and the seat outlasts it.
   write_token(std::chrono::seconds(3));
   ASSERT_TRUE(WaitUntil([&] { return !member().connected(); }));
   write_token(std::chrono::hours(1));
+  EXPECT_TRUE(WaitUntil([&] { return member().connected() && !warns(); }));
+  EXPECT_EQ(member().id(), id);
+
+  // After a sleep, the viewer finds the fresh token before it hears that the old one has ended its stream.
+  write_token(std::chrono::seconds(4));
+  ASSERT_TRUE(WaitUntil(warns));
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  viewer.Signal(SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(4));
+  write_token(std::chrono::hours(1));
+  viewer.Signal(SIGCONT);
   EXPECT_TRUE(WaitUntil([&] { return member().connected() && !warns(); }));
   EXPECT_EQ(member().id(), id);
 }

@@ -83,7 +83,7 @@ void Membership::Rejoin() {
 }
 
 bool Membership::Update() {
-  if (std::exchange(has_fresh_token_, false) && suspended_at_) {
+  if (suspended_at_ && std::exchange(has_fresh_token_, false)) {
     suspended_at_.reset();
     return true;
   }

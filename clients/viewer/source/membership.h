@@ -94,6 +94,7 @@ class Membership {
   bool has_no_room_ = false;
   // Since when the ticket has had no stream, for want of a token.
   std::optional<Clock::time_point> suspended_at_;
+  // It lasts until a refusal, since the old token may have ended the stream just as the new one came.
   bool has_fresh_token_ = false;
   std::string reason_;
   std::string notice_;
