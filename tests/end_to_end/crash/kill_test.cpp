@@ -31,7 +31,11 @@ std::uint64_t CheckpointsOf(const test::Server& server) {
 class Load {
  public:
   Load(test::Server& server, const std::vector<std::unique_ptr<Actor>>& actors) : server_(server) {
-    for (const auto& actor : actors) threads_.emplace_back([this, &actor] { Run(*actor); });
+    // One at a time: gRPC 1.51 reads connect's errno late, after a contended lock may have changed it.
+    std::vector<Calls> calls;
+    while (calls.size() < actors.size()) calls.emplace_back(server.address());
+    for (std::size_t i = 0; i < actors.size(); ++i)
+      threads_.emplace_back(&Load::Run, this, std::ref(*actors[i]), calls[i]);
   }
   ~Load() { Kill(); }
 
@@ -47,9 +51,8 @@ class Load {
   }
 
  private:
-  void Run(Actor& actor) {
+  void Run(Actor& actor, const Calls& calls) {
     try {
-      const Calls calls(server_.address());
       actor.Recover(calls);
       ++recovered_;
       while (true) actor.Act(calls);
