@@ -19,7 +19,7 @@ FORBIDDEN = [
         "the core has no files, sockets, metrics or log",
     ),
     (
-        r"server/(core/(base|geometry|physics)|replication)/",
+        r"server/(core/(base|geometry|physics|prediction)|replication)/",
         r"google/protobuf/|.*\.pb\.h",
         "the physics knows nothing of protobuf",
     ),

@@ -47,7 +47,7 @@ def test_the_floor_dips_under_the_weight_and_the_balls_roll_down(server, x, z):
     session = begin(server, 2)
     put(session, "red", x, z)
     put(session, "blue", 0, 0)
-    session.step(60)
+    session.step(24 + 60)  # The floor gives 0.4 s of notice.
     heavy, light = (session.cast([side * x, 5, side * z], [0, -1, 0]).position[1] for side in (2.5, -2.5))
     assert 0.2 < light - heavy < 0.4
     assert ball_of(session, "blue").velocities[0] @ [x, 0, z] > 0.05

@@ -1,5 +1,5 @@
-// Plays each shipped game in Chromium over a bad link, and prints one JSON object for each: what it costs to run
-// ten ticks again, the size of a player's stream, and how often a player who is alone sees a correction.
+// Plays each shipped game in Chromium over a bad link, and prints one JSON object for each: what it costs to
+// run ten ticks again, the size of a player's stream, and how often a player who is alone sees a correction.
 import { fromJson, SceneSchema, Sessions } from "../../src/lib/index.js";
 import { openArena } from "../prediction/arena.js";
 import type * as Plays from "./prediction-page.js";

@@ -9,8 +9,8 @@ import { openArena } from "./arena.js";
 import type * as Plays from "./plays.js";
 
 // Of the pictures, 99% have no correction above a millimetre. That leaves out one for each tick by which the
-// server says that an input was late, and those after a silence too long for a script's notice: how many those
-// are depends on the machine. The benchmark counts them all.
+// server says that an input was late, and those after a silence too long for a script's notice: how many
+// those are depends on the machine. The benchmark counts them all.
 function assertUncorrected(seen: Awaited<ReturnType<typeof Plays.sumo | typeof Plays.golf>>): void {
   assert.ok(seen.corrected - seen.afterSilence <= seen.pictures / 100 + seen.lateTicks, JSON.stringify(seen));
   assert.equal(seen.mismatches, 0);

@@ -56,7 +56,9 @@ export interface FollowOptions {
   movable?: boolean;
   /** Another follower's `cursor`, from which events go on. */
   resume?: EventCursor;
-  /** How many messages may be on their way. It should cover two round trips. Default: 16, and 64 for a player. */
+  /**
+   * How many messages may be on their way. It should cover two round trips. Default: 16, and 64 for a player.
+   */
   window?: number;
   /** Keeps trying while the session does not exist, instead of ending. */
   waitForSession?: boolean;
@@ -73,8 +75,8 @@ export interface Instant {
   /** The colliders that move or have moved. */
   colliders: MovingCollider[];
   /**
-   * From a player that predicts the physics: every particle, at the instant of `colliders`. Draw these, not the
-   * replica's. Their `row` is their place in this list.
+   * From a player that predicts the physics: every particle, at the instant of `colliders`. Draw these, not
+   * the replica's. Their `row` is their place in this list.
    */
   forecast?: ParticleState[];
   /** The tick that `forecast` and `colliders` show, if there is a forecast. */

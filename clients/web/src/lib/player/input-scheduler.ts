@@ -101,7 +101,9 @@ export class InputScheduler {
     return this.pace.paused ? Number(this.#latest) : this.#clock.at(nowMs);
   }
 
-  /** The inputs that have no ack, then the `held` ones and the moves that wait, with the ticks they will get. */
+  /**
+   * The inputs that have no ack, then the `held` ones and the moves that wait, with the ticks they will get.
+   */
   outstanding(nowMs: number, held: readonly { intent: Intent; dueMs: number }[]): Input[] {
     const dueMs = Math.max(this.#nextMoveMs, this.#lastInputsMs + INPUT_INTERVAL_MS);
     const moves = this.#live && this.#canMove() ? this.#dueMoves().map((intent) => ({ intent, dueMs })) : [];

@@ -151,8 +151,9 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
   }
 
   /**
-   * What to draw. With a `forecast`, that is all of the session at one instant, late enough to show every input
-   * so far. Without one, it is Follower.display with the seat's colliders where the moves so far will take them.
+   * What to draw. With a `forecast`, that is all of the session at one instant, late enough to show every
+   * input so far. Without one, it is Follower.display with the seat's colliders where the moves so far will
+   * take them.
    */
   display(nowMs = performance.now()): Instant {
     const behind = this.#withOwnColliders(this.follower.display(nowMs), nowMs);
@@ -167,8 +168,8 @@ export class Player extends EventEmitter<{ ack: [ack: InputAck] }> {
   }
 
   /**
-   * Plays out the strike as if it were sent now. Returns undefined while the physics is not predicted. It works
-   * for about `limitMs` at most, and the next call with the same strike goes on from there.
+   * Plays out the strike as if it were sent now. Returns undefined while the physics is not predicted. It
+   * works for about `limitMs` at most, and the next call with the same strike goes on from there.
    */
   previewStrike(
     strike: MessageInitShape<typeof StrikeIntentSchema>,

@@ -47,9 +47,9 @@ const secondsFor = (change: Vec3, maxSpeed: number) => (maxSpeed > 0 ? length(ch
 
 /**
  * Where a seat's colliders will be, once the server has applied the moves that are on their way. It needs no
- * physics, and so serves in a session of any size, and until the physics has loaded. It is exact unless a move
- * is late or refused. A part, or a collider that oscillates or has a pivot, is left to the stream. Make a new
- * one for each setting.
+ * physics, and so serves in a session of any size, and until the physics has loaded. It is exact unless a
+ * move is late or refused. A part, or a collider that oscillates or has a pivot, is left to the stream. Make
+ * a new one for each setting.
  */
 export class Prediction {
   readonly #owned: ControlledCollider[] = [];

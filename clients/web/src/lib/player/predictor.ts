@@ -1,4 +1,5 @@
-// The server's own physics, as server/core/prediction/predictor.h has it. wasm/predictor.cpp is the other side.
+// The server's own physics, as server/core/prediction/predictor.h has it. wasm/predictor.cpp is the other
+// side.
 import type { Intent, StrikeIntent } from "../../gen/carom/v1/intent_pb.js";
 import type { Input } from "../../gen/carom/v1/streams_pb.js";
 import type { Quaternion, Vec3 } from "../math/vectors.js";
@@ -11,14 +12,18 @@ import { Instance, lazyModule } from "../wasm/instance.js";
 export interface Course {
   particle: number;
   radius: number;
-  /** Zero for the ball that is struck, one for a ball that it hits, and more for those that move after them. */
+  /**
+   * Zero for the ball that is struck, one for a ball that it hits, and more for those that move after them.
+   */
   generation: number;
   points: Vec3[];
 }
 
 /** What a strike would do. */
 export interface Preview {
-  /** The struck ball's comes first. Empty if the strike would be refused, or its right's `preview` is zero. */
+  /**
+   * The struck ball's comes first. Empty if the strike would be refused, or its right's `preview` is zero.
+   */
   courses: Course[];
   /** Its balls have stopped or gone, or it has reached the time that the right allows. */
   complete: boolean;

@@ -1,4 +1,5 @@
-// Keeps a Predictor going: loads it when it is first needed, fetches its meshes, and does without it meanwhile.
+// Keeps a Predictor going: loads it when it is first needed, fetches its meshes, and does without it
+// meanwhile.
 import type { Connection } from "../rpc/connection.js";
 import { Predictor } from "./predictor.js";
 

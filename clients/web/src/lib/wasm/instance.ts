@@ -23,7 +23,9 @@ async function compile(packed: string): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await new Response(bytes).arrayBuffer());
 }
 
-/** Takes the import of what tools/embed-wasm.js made. The result compiles that at its first call that works. */
+/**
+ * Takes the import of what tools/embed-wasm.js made. The result compiles that at its first call that works.
+ */
 export function lazyModule(load: () => Promise<{ default: string }>): () => Promise<WebAssembly.Module> {
   let compiled: Promise<WebAssembly.Module> | undefined;
   return () =>
