@@ -177,7 +177,7 @@ std::optional<TimePoint> Broadcaster::Publish(const v1::SessionInfo& info, TimeP
   }
   for (const Viewer& viewer : viewers_) {
     if (const std::optional<TimePoint> due = viewer.exact.keyframe_due(); due && *due > clock_.Now())
-      again = Earlier(again, *due);
+      again = Earlier(again, due);
   }
   exact_.Prune();
   // From here on only the loaders hold what they need, and so it is they who free it.

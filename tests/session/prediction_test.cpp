@@ -202,8 +202,7 @@ TEST_F(Predicted, EveryCommandKeepsTheCopyBitForBit) {
            "change_particle { id: 3 radius: 0.08 mass: 4 material { diffuse: 0.5 } }",
            "set_state { id: 4 velocity: [0, 5, 0] }",
            "remove { group: 'more' }",
-           "add_emitter { name: 'tap' rate: 2 cone: 30 particle { speed: 1 position: [0, 4, 0] lifetime: 0.6 "
-           "} }",
+           "add_emitter {name: 'tap' rate: 2 cone: 30 particle {speed: 1 position: [0, 4, 0] lifetime: 0.6}}",
            "add_collider { name: 'shelf' plane {} one_sided: true position: [0, 1, 0] }",
            "change_collider { collider { name: 'shelf' } changes { position: [0, 1.2, 0] } }",
            "change_collider { collider { name: 'bat' } changes { capsule { radius: 0.2 } } }",
