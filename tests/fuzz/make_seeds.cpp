@@ -99,8 +99,12 @@ void WriteRecords(const path& file, v1::Scene scene, const v1::ApplyRequest& req
   const auto later = std::make_shared<RecordList>();
   world.SetListener(later);
   world.Step();
-  simulation.BeginBatch(MakeBatch(request, SmallMemory()));
-  std::ignore = simulation.ApplyRestOfBatch();
+  try {
+    simulation.BeginBatch(MakeBatch(request, SmallMemory()));
+    std::ignore = simulation.ApplyRestOfBatch();
+  } catch (const StatusError&) {
+    return;  // It needs one of the meshes.
+  }
   world.Step();
   Write(file, JoinRow({first, later->bytes}));
 }
