@@ -1,11 +1,14 @@
 import os
+import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
 import carom
 from carom import endpoint, programs
+from carom.v1 import sessions_pb2
 
 
 @pytest.fixture
@@ -113,3 +116,41 @@ def test_a_closed_connection_says_so(server):
     with pytest.raises(carom.FailedPrecondition, match="is closed"):
         s.step()
     assert [info.name for info in server.sessions()] == [s.name]
+
+
+@pytest.mark.parametrize("source", ["the system's file", "SSL_CERT_FILE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"])
+def test_tls_trusts_the_systems_authorities(guarded, source):
+    address, cert, tokens = guarded
+    # gRPC reads its own variable once in a process.
+    script = f"""
+import carom
+if {source.startswith("the")}: carom.endpoint._SYSTEM_AUTHORITIES = ["/missing", {cert!r}]
+print(carom.connect({address!r}, tls=True, token={tokens["viewer"]!r}).sessions())"""
+    variables = {name: value for name, value in os.environ.items() if "SSL_" not in name}
+    variables |= {source: cert} if source.isupper() else {}
+    assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "[]\n"
+
+
+def test_a_name_that_cannot_be_looked_up_has_changed_nothing():
+    # A label of over 63 letters is refused before any name server is asked.
+    address = "a" * 70 + ".invalid:7450"
+    with pytest.raises(carom.Unavailable, match=f"^no server at {address}"):
+        carom.connect(address)
+    with (
+        carom.Connection(endpoint.Endpoint(address), timeout=0.5) as connection,
+        pytest.raises(carom.Unavailable, match=r"nothing was done$"),
+    ):
+        connection.create()
+
+
+def test_keepalive_notices_a_dead_link_before_the_deadline(server, monkeypatch):
+    for name, value in endpoint._CHANNEL_OPTIONS.items():
+        if name.endswith(("keepalive_time_ms", "timeout_ms")):
+            monkeypatch.setitem(endpoint._CHANNEL_OPTIONS, name, value // 10)
+    with carom.connect(server.address, timeout=40) as connection:
+        os.kill(server.process.pid, signal.SIGSTOP)
+        try:
+            with pytest.raises(carom.Unavailable, match=r"^lost the server"):
+                connection.call("Sessions/ListSessions", sessions_pb2.ListSessionsRequest(), retry=False)
+        finally:
+            os.kill(server.process.pid, signal.SIGCONT)

@@ -19,12 +19,21 @@ _CHANNEL_OPTIONS = {
     # A dead connection is noticed after the keepalive time plus its timeout.
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 20_000,
+    # Current releases time a ping by this instead.
+    "grpc.http2.ping_timeout_ms": 20_000,
     "grpc.http2.max_pings_without_data": 0,
     # A failed channel refuses calls during its backoff, so keep that short and private to this channel.
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
     "grpc.use_local_subchannel_pool": 1,
 }
+# Where Debian and its kin, Fedora and its kin, SUSE, and Alpine and macOS keep them.
+_SYSTEM_AUTHORITIES = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+]
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,8 @@ class Endpoint:
             options.append(("grpc.enable_http_proxy", 0))
         target = f"dns:///{self.address}"
         if self.tls:
-            return grpc.secure_channel(target, grpc.ssl_channel_credentials(self.root_certificates), options)
+            roots = self.root_certificates or _system_root_certificates()
+            return grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
         return grpc.insecure_channel(target, options)
 
     def explain(self, details: str) -> str:
@@ -113,6 +123,14 @@ def _env_flag(variable: str) -> bool:
     if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
         raise InvalidArgument(f"{variable}: must be 1 or 0")
     return value in ("1", "true", "yes", "on")
+
+
+def _system_root_certificates() -> bytes | None:
+    """None leaves the choice to grpcio, whose wheels bring a list of their own and ignore the system's."""
+    if os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"):
+        return None
+    files = filter(os.path.isfile, [os.environ.get("SSL_CERT_FILE", ""), *_SYSTEM_AUTHORITIES])
+    return next((Path(file).read_bytes() for file in files), None)
 
 
 def _read_root_certificates(path: str | os.PathLike[str]) -> bytes:

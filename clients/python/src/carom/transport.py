@@ -41,7 +41,7 @@ _READS = {
     "Assets/FindAsset",
 }
 # How gRPC words the failure of a call that it never sent.
-_UNSENT = ("failed to connect", "DNS resolution failed")
+_UNSENT = ("failed to connect", "DNS resolution failed", "errors resolving")
 _METHODS = {
     f"{service.name}/{method.name}": method
     for module in (assets_pb2, lobby_pb2, meshes_pb2, sessions_pb2, streams_pb2)
