@@ -8,17 +8,19 @@ pack() (
   cpack --config "$1/CPackConfig.cmake" -B "$2" >&2
 )
 
-# build_debs BUILD, once the programs are built.
-build_debs() {
-  install_missing "${deb_packages[@]}"
+# make_packages BUILD, once the programs are built.
+make_packages() {
+  install_missing "${deb_packages[@]}" python3 patchelf
   rm -rf "$1/packages"
   pack "$1" "$1/packages"
   ls "$1"/packages/*.deb
+  "$python" "$repository/scripts/bundle.py" tarball "$1" "$1/packages"
 }
 
 # test_deploy BUILD [PYTEST_OPTION...], once the programs are built.
 test_deploy() {
-  install_missing "${deb_packages[@]}" "${deploy_test_packages[@]}"
+  install_missing "${deb_packages[@]}" "${deploy_test_packages[@]}" "${python_packages[@]}" "${wheel_packages[@]}" \
+    python3-venv
   if command -v apt-get >/dev/null; then
     use_prometheus "$1-tools/prometheus"
   fi

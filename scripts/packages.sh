@@ -27,7 +27,7 @@ clang_packages=(clang-22 libclang-rt-22-dev)
 lint_packages=(clang-format-14 clang-tidy-22 shellcheck lua-check)
 
 python_packages=(python3 python3-grpcio python3-protobuf python3-numpy protobuf-compiler protobuf-compiler-grpc)
-wheel_packages=(python3-pip python3-setuptools python3-wheel)
+wheel_packages=(python3-pip python3-setuptools python3-wheel patchelf)
 python_test_packages=(python3-pytest python3-pytest-xdist python3-pandas python3-matplotlib python3-venv git openssl
   openssh-client xvfb xdotool)
 python_lint_packages=(mypy)

@@ -5,14 +5,30 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's packages are for Debian's Python, which need not be the first on PATH.
 python=${CAROM_PYTHON:-/usr/bin/python3}
 
-# build_wheel FOLDER
+# build_wheel BUILD, once the programs are built.
 build_wheel() {
   install_missing "${python_packages[@]}" "${wheel_packages[@]}"
-  # Setuptools would pack what an earlier build has left there.
-  rm -rf "$repository/clients/python/build"
-  "$python" -m pip wheel --quiet --no-index --no-deps --no-build-isolation --wheel-dir "$1" \
-    "$repository/clients/python"
-  ls "$1"/carom-*.whl
+  rm -rf "$1/wheel"
+  "$python" "$repository/scripts/bundle.py" wheel "$1" "$1/wheel"
+}
+
+# test_wheel BUILD [SUITE...], once the programs are built. It installs the wheel in bare trees of Debian.
+test_wheel() {
+  local wheel suite suites=("${@:2}")
+  ((EUID == 0)) || fail "making a tree of Debian needs root"
+  ((${#suites[@]} > 0)) || suites=(bookworm trixie)
+  install_missing mmdebstrap debian-archive-keyring
+  wheel=$(build_wheel "$1")
+  for suite in "${suites[@]}"; do
+    say "Trying the wheel in a bare tree of $suite"
+    # shellcheck disable=SC2016 # mmdebstrap gives its hooks the tree as $1.
+    mmdebstrap --quiet --variant=minbase --include=python3-pip,python3-grpcio,python3-numpy,python3-protobuf \
+      --customize-hook="copy-in ${wheel@Q} ${repository@Q}/README.md ${repository@Q}/tests/deploy/with_wheel.py /tmp" \
+      --customize-hook='chroot "$1" sh -c "pip install -q --no-index --break-system-packages /tmp/carom-*.whl"' \
+      --customize-hook='chroot "$1" env -i /usr/bin/python3 /tmp/with_wheel.py /tmp/README.md' \
+      --format=null "$suite" /dev/null
+  done
+  say "The wheel works in ${suites[*]}"
 }
 
 # test_python BIN [PYTEST_OPTION...]
@@ -35,7 +51,7 @@ lint_python() (
     say "Skipping ruff, which is not on PATH or in Debian"
   fi
   "$python" clients/python/generate.py
-  "$python" -m mypy clients/python/src examples/*.py examples/art scripts/*.py
+  "$python" -m mypy clients/python/src clients/python/launcher.py examples/*.py examples/art scripts/*.py
   # One at a time, since they have one name.
   for file in examples/*/make_art.py; do
     MYPYPATH=examples "$python" -m mypy "$file"

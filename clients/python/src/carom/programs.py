@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hmac
+import importlib
 import json
 import os
 import secrets
@@ -28,15 +29,17 @@ _TOKEN_SECONDS = 10 * 365 * 86_400
 
 
 def find(name: str) -> str:
-    """Looks in the folder CAROM_BIN, and then on PATH."""
+    """Looks in the folder CAROM_BIN, then on PATH, and then among the wheel's own programs."""
     folder = os.environ.get("CAROM_BIN")
-    path = (folder and shutil.which(name, path=folder)) or shutil.which(name)
-    if not path:
+    if path := (folder and shutil.which(name, path=folder)) or shutil.which(name):
+        return path
+    try:
+        return os.path.join(importlib.import_module("carom_programs").BIN, name)
+    except ModuleNotFoundError:
         raise FailedPrecondition(
-            f"the program {name} is not in CAROM_BIN ({folder or 'unset'}) or on PATH: "
-            "build it with ./run build, and set CAROM_BIN to the folder build/bin"
-        )
-    return path
+            f"the program {name} is not in CAROM_BIN ({folder or 'unset'}) or on PATH: install the wheel "
+            "that ./run wheel makes, or set CAROM_BIN to the folder build/bin after ./run build"
+        ) from None
 
 
 class Server:
