@@ -41,6 +41,16 @@ TEST(PeriodicSpace, BallsMeetAcrossAFaceAtAnySpeed) {
   }
 }
 
+TEST(PeriodicSpace, ATickYieldsWhileBallsPassEachOtherOverAndOver) {
+  World world = MakeCrowd({.period = {0.01, 0.01, 0.01}}, {},
+                          {Ball(Vec3{0}, {9e4, 0, 0}, 0.001), Ball({0, 0.004, 0}, {-9e4, 0, 0}, 0.001)});
+  int asked = 0;
+  ASSERT_TRUE(world.Step({.should_yield = [&] { return ++asked < 0; }}));
+  // They pass 300,000 times.
+  EXPECT_GT(asked, 30);
+  EXPECT_EQ(world.StateOf(0).velocity, Vec3(9e4, 0, 0));
+}
+
 TEST(PeriodicSpace, CollidersRepeat) {
   for (const double speed : {1.0, 300.0}) {
     // A ball rattles between a post that crosses a face and its image.

@@ -236,6 +236,7 @@ void ImpactScheduler::Meet(ProxyPair pair, double now) {
   const double gap = proxies_.space().Distance(position, b.At(now).position) - a.radius - b.radius;
   if (gap > proxies_.context.colliders.ToleranceAt(position)) {
     // The prediction ran out of steps before the two touched, so it goes on from here.
+    ++work_;
     if (const std::optional<ImpactEvent> entry = PredictImpact(MotionOf(proxies_, pair.a, now), pair.b, now))
       Push(*entry);
   } else if (IsLeftToThePile(a.mode, b.mode)) {
