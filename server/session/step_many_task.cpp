@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
@@ -31,10 +32,33 @@ bool Skips(const Vec3& vector) {
   return std::isnan(vector.x) && std::isnan(vector.y) && std::isnan(vector.z);
 }
 
-Numbers& VectorOf(v1::Intent& intent) {
-  if (intent.has_move()) return *intent.mutable_move()->mutable_position();
-  return intent.has_spawn() ? *intent.mutable_spawn()->mutable_velocity()
-                            : *intent.mutable_strike()->mutable_impulse();
+// Gives the intent what one session's row of `vectors` has.
+void FillIntent(const Vec3& first, const Vec3& second, v1::Intent& intent) {
+  const auto fill = [&](Numbers* first_field, Numbers* second_field) {
+    if (!Skips(first)) SetVector(*first_field, first);
+    if (!Skips(second)) SetVector(*second_field, second);
+  };
+  if (intent.has_move()) {
+    fill(intent.mutable_move()->mutable_position(), intent.mutable_move()->mutable_rotation());
+  } else if (intent.has_spawn()) {
+    fill(intent.mutable_spawn()->mutable_velocity(), intent.mutable_spawn()->mutable_position());
+  } else if (intent.has_strike()) {
+    fill(intent.mutable_strike()->mutable_impulse(), intent.mutable_strike()->mutable_offset());
+  } else if (intent.has_steer()) {
+    fill(intent.mutable_steer()->mutable_force(), intent.mutable_steer()->mutable_torque());
+  } else if (intent.has_place()) {
+    SetVector(*intent.mutable_place()->mutable_position(), first);
+  } else if (intent.has_drive()) {
+    if (!std::isnan(first.x)) intent.mutable_drive()->set_to(first.x);
+    if (!std::isnan(first.y)) intent.mutable_drive()->set_speed(first.y);
+  }
+}
+
+// Whether each session has two vectors.
+bool HasPairs(const v1::Acts& acts, std::size_t sessions) {
+  const v1::Intent& intent = acts.act().intent();
+  return acts.vectors().size() == 2 * sessions * sizeof(Vec3) &&
+         (intent.has_move() || intent.has_spawn() || intent.has_strike() || intent.has_steer());
 }
 
 void CheckArray(std::string_view field, const std::string& array, std::size_t bytes, const Checker& checker) {
@@ -46,10 +70,10 @@ void CheckArray(std::string_view field, const std::string& array, std::size_t by
 void CheckActs(const v1::Acts& acts, std::size_t sessions, const Checker& checker) {
   checker.Name("act.seat", acts.act().seat());
   CheckIntent(acts.act().intent(), checker.In("act.intent"));
-  CheckArray("vectors", acts.vectors(), sessions * sizeof(Vec3), checker);
+  if (!HasPairs(acts, sessions)) CheckArray("vectors", acts.vectors(), sessions * sizeof(Vec3), checker);
   CheckArray("particles", acts.particles(), sessions * sizeof(std::uint64_t), checker);
-  if (!acts.particles().empty() && !acts.act().intent().has_strike())
-    checker.Refuse("particles", "need a strike");
+  if (!acts.particles().empty() && !acts.act().intent().has_strike() && !acts.act().intent().has_place())
+    checker.Refuse("particles", "need a strike or a placing");
 }
 
 // Takes a list whose entries have an index.
@@ -128,14 +152,24 @@ StepManyCall::StepManyCall(v1::StepManyRequest request, OutboxPtr caller, Memory
 
 void StepManyCall::AddAct(int acts, int index, Commands& commands) const {
   const v1::Acts& all = request_.acts(acts);
-  if (!all.vectors().empty() && Skips(ValueAt<Vec3>(all.vectors(), index))) return;
+  Vec3 first{std::numeric_limits<double>::quiet_NaN()};
+  Vec3 second = first;
+  if (!all.vectors().empty()) {
+    const bool pairs = HasPairs(all, request_.sessions_size());
+    first = ValueAt<Vec3>(all.vectors(), pairs ? 2 * index : index);
+    if (pairs) second = ValueAt<Vec3>(all.vectors(), 2 * index + 1);
+    if (Skips(first) && Skips(second)) return;
+  }
   v1::Command& command = *commands.Add();
   *command.mutable_act() = all.act();
   v1::Intent& intent = *command.mutable_act()->mutable_intent();
-  if (!all.particles().empty())
-    intent.mutable_strike()->set_particle(ValueAt<std::uint64_t>(all.particles(), index));
+  if (!all.particles().empty()) {
+    const auto particle = ValueAt<std::uint64_t>(all.particles(), index);
+    intent.has_strike() ? intent.mutable_strike()->set_particle(particle)
+                        : intent.mutable_place()->set_particle(particle);
+  }
   if (all.vectors().empty()) return;
-  SetVector(VectorOf(intent), ValueAt<Vec3>(all.vectors(), index));
+  FillIntent(first, second, intent);
   CheckIntent(intent, Checker("acts"));
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import carom
-from carom.batch import Move, Spawn, Strike
+from carom.batch import Drive, Message, Move, Place, Spawn, Steer, Strike
 
 NAN = [np.nan] * 3
 CLOUD = {"particles": [{"count": 5, "spread": [9, 9, 9], "speed": 1}]}
@@ -79,6 +79,56 @@ def test_moves_and_turns_keep_to_the_seats_limits(server):
         assert np.allclose(bat.velocities, along_x([2, 0, 0]))
         bat = batch.step(5, Move("one", rotations=[[0, 90, 0], NAN, NAN]), reset=True).colliders["bat"]
         assert np.allclose(bat.orientations, [[0, 0.5**0.5, 0, 0.5**0.5], [0, 0, 0, 1], [0, 0, 0, 1]])
+
+
+def test_each_session_places_steers_drives_and_sends_its_own(server):
+    scene = {
+        "tick_rate": 10,
+        "colliders": [
+            {"name": "ram", "box": {}, "position": [0, 50, 0], "slider": {"axis": [1, 0, 0], "mass": 1}}
+        ],
+        "particles": [{"mass": 2, "radius": 0.5}],
+        "counters": [{"name": "heard"}],
+        "seats": [
+            {
+                "name": "one",
+                "colliders": [{"name": "ram", "max_speed": 2}],
+                "places": [{}],
+                "steers": [{"max_force": 4, "max_torque": 1}],
+                "messages": {},
+            }
+        ],
+        "script": {
+            "source": """function on_event(event)
+              if event.text == "go" then carom.apply{change_counter = {name = "heard", add = 1}} end
+            end"""
+        },
+    }
+    scene["colliders"][0]["slider"]["motor"] = {"max_force": 1e6}
+    with server.batch(scene, 3, columns=["positions", "velocities", "spins"]) as batch:
+        seen = batch.step(0, Place("one", 1, [[0, 3, 0], NAN, [0, 0, 7]])).raise_failures()
+        assert seen.particles.positions.tolist() == [[0, 3, 0], [0, 0, 0], [0, 0, 7]]
+        acts = [
+            Steer("one", [[2, 0, 0], [40, 0, 0], NAN], [NAN, NAN, [0, 0.2, 0]]),
+            Drive("one", to=[0.5, np.nan, 9], speed=1),
+            Message("one", "go", [False, True, False]),
+        ]
+        seen = batch.step(10, acts).raise_failures()
+        # After a second, v = F / m, and the spin is the torque over 2 m r² / 5.
+        assert seen.particles.velocities == pytest.approx(along_x([1, 2, 0]))
+        assert seen.particles.spins[:, 1] == pytest.approx([0, 0, 1])
+        assert seen.colliders["ram"].positions[:, 0] == pytest.approx([0.5, 0, 1], abs=1e-3)
+        assert (seen.counters["heard"].tolist(), seen.acts_refused.tolist()) == ([0, 1, 0], [0, 0, 0])
+        seen = batch.step(2, Drive("one", speed=[np.nan, -9, 1]))
+        assert seen.colliders["ram"].velocities[:, 0] == pytest.approx([0, -2, 1])
+
+
+def test_an_offset_and_a_spawns_position_may_differ_but_are_no_act_alone(server):
+    with server.batch(GAME, 3, columns="spins") as batch:
+        strike = Strike("one", 1, [[1, 0, 0], [1, 0, 0], NAN], [[0, 0.2, 0], [0, -0.4, 0], [0, 0.1, 0]])
+        seen = batch.step(0, [strike, Spawn("one", [NAN, NAN, [1, 0, 0]], position=[0, -5, 0])])
+        assert seen.padded("spins")[:, 0, 2] == pytest.approx([-1, 2, 0])
+        assert (seen.particle_counts.tolist(), seen.acts_refused.tolist()) == ([1, 1, 2], [0, 0, 0])
 
 
 def test_sessions_differ_in_their_particles_and_refusals_are_counted(server):
@@ -180,6 +230,10 @@ def test_bad_arguments_are_named_and_change_nothing(server):
         ({"acts": Move("one", NAN, collider="line")}, r"acts\[0\].collider"),
         ({"acts": Spawn("one", NAN, group="shot")}, r"acts\[0\].group"),
         ({"acts": Strike("one", [1.5, 1], NAN)}, r"acts\[0\].particles"),
+        ({"acts": Steer("one", NAN)}, r"acts\[0\].seat: 'one' may not steer"),
+        ({"acts": Place("one", 1, NAN)}, r"acts\[0\].seat: 'one' may not place"),
+        ({"acts": Message("one", "go")}, r"acts\[0\].seat: 'one' may not message"),
+        ({"acts": Drive("one")}, r"acts\[0\].to"),
         ({"acts": np.zeros((2, 3))}, r"acts\[0\]: must be a Move"),
         ({"reset": [2]}, r"reset\[0\]: 2 is outside"),
         ({"hold": [True]}, "hold: a mask"),

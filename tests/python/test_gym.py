@@ -13,6 +13,7 @@ if os.environ.get("CAROM_REQUIRE_TOOLS") != "1":
     pytest.importorskip("gymnasium")
 
 import gymnasium
+from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import vector as wrappers
 
 from carom.gym import VectorEnv
@@ -150,6 +151,66 @@ def test_make_vec_and_gymnasiums_wrappers():
     ]
     assert ended == [(3, 2), (0, 4), (3, 2)]
     assert env.unwrapped.batch.connection.closed
+
+
+@pytest.mark.filterwarnings("ignore:.*(Box observation space|symmetric and normalized)")
+def test_make_gives_one_environment_that_passes_gymnasiums_checks(server):
+    with gymnasium.make("carom.gym:Carom-v0", scene=PUTT, ticks=5, max_episode_steps=3) as env:
+        check_env(env.unwrapped)
+        for actions, rewards, ends in (
+            ([HIT, WAIT], [0, 3], (True, False)),
+            ([WAIT] * 3, [0] * 3, (False, True)),
+        ):
+            env.reset(seed=1)
+            steps = [env.step(action) for action in actions]
+            assert ([step[1] for step in steps], steps[-1][2:4]) == (rewards, ends)
+        env.reset()
+        assert [env.step(action)[4].get("winner") for action in (HIT, WAIT)] == [None, 0]
+        with pytest.raises(carom.FailedPrecondition, match="reset"):
+            env.step(WAIT)
+    assert env.unwrapped.vector.batch.connection.closed
+
+
+def test_sumo_deals_the_seats_in_and_lets_them_steer(server, root):
+    def blue(observations):
+        return np.tile([0, 0, -1], (len(observations), 1))
+
+    scene = root / "examples/sumo.yaml"
+    with VectorEnv(scene, 2, server=server, ticks=30, opponents={"blue": blue}, max_particles=2) as env:
+        assert env.action_names == ("steer red x", "steer red z", "message charge")
+        env.reset()
+        # The first rolls off the floor, and the second charges its rival off.
+        rewards = sum(env.step([[-6, 0, -1], [0, 0, 1]])[1] for _ in range(14))
+        assert rewards.tolist() == [-1, 1]
+
+
+def test_pinballs_parts_are_driven_within_their_limits(server, root):
+    with VectorEnv(root / "examples/pinball.yaml", 2, server=server, ticks=30) as env:
+        assert env.action_names == ("left flipper to", "right flipper to", "plunger to")
+        env.reset()
+        env.step([[40, 0, 0], [10, 25, 0]])
+        for session, wanted in zip(env.batch, ([40, 0], [10, 25]), strict=True):
+            states = session.collider_states()
+            angles = [states[f"{side} flipper"].joint_position for side in ("left", "right")]
+            assert angles == pytest.approx(wanted, abs=0.1)
+
+
+def test_one_action_places_a_ball_and_strikes_it_off_centre(server):
+    seat = {
+        "name": "one",
+        "strikes": [{"max_impulse": 10, "plane": [0, 1, 0], "max_offset": 0.5}],
+        "places": [{"region": {"min": [-1, 0, 4], "max": [1, 0, 4]}}],
+    }
+    with VectorEnv({"particles": [{"radius": 2}], "seats": [seat]}, server=server, ticks=60) as env:
+        action = {"strike default": 1, "strike default x": 3, "strike default offset y": 0.25}
+        action |= {"place default": 1, "place default x": -1}
+        assert set(action) < set(env.action_names) and "strike default y" not in env.action_names
+        env.reset()
+        env.step([[action.get(name, 0) for name in env.action_names]])
+        state = env.batch[0].state()
+        assert state.positions[0] == pytest.approx([2, 0, 4])
+        # The impulse times an arm of 0.5, over 2 m r² / 5.
+        assert state.spins[0] == pytest.approx([0, 0, -3 * 0.5 / 1.6])
 
 
 def test_bad_arguments_are_named(server):

@@ -6,13 +6,13 @@ import contextlib
 import itertools
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from carom import accuracy, arrays, batch_acts, errors, failed_batches, lifecycle
-from carom.batch_acts import Act, Move, Spawn, Strike
+from carom.batch_acts import Act, Drive, Message, Move, Place, Spawn, Steer, Strike
 from carom.batch_observation import ColliderStates, Observation
 from carom.messages import Fields, to_message
 from carom.ownership import OwnedSession
@@ -22,7 +22,19 @@ from carom.stepping import Filter
 from carom.transport import Transport, new_request_id
 from carom.v1 import command_pb2, state_pb2, step_many_pb2
 
-__all__ = ["Act", "Batch", "ColliderStates", "Move", "Observation", "Spawn", "Strike"]
+__all__ = [
+    "Act",
+    "Batch",
+    "ColliderStates",
+    "Drive",
+    "Message",
+    "Move",
+    "Observation",
+    "Place",
+    "Spawn",
+    "Steer",
+    "Strike",
+]
 
 # True for all, a mask, an index or a list of indices.
 Subset: TypeAlias = "ArrayLike | None"
@@ -128,7 +140,7 @@ class Batch:
         if hold is not None:
             request.hold.extend(self._indices("hold", hold))
         by_index = {} if commands is None else self._checked_commands(commands)
-        self._add_acts(request, acts, by_index)
+        self._add_acts(request, acts)
         for index, listed in by_index.items():
             request.commands.add(index=index, commands=listed)
         request_id = f"{self._series}:{next(self._numbers)}"
@@ -250,47 +262,20 @@ class Batch:
             ]
         return checked
 
-    def _add_acts(
-        self,
-        request: step_many_pb2.StepManyRequest,
-        acts: Act | Iterable[Act],
-        commands: dict[int, list[command_pb2.Command]],
-    ) -> None:
+    def _add_acts(self, request: step_many_pb2.StepManyRequest, acts: Act | Iterable[Act]) -> None:
         for place, act in enumerate(acts if isinstance(acts, Iterable) else [acts]):
-            if not isinstance(act, Move | Spawn | Strike):
+            if not isinstance(act, get_args(Act)):
                 kind = type(act).__name__
-                raise errors.InvalidArgument(
-                    f"acts[{place}]: must be a Move, a Spawn or a Strike, not {kind}"
-                )
+                raise errors.InvalidArgument(f"acts[{place}]: must be a Move or another act, not {kind}")
             try:
-                self._check_right(act)
-                if isinstance(act, Move) and act.rotations is not None:
-                    for index, command in batch_acts.rotation_commands(act, len(self)):
-                        commands.setdefault(index, []).append(command)
-                else:
-                    batch_acts.pack(act, len(self), request.acts.add())
+                if act.seat not in self.seats:
+                    raise errors.InvalidArgument(
+                        f"seat: {act.seat!r} is not one of the seats {list(self.seats)}"
+                    )
+                batch_acts.check_right(act, self._seats[act.seat])
+                batch_acts.pack(act, len(self), request.acts.add())
             except errors.InvalidArgument as error:
                 raise errors.InvalidArgument(f"acts[{place}].{error}") from None
-
-    def _check_right(self, act: Act) -> None:
-        """Rejects an act that its seat can never do. The server only counts those, which hides a typo."""
-        if act.seat not in self.seats:
-            raise errors.InvalidArgument(f"seat: {act.seat!r} is not one of the seats {list(self.seats)}")
-        seat = self._seats[act.seat]
-        if isinstance(act, Move):
-            key, wanted, allowed = "collider", act.collider, [control.name for control in seat.colliders]
-        elif isinstance(act, Spawn):
-            key, wanted, allowed = (
-                "group",
-                act.group,
-                [each.particle.group or "default" for each in seat.spawns],
-            )
-        else:
-            key, wanted, allowed = "seat", "", [right.group for right in seat.strikes]
-        if not allowed:
-            raise errors.InvalidArgument(f"seat: {act.seat!r} may not {type(act).__name__.lower()}")
-        if wanted and wanted not in allowed:
-            raise errors.InvalidArgument(f"{key}: {wanted!r} is not one of the seat's, which are {allowed}")
 
 
 def expand_seeds(name: str, seeds: ArrayLike, count: int) -> arrays.Ids:

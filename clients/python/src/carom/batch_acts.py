@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from carom import arrays
 from carom.errors import InvalidArgument
-from carom.v1 import command_pb2, intent_pb2, step_many_pb2
+from carom.v1 import scene_pb2, step_many_pb2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +27,7 @@ class Move:
 
 @dataclass(frozen=True, eq=False)
 class Spawn:
-    """Spawns by one of a seat's rights, by default its first. All sessions share the `position`."""
+    """Spawns by one of a seat's rights, by default its first."""
 
     seat: str
     velocities: ArrayLike
@@ -39,7 +37,7 @@ class Spawn:
 
 @dataclass(frozen=True, eq=False)
 class Strike:
-    """Strikes the particles with these ids. All sessions share the `offset` from the centre."""
+    """Strikes the particles with these ids, at an `offset` from their centres."""
 
     seat: str
     particles: ArrayLike
@@ -47,44 +45,100 @@ class Strike:
     offset: ArrayLike | None = None
 
 
-Act = Move | Spawn | Strike
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Puts the particles with these ids down."""
+
+    seat: str
+    particles: ArrayLike
+    positions: ArrayLike
 
 
-def pack(act: Move | Spawn | Strike, count: int, packed: step_many_pb2.Acts) -> None:
-    """Fills `packed`, which cannot hold a move with rotations: see `rotation_commands`."""
+@dataclass(frozen=True, eq=False)
+class Steer:
+    """Holds a force and a torque on one of a seat's groups, by default its first, until the next."""
+
+    seat: str
+    forces: ArrayLike | None = None
+    torques: ArrayLike | None = None
+    group: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """Drives a seat's hinge or slider `to` an angle in degrees or a distance, or else at a `speed`."""
+
+    seat: str
+    to: ArrayLike | None = None
+    speed: ArrayLike | None = None
+    collider: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Message:
+    """Sends a text to the script, in the sessions `where` a mask is true."""
+
+    seat: str
+    text: str
+    where: ArrayLike = True
+
+
+Act = Move | Spawn | Strike | Place | Steer | Drive | Message
+
+
+def check_right(act: Act, seat: scene_pb2.Seat) -> None:
+    """Rejects an act that its seat can never do. The server only counts those, which hides a typo."""
+    if isinstance(act, Move | Drive):
+        key, wanted, allowed = "collider", act.collider, [control.name for control in seat.colliders]
+    elif isinstance(act, Spawn):
+        key, wanted, allowed = "group", act.group, [each.particle.group or "default" for each in seat.spawns]
+    elif isinstance(act, Steer):
+        key, wanted, allowed = "group", act.group, [each.group or "default" for each in seat.steers]
+    elif isinstance(act, Message):
+        key, wanted, allowed = "", "", [""] * seat.HasField("messages")
+    else:
+        rights = seat.strikes if isinstance(act, Strike) else seat.places
+        key, wanted, allowed = "", "", [""] * len(rights)
+    if not allowed:
+        raise InvalidArgument(f"seat: {act.seat!r} may not {type(act).__name__.lower()}")
+    if wanted and wanted not in allowed:
+        raise InvalidArgument(f"{key}: {wanted!r} is not one of the seat's, which are {allowed}")
+
+
+def pack(act: Act, count: int, packed: step_many_pb2.Acts) -> None:
     packed.act.seat = act.seat
     intent = packed.act.intent
     if isinstance(act, Move):
-        if act.positions is None:
-            raise InvalidArgument("positions: a move needs these or rotations")
         intent.move.collider, intent.move.seconds = act.collider, _seconds(act)
-        packed.vectors = _rows("positions", act.positions, count).tobytes()
+        rows = _either(count, positions=act.positions, rotations=act.rotations)
     elif isinstance(act, Spawn):
         intent.spawn.group = act.group
-        if act.position is not None:
-            intent.spawn.position.extend(arrays.floats("position", act.position, (3,)).tolist())
-        packed.vectors = _rows("velocities", act.velocities, count).tobytes()
-    else:
+        rows = _qualified(_rows("velocities", act.velocities, count), "position", act.position)
+    elif isinstance(act, Strike):
         intent.strike.SetInParent()
-        if act.offset is not None:
-            intent.strike.offset.extend(arrays.floats("offset", act.offset, (3,)).tolist())
+        rows = _qualified(_rows("impulses", act.impulses, count), "offset", act.offset)
+    elif isinstance(act, Place):
+        # The server wants one, and each session's own takes its place.
+        intent.place.position.extend([0, 0, 0])
+        rows = _rows("positions", act.positions, count)
+    elif isinstance(act, Steer):
+        intent.steer.group = act.group
+        rows = _either(count, forces=act.forces, torques=act.torques)
+    elif isinstance(act, Drive):
+        intent.drive.collider = act.collider
+        rows = _drive_rows(act, count)
+    else:
+        if not isinstance(act.text, str):
+            raise InvalidArgument(f"text: must be text, not {type(act.text).__name__}")
+        where = np.asarray(act.where)
+        if where.dtype != np.bool_ or where.shape not in ((), (count,)):
+            raise InvalidArgument(f"where: must be a mask of shape ({count},)")
+        intent.message = act.text
+        rows = np.where(where[..., None], np.zeros((count, 3)), np.nan)
+    if isinstance(act, Strike | Place):
         ids = arrays.integers("particles", act.particles, (count,), ())
         packed.particles = np.broadcast_to(ids, count).tobytes()
-        packed.vectors = _rows("impulses", act.impulses, count).tobytes()
-
-
-def rotation_commands(move: Move, count: int) -> Iterator[tuple[int, command_pb2.Command]]:
-    """A command for each session that acts, since the packed form has no rotations."""
-    parts = {"position": move.positions, "rotation": move.rotations}
-    rows = {name: _rows(f"{name}s", part, count).tolist() for name, part in parts.items() if part is not None}
-    for index in range(count):
-        pose: dict[str, Any] = {name: row[index] for name, row in rows.items() if not _skips(row[index])}
-        if pose:
-            command = command_pb2.Command()
-            command.act.seat = move.seat
-            intent = intent_pb2.MoveIntent(collider=move.collider, seconds=_seconds(move), **pose)
-            command.act.intent.move.CopyFrom(intent)
-            yield index, command
+    packed.vectors = rows.tobytes()
 
 
 def _seconds(move: Move) -> float:
@@ -93,11 +147,36 @@ def _seconds(move: Move) -> float:
     return float(move.seconds)
 
 
-def _skips(row: list[float]) -> bool:
-    return all(value != value for value in row)
-
-
 def _rows(name: str, value: ArrayLike, count: int) -> arrays.Floats:
     # The server fails only the session whose row is not finite, as when one policy has diverged.
     rows = arrays.floats(name, value, (count, 3), (3,), finite=False)
     return rows if rows.ndim == 2 else np.broadcast_to(rows, (count, 3))
+
+
+def _either(count: int, **pair: ArrayLike | None) -> arrays.Floats:
+    """Two vectors, either of which is an act alone."""
+    (first_name, first), (second_name, second) = pair.items()
+    if first is None and second is None:
+        raise InvalidArgument(f"{first_name}: these or {second_name} are needed")
+    rows = _rows(first_name, [np.nan] * 3 if first is None else first, count)
+    return rows if second is None else np.hstack([rows, _rows(second_name, second, count)])
+
+
+def _qualified(rows: arrays.Floats, name: str, detail: ArrayLike | None) -> arrays.Floats:
+    """Adds a second vector, which is no act without the first."""
+    if detail is None:
+        return rows
+    idle = np.isnan(rows).all(axis=1, keepdims=True)
+    return np.hstack([rows, np.where(idle, np.nan, _rows(name, detail, len(rows)))])
+
+
+def _drive_rows(drive: Drive, count: int) -> arrays.Floats:
+    if drive.to is None and drive.speed is None:
+        raise InvalidArgument("to: this or speed is needed")
+    rows = np.full((count, 3), np.nan)
+    for column, (name, value) in enumerate((("to", drive.to), ("speed", drive.speed))):
+        if value is not None:
+            rows[:, column] = arrays.floats(name, value, (count,), (), finite=False)
+    if drive.to is not None:
+        rows[np.isnan(rows[:, 0])] = np.nan
+    return rows

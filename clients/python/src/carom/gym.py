@@ -1,4 +1,4 @@
-"""A Gymnasium vector environment for any scene with a seat. docs/scripting/python-batch.md is the guide."""
+"""Gymnasium environments for any scene with a seat. docs/scripting/python-batch.md is the guide."""
 
 from __future__ import annotations
 
@@ -72,12 +72,14 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         with contextlib.ExitStack() as owned:
             if server is None:
                 server = scene.connection if isinstance(scene, Session) else owned.enter_context(local())
-            columns = ("positions", "velocities", "groups")
+            columns = ("positions", "velocities", "groups", "radii")
             batch = Batch(server, scene, num_envs, columns=columns, events=events, ephemeral=ephemeral)
             self.batch = owned.enter_context(batch)
+            self._set_up_seats(seat, opponents or {})
+            if not isinstance(scene, Session):
+                self._seat_players([self.seat, *(opponents or {})])
             # What the latest call observed, in full precision.
             self.seen = self.batch.observe().raise_failures()
-            self._set_up_seats(seat, opponents or {})
             self._reward = reward if callable(reward) else self._reward_from_counters(reward)
             self._lay_out_observations(max_particles)
             self._owned = owned.pop_all()
@@ -168,6 +170,13 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, self.num_envs)
         self._rotating = {each.name for s in seats.values() for each in s.colliders if each.max_angular_speed}
 
+    def _seat_players(self, seats: list[str]) -> None:
+        """A script deals only those in who are seated. They stay so through resets."""
+        players = [{"seat": seat, "name": seat, "id": id} for id, seat in enumerate(seats, 1)]
+        commands = dict.fromkeys(range(self.num_envs), ({"set_players": {"players": players}},))
+        self.batch.step(0, commands=commands).raise_failures()
+        self.batch.reset().raise_failures()
+
     def _reward_from_counters(
         self, weights: Mapping[str, float] | None
     ) -> Callable[[Observation, Observation], ArrayLike]:
@@ -230,10 +239,44 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         return info
 
 
+class Env(gymnasium.Env):
+    """One environment, with the options of `VectorEnv`. A reward function or a policy gets a batch of one."""
+
+    def __init__(self, scene: SceneLike | Session, **options: Any) -> None:
+        self.vector = VectorEnv(scene, 1, **options)
+        self.action_space, self.action_names = self.vector.single_action_space, self.vector.action_names
+        self.observation_space = self.vector.single_observation_space
+        self.observation_names = self.vector.observation_names
+        self._ended = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        super().reset(seed=seed)
+        observations, info = self.vector.reset(seed=seed)
+        self._ended = False
+        return observations[0], _first(info)
+
+    def step(self, action: ArrayLike) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        if self._ended:
+            raise FailedPrecondition("the episode has ended: call reset()")
+        actions = arrays.floats("action", action, (len(self.action_names),))[None]
+        observations, rewards, terminated, truncated, info = self.vector.step(actions)
+        self._ended = bool(terminated[0] or truncated[0])
+        return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
+
+    def close(self) -> None:
+        self.vector.close()
+
+
+def _first(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: values[0] for key, values in info.items() if not key.startswith("_") and info[f"_{key}"][0]}
+
+
 def _next_seeds(seeds: arrays.Ids) -> arrays.Ids:
     """Each episode's seed follows from the one before, so no environment depends on when another resets."""
     # Knuth's generator for MMIX, whose period is all of 2^64.
     return seeds * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
 
 
-gymnasium.register("Carom-v0", vector_entry_point=VectorEnv)
+gymnasium.register("Carom-v0", entry_point=Env, vector_entry_point=VectorEnv)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from carom.arrays import Floats
-from carom.batch import Act, Move, Observation, Spawn, Strike
+from carom.arrays import Floats, Ids
+from carom.batch import Act, Drive, Message, Move, Observation, Place, Spawn, Steer, Strike
 from carom.v1 import scene_pb2, sessions_pb2
 
 # Makes an act from all sessions' actions and the observation that they were chosen on.
@@ -25,15 +25,22 @@ class SeatActions:
         self.high: list[float] = []
         self._seat = seat.name
         self._builders: list[_ActBuilder] = []
-        lock = np.array(described.setting.plane_lock or (0, 0, 0)) != 0
-        # Only a lock along an axis takes a whole axis away.
-        self._free = ~lock if lock.sum() == 1 else np.ones(3, np.bool_)
+        self._free = _axes_across(described.setting.plane_lock)
+        colliders = {placed.collider.name: placed.collider for placed in described.setting.colliders}
         for control in seat.colliders:
-            self._add_control(control)
+            if not self._add_drive(control, colliders.get(control.name, scene_pb2.Collider())):
+                self._add_control(control)
         for spawn in seat.spawns:
             self._add_spawn(spawn)
         for strike in seat.strikes:
             self._add_strike(strike)
+        for place in seat.places:
+            self._add_place(place)
+        for steer in seat.steers:
+            self._add_steer(steer)
+        # Any text may be sent, but only the bindings tell which the script knows.
+        for text in dict.fromkeys(each.press.message for each in seat.bindings if each.press.message):
+            self._add_message(text)
 
     def acts(self, actions: Floats, seen: Observation, idle: NDArray[np.bool_]) -> list[Act]:
         """Sessions that are `idle` do nothing."""
@@ -55,38 +62,76 @@ class SeatActions:
         if len(self.names) > first:
             self._builders.append(build)
 
+    def _add_drive(self, control: scene_pb2.Control, part: scene_pb2.Collider) -> bool:
+        """Returns False unless the collider is a part that the seat may drive."""
+        if part.HasField("hinge"):
+            limits, most, region = part.hinge.limits, control.max_angular_speed, control.rotation
+        else:
+            limits, most, region = part.slider.limits, control.max_speed, control.region
+        if not (part.HasField("hinge") or part.HasField("slider")) or region.min or region.max:
+            return False
+        key, (low, high) = ("to", limits) if limits else ("speed", (-most, most))
+        entry = self._add_entry(f"{control.name} {key}", low, high)
+        self._builders.append(
+            lambda actions, _: Drive(self._seat, collider=control.name, **{key: actions[:, entry]})
+        )
+        return True
+
     def _add_spawn(self, right: scene_pb2.SpawnRight) -> None:
         group = right.particle.group or "default"
-        velocities = self._add_trigger(f"spawn {group}", right.max_speed)
+        most = right.max_speed * self._free
+        velocities = self._add_triggered(f"spawn {group}", -most, most)
         self._builders.append(lambda actions, _: Spawn(self._seat, velocities(actions), group))
 
     def _add_strike(self, right: scene_pb2.StrikeRight) -> None:
         group = right.group or "default"
-        impulses = self._add_trigger(f"strike {group}", right.max_impulse)
-        low, high = _corners(right.region, np.inf)
+        most = right.max_impulse * (self._free & _axes_across(right.plane))
+        impulses = self._add_triggered(f"strike {group}", -most, most)
+        # As viewers do, it offers spin only where the right gives an offset.
+        reach = np.full(3, right.max_offset)
+        shares = self._add_vector(f"strike {group} offset ", -reach, reach)
 
         def build(actions: Floats, seen: Observation) -> Act:
-            balls = seen.particles
-            inside = ((low <= balls.positions) & (balls.positions <= high)).all(axis=1)
-            candidates = np.flatnonzero(inside & (balls.groups == group))
-            sessions, oldest = np.unique(seen.particle_sessions[candidates], return_index=True)
-            ids = np.zeros(len(seen), np.uint64)
-            ids[sessions] = balls.ids[candidates[oldest]]
-            return Strike(self._seat, ids, np.where(ids[:, None] > 0, impulses(actions), np.nan))
+            ids, radii = _oldest(seen, group, right.region)
+            chosen = np.where(ids[:, None] > 0, impulses(actions), np.nan)
+            return Strike(
+                self._seat, ids, chosen, shares(actions) * radii[:, None] if right.max_offset else None
+            )
 
         self._builders.append(build)
 
-    def _add_trigger(self, name: str, max_length: float) -> _Vectors:
-        """Adds a trigger entry, which acts when above zero, and a vector bounded by `max_length`."""
-        trigger = len(self.names)
-        self._add_entries([name], [-1], [1])
-        vectors = self._add_vector(f"{name} ", -max_length * self._free, max_length * self._free)
+    def _add_place(self, right: scene_pb2.PlaceRight) -> None:
+        group = right.group or "default"
+        positions = self._add_triggered(f"place {group}", *_corners(right.region, np.inf))
+
+        def build(actions: Floats, seen: Observation) -> Act:
+            ids, _ = _oldest(seen, group, scene_pb2.Region())
+            return Place(self._seat, ids, np.where(ids[:, None] > 0, positions(actions), np.nan))
+
+        # Before any strike, so that one action can put a ball down and hit it.
+        self._builders.insert(0, build)
+
+    def _add_steer(self, right: scene_pb2.SteerRight) -> None:
+        group = right.group or "default"
+        force = right.max_force * (self._free & _axes_across(right.plane))
+        torque = np.full(3, right.max_torque)
+        forces = self._add_vector(f"steer {group} ", -force, force)
+        torques = self._add_vector(f"steer {group} torque ", -torque, torque)
+        self._builders.append(lambda actions, _: Steer(self._seat, forces(actions), torques(actions), group))
+
+    def _add_message(self, text: str) -> None:
+        trigger = self._add_entry(f"message {text}", -1, 1)
+        self._builders.append(lambda actions, _: Message(self._seat, text, actions[:, trigger] > 0))
+
+    def _add_triggered(self, name: str, low: Floats, high: Floats) -> _Vectors:
+        """Adds a trigger entry, which acts when above zero, and a vector."""
+        trigger = self._add_entry(name, -1, 1)
+        vectors = self._add_vector(f"{name} ", low, high)
         return lambda actions: np.where(actions[:, trigger, None] > 0, vectors(actions), np.nan)
 
     def _add_vector(self, prefix: str, low: Floats, high: Floats) -> _Vectors:
         axes = np.flatnonzero(low < high)
-        entries = slice(len(self.names), len(self.names) + len(axes))
-        self._add_entries([prefix + "xyz"[axis] for axis in axes], low[axes].tolist(), high[axes].tolist())
+        entries = [self._add_entry(prefix + "xyz"[axis], low[axis], high[axis]) for axis in axes]
 
         def vectors(actions: Floats) -> Floats:
             rows = np.where(np.isnan(actions[:, :1]), np.nan, low)
@@ -95,10 +140,28 @@ class SeatActions:
 
         return vectors
 
-    def _add_entries(self, names: list[str], low: Sequence[float], high: Sequence[float]) -> None:
-        self.names += names
-        self.low += low
-        self.high += high
+    def _add_entry(self, name: str, low: float, high: float) -> int:
+        self.names.append(name)
+        self.low.append(low)
+        self.high.append(high)
+        return len(self.names) - 1
+
+
+def _axes_across(normal: Sequence[float]) -> NDArray[np.bool_]:
+    along = np.array(normal or (0, 0, 0)) != 0
+    # Only a normal along an axis takes a whole axis away.
+    return ~along if along.sum() == 1 else np.ones(3, np.bool_)
+
+
+def _oldest(seen: Observation, group: str, region: scene_pb2.Region) -> tuple[Ids, Floats]:
+    """The id and the radius of each session's oldest ball of the group in the region, or zeros."""
+    balls, (low, high) = seen.particles, _corners(region, np.inf)
+    inside = ((low <= balls.positions) & (balls.positions <= high)).all(axis=1)
+    candidates = np.flatnonzero(inside & (balls.groups == group))
+    sessions, oldest = np.unique(seen.particle_sessions[candidates], return_index=True)
+    ids, radii = np.zeros(len(seen), np.uint64), np.zeros(len(seen))
+    ids[sessions], radii[sessions] = balls.ids[candidates[oldest]], balls.radii[candidates[oldest]]
+    return ids, radii
 
 
 def _corners(region: scene_pb2.Region, unbounded: float) -> tuple[Floats, Floats]:
