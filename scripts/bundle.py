@@ -2,7 +2,7 @@
 
 Usage: bundle.py wheel|tarball BUILD_FOLDER OUTPUT_FOLDER
 
-It prints the file that it has made. The libraries and their licences come from this machine's Debian packages.
+It prints the file that it has made. The libraries and their licences come from the installed Debian packages.
 """
 
 import platform
@@ -49,9 +49,11 @@ def write_licences(packages: list[str], folder: Path) -> None:
         shutil.copyfile(f"/usr/share/doc/{name}/copyright", folder / f"{name}.txt")
     unpacked = ROOT / "build-boost" / BOOST_LICENCE
     shutil.copyfile(unpacked if unpacked.exists() else f"/{BOOST_LICENCE}", folder / "boost.txt")
-    sources = run("dpkg-query", "--show", "-f", "${Package}: ${source:Package}=${source:Version}\n", *packages)
+    sources = run(
+        "dpkg-query", "--show", "-f", "${Package}: ${source:Package}=${source:Version}\n", *packages
+    )
     (folder / "README.txt").write_text(
-        "Carom's libraries are unchanged copies from Debian's packages, and you may replace those in lib/carom.\n"
+        "The libraries in lib/carom are unchanged copies from Debian's packages, and you may replace them.\n"
         "`apt-get source NAME=VERSION` fetches the source of each. The web viewer's libraries are named in\n"
         f"share/carom/web/licences.txt.\n\n{sources}"
     )

@@ -38,6 +38,20 @@ test_python() {
   CAROM_BIN=$1 "$python" -m pytest -q -ra -n "$(nproc)" "$repository/tests/python" "${@:2}"
 }
 
+# test_python_current BIN FOLDER [PYTEST_OPTION...]: with conda-forge's libraries, which it installs in FOLDER.
+test_python_current() {
+  command -v micromamba >/dev/null || fail "the current Python libraries need micromamba, which is not on PATH"
+  install_missing "${python_packages[@]}" "${python_test_packages[@]}"
+  [[ -x $2/bin/pytest ]] ||
+    micromamba create --yes --quiet --prefix "$2" --override-channels --channel conda-forge \
+      'grpcio>=1.83' 'protobuf>=7' 'numpy>=2' 'gymnasium>=1.2' pytest pytest-xdist pandas matplotlib-base >&2 ||
+    fail "micromamba could not install the current Python libraries"
+  say "Testing the Python client with current libraries"
+  # That file tests packaging with Debian's tools.
+  env -u PYTHONPATH CAROM_BIN="$1" "$2/bin/python" -m pytest -q -ra -n "$(nproc)" "$repository/tests/python" \
+    --ignore "$repository/tests/python/test_package.py" "${@:3}"
+}
+
 lint_python() (
   install_missing "${python_packages[@]}" "${python_lint_packages[@]}"
   cd "$repository" || exit
