@@ -51,6 +51,9 @@ bool IsValid(const Environment& air) {
     return Within(a.position, kMaxCoordinate) && Within(a.strength, -kMaxAttraction, kMaxAttraction) &&
            Within(a.radius, kMinRadius, kMaxCoordinate);
   };
+  const auto is_period = [](double length) {
+    return length == 0 || Within(length, 4 * kMinRadius, 2 * kMaxCoordinate);
+  };
   const auto valid_region = [](const WindRegion& r) {
     return Within(r.position, kMaxCoordinate) && Within(r.half_extents, kMaxCoordinate) &&
            Within(r.wind, kMaxSpeed);
@@ -58,10 +61,9 @@ bool IsValid(const Environment& air) {
   return Within(air.gravity, kMaxGravity) && Within(air.wind, kMaxSpeed) && Within(air.drag, 0, kMaxDrag) &&
          Within(air.air_density, 0, kMaxAirDensity) && Within(air.drag_coefficient, 0, kMaxAirCoefficient) &&
          Within(air.lift_coefficient, 0, kMaxAirCoefficient) && Within(air.max_speed, 0, kMaxSpeed) &&
-         Within(air.plane_lock, std::numeric_limits<double>::max() / 2) &&
-         Within(air.period, 2 * kMaxCoordinate) && air.period == glm::abs(air.period) &&
-         air.attractors.size() <= kMaxFields && air.wind_regions.size() <= kMaxFields &&
-         std::ranges::all_of(air.attractors, valid_attractor) &&
+         Within(air.plane_lock, std::numeric_limits<double>::max() / 2) && is_period(air.period.x) &&
+         is_period(air.period.y) && is_period(air.period.z) && air.attractors.size() <= kMaxFields &&
+         air.wind_regions.size() <= kMaxFields && std::ranges::all_of(air.attractors, valid_attractor) &&
          std::ranges::all_of(air.wind_regions, valid_region);
 }
 

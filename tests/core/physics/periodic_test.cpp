@@ -51,6 +51,12 @@ TEST(PeriodicSpace, ATickYieldsWhileBallsPassEachOtherOverAndOver) {
   EXPECT_EQ(world.StateOf(0).velocity, Vec3(9e4, 0, 0));
 }
 
+TEST(PeriodicSpace, APeriodThatNoBallFitsIsOutOfRange) {
+  EXPECT_TRUE(IsWithinLimits(change::SetEnvironment{{.period = {4 * kMinRadius, 0, 1}}}));
+  for (const double length : {4e-309, 3 * kMinRadius, -1.0})
+    EXPECT_FALSE(IsWithinLimits(change::SetEnvironment{{.period = {0, length, 0}}})) << length;
+}
+
 TEST(PeriodicSpace, CollidersRepeat) {
   for (const double speed : {1.0, 300.0}) {
     // A ball rattles between a post that crosses a face and its image.
