@@ -17,6 +17,11 @@ include_directories(SYSTEM ${Boost_INCLUDE_DIRS})
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+# Only protobuf's own file knows that its current releases need Abseil. Debian's has none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 if(CAROM_SANITIZE)

@@ -1,6 +1,5 @@
 add_subdirectory(codec)
 
-find_package(Protobuf REQUIRED)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(CAROM_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 

@@ -46,7 +46,7 @@ Pages LiveFrame(v1::Frame header, FrameExtras extras, std::shared_ptr<const repl
   return {pages, [lead, pages, header = std::move(header), extras = std::move(extras),
                   packet = std::move(packet), events = std::move(events)](std::size_t page) {
             Arena arena;
-            auto& frame = *Arena::CreateMessage<v1::Frame>(&arena);
+            auto& frame = *v1::Frame::default_instance().New(&arena);
             if (page == 0) frame = header;
             frame.set_epoch(header.epoch());
             frame.set_tick(header.tick());
@@ -69,7 +69,7 @@ Pages PlainFrame(v1::WatchResponse header, FrameExtras extras, std::shared_ptr<c
   return {pages, [lead, pages, header = std::move(header), extras = std::move(extras),
                   state = std::move(state), view, events = std::move(events)](std::size_t page) {
             Arena arena;
-            auto& response = *Arena::CreateMessage<v1::WatchResponse>(&arena);
+            auto& response = *v1::WatchResponse::default_instance().New(&arena);
             if (page == 0) response = header;
             if (page < lead) {
               state->FillTime(response);
@@ -85,7 +85,7 @@ Pages StatePages(std::shared_ptr<const StateCopy> state, const v1::GetStateRespo
   const std::size_t pages = columns ? state->size() / kParticlesPerArrayPage + 1 : state->page_count();
   return {pages, [header, columns, state = std::move(state)](std::size_t page) {
             Arena arena;
-            auto& response = *Arena::CreateMessage<v1::GetStateResponse>(&arena);
+            auto& response = *v1::GetStateResponse::default_instance().New(&arena);
             response = header;
             if (columns) {
               state->AppendArrays(*columns, *response.mutable_arrays(), page * kParticlesPerArrayPage,

@@ -123,7 +123,7 @@ void Stepper::Call::SendProgress() {
       std::max<std::size_t>(1, (log->entries.size() + kEventsPerPage - 1) / kEventsPerPage);
   caller->Send({pages, [log, pages, as_array = event_array, header = progress](std::size_t page) {
                   google::protobuf::Arena arena;
-                  auto& response = *google::protobuf::Arena::CreateMessage<v1::StepResponse>(&arena);
+                  auto& response = *v1::StepResponse::default_instance().New(&arena);
                   response = header;
                   if (as_array) {
                     log->AppendRows(*response.mutable_event_array(), page * kEventsPerPage, kEventsPerPage);

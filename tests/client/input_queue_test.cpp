@@ -1,6 +1,7 @@
 #include "clients/cpp/player/input_queue.h"
 
 #include <gmock/gmock.h>
+#include <google/protobuf/text_format.h>
 
 #include <map>
 
@@ -87,7 +88,7 @@ TEST_F(InputQueueTest, MovesAreJustInTimeAtADistanceOnceThePongsHaveCome) {
     frame.set_tick(static_cast<std::uint64_t>(arrival(now_)));
     frame.mutable_pong()->set_ping(request.ping());
     frame.mutable_pong()->set_arrived_at(arrival(now_));
-    pongs[now_ + 100ms] = frame.DebugString();
+    google::protobuf::TextFormat::PrintToString(frame, &pongs[now_ + 100ms]);
   }
   ASSERT_GT(ticks_to_spare.size(), 50);
   EXPECT_NEAR(ticks_to_spare.front(), -5, 1e-9) << "before any pong, the distance is unknown";

@@ -153,7 +153,7 @@ void WriteSessions(const path& folder) {
 void CollectWords(const google::protobuf::Descriptor& type, std::set<std::string>& words) {
   for (int i = 0; i < type.field_count(); ++i) {
     const auto& field = *type.field(i);
-    words.insert(field.name() + ": ");
+    words.insert(std::string(field.name()) + ": ");
     if (field.message_type() != nullptr) CollectWords(*field.message_type(), words);
   }
 }

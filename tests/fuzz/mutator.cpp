@@ -18,8 +18,10 @@ using google::protobuf::Message;
 constexpr int kNewValue = -1;
 constexpr std::size_t kMostNewBytes = 64;
 
-// Protobuf would print a complaint at every malformed message.
+// Protobuf would print a complaint at every malformed message. Its current releases lack this class.
+#if GOOGLE_PROTOBUF_VERSION < 4022000
 const google::protobuf::LogSilencer kSilencer;
+#endif
 
 }  // namespace
 
@@ -150,7 +152,12 @@ void Mutator::ChangeValue(Message& message, const Field& field, int index) {
       return apply(CAROM_ACCESSORS(EnumValue),
                    [&](int) { return Below(field.enum_type()->value_count() + 1); });
     case Field::CPPTYPE_STRING:
-      return apply(CAROM_ACCESSORS(String), [&](const std::string& text) { return ChangeText(text, field); });
+      // Current releases overload SetString.
+      return apply(
+          &Access::GetString,
+          static_cast<void (Access::*)(Message*, const Field*, std::string) const>(&Access::SetString),
+          &Access::GetRepeatedString, &Access::SetRepeatedString, &Access::AddString,
+          [&](const std::string& text) { return ChangeText(text, field); });
     case Field::CPPTYPE_MESSAGE:
       return Grow(field.is_repeated() ? *access.AddMessage(&message, &field)
                                       : *access.MutableMessage(&message, &field));

@@ -6,6 +6,7 @@
 #include "server/broadcast/subscription.h"
 #include "server/core/validation/limits.h"
 #include "tests/lobby/hosted_game.h"
+#include "tests/support/from_text.h"
 
 namespace carom::server {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 
-std::string Resume(const v1::Frame& frame) { return "resume { " + frame.cursor().ShortDebugString() + " } "; }
+std::string Resume(const v1::Frame& frame) { return "resume { " + ToText(frame.cursor()) + " } "; }
 
 // Of the impacts, in half seconds.
 std::vector<int> Times(const v1::Frame& frame) {

@@ -194,7 +194,9 @@ TEST_F(DamageTest, RandomChangesUnderRightChecksumsNeverGetPastAnError) {
     std::string content = ContentOf(keyframe.front());
     for (int changes = 0; changes <= i % 3; ++changes)
       content[random() % content.size()] = static_cast<char>(random());
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // Later releases lack this class.
     const google::protobuf::LogSilencer quiet;
+#endif
     refused += Refusal(With(BlockKind::kKeyframe, 1, content)).empty() ? 0 : 1;
   }
   EXPECT_THAT(refused, testing::AllOf(testing::Gt(100), testing::Lt(1000)));

@@ -5,6 +5,7 @@
 
 #include "server/core/validation/limits.h"
 #include "tests/session/hosted.h"
+#include "tests/support/from_text.h"
 
 namespace carom::server {
 namespace {
@@ -171,14 +172,14 @@ TEST_F(Validation, NoNumberOfAnyCommandMayBeNanOrInfinite) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   for (const double bad : {std::numeric_limits<double>::quiet_NaN(), kInfinity, -kInfinity}) {
     ReplaceEachNumber(request, bad, [&](const FieldDescriptor& field) {
-      const Status status = Apply(request.DebugString()).status;
+      const Status status = Apply(ToText(request)).status;
       EXPECT_EQ(status.code, Code::kInvalidArgument) << field.full_name();
-      EXPECT_THAT(status.message, HasSubstr("." + field.name())) << field.full_name();
+      EXPECT_THAT(status.message, HasSubstr("." + std::string(field.name()))) << field.full_name();
       ++tried;
     });
   }
   EXPECT_GT(tried, 3 * 90);
-  EXPECT_EQ(Apply(request.DebugString()).last().results_size(), request.commands_size());
+  EXPECT_EQ(Apply(ToText(request)).last().results_size(), request.commands_size());
 }
 
 TEST_F(Validation, ValuesAtTheLimitsRun) {

@@ -15,4 +15,11 @@ Proto FromText(const std::string& text) {
   return message;
 }
 
+// DebugString will not do: current releases mark its text so that it cannot be parsed.
+inline std::string ToText(const google::protobuf::Message& message) {
+  std::string text;
+  google::protobuf::TextFormat::PrintToString(message, &text);
+  return text;
+}
+
 }  // namespace carom

@@ -1,6 +1,7 @@
 #include "clients/cli/calls/forces.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <bit>

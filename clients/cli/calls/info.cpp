@@ -1,5 +1,6 @@
 // info: all of a session but its particles, as labelled rows.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // mesh and upload.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "clients/cli/calls/meshes.h"
 #include "clients/cli/calls/subcommands.h"

@@ -1,5 +1,6 @@
 // One subcommand for each query of the protocol, and query for a batch of them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "clients/cli/calls/subcommands.h"
 #include "clients/cli/terminal/describe.h"

@@ -1,5 +1,6 @@
 // list, create and delete.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,5 +1,6 @@
 // state: particles are printed as they come, so memory does not grow with their number.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <numeric>

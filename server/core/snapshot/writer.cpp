@@ -105,7 +105,7 @@ class Layout {
     if (count == 0) return;
     runs_.push_back({count, [first = records_, fill = std::move(fill)](std::size_t page) {
                        google::protobuf::Arena arena;
-                       auto& record = *google::protobuf::Arena::CreateMessage<stored::Record>(&arena);
+                       auto& record = *stored::Record::default_instance().New(&arena);
                        fill(page, record);
                        return FrameRecord(first + page, record.SerializeAsString());
                      }});

@@ -18,8 +18,9 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
 [[noreturn]] void RefuseMalformed(const Descriptor& type) {
-  throw StatusError(Code::kInvalidArgument, "the request holds a " + type.full_name() +
-                                                " that is malformed, or has text that is not UTF-8");
+  throw StatusError(Code::kInvalidArgument,
+                    fmt::format("the request holds a {} that is malformed, or has text that is not UTF-8",
+                                type.full_name()));
 }
 
 bool HasWireType(const FieldDescriptor& field, WireFormatLite::WireType wire_type) {

@@ -1,3 +1,3 @@
-find_package(SQLite3 REQUIRED)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 
-carom_add_library(carom_sqlite PRIVATE fmt::fmt SQLite::SQLite3)
+carom_add_library(carom_sqlite PRIVATE fmt::fmt PkgConfig::SQLITE)

@@ -1,5 +1,4 @@
 find_path(CAROM_GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-find_package(Protobuf REQUIRED)
 foreach(name health/v1/health reflection/v1/reflection reflection/v1alpha/reflection)
   carom_compile_proto(${CAROM_GRPC_PROTO_ROOT} grpc/${name} standard_messages standard_stubs)
 endforeach()

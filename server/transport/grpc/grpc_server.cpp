@@ -3,15 +3,12 @@
 #include "server/transport/grpc/grpc_server.h"
 
 #include <absl/synchronization/mutex.h>
-#include <google/protobuf/stubs/logging.h>
-#include <grpc/support/log.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <deque>
 #include <map>
@@ -23,6 +20,7 @@
 #include "server/runtime/log.h"
 #include "server/transport/grpc/grpc_call.h"
 #include "server/transport/grpc/health.h"
+#include "server/transport/grpc/library_logs.h"
 #include "server/transport/grpc/listener.h"
 #include "server/transport/grpc/reflection.h"
 #include "server/transport/grpc/tls.h"
@@ -45,26 +43,13 @@ constexpr int kIdleMilliseconds = 120'000;
 // Below this, gRPC could not buffer a few requests of the largest size.
 constexpr std::size_t kLeastBufferBytes = 16 * kMaxRequestBytes;
 
-void RouteLibraryLogs() {
-  gpr_set_log_function([](gpr_log_func_args* entry) {
-    // These parts report what a client did wrong, so anyone could fill the log through them.
-    const std::string_view file = entry->file;
-    const bool about_client =
-        std::ranges::any_of(std::array{"/tsi/", "/security/", "/chttp2/transport/", "/tcp_server"},
-                            [&](const char* part) { return file.find(part) != file.npos; });
-    server::Log(entry->severity == GPR_LOG_SEVERITY_ERROR && !about_client ? Level::kWarning : Level::kDebug,
-                "gRPC reports", {{"text", entry->message}});
-  });
-  google::protobuf::SetLogHandler([](google::protobuf::LogLevel, const char*, int, const std::string& text) {
-    server::Log(Level::kDebug, "protobuf reports", {{"text", text}});
-  });
-}
-
 void Configure(grpc::ServerBuilder& builder, std::size_t buffer_bytes) {
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMilliseconds);
+  // Current releases time a ping by this instead.
+  builder.AddChannelArgument("grpc.http2.ping_timeout_ms", kKeepaliveTimeoutMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,

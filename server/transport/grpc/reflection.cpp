@@ -110,8 +110,9 @@ class Reflection : public server::Receiver {
 
 std::vector<server::Method> ReflectionMethods(Services services) {
   const std::array versions{
-      ReflectionRequest::descriptor()->file()->service(0)->full_name(),
-      grpc::reflection::v1alpha::ServerReflectionRequest::descriptor()->file()->service(0)->full_name()};
+      std::string(ReflectionRequest::descriptor()->file()->service(0)->full_name()),
+      std::string(
+          grpc::reflection::v1alpha::ServerReflectionRequest::descriptor()->file()->service(0)->full_name())};
   services.insert(versions.begin(), versions.end());
   const auto open = [services](const server::CallPermitPtr&, const OutboxPtr& caller) {
     auto reflection = std::make_shared<Reflection>(services, caller);

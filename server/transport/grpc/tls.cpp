@@ -4,6 +4,9 @@
 
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
 
 #include <mutex>
 #include <stdexcept>
@@ -13,29 +16,22 @@
 namespace carom::transport {
 namespace {
 
-class ReloadingCredentials : public grpc::ServerCredentials {
- public:
-  explicit ReloadingCredentials(access::CertificateSource source) : source_(std::move(source)) {}
+class CertificateFetcher {
+ protected:
+  explicit CertificateFetcher(access::CertificateSource source) : source_(std::move(source)) {}
 
-  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
-    throw std::logic_error("calls are checked by the authorizer");
-  }
-
- private:
-  int AddPortToServer(const std::string& address, grpc_server* server) override {
+  grpc_server_credentials* NewCredentials() {
     const auto fetch = [](void* self, grpc_ssl_server_certificate_config** config) {
-      return static_cast<ReloadingCredentials*>(self)->Fetch(*config);
+      return static_cast<CertificateFetcher*>(self)->Fetch(*config);
     };
-    grpc_server_credentials* credentials = grpc_ssl_server_credentials_create_with_options(
+    return grpc_ssl_server_credentials_create_with_options(
         grpc_ssl_server_credentials_create_options_using_config_fetcher(
             source_->Get()->is_mutual ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
                                       : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE,
             fetch, this));
-    const int port = grpc_server_add_http2_port(server, address.c_str(), credentials);
-    grpc_server_credentials_release(credentials);
-    return port;
   }
 
+ private:
   grpc_ssl_certificate_config_reload_status Fetch(grpc_ssl_server_certificate_config*& config) {
     const std::lock_guard lock(mutex_);
     const std::shared_ptr<const access::Certificate> latest = source_->Get();
@@ -50,6 +46,32 @@ class ReloadingCredentials : public grpc::ServerCredentials {
   std::mutex mutex_;
   std::shared_ptr<const access::Certificate> served_;
 };
+
+// Current releases of gRPC take the C object. Debian's lets a subclass add the port.
+#if __has_include(<grpc/credentials.h>)
+class ReloadingCredentials : CertificateFetcher, public grpc::ServerCredentials {
+ public:
+  explicit ReloadingCredentials(access::CertificateSource source)
+      : CertificateFetcher(std::move(source)), ServerCredentials(NewCredentials()) {}
+};
+#else
+class ReloadingCredentials : CertificateFetcher, public grpc::ServerCredentials {
+ public:
+  explicit ReloadingCredentials(access::CertificateSource source) : CertificateFetcher(std::move(source)) {}
+
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
+    throw std::logic_error("calls are checked by the authorizer");
+  }
+
+ private:
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    grpc_server_credentials* credentials = NewCredentials();
+    const int port = grpc_server_add_http2_port(server, address.c_str(), credentials);
+    grpc_server_credentials_release(credentials);
+    return port;
+  }
+};
+#endif
 
 }  // namespace
 

@@ -5,7 +5,11 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
+#include <boost/version.hpp>
+// Later releases of Boost.URL are a library to link.
+#if BOOST_VERSION < 108300
 #include <boost/url/src.hpp>
+#endif
 
 #include "server/core/base/status.h"
 

@@ -17,10 +17,10 @@ struct Context : grpc::ClientContext {
   Context() { set_deadline(std::chrono::system_clock::now() + test::kTimeout); }
 };
 
-void Check(const grpc::Status& status, const std::string& call) {
+void Check(const grpc::Status& status, std::string_view call) {
   if (status.ok()) return;
-  const std::string text =
-      call + " ended with status " + std::to_string(status.error_code()) + ": " + status.error_message();
+  const std::string text = std::string(call) + " ended with status " + std::to_string(status.error_code()) +
+                           ": " + status.error_message();
   // gRPC cancels a call that reaches a server as it stops. The C++ library also takes that for a lost server.
   if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
       status.error_message().starts_with("the outcome is unknown"))

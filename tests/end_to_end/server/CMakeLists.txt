@@ -1,12 +1,11 @@
 find_package(nlohmann_json REQUIRED)
-find_package(Protobuf REQUIRED)
 
 add_library(carom_test_calls STATIC http_client.cpp raw_call.cpp raw_socket.cpp web_socket.cpp)
 target_compile_options(carom_test_calls PRIVATE -O0)
 set_target_properties(carom_test_calls PROPERTIES UNITY_BUILD ${CAROM_UNITY})
 target_link_libraries(carom_test_calls PUBLIC carom_services carom_test_support PRIVATE Boost::headers)
 target_compile_definitions(carom_test_calls PRIVATE
-                           CAROM_PROTO_FOLDER="${PROJECT_SOURCE_DIR}/proto" CAROM_PROTOC="${Protobuf_PROTOC_EXECUTABLE}")
+                           CAROM_PROTO_FOLDER="${PROJECT_SOURCE_DIR}/proto" CAROM_PROTOC="$<TARGET_FILE:protobuf::protoc>")
 
 carom_add_test(
   server_test

@@ -38,7 +38,8 @@ struct Protocol {
   void Add(const protobuf::ServiceDescriptor& service) {
     for (int i = 0; i < service.method_count(); ++i) {
       const protobuf::MethodDescriptor& method = *service.method(i);
-      requests["/" + service.full_name() + "/" + method.name()] = factory.GetPrototype(method.input_type());
+      requests["/" + std::string(service.full_name()) + "/" + std::string(method.name())] =
+          factory.GetPrototype(method.input_type());
     }
   }
 
