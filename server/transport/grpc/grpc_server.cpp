@@ -28,7 +28,6 @@
 namespace carom::transport {
 namespace {
 
-using server::Level;
 using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 constexpr std::chrono::seconds kShutdownGrace{1};

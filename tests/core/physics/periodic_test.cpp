@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "server/core/physics/queries.h"
+#include "server/core/physics/world_snapshot.h"
 #include "tests/core/physics/near.h"
 #include "tests/core/physics/scenes.h"
 
