@@ -84,18 +84,16 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   // A shared pool would remember that an earlier server on this port had gone.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  auto channel = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
-  if (!channel->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(30)))
-    throw Unanswered("no connection to " + address);
-  return channel;
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 }
 
 }  // namespace
 
 struct Calls::Stubs {
   explicit Stubs(const std::shared_ptr<grpc::Channel>& channel)
-      : sessions(channel), meshes(channel), lobby(channel), streams(channel) {}
+      : link(channel), sessions(channel), meshes(channel), lobby(channel), streams(channel) {}
 
+  std::shared_ptr<grpc::Channel> link;
   SessionsStub sessions;
   v1::Meshes::Stub meshes;
   v1::Lobby::Stub lobby;
@@ -103,6 +101,11 @@ struct Calls::Stubs {
 };
 
 Calls::Calls(const std::string& address) : stubs_(std::make_shared<Stubs>(Connect(address))) {}
+
+void Calls::WaitForConnection() const {
+  if (!stubs_->link->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(30)))
+    throw Unanswered("there is no connection");
+}
 
 v1::SessionInfo Calls::Create(const v1::CreateSessionRequest& request) const {
   return Call(stubs_->sessions, &SessionsStub::CreateSession, request).info();

@@ -38,6 +38,9 @@ class Calls {
  public:
   explicit Calls(const std::string& address);
 
+  // Without this, the first call connects.
+  void WaitForConnection() const;
+
   v1::SessionInfo Create(const v1::CreateSessionRequest& request) const;
   v1::SessionInfo Fork(const v1::ForkSessionRequest& request) const;
   void Delete(const std::string& session) const;

@@ -33,7 +33,7 @@ class Load {
   Load(test::Server& server, const std::vector<std::unique_ptr<Actor>>& actors) : server_(server) {
     // One at a time: gRPC 1.51 reads connect's errno late, after a contended lock may have changed it.
     std::vector<Calls> calls;
-    while (calls.size() < actors.size()) calls.emplace_back(server.address());
+    while (calls.size() < actors.size()) calls.emplace_back(server.address()).WaitForConnection();
     for (std::size_t i = 0; i < actors.size(); ++i)
       threads_.emplace_back(&Load::Run, this, std::ref(*actors[i]), calls[i]);
   }
