@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <CLI/Version.hpp>
 #include <cstdlib>
 
 #include "clients/cli/terminal/output.h"
@@ -25,7 +26,14 @@ constexpr const char* kNotes = R"(Examples:
 // Shows each parameter's value as it is typed, without CLI11's counts and types.
 class HelpFormatter : public CLI::Formatter {
  public:
-  HelpFormatter() { column_width(kHelpColumn); }
+  HelpFormatter() {
+    column_width(kHelpColumn);
+    // Current releases would wrap the help anew, and drop its indents.
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
+    right_column_width(1000);
+    enable_footer_formatting(false);
+#endif
+  }
 
   std::string make_option_opts(const CLI::Option* option) const override {
     const bool has_value = option->nonpositional() && option->get_items_expected_max() > 0;

@@ -12,7 +12,7 @@ TEST(CliUsage, EverySubcommandHasHelpWithAnExample) {
   int subcommands = 0;
   std::istringstream lines(help.out.substr(0, help.out.find("Examples:")));
   for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("  ") || line[2] == '-') continue;
+    if (!line.starts_with("  ") || line[line.find_first_not_of(' ')] == '-') continue;
     const std::string name = line.substr(2, line.find(' ', 2) - 2);
     const Outcome own = RunProgram(Carom({name, "--help"}));
     EXPECT_EQ(own.exit_code, 0) << name;
