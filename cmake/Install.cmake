@@ -60,10 +60,11 @@ target_link_libraries(carom_client INTERFACE $<INSTALL_INTERFACE:glm::glm>)
 
 function(carom_install_headers root folder)
   install(DIRECTORY ${root}/${folder}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/carom/${folder} COMPONENT dev
-    FILES_MATCHING PATTERN *.h)
+    FILES_MATCHING PATTERN *.h ${ARGN})
 endfunction()
 
-carom_install_headers(${PROJECT_SOURCE_DIR} clients/cpp)
+# The player's inner parts need the core's headers, and no other header needs them.
+carom_install_headers(${PROJECT_SOURCE_DIR} clients/cpp PATTERN player EXCLUDE)
 carom_install_headers(${PROJECT_SOURCE_DIR} proto/codec)
 carom_install_headers(${CAROM_GENERATED} carom/v1)
 
