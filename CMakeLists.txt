@@ -12,7 +12,7 @@ include(cmake/Folders.cmake)
 
 # ./run unpacks Boost there if installing it would remove another version. No file may then see that other one.
 list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/build-boost/usr)
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 include_directories(SYSTEM ${Boost_INCLUDE_DIRS})
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)

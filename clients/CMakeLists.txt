@@ -1,4 +1,6 @@
 add_subdirectory(cpp)
+# The command line draws with it too.
+add_subdirectory(viewer/model)
 add_subdirectory(cli)
 if(CAROM_VIEWER)
   add_subdirectory(viewer)

@@ -2,7 +2,12 @@
 
 set(CMAKE_SYSTEM_NAME Generic)
 set(CMAKE_SYSTEM_PROCESSOR wasm32)
-set(CMAKE_CXX_COMPILER clang++-22)
+# Several versions of Clang may be installed, but only one of its C++ library for WebAssembly.
+file(GLOB library /usr/lib/llvm-*/lib/wasm32-wasi/libc++.a)
+if(NOT library MATCHES "llvm-([0-9]+)")
+  message(FATAL_ERROR "The web viewer needs the wasm_packages of scripts/packages.sh; or give -DCAROM_WEB=OFF")
+endif()
+set(CMAKE_CXX_COMPILER clang++-${CMAKE_MATCH_1})
 set(CMAKE_CXX_COMPILER_TARGET wasm32-wasi)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_EXECUTABLE_SUFFIX_CXX .wasm)

@@ -19,7 +19,7 @@ PYTHON_CLIENT = ROOT / "clients/python"
 SYSTEM_LIBRARY = re.compile(r"(libc|libm|libdl|librt|libpthread|libresolv|libstdc\+\+|libgcc_s)\.so\.\d+")
 # What is compiled into the programs, and so is not among their libraries. Each header stands for its package.
 HEADERS = ["CLI/CLI.hpp", "glm/vec3.hpp", "nlohmann/json.hpp"]
-BOOST_LICENCE = "usr/share/doc/libboost1.81-dev/copyright"
+BOOST_LICENCE = "usr/share/doc/libboost1.*-dev/copyright"
 
 
 def run(*command: str | Path) -> str:
@@ -47,8 +47,8 @@ def write_licences(packages: list[str], folder: Path) -> None:
     shutil.copytree("/usr/share/common-licenses", folder / "common-licenses")
     for name in (package.split(":")[0] for package in packages):
         shutil.copyfile(f"/usr/share/doc/{name}/copyright", folder / f"{name}.txt")
-    unpacked = ROOT / "build-boost" / BOOST_LICENCE
-    shutil.copyfile(unpacked if unpacked.exists() else f"/{BOOST_LICENCE}", folder / "boost.txt")
+    boost = [*(ROOT / "build-boost").glob(BOOST_LICENCE), *Path("/").glob(BOOST_LICENCE)]
+    shutil.copyfile(boost[0], folder / "boost.txt")
     sources = run(
         "dpkg-query", "--show", "-f", "${Package}: ${source:Package}=${source:Version}\n", *packages
     )
@@ -87,12 +87,16 @@ def make_tarball(build: Path, work: Path) -> Path:
     return tarball
 
 
-def make_wheel(build: Path, work: Path) -> Path:
-    """Adds the programs to the client's own wheel, which is all that an install from the repository gets."""
-    # Setuptools would pack what an earlier build has left in the checkout, and leave more there.
+def copy_python_source(copy: Path) -> None:
+    """Copies what the client's wheel is built from, without what earlier builds have left there."""
     leftovers = shutil.ignore_patterns("*_pb2*", "build", "*.egg-info", "__pycache__")
     for folder in ("proto/carom", "clients/python"):
-        shutil.copytree(ROOT / folder, work / "source" / folder, ignore=leftovers)
+        shutil.copytree(ROOT / folder, copy / folder, ignore=leftovers)
+
+
+def make_wheel(build: Path, work: Path) -> Path:
+    """Adds the programs to the client's own wheel, which is all that an install from the repository gets."""
+    copy_python_source(work / "source")
     offline = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     run(sys.executable, "-m", "pip", "wheel", *offline, "-w", work / "plain", work / "source/clients/python")
     run(sys.executable, "-m", "wheel", "unpack", "-d", work / "open", *(work / "plain").iterdir())

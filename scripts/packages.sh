@@ -1,12 +1,22 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian 12 packages that Carom needs, for ./run.
+# The packages that Carom needs on Debian and Ubuntu, for ./run.
 
-wasm_packages=(clang-22 lld-22 libc++-22-dev-wasm32 libc++abi-22-dev-wasm32 libclang-rt-22-dev-wasm32 wasi-libc)
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+  # Debian 12's own Boost and Clang are too old.
+  boost_packages=(libboost1.81-dev)
+  wasm_clang=22
+else
+  # Debian 13 and Ubuntu 24.04 both have these.
+  boost_packages=(libboost-dev libboost-url1.83-dev)
+  wasm_clang=18
+fi
+
+wasm_packages=({clang,lld}-"$wasm_clang" {libc++,libc++abi,libclang-rt}-"$wasm_clang"-dev-wasm32 wasi-libc)
 # All that the image's build needs.
 headless_packages=(
   g++ cmake ninja-build pkgconf ccache lld
   # The simulation.
-  libboost1.81-dev libglm-dev libhwy-dev libtbb-dev libxxhash-dev liblua5.4-dev
+  "${boost_packages[@]}" libglm-dev libhwy-dev libtbb-dev libxxhash-dev liblua5.4-dev
   # The server and the protocol.
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libjemalloc-dev
@@ -60,7 +70,7 @@ unpack_boost() (
 # install_missing PACKAGE...: never removes a package.
 install_missing() {
   if ! command -v apt-get >/dev/null; then
-    say "This is not Debian, so nothing is installed for you. Carom needs the equivalents of: $*"
+    say "There is no apt-get here, so nothing is installed for you. Carom needs the equivalents of: $*"
     return
   fi
   local package missing=() needs_boost=false

@@ -1,5 +1,6 @@
 add_subdirectory(terminal)
 add_subdirectory(parser)
+add_subdirectory(frames)
 add_subdirectory(calls)
 add_subdirectory(commands)
 add_subdirectory(streams)

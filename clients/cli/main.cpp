@@ -21,6 +21,7 @@ void Run(int argc, const char* const* argv) {
   AddSessionSubcommands(all);
   AddInfoSubcommand(all);
   AddStateSubcommand(all);
+  AddDumpSubcommands(all);
   AddWatchSubcommand(all);
   AddSnapshotSubcommands(all);
   AddVerifySubcommand(all);

@@ -39,9 +39,9 @@ struct ConnectionOptions {
 // Every call blocks, and throws Error if it fails: with kUnavailable and "no server at ADDRESS" if
 // nothing listens there. Safe on any number of threads; copies share one socket.
 //
-// A call that loses the server, or meets a failing store, is repeated where that is harmless. Apply and the
-// calls that make a session or join one get a random request id if they have none, and keep it, so they take
-// effect once. A change that fails has done nothing, unless its code is kUnknown or kCancelled.
+// A call that loses the server, or meets a failing store, is repeated where that is harmless. Apply, Step and
+// the calls that make a session or join one get a random request id if they have none, and keep it, so they
+// take effect once. A change that fails has done nothing, unless its code is kUnknown or kCancelled.
 class Connection {
  public:
   // Uploads the meshes and assets that a request names by hash. A server that restarts loses those that no
@@ -95,8 +95,10 @@ class Connection {
 
   // Passes each response to `on_response`, and returns the last, whose `stop` says whether the ticks,
   // `until_event` or `until_rest` ended it. A stop request cancels the call, which then throws with
-  // kCancelled. An exception from `on_response` cancels it too, and is passed on.
-  v1::StepResponse Step(const v1::StepRequest& request,
+  // kCancelled. An exception from `on_response` cancels it too, and is passed on. A large `state` comes
+  // in several responses. The call is repeated only until an event or a chunk of the state has come, and
+  // events that are lost by that count as dropped.
+  v1::StepResponse Step(v1::StepRequest request,
                         const std::function<void(const v1::StepResponse&)>& on_response = {},
                         const std::stop_token& stop = {}) const;
   v1::StepResponse Step(const std::string& session, std::uint64_t ticks) const;

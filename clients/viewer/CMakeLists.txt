@@ -4,7 +4,6 @@ find_file(CAROM_FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetyp
 find_file(CAROM_BOLD_FONT DejaVuSans-Bold.ttf
   PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF REQUIRED)
 
-add_subdirectory(model)
 add_subdirectory(source)
 add_subdirectory(render)
 add_subdirectory(ui)

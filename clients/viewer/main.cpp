@@ -1,5 +1,5 @@
 // carom-viewer: shows a session of a Carom server, or a recording, in a window, or saves a picture of it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <boost/locale/encoding_utf.hpp>

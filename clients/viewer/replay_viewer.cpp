@@ -1,7 +1,7 @@
 #include "clients/viewer/replay_viewer.h"
 
 #include <GLFW/glfw3.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

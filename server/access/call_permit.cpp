@@ -1,6 +1,6 @@
 #include "server/access/call_permit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

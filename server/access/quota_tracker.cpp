@@ -1,6 +1,6 @@
 #include "server/access/quota_tracker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -64,6 +64,7 @@ class EventFeed {
   [[nodiscard]] std::shared_ptr<const EventLog> Take();
 
   [[nodiscard]] std::size_t size() const { return log_.entries.size(); }
+  [[nodiscard]] std::uint64_t dropped() const { return log_.dropped; }
   [[nodiscard]] bool has_filter() const { return filter_.has_value(); }
   void set_capacity(std::size_t capacity) { capacity_ = capacity; }
   // Players' messages and what a script prints may give a game away, so they are only for admins.

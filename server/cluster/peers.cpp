@@ -1,6 +1,6 @@
 #include "server/cluster/peers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "server/cluster/retrying_task.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

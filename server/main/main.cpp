@@ -1,5 +1,5 @@
 // caromd: serves sessions until SIGTERM or SIGINT, and reloads its certificate and secret on SIGHUP.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jemalloc/jemalloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -141,12 +141,13 @@ Address Advertised(const Options& options, const Address& peer, store::Directory
   return {IsWildcard(peer) ? directory.LocalAddress() : peer.host, peer.port};
 }
 
-transport::web::Content WebContent(const Options& options, bool has_secret) {
+transport::web::Content WebContent(const Options& options, bool has_secret, const std::string& frame_key) {
   namespace fs = std::filesystem;
   const fs::path beside = fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/carom/web";
   const fs::path root = options.web_root.empty() ? beside : options.web_root;
   transport::web::Content content{
-      fs::exists(root) ? transport::web::ReadFiles(root) : transport::web::Files(), options.origin_policy};
+      fs::exists(root) ? transport::web::ReadFiles(root) : transport::web::Files(), options.origin_policy,
+      frame_key};
   if (const auto own_name = transport::web::NormalHost(options.http.ToString()))
     content.origin_policy.hosts.insert(*own_name);
   // A browser then checks the name against the certificate, and no page has a token that it was not given.
@@ -191,9 +192,10 @@ access::CertificateSource SourceOf(access::Certificate certificate) {
     std::unique_ptr<transport::GrpcServer> peer_server;
     const auto grpc_server = Listen<transport::GrpcServer>(listen, "--listen", certificate, methods, calls,
                                                            host.monitor, clock, network_threads);
-    const auto web_server =
-        Listen<transport::web::WebServer>(http, "--http", certificate, methods, calls, host.monitor,
-                                          WebContent(options, authorizer.has_secret()));
+    const auto web_server = Listen<transport::web::WebServer>(
+        http, "--http", certificate, methods, calls, host.monitor,
+        WebContent(options, authorizer.has_secret(), host.viewer_page.frame_key()));
+    host.viewer_page.SetPort(http.port, certificate || options.tls_proxy);
     if (cluster) {
       Address peer = Resolve(options.peer.value_or(Address{listen.host}), "--peer");
       const transport::CallContext peer_calls{peer_authorizer, calls.transit, calls.loaders, calls.metrics};

@@ -1,7 +1,7 @@
 #include "server/persistence/encoding.h"
 #include "server/core/meshes/asset_hash.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "server/persistence/idempotency_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -24,14 +24,14 @@ constexpr std::size_t kBudgetPerAnswers = 16;
 
 constexpr std::string_view kSeriesMark = "series:";
 
-enum Seed : std::uint8_t { kBatchSeed, kStepManySeed, kSeriesSeed };
+enum Seed : std::uint8_t { kBatchSeed, kStepSeed, kSeriesSeed };
 
 std::uint64_t Hash(std::string_view id, Seed seed) {
   return XXH3_64bits_withSeed(id.data(), id.size(), seed);
 }
 
 // All the ids "series:NAME:NUMBER" of one name share an entry.
-IdempotencyLog::Request StepManyRequestOf(const RequestKey& key) {
+IdempotencyLog::Request StepRequestOf(const RequestKey& key) {
   const std::string_view id = key.id;
   if (id.starts_with(kSeriesMark)) {
     const std::size_t digits = id.rfind(':') + 1;
@@ -40,7 +40,7 @@ IdempotencyLog::Request StepManyRequestOf(const RequestKey& key) {
     if (std::from_chars(id.data() + digits, end, number).ptr == end && number > 0)
       return {Hash(id.substr(0, digits), kSeriesSeed), key.fingerprint, number};
   }
-  return {Hash(id, kStepManySeed), key.fingerprint};
+  return {Hash(id, kStepSeed), key.fingerprint};
 }
 
 void RequireSame(const RequestKey& key, std::uint64_t fingerprint) {
@@ -111,9 +111,9 @@ void IdempotencyCache::RecordFailure(const RequestKey& key, const Status& status
   RecordAnswer(key, answer);
 }
 
-std::optional<stored::Errand> IdempotencyCache::FindStepMany(const RequestKey& key) {
+std::optional<stored::Errand> IdempotencyCache::FindStep(const RequestKey& key) {
   if (key.id.empty()) return std::nullopt;
-  const IdempotencyLog::Request request = StepManyRequestOf(key);
+  const IdempotencyLog::Request request = StepRequestOf(key);
   const std::optional<IdempotencyLog::Found> found = log_.Find(request.id);
   if (!found || found->request.number < request.number) {
     RequireFewerThan(most_ids_);
@@ -127,11 +127,17 @@ std::optional<stored::Errand> IdempotencyCache::FindStepMany(const RequestKey& k
       Code::kAlreadyExists);
 }
 
-void IdempotencyCache::RecordStepMany(const stored::Errand& record) {
+void IdempotencyCache::RecordStep(const stored::Errand& record) {
   if (record.key().id().empty()) return;
   stored::Errand answer = record;
   answer.clear_key();
-  log_.Add(StepManyRequestOf(Loaded(record.key())), answer.SerializeAsString(), clock_.Now());
+  const IdempotencyLog::Request request = StepRequestOf(Loaded(record.key()));
+  if (record.has_progress() && record.results().empty()) {
+    const std::optional<IdempotencyLog::Found> found = log_.Find(request.id);
+    if (found && found->request.number == request.number && found->answer)
+      answer.set_results(Parse<stored::Errand>(*found->answer).results());
+  }
+  log_.Add(request, answer.SerializeAsString(), clock_.Now());
 }
 
 void IdempotencyCache::Store(stored::Head& head) const {
@@ -155,7 +161,7 @@ void IdempotencyCache::Load(const stored::Head& head) {
              MemoryReservation(budget_, kRecordBytes, "remembering the request"));
     }
   }
-  RecordStepMany(head.last_errand());
+  RecordStep(head.last_errand());
 }
 
 void IdempotencyCache::RequireFewerThan(std::size_t limit) {

@@ -37,10 +37,11 @@ class IdempotencyCache {
   // Records that a scheduled batch was not applied.
   void RecordFailure(const RequestKey& key, const Status& status);
 
-  // Returns the earlier outcome of a StepMany request, or nothing for a new one. Its ids are separate from
-  // those of batches. Throws a StatusError as Repeat and RequireRoom do.
-  [[nodiscard]] std::optional<stored::Errand> FindStepMany(const RequestKey& key);
-  void RecordStepMany(const stored::Errand& record);
+  // Returns the earlier outcome of a Step or StepMany request, or nothing for a new one. Their ids are
+  // separate from those of batches. Throws a StatusError as Repeat and RequireRoom do.
+  [[nodiscard]] std::optional<stored::Errand> FindStep(const RequestKey& key);
+  // A record without `results` keeps those of the same request's earlier one.
+  void RecordStep(const stored::Errand& record);
 
   void Store(stored::Head& head) const;
   void Load(const stored::Head& head);

@@ -1,6 +1,6 @@
 #include "server/persistence/journal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "server/persistence/store_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -2,18 +2,17 @@
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/wire_format_lite.h>
 
 namespace carom::server {
 namespace {
 
 std::string FieldHeader(int field_number, std::size_t size) {
-  using google::protobuf::internal::WireFormatLite;
+  constexpr int kLengthDelimited = 2;
   std::string header;
   {
     google::protobuf::io::StringOutputStream sink(&header);
     google::protobuf::io::CodedOutputStream stream(&sink);
-    stream.WriteTag(WireFormatLite::MakeTag(field_number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED));
+    stream.WriteTag(field_number << 3 | kLengthDelimited);
     stream.WriteVarint64(size);
   }
   return header;

@@ -15,6 +15,7 @@
 #include "server/service/step_many_handler.h"
 #include "server/service/streams_handler.h"
 #include "server/service/verify_handler.h"
+#include "server/service/viewer_page_handler.h"
 
 namespace carom::server {
 
@@ -46,6 +47,7 @@ struct Host {
   SessionsHandler sessions{registry, factory, memory, executors};
   StepManyHandler step_many{registry, memory, executors.workers};
   VerifyHandler verify{registry, {memory, executors, metrics}};
+  ViewerPageHandler viewer_page;
   StreamsHandler streams{registry, merger, *executors.clock};
   LobbyHandler lobby{registry, matchmaker, merger, memory};
   MeshesHandler meshes{memory, executors.loaders};

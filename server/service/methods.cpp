@@ -45,6 +45,9 @@ std::vector<Method> MakeMethods(Host& host) {
        {kAdmin, kSessions, {"source", "session"}}, {kFork}},
       {"carom.v1.Sessions/VerifySession", decoder.Single(host.verify, &VerifyHandler::VerifySession),
        {kAdmin, kSessions, {"session"}}, {kHolder, kAlways}},
+      // With its key, a page could trick an admin into clicks.
+      {"carom.v1.Sessions/GetViewerPage", decoder.Single(host.viewer_page, &ViewerPageHandler::GetViewerPage),
+       {kAdmin, kSessions, {"session"}}, {kLocal}},
 
       {"carom.v1.Lobby/Join", decoder.Single(host.lobby, &LobbyHandler::Join),
        {kViewer, kSessions, {"session"}, {.role = kPlayer, .without = "spectator"}}, {kHolder}},

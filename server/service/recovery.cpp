@@ -1,6 +1,6 @@
 #include "server/service/recovery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <memory>

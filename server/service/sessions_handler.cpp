@@ -119,13 +119,25 @@ void SessionsHandler::Apply(v1::ApplyRequest request, const OutboxPtr& caller) {
   session->Apply(MakeBatch(std::move(request), memory_), caller);
 }
 
-void SessionsHandler::Step(const v1::StepRequest& request, const OutboxPtr& caller) {
+void SessionsHandler::Step(v1::StepRequest request, const OutboxPtr& caller) {
   Checker().Count("ticks", request.ticks(), 0, kMaxStepTicks);
   ValidateEventFilter(request.events(), Checker("events"));
   ValidateEventFilter(request.until_event(), Checker("until_event"));
+  std::ignore = CheckedColumns(request.state().arrays(), Checker("state.arrays"));
+  for (int i = 0; i < request.commands_size(); ++i) {
+    const v1::SetClock& clock = request.commands(i).set_clock();
+    if (clock.has_paused() && !clock.paused())
+      Checker().In("commands", i).Refuse("set_clock.paused", "a step cannot resume its session");
+  }
   const SessionPtr session = registry_.Find(request.session());
-  session->WakeOnRoom(*caller);
-  session->Post(caller, [request, caller](Runner& runner) { runner.QueueStepCall(request, caller); });
+  StepOrder order{.key = KeyOf(request.request_id(), request)};
+  if (!request.commands().empty()) {
+    v1::ApplyRequest apply;
+    apply.mutable_commands()->Swap(request.mutable_commands());
+    order.commands = MakeBatch(std::move(apply), memory_);
+  }
+  order.request = std::move(request);
+  session->Step(std::make_shared<const StepOrder>(std::move(order)), caller);
 }
 
 void SessionsHandler::GetState(const v1::GetStateRequest& request, const OutboxPtr& caller) {

@@ -26,7 +26,7 @@ class SessionsHandler {
   void GetSession(const v1::GetSessionRequest& request, const OutboxPtr& caller);
   void DeleteSession(const v1::DeleteSessionRequest& request, const OutboxPtr& caller);
   void Apply(v1::ApplyRequest request, const OutboxPtr& caller);
-  void Step(const v1::StepRequest& request, const OutboxPtr& caller);
+  void Step(v1::StepRequest request, const OutboxPtr& caller);
   void GetState(const v1::GetStateRequest& request, const OutboxPtr& caller);
   void Query(v1::QueryRequest request, const OutboxPtr& caller);
   void SaveSession(const v1::SaveSessionRequest& request, const OutboxPtr& caller);

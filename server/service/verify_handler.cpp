@@ -1,6 +1,6 @@
 #include "server/service/verify_handler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <utility>

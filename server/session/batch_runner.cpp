@@ -78,6 +78,7 @@ void BatchRunner::Continue(const ShouldYield& should_yield) {
   } else {
     const v1::ApplyResponse response = ConcludeAndRecord(*batch, *result);
     JournalBatch(batch, response);
+    state_.stepper.OnCommandsApplied(response);
     if (caller) {
       state_.journal_buffer.HoldReplyUntilDurable(*caller);
       caller->Reply(Message(response));

@@ -1,6 +1,6 @@
 #include "server/session/checkpointer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -44,7 +44,7 @@ void Checkpointer::OpenRecovered(const JournalPtr& journal, stored::Head creatio
                  fmt::format("its server has died {} times in a row while the session was hard at work",
                              CrashGuard::kMaxDeaths)});
     // Before the guard forgives the deaths.
-    state_.journal_buffer.Flush();
+    state_.FlushJournal();
   } else if (!paused && !state_.seating.lacks_players()) {
     crash_guard_.HoldUntilDurable();
     state_.run_state.Set(HaltReason::kCrashGuard, true);
@@ -74,7 +74,7 @@ void Checkpointer::Commit() {
              due && *due <= state_.clock.Now() && buffer.may_checkpoint()) {
     BeginCheckpoint(Reason::kRoutine);
   }
-  buffer.Flush();
+  state_.FlushJournal();
 }
 
 std::optional<TimePoint> Checkpointer::NextCommit(TimePoint now) const {
@@ -113,7 +113,7 @@ void Checkpointer::JournalHash() {
   const LongWork long_work(state_.simulation.world().slot_count());
   state_.journal_buffer.AddEntry()->set_hash(state_.simulation.world().Hash());
   state_.journal_buffer.AddCost(stopwatch.Elapsed());
-  state_.journal_buffer.Flush();
+  state_.FlushJournal();
 }
 
 void Checkpointer::AfterSlice() {
@@ -168,6 +168,7 @@ void Checkpointer::BeginCheckpoint(Reason reason) {
   head.mutable_clock()->set_time_scale(state_.run_state.pacer().time_scale());
   head.set_stop_reason(state_.info.stop_reason());
   head.set_deaths(crash_guard_.journalled_deaths());
+  state_.stepper.Record();
   state_.idempotency.Store(head);
   if (state_.info.has_diverged_at()) head.set_diverged_at(state_.info.diverged_at());
 

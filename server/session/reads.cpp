@@ -1,6 +1,6 @@
 #include "server/session/reads.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -12,8 +12,8 @@
 
 namespace carom::server {
 
-void ReplyWithState(const SessionState& state, const v1::GetStateRequest& request, Outbox& caller) {
-  const Simulation& simulation = state.simulation;
+std::vector<Pages> StateReply(const Simulation& simulation, const v1::GetStateRequest& request,
+                              MemoryBudget& transit) {
   const LongWork long_work(simulation.world().slot_count());
   const physics::World& world = simulation.world();
   v1::GetStateResponse header;
@@ -22,20 +22,24 @@ void ReplyWithState(const SessionState& state, const v1::GetStateRequest& reques
   header.set_time(static_cast<double>(world.tick()) / world.tick_rate());
   header.set_hash(fmt::format("{:016x}", world.Hash()));
 
-  // Nothing is sent until all has found room.
   std::vector<Pages> parts;
-  if (request.colliders()) parts.push_back(ColliderPages(simulation, header, state.memory.transit));
-  if (request.contacts()) parts.push_back(ContactPages(simulation, header, state.memory.transit));
+  if (request.colliders()) parts.push_back(ColliderPages(simulation, header, transit));
+  if (request.contacts()) parts.push_back(ContactPages(simulation, header, transit));
   if (!request.omit_particles()) {
     const replication::ViewFilter view{.groups = simulation.catalog().GroupsNamed(request.arrays().groups())};
-    auto copy = std::make_shared<const StateCopy>(simulation, state.memory.transit,
-                                                  view.groups.all() ? nullptr : &view);
+    auto copy = std::make_shared<const StateCopy>(simulation, transit, view.groups.all() ? nullptr : &view);
     std::optional<Columns> columns;
     if (request.has_arrays()) columns = CheckedColumns(request.arrays(), Checker());
     parts.push_back(StatePages(std::move(copy), header, columns));
   }
-  if (parts.empty()) return caller.Reply(Message(header));
-  for (Pages& pages : parts) caller.Send(std::move(pages));
+  std::erase_if(parts, [](const Pages& pages) { return pages.count == 0; });
+  if (parts.empty()) parts.push_back({1, [header](std::size_t) { return Message(header); }});
+  return parts;
+}
+
+void ReplyWithState(const SessionState& state, const v1::GetStateRequest& request, Outbox& caller) {
+  for (Pages& pages : StateReply(state.simulation, request, state.memory.transit))
+    caller.Send(std::move(pages));
   caller.Close();
 }
 

@@ -45,7 +45,7 @@ void Replay::ReplayEntry(stored::Entry& entry) {
     case stored::Entry::kDeferrals:
       return simulation_.ReplayDeferrals(entry.deferrals());
     case stored::Entry::kErrand:
-      return state_.idempotency.RecordStepMany(entry.errand());
+      return state_.idempotency.RecordStep(entry.errand());
     case stored::Entry::kPlace:
       return state_.seating.roster().Load(entry.place());
     case stored::Entry::kVacancy:

@@ -37,12 +37,17 @@ Runner::Runner(const std::string& name, SessionSource source, bool paused, std::
   state_.RefreshInfo();
 }
 
-void Runner::QueueStepCall(const v1::StepRequest& request, const OutboxPtr& caller) {
+std::vector<ShapeOrder> Runner::QueueStepCall(const StepOrderPtr& order, const OutboxPtr& caller) {
+  if (order->commands && std::exchange(order->commands->needs_shapes, false)) {
+    if (auto missing = state_.simulation.MissingShapes(*order->commands); !missing.empty()) return missing;
+  }
+  std::optional<StepCall> call = state_.stepper.Admit(order, caller);
+  if (!call) return {};
   state_.journal_buffer.RequireWorking();
   state_.RequirePaused();
-  const TimePoint now = state_.clock.Now();
-  if (state_.stepper.empty()) state_.run_state.meter().Restart(now);
-  state_.stepper.Add(request, caller, now);
+  if (state_.stepper.empty()) state_.run_state.meter().Restart(state_.clock.Now());
+  state_.stepper.Add(*std::move(call));
+  return {};
 }
 
 void Runner::Welcome(const Roster::Newcomer& newcomer) {
@@ -89,9 +94,8 @@ bool Runner::BeginWork() {
     commands.Add()->mutable_reset();
     BeginOwnBatch(MakeLobbyBatch(std::move(commands), state_));
   } else if (state_.run_state.Has(HaltReason::kPaused)) {
-    EventDemand events;
-    if (!state_.stepper.BeginTick(state_.simulation, events.caller)) return false;
-    BeginTick(std::move(events), now, true);
+    if (!state_.stepper.FindWork(now)) return false;
+    BeginStepperWork(now);
   } else {
     if (!pacer.IsDue(now)) return false;
     state_.metrics.tick_lateness_seconds.Observe(Seconds(now - pacer.deadline()).count());
@@ -101,6 +105,20 @@ bool Runner::BeginWork() {
     pacer.BeginTick();
   }
   return true;
+}
+
+void Runner::BeginStepperWork(TimePoint now) {
+  if (const BatchPtr commands = state_.stepper.BeginCommands()) {
+    try {
+      batches_.Begin(commands);
+    } catch (const StatusError& refusal) {
+      state_.stepper.OnCommandsRefused(refusal.status());
+    }
+    return;
+  }
+  EventDemand events;
+  state_.stepper.BeginTick(events.caller);
+  BeginTick(std::move(events), now, true);
 }
 
 bool Runner::CatchUp() {
@@ -175,7 +193,7 @@ void Runner::AfterPhysics() {
   RecordShortfalls();
   if (tick_->is_for_stepper) {
     const LongWork long_work(state_.simulation.world().events().list.size());
-    state_.stepper.EndTick(state_.simulation);
+    state_.stepper.EndTick();
   }
   step_many_.GatherEvents();
   if (!tick_->pipeline.events().viewers.empty()) state_.broadcaster.GatherEvents();
@@ -189,12 +207,13 @@ void Runner::AfterPhysics() {
 // Nobody sees a tick before this, and so nobody sees it without the batches that belong to it.
 void Runner::Publish() {
   const TimePoint moment = tick_->moment;
+  const bool is_for_stepper = tick_->is_for_stepper;
   tick_.reset();
   checkpointer_.AfterTick();
   state_.AnnouncePrinted();
   state_.RefreshInfo();
   state_.broadcaster.Publish(state_.info, moment);
-  state_.stepper.Report(state_.simulation, moment);
+  if (is_for_stepper) state_.stepper.Report(moment);
 }
 
 void Runner::RecordShortfalls() {
@@ -236,7 +255,7 @@ std::optional<TimePoint> Runner::PrepareToSleep() {
   CAROM_ASSERT(!is_busy());
   const TimePoint now = state_.clock.Now();
   const Pacer& pacer = state_.run_state.pacer();
-  state_.journal_buffer.Flush();
+  state_.FlushJournal();
   if (pacer.paused() && state_.stepper.empty()) state_.run_state.meter().Restart(now);
   state_.RefreshInfo();
   const std::optional<TimePoint> expiry = state_.idempotency.Expire(now);
@@ -264,7 +283,7 @@ std::optional<TimePoint> Runner::FreeSpareMemory(TimePoint now) {
 void Runner::Abandon(const Status& status) {
   batches_.Abandon(status);
   if (state_.step_many) state_.step_many->Fail(status);
-  state_.stepper.Abort(status);
+  state_.stepper.Fail(status);
   state_.journal_buffer.Abandon(status);
   state_.broadcaster.CloseAll(status);
 }

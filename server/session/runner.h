@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/core/simulation/tick_pipeline.h"
 #include "server/session/batch_runner.h"
@@ -26,8 +27,9 @@ class Runner final : TickListener {
   [[nodiscard]] BatchRunner& batches() { return batches_; }
   [[nodiscard]] StepManyRunner& step_many() { return step_many_; }
   [[nodiscard]] Checkpointer& checkpointer() { return checkpointer_; }
-  // Queues the call's ticks, or throws a StatusError.
-  void QueueStepCall(const v1::StepRequest& request, const OutboxPtr& caller);
+  // Queues the call or answers a retry, or throws a StatusError. It returns shapes as BatchRunner::Submit
+  // does.
+  [[nodiscard]] std::vector<ShapeOrder> QueueStepCall(const StepOrderPtr& order, const OutboxPtr& caller);
   // Begins whatever must happen before a newcomer's first frame, or throws a StatusError.
   void Welcome(const Roster::Newcomer& newcomer);
   // Notices who has come and gone and how the store is doing, unless it is busy, and refreshes the figures.
@@ -76,6 +78,7 @@ class Runner final : TickListener {
   // has.
   [[nodiscard]] bool CatchUp();
   void BeginOwnBatch(const BatchPtr& batch);
+  void BeginStepperWork(TimePoint now);
   void BeginTick(EventDemand events, TimePoint moment, bool is_for_stepper);
   void ContinueTick(const ShouldYield& should_yield, const ShouldYield& should_cancel);
   TimePoint StopPhysicsTimer();

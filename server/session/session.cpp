@@ -140,18 +140,31 @@ void Session::ReturnInbox() {
 }
 
 void Session::Apply(const BatchPtr& batch, const OutboxPtr& caller) {
-  Request request = [this, batch, caller](Runner& runner) {
-    std::vector<ShapeOrder> missing = runner.batches().Submit(batch, caller);
+  PostWithShapes(batch, caller, PreemptionOf(*batch),
+                 [batch, caller](Runner& runner) { return runner.batches().Submit(batch, caller); });
+}
+
+void Session::Step(const StepOrderPtr& order, const OutboxPtr& caller) {
+  WakeOnRoom(*caller);
+  PostWithShapes(order->commands, caller, Preemption::kNone,
+                 [order, caller](Runner& runner) { return runner.QueueStepCall(order, caller); });
+}
+
+void Session::PostWithShapes(const BatchPtr& batch, const OutboxPtr& caller, Preemption preemption,
+                             const Submission& submit) {
+  Request request = [this, batch, caller, preemption, submit](Runner& runner) {
+    std::vector<ShapeOrder> missing = submit(runner);
     if (missing.empty()) return;
-    context_.executors.loaders.Post([self = shared_from_this(), batch, caller, orders = std::move(missing)] {
-      if (!caller->is_open()) return;
-      caller->Guard([&] {
-        batch->shapes = BuildShapes(orders, self->context_.memory.held);
-        self->Apply(batch, caller);
-      });
-    });
+    context_.executors.loaders.Post(
+        [self = shared_from_this(), batch, caller, preemption, submit, orders = std::move(missing)] {
+          if (!caller->is_open()) return;
+          caller->Guard([&] {
+            batch->shapes = BuildShapes(orders, self->context_.memory.held);
+            self->PostWithShapes(batch, caller, preemption, submit);
+          });
+        });
   };
-  Post(caller, std::move(request), PreemptionOf(*batch));
+  Post(caller, std::move(request), preemption);
 }
 
 void Session::WakeOnRoom(Outbox& caller) { caller.OnRoom(Waker()); }

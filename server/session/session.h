@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "server/session/replay.h"
 #include "server/session/runner.h"
@@ -63,6 +64,8 @@ class Session : public std::enable_shared_from_this<Session> {
   void PostAndRun(Request request);
   // Posts a batch. The session goes on ticking while any shapes for it are built.
   void Apply(const BatchPtr& batch, const OutboxPtr& caller);
+  // Posts a step, whose commands get their shapes likewise.
+  void Step(const StepOrderPtr& order, const OutboxPtr& caller);
   // Wakes the session whenever `caller` has room for more, or has gone.
   void WakeOnRoom(Outbox& caller);
   void Wake();
@@ -88,6 +91,11 @@ class Session : public std::enable_shared_from_this<Session> {
     Preemption preemption = Preemption::kNone;
   };
 
+  // Returns the shapes that must be built before it runs again, if any.
+  using Submission = std::function<std::vector<ShapeOrder>(Runner&)>;
+
+  void PostWithShapes(const BatchPtr& batch, const OutboxPtr& caller, Preemption preemption,
+                      const Submission& submit);
   void Deposit(Mail mail);
   // Returns whether the caller must see to it that a slice runs.
   [[nodiscard]] bool Activate();

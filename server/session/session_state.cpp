@@ -26,7 +26,7 @@ SessionState::SessionState(const std::string& name, SessionSource& source, std::
       seating(std::move(roster), simulation, metrics),
       journal_buffer(clock),
       idempotency(memory.held, clock),
-      stepper(memory.transit, journal_buffer),
+      stepper(simulation, memory.transit, journal_buffer, idempotency),
       broadcaster(simulation, run_state.pacer(), memory.streams, context.executors, metrics) {
   info.set_name(name);
   info.set_ephemeral(true);
@@ -106,6 +106,11 @@ void SessionState::AnnouncePrinted() {
     event.set_text(std::move(line));
     Announce(std::move(event));
   }
+}
+
+void SessionState::FlushJournal() {
+  stepper.Record();
+  journal_buffer.Flush();
 }
 
 void SessionState::RaiseEpoch() { simulation.set_epoch(std::max(simulation.epoch() + 1, FirstEpoch(clock))); }

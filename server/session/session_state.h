@@ -45,6 +45,8 @@ struct SessionState {
   void Announce(v1::Event event);
   // Passes on what the script has printed, to the log too.
   void AnnouncePrinted();
+  // Passes the journal's entries on, with how far they take the step that is under way.
+  void FlushJournal();
   // Moves past every epoch that the session may have had before a crash, stored or not.
   void RaiseEpoch();
   // Throws a StatusError if the session is running.

@@ -11,7 +11,7 @@ void StepManyRunner::Begin(StepManyTaskPtr task) {
   CAROM_ASSERT(!state_.step_many);
   const RequestKey& key = task->call->key();
   try {
-    if (const std::optional<stored::Errand> earlier = state_.idempotency.FindStepMany(key)) {
+    if (const std::optional<stored::Errand> earlier = state_.idempotency.FindStep(key)) {
       task->outcome = key.id == last_key_.id ? last_outcome_ : Loaded(*earlier, state_.memory.transit);
       state_.journal_buffer.HoldReplyUntilDurable(task->call->caller());
       return task->Observe(state_.simulation);
@@ -85,7 +85,7 @@ void StepManyRunner::End() {
   last_key_ = task->call->key();
   last_outcome_ = last_key_.id.empty() ? StepManyOutcome() : task->outcome;
   stored::Errand record = Stored(last_key_, last_outcome_);
-  state_.idempotency.RecordStepMany(record);
+  state_.idempotency.RecordStep(record);
   if (stored::Entry* entry = state_.journal_buffer.AddEntry()) entry->mutable_errand()->Swap(&record);
   state_.journal_buffer.HoldReplyUntilDurable(task->call->caller());
   task->Observe(state_.simulation);

@@ -155,7 +155,7 @@ void StepManyCall::AddAct(int acts, int index, Commands& commands) const {
   Vec3 first{std::numeric_limits<double>::quiet_NaN()};
   Vec3 second = first;
   if (!all.vectors().empty()) {
-    const bool pairs = HasPairs(all, request_.sessions_size());
+    const bool pairs = all.vectors().size() > request_.sessions_size() * sizeof(Vec3);
     first = ValueAt<Vec3>(all.vectors(), pairs ? 2 * index : index);
     if (pairs) second = ValueAt<Vec3>(all.vectors(), 2 * index + 1);
     if (Skips(first) && Skips(second)) return;
@@ -165,8 +165,8 @@ void StepManyCall::AddAct(int acts, int index, Commands& commands) const {
   v1::Intent& intent = *command.mutable_act()->mutable_intent();
   if (!all.particles().empty()) {
     const auto particle = ValueAt<std::uint64_t>(all.particles(), index);
-    intent.has_strike() ? intent.mutable_strike()->set_particle(particle)
-                        : intent.mutable_place()->set_particle(particle);
+    if (intent.has_strike()) intent.mutable_strike()->set_particle(particle);
+    if (intent.has_place()) intent.mutable_place()->set_particle(particle);
   }
   if (all.vectors().empty()) return;
   FillIntent(first, second, intent);

@@ -2,157 +2,155 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "server/core/validation/limits.h"
-#include "server/session/shortfalls.h"
+#include "server/persistence/encoding.h"
 
 namespace carom::server {
 namespace {
 
-constexpr std::size_t kEventsPerPage = 2048;
 constexpr std::size_t kMaxQueuedReports = 4;
+constexpr std::size_t kMaxEventsKept = 4096;
 constexpr std::chrono::milliseconds kProgressInterval{200};
+
+// The server or its store has failed, and a retry may go on with the step.
+bool IsTransient(const Status& status) {
+  return status.code == Code::kUnavailable || status.code == Code::kUnknown;
+}
 
 }  // namespace
 
-void Stepper::Add(const v1::StepRequest& request, OutboxPtr caller, TimePoint now) {
-  std::erase_if(calls_, [](const Call& call) { return !call.caller->is_open(); });
+std::optional<StepCall> Stepper::Admit(StepOrderPtr order, OutboxPtr caller) {
+  StepCall call(std::move(order), std::move(caller), transit_);
+  const RequestKey& key = call.key();
+  // The client of a broken link may be back before the server has noticed.
+  for (const StepCall& other : calls_) {
+    if (!key.id.empty() && other.key().id == key.id && other.key().fingerprint == key.fingerprint)
+      other.caller().Close({Code::kAborted, "a call with the same request id has taken the step over"});
+  }
+  if (!calls_.empty() && is_abandoned()) EndFirst({});
+  std::erase_if(calls_, [](const StepCall& other) { return !other.caller().is_open(); });
+  Record();
+
+  const std::optional<stored::Errand> earlier = idempotency_.FindStep(key);
+  if (!earlier) return call;
+  call.Resume(*earlier, key.id == last_id_ ? last_events_.get() : nullptr);
+  const Status status = Loaded(earlier->status());
+  if (status.ok() && !call.is_complete()) return call;
+  // The first call may not be durable yet.
+  journal_buffer_.HoldReplyUntilDurable(call.caller());
+  call.Finish(simulation_, status);
+  return std::nullopt;
+}
+
+void Stepper::Add(StepCall call) {
   if (calls_.size() == kMaxWaitingRequests) {
     throw StatusError(Code::kResourceExhausted,
                       fmt::format("{} steps are waiting already", kMaxWaitingRequests));
   }
-  EventFeed events(request.has_events() ? std::optional(request.events()) : std::nullopt,
-                   std::numeric_limits<std::size_t>::max(), budget_);
-  EventFeed stop_events(request.has_until_event() ? std::optional(request.until_event()) : std::nullopt, 1,
-                        budget_);
-  calls_.push_back({std::move(caller),
-                    request.ticks(),
-                    request.until_rest(),
-                    request.event_array(),
-                    std::move(events),
-                    std::move(stop_events),
-                    {},
-                    now});
+  calls_.push_back(std::move(call));
 }
 
-bool Stepper::BeginTick(const Simulation& simulation, std::optional<physics::EventFilter>& wanted) {
-  // Skips the calls that were cancelled, and answers those that need no tick at all.
-  for (; !calls_.empty(); calls_.pop_front()) {
-    Call& call = calls_.front();
-    if (call.progress.ticks_done() == 0) call.RecordTick(simulation);
-    if (call.caller->is_open() && !call.is_complete()) break;
-    End(call, {});
+bool Stepper::FindWork(TimePoint now) {
+  for (; !calls_.empty(); EndFirst({})) {
+    StepCall& call = calls_.front();
+    if (phase_ == Phase::kWaiting) reported_at_ = now;
+    if (is_abandoned()) continue;
+    if (!call.waiting_commands() && (phase_ == Phase::kWaiting || call.ticks_done() == 0))
+      call.Review(simulation_);
+    if (!call.is_complete()) return call.caller().HasRoom(kMaxQueuedReports);
   }
-  if (calls_.empty() || !calls_.front().caller->HasRoom(kMaxQueuedReports)) return false;
-  calls_.front().has_begun = true;
-  calls_.front().events.Request(simulation, wanted);
-  calls_.front().stop_events.Request(simulation, wanted);
-  return true;
+  return false;
 }
 
-void Stepper::EndTick(const Simulation& simulation) {
-  Call& call = calls_.front();
-  call.progress.set_ticks_done(call.progress.ticks_done() + 1);
-  call.counters += simulation.world().tick_counters();
-  call.caller->Guard([&] {
-    call.events.Gather(simulation.world());
-    call.stop_events.Gather(simulation.world());
-  });
-  call.RecordTick(simulation);
+BatchPtr Stepper::BeginCommands() {
+  BatchPtr commands = calls_.front().waiting_commands();
+  if (commands) phase_ = Phase::kCommands;
+  return commands;
+}
+
+void Stepper::OnCommandsApplied(const v1::ApplyResponse& response) {
+  if (phase_ != Phase::kCommands) return;
+  calls_.front().OnCommandsApplied(response);
+  phase_ = Phase::kStepping;
+  has_unrecorded_results_ = has_unrecorded_progress_ = true;
+}
+
+void Stepper::OnCommandsRefused(const Status& status) { EndFirst(status); }
+
+void Stepper::BeginTick(std::optional<physics::EventFilter>& wanted) {
+  phase_ = Phase::kStepping;
+  calls_.front().BeforeTick(simulation_, wanted);
+}
+
+void Stepper::EndTick() {
+  calls_.front().AfterTick(simulation_);
+  has_unrecorded_progress_ = true;
 }
 
 void Stepper::OnBatchFailed(const FailedBatchPtr& batch) {
-  if (!calls_.empty() && calls_.front().progress.ticks_done() > 0) calls_.front().failed_batches.Add(batch);
+  if (!calls_.empty() && calls_.front().ticks_done() > 0) calls_.front().OnBatchFailed(batch);
 }
 
 void Stepper::Announce(const Notice& notice, bool has_script) {
-  if (calls_.empty() || !calls_.front().has_begun || notice->type() < v1::Event::STRIKE) return;
-  Call& call = calls_.front();
-  call.caller->Guard([&] {
-    if (!call.event_array) call.events.Announce(notice, has_script);
-    call.stop_events.Announce(notice, has_script);
-  });
+  if (phase_ != Phase::kWaiting && phase_ != Phase::kAbortedAtEnd && notice->type() >= v1::Event::STRIKE)
+    calls_.front().Announce(notice, has_script);
 }
 
-void Stepper::Report(const Simulation& simulation, TimePoint now) {
-  if (calls_.empty() || calls_.front().progress.ticks_done() == 0) return;
-  Call& call = calls_.front();
-  // The batches that followed the step may have raised an event, or set something going.
-  if (call.progress.stop() != v1::StepResponse::EVENT) {
-    call.progress.clear_stop();
-    call.RecordTick(simulation);
-  }
+void Stepper::Report(TimePoint now) {
+  if (phase_ == Phase::kWaiting) return;
+  StepCall& call = calls_.front();
+  // The batches that followed the tick may have raised an event, or set something going.
+  if (phase_ != Phase::kAbortedAtEnd) call.Review(simulation_);
   if (call.is_complete()) {
-    End(call, {});
-    calls_.pop_front();
-  } else if (call.events.size() >= kEventsPerPage || now - call.reported_at >= kProgressInterval) {
+    EndFirst({});
+  } else if (call.has_page_of_events() || now - reported_at_ >= kProgressInterval) {
     call.SendProgress();
-    call.reported_at = now;
+    reported_at_ = now;
   }
+}
+
+void Stepper::Record(const Status& status) {
+  const bool has_results = std::exchange(has_unrecorded_results_, false);
+  if (!std::exchange(has_unrecorded_progress_, false) || calls_.front().key().id.empty()) return;
+  stored::Errand record = calls_.front().Store();
+  if (has_results) record.set_results(calls_.front().results());
+  if (!status.ok() && !IsTransient(status)) *record.mutable_status() = Stored(status);
+  idempotency_.RecordStep(record);
+  if (stored::Entry* entry = journal_buffer_.AddEntry()) entry->mutable_errand()->Swap(&record);
 }
 
 void Stepper::Abort(const Status& status) {
-  for (Call& call : std::exchange(calls_, {})) {
-    if (call.progress.ticks_done() == 0) {
-      call.caller->Close(status);
-    } else {
-      End(call, call.is_complete() ? Status{} : status);
-    }
-  }
+  if (calls_.empty() || (phase_ != Phase::kCommands && !calls_.front().is_complete())) return Fail(status);
+  // The state that the call may ask for is whole only once the tick is.
+  if (phase_ != Phase::kCommands) phase_ = Phase::kAbortedAtEnd;
+  for (; calls_.size() > 1; calls_.pop_back()) calls_.back().caller().Close(status);
 }
 
 void Stepper::Fail(const Status& status) {
-  for (Call& call : calls_) call.progress.clear_stop();
-  Abort(status);
-}
-
-void Stepper::End(Call& call, const Status& status) {
-  journal_buffer_.HoldReplyUntilDurable(*call.caller);
-  call.SendProgress();
-  call.caller->Close(status);
-}
-
-void Stepper::Call::SendProgress() {
-  *progress.mutable_report() = ToStepReport(counters);
-  failed_batches.CopyTo(*progress.mutable_report());
-  const std::shared_ptr<const EventLog> log = events.Take();
-  const std::size_t pages =
-      std::max<std::size_t>(1, (log->entries.size() + kEventsPerPage - 1) / kEventsPerPage);
-  caller->Send({pages, [log, pages, as_array = event_array, header = progress](std::size_t page) {
-                  google::protobuf::Arena arena;
-                  auto& response = *v1::StepResponse::default_instance().New(&arena);
-                  response = header;
-                  if (as_array) {
-                    log->AppendRows(*response.mutable_event_array(), page * kEventsPerPage, kEventsPerPage);
-                  } else {
-                    log->CopyTo(*response.mutable_events(), page * kEventsPerPage, kEventsPerPage);
-                  }
-                  if (page + 1 == pages) {
-                    response.set_events_dropped(log->dropped);
-                  } else {
-                    response.clear_stop();
-                    response.clear_stop_event();
-                  }
-                  return Message(response);
-                }});
-}
-
-void Stepper::Call::RecordTick(const Simulation& simulation) {
-  progress.set_epoch(simulation.epoch());
-  progress.set_tick(simulation.world().tick());
-  if (stop_events.size() > 0) {
-    google::protobuf::RepeatedPtrField<v1::Event> first;
-    stop_events.Take()->CopyTo(first);
-    *progress.mutable_stop_event() = first[0];
-    progress.set_stop(v1::StepResponse::EVENT);
-  } else if (until_rest && simulation.IsAtRest()) {
-    progress.set_stop(v1::StepResponse::REST);
-  } else if (progress.ticks_done() == ticks) {
-    progress.set_stop(v1::StepResponse::TICKS);
+  while (!calls_.empty()) {
+    calls_.front().MarkIncomplete();
+    EndFirst(status);
   }
+}
+
+void Stepper::EndFirst(const Status& status) {
+  StepCall& call = calls_.front();
+  if (call.has_changed_session() || call.is_complete()) {
+    has_unrecorded_progress_ = true;
+    Record(status);
+    // The last message says how far the call has got, and so waits until that is durable.
+    journal_buffer_.HoldReplyUntilDurable(call.caller());
+    last_events_ = call.Finish(simulation_, status);
+    last_id_ = call.key().id;
+    const std::size_t events = last_events_->entries.size();
+    if (last_id_.empty() || events > kMaxEventsKept) last_events_.reset();
+  } else {
+    call.caller().Close(status);
+  }
+  calls_.pop_front();
+  phase_ = Phase::kWaiting;
 }
 
 }  // namespace carom::server

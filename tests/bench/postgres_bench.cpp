@@ -3,7 +3,7 @@
 // It starts a database with syncs on, and makes each server's calls in turn over that server's own
 // connections. The cost is the processor time of all the database's processes, which other work on the
 // machine moves less than it does the clock's.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -127,8 +127,30 @@ def scripts(server, ticks):
         report("python_script", scene=name, ticks=ticks, tick_us=1e6 * statistics.median(laps) / ticks)
 
 
+def controller(server, seconds):
+    """Rounds a second of a step and a read of the pool table, with and without a command before them."""
+    push = {"impulse": {"id": 1, "impulse": [1e-3, 0, 0]}}
+    with server.create(None, EXAMPLES / "pool.yaml") as session:
+        loops = {
+            "two_calls": lambda: (session.step(1), session.state()),
+            "one_call": lambda: session.step(1, state=True),
+            "three_calls_with_command": lambda: (session.apply(push), session.step(1), session.state()),
+            "one_call_with_command": lambda: session.step(1, commands=[push], state=True),
+        }
+        rates = {name: [] for name in loops}
+        for _ in range(REPEATS):
+            for name, one_round in loops.items():
+                session.reset()
+                rounds, start = 0, time.perf_counter()
+                while time.perf_counter() < start + seconds / 3:
+                    one_round()
+                    rounds += 1
+                rates[name].append(round(rounds / (time.perf_counter() - start)))
+    report("python_controller", **{name: statistics.median(each) for name, each in rates.items()})
+
+
 def main():
-    parts = ["particles", "scripts", "batch", "lateness"]
+    parts = ["particles", "controller", "scripts", "batch", "lateness"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--particles", type=int, default=1_000_000)
@@ -141,6 +163,8 @@ def main():
     with carom.local(threads=options.threads) as server:
         if "particles" in parts:
             particles(server, options.particles)
+        if "controller" in parts:
+            controller(server, options.seconds)
         if "scripts" in parts:
             scripts(server, max(round(1200 * options.seconds), 1))
         with server.batch(HOCKEY, options.sessions) as batch:

@@ -204,7 +204,7 @@ Figures MeasureTicks(const Scene& scene, const Length& length, const Options& op
 v1::Command Nudge() {
   v1::Command command;
   command.mutable_impulse()->set_id(1);
-  command.mutable_impulse()->mutable_impulse()->Resize(3, 1e-6);
+  for (int axis = 0; axis < 3; ++axis) command.mutable_impulse()->add_impulse(1e-6);
   return command;
 }
 

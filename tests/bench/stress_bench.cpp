@@ -90,7 +90,7 @@ void Memory(int count) {
     cloud.mutable_spawn()->set_count(count);
     cloud.mutable_spawn()->set_radius(3);
     cloud.mutable_spawn()->set_speed(120);
-    cloud.mutable_spawn()->mutable_spread()->Resize(3, 57);
+    for (int axis = 0; axis < 3; ++axis) cloud.mutable_spawn()->add_spread(57);
     connection.Apply("cube", cloud);
     Resume(connection, "cube");
     std::this_thread::sleep_for(4s);

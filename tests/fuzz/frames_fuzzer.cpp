@@ -76,11 +76,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
                                                unsigned seed) {
-  Mutator mutator(seed);
-  Row frames = SplitRow(BytesOf(data, size));
-  if (frames.empty()) frames.emplace_back();
-  mutator.OneIn(10) ? mutator.Rearrange(frames) : Mutator::ChangeBytes(frames[mutator.Below(frames.size())]);
-  return Deliver(JoinRow(frames), data, size, max_size);
+  return MutateRow(data, size, max_size, seed);
 }
 
 }  // namespace carom::fuzz

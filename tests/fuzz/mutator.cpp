@@ -7,6 +7,9 @@
 #include <cmath>
 #include <limits>
 
+#include "tests/fuzz/row.h"
+#include "tests/fuzz/target.h"
+
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
 namespace carom::fuzz {
@@ -181,6 +184,14 @@ std::size_t Deliver(const std::string& changed, std::uint8_t* data, std::size_t 
   if (changed.size() > max_size) return size;
   std::ranges::copy(changed, data);
   return changed.size();
+}
+
+std::size_t MutateRow(std::uint8_t* data, std::size_t size, std::size_t max_size, unsigned seed) {
+  Mutator mutator(seed);
+  Row row = SplitRow(BytesOf(data, size));
+  if (row.empty()) row.emplace_back();
+  mutator.OneIn(10) ? mutator.Rearrange(row) : Mutator::ChangeBytes(row[mutator.Below(row.size())]);
+  return Deliver(JoinRow(row), data, size, max_size);
 }
 
 }  // namespace carom::fuzz

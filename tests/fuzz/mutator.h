@@ -75,4 +75,7 @@ class Mutator {
 // Puts the changed input in the place of libFuzzer's, and returns its size. One that is too long is dropped.
 std::size_t Deliver(const std::string& changed, std::uint8_t* data, std::size_t size, std::size_t max_size);
 
+// All of LLVMFuzzerCustomMutator, for an input that is a Row of plain bytes.
+std::size_t MutateRow(std::uint8_t* data, std::size_t size, std::size_t max_size, unsigned seed);
+
 }  // namespace carom::fuzz

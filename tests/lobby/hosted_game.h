@@ -1,7 +1,7 @@
 // A hosted session with seats, and the calls of its players.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <string>
 #include <utility>
 #include <vector>

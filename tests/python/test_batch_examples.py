@@ -48,6 +48,6 @@ def test_guide(root):
 def test_benchmark(root):
     small = ["--particles", "1000", "--sessions", "4", "--seconds", "0.1"]
     lines = [json.loads(line) for line in python(root, "tests/bench/python_bench.py", *small).splitlines()]
-    names = ["spawn", "read", *3 * ["script"], "batch", "live_lateness", "live_lateness"]
+    names = ["spawn", "read", "controller", *3 * ["script"], "batch", "live_lateness", "live_lateness"]
     assert [line["bench"] for line in lines] == [f"python_{name}" for name in names]
-    assert lines[5]["session_steps_per_second"] > 0
+    assert lines[6]["session_steps_per_second"] > 0

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -28,9 +29,7 @@ def succeed(*command, cwd):
 def repository(root, tmp_path):
     """A repository with the working tree's files, which may not be committed yet."""
     copy = tmp_path / "repository"
-    leftovers = shutil.ignore_patterns("*_pb2*", "build", "*.egg-info", "__pycache__")
-    for folder in ("proto/carom", "clients/python"):
-        shutil.copytree(root / folder, copy / folder, ignore=leftovers)
+    runpy.run_path(str(root / "scripts/bundle.py"))["copy_python_source"](copy)
     for command in (
         "init",
         "add .",

@@ -1,5 +1,5 @@
 // Whatever passes the checks must run: random mixtures of the smallest and largest values allowed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tests/session/hosted.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #include "server/core/validation/limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

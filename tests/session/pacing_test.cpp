@@ -1,5 +1,5 @@
 // When a running session ticks, on a clock that only the test moves.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // From a game to a match and on to the next, in a real window.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,5 +1,5 @@
 // carom-viewer on a recording, once its server has gone.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

@@ -1,6 +1,6 @@
 #include "tests/viewer/screen.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <stb_image.h>
 
 #include <boost/endian/conversion.hpp>

@@ -1,5 +1,5 @@
 // carom-viewer in a window, worked with a real pointer and keyboard.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/text_format.h>
 
 #include <csignal>

@@ -1,2 +1,2 @@
-carom_add_library(carom_cli_calls PUBLIC carom_cli_parser PRIVATE carom_token)
+carom_add_library(carom_cli_calls PUBLIC carom_cli_parser PRIVATE carom_cli_frames carom_token)
 carom_optimise_lightly(carom_cli_calls)

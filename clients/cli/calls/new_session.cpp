@@ -1,6 +1,6 @@
 #include "clients/cli/calls/new_session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "clients/cli/terminal/describe.h"
 #include "clients/cli/terminal/json.h"

@@ -1,5 +1,5 @@
 // save, restore and fork. A snapshot is opaque here, and passes through a chunk at a time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -1,16 +1,21 @@
-// step: advances a paused session, with its events or a line of progress.
-#include <fmt/core.h>
+// step: advances a paused session, with its events or a line of progress, and writes its frames.
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <limits>
+#include <utility>
 
 #include "clients/cli/calls/subcommands.h"
+#include "clients/cli/frames/trajectory.h"
 #include "clients/cli/terminal/interruption.h"
 #include "clients/cli/terminal/json.h"
 #include "clients/cli/terminal/output.h"
 #include "clients/cli/terminal/warnings.h"
 #include "clients/cpp/connection.h"
+#include "clients/cpp/files/file_error.h"
 #include "clients/cpp/files/text.h"
 
 namespace carom::cli {
@@ -85,7 +90,65 @@ void WarnOf(const v1::StepReport& report) {
   WarnOfFurtherFailures(report.failed_batch_count() - report.failed_batches().size());
 }
 
-void Step(const client::Connection& connection, const v1::StepRequest& request, bool json) {
+struct StepArguments {
+  v1::StepRequest request;
+  bool json = false;
+  std::vector<std::string> files;
+  std::uint64_t every = 0;  // Zero: not given.
+};
+
+using OnResponse = std::function<void(const v1::StepResponse&)>;
+
+// Makes the response to one of several steps read as if they were one.
+void CountIn(const v1::StepResponse& earlier, v1::StepResponse& response) {
+  constexpr int kMaxListedBatches = 64;
+  response.set_ticks_done(earlier.ticks_done() + response.ticks_done());
+  const v1::StepReport own = std::exchange(*response.mutable_report(), earlier.report());
+  v1::StepReport& all = *response.mutable_report();
+  all.set_cut_short(all.cut_short() + own.cut_short());
+  all.set_pinches(all.pinches() + own.pinches());
+  all.set_worst_overlap(std::max(all.worst_overlap(), own.worst_overlap()));
+  all.set_failed_batch_count(all.failed_batch_count() + own.failed_batch_count());
+  for (const v1::FailedBatch& batch : own.failed_batches()) {
+    if (all.failed_batches_size() < kMaxListedBatches) *all.add_failed_batches() = batch;
+  }
+  for (const v1::Shortfall& shortfall : own.shortfalls()) {
+    const auto is_same = [&](const v1::Shortfall& known) { return known.kind() == shortfall.kind(); };
+    if (std::none_of(all.shortfalls().begin(), all.shortfalls().end(), is_same))
+      *all.add_shortfalls() = shortfall;
+  }
+}
+
+// Writes a frame at the start, after each `every` ticks, and at the end.
+v1::StepResponse StepWithFrames(const client::Connection& connection, const StepArguments& arguments,
+                                const OnResponse& on_response, const std::stop_token& stop) {
+  const std::string& session = arguments.request.session();
+  Trajectory trajectory(connection, arguments.files);
+  v1::StepRequest part = arguments.request;
+  // A step that is refused must not cost an earlier run its files.
+  part.set_ticks(0);
+  v1::StepResponse last = connection.Step(part, {}, stop);
+  trajectory.Write(session);
+  while (last.stop() == v1::StepResponse::TICKS && last.ticks_done() < arguments.request.ticks()) {
+    part.set_ticks(
+        std::min(std::max<std::uint64_t>(arguments.every, 1), arguments.request.ticks() - last.ticks_done()));
+    const v1::StepResponse earlier = last;
+    connection.Step(
+        part,
+        [&](const v1::StepResponse& response) {
+          CountIn(earlier, last = response);
+          on_response(last);
+        },
+        stop);
+    if (last.ticks_done() > earlier.ticks_done()) trajectory.Write(session);
+  }
+  return last;
+}
+
+void Step(const client::Connection& connection, const StepArguments& arguments) {
+  const auto& [request, json, files, every] = arguments;
+  Require(!files.empty() || every == 0, "an --output for --every");
+  Require(files.empty() || request.request_id().empty(), "--request-id only without --output");
   const Interruption interruption;
   const bool events_on_terminal = isatty(STDOUT_FILENO) != 0;
   std::uint64_t done = 0;
@@ -105,7 +168,9 @@ void Step(const client::Connection& connection, const v1::StepRequest& request, 
       report = response.report();
       progress.Show(done = response.ticks_done());
     };
-    const v1::StepResponse last = connection.Step(request, on_response, interruption.token());
+    const v1::StepResponse last =
+        files.empty() ? connection.Step(request, on_response, interruption.token())
+                      : StepWithFrames(connection, arguments, on_response, interruption.token());
     progress.Erase();
     if (json || !request.has_events()) PrintLine(json ? EndAsJson(last) : DescribeEnd(request, last));
   } catch (const client::Error&) {
@@ -118,7 +183,8 @@ void Step(const client::Connection& connection, const v1::StepRequest& request, 
   WarnOf(report);
   if (dropped > 0) {
     throw std::runtime_error(
-        fmt::format("the step is complete, but {} passed the limit for one tick and are missing: "
+        fmt::format("the step is complete, but {} passed the limit for one tick, or went to an earlier "
+                    "attempt, and are missing: "
                     "filter them with --type, --group or --min-impulse",
                     Count(dropped, "event")));
   }
@@ -151,15 +217,25 @@ Examples:
   carom step demo 600 --events > impacts.jsonl
   carom step demo 600 --group sparks --min-impulse 0.5
   carom step demo 3600 --until-rest
+  carom step demo 600 --every 10 --output run.xyz --output run.pvd
   carom step demo 3600 --until-type enter --until-group pockets --json)"});
-  auto& request = step.MakeState<v1::StepRequest>();
+  auto& arguments = step.MakeState<StepArguments>();
+  v1::StepRequest& request = arguments.request;
   AddSessionName(step, request);
   step.Field("TICKS", request, "ticks", "How many ticks; with an --until option, the most");
   AddEventOptions(step, request);
-  bool& json = step.MakeState<bool>();
-  step.Flag("--json", json, "Print {epoch, tick, ticks_done, stop, stop_event, report} at the end");
+  step.Field("--request-id", request, "request_id",
+             "A repeat with the same id does only what is left of the step", "ID");
+  step.Files("-o,--output", arguments.files, "Write the run to this file: .xyz or .extxyz, or .pvd for VTK");
+  step.parameters.push_back({"--every", "TICKS", "From one of its frames to the next. Default: 1", 1,
+                             [&arguments](const auto& texts) {
+                               arguments.every =
+                                   files::ParseCount(texts[0], std::numeric_limits<std::uint64_t>::max());
+                               if (arguments.every == 0) throw files::BadValue("must be at least 1");
+                             }});
+  step.Flag("--json", arguments.json, "Print {epoch, tick, ticks_done, stop, stop_event, report} at the end");
   AddUntilOptions(step, request);
-  step.run = [&](const client::Endpoint& server) { Step(client::Connection(server), request, json); };
+  step.run = [&](const client::Endpoint& server) { Step(client::Connection(server), arguments); };
 }
 
 }  // namespace carom::cli

@@ -8,6 +8,7 @@ namespace carom::cli {
 void AddSessionSubcommands(Subcommands& all);
 void AddInfoSubcommand(Subcommands& all);
 void AddStateSubcommand(Subcommands& all);
+void AddDumpSubcommands(Subcommands& all);
 void AddSnapshotSubcommands(Subcommands& all);
 void AddVerifySubcommand(Subcommands& all);
 void AddStepSubcommand(Subcommands& all);

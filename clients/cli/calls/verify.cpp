@@ -1,5 +1,5 @@
 // verify: has the server run a session again from its checkpoint and journal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "clients/cli/commands/change.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "clients/cli/calls/meshes.h"
 #include "clients/cli/terminal/json.h"

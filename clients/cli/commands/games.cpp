@@ -1,6 +1,6 @@
 // The subcommands that run a game: they keep the score, end the round, act for a seat, replace the script
 // and remove a member.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string_view>

@@ -43,7 +43,10 @@ void AddSpawnBatch(Subcommands& all) {
   velocities: [[1, 0, 0], [-1, 0, 0]]
   radii: [0.1, 0.2]
   masses: [1, 8]
-  shared: {group: heavy}
+  spins: [[0, 0, 9], [0, 0, -9]]
+  group_names: [light, heavy]
+  groups: [0, 1]
+  shared: {material: {friction: 0.3}}
 END)"});
   auto& path = change.subcommand->MakeState<std::string>();
   change.subcommand->Text("FILE", path, "YAML or JSON, or - for standard input");

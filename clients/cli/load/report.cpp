@@ -1,7 +1,7 @@
 // The text is written from the JSON, so the two cannot disagree.
 #include "clients/cli/load/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

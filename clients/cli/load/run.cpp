@@ -1,6 +1,6 @@
 #include "clients/cli/load/run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -176,11 +176,11 @@ class LoadRun {
 v1::Scene BouncingScene(std::uint64_t particles) {
   v1::Scene scene;
   v1::Collider* cube = scene.add_colliders();
-  cube->mutable_box()->mutable_half_extents()->Resize(3, 60);
+  for (int axis = 0; axis < 3; ++axis) cube->mutable_box()->add_half_extents(60);
   cube->set_hollow(true);
   v1::Spawn* cloud = scene.add_particles();
   cloud->set_count(particles);
-  cloud->mutable_spread()->Resize(3, 59.9);
+  for (int axis = 0; axis < 3; ++axis) cloud->add_spread(59.9);
   cloud->set_speed(100);
   v1::Pair* pair = scene.add_pairs();
   pair->add_groups("default");

@@ -1,6 +1,6 @@
 #include "clients/cli/load/session_set.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <utility>

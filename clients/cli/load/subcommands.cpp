@@ -1,5 +1,5 @@
 // load: the options of a run, which puts players or viewers on a server and reports how it held up.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -70,7 +70,7 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   CLI::Option* option =
       app.add_option(parameter.name, store, parameter.help)->type_name(parameter.value_name);
   option->group(parameter.section);
-  if (parameter.value_count != 1) option->delimiter(',');
+  if (parameter.value_count != 1 && !parameter.keeps_commas) option->delimiter(',');
   if (parameter.repeatable) {
     option->type_size(parameter.value_count)->trigger_on_parse();
   } else if (parameter.value_count == Parameter::kAnyNumber) {

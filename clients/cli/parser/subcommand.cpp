@@ -47,6 +47,15 @@ void Subcommand::Text(std::string parameter, std::string& value, std::string hel
                         [&value](const auto& texts) { value = texts[0]; }});
 }
 
+void Subcommand::Files(std::string parameter, std::vector<std::string>& files, std::string help) {
+  parameters.push_back({.name = std::move(parameter),
+                        .value_name = "FILE",
+                        .help = std::move(help),
+                        .value_count = Parameter::kAnyNumber,
+                        .store = [&files](const std::vector<std::string>& texts) { files = texts; },
+                        .keeps_commas = true});
+}
+
 void Subcommand::Field(std::string parameter, Message& root, const std::string& path, std::string help,
                        std::string value_name) {
   const std::vector<const FieldDescriptor*> fields = FieldsAlong(root.GetDescriptor(), path);

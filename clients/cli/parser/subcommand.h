@@ -46,6 +46,8 @@ struct Parameter {
   std::string section = "Options";
   // It may be given several times, and each time is stored by itself.
   bool repeatable = false;
+  // Its values are names of files, in which a comma joins nothing.
+  bool keeps_commas = false;
 };
 
 struct Subcommand {
@@ -67,6 +69,7 @@ struct Subcommand {
 
   void Flag(std::string flag, bool& value, std::string help);
   void Text(std::string parameter, std::string& value, std::string help, std::string value_name = "");
+  void Files(std::string parameter, std::vector<std::string>& files, std::string help);
   // Fills the field at `path`, such as "material.restitution", and takes its values as a scene file does.
   // A map takes KEY=VALUE, any number of times.
   void Field(std::string parameter, google::protobuf::Message& root, const std::string& path,

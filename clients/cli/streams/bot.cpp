@@ -1,5 +1,5 @@
 // bot: takes a seat, and plays air hockey.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

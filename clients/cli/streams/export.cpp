@@ -1,7 +1,7 @@
 // export: writes a recording as CSV.
 #include "clients/cpp/recording/export/export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

@@ -1,5 +1,5 @@
 // record: writes a session's live stream to a file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <limits>

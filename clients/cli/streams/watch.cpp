@@ -1,5 +1,5 @@
 // watch: follows the live stream as a viewer does, and measures it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "clients/cli/terminal/describe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <string_view>

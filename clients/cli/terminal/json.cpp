@@ -1,6 +1,6 @@
 #include "clients/cli/terminal/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/reflection.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "clients/cli/terminal/output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdio>

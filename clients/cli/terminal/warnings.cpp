@@ -1,6 +1,6 @@
 #include "clients/cli/terminal/warnings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

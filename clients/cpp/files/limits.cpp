@@ -1,6 +1,6 @@
 #include "clients/cpp/files/limits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "clients/cpp/files/file_error.h"
 #include "proto/limits.h"

@@ -1,6 +1,6 @@
 #include "clients/cpp/files/read_bytes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

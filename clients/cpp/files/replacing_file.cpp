@@ -1,7 +1,7 @@
 #include "clients/cpp/files/replacing_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

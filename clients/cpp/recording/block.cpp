@@ -1,6 +1,6 @@
 #include "clients/cpp/recording/block.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 #include <zstd.h>
 

@@ -1,7 +1,7 @@
 #include "clients/cpp/recording/recording.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -94,8 +94,7 @@ Channel::Link Channel::NewLink() const {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveInterval.count());
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeout.count());
-  // Current releases time a ping by this instead.
-  arguments.SetInt("grpc.http2.ping_timeout_ms", kKeepaliveTimeout.count());
+  arguments.SetInt(kPingTimeoutArgument, kKeepaliveTimeout.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (loopback_) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   const auto security = credentials_.authorities

@@ -122,7 +122,7 @@ v1::SessionInfo Connection::CreateSession(const std::string& session, v1::Scene 
 }
 
 v1::ApplyResponse Connection::Apply(v1::ApplyRequest request, const Uploader& upload_again) const {
-  std::vector<v1::Mesh> meshes = UploadInlineMeshes(*this, request);
+  std::vector<v1::Mesh> meshes = UploadInlineMeshes(*this, *request.mutable_commands());
   const CallOptions call = WithRequestId(request, UploaderOf(*this, std::move(meshes), upload_again));
   return channel_->Unary(&v1::Sessions::Stub::Apply, request, call);
 }
@@ -190,23 +190,32 @@ void Connection::DeleteSession(const std::string& session) const {
                   {.effect = Effect::kEachTime});
 }
 
-v1::StepResponse Connection::Step(const v1::StepRequest& request,
+v1::StepResponse Connection::Step(v1::StepRequest request,
                                   const std::function<void(const v1::StepResponse&)>& on_response,
                                   const std::stop_token& stop) const {
+  CallOptions call =
+      WithRequestId(request, UploaderOf(*this, UploadInlineMeshes(*this, *request.mutable_commands()), {}));
+  call.has_deadline = false;
+  call.stop = stop;
+  // The caller must not see an event or a chunk twice.
+  bool has_passed_any = false;
+  call.may_repeat = [&] { return !has_passed_any; };
   v1::StepResponse last;
   const auto keep = [&](v1::StepResponse& response) {
+    if (!has_passed_any) response.set_events_dropped(response.events_dropped() + response.events_before());
+    has_passed_any |= response.has_state() || response.events_dropped() > 0 || !response.events().empty() ||
+                      !response.event_array().rows().empty();
     if (on_response) on_response(response);
     last.Swap(&response);
   };
-  channel_->Call(Channel::StreamReader(&v1::Sessions::Stub::Step, request, keep),
-                 {.effect = Effect::kEachTime, .has_deadline = false, .stop = stop});
+  channel_->Call(Channel::StreamReader(&v1::Sessions::Stub::Step, request, keep), call);
   return last;
 }
 
 v1::StepResponse Connection::Step(const std::string& session, std::uint64_t ticks) const {
   auto request = RequestFor<v1::StepRequest>(session);
   request.set_ticks(ticks);
-  return Step(request);
+  return Step(std::move(request));
 }
 
 v1::GetStateResponse Connection::GetState(const std::string& session) const {

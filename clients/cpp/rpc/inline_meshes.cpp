@@ -38,10 +38,11 @@ std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection, v1::Scene
   return uploaded;
 }
 
-std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection, v1::ApplyRequest& request) {
+std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection,
+                                         google::protobuf::RepeatedPtrField<v1::Command>& commands) {
   std::vector<v1::Mesh> uploaded;
-  for (int i = 0; i < request.commands_size(); ++i) {
-    v1::Command& command = *request.mutable_commands(i);
+  for (int i = 0; i < commands.size(); ++i) {
+    v1::Command& command = commands[i];
     const std::string path = "commands[" + std::to_string(i) + "]";
     if (command.has_add_collider()) {
       UploadInlineMesh(connection, path + ".add_collider", *command.mutable_add_collider(), uploaded);

@@ -9,8 +9,8 @@ namespace carom::client {
 
 // Uploads each mesh that is given as arrays, and leaves its hash in their place. Returns those meshes.
 [[nodiscard]] std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection, v1::Scene& scene);
-[[nodiscard]] std::vector<v1::Mesh> UploadInlineMeshes(const Connection& connection,
-                                                       v1::ApplyRequest& request);
+[[nodiscard]] std::vector<v1::Mesh> UploadInlineMeshes(
+    const Connection& connection, google::protobuf::RepeatedPtrField<v1::Command>& commands);
 
 // Returns what uploads the meshes again, and then calls `more`, if that is given.
 [[nodiscard]] Connection::Uploader UploaderOf(const Connection& connection, std::vector<v1::Mesh> meshes,

@@ -1,6 +1,6 @@
 #include "clients/viewer/model/offers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

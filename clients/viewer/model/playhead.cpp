@@ -1,6 +1,6 @@
 #include "clients/viewer/model/playhead.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

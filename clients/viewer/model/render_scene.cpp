@@ -1,6 +1,6 @@
 #include "clients/viewer/model/render_scene.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <glm/gtc/quaternion.hpp>

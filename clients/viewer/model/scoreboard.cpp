@@ -1,6 +1,6 @@
 #include "clients/viewer/model/scoreboard.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "clients/viewer/render/canvas.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

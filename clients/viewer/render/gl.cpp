@@ -1,6 +1,6 @@
 #include "clients/viewer/render/gl.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <glm/gtc/type_ptr.hpp>

@@ -1,6 +1,6 @@
 #include "clients/viewer/source/art_loader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <glm/gtc/quaternion.hpp>

@@ -1,6 +1,6 @@
 #include "clients/viewer/source/image_decoder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdlib>

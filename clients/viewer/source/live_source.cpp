@@ -1,6 +1,6 @@
 #include "clients/viewer/source/live_source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace carom::viewer {
 namespace {

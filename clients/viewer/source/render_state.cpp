@@ -15,10 +15,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kNoticeTime{6};
 constexpr std::size_t kMaxNotices = 5;
-// Colours for particles that have none. Trails go to every 2^n-th id, so an odd number gives them every
-// colour.
-constexpr std::array<std::uint32_t, 7> kPalette{0x4cc9f0, 0xff6b6b, 0xffd166, 0x06d6a0,
-                                                0xb892ff, 0xff9f43, 0xf77fbe};
 
 Ball ToBall(const client::Particle& particle) {
   const bool chosen = particle.color != client::kNoColor;
@@ -26,7 +22,7 @@ Ball ToBall(const client::Particle& particle) {
           particle.position,
           particle.velocity,
           particle.radius,
-          Rgb(chosen ? particle.color : kPalette[(particle.id - 1) % kPalette.size()]),
+          chosen ? Rgb(particle.color) : PaletteColor(particle.id),
           particle.orientation,
           particle.group,
           chosen};

@@ -2,7 +2,7 @@
 // format or as a widget's label, in which ImGui gives "%" and "##" a meaning.
 #include "clients/viewer/ui/panel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <imgui.h>
 
 #include <algorithm>

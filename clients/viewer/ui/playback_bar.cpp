@@ -1,6 +1,6 @@
 #include "clients/viewer/ui/playback_bar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <imgui.h>
 
 #include <algorithm>

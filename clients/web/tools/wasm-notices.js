@@ -1,5 +1,5 @@
 // The third-party code that is compiled into the WebAssembly modules of wasm/.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 
 // `debian` is the package whose copyright file has the terms. Boost's licence asks for no notice in compiled
 // code, and its file has two megabytes.
@@ -8,7 +8,7 @@ const LIBRARIES = [
     name: "LLVM's libc++, libc++abi and compiler-rt",
     licence: "Apache-2.0 WITH LLVM-exception",
     home: "https://llvm.org",
-    debian: "libc++-22-dev-wasm32",
+    debian: `libc++-${/llvm-(\d+)/.exec(realpathSync("/usr/lib/wasm32-wasi/libc++.a"))?.[1]}-dev-wasm32`,
   },
   {
     name: "wasi-libc, with parts of musl, cloudlibc and dlmalloc",

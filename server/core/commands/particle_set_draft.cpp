@@ -12,7 +12,8 @@ ParticleSetDraft::ParticleSetDraft(const physics::World& world)
       next_id_(static_cast<std::uint64_t>(world.next_particle_id())) {}
 
 std::uint64_t ParticleSetDraft::Spawn(std::uint64_t count, physics::Group group) {
-  if (count > 0) spawned_.push_back({next_id_, group});
+  if (count > 0 && (spawned_.empty() || spawned_.back().group != group))
+    spawned_.push_back({next_id_, group});
   count_ += count;
   group_sizes_[group] += static_cast<std::int64_t>(count);
   return std::exchange(next_id_, next_id_ + count);

@@ -28,13 +28,20 @@ void RemoveParticles(World& world, std::optional<physics::Group> group) {
   }
 }
 
-void SpawnColumns(World& world, const v1::SpawnBatch& batch, physics::Group group) {
-  physics::ParticleSpec spec = ToParticleSpec(batch.shared(), group);
+// `groups` has one for each of the batch's group_names, or else the shared one.
+void SpawnColumns(World& world, const v1::SpawnBatch& batch, const std::vector<physics::Group>& groups) {
+  physics::ParticleSpec spec = ToParticleSpec(batch.shared(), groups[0]);
   for (int i = 0; i < batch.positions_size() / 3; ++i) {
     spec.state.position = Vec3At(batch.positions(), i);
     if (!batch.velocities().empty()) spec.state.velocity = Vec3At(batch.velocities(), i);
+    if (!batch.spins().empty()) spec.state.spin = Vec3At(batch.spins(), i);
     if (!batch.radii().empty()) spec.body.radius = batch.radii(i);
     if (!batch.masses().empty()) spec.body.mass = batch.masses(i);
+    if (!batch.lifetimes().empty()) spec.lifetime = batch.lifetimes(i);
+    if (!batch.colors().empty()) spec.body.color = batch.colors(i) < 0 ? physics::kNoColor : batch.colors(i);
+    if (!batch.groups().empty()) spec.body.group = groups[batch.groups(i)];
+    if (!batch.materials().empty())
+      spec.body.material = ToMaterial(batch.materials(static_cast<int>(batch.material_indices(i))));
     world.Spawn(spec);
   }
 }
@@ -91,19 +98,25 @@ v1::CommandResult PlanSpawn(PlanDraft& draft, const v1::Spawn& spawn, const Chec
 }
 
 v1::CommandResult PlanSpawnBatch(PlanDraft& draft, const v1::SpawnBatch& batch, const Checker& checker) {
-  const physics::Group group = draft.UseGroup(batch.shared().group(), checker);
+  std::vector<physics::Group> groups;
+  for (const std::string& name : batch.group_names()) groups.push_back(draft.UseGroup(name, checker));
+  if (groups.empty()) groups.push_back(draft.UseGroup(batch.shared().group(), checker));
   if (!batch.radii().empty()) {
     draft.UseRadius(std::ranges::max(SpanOf(batch.radii())), "radii", checker);
   } else if (!batch.positions().empty()) {
-    draft.UseRadius(ToParticleSpec(batch.shared(), group).body.radius, "shared.radius", checker);
+    draft.UseRadius(ToParticleSpec(batch.shared(), groups[0]).body.radius, "shared.radius", checker);
   }
   if (!batch.radii().empty()) {
     draft.plan.catalog.parameters.FitPrecisionTo(std::ranges::min(SpanOf(batch.radii())));
   } else if (!batch.positions().empty() && batch.shared().has_radius()) {
     draft.plan.catalog.parameters.FitPrecisionTo(batch.shared().radius());
   }
-  draft.plan.actions.emplace_back([&batch, group](World& world) { SpawnColumns(world, batch, group); });
-  return CountSpawn(draft, batch.positions_size() / 3, group, checker);
+  draft.plan.actions.emplace_back([&batch, groups](World& world) { SpawnColumns(world, batch, groups); });
+  if (batch.groups().empty()) return CountSpawn(draft, batch.positions_size() / 3, groups[0], checker);
+  v1::CommandResult result = CountSpawn(draft, 1, groups[batch.groups(0)], checker);
+  for (int i = 1; i < batch.groups_size(); ++i) CountSpawn(draft, 1, groups[batch.groups(i)], checker);
+  result.set_particle_count(batch.groups_size());
+  return result;
 }
 
 v1::CommandResult PlanRemove(PlanDraft& draft, const v1::RemoveParticles& remove, const Checker& checker) {

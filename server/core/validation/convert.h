@@ -1,6 +1,7 @@
 // From checked messages to the simulation's types, with the protocol's defaults.
 #pragma once
 
+#include <array>
 #include <numbers>
 #include <optional>
 #include <span>
@@ -41,8 +42,8 @@ template <typename T>
 }
 
 inline void SetVector(Numbers& list, const Vec3& value) {
-  list.Resize(3, 0);
-  for (int axis = 0; axis < 3; ++axis) list[axis] = value[axis];
+  const std::array numbers{value.x, value.y, value.z};
+  list.Assign(numbers.begin(), numbers.end());
 }
 
 // The nearest point of the region.

@@ -4,7 +4,6 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/wire_format.h>
 
 #include "server/core/base/status.h"
 
@@ -13,8 +12,6 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
-using google::protobuf::internal::WireFormat;
-using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
 [[noreturn]] void RefuseMalformed(const Descriptor& type) {
@@ -23,21 +20,43 @@ using google::protobuf::io::CodedInputStream;
                                 type.full_name()));
 }
 
-bool HasWireType(const FieldDescriptor& field, WireFormatLite::WireType wire_type) {
-  return wire_type == WireFormat::WireTypeForFieldType(field.type()) ||
-         (field.is_packable() && wire_type == WireFormatLite::WIRETYPE_LENGTH_DELIMITED);
+// The low three bits of a tag, as protobuf's guide to its encoding numbers them.
+enum WireType : std::uint8_t { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
+
+WireType WireTypeOf(const FieldDescriptor& field) {
+  switch (field.type()) {
+    case FieldDescriptor::TYPE_DOUBLE:
+    case FieldDescriptor::TYPE_FIXED64:
+    case FieldDescriptor::TYPE_SFIXED64:
+      return kFixed64;
+    case FieldDescriptor::TYPE_FLOAT:
+    case FieldDescriptor::TYPE_FIXED32:
+    case FieldDescriptor::TYPE_SFIXED32:
+      return kFixed32;
+    default:
+      return FieldDescriptor::IsTypePackable(field.type()) ? kVarint : kLengthDelimited;
+  }
+}
+
+bool SkipValue(CodedInputStream& input, std::uint32_t wire_type) {
+  std::uint64_t number = 0;
+  if (wire_type == kVarint) return input.ReadVarint64(&number);
+  int size = wire_type == kFixed64 ? 8 : 4;
+  return (wire_type != kLengthDelimited || input.ReadVarintSizeAsInt(&size)) && input.Skip(size);
 }
 
 // Walks a message without allocating. No request type contains itself, so the depth is bounded.
 void Survey(CodedInputStream& input, const Descriptor& type, std::size_t& parts) {
   while (const std::uint32_t tag = input.ReadTag()) {
-    const int number = WireFormatLite::GetTagFieldNumber(tag);
+    const auto number = static_cast<int>(tag >> 3);
+    const std::uint32_t wire_type = tag & 7;
     const FieldDescriptor* field = type.FindFieldByNumber(number);
     if (field == nullptr) {
       throw StatusError(Code::kInvalidArgument,
                         fmt::format("this server knows no field {} of {}", number, type.full_name()));
     }
-    if (!HasWireType(*field, WireFormatLite::GetTagWireType(tag))) RefuseMalformed(type);
+    if (wire_type != WireTypeOf(*field) && !(field->is_packable() && wire_type == kLengthDelimited))
+      RefuseMalformed(type);
     if (!FieldDescriptor::IsTypePackable(field->type()) && ++parts > kMaxRequestParts) {
       throw StatusError(
           Code::kResourceExhausted,
@@ -47,7 +66,7 @@ void Survey(CodedInputStream& input, const Descriptor& type, std::size_t& parts)
       const CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
       Survey(input, *inner, parts);
       if (!input.CheckEntireMessageConsumedAndPopLimit(outer)) RefuseMalformed(*inner);
-    } else if (!WireFormatLite::SkipField(&input, tag)) {
+    } else if (!SkipValue(input, wire_type)) {
       RefuseMalformed(type);
     }
   }

@@ -13,38 +13,7 @@
 namespace carom {
 namespace {
 
-using physics::kMaxCoordinate;
 using physics::kMaxSpeed;
-
-void CheckColumn(std::string_view field, const Numbers& column, int size, double low, double high,
-                 const Checker& checker) {
-  if (!column.empty() && column.size() != size) {
-    checker.Refuse(field,
-                   fmt::format("has {} numbers, but the positions call for {} or none", column.size(), size));
-  }
-  for (int i = 0; i < column.size(); ++i) {
-    if (!IsWithin(column[i], low, high)) checker.In(field, i).Refuse("", OutsideRange(column[i], low, high));
-  }
-}
-
-void CheckSpawnBatch(const v1::SpawnBatch& batch, const Checker& checker) {
-  const int numbers = batch.positions_size();
-  if (numbers % 3 != 0)
-    checker.Refuse("positions", fmt::format("has {} numbers, not a multiple of 3", numbers));
-  CheckColumn("positions", batch.positions(), numbers, -kMaxCoordinate, kMaxCoordinate, checker);
-  CheckColumn("velocities", batch.velocities(), numbers, -kMaxSpeed, kMaxSpeed, checker);
-  CheckColumn("radii", batch.radii(), numbers / 3, physics::kMinRadius, physics::kMaxRadius, checker);
-  CheckColumn("masses", batch.masses(), numbers / 3, physics::kMinMass, physics::kMaxMass, checker);
-  for (int i = 0; i < batch.velocities_size() / 3; ++i) {
-    const double speed = glm::length(Vec3At(batch.velocities(), i));
-    if (speed <= kMaxSpeed) continue;
-    checker.In("velocities", 3 * i).Refuse("", "the speed " + OutsideRange(speed, 0, kMaxSpeed));
-  }
-  if (!batch.shared().position().empty() || IsCloud(batch.shared())) {
-    checker.Refuse("shared", "must leave out position, count, spread, speed and seed");
-  }
-  CheckSpawn(batch.shared(), checker.In("shared"));
-}
 
 void CheckRemove(const v1::RemoveParticles& remove, const Checker& checker) {
   if (int{!remove.ids().empty()} + int{!remove.group().empty()} + int{remove.all()} != 1) {

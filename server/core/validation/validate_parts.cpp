@@ -21,10 +21,7 @@ using physics::kMaxSpeed;
 constexpr double kLargest = std::numeric_limits<double>::max();
 
 // Any message with a material.
-void CheckMaterial(const auto& message, const Checker& owner) {
-  if (!message.has_material()) return;
-  const v1::Material& material = message.material();
-  const Checker checker = owner.In("material");
+void CheckMaterialFields(const v1::Material& material, const Checker& checker) {
   checker.Number("restitution", material.restitution(), 0, physics::kMaxRestitution);
   checker.Number("friction", material.friction(), 0, kMaxFriction);
   checker.Number("rolling_resistance", material.rolling_resistance(), 0, kMaxFriction);
@@ -33,6 +30,39 @@ void CheckMaterial(const auto& message, const Checker& owner) {
   checker.Number("tangential_restitution", material.tangential_restitution(), 0, 1);
   checker.Number("kick", material.kick(), 0, kMaxSpeed);
   checker.Number("temperature", material.temperature(), 0, physics::kMaxTemperature);
+}
+
+void CheckMaterial(const auto& message, const Checker& owner) {
+  if (message.has_material()) CheckMaterialFields(message.material(), owner.In("material"));
+}
+
+void CheckColumn(std::string_view field, const auto& column, int size, double low, double high,
+                 const Checker& checker) {
+  if (!column.empty() && column.size() != size) {
+    checker.Refuse(field,
+                   fmt::format("has {} numbers, but the positions call for {} or none", column.size(), size));
+  }
+  for (int i = 0; i < column.size(); ++i) {
+    const auto value = static_cast<double>(column[i]);
+    if (!IsWithin(value, low, high)) checker.In(field, i).Refuse("", OutsideRange(value, low, high));
+  }
+}
+
+// A column of vectors, whose lengths are a `quantity` of at most `most`.
+void CheckVectors(std::string_view field, const Numbers& column, int size, std::string_view quantity,
+                  double most, const Checker& checker) {
+  CheckColumn(field, column, size, -most, most, checker);
+  for (int i = 0; i < column.size() / 3; ++i) {
+    const double length = glm::length(Vec3At(column, i));
+    if (length > most)
+      checker.In(field, 3 * i).Refuse("", fmt::format("the {} {}", quantity, OutsideRange(length, 0, most)));
+  }
+}
+
+void CheckIndexColumn(std::string_view field, const google::protobuf::RepeatedField<std::uint32_t>& column,
+                      int size, std::string_view list, int entries, const Checker& checker) {
+  if (column.empty() != (entries == 0)) checker.Refuse(field, fmt::format("and {} must come together", list));
+  CheckColumn(field, column, size, 0, entries - 1, checker);
 }
 
 // Any message with a radius, a mass, a material, a group and a colour.
@@ -194,6 +224,32 @@ void CheckSpawn(const v1::Spawn& spawn, const Checker& checker) {
   CheckBody(spawn, checker);
   checker.Number("lifetime", spawn.lifetime(), 0, physics::kMaxLifetime);
   CheckCloud(spawn, checker);
+}
+
+void CheckSpawnBatch(const v1::SpawnBatch& batch, const Checker& checker) {
+  const int numbers = batch.positions_size();
+  const int count = numbers / 3;
+  if (numbers % 3 != 0)
+    checker.Refuse("positions", fmt::format("has {} numbers, not a multiple of 3", numbers));
+  CheckColumn("positions", batch.positions(), numbers, -physics::kMaxCoordinate, physics::kMaxCoordinate,
+              checker);
+  CheckVectors("velocities", batch.velocities(), numbers, "speed", kMaxSpeed, checker);
+  CheckVectors("spins", batch.spins(), numbers, "rate", physics::kMaxSpin, checker);
+  CheckColumn("radii", batch.radii(), count, physics::kMinRadius, physics::kMaxRadius, checker);
+  CheckColumn("masses", batch.masses(), count, physics::kMinMass, physics::kMaxMass, checker);
+  CheckColumn("lifetimes", batch.lifetimes(), count, 0, physics::kMaxLifetime, checker);
+  CheckColumn("colors", batch.colors(), count, -1, 0xFFFFFF, checker);
+  CheckIndexColumn("groups", batch.groups(), count, "group_names", batch.group_names_size(), checker);
+  CheckIndexColumn("material_indices", batch.material_indices(), count, "materials", batch.materials_size(),
+                   checker);
+  for (int i = 0; i < batch.group_names_size(); ++i)
+    checker.In("group_names", i).Name("", batch.group_names(i));
+  for (int i = 0; i < batch.materials_size(); ++i)
+    CheckMaterialFields(batch.materials(i), checker.In("materials", i));
+  if (!batch.shared().position().empty() || IsCloud(batch.shared())) {
+    checker.Refuse("shared", "must leave out position, count, spread, speed and seed");
+  }
+  CheckSpawn(batch.shared(), checker.In("shared"));
 }
 
 void CheckChangeParticle(const v1::ChangeParticle& change, const Checker& checker) {

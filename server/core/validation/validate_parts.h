@@ -17,6 +17,7 @@ void CheckColliderVelocities(const Numbers& velocity, const Numbers& angular_vel
                              const Checker& checker);
 
 void CheckSpawn(const v1::Spawn& spawn, const Checker& checker);
+void CheckSpawnBatch(const v1::SpawnBatch& batch, const Checker& checker);
 void CheckChangeParticle(const v1::ChangeParticle& change, const Checker& checker);
 void CheckEmitter(const v1::Emitter& emitter, const Checker& checker);
 // A whole collider, or the changes to one.

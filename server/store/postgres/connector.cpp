@@ -1,6 +1,6 @@
 #include "server/store/postgres/connector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

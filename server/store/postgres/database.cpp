@@ -1,6 +1,6 @@
 #include "server/store/postgres/database.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/store/store.h"
 

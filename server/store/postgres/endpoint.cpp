@@ -1,6 +1,6 @@
 #include "server/store/postgres/endpoint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 #include <pwd.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "server/store/postgres/postgres_directory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "server/store/postgres/reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace carom::store::postgres {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/store/postgres/schema.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "server/store/postgres/url.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libpq-fe.h>
 
 #include <algorithm>

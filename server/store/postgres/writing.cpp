@@ -1,6 +1,6 @@
 #include "server/store/postgres/writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 #include <unordered_set>

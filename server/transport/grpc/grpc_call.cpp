@@ -30,40 +30,33 @@ std::string_view AuthorizationOf(const grpc::ServerContext& context) {
 
 }  // namespace
 
-void RefuseUnknownCalls(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue* queue,
-                        access::Authorizer& authorizer) {
-  struct Unknown {
-    grpc::GenericServerContext context;
-    grpc::GenericServerAsyncReaderWriter stream{&context};
-  };
-  const auto call = std::make_shared<Unknown>();
-  service.RequestCall(
-      &call->context, &call->stream, queue, queue,
-      EventLoop::Tag([call, &service, queue, &authorizer](bool ok) {
-        if (!ok) return;
-        RefuseUnknownCalls(service, queue, authorizer);
-        ++authorizer.quotas().StateOf(RemoteEndpointOf(call->context))->arrivals;
-        call->stream.Finish({grpc::StatusCode::UNIMPLEMENTED, ""}, EventLoop::Tag([call](bool) {}));
-      }));
-}
-
-void GrpcCall::Accept(const MethodBinding& binding) {
-  const auto call = std::make_shared<GrpcCall>(binding);
+void GrpcCall::Accept(const CallSource& source) {
+  const auto call = std::make_shared<GrpcCall>(source);
   EventLoop::Completion* done = EventLoop::Tag([call](bool) { call->End(); });
   call->context_.AsyncNotifyWhenDone(done);
-  binding.request(&call->context_, &call->stream_, EventLoop::Tag([call, done](bool ok) {
-    if (!ok) {
-      delete done;  // gRPC never returns this tag for a call that did not begin.
-      return;
-    }
-    Accept(call->binding_);
-    call->Begin();
-  }));
+  auto* queue = static_cast<grpc::ServerCompletionQueue*>(source.loop->queue());
+  source.service.RequestCall(&call->context_, &call->stream_, queue, queue,
+                             EventLoop::Tag([call, done](bool ok) {
+                               if (!ok) {
+                                 delete done;  // gRPC never returns this tag for a call that did not begin.
+                                 return;
+                               }
+                               Accept(call->source_);
+                               call->Begin();
+                             }));
 }
 
 void GrpcCall::Begin() {
   if (ended_) return;
-  call_.emplace(binding_.context, binding_.method, AuthorizationOf(context_), RemoteEndpointOf(context_),
+  const auto method = source_.methods.find(context_.method());
+  if (method == source_.methods.end()) {
+    // Or the connection would seem to send bytes and no calls.
+    ++source_.context.authorizer.quotas().StateOf(RemoteEndpointOf(context_))->arrivals;
+    finished_ = true;
+    return stream_.Finish({grpc::StatusCode::UNIMPLEMENTED, ""},
+                          EventLoop::Tag([self = shared_from_this()](bool) {}));
+  }
+  call_.emplace(source_.context, *method->second, AuthorizationOf(context_), RemoteEndpointOf(context_),
                 ServerCall::Hooks{Later(&GrpcCall::Write), Later(&GrpcCall::Read)});
   SetAlarm();
   Read();
@@ -71,7 +64,7 @@ void GrpcCall::Begin() {
 
 void GrpcCall::SetAlarm() {
   if (call_->alarm() == access::kNever) return;
-  alarm_.emplace().Set(binding_.loop->queue(), call_->alarm(),
+  alarm_.emplace().Set(source_.loop->queue(), call_->alarm(),
                        EventLoop::Tag([weak_call = weak_from_this()](bool due) {
                          const std::shared_ptr<GrpcCall> call = weak_call.lock();
                          if (!due || !call || call->ended_) return;
@@ -96,7 +89,7 @@ void GrpcCall::Write() {
   if (const auto* status = std::get_if<Status>(&item)) {
     finished_ = true;
     if (status->code == Code::kUnavailable) context_.AddTrailingMetadata(kOwnStatusTrailer, "own");
-    if (status->reason != StatusReason::kUnspecified && binding_.context.authorizer.is_for_peers())
+    if (status->reason != StatusReason::kUnspecified && source_.context.authorizer.is_for_peers())
       context_.AddTrailingMetadata(kReasonTrailer, std::to_string(static_cast<int>(status->reason)));
     stream_.Finish(grpc::Status(static_cast<grpc::StatusCode>(status->code), status->message),
                    EventLoop::Tag([self = shared_from_this()](bool) {}));
@@ -118,7 +111,7 @@ void GrpcCall::End() {
 }
 
 std::function<void()> GrpcCall::Later(void (GrpcCall::*step)()) {
-  return [step, loop = binding_.loop, weak_call = weak_from_this()] {
+  return [step, loop = source_.loop, weak_call = weak_from_this()] {
     loop->Post([step, weak_call] {
       if (const std::shared_ptr<GrpcCall> call = weak_call.lock()) (*call.*step)();
     });

@@ -10,31 +10,31 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <unordered_map>
 
 #include "server/transport/grpc/event_loop.h"
 #include "server/transport/server_call.h"
 
 namespace carom::transport {
 
-// On the wire every kind of call is a pair of streams, so this one class serves them all.
-using GrpcStream = grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
-
-// Where the calls of one method arrive on one loop.
-struct MethodBinding {
+// Where the calls arrive on one loop.
+struct CallSource {
   CallContext context;
-  const server::Method& method;
+  // By their paths.
+  const std::unordered_map<std::string, const server::Method*>& methods;
+  grpc::AsyncGenericService& service;
   std::shared_ptr<EventLoop> loop;
-  // Asks gRPC for the next call.
-  std::function<void(grpc::ServerContext*, GrpcStream*, void* tag)> request;
 };
 
-// Lives on its loop's thread, for as long as one of its operations is in flight.
+// On the wire every kind of call is a pair of streams, so this one class serves them all. It
+// lives on its loop's thread, for as long as one of its operations is in flight.
 class GrpcCall : public std::enable_shared_from_this<GrpcCall> {
  public:
-  // Serves call after call, until the server shuts down. `binding` must last until then.
-  static void Accept(const MethodBinding& binding);
+  // Serves call after call, until the server shuts down. `source` must last until then.
+  static void Accept(const CallSource& source);
 
-  explicit GrpcCall(const MethodBinding& binding) : binding_(binding) {}
+  explicit GrpcCall(const CallSource& source) : source_(source) {}
 
  private:
   void Begin();
@@ -45,9 +45,9 @@ class GrpcCall : public std::enable_shared_from_this<GrpcCall> {
   // Returns a function that any thread may call to have the loop run `step`, if the call still exists.
   std::function<void()> Later(void (GrpcCall::*step)());
 
-  const MethodBinding& binding_;
-  grpc::ServerContext context_;
-  GrpcStream stream_{&context_};
+  const CallSource& source_;
+  grpc::GenericServerContext context_;
+  grpc::GenericServerAsyncReaderWriter stream_{&context_};
   grpc::ByteBuffer incoming_;
   std::optional<ServerCall> call_;  // From the beginning of the call to its end.
   std::optional<grpc::Alarm> alarm_;
@@ -55,10 +55,5 @@ class GrpcCall : public std::enable_shared_from_this<GrpcCall> {
   bool finished_ = false;
   bool ended_ = false;
 };
-
-// Answers UNIMPLEMENTED to the calls of methods that the server lacks. gRPC would do so itself, but then
-// their connections would seem to send bytes and no calls.
-void RefuseUnknownCalls(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue* queue,
-                        access::Authorizer& authorizer);
 
 }  // namespace carom::transport

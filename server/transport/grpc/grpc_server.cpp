@@ -11,10 +11,10 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "proto/limits.h"
 #include "server/runtime/log.h"
@@ -28,6 +28,8 @@
 namespace carom::transport {
 namespace {
 
+// Carom accepts connections itself, to limit them and to learn their users. gRPC has no stable way to take
+// such a socket with TLS.
 using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 constexpr std::chrono::seconds kShutdownGrace{1};
@@ -47,8 +49,7 @@ void Configure(grpc::ServerBuilder& builder, std::size_t buffer_bytes) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kIdleMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeoutMilliseconds);
-  // Current releases time a ping by this instead.
-  builder.AddChannelArgument("grpc.http2.ping_timeout_ms", kKeepaliveTimeoutMilliseconds);
+  builder.AddChannelArgument(kPingTimeoutArgument, kKeepaliveTimeoutMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
@@ -68,23 +69,6 @@ std::set<std::string> ServicesOf(const std::vector<server::Method>& methods) {
 
 }  // namespace
 
-// A service whose methods take and return bytes, declared as gRPC's generated code declares its own.
-class ByteService : public grpc::Service {
- public:
-  // Returns the method's index.
-  int Add(const server::Method& method) {
-    AddMethod(new grpc::internal::RpcServiceMethod(method.path.c_str(),
-                                                   grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
-    MarkMethodRaw(count_);
-    return count_++;
-  }
-
-  using grpc::Service::RequestAsyncBidiStreaming;
-
- private:
-  int count_ = 0;
-};
-
 struct GrpcServer::Parts {
   ~Parts() {
     listener.reset();
@@ -93,25 +77,13 @@ struct GrpcServer::Parts {
     for (const auto& loop : loops) loop->Stop();
   }
 
-  void Bind(const CallContext& context, const server::Method& method) {
-    ByteService& service = services[method.service];
-    const int index = service.Add(method);
-    for (const auto& loop : loops) {
-      bindings.push_back({context, method, loop,
-                          [&service, index, queue = static_cast<grpc::ServerCompletionQueue*>(loop->queue())](
-                              auto* call, auto* stream, void* tag) {
-                            service.RequestAsyncBidiStreaming(index, call, stream, queue, queue, tag);
-                          }});
-    }
-  }
-
   std::shared_ptr<grpc::ServerCredentials> credentials;
   std::vector<server::Method> reflection;
   std::optional<HealthService> health;
-  std::map<std::string, ByteService> services;
-  grpc::AsyncGenericService unknown;
+  std::unordered_map<std::string, const server::Method*> methods;
+  grpc::AsyncGenericService service;
   std::vector<std::shared_ptr<EventLoop>> loops;
-  std::deque<MethodBinding> bindings;
+  std::deque<CallSource> sources;
   std::unique_ptr<Acceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
   std::optional<Listener> listener;
@@ -144,17 +116,16 @@ GrpcServer::GrpcServer(const std::string& ip, std::uint16_t port,
   while (parts_->loops.size() < threads) {
     parts_->loops.push_back(std::make_shared<EventLoop>(builder.AddCompletionQueue()));
   }
-  for (const server::Method& method : methods) parts_->Bind(context, method);
-  for (const server::Method& method : parts_->health->methods()) parts_->Bind(context, method);
-  for (const server::Method& method : parts_->reflection) parts_->Bind(context, method);
-  for (auto& [name, service] : parts_->services) builder.RegisterService(&service);
-  builder.RegisterAsyncGenericService(&parts_->unknown);
+  for (const server::Method& method : methods) parts_->methods[method.path] = &method;
+  for (const server::Method& method : parts_->health->methods()) parts_->methods[method.path] = &method;
+  for (const server::Method& method : parts_->reflection) parts_->methods[method.path] = &method;
+  builder.RegisterAsyncGenericService(&parts_->service);
 
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("gRPC cannot start");
-  for (const MethodBinding& binding : parts_->bindings) GrpcCall::Accept(binding);
   for (const auto& loop : parts_->loops) {
-    RefuseUnknownCalls(parts_->unknown, static_cast<grpc::ServerCompletionQueue*>(loop->queue()), authorizer);
+    GrpcCall::Accept(
+        parts_->sources.emplace_back(CallSource{context, parts_->methods, parts_->service, loop}));
     loop->Start();
   }
   parts_->listener.emplace(ip, port, authorizer, [&acceptor = *parts_->acceptor](int listener, int socket) {

@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "proto/limits.h"
 #include "server/access/forwarded_identity.h"
 #include "server/transport/grpc/buffers.h"
 #include "server/transport/grpc/event_loop.h"
@@ -39,8 +40,7 @@ grpc::ChannelArguments Arguments() {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPeerKeepaliveMilliseconds);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPeerKeepaliveMilliseconds);
-  // Current releases time a ping by this instead.
-  arguments.SetInt("grpc.http2.ping_timeout_ms", kPeerKeepaliveMilliseconds);
+  arguments.SetInt(kPingTimeoutArgument, kPeerKeepaliveMilliseconds);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstBackoffMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestBackoffMilliseconds);

@@ -1,6 +1,6 @@
 #include "server/transport/web/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fstream>

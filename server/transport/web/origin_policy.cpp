@@ -1,7 +1,7 @@
 #include "server/transport/web/origin_policy.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>

@@ -1,7 +1,10 @@
 #include "server/transport/web/responses.h"
 
+#include <openssl/crypto.h>
+
 #include <boost/beast/http/rfc7230.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
+#include <boost/url/parse.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <utility>
 
@@ -17,14 +20,14 @@ using beast::http::status;
 using beast::http::verb;
 
 constexpr std::string_view kText = "text/plain; charset=utf-8";
-// Nothing comes from elsewhere, no markup becomes code, and no other site frames a page. Loaders of models
+// Nothing comes from elsewhere, and no markup becomes code. Loaders of models
 // reach the textures and buffers within a file by blob: and data:, and start their decoders' workers by
 // blob:.
 constexpr std::string_view kContentPolicy =
     "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; style-src 'self'; "
     "img-src 'self' blob: data:; media-src 'self' blob: data:; font-src 'self' data:; "
-    "connect-src 'self' blob: data:; manifest-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'";
+    "connect-src 'self' blob: data:; manifest-src 'self'; base-uri 'none'; form-action 'none'";
+constexpr std::string_view kNoFraming = "; frame-ancestors 'none'";
 
 const access::AccessRule kHealthRule{.least_role = std::nullopt, .path = "/healthz"};
 const access::AccessRule kMetricsRule{.least_role = server::Role::kAdmin,
@@ -36,7 +39,7 @@ Response Reply(status code, std::string_view type, std::string body) {
   Response response(code, 11, std::move(body));
   response.set(field::content_type, type);
   response.set(field::cache_control, "no-cache");
-  response.set("Content-Security-Policy", kContentPolicy);
+  response.set("Content-Security-Policy", std::string(kContentPolicy).append(kNoFraming));
   response.set("X-Content-Type-Options", "nosniff");
   response.set("Referrer-Policy", "no-referrer");
   response.set("Cross-Origin-Opener-Policy", "same-origin");
@@ -74,6 +77,24 @@ Response RespondWithFile(std::string_view path, const Request& request, const Fi
   return response;
 }
 
+bool HasFrameKey(std::string_view target, const std::string& key) {
+  const auto url = boost::urls::parse_origin_form(target);
+  if (!url) return false;
+  const auto found = url->params().find("frame");
+  const std::string given = found == url->params().end() ? "" : (*found).value;
+  return given.size() == key.size() && CRYPTO_memcmp(given.data(), key.data(), key.size()) == 0;
+}
+
+// A notebook's origin cannot be known, and may have any scheme. So the key stands in for it.
+Response RespondWithPage(std::string_view path, const Request& request, const Content& content) {
+  Response response = RespondWithFile(path, request, content.files);
+  if (path == "/" && HasFrameKey(request.target(), content.frame_key)) {
+    response.set("Content-Security-Policy", kContentPolicy);
+    response.set("Cross-Origin-Resource-Policy", "cross-origin");
+  }
+  return response;
+}
+
 }  // namespace
 
 Response Refuse(status code, std::string_view reason) {
@@ -101,7 +122,7 @@ std::optional<Response> Respond(const Request& request, access::User user, const
     if (beast::websocket::is_upgrade(request)) return std::nullopt;
     return Refuse(status::upgrade_required, "this path takes a WebSocket");
   }
-  if (path != "/healthz" && path != "/metrics") return RespondWithFile(path, request, site.content.files);
+  if (path != "/healthz" && path != "/metrics") return RespondWithPage(path, request, site.content);
   site.calls.authorizer.AdmitPage(path == "/metrics" ? kMetricsRule : kHealthRule,
                                   request[field::authorization], user);
   if (path == "/metrics")

@@ -17,6 +17,7 @@ namespace carom::transport::web {
 struct Content {
   Files files;
   OriginPolicy origin_policy;
+  std::string frame_key;  // As in GetViewerPageResponse.
 };
 
 class WebServer {

@@ -1,6 +1,6 @@
 #include "server/transport/web/web_socket_mux.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/asio/post.hpp>

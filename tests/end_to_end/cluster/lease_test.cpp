@@ -1,5 +1,5 @@
 // Leases, with the parts of a server in this process, a real PostgreSQL, and clocks that only the test moves.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

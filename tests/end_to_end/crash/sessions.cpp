@@ -105,8 +105,10 @@ class CommandingActor : public Actor {
   static void AddBulk(v1::ApplyRequest& request) {
     v1::SpawnBatch* dust = request.add_commands()->mutable_spawn_batch();
     dust->mutable_shared()->set_group("dust");
-    dust->mutable_positions()->Resize(3 * 1000, 0.25);
-    dust->mutable_velocities()->Resize(3 * 1000, 0.5);
+    for (int number = 0; number < 3 * 1000; ++number) {
+      dust->add_positions(0.25);
+      dust->add_velocities(0.5);
+    }
     request.add_commands()->mutable_remove()->set_group("dust");
   }
 };

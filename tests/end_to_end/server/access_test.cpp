@@ -57,6 +57,7 @@ const std::vector<Row> kRows{
     {kSessions + "RestoreSession", "session: '$GAME' chunk: '$SNAPSHOT'", kAdmin, true, true},
     {kSessions + "ForkSession", "source: '$MATCH' session: '$GAME'", kAdmin, true, true},
     {kSessions + "VerifySession", "session: '$GAME'", kAdmin},
+    {kSessions + "GetViewerPage", "session: '$GAME'", kAdmin},
     {kMeshes + "UploadMesh", kTriangle, kAdmin, false},
     {kMeshes + "FindMesh", "hash: '$HASH'", kViewer, false},
     {kMeshes + "GetMesh", "hash: '$HASH'", kViewer, false},

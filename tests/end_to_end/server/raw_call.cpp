@@ -88,6 +88,7 @@ RawCall::RawCall(const Link& link, const std::string& method, const std::string&
   parts_->method = method;
   parts_->context.set_deadline(std::chrono::system_clock::now() + kTimeout);
   if (!token.empty()) parts_->context.AddMetadata("authorization", scheme + token);
+  // As generated stubs do. The public generic stub has no blocking calls.
   parts_->stream.reset(grpc::internal::ClientReaderWriterFactory<ByteBuffer, ByteBuffer>::Create(
       link.get(), {parts_->method.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING}, &parts_->context));
 }

@@ -77,7 +77,8 @@ TEST_F(Calls, ErrorsCarryTheServersCodeAndMessage) {
 
 TEST_F(Calls, ARequestPastTheLimitSaysSo) {
   v1::Command command;
-  command.mutable_spawn_batch()->mutable_positions()->Resize(kMaxRequestBytes / sizeof(double), 0);
+  for (std::size_t i = 0; i < kMaxRequestBytes / sizeof(double); ++i)
+    command.mutable_spawn_batch()->add_positions(0);
   EXPECT_THAT([&] { connection_.Apply("s", command); },
               FailsWith(StatusCode::kResourceExhausted, "several batches"));
 }

@@ -1,6 +1,6 @@
 #include "clients/cli/load/clients/client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

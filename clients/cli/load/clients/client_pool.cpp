@@ -3,7 +3,7 @@
 #include "clients/cli/load/clients/client_pool.h"
 
 #include <absl/synchronization/mutex.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

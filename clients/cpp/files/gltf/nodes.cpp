@@ -1,6 +1,6 @@
 #include "clients/cpp/files/gltf/nodes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <glm/gtc/matrix_transform.hpp>
 #include <glm/gtc/quaternion.hpp>

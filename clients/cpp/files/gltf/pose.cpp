@@ -1,6 +1,6 @@
 #include "clients/cpp/files/gltf/pose.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <glm/geometric.hpp>

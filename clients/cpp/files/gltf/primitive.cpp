@@ -1,6 +1,6 @@
 #include "clients/cpp/files/gltf/primitive.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "clients/cpp/files/meshes/mesh_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "clients/cpp/files/meshes/mesh_source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -3,7 +3,7 @@
 // No library at hand reads it safely. tinyobjloader 2.0, Assimp 5.2 and OpenMesh 9 all lose the first vertex
 // behind a byte-order mark. tinyobjloader refuses continued lines and reads "nan" as 0 and "1,5" as 1, which
 // only a second parser could notice; the other two round to single precision.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "clients/cpp/files/painted_model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <functional>

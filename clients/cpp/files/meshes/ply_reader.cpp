@@ -2,7 +2,7 @@
 //
 // No library at hand reads it safely. Assimp 5.2 and OpenMesh 9 round ASCII doubles to single precision and
 // accept a cut-off ASCII file, and Assimp misreads binary data that starts with a line feed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

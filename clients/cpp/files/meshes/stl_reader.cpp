@@ -3,7 +3,7 @@
 // No library at hand reads it safely. Assimp 5.2 and OpenMesh 9 round ASCII to single precision and return
 // part of a cut-off file as if it were whole. Assimp can crash on a cut-off binary; OpenMesh reads "nan" as
 // 0.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <vector>

@@ -1,7 +1,7 @@
 // The tree is built from libyaml's events, so each limit is checked before the memory is spent.
 #include "clients/cpp/files/scenes/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml.h>
 
 #include <algorithm>

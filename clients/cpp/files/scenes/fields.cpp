@@ -1,6 +1,6 @@
 #include "clients/cpp/files/scenes/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/reflection.h>
 
 #include <algorithm>
@@ -115,7 +115,8 @@ ListShape ShapeOf(const FieldDescriptor& field) {
   const std::string_view name = field.name();
   if (!field.is_repeated() || name == "radii" || name == "masses" || name == "limits")
     return ListShape::kPlain;
-  if (name == "vertices" || name == "triangles" || name == "positions" || name == "velocities")
+  if (name == "vertices" || name == "triangles" || name == "positions" || name == "velocities" ||
+      name == "spins")
     return ListShape::kRows;
   return field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE ? ListShape::kVector : ListShape::kPlain;
 }

@@ -2,7 +2,7 @@
 // needs no work here.
 #include "clients/cpp/files/message_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "clients/cpp/files/script_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>

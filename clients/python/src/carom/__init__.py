@@ -24,11 +24,14 @@ from carom.errors import (
 )
 from carom.failed_batches import FailedBatch, FailedBatchWarning
 from carom.forces import CONTACT_DTYPE, TRIANGLE_FORCE_DTYPE, ColliderState
+from carom.frames import Trajectory
 from carom.meshes import Mesh
 from carom.queries import Overlap, Route
 from carom.scene import load_mesh, load_scene, mesh
-from carom.session import Session, State, Verification
+from carom.session import Session, Verification
+from carom.state import State
 from carom.stepping import Run, StepResult
+from carom.viewer import View
 
 __all__ = [
     "CONTACT_DTYPE",
@@ -64,11 +67,13 @@ __all__ = [
     "SetAside",
     "State",
     "StepResult",
+    "Trajectory",
     "Unauthenticated",
     "Unavailable",
     "Unimplemented",
     "UnknownOutcome",
     "Verification",
+    "View",
     "connect",
     "load_mesh",
     "load_scene",

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from carom.errors import InvalidArgument
+from carom.reprs import counted, html_table
 from carom.v1 import arrays_pb2, state_pb2
 
 Floats = NDArray[np.float64]
@@ -103,6 +104,35 @@ class Particles:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<{self._heading()}: {', '.join(self._columns())}>"
+
+    def _repr_html_(self) -> str:
+        """For a notebook: a table of the first and the last rows."""
+        rows = [*range(len(self))] if len(self) <= 10 else [*range(5), *range(len(self) - 5, len(self))]
+
+        def cell(name: str, row: int) -> str:
+            value = getattr(self, "group_indices" if name == "groups" else name)[row]
+            if name == "groups":
+                return self.group_names[value]
+            if name == "colors":
+                return "" if value < 0 else f"#{value:06x}"
+            if name == "motions":
+                return Motion(value).name.lower()
+            return str(value) if name == "ids" else ", ".join(f"{each:.4g}" for each in np.ravel(value))
+
+        table = [[cell(name, row) for name in self._columns()] for row in rows]
+        if len(rows) < len(self):
+            table.insert(5, ["…"] * len(self._columns()))
+        return html_table(self._heading(), self._columns(), table)
+
+    def _heading(self) -> str:
+        return f"carom.Particles of {counted(len(self), 'particle')}"
+
+    def _columns(self) -> list[str]:
+        present = vars(self)
+        return ["ids", *(n for n in _COLUMNS if ("group_indices" if n == "groups" else n) in present)]
 
     if not TYPE_CHECKING:
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from carom import arrays, errors, wire
 from carom.messages import to_message
-from carom.transport import CHUNK_BYTES, MAX_REQUEST_BYTES, Transport, new_request_id
-from carom.v1 import command_pb2, scene_pb2, sessions_pb2
+from carom.transport import Transport
+from carom.v1 import command_pb2, sessions_pb2
 
 _COMMANDS_PER_REQUEST = 100_000
 # A change may carry a material and two names.
@@ -27,59 +27,7 @@ _ARGUMENTS = {
     "impulse": "impulses",
     "offset": "offsets",
     "id": "ids",
-    "radii": "radius",
-    "masses": "mass",
 }
-
-
-def spawn(
-    transport: Transport,
-    session: str,
-    positions: ArrayLike,
-    velocities: ArrayLike | None,
-    radius: ArrayLike | None,
-    mass: ArrayLike | None,
-    shared: dict[str, Any],
-) -> arrays.Ids:
-    columns = {"positions": arrays.floats("positions", positions, (None, 3), (3,)).reshape(-1, 3)}
-    total = len(columns["positions"])
-    for argument, value, column, field, shape in (
-        ("velocities", velocities, "velocities", "velocity", (3,)),
-        ("radius", radius, "radii", "radius", ()),
-        ("mass", mass, "masses", "mass", ()),
-    ):
-        if value is not None:
-            array = arrays.floats(argument, value, (total, *shape), shape)
-            if array.shape == shape:
-                shared[field] = array
-            else:
-                columns[column] = array
-    template = to_message(scene_pb2.Spawn, shared)
-
-    rows = (MAX_REQUEST_BYTES - CHUNK_BYTES) // max(1, sum(each[:1].nbytes for each in columns.values()))
-    ids = np.empty(total, np.uint64)
-    done = 0
-    # The request whose outcome is not known yet.
-    pending = None
-    try:
-        while done < total:
-            request = sessions_pb2.ApplyRequest(session=session, request_id=new_request_id())
-            batch = request.commands.add().spawn_batch
-            batch.shared.CopyFrom(template)
-            for name, values in columns.items():
-                wire.extend(batch, name, values[done : done + rows])
-            pending = request
-            ids[done : done + rows] = _send_spawn(transport, request)
-            pending, done = None, min(total, done + rows)
-    except errors.Error as error:
-        outcome = _roll_back_spawn(transport, session, ids[:done], error)
-        raise errors.with_message(error, _rewrite_spawn_error(str(error), done) + outcome) from None
-    except KeyboardInterrupt:
-        # The interrupted request may have been applied. Resending it with its id tells which ids it made.
-        last = ids[:0] if pending is None else _send_spawn(transport, pending)
-        remove(transport, session, np.concatenate([ids[:done], last]))
-        raise
-    return ids
 
 
 def remove(transport: Transport, session: str, ids: ArrayLike) -> None:
@@ -157,31 +105,3 @@ def _apply_in_chunks(
                 message = f"{_ARGUMENTS.get(path[2], path[2])}[{start + int(path[1])}]{message[path.end() :]}"
             outcome = f" (the first {start} of {total} were applied)" if start else ""
             raise errors.with_message(error, message + outcome) from None
-
-
-def _send_spawn(transport: Transport, request: sessions_pb2.ApplyRequest) -> arrays.Ids:
-    result = transport.call("Sessions/Apply", request).results[0]
-    return np.arange(result.first_particle, result.first_particle + result.particle_count, dtype=np.uint64)
-
-
-def _rewrite_spawn_error(message: str, start: int) -> str:
-    """Turns the server's index into one request's flat array into a row of the caller's argument."""
-    message = re.sub(r"^commands\[0\]\.spawn_batch(\.shared)?(\.|: )", "", message)
-    if path := re.match(r"(positions|velocities|radii|masses)\[(\d+)\]", message):
-        row = start + int(path[2]) // (1 if path[1] in _ARGUMENTS else 3)
-        return f"{_ARGUMENTS.get(path[1], path[1])}[{row}]{message[path.end() :]}"
-    return re.sub(r"^velocity\b", "velocities", message)
-
-
-def _roll_back_spawn(transport: Transport, session: str, ids: arrays.Ids, cause: errors.Error) -> str:
-    """Removes what a failed spawn has made so far, and returns a note for the error message."""
-    if not len(ids):
-        return ""
-    spawned = f"the first {len(ids)} particles, with ids from {ids[0]} to {ids[-1]}, were spawned"
-    if isinstance(cause, errors.UnknownOutcome):
-        return f" ({spawned}, and more may have been)"
-    try:
-        remove(transport, session, ids)
-    except errors.Error as error:
-        return f" ({spawned}, and could not be removed: {error})"
-    return f" ({spawned} and have been removed again)"

@@ -44,9 +44,12 @@ class Endpoint:
     # The trusted certificates in PEM, or None for the system's.
     root_certificates: bytes | None = field(default=None, repr=False)
 
-    def open(self) -> grpc.Channel:
-        """A new channel."""
+    def open(self, *, single_threaded: bool = False) -> grpc.Channel:
+        """A new channel. A `single_threaded` one reads a server's streams on the caller's own thread."""
         options = list(_CHANNEL_OPTIONS.items())
+        if single_threaded:
+            # That saves a third of a short call. A release without this experimental option ignores it.
+            options.append(("SingleThreadedUnaryStream", 1))
         if _is_loopback(self.address):
             options.append(("grpc.enable_http_proxy", 0))
         target = f"dns:///{self.address}"

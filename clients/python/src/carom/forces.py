@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,8 +47,11 @@ class ColliderState:
 
 
 def collider_states(transport: Transport, session: str) -> dict[str | int, ColliderState]:
-    states = (state for reply in _read(transport, session, colliders=True) for state in reply.colliders)
-    return {state.name or state.id: _from_message(state) for state in states}
+    return collider_states_in(_read(transport, session, colliders=True))
+
+
+def collider_states_in(replies: Iterable[sessions_pb2.GetStateResponse]) -> dict[str | int, ColliderState]:
+    return {state.name or state.id: _from_message(state) for reply in replies for state in reply.colliders}
 
 
 def triangle_forces(transport: Transport, session: str) -> NDArray[np.void]:

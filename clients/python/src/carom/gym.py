@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import time
+import webbrowser
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -13,6 +15,7 @@ from carom import arrays
 from carom.batch import Batch, Observation, expand_seeds
 from carom.connection import local
 from carom.errors import FailedPrecondition, InvalidArgument
+from carom.frames import Painter
 from carom.gym_seat import SeatActions
 from carom.scene import SceneLike
 from carom.session import Session
@@ -34,13 +37,25 @@ Reward: TypeAlias = "Mapping[str, float] | Callable[[Observation, Observation], 
 Policy: TypeAlias = "Callable[[Observations], ArrayLike]"
 
 
+_RENDER_MODES = ["human", "rgb_array"]
+# Gymnasium 1.0 always resets in the next step, and lacks AutoresetMode.
+_AUTORESET = (
+    {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
+    if hasattr(gymnasium.vector, "AutoresetMode")
+    else {}
+)
+
+
 class VectorEnv(gymnasium.vector.VectorEnv):
     """Plays `seat`, by default the first, in `num_envs` copies of a scene or of a session.
 
     A step takes `ticks` ticks, and an episode ends with its round or after `max_episode_steps`. `opponents`
     has a policy for any other seat that is to act. Observations have room for `max_particles`, by default as
     many as there are at the start. Without a `server`, it starts a private one. `ephemeral` is as in a batch.
+    `render_size` is the width and the height of a picture.
     """
+
+    metadata = {"render_modes": _RENDER_MODES, **_AUTORESET}  # noqa: RUF012
 
     def __init__(
         self,
@@ -56,11 +71,15 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         max_particles: int | None = None,
         events: Any = None,
         ephemeral: bool = True,
+        render_mode: str | None = None,
+        render_size: tuple[int, int] = (640, 480),
     ) -> None:
-        self.metadata: dict[str, Any] = {"render_modes": []}
-        # Gymnasium 1.0 always resets in the next step, and lacks AutoresetMode.
-        if hasattr(gymnasium.vector, "AutoresetMode"):
-            self.metadata["autoreset_mode"] = gymnasium.vector.AutoresetMode.NEXT_STEP
+        if render_mode not in (None, *_RENDER_MODES):
+            raise InvalidArgument(f"render_mode: must be None or one of {_RENDER_MODES}, not {render_mode!r}")
+        self.render_mode = render_mode
+        width, height = arrays.integers("render_size", render_size, (2,)).tolist()
+        # When the next step may be shown to a person. None until the viewer has been opened.
+        self._shown_until: float | None = None
         self.num_envs = arrays.count("num_envs", num_envs, least=1)
         self._ticks = arrays.count("ticks", ticks, least=1)
         limit = max_episode_steps
@@ -82,6 +101,10 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             self.seen = self.batch.observe().raise_failures()
             self._reward = reward if callable(reward) else self._reward_from_counters(reward)
             self._lay_out_observations(max_particles)
+            painter = Painter(server, self.batch[0].name, (width, height), self.seat)
+            self._painter = owned.enter_context(contextlib.closing(painter))
+            steps_per_second = self.batch.origin.info().tick_rate / self._ticks
+            self.metadata = {**self.metadata, "render_fps": steps_per_second}
             self._owned = owned.pop_all()
 
     def reset(
@@ -102,6 +125,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._seeds = np.where(mask, _next_seeds(self._seeds) if given is None else given, self._seeds)
         self.seen = self.batch.reset(mask, seeds=self._seeds).raise_failures()
         self._steps[mask], self._ended[mask] = 0, False
+        self._show()
         return self._observations(), self._info()
 
     def step(self, actions: ArrayLike) -> tuple[Observations, arrays.Floats, Flags, Flags, dict[str, Any]]:
@@ -132,7 +156,14 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         truncated = after.failed | (self._steps >= self._limit)
         self._ended = terminated | truncated
         rewards = arrays.floats("reward", self._reward(before, after), (self.num_envs,), finite=False)
+        self._show()
         return self._observations(), np.where(played, rewards, 0.0), terminated, truncated, self._info()
+
+    def render(self) -> tuple[NDArray[np.uint8], ...] | None:
+        """With "rgb_array", a picture of each environment through the seat's camera."""
+        if self.render_mode != "rgb_array":
+            return None
+        return tuple(self._painter.draw(session.name) for session in self.batch.sessions)
 
     def close_extras(self, **kwargs: Any) -> None:
         # Gymnasium also closes an environment whose constructor has failed.
@@ -144,6 +175,18 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _show(self) -> None:
+        """With "human", the web viewer follows the first environment, and the steps keep to real time."""
+        if self.render_mode != "human":
+            return
+        if self._shown_until is None:
+            view = self.batch[0].show()
+            if not view.display() and not webbrowser.open(view.url):
+                print(f"To watch, open {view.url}")
+        else:
+            time.sleep(max(0.0, self._shown_until - time.monotonic()))
+        self._shown_until = time.monotonic() + 1 / self.metadata["render_fps"]
 
     def _set_up_seats(self, seat: str | None, opponents: Mapping[str, Policy]) -> None:
         described = self.batch.origin.describe()
@@ -242,11 +285,15 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 class Env(gymnasium.Env):
     """One environment, with the options of `VectorEnv`. A reward function or a policy gets a batch of one."""
 
+    metadata = {"render_modes": _RENDER_MODES}  # noqa: RUF012
+
     def __init__(self, scene: SceneLike | Session, **options: Any) -> None:
         self.vector = VectorEnv(scene, 1, **options)
         self.action_space, self.action_names = self.vector.single_action_space, self.vector.action_names
         self.observation_space = self.vector.single_observation_space
         self.observation_names = self.vector.observation_names
+        self.render_mode = self.vector.render_mode
+        self.metadata = {**self.metadata, "render_fps": self.vector.metadata["render_fps"]}
         self._ended = False
 
     def reset(
@@ -264,6 +311,10 @@ class Env(gymnasium.Env):
         observations, rewards, terminated, truncated, info = self.vector.step(actions)
         self._ended = bool(terminated[0] or truncated[0])
         return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
+
+    def render(self) -> NDArray[np.uint8] | None:
+        pictures = self.vector.render()
+        return None if pictures is None else pictures[0]
 
     def close(self) -> None:
         self.vector.close()

@@ -103,7 +103,7 @@ def _set(message: Any, field: Any, value: Any, path: str) -> None:
 
 
 def _shapes(field: Any) -> tuple[tuple[int | None, ...], ...]:
-    if field.name in ("vertices", "triangles", "positions", "velocities"):
+    if field.name in ("vertices", "triangles", "positions", "velocities", "spins"):
         return (None, 3), (None,)
     return ((None,),)
 

@@ -47,15 +47,19 @@ class Server:
 
     def __init__(self, flags: Sequence[str] = (), store: str = "memory") -> None:
         # An admin's token, if the server could only start with a secret.
-        self.token = ""
+        self.token = self._secret = ""
         try:
             self._start(flags, store, {})
         except Unavailable as failure:
             if _NO_SOCK_DIAG not in str(failure):
                 raise
-            secret = secrets.token_hex(32)
-            self._start(flags, store, {"CAROM_SECRET": secret})
-            self.token = _admin_token(secret)
+            self._secret = secrets.token_hex(32)
+            self._start(flags, store, {"CAROM_SECRET": self._secret})
+            self.token = _token(self._secret, "admin", "*")
+
+    def viewer_token(self, session: str) -> str:
+        """A token only to watch one session, or nothing if the server needs none."""
+        return self._secret and _token(self._secret, "viewer", session)
 
     def _start(self, flags: Sequence[str], store: str, variables: dict[str, str]) -> None:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("CAROM_")}
@@ -97,13 +101,13 @@ class Server:
         raise Unavailable(f"caromd did not start: {self.log().strip()}")
 
 
-def _admin_token(secret: str) -> str:
+def _token(secret: str, role: str, session: str) -> str:
     """A JWT, made here because `carom token` need not be installed."""
 
     def encode(data: bytes) -> bytes:
         return base64.urlsafe_b64encode(data).rstrip(b"=")
 
-    claims = {"role": "admin", "session": "*", "exp": int(time.time()) + _TOKEN_SECONDS}
+    claims = {"role": role, "session": session, "exp": int(time.time()) + _TOKEN_SECONDS}
     signed = b".".join(encode(json.dumps(part).encode()) for part in ({"alg": "HS256"}, claims))
     return (signed + b"." + encode(hmac.digest(secret.encode(), signed, "sha256"))).decode()
 

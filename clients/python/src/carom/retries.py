@@ -41,13 +41,13 @@ def is_store_refusal(error: errors.Error) -> bool:
 class Retries:
     """The retry state of one call, which may go on until `deadline` on the monotonic clock."""
 
-    def __init__(self, effect: Effect, deadline: float, request_id: str = "") -> None:
+    def __init__(self, effect: Effect, deadline: float, request_id: str = "", *, begun: bool = False) -> None:
         self._effect = effect
         self._request_id = request_id
         self._give_up = deadline
         self._give_up_on_store = math.inf
         self._reason = errors.Error()
-        self._maybe_applied = False
+        self._maybe_applied = begun
         self._attempt_began = time.monotonic()
 
     def should_retry(self, failure: errors.Error, *, sent: bool) -> bool:

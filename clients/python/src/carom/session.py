@@ -1,4 +1,4 @@
-"""The interface of one session. Its methods delegate to commands, queries, forces, stepping and lifecycle."""
+"""The interface of one session. Its methods delegate to the modules that do the work."""
 
 from __future__ import annotations
 
@@ -12,35 +12,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from carom import arrays, bulk_commands, errors, forces, lifecycle, ownership, stepping
+from carom import (
+    arrays,
+    bulk_commands,
+    bulk_spawn,
+    errors,
+    forces,
+    frames,
+    lifecycle,
+    ownership,
+    stepping,
+    viewer,
+)
 from carom.commands import apply_command, apply_commands
 from carom.live import Stream
 from carom.messages import Fields, to_message, with_changes
 from carom.player import Player, join
 from carom.progress import Progress, ProgressMeter
 from carom.queries import Overlap, Route, cast_many, query, query_one, with_reach
+from carom.reprs import counted
+from carom.state import State
 from carom.stepping import Filter, Run, StepResult
 from carom.transport import Transport, new_request_id
 from carom.v1 import command_pb2, lobby_pb2, query_pb2, scene_pb2, sessions_pb2, state_pb2
 
-
-class State(arrays.Particles):
-    """The particles at one tick, in the order of their ids."""
-
-    def __init__(self, replies: list[sessions_pb2.GetStateResponse]) -> None:
-        super().__init__(*(reply.arrays for reply in replies))
-        first = replies[0]
-        self.epoch, self.tick, self.time, self.hash = first.epoch, first.tick, first.time, first.hash
-
-    def rows(self, ids: ArrayLike) -> NDArray[np.intp]:
-        """Where these particles are in the arrays."""
-        wanted = arrays.integers("ids", ids)
-        if len(missing := wanted[~np.isin(wanted, self.ids)]):
-            raise errors.NotFound(f"ids: there is no particle {missing[0]} at tick {self.tick}")
-        return np.searchsorted(self.ids, wanted)
-
-    def __repr__(self) -> str:
-        return f"<carom.State of {len(self)} particles at tick {self.tick}>"
+_REPR_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -145,18 +141,25 @@ class Session:
         radius: ArrayLike | None = None,
         mass: ArrayLike | None = None,
         spin: ArrayLike | None = None,
-        group: str | None = None,
-        color: str | None = None,
-        material: scene_pb2.Material | Fields | None = None,
-        lifetime: float | None = None,
+        group: ArrayLike | None = None,
+        color: ArrayLike | None = None,
+        material: bulk_spawn.Materials = None,
+        lifetime: ArrayLike | None = None,
     ) -> arrays.Ids:
         """Spawns a particle for each row of `positions`, and returns their ids.
 
-        `velocities`, `radius` and `mass` are one value for all, or have one for each. A spawn that is
-        refused or interrupted part-way removes what it has made.
+        Every other argument is one value for all, or has one for each. So is each key of a `material`.
+        A spawn that is refused or interrupted part-way removes what it has made.
         """
-        shared = {"spin": spin, "group": group, "color": color, "material": material, "lifetime": lifetime}
-        return bulk_commands.spawn(self.connection, self.name, positions, velocities, radius, mass, shared)
+        numbers = {
+            "velocities": velocities,
+            "radius": radius,
+            "mass": mass,
+            "spin": spin,
+            "lifetime": lifetime,
+        }
+        particles = bulk_spawn.NewParticles(positions, numbers, group, color, material)
+        return bulk_spawn.spawn(self.connection, self.name, particles)
 
     def spawn_cloud(self, count: int, **fields: Any) -> arrays.Ids:
         """Has the server place a seeded cloud, from the keys of a scene's particle. Returns the ids."""
@@ -333,16 +336,25 @@ class Session:
         self,
         ticks: int = 1,
         *,
+        commands: stepping.Commands | None = None,
+        state: bool | str | Iterable[str] = False,
+        colliders: bool = False,
         events: Filter = None,
         until_event: Filter = None,
         until_rest: bool = False,
         progress: Progress = False,
+        request_id: str | None = None,
     ) -> StepResult:
         """Takes up to `ticks` ticks. Ctrl-C stops the session too, at the end of a tick.
 
-        A filter is True, or a dict with any of groups, types and min_impulse.
+        `commands` are applied first, as by `apply`. With `state`, which is True or names columns, and with
+        `colliders`, the result has those after the last tick. A filter is True, or a dict with any of groups,
+        types and min_impulse.
         """
-        request = stepping.step_request(self.name, ticks, events, until_event, until_rest)
+        request = stepping.step_request(
+            self.name, ticks, events, until_event, until_rest, commands=commands, request_id=request_id
+        )
+        stepping.ask_for_state(request, state, colliders)
         with ProgressMeter(progress, request.ticks) as meter:
             return stepping.step(self.connection, request, meter, 0)
 
@@ -352,6 +364,7 @@ class Session:
         *,
         every: int = 1,
         measure: Callable[[Session], Any] | None = None,
+        output: frames.Paths | None = None,
         events: Filter = None,
         until_event: Filter = None,
         until_rest: bool = False,
@@ -359,17 +372,52 @@ class Session:
     ) -> Run:
         """As `step`, but samples `measure(session)` at the start, after each `every` ticks and at the end.
 
-        By default a sample is the whole state. After Ctrl-C, `last_run` has what was gathered.
+        Each sampled tick is also written to `output`, as by `trajectory`. By default a sample is the whole
+        state, or with `output` none is kept. After Ctrl-C, `last_run` has what was gathered.
         """
         request = stepping.step_request(self.name, ticks, events, until_event, until_rest)
         every = arrays.count("every", every, least=1)
         if measure is not None and not callable(measure):
             raise errors.InvalidArgument("measure: must be a function that takes the session")
-        sample = measure or type(self).state
-        info = self.info()
-        run = self.last_run = Run(info.tick_rate)
-        stepping.run(self.connection, request, run, info.tick, every, lambda: sample(self), progress)
+        if measure is None and output is None:
+            measure = type(self).state
+        with contextlib.nullcontext() if output is None else self.trajectory(output) as trajectory:
+
+            def sample() -> list[Any]:
+                if trajectory is not None:
+                    trajectory.write()
+                return [] if measure is None else [measure(self)]
+
+            if trajectory is not None:
+                # A run that is refused must not cost an earlier one its files.
+                stepping.wait_for_steps(self.connection, self.name)
+            info = self.info()
+            run = self.last_run = Run(info.tick_rate)
+            stepping.run(self.connection, request, run, info.tick, every, sample, progress)
         return run
+
+    # Showing and exporting
+
+    def trajectory(self, output: frames.Paths) -> frames.Trajectory:
+        """A writer of frames to one file or several: extended XYZ for .xyz or .extxyz, and VTK for .pvd."""
+        return frames.Trajectory(self.connection, self.name, output)
+
+    def picture(self, width: int = 640, height: int = 480, *, seat: str = "") -> NDArray[np.uint8]:
+        """Draws the present tick in plain colours, as an array of the shape (height, width, 3)."""
+        size = arrays.count("width", width, least=1), arrays.count("height", height, least=1)
+        with contextlib.closing(frames.Painter(self.connection, self.name, size, seat)) as painter:
+            return painter.draw(self.name)
+
+    def show(self, height: int = 480, *, url: str | None = None, token: str | None = None) -> viewer.View:
+        """Shows the live viewer in a notebook's cell. The result has its `url`.
+
+        `url` is where the browser reaches the server's web port, if not where Python reaches the server. On a
+        server with tokens the page asks for one, unless you give a `token`, which the notebook then holds.
+        """
+        self.info()
+        view = viewer.view(self.connection, self.name, height, url, token)
+        view.display()
+        return view
 
     # Snapshots, streams and lifetime
 
@@ -441,6 +489,20 @@ class Session:
 
     def __repr__(self) -> str:
         return f"<carom.Session {self.name!r} at {self.connection.address}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython. Unlike `repr`, which debuggers and logs call freely, it asks the server."""
+        try:
+            request = sessions_pb2.GetSessionRequest(session=self.name)
+            info = self.connection.call("Sessions/GetSession", request, _REPR_SECONDS, retry=False).info
+        except errors.Error as error:
+            printer.text(f"{repr(self)[:-1]}: {error}>")
+            return
+        clock = "paused" if info.paused else "waiting for players" if info.waiting else "running"
+        things = f"{counted(info.particle_count, 'particle')}, {counted(info.collider_count, 'collider')}"
+        printer.text(
+            f"{repr(self)[:-1]}: {clock} at tick {info.tick} ({info.tick / info.tick_rate:g} s), {things}>"
+        )
 
     def _command(self, kind: str, fields: Any) -> command_pb2.CommandResult:
         return apply_command(self.connection, self.name, kind, fields)

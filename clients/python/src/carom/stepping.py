@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from carom import accuracy, arrays, errors, failed_batches
+from carom import accuracy, arrays, commands, errors, failed_batches, forces
 from carom.failed_batches import FailedBatch
 from carom.messages import Fields, to_message
 from carom.progress import Progress, ProgressMeter
+from carom.reprs import counted
+from carom.state import State
 from carom.transport import Transport
-from carom.v1 import sessions_pb2, state_pb2
+from carom.v1 import command_pb2, sessions_pb2, state_pb2
 
 # True passes every event.
 Filter: TypeAlias = "bool | Fields | state_pb2.EventFilter | None"
+Commands: TypeAlias = "Sequence[command_pb2.Command | Fields] | command_pb2.Command | Fields"
 Stop = Literal["ticks", "event", "rest"]
 
 _STOPS: dict[int, Stop] = {
@@ -27,13 +30,13 @@ _STOPS: dict[int, Stop] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StepResult:
     epoch: int
     tick: int
     ticks_done: int
     stop: Stop
-    events: arrays.Events = field(repr=False)
+    events: arrays.Events
     events_dropped: int
     # The first event that passed `until_event`, as a row like those of `events`.
     stop_event: np.void | None
@@ -47,7 +50,17 @@ class StepResult:
     failed_batches: tuple[FailedBatch, ...] = ()
     failed_batch_count: int = 0
     # The events of the types strike, rest, message and print, if the filter names them.
-    notices: tuple[state_pb2.Event, ...] = field(default=(), repr=False)
+    notices: tuple[state_pb2.Event, ...] = ()
+    # One for each of the step's commands.
+    results: tuple[command_pb2.CommandResult, ...] = ()
+    # After the last tick, if they were asked for.
+    state: State | None = None
+    colliders: dict[str | int, forces.ColliderState] | None = None
+
+    def __repr__(self) -> str:
+        done = f"{counted(self.ticks_done, 'tick')} to tick {self.tick}"
+        state = "" if self.state is None else f", state of {counted(len(self.state), 'particle')}"
+        return f"<carom.StepResult of {done}, {_outcome(self)}{state}>"
 
 
 class Run:
@@ -63,13 +76,14 @@ class Run:
         self.failed_batch_count = 0
         self.notices: list[state_pb2.Event] = []
         self._tick_rate = tick_rate
-        # One list, so that Ctrl-C cannot leave a tick without its sample.
-        self._measured: list[tuple[int, Any]] = []
+        # Evenly spaced ticks make one range, so that a run without samples does not grow.
+        self._ticks: list[range] = []
+        self._samples: list[Any] = []
         self._events = [arrays.events_from()]
 
     @property
     def ticks(self) -> arrays.Ids:
-        return np.array([tick for tick, _ in self._measured], np.uint64)
+        return np.array([tick for ticks in self._ticks for tick in ticks], np.uint64)
 
     @property
     def times(self) -> arrays.Floats:
@@ -77,7 +91,7 @@ class Run:
 
     @property
     def samples(self) -> list[Any]:
-        return [sample for _, sample in self._measured]
+        return self._samples[: sum(map(len, self._ticks))]
 
     @property
     def events(self) -> arrays.Events:
@@ -86,48 +100,115 @@ class Run:
         return self._events[0]
 
     def __repr__(self) -> str:
-        return (
-            f"<carom.Run of {len(self._measured)} samples and {len(self.events)} events, stop={self.stop!r}>"
-        )
+        span = f" from tick {self._ticks[0][0]} to {self._ticks[-1][-1]}" if self._ticks else ""
+        return f"<carom.Run of {counted(sum(map(len, self._ticks)), 'sample')}{span}, {_outcome(self)}>"
+
+    def _add(self, tick: int, every: int, samples: list[Any]) -> None:
+        # The tick goes last, so that Ctrl-C cannot leave one without its sample.
+        self._samples += samples
+        if self._ticks and tick == self._ticks[-1][-1] + every:
+            self._ticks[-1] = range(self._ticks[-1].start, tick + 1, every)
+        else:
+            self._ticks.append(range(tick, tick + 1))
+
+
+def _outcome(result: StepResult | Run) -> str:
+    """Why it stopped, its events, and whatever was amiss."""
+    counts = ("events_dropped", "cut_short", "pinches", "failed_batch_count")
+    amiss = "".join(f", {name}={value}" for name in counts if (value := getattr(result, name)))
+    return f"stop={result.stop!r}, {counted(len(result.events) + len(result.notices), 'event')}{amiss}"
 
 
 def step_request(
-    session: str, ticks: int, events: Filter, until_event: Filter, until_rest: bool
+    session: str, ticks: int, events: Filter, until_event: Filter, until_rest: bool, **more: Any
 ) -> sessions_pb2.StepRequest:
-    fields: dict[str, Any] = {"session": session, "ticks": arrays.count("ticks", ticks)}
-    for name, wanted in (("events", events), ("until_event", until_event)):
-        fields[name] = ({} if wanted else None) if isinstance(wanted, bool | np.bool_) else wanted
-    request = to_message(sessions_pb2.StepRequest, {**fields, "until_rest": until_rest})
+    fields: dict[str, Any] = {"events": events, "until_event": until_event, "until_rest": until_rest, **more}
+    for name in ("events", "until_event"):
+        if isinstance(fields[name], bool | np.bool_):
+            fields[name] = {} if fields[name] else None
+    if isinstance(fields.get("commands"), Mapping | command_pb2.Command):
+        fields["commands"] = [fields["commands"]]
+    # A controller makes thousands of these a second, so what has its default is not looked at.
+    given = {name: value for name, value in fields.items() if value is not None and value is not False}
+    request = to_message(sessions_pb2.StepRequest, given)
+    request.session, request.ticks = session, arrays.count("ticks", ticks)
     # An array is far quicker to read than messages, but has no notices.
     request.event_array = not any(map(arrays.is_notice, request.events.types))
     return request
 
 
+def ask_for_state(
+    request: sessions_pb2.StepRequest, columns: bool | str | Iterable[str], colliders: bool
+) -> None:
+    if columns is True:
+        request.state.arrays.SetInParent()
+    elif columns is not False:
+        request.state.arrays.CopyFrom(arrays.selection(columns))
+    elif colliders:
+        request.state.omit_particles = True
+    if colliders:
+        request.state.colliders = True
+
+
+class _Replies:
+    """Gathers the replies to a step. Those of a later attempt may repeat some events, and lack others."""
+
+    def __init__(self, as_array: bool, on_progress: Callable[[int], object]) -> None:
+        self.last = sessions_pb2.StepResponse()
+        self.state: list[sessions_pb2.GetStateResponse] = []
+        self._as_array = as_array
+        self._on_progress = on_progress
+        # The place of each page's first event among the step's, and the page.
+        self._pages: list[tuple[int, Any]] = []
+
+    def add(self, reply: sessions_pb2.StepResponse) -> None:
+        self.last = reply
+        start = reply.events_before
+        while self._pages and self._pages[-1][0] >= start:
+            self._pages.pop()
+        if self._pages:
+            first, page = self._pages[-1]
+            self._pages[-1] = first, page[: start - first]
+        if self._as_array and (rows := reply.event_array.rows):
+            self._pages.append((start, np.frombuffer(rows, arrays.EVENT_DTYPE)))
+        elif reply.events:
+            self._pages.append((start, reply.events[:]))
+        if reply.HasField("state"):
+            self.state.append(reply.state)
+        self._on_progress(reply.ticks_done)
+
+    def events(self) -> tuple[arrays.Events, tuple[state_pb2.Event, ...], int]:
+        """The events about particles, the notices, and how many of either are missing."""
+        last, pages = self.last, [page for _, page in self._pages]
+        in_last = len(last.events) + len(last.event_array.rows) // arrays.EVENT_DTYPE.itemsize
+        missing = last.events_before + in_last + last.events_dropped - sum(map(len, pages))
+        if self._as_array:
+            return arrays.join_bytes((page.data for page in pages), arrays.EVENT_DTYPE), (), missing
+        messages = [event for page in pages for event in page]
+        plain = arrays.events_from_messages(each for each in messages if not arrays.is_notice(each.type))
+        return plain, tuple(each for each in messages if arrays.is_notice(each.type)), missing
+
+
 def step(
     transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
 ) -> StepResult:
-    chunks, dropped, report = [], 0, state_pb2.StepReport()
-    messages: list[state_pb2.Event] = []
+    reupload = commands.resolve_files(transport, request.commands).reupload if request.commands else None
+    replies = _Replies(request.event_array, lambda done: meter.update(done_before + done))
     try:
-        with contextlib.closing(transport.stream("Sessions/Step", request)) as replies:
-            for reply in replies:
-                chunks.append(reply.event_array)
-                messages += reply.events
-                dropped += reply.events_dropped
-                report = reply.report
-                meter.update(done_before + reply.ticks_done)
+        transport.step(request, replies.add, replies.state.clear, reupload)
     except KeyboardInterrupt:
         # The server runs steps in order, so an empty step returns only once the cancelled one has stopped.
         with contextlib.suppress(errors.Error):
-            list(transport.stream("Sessions/Step", sessions_pb2.StepRequest(session=request.session)))
+            wait_for_steps(transport, request.session)
         raise
     finally:
         # Warn even if the step failed, as it does when a rule's reset drops the scheduled batches.
+        reply, report = replies.last, replies.last.report
         failed = failed_batches.from_messages(report.failed_batches)
         failed_batches.warn(failed, report.failed_batch_count)
     stop_event = arrays.events_from_messages([reply.stop_event])[0] if reply.HasField("stop_event") else None
-    plain = (each for each in messages if not arrays.is_notice(each.type))
-    events = arrays.events_from(*chunks) if request.event_array else arrays.events_from_messages(plain)
+    events, notices, dropped = replies.events()
+    commands.warn_of_overlap(reply.results)
     accuracy.warn_of_shortfalls(report.shortfalls)
     return StepResult(
         reply.epoch,
@@ -143,8 +224,16 @@ def step(
         report.worst_overlap,
         failed,
         report.failed_batch_count,
-        tuple(each for each in messages if arrays.is_notice(each.type)),
+        notices,
+        tuple(reply.results),
+        State(replies.state) if request.state.HasField("arrays") else None,
+        forces.collider_states_in(replies.state) if request.state.colliders else None,
     )
+
+
+def wait_for_steps(transport: Transport, session: str) -> None:
+    """Takes a step of no ticks, which raises an error if the session cannot be stepped."""
+    transport.step(sessions_pb2.StepRequest(session=session), lambda _: None, lambda: None)
 
 
 def run(
@@ -153,11 +242,14 @@ def run(
     into: Run,
     first_tick: int,
     every: int,
-    sample: Callable[[], Any],
+    sample: Callable[[], list[Any]],
     progress: Progress,
 ) -> None:
-    """Splits the request into steps of `every` ticks, and samples before the first and after each."""
-    into._measured.append((first_tick, sample()))
+    """Splits the request into steps of `every` ticks, and samples before the first and after each.
+
+    `sample` returns a list of one sample to keep, or none.
+    """
+    into._add(first_tick, every, sample())
     done, total = 0, request.ticks
     stop: Stop = "ticks"
     with ProgressMeter(progress, total) as meter:
@@ -175,5 +267,5 @@ def run(
             into.failed_batches += result.failed_batches
             into.failed_batch_count += result.failed_batch_count
             if result.ticks_done:
-                into._measured.append((result.tick, sample()))
+                into._add(result.tick, every, sample())
     into.stop = stop

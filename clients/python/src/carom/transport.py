@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import threading
 import time
 import uuid
 import weakref
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import grpc
@@ -17,6 +18,7 @@ from carom import arrays, errors, retries
 from carom.endpoint import Endpoint, checked_token
 from carom.retries import Effect, Retries
 from carom.v1 import assets_pb2, lobby_pb2, meshes_pb2, sessions_pb2, step_many_pb2, streams_pb2
+from carom.watchdog import Watch, Watchdog
 
 MAX_REQUEST_BYTES = 16 << 20
 CHUNK_BYTES = 1 << 20
@@ -35,6 +37,7 @@ _MAX_REUPLOADS = 3
 _READS = {
     "Sessions/ListSessions",
     "Sessions/GetSession",
+    "Sessions/GetViewerPage",
     "Sessions/Query",
     "Sessions/VerifySession",
     "Meshes/FindMesh",
@@ -65,18 +68,43 @@ class TokenUser(Protocol):
     def send_token(self, token: str) -> None: ...
 
 
+class _Series(threading.local):
+    """Request ids of which a server keeps only the latest. To stay in order, each thread has its own."""
+
+    def __init__(self) -> None:
+        self._name = f"series:{new_request_id()}"
+        self._numbers = itertools.count(1)
+
+    def next_id(self) -> str:
+        return f"{self._name}:{next(self._numbers)}"
+
+
+class _Silence(grpc.RpcError):
+    """The watchdog has cancelled the call."""
+
+    def code(self) -> grpc.StatusCode:
+        return grpc.StatusCode.DEADLINE_EXCEEDED
+
+    def details(self) -> str:
+        return ""
+
+
 class Transport:
-    """One channel to a server. Safe on any thread."""
+    """The calls to one server. Safe on any thread."""
 
     def __init__(self, endpoint: Endpoint, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.timeout = arrays.seconds("timeout", timeout)
         self.address = endpoint.address
         self.metadata = _metadata(endpoint.token)
+        self._token = endpoint.token
         self.channel: grpc.Channel = endpoint.open()
         self.closed = False
         self._endpoint = endpoint
         self._token_users: weakref.WeakSet[TokenUser] = weakref.WeakSet()
         self._token_lock = threading.Lock()
+        self._step_channel = endpoint.open(single_threaded=True)
+        self._series = _Series()
+        self._watchdog = Watchdog()
         self._rpcs: dict[tuple[str, str], Any] = {}
         # When the server last answered, and when a call last gave up on reaching it.
         self._last_reply_at = self._gave_up_at = -math.inf
@@ -84,6 +112,7 @@ class Transport:
     def close(self) -> None:
         self.closed = True
         self.channel.close()
+        self._step_channel.close()
 
     def set_token(self, token: str) -> None:
         """Replaces the token, for later calls and for the streams that are running, which go on unbroken.
@@ -95,7 +124,7 @@ class Transport:
         if not (token := checked_token(token)):
             raise errors.InvalidArgument("token: must not be empty")
         with self._token_lock:
-            self.metadata = _metadata(token)
+            self.metadata, self._token = _metadata(token), token
             users = list(self._token_users)
         for user in users:
             user.send_token(token)
@@ -118,10 +147,7 @@ class Transport:
             # Append the id to the bytes only, so that a caller who resends the message applies it again.
             request_id = new_request_id()
             data += type(request)(request_id=request_id).SerializeToString()
-        if len(data) > MAX_REQUEST_BYTES:
-            raise errors.ResourceExhausted(
-                f"the request has {len(data)} bytes, but the limit is {MAX_REQUEST_BYTES}; send it in parts"
-            )
+        _check_size(data)
         rpc = self._rpc("unary_unary", method)
         if method in _READS:
             effect = Effect.NONE
@@ -143,28 +169,60 @@ class Transport:
             rpc, lambda: (each.SerializeToString() for each in requests()), None, effect, request_id
         )
 
-    def stream(self, method: str, request: Any, timeout: float | None = None) -> Generator[Any, None, None]:
-        """Yields a call's replies, each of which has `timeout` to come. Closing it cancels the call."""
-        timeout = self._timeout(timeout)
-        rpc = self._rpc("unary_stream", method)
-        effect = Effect.EACH_TIME if method == "Sessions/Step" else Effect.NONE
-        self._probe_if_idle(timeout)
-        replies = rpc(request.SerializeToString(), metadata=self.metadata)
-        watchdog = _Watchdog(timeout, replies.cancel)
-        try:
-            for reply in replies:
-                watchdog.due = math.inf
-                yield reply
-                watchdog.due = time.monotonic() + timeout
-            self._last_reply_at = time.monotonic()
-        except grpc.RpcError as error:
-            failures = Retries(effect, deadline=0)
-            failure = self._timeout_error(timeout) if watchdog.fired else self._to_error(error, timeout)
-            failures.should_retry(failure, sent=_was_sent(error))
-            raise failures.final_error() from None
-        finally:
-            watchdog.done.set()
-            replies.cancel()
+    def step(
+        self,
+        request: sessions_pb2.StepRequest,
+        on_reply: Callable[[sessions_pb2.StepResponse], object],
+        on_attempt: Callable[[], object],
+        reupload: Callable[[Transport], bool] | None = None,
+    ) -> None:
+        """Passes on the replies of every attempt at a step. Each has `timeout` to come."""
+        data, request_id = request.SerializeToString(), request.request_id
+        if not request_id and (request.ticks or request.commands):
+            request_id = self._series.next_id()
+            data += sessions_pb2.StepRequest(request_id=request_id).SerializeToString()
+        _check_size(data)
+        start = self._rpc("unary_stream", "Sessions/Step")
+        ticks_done = 0
+
+        def attempt(data: bytes, timeout: float, metadata: Any) -> bool:
+            """Returns False if the link broke after some progress, for which the retries start afresh."""
+            nonlocal ticks_done
+            ticks_before = ticks_done
+            on_attempt()
+            replies = start(data, metadata=metadata)
+            watch = Watch(time.monotonic() + timeout, replies.cancel)
+            try:
+                self._watchdog.add(watch)
+                for reply in replies:
+                    watch.due = math.inf
+                    ticks_done = max(ticks_done, reply.ticks_done)
+                    on_reply(reply)
+                    watch.due = time.monotonic() + self.timeout
+            except grpc.RpcError as error:
+                if watch.fired:
+                    raise _Silence from None
+                is_lost = isinstance(self._to_error(error, timeout), errors.Unavailable)
+                if ticks_done == ticks_before or not is_lost or self.closed:
+                    raise
+                return False
+            finally:
+                self._watchdog.remove(watch)
+                replies.cancel()
+            return True
+
+        effect = Effect.AT_MOST_ONCE if request_id else Effect.NONE
+        while not self._call_with_retries(
+            attempt,
+            lambda: data,
+            None,
+            effect,
+            request_id,
+            reupload=reupload,
+            channel=self._step_channel,
+            begun=ticks_done > 0,
+        ):
+            pass
 
     def read(self, method: str, request: Any) -> list[Any]:
         """All replies of a call that changes nothing, which starts over if the link is lost."""
@@ -202,7 +260,10 @@ class Transport:
             raise errors.InvalidArgument(f"method: {method!r} is not one of {', '.join(_METHODS)}")
         if (kind, method) not in self._rpcs:
             read = _REPLIES[_METHODS[method].output_type.name].FromString
-            make = getattr(self.channel, kind)
+            make = getattr(
+                self._step_channel if method == "Sessions/Step" and kind == "unary_stream" else self.channel,
+                kind,
+            )
             self._rpcs[kind, method] = make(f"/carom.v1.{method}", response_deserializer=read)
         return self._rpcs[kind, method]
 
@@ -216,11 +277,13 @@ class Transport:
         *,
         retry: bool = True,
         reupload: Callable[[Transport], bool] | None = None,
+        channel: grpc.Channel | None = None,
+        begun: bool = False,
     ) -> Any:
         timeout, start = self._timeout(timeout), time.monotonic()
         deadline = start + timeout
         waits = retry and start - self._gave_up_at > _FAIL_FAST_WINDOW
-        failures = Retries(effect, deadline, request_id)
+        failures = Retries(effect, deadline, request_id, begun=begun)
         uploads_left = _MAX_REUPLOADS
         while True:
             try:
@@ -251,7 +314,9 @@ class Transport:
                 raise failures.final_error()
             time.sleep(retries.RETRY_DELAY)
             if not sent:
-                self._await_connection(self.channel, deadline - time.monotonic() - retries.RETRY_DELAY)
+                self._await_connection(
+                    channel or self.channel, deadline - time.monotonic() - retries.RETRY_DELAY
+                )
 
     def _await_connection(self, channel: grpc.Channel, seconds: float = math.inf) -> None:
         """Waits for a reconnection. Unless a call waits on it, gRPC advances one only every five seconds."""
@@ -285,26 +350,16 @@ def _metadata(token: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {token}"),) if token else ()
 
 
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_REQUEST_BYTES:
+        raise errors.ResourceExhausted(
+            f"the request has {len(data)} bytes, but the limit is {MAX_REQUEST_BYTES}; send it in parts"
+        )
+
+
 def _was_sent(error: grpc.RpcError) -> bool:
     return error.code() != grpc.StatusCode.UNAVAILABLE or not (error.details() or "").startswith(_UNSENT)
 
 
 def _lacks_upload(error: errors.Error) -> bool:
     return isinstance(error, errors.NotFound) and str(error).endswith("upload it first")
-
-
-class _Watchdog:
-    """Calls `cancel` once `due` has passed. A deadline of gRPC's would cut a healthy long call short."""
-
-    def __init__(self, timeout: float, cancel: Callable[[], object]) -> None:
-        self.due = time.monotonic() + timeout
-        self.fired = False
-        self.done = threading.Event()
-        threading.Thread(target=self._watch, args=(timeout, cancel), daemon=True).start()
-
-    def _watch(self, timeout: float, cancel: Callable[[], object]) -> None:
-        while not self.done.wait(min(timeout, self.due - time.monotonic())):
-            if time.monotonic() >= self.due:
-                self.fired = True
-                cancel()
-                return

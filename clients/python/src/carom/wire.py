@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -44,12 +45,17 @@ def _varints(values: ArrayLike) -> Bytes:
     return rows
 
 
+@functools.lru_cache(maxsize=1024)
+def _varint(value: int) -> bytes:
+    return _varints(value).tobytes()
+
+
 def _tag(message: Any, field: str, wire_type: int) -> bytes:
-    return _varints(message.DESCRIPTOR.fields_by_name[field].number << 3 | wire_type).tobytes()
+    return _varint(message.DESCRIPTOR.fields_by_name[field].number << 3 | wire_type)
 
 
 def _header(message: Any, field: str, size: int) -> bytes:
-    return _tag(message, field, _DELIMITED) + _varints(size).tobytes()
+    return _tag(message, field, _DELIMITED) + _varint(size)
 
 
 def _delimited(message: Any, field: str, rows: Bytes) -> Bytes:
