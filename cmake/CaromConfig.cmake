@@ -14,14 +14,14 @@ find_dependency(Threads)
 
 pkg_check_modules(CAROM_GRPC QUIET IMPORTED_TARGET grpc++)
 pkg_check_modules(CAROM_RECORDING QUIET IMPORTED_TARGET libxxhash libzstd)
-pkg_check_modules(CAROM_GLTF QUIET IMPORTED_TARGET absl_strings draco)
+pkg_check_modules(CAROM_GLTF QUIET IMPORTED_TARGET absl_strings)
 pkg_check_modules(CAROM_YAML QUIET IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(CAROM_HIGHWAY QUIET IMPORTED_TARGET libhwy)
 pkg_check_modules(CAROM_XXHASH QUIET IMPORTED_TARGET libxxhash)
 if(NOT (CAROM_GRPC_FOUND AND CAROM_RECORDING_FOUND AND CAROM_GLTF_FOUND AND CAROM_YAML_FOUND AND CAROM_HIGHWAY_FOUND))
   set(Carom_FOUND FALSE)
   set(Carom_NOT_FOUND_MESSAGE
-    "pkg-config must find all of absl_strings, draco, grpc++, libhwy, libxxhash, libzstd and yaml-0.1.")
+    "pkg-config must find all of absl_strings, grpc++, libhwy, libxxhash, libzstd and yaml-0.1.")
   return()
 endif()
 

@@ -5,7 +5,7 @@
 test_conda() (
   local tools=$1-tools library
   command -v micromamba >/dev/null || fail "the current libraries need micromamba, which is not on PATH"
-  install_missing ccache lld liblua5.4-dev libjemalloc-dev grpc-proto "${test_packages[@]}"
+  install_missing ccache lld liblua5.4-dev libjemalloc-dev "${test_packages[@]}"
   [[ -x $tools/bin/g++ ]] ||
     micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
       gcc gxx 'sysroot_linux-64>=2.34' cmake ninja pkg-config 'libgrpc>=1.83' 'libboost-devel>=1.91' glm libhwy \
@@ -19,8 +19,6 @@ test_conda() (
     printf 'Name: %s\nDescription:\nVersion: 5\nLibs: -L%s -l%s\n' "$library" "$tools/lib" "$library" \
       >"$tools/lib/pkgconfig/$library.pc"
   done
-  # conda-forge's description of Draco has relative paths.
-  sed -i -E "s#-(I|L)(include|lib)#-\\1$tools/\\2#" "$tools/lib/pkgconfig/draco.pc"
 
   PATH=$tools/bin:$PATH configure "$1" -DCMAKE_PREFIX_PATH="$tools" -DCMAKE_C_COMPILER="$tools/bin/gcc" \
     -DCMAKE_CXX_COMPILER="$tools/bin/g++" -DCAROM_VIEWER=OFF -DCAROM_WEB=OFF
@@ -32,14 +30,19 @@ test_conda() (
 test_debian() {
   local tree=$1/$2
   ((EUID == 0)) || fail "making a tree of Debian needs root"
-  install_missing mmdebstrap debian-archive-keyring git rsync
+  install_missing mmdebstrap debian-archive-keyring git
   mkdir -p "$1"
   [[ -d $tree/carom ]] || mmdebstrap --quiet --variant=minbase "$2" "$tree"
+  mkdir -p "$tree/carom"
+  # The build folders stay, and the files keep their times, so a second run compiles only what has changed.
+  find "$tree/carom" -mindepth 1 -maxdepth 1 ! -name 'build*' -exec rm -r {} +
   git -C "$repository" ls-files -z --cached --others --exclude-standard |
-    rsync --archive --from0 --files-from=- --delete-missing-args "$repository" "$tree/carom"
+    tar -C "$repository" --null --files-from=- --ignore-failed-read -c | tar -C "$tree/carom" -x
   # The packages must not start their servers.
   install -m 755 /dev/stdin "$tree/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
+  # It reaches the network as this machine does, and trusts the same authorities.
   cp /etc/hosts /etc/resolv.conf "$tree/etc"
+  [[ ! -d /usr/local/share/ca-certificates ]] || cp -r /usr/local/share/ca-certificates "$tree/usr/local/share"
   # The mounts and all processes end with the namespaces.
   # shellcheck disable=SC2016 # The inner shell expands it.
   unshare --mount --pid --fork --kill-child --mount-proc="$tree/proc" sh -c \

@@ -18,7 +18,7 @@ headless_packages=(
   # The simulation.
   "${boost_packages[@]}" libglm-dev libhwy-dev libtbb-dev libxxhash-dev liblua5.4-dev
   # The server and the protocol.
-  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libssl-dev
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libssl-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev prometheus-cpp-dev libjemalloc-dev
   libsqlite3-dev libpq-dev
   # Scene files, mesh files and recordings.

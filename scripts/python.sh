@@ -42,11 +42,14 @@ test_python() {
 test_python_current() {
   command -v micromamba >/dev/null || fail "the current Python libraries need micromamba, which is not on PATH"
   install_missing "${python_packages[@]}" "${python_test_packages[@]}"
-  [[ -x $2/bin/pytest ]] ||
+  [[ -x $2/bin/ase ]] ||
     micromamba create --yes --quiet --prefix "$2" --override-channels --channel conda-forge \
-      'grpcio>=1.83' 'protobuf>=7' 'numpy>=2' 'gymnasium>=1.2' pytest pytest-xdist pandas matplotlib-base >&2 ||
+      'grpcio>=1.83' 'protobuf>=7' 'numpy>=2' 'gymnasium>=1.2' pytest pytest-xdist pandas matplotlib-base \
+      ase vtk-base nbclient ipykernel >&2 ||
     fail "micromamba could not install the current Python libraries"
   say "Testing the Python client with current libraries"
+  # The tests that need these would skip themselves.
+  env -u PYTHONPATH "$2/bin/python" -c 'import ase.io, vtkmodules.vtkIOXML, vtkmodules.util.numpy_support, nbclient'
   # That file tests packaging with Debian's tools.
   env -u PYTHONPATH CAROM_BIN="$1" "$2/bin/python" -m pytest -q -ra -n "$(nproc)" "$repository/tests/python" \
     --ignore "$repository/tests/python/test_package.py" "${@:3}"

@@ -9,7 +9,7 @@ cd "$(dirname "$0")/../.."
 : >run.log
 ./run >>run.log 2> >(tee -a run.log >&2) &
 until grep -q 'tick [1-9]' run.log; do
-  kill -0 $!
+  kill -0 $! 2>/dev/null
   sleep 1
 done
 link=$(grep -o 'http://127[^ ]*' run.log)

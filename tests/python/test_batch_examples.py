@@ -36,6 +36,10 @@ def test_example(root, tmp_path, command):
     assert [file.read_bytes()[1:4] for file in tmp_path.iterdir()] == [b"PNG"] * bool(plot)
 
 
+def test_a_trained_policy_beats_chance_and_scores_in_a_live_match(root, tmp_path):
+    assert re.search(r"^live: the policy scored [1-9]", python(tmp_path, root / "examples/train.py"), re.M)
+
+
 def test_guide(root):
     blocks = re.findall(r"```python\n(.*?)```", (root / "docs/scripting/python-batch.md").read_text(), re.S)
     output = python(

@@ -149,8 +149,23 @@ def test_keepalive_notices_a_dead_link_before_the_deadline(server, monkeypatch):
             monkeypatch.setitem(endpoint._CHANNEL_OPTIONS, name, value // 10)
     with carom.connect(server.address, timeout=40) as connection:
         os.kill(server.process.pid, signal.SIGSTOP)
+        # Its threads may still answer until the signal has reached them all.
+        os.waitid(os.P_PID, server.process.pid, os.WSTOPPED | os.WNOWAIT)
         try:
             with pytest.raises(carom.Unavailable, match=r"^lost the server"):
                 connection.call("Sessions/ListSessions", sessions_pb2.ListSessionsRequest(), retry=False)
         finally:
             os.kill(server.process.pid, signal.SIGCONT)
+
+
+def test_a_page_gets_no_token_of_the_connection_and_a_trajectory_gets_each(guarded, tmp_path):
+    address, cert, tokens = guarded
+    with carom.connect(address, ca_file=cert, token=tokens["admin"]) as server, server.create() as s:
+        assert s.show().url.startswith("https://127.0.0.1:") and "token" not in s.show().url
+        assert s.show(token=tokens["viewer"]).url.endswith("#token=" + tokens["viewer"].strip())
+        with s.trajectory(tmp_path / "run.xyz") as trajectory:
+            trajectory.write()
+            server.set_token(tokens["viewer"])
+            with pytest.raises(carom.Error, match="admin"):
+                trajectory.write()
+        server.set_token(tokens["admin"])

@@ -256,3 +256,41 @@ def test_work_that_is_cut_short_warns_and_shows_in_the_info(server):
         with pytest.warns(carom.CutShortWarning, match="jammed"):
             info = env.step(across)[-1]
     assert info["_cut_short"].tolist() == [True, False]
+
+
+def test_pictures_follow_each_environment_through_the_seats_camera(server, root):
+    options = {"scene": root / "examples/hockey.yaml", "server": server, "ticks": 30, "seat": "blue"}
+    options |= {"render_mode": "rgb_array", "render_size": (160, 120)}
+    with VectorEnv(num_envs=2, **options) as env:
+        env.reset()
+        env.step([[-0.5, -0.5], [0.5, -0.5]])
+        assert env.metadata["render_fps"] == 2
+        # From behind the blue goal, x runs to the left.
+        middles = [
+            np.argwhere((each[60:, :, 2] > 2.5 * each[60:, :, 0]) & (each[60:, :, 2] > 120))[:, 1].mean()
+            for each in env.render()
+        ]
+        assert middles[0] > 95 and middles[1] < 65
+    with gymnasium.make("Carom-v0", **options) as env:
+        env.reset()
+        assert env.render().shape == (120, 160, 3)
+    with pytest.raises(carom.InvalidArgument, match=r"^render_mode: "):
+        VectorEnv(PUTT, server=server, render_mode="ansi")
+
+
+def test_a_person_gets_the_web_viewer_once(tmp_path, monkeypatch):
+    browser = tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" >> {tmp_path}/opened\n')
+    browser.chmod(0o755)
+    script = f"""
+import gymnasium
+env = gymnasium.make("carom.gym:Carom-v0", scene={PUTT}, render_mode="human")
+env.reset(), env.step([0, 0, 0]), env.reset()
+assert env.render() is None
+print(env.unwrapped.vector.batch[0].show().url)
+"""
+    monkeypatch.setenv("BROWSER", str(browser))
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True)
+        == (tmp_path / "opened").read_text()
+    )

@@ -97,6 +97,41 @@ def test_a_spawn_that_is_interrupted_leaves_nothing(s, monkeypatch):
     assert s.info().particle_count == 0
 
 
+def test_every_property_may_differ_from_particle_to_particle(server):
+    # More than one request holds, since each has a material of its own.
+    count = 150_000
+    random = np.random.default_rng(1)
+    s = server.create(None, {"tick_rate": 1, "colliders": [{"plane": {}}]})
+    positions = np.column_stack([np.arange(count) % 400, np.full(count, 0.55), np.arange(count) // 400])
+    spins, restitutions = random.normal(size=(count, 3)), random.uniform(0.5, 1, count)
+    groups, colors = random.choice(["a", "b c", "é"], count), random.integers(-1, 2**24, count)
+    lifetimes, material = random.integers(0, 3, count), {"restitution": restitutions, "kick": 0.25}
+    ids = s.spawn(
+        positions, [0, -1, 0], spin=spins, group=groups, color=colors, material=material, lifetime=lifetimes
+    )
+    state = s.state()
+    for sent, read in ((spins, state.spins), (groups, state.groups), (colors, state.colors)):
+        assert np.array_equal(sent, read)
+    state = s.step(state=True).state
+    assert np.array_equal(state.ids, ids[lifetimes != 1])
+    assert np.allclose(state.velocities[:, 1], restitutions[lifetimes != 1] + 0.25)
+    assert s.remove_group("é") == ((groups == "é") & (lifetimes != 1)).sum()
+
+
+def test_colours_and_materials_may_be_listed(server):
+    s = server.create(None, {"tick_rate": 1, "colliders": [{"plane": {}}]})
+    dead = {"restitution": 0}
+    s.spawn(
+        np.eye(3) * 0.1 + [0, 0.5, 0], [0, -1, 0], color=["#0000FF", "", "#000000"], material=[dead, {}, dead]
+    )
+    state = s.step(state=True).state
+    assert (state.colors.tolist(), state.velocities[:, 1].tolist()) == ([255, -1, 0], [0, 1, 0])
+    batch = {"positions": np.eye(3) * 9, "group_names": ["x", "y"], "groups": [1, 0, 1]}
+    assert s.apply({"spawn_batch": batch}, {"remove": {"group": "y"}}).results[1].particle_count == 2
+    with pytest.raises(carom.InvalidArgument, match=r"groups\[0\]: 1 is outside"):
+        s.apply({"spawn_batch": {**batch, "group_names": ["x"]}})
+
+
 def test_bad_arguments_are_named(s):
     two = np.zeros((2, 3))
     ids = s.spawn(two)
@@ -111,8 +146,16 @@ def test_bad_arguments_are_named(s):
         "radius: must have shape (2,) or (), not (2, 1)": lambda: s.spawn(two, radius=two[:, :1]),
         "radius: -1 is outside": lambda: s.spawn(two, radius=-1),
         "mass: must hold real numbers, not str": lambda: s.spawn(two, mass="heavy"),
-        "spin: must have shape": lambda: s.spawn(two, spin=two),
-        "group: must be text, not an array of shape (2,)": lambda: s.spawn(two, group=np.array(["a", "b"])),
+        "spin: must have shape": lambda: s.spawn(two, spin=two.T),
+        "spin[1]: the rate": lambda: s.spawn(two, spin=[[0, 0, 0], [9e8] * 3]),
+        "lifetime[1]: -1 is outside": lambda: s.spawn(two, lifetime=[1, -1]),
+        "group: must be one for all, or one for each of 2": lambda: s.spawn(two, group=["a"]),
+        "group[1]: ": lambda: s.spawn(two, group=["b", "a\n"]),
+        "color[1]: 'red' is not": lambda: s.spawn(two, color=["", "red"]),
+        "color: must hold": lambda: s.spawn(two, color=[1, 2**24]),
+        "material[1].friction: -1 is outside": lambda: s.spawn(two, material={"friction": [1, -1]}),
+        'material: unknown key "fiction"': lambda: s.spawn(two, material={"fiction": [1, 1]}),
+        "material[0]: must be a dict": lambda: s.spawn(two, material=[1, 2]),
         "ids: must hold integers, not dtype float64": lambda: s.remove([1.0]),
         "ids: must hold integers, not dtype bool": lambda: s.remove(ids > 0),
         "ids: there is no particle 9": lambda: s.remove([1, 9]),

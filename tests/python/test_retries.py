@@ -45,12 +45,42 @@ def test_a_read_starts_over(relay, far):
     assert relay.plan == []
 
 
-def test_a_step_is_not_repeated(relay, far):
+# It meets a wall a hundred times in each tick, at each odd half of a metre.
+RATTLE = {
+    "colliders": [{"plane": {"normal": [1, 0, 0]}, "position": [x, 0, 0]} for x in (-1, 1)],
+    "particles": [{"velocity": [6000, 0, 0], "radius": 0.5}],
+}
+
+
+@pytest.mark.parametrize("plan", [["cut", "cut"], ["pass", "cut"]])
+def test_a_step_whose_reply_is_lost_happens_once(relay, far, plan):
+    s = far.create(None, RATTLE)
+    relay.plan = plan.copy()
+    result = s.step(1, commands={"spawn": {"position": [9, 0, 0]}}, events=True, state=True)
+    assert relay.plan == []
+    assert (result.tick, result.results[0].first_particle, result.state.ids.tolist()) == (1, 2, [1, 2])
+    assert (len(result.events), result.events_dropped) == (100, 0)
+    assert (s.info().tick, s.info().particle_count) == (1, 2)
+
+
+def test_a_long_step_goes_on_and_counts_the_events_that_were_lost(relay, far):
+    s = far.create(None, RATTLE)
+    relay.plan = (["pass"] * 40 + ["cut"]) * 3
+    result = s.step(3000, events=True)
+    assert relay.plan == []
+    assert result.tick == result.ticks_done == s.info().tick == 3000
+    assert len(result.events) + result.events_dropped == 300_000
+    assert (np.diff(np.round(result.events["time"] * 6000 - 0.5)) >= 1).all()
+
+
+def test_a_step_is_settled_with_its_request_id(relay, far, monkeypatch):
+    monkeypatch.setattr(carom.retries, "RETRY_FOR", 0)
     s = far.create()
     relay.plan = ["cut"]
-    with pytest.raises(carom.UnknownOutcome, match=r"lost the server.*; the outcome is unknown$"):
-        s.step(1)
-    assert s.info().tick == 1
+    with pytest.raises(carom.UnknownOutcome, match=r"lost the server.*; the outcome is unknown") as raised:
+        s.step(5)
+    monkeypatch.undo()
+    assert s.step(5, request_id=raised.value.request_id).tick == s.info().tick == 5
 
 
 def test_a_request_that_is_sent_again_by_hand_is_applied_again(server):

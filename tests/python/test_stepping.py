@@ -1,5 +1,6 @@
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas
@@ -102,3 +103,44 @@ def test_a_step_outlasts_the_deadline_while_it_reports(s):
     s.connection.timeout = 2
     with pytest.raises(Enough):
         s.step(FOR_EVER, progress=note)
+
+
+def test_a_controller_takes_one_call_for_each_round(s):
+    # It holds the ball up, with a kick of m g dt before each tick.
+    for tick in range(1, 4):
+        result = s.step(commands=[{"impulse": {"id": 1, "impulse": [0, 3 * 2 / 7.5, 0]}}], state=True)
+        assert result.state.positions[0] == pytest.approx([3, 1.5 + tick / 7.5**2, 4])
+        assert (result.state.tick, result.state.hash) == (tick, s.state().hash)
+    assert s.step().state is None
+    result = s.step(0, state="radii", colliders=True)
+    assert result.state.radii.tolist() == [0.5] and not hasattr(result.state, "positions")
+    assert result.colliders[1].orientation.tolist() == [0, 0, 0, 1]
+    assert s.step(0, colliders=True).state is None
+    with pytest.raises(carom.NotFound, match=r"^commands\[0\]\.impulse\.id: there is no particle 2"):
+        s.step(commands={"impulse": {"id": 2}})
+    assert s.info().tick == 4
+
+
+def test_a_step_uploads_the_meshes_of_its_commands(s):
+    shelf = carom.mesh([[0, 0.75, 0], [9, 0.75, 0], [0, 0.75, 9]], [[0, 1, 2]])
+    result = s.step(5, commands={"add_collider": shelf}, events=True)
+    assert (result.events["time"], result.events["collider"]) == (pytest.approx([0.5]), [2])
+
+
+def test_threads_may_step_one_session(s):
+    with ThreadPoolExecutor(4) as pool:
+        ticks = list(pool.map(lambda _: s.step(state=True).state.tick, range(200)))
+    assert sorted(ticks) == list(range(1, 201))
+
+
+def test_results_describe_themselves(s):
+    result = s.step(15, events=True, state="positions")
+    assert (
+        repr(result)
+        == "<carom.StepResult of 15 ticks to tick 15, stop='ticks', 1 event, state of 1 particle>"
+    )
+    assert repr(result.state) == "<carom.State of 1 particle at tick 15 (2 s): ids, positions>"
+    assert repr(s.run(7, every=3)) == "<carom.Run of 4 samples from tick 15 to 22, stop='ticks', 0 events>"
+    s.spawn(np.zeros((20, 3)), group="<b>")
+    table = s.state()._repr_html_()
+    assert "&lt;b&gt;" in table and "<b>" not in table and table.count("<tr>") == 12

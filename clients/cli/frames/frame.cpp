@@ -49,8 +49,7 @@ viewer::Ball Frame::BallAt(std::size_t row) const {
           .group = EntryOf<std::uint16_t>(particles.groups(), row)};
 }
 
-viewer::Bounds Frame::Extent() const {
-  viewer::Bounds extent = scene.bounds;
+viewer::Bounds Frame::Extent(viewer::Bounds extent) const {
   for (std::size_t row = 0; row < size(); ++row)
     extent.Add(EntryOf<Vec3>(particles.positions(), row), EntryOf<double>(particles.radii(), row));
   if (extent.empty() || extent.radius() == 0) extent.Add(Vec3{0}, 1);

@@ -26,8 +26,8 @@ template <typename Value>
 struct Frame {
   [[nodiscard]] std::size_t size() const { return particles.ids().size() / sizeof(std::uint64_t); }
   [[nodiscard]] viewer::Ball BallAt(std::size_t row) const;
-  // Of the particles, the cell, and all colliders but planes. It is never flat.
-  [[nodiscard]] viewer::Bounds Extent() const;
+  // Widens the bounds to the particles, and so that they are not flat.
+  [[nodiscard]] viewer::Bounds Extent(viewer::Bounds extent = {}) const;
 
   std::uint64_t tick = 0;
   double time = 0;

@@ -131,7 +131,7 @@ VtkSeries::VtkSeries(const fs::path& path)
 }
 
 void VtkSeries::Write(const Frame& frame) {
-  if (frames_ == 0) extent_ = frame.Extent();
+  if (frames_ == 0) extent_ = frame.Extent(frame.scene.bounds);
   const std::string particles = fmt::format("particles_{:06}.vtp", frames_);
   SaveParticles(frame, folder_ / particles);
 

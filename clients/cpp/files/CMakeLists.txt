@@ -1,4 +1,6 @@
-pkg_check_modules(GLTF REQUIRED IMPORTED_TARGET absl_strings draco)
+pkg_check_modules(GLTF REQUIRED IMPORTED_TARGET absl_strings)
+# Draco 1.5.7 describes itself to pkg-config with relative paths.
+find_library(CAROM_DRACO draco REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 # What the readers of all formats share: bytes, text, limits and errors.

@@ -1,6 +1,5 @@
-find_path(CAROM_GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-foreach(name health/v1/health reflection/v1/reflection reflection/v1alpha/reflection)
-  carom_compile_proto(${CAROM_GRPC_PROTO_ROOT} grpc/${name} standard_messages standard_stubs)
+foreach(name health reflection reflection_alpha)
+  carom_compile_proto(${CMAKE_CURRENT_SOURCE_DIR} standard/${name} standard_messages standard_stubs)
 endforeach()
 
 add_library(carom_standard_messages STATIC ${standard_messages})

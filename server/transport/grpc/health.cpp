@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "grpc/health/v1/health.pb.h"
+#include "standard/health.pb.h"
 
 namespace carom::transport {
 namespace {

@@ -9,13 +9,12 @@
 #include <memory>
 #include <utility>
 
-#include "grpc/reflection/v1/reflection.pb.h"
-#include "grpc/reflection/v1alpha/reflection.pb.h"
+#include "standard/reflection.pb.h"
+#include "standard/reflection_alpha.pb.h"
 
 namespace carom::transport {
 namespace {
 
-// The two versions are the same on the wire.
 using ReflectionRequest = grpc::reflection::v1::ServerReflectionRequest;
 using ReflectionResponse = grpc::reflection::v1::ServerReflectionResponse;
 using google::protobuf::DescriptorPool;
@@ -111,8 +110,7 @@ class Reflection : public server::Receiver {
 std::vector<server::Method> ReflectionMethods(Services services) {
   const std::array versions{
       std::string(ReflectionRequest::descriptor()->file()->service(0)->full_name()),
-      std::string(
-          grpc::reflection::v1alpha::ServerReflectionRequest::descriptor()->file()->service(0)->full_name())};
+      std::string(grpc::reflection::v1alpha::Anchor::descriptor()->file()->service(0)->full_name())};
   services.insert(versions.begin(), versions.end());
   const auto open = [services](const server::CallPermitPtr&, const OutboxPtr& caller) {
     auto reflection = std::make_shared<Reflection>(services, caller);

@@ -88,11 +88,18 @@ TEST_F(CliStorage, AFullDiskIsNamedWithWhatBecameOfTheChange) {
   EXPECT_EQ(Info().at("particle_count"), 11);
 }
 
-TEST_F(CliStorage, AStepThatACrashCutsShortSaysSo) {
-  Process step(Carom({"step", "s", "1000000000"}), environment());
-  ASSERT_TRUE(WaitUntil([&] { return Info().at("tick") > 0; }));
+TEST_F(CliStorage, AStepGoesOnAfterACrashAndTakesNoTickTwice) {
+  Ok({"fork", "s", "twin", "--ephemeral"});
+  Ok({"step", "twin", "200000"});
+  const Json hash = Json::parse(Ok({"state", "twin", "--json"})).at("hash");
+  const Arguments command{"step", "s", "200000", "--request-id", "r"};
+  Process step(Carom(command), environment());
+  ASSERT_TRUE(WaitUntil([&] { return Info().at("tick") > 20000; }));
   server_.Restart();
-  ExpectFailure(step.Wait(), 1, "the outcome is unknown");
+  EXPECT_EQ(step.Wait().out, "tick 200000\n");
+  server_.Restart();
+  EXPECT_EQ(Ok(command), "tick 200000\n");
+  EXPECT_EQ(State().at("hash"), hash);
 }
 
 TEST_F(CliStorage, AWatchingSpectatorKeepsItsPlaceThroughACrash) {

@@ -143,7 +143,11 @@ v1::ApplyResponse Calls::Apply(const v1::ApplyRequest& request) const {
 std::uint64_t Calls::Step(const std::string& session, std::uint64_t ticks) const {
   auto request = About<v1::StepRequest>(session);
   request.set_ticks(ticks);
-  return LastOf(stubs_->sessions, &SessionsStub::Step, request).tick();
+  return Step(request).tick();
+}
+
+v1::StepResponse Calls::Step(const v1::StepRequest& request) const {
+  return LastOf(stubs_->sessions, &SessionsStub::Step, request);
 }
 
 v1::StepManyResponse Calls::StepMany(const v1::StepManyRequest& request) const {

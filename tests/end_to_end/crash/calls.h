@@ -53,6 +53,7 @@ class Calls {
   v1::ApplyResponse Apply(const v1::ApplyRequest& request) const;
   // Returns the tick that it reached.
   std::uint64_t Step(const std::string& session, std::uint64_t ticks) const;
+  [[nodiscard]] v1::StepResponse Step(const v1::StepRequest& request) const;
   v1::StepManyResponse StepMany(const v1::StepManyRequest& request) const;
 
   // Returns its hash.

@@ -205,14 +205,25 @@ class SteppingActor : public CommandingActor {
   }
 
  private:
-  // A step has no request id, so the caller looks how far it got.
   void Step(const Calls& server, Mirror& mirror, std::uint64_t ticks) {
-    Make(server, [this, &mirror, goal = mirror.tick() + ticks](const Calls& to, bool is_retry) {
-      if (is_retry) mirror.StepTwinTo(to.Get(mirror.name()).info().tick());
-      if (mirror.tick() < goal) mirror.StepTwinTo(to.Step(mirror.name(), goal - mirror.tick()));
-      RequireEqual(mirror.name() + ": the tick after a step", mirror.tick(), goal);
+    v1::StepRequest request;
+    request.set_session(mirror.name());
+    request.set_ticks(ticks);
+    request.set_request_id(NewId());
+    *request.mutable_commands() = NewBatch(mirror).commands();
+    request.mutable_state();
+    Make(server, [this, &mirror, request](const Calls& to, bool) {
+      const v1::StepResponse reply = WithoutEpochs(to.Step(request));
+      RequireEqual(mirror.name() + ": the reply to a step", reply, WithoutEpochs(reference().Step(request)));
+      mirror.NoteTicks(request.ticks());
       ++counts().steps;
     });
+  }
+
+  static v1::StepResponse WithoutEpochs(v1::StepResponse reply) {
+    reply.clear_epoch();
+    reply.mutable_state()->clear_epoch();
+    return reply;
   }
 
   void StepMany(const Calls& server) {

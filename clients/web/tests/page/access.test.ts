@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
+import { Sessions } from "../../src/gen/carom/v1/sessions_pb.js";
 import { tempFolder } from "../support/folders.js";
 import { FAILED_CONNECTION, inBrowser, press, reaches, says, type, WINDOW } from "./browser.js";
 import { sees } from "./pixels.js";
@@ -59,6 +63,35 @@ inBrowser("tokens and origins", (test) => {
     assert.deepEqual(
       [...rig.requests, server.log].filter((text) => text.includes(token)),
       [],
+    );
+  });
+
+  test("another site's page can frame the viewer only with the server's key", async (rig) => {
+    const server = await rig.serve();
+    await create(server, "still", STILL);
+    const { frameKey } = await server.connect().call(Sessions.method.getViewerPage, { session: "still" });
+    const link = `${server.url}?session=still`;
+    const frames = [`${link}&frame=${frameKey}`, link, `${link}&frame=${"a".repeat(frameKey.length)}`];
+    const site = createServer((_, response) => {
+      response.setHeader("Content-Type", "text/html");
+      response.end(
+        frames.map((address) => `<iframe src="${address}" width="600" height="400"></iframe>`).join(""),
+      );
+    }).listen(0, "127.0.0.1");
+    await once(site, "listening");
+    rig.atEnd(() => site.close());
+    rig.tolerated = /frame-ancestors 'none'/;
+    rig.otherHosts.push(new URL(server.url).host);
+    const page = await rig.open(`http://localhost:${(site.address() as AddressInfo).port}/`);
+    const state = (index: number) =>
+      page.frameLocator("iframe").nth(index).getByRole("status", { name: "State" });
+    await state(0).getByText("Live", { exact: true }).waitFor();
+    assert.deepEqual(
+      page
+        .frames()
+        .filter((frame) => frame.url().startsWith(server.url))
+        .map((frame) => frame.url()),
+      [frames[0]],
     );
   });
 

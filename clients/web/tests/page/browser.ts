@@ -29,6 +29,8 @@ export class Rig {
   readonly requests: string[] = [];
   /** Errors on the console that this test provokes. */
   tolerated: RegExp | undefined;
+  /** Those that a tab may reach besides its own. */
+  readonly otherHosts: string[] = [];
 
   readonly #complaints: string[] = [];
   readonly #contexts: BrowserContext[] = [];
@@ -53,7 +55,8 @@ export class Rig {
     const page = await context.newPage();
     const note = (address: string) => {
       this.requests.push(address);
-      if (new URL(address).host !== new URL(url).host) this.#complaints.push(`a request for ${address}`);
+      if (![new URL(url).host, ...this.otherHosts].includes(new URL(address).host))
+        this.#complaints.push(`a request for ${address}`);
     };
     page.on("request", (request) => note(request.url()));
     page.on("websocket", (socket) => note(socket.url()));

@@ -23,9 +23,6 @@ import { MAX_SMALL_REQUEST_BYTES, Socket, type WebSocketConstructor } from "./so
 const RETRY_DELAY_MS = 250;
 const DRAIN_POLL_MS = 4;
 
-// Methods that change state and have no request id. A second DeleteSession could delete a new session.
-const UNREPEATABLE = ["DeleteSession", "Step"];
-
 // Bulky calls have a socket to themselves. On a slow link, one of their messages would hold the live stream
 // up for seconds; and the server closes the socket on which a guest sends a large request.
 type Lane = "main" | "bulk";
@@ -77,7 +74,8 @@ function policyOf(method: Method<DescMessage, DescMessage>, request: object): Ca
     // Leaving by key is idempotent. A kick by member id is not: its repetition gets NotFound.
     return { effect: (request as Partial<LeaveRequest>).who?.case === "key" ? "at most once" : "each time" };
   }
-  return { effect: UNREPEATABLE.includes(method.name) ? "each time" : "none" };
+  // A second DeleteSession could delete a new session.
+  return { effect: method.name === "DeleteSession" ? "each time" : "none" };
 }
 
 function onlyReply<Reply>(replies: Reply[]): Reply {
@@ -163,16 +161,13 @@ export class Connection {
     options: CallOptions = {},
   ): Promise<void> {
     let answered = false;
+    const policy = { ...policyOf(method, request), mayRepeat: () => !answered, ...options };
     const attempt = () =>
-      this.open(method, request, (reply, bytes) => {
+      this.open(method, { ...request, requestId: policy.requestId }, (reply, bytes) => {
         answered = true;
         onReply(reply, bytes);
       });
-    await this.#callWithRetries(attempt, {
-      ...policyOf(method, request),
-      mayRepeat: () => !answered,
-      ...options,
-    });
+    await this.#callWithRetries(attempt, policy);
   }
 
   /** Makes a call whose requests stream. `requests` is asked again for each attempt. */
