@@ -419,16 +419,17 @@ Roster::Places::iterator Roster::Vacate(Places::iterator place) {
   place->member.set_connected(false);
   AddEvent(v1::Event::LEFT, *place);
   const auto has_played = [](const Place& some) { return some.seat && some.has_connected; };
-  const std::optional<int> used_seat = has_played(*place) ? place->seat : std::nullopt;
+  const bool has_used_seat = has_played(*place);
+  const int seat = place->seat.value_or(0);
   const std::uint64_t member = place->member.id();
   const auto next = places_.erase(place);
   bool broke_up = false;
-  if (used_seat) {
+  if (has_used_seat) {
     const auto left = std::ranges::count_if(places_, has_played);
     // A session that is no match may be a lasting world, which its last visitor does not end.
     broke_up = std::cmp_less(left, match_.NeededPlayers(*game_)) || (left == 0 && is_match());
     if (broke_up || left == 0) match_.started = false;
-    match_.used_seats.set(*used_seat);
+    match_.used_seats.set(seat);
     JournalMatch();
   }
   changes_->broke_up |= broke_up;

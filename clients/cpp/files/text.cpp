@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <optional>
 #include <system_error>
 
@@ -34,6 +36,21 @@ std::errc ParseAll(std::string_view text, Number& number, Base... base) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
+
+#if defined(_LIBCPP_VERSION) && _LIBCPP_VERSION < 200000
+// The libc++ of Ubuntu 24.04, which builds the WebAssembly, has no from_chars for doubles.
+std::errc ParseAll(std::string_view text, double& number) {
+  if (text.empty() || text.starts_with('+') || text.find_first_not_of("0123456789.eE+-") != text.npos)
+    return std::errc::invalid_argument;
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  number = std::strtod(terminated.c_str(), &end);
+  if (*end != '\0') return std::errc::invalid_argument;
+  return errno == ERANGE && (number == 0 || std::isinf(number)) ? std::errc::result_out_of_range
+                                                                : std::errc();
+}
+#endif
 
 std::optional<std::uint64_t> WholeNumber(std::string_view text) {
   const std::string plain = WithoutPlusOrUnderscores(text);

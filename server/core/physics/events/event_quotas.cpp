@@ -38,7 +38,7 @@ bool EventQuotas::TryReserve(std::size_t filter) {
   const std::size_t count = quota.taken.fetch_add(1, std::memory_order_relaxed) + 1;
   if (count <= quota.granted.load(std::memory_order_relaxed)) return true;
 
-  const std::lock_guard lock(asking_);
+  const Lock lock(asking_);
   while (count > quota.granted && !quota.is_spent) {
     // The budget is also asked for the first event past the limit, so that a caller that must not lose one
     // can throw.

@@ -13,15 +13,17 @@
 namespace carom::physics {
 
 #ifdef CAROM_NO_THREADS
-struct Mutex {
-  void lock() {}
-  void unlock() {}
+struct Mutex {};
+// A C++ library without threads may lack std::lock_guard.
+struct [[maybe_unused]] Lock {
+  explicit Lock(Mutex& /*mutex*/) {}
 };
 template <class Item>
 using ConcurrentVector = std::vector<Item>;
 inline void YieldThread() {}
 #else
 using Mutex = std::mutex;
+using Lock = std::lock_guard<Mutex>;
 template <class Item>
 using ConcurrentVector = tbb::concurrent_vector<Item, std::allocator<Item> >;
 inline void YieldThread() { std::this_thread::yield(); }

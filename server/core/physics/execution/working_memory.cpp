@@ -5,7 +5,7 @@ namespace carom::physics {
 void MemoryMeter::Charge(std::size_t bytes) {
   const std::size_t used = used_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
   if (budget_ == nullptr || used <= granted_.load(std::memory_order_relaxed)) return;
-  const std::lock_guard lock(asking_);
+  const Lock lock(asking_);
   try {
     granted_.store(budget_->GrantMemory(used), std::memory_order_relaxed);
   } catch (...) {
