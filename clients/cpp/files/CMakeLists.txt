@@ -11,4 +11,4 @@ add_subdirectory(scenes)
 
 carom_bundle(carom_files
   PARTS carom_files_base carom_files_gltf carom_files_meshes carom_files_scenes
-  LIBRARIES PUBLIC carom_messages PRIVATE carom_mesh_hash fmt::fmt PkgConfig::GLTF PkgConfig::YAML)
+  LIBRARIES PUBLIC carom_messages PRIVATE carom_mesh_hash fmt::fmt PkgConfig::GLTF ${CAROM_DRACO} PkgConfig::YAML)
