@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <lua.hpp>
 #include <optional>
 
 #include "server/core/queries/query.h"
+#include "server/core/script/lua_api.h"
 #include "server/core/script/run.h"
 
 namespace carom::script {

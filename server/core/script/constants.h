@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <lua.hpp>
 #include <unordered_set>
+
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 

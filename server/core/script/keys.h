@@ -1,10 +1,11 @@
 // The keys of a table in one order on every machine. Lua's own follows hashes, which it seeds with addresses.
 #pragma once
 
-#include <lua.hpp>
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 

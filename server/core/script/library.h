@@ -2,7 +2,7 @@
 // in one instruction replaced or counted.
 #pragma once
 
-#include <lua.hpp>
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 

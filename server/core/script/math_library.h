@@ -2,9 +2,10 @@
 // bit.
 #pragma once
 
-#include <lua.hpp>
 #include <string>
 #include <string_view>
+
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 

@@ -3,8 +3,7 @@
 
 #include <google/protobuf/message.h>
 
-#include <lua.hpp>
-
+#include "server/core/script/lua_api.h"
 #include "server/core/validation/checker.h"
 
 namespace carom::script {

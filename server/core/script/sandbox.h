@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <lua.hpp>
 #include <memory_resource>
 #include <stdexcept>
 #include <string>
@@ -16,6 +15,7 @@
 #include <unordered_set>
 
 #include "server/core/base/status.h"
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 

@@ -1,9 +1,8 @@
 // The table `state`, to and from the form in which a session keeps it.
 #pragma once
 
-#include <lua.hpp>
-
 #include "carom/stored/snapshot.pb.h"
+#include "server/core/script/lua_api.h"
 
 namespace carom::script {
 
