@@ -132,6 +132,21 @@ def test_colours_and_materials_may_be_listed(server):
         s.apply({"spawn_batch": {**batch, "group_names": ["x"]}})
 
 
+def test_colours_and_groups_as_people_hold_them(server):
+    s, three = server.create(None, {}), np.eye(3) * 9
+    ids = s.spawn(three, color=np.array([1, 2, 3], object), group=np.array("q"))
+    s.change_particle(ids[:1], color=0xFF0000)
+    assert s.step(0, state=np.True_).state.colors.tolist() == [0xFF0000, 2, 3]
+    assert (s.step(0, state=None).state, s.remove_group("q")) == (None, 3)
+    for message, arguments in {
+        "may be red, green and blue": {"color": (255, 128, 0)},
+        r"^color\[2\]: must be text, not None$": {"color": ["#ff0000", "", None]},
+        "not a set": {"group": {"a", "b", "c"}},
+    }.items():
+        with pytest.raises(carom.InvalidArgument, match=message):
+            s.spawn(three, **arguments)
+
+
 def test_bad_arguments_are_named(s):
     two = np.zeros((2, 3))
     ids = s.spawn(two)

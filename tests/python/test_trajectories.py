@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import subprocess
 import tracemalloc
 from pathlib import Path
@@ -185,7 +186,56 @@ def test_a_run_that_cannot_start_leaves_the_files_alone(server, s):
     with pytest.raises(carom.InvalidArgument, match=r"^output: 'run.csv' must end in"):
         s.run(5, output="run.csv")
     with pytest.raises(carom.Error, match=r"nowhere/run.xyz: cannot be written: No such file"):
-        s.run(5, output="nowhere/run.xyz")
+        s.run(5, output=["run.xyz", "new.xyz", "nowhere/run.xyz"])
+    Path("blocked_frames").touch()
+    with pytest.raises(carom.Error, match="blocked_frames.*cannot be written"):
+        s.run(5, output=["run.xyz", "blocked.pvd"])
+    with pytest.raises(carom.InvalidArgument, match="min_impulse"):
+        s.run(5, output="run.xyz", events={"min_impulse": -1})
+    with pytest.raises(ZeroDivisionError):
+        s.run(5, output="run.xyz", measure=lambda _: 1 / 0)
+    with pytest.raises(carom.InvalidArgument, match=r'run.xyz" only once$'):
+        s.run(5, output=["run.xyz", "run.xyz"])
+    assert (Path("run.xyz").read_text(), Path("new.xyz").exists(), s.info().tick) == ("earlier", False, 0)
+
+
+def test_a_sample_after_a_reset_has_its_own_tick(s):
+    s.apply({"reset": {}}, at_tick=20)
+    run = s.run(30, every=10, measure=lambda s: s.info().tick)
+    assert run.ticks.tolist() == run.samples == [0, 10, 0, 10]
+
+
+def test_a_frame_fails_as_any_call_does(server, s):
+    with pytest.raises(carom.InvalidArgument, match="from 1 to 4096 pixels"):
+        s.picture(5000, 10)
+    with s.trajectory("run.xyz") as trajectory:
+        trajectory.write()
+        server.delete("s")
+        with pytest.raises(carom.NotFound, match="^there is no session"):
+            trajectory.write()
+
+
+def test_a_frame_does_not_outwait_a_server_that_has_stopped(tmp_path):
+    with carom.local(timeout=2) as server, server.create("s", SCENE).trajectory(tmp_path / "a.xyz") as frames:
+        frames.write()
+        whole = frames.paths[0].read_bytes()
+        os.kill(server.process.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, server.process.pid, os.WSTOPPED | os.WNOWAIT)
+        try:
+            with pytest.raises(carom.DeadlineExceeded):
+                frames.write()
+        finally:
+            os.kill(server.process.pid, signal.SIGCONT)
+    assert frames.paths[0].read_bytes() == whole
+
+
+def test_closing_does_not_wait_for_another_holder_of_the_programs_input(s):
+    trajectory = s.trajectory("run.xyz")
+    trajectory.write()
+    # As a forked child would.
+    with trajectory._process._requests.dup():
+        trajectory.close()
+    assert trajectory._process._process.returncode == 0
 
 
 def test_a_full_disk_leaves_whole_frames(server, s):

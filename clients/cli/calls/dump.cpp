@@ -7,6 +7,7 @@
 #include "clients/cli/calls/subcommands.h"
 #include "clients/cli/frames/picture.h"
 #include "clients/cli/frames/trajectory.h"
+#include "clients/cli/terminal/interruption.h"
 #include "clients/cli/terminal/output.h"
 #include "clients/cpp/files/file_error.h"
 #include "clients/cpp/files/text.h"
@@ -25,7 +26,13 @@ struct FrameSource {
       if (line.ends_with('\r')) line.pop_back();
       const std::size_t tab = line.find('\t');
       if (tab != std::string::npos) connection.SetToken(line.substr(tab + 1));
-      take(line.empty() || tab == 0 ? request.session() : line.substr(0, tab));
+      try {
+        take(line.empty() || tab == 0 ? request.session() : line.substr(0, tab));
+      } catch (const client::Error& error) {
+        PrintLine(fmt::format("error {}", client::NameOf(error.code())));
+        Flush();
+        throw;
+      }
       Flush();
     }
   }
@@ -58,7 +65,12 @@ Example:
     const client::Connection connection(server);
     Trajectory trajectory(connection, files);
     source.ForEach(connection, [&](const std::string& session) {
-      PrintLine(fmt::format("tick {}", trajectory.Write(session)));
+      const Frame& frame = trajectory.Read(session);
+      // A signal must not leave half a frame.
+      const Interruption interruption;
+      trajectory.Write(frame);
+      if (interruption.token().stop_requested()) Interruption::EndProgram();
+      PrintLine(fmt::format("tick {}", frame.tick));
     });
   };
 }

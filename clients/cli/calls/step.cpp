@@ -128,7 +128,7 @@ v1::StepResponse StepWithFrames(const client::Connection& connection, const Step
   // A step that is refused must not cost an earlier run its files.
   part.set_ticks(0);
   v1::StepResponse last = connection.Step(part, {}, stop);
-  trajectory.Write(session);
+  trajectory.Write(trajectory.Read(session));
   while (last.stop() == v1::StepResponse::TICKS && last.ticks_done() < arguments.request.ticks()) {
     part.set_ticks(
         std::min(std::max<std::uint64_t>(arguments.every, 1), arguments.request.ticks() - last.ticks_done()));
@@ -140,7 +140,7 @@ v1::StepResponse StepWithFrames(const client::Connection& connection, const Step
           on_response(last);
         },
         stop);
-    if (last.ticks_done() > earlier.ticks_done()) trajectory.Write(session);
+    if (last.ticks_done() > earlier.ticks_done()) trajectory.Write(trajectory.Read(session));
   }
   return last;
 }
@@ -225,7 +225,7 @@ Examples:
   step.Field("TICKS", request, "ticks", "How many ticks; with an --until option, the most");
   AddEventOptions(step, request);
   step.Field("--request-id", request, "request_id",
-             "A repeat with the same id does only what is left of the step", "ID");
+             "A repeat with the same id does only what is left. Not with --output", "ID");
   step.Files("-o,--output", arguments.files, "Write the run to this file: .xyz or .extxyz, or .pvd for VTK");
   step.parameters.push_back({"--every", "TICKS", "From one of its frames to the next. Default: 1", 1,
                              [&arguments](const auto& texts) {

@@ -7,6 +7,22 @@
 #include "clients/cpp/files/file_error.h"
 
 namespace carom::cli {
+namespace {
+
+[[noreturn]] void ThrowErrno(const std::filesystem::path& path) {
+  throw files::FileError(path, 0, "cannot be written: " + std::generic_category().message(errno));
+}
+
+}  // namespace
+
+void GrowingFile::CheckWritable(const std::filesystem::path& path) {
+  std::error_code error;
+  const bool is_new = !std::filesystem::exists(std::filesystem::symlink_status(path, error));
+  // To open and close a named pipe would end its reader's input.
+  if (std::filesystem::is_fifo(path, error)) return;
+  if (!std::ofstream(path, std::ios::app)) ThrowErrno(path);
+  if (is_new) std::filesystem::remove(path, error);
+}
 
 GrowingFile::GrowingFile(std::filesystem::path path, std::string ending)
     : path_(std::move(path)), ending_(std::move(ending)), stream_(path_, std::ios::binary) {
@@ -35,8 +51,7 @@ void GrowingFile::EndFrame() {
 }
 
 void GrowingFile::Check() const {
-  if (!stream_)
-    throw files::FileError(path_, 0, "cannot be written: " + std::generic_category().message(errno));
+  if (!stream_) ThrowErrno(path_);
 }
 
 }  // namespace carom::cli

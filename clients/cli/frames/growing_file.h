@@ -12,6 +12,9 @@ namespace carom::cli {
 // The constructor and the methods throw files::FileError.
 class GrowingFile {
  public:
+  // Leaves the file as it is, or absent.
+  static void CheckWritable(const std::filesystem::path& path);
+
   // Empties the file. `ending` follows the last frame.
   explicit GrowingFile(std::filesystem::path path, std::string ending = "");
   GrowingFile(const GrowingFile&) = delete;

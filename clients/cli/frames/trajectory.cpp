@@ -23,26 +23,31 @@ Trajectory::Trajectory(const client::Connection& connection, const std::vector<s
     Require(
         IsVtk(path) || extension == ".xyz" || extension == ".extxyz",
         "a file that ends in .xyz or .extxyz, or in .pvd for VTK, and not " + files::Quote(path.string()));
-    Require(seen.insert(std::filesystem::absolute(path).lexically_normal()).second, "each file once");
+    Require(seen.insert(std::filesystem::absolute(path).lexically_normal()).second,
+            files::Quote(path.string()) + " only once");
   }
   // A limit on the size of files should be an error like a full disk, not a signal.
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-std::uint64_t Trajectory::Write(const std::string& session) {
-  const Frame& frame = reader_.Read(session);
-  if (xyz_files_.empty() && vtk_series_.empty()) {
-    for (const std::filesystem::path& path : paths_) {
-      if (IsVtk(path)) {
-        vtk_series_.emplace_back(path);
-      } else {
-        xyz_files_.emplace_back(path);
-      }
+void Trajectory::Open() {
+  // A bad path must not cost the other files what they hold.
+  for (const std::filesystem::path& path : paths_) {
+    IsVtk(path) ? VtkSeries::CheckWritable(path) : GrowingFile::CheckWritable(path);
+  }
+  for (const std::filesystem::path& path : paths_) {
+    if (IsVtk(path)) {
+      vtk_series_.emplace_back(path);
+    } else {
+      xyz_files_.emplace_back(path);
     }
   }
+}
+
+void Trajectory::Write(const Frame& frame) {
+  if (xyz_files_.empty() && vtk_series_.empty()) Open();
   for (GrowingFile& file : xyz_files_) WriteXyz(frame, file);
   for (VtkSeries& series : vtk_series_) series.Write(frame);
-  return frame.tick;
 }
 
 }  // namespace carom::cli

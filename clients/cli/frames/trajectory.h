@@ -19,10 +19,13 @@ class Trajectory {
   // Throws a UsageError at a name of no known format. No file is touched until there is a frame for it.
   Trajectory(const client::Connection& connection, const std::vector<std::string>& files);
 
-  // Adds the session as it is now, and returns its tick.
-  std::uint64_t Write(const std::string& session);
+  // The session as it is now. The frame lasts until the next call.
+  const Frame& Read(const std::string& session) { return reader_.Read(session); }
+  void Write(const Frame& frame);
 
  private:
+  void Open();
+
   const std::vector<std::filesystem::path> paths_;
   FrameReader reader_;
   std::deque<GrowingFile> xyz_files_;

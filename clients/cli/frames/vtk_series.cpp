@@ -15,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using viewer::SceneObject;
 
+fs::path FolderOf(const fs::path& path) { return path.parent_path() / (path.stem().string() + "_frames"); }
+
 bool IsFileOfSeries(const fs::path& file) {
   const std::string stem = file.stem().string();
   const std::string part = stem.substr(0, stem.find_last_not_of("0123456789") + 1);
@@ -115,9 +117,15 @@ void SaveColliders(const std::vector<SceneObject>& objects, const Frame& frame, 
 
 }  // namespace
 
+void VtkSeries::CheckWritable(const fs::path& path) {
+  GrowingFile::CheckWritable(path);
+  const fs::path folder = FolderOf(path);
+  std::error_code error;
+  GrowingFile::CheckWritable(fs::exists(folder, error) ? folder / "particles_000000.vtp" : folder);
+}
+
 VtkSeries::VtkSeries(const fs::path& path)
-    : folder_(path.parent_path() / (path.stem().string() + "_frames")),
-      index_(path, "</Collection>\n</VTKFile>\n") {
+    : folder_(FolderOf(path)), index_(path, "</Collection>\n</VTKFile>\n") {
   index_.Write("<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n");
   index_.EndFrame();
   try {

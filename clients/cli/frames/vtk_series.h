@@ -16,6 +16,9 @@ namespace carom::cli {
 // files::FileError.
 class VtkSeries {
  public:
+  // Leaves an earlier series as it is.
+  static void CheckWritable(const std::filesystem::path& path);
+
   // Removes the files of an earlier series of this name.
   explicit VtkSeries(const std::filesystem::path& path);
 

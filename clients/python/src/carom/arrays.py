@@ -209,9 +209,14 @@ def seconds(name: str, value: Any) -> float:
 
 def names(name: str, value: str | Iterable[str]) -> list[str]:
     """One name or several, as a list."""
-    listed = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not all(isinstance(each, str) for each in listed):
-        raise InvalidArgument(f"{name}: must be a name or a list of names, not {value!r}")
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        if not isinstance(value, str):
+            raise InvalidArgument(f"{name}: must be a name or a list of names, not {value!r:.60}")
+        return [str(value)]
+    listed = list(value)
+    for row, each in enumerate(listed):
+        if not isinstance(each, str):
+            raise InvalidArgument(f"{name}[{row}]: must be text, not {each!r:.60}")
     return [str(each) for each in listed]
 
 

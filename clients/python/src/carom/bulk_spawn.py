@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -86,7 +86,9 @@ class NewParticles:
         return lambda message: _reworded(message, part.start, users)
 
     def _take_group(self, group: Any) -> None:
-        if group is None or isinstance(group, str):
+        if isinstance(group, Set | Mapping):
+            raise errors.InvalidArgument(f"group: must be a name or a list, not a {type(group).__name__}")
+        if not isinstance(group, Iterable) or isinstance(group, str) or getattr(group, "ndim", 1) == 0:
             self._shared["group"] = group
             return
         self._groups = np.array(arrays.names("group", group), np.str_)
@@ -100,6 +102,12 @@ class NewParticles:
             self._shared["color"] = color
             return
         given = np.asarray(color)
+        if given.dtype.kind in "OT":
+            given = np.asarray(given.tolist())
+        if isinstance(color, tuple) and given.shape == (3,) and given.dtype.kind != "U":
+            raise errors.InvalidArgument(
+                f'color: {color} may be red, green and blue. Write "#rrggbb", or give a list of colours'
+            )
         if given.ndim == 1 and given.dtype.kind in "UO":
             texts, first, indices = np.unique(np.array(arrays.names("color", color), np.str_), True, True)
             for text, row in zip(texts.tolist(), first, strict=True):
@@ -119,6 +127,9 @@ class NewParticles:
         self.row_bytes += _COLOR_BYTES
 
     def _take_material(self, material: Any) -> None:
+        # A data frame has a column for each key.
+        if hasattr(material, "columns"):
+            material = dict(material.items())
         if isinstance(material, Mapping):
             varying = {key: value for key, value in material.items() if _is_list(value)}
             if not varying:

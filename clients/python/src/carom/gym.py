@@ -15,7 +15,7 @@ from carom import arrays
 from carom.batch import Batch, Observation, expand_seeds
 from carom.connection import local
 from carom.errors import FailedPrecondition, InvalidArgument
-from carom.frames import Painter
+from carom.frames import Painter, picture_size
 from carom.gym_seat import SeatActions
 from carom.scene import SceneLike
 from carom.session import Session
@@ -77,7 +77,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         if render_mode not in (None, *_RENDER_MODES):
             raise InvalidArgument(f"render_mode: must be None or one of {_RENDER_MODES}, not {render_mode!r}")
         self.render_mode = render_mode
-        width, height = arrays.integers("render_size", render_size, (2,)).tolist()
+        size = picture_size("render_size", render_size)
         # When the next step may be shown to a person. None until the viewer has been opened.
         self._shown_until: float | None = None
         self.num_envs = arrays.count("num_envs", num_envs, least=1)
@@ -101,7 +101,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             self.seen = self.batch.observe().raise_failures()
             self._reward = reward if callable(reward) else self._reward_from_counters(reward)
             self._lay_out_observations(max_particles)
-            painter = Painter(server, self.batch[0].name, (width, height), self.seat)
+            painter = Painter(server, self.batch[0].name, size, self.seat)
             self._painter = owned.enter_context(contextlib.closing(painter))
             steps_per_second = self.batch.origin.info().tick_rate / self._ticks
             self.metadata = {**self.metadata, "render_fps": steps_per_second}

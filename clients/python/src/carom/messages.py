@@ -129,6 +129,9 @@ def _scalar(field: Any, value: Any, path: str) -> Any:
     elif field.type == FieldDescriptor.TYPE_STRING:
         if isinstance(value, str | os.PathLike):
             return os.fspath(value)
+        # As in a state, where -1 is no colour.
+        if field.name == "color" and type(value) is int and -1 <= value < 2**24:
+            return f"#{value:06x}" if value >= 0 else ""
         wanted = "text"
     elif field.type == FieldDescriptor.TYPE_BYTES:
         if isinstance(value, bytes):

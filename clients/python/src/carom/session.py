@@ -337,7 +337,7 @@ class Session:
         ticks: int = 1,
         *,
         commands: stepping.Commands | None = None,
-        state: bool | str | Iterable[str] = False,
+        state: bool | str | Iterable[str] | None = False,
         colliders: bool = False,
         events: Filter = None,
         until_event: Filter = None,
@@ -384,13 +384,15 @@ class Session:
         with contextlib.nullcontext() if output is None else self.trajectory(output) as trajectory:
 
             def sample() -> list[Any]:
+                # The measure goes first, so that one that fails does not cost an earlier run its files.
+                samples = [] if measure is None else [measure(self)]
                 if trajectory is not None:
                     trajectory.write()
-                return [] if measure is None else [measure(self)]
+                return samples
 
             if trajectory is not None:
-                # A run that is refused must not cost an earlier one its files.
-                stepping.wait_for_steps(self.connection, self.name)
+                # Nor must a run that is refused.
+                stepping.check_step(self.connection, request)
             info = self.info()
             run = self.last_run = Run(info.tick_rate)
             stepping.run(self.connection, request, run, info.tick, every, sample, progress)
@@ -404,7 +406,8 @@ class Session:
 
     def picture(self, width: int = 640, height: int = 480, *, seat: str = "") -> NDArray[np.uint8]:
         """Draws the present tick in plain colours, as an array of the shape (height, width, 3)."""
-        size = arrays.count("width", width, least=1), arrays.count("height", height, least=1)
+        sides = arrays.count("width", width, least=1), arrays.count("height", height, least=1)
+        size = frames.picture_size("width and height", sides)
         with contextlib.closing(frames.Painter(self.connection, self.name, size, seat)) as painter:
             return painter.draw(self.name)
 

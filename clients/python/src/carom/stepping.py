@@ -101,7 +101,8 @@ class Run:
 
     def __repr__(self) -> str:
         span = f" from tick {self._ticks[0][0]} to {self._ticks[-1][-1]}" if self._ticks else ""
-        return f"<carom.Run of {counted(sum(map(len, self._ticks)), 'sample')}{span}, {_outcome(self)}>"
+        noun = "sample" if self._samples else "frame"
+        return f"<carom.Run of {counted(sum(map(len, self._ticks)), noun)}{span}, {_outcome(self)}>"
 
     def _add(self, tick: int, every: int, samples: list[Any]) -> None:
         # The tick goes last, so that Ctrl-C cannot leave one without its sample.
@@ -138,12 +139,12 @@ def step_request(
 
 
 def ask_for_state(
-    request: sessions_pb2.StepRequest, columns: bool | str | Iterable[str], colliders: bool
+    request: sessions_pb2.StepRequest, columns: bool | str | Iterable[str] | None, colliders: bool
 ) -> None:
-    if columns is True:
+    if not (columns is None or isinstance(columns, bool | np.bool_)):
+        request.state.arrays.CopyFrom(arrays.selection(arrays.names("state", columns)))
+    elif columns:
         request.state.arrays.SetInParent()
-    elif columns is not False:
-        request.state.arrays.CopyFrom(arrays.selection(columns))
     elif colliders:
         request.state.omit_particles = True
     if colliders:
@@ -192,6 +193,12 @@ class _Replies:
 def step(
     transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
 ) -> StepResult:
+    return _step(transport, request, meter, done_before)[0]
+
+
+def _step(
+    transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
+) -> tuple[StepResult, list[sessions_pb2.GetStateResponse]]:
     reupload = commands.resolve_files(transport, request.commands).reupload if request.commands else None
     replies = _Replies(request.event_array, lambda done: meter.update(done_before + done))
     try:
@@ -199,7 +206,7 @@ def step(
     except KeyboardInterrupt:
         # The server runs steps in order, so an empty step returns only once the cancelled one has stopped.
         with contextlib.suppress(errors.Error):
-            wait_for_steps(transport, request.session)
+            check_step(transport, sessions_pb2.StepRequest(session=request.session))
         raise
     finally:
         # Warn even if the step failed, as it does when a rule's reset drops the scheduled batches.
@@ -228,12 +235,14 @@ def step(
         tuple(reply.results),
         State(replies.state) if request.state.HasField("arrays") else None,
         forces.collider_states_in(replies.state) if request.state.colliders else None,
-    )
+    ), replies.state
 
 
-def wait_for_steps(transport: Transport, session: str) -> None:
-    """Takes a step of no ticks, which raises an error if the session cannot be stepped."""
-    transport.step(sessions_pb2.StepRequest(session=session), lambda _: None, lambda: None)
+def check_step(transport: Transport, request: sessions_pb2.StepRequest) -> None:
+    """Takes the step with no ticks, which raises an error if the server would refuse it."""
+    empty = to_message(sessions_pb2.StepRequest, request)
+    empty.ticks = 0
+    transport.step(empty, lambda _: None, lambda: None)
 
 
 def run(
@@ -250,12 +259,14 @@ def run(
     `sample` returns a list of one sample to keep, or none.
     """
     into._add(first_tick, every, sample())
+    # After a reset at the end of a step, only the state tells the tick that a sample is of.
+    request.state.omit_particles = True
     done, total = 0, request.ticks
     stop: Stop = "ticks"
     with ProgressMeter(progress, total) as meter:
         while done < total and stop == "ticks":
             request.ticks = min(every, total - done)
-            result = step(transport, request, meter, done)
+            result, state = _step(transport, request, meter, done)
             done, stop = done + result.ticks_done, result.stop
             if len(result.events):
                 into._events.append(result.events)
@@ -267,5 +278,5 @@ def run(
             into.failed_batches += result.failed_batches
             into.failed_batch_count += result.failed_batch_count
             if result.ticks_done:
-                into._add(result.tick, every, sample())
+                into._add(state[0].tick, every, sample())
     into.stop = stop
