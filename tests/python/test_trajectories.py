@@ -188,7 +188,7 @@ def test_a_run_that_cannot_start_leaves_the_files_alone(server, s):
     with pytest.raises(carom.Error, match=r"nowhere/run.xyz: cannot be written: No such file"):
         s.run(5, output=["run.xyz", "new.xyz", "nowhere/run.xyz"])
     Path("blocked_frames").touch()
-    with pytest.raises(carom.Error, match="blocked_frames.*cannot be written"):
+    with pytest.raises(carom.Error, match=r"blocked_frames.*cannot be written"):
         s.run(5, output=["run.xyz", "blocked.pvd"])
     with pytest.raises(carom.InvalidArgument, match="min_impulse"):
         s.run(5, output="run.xyz", events={"min_impulse": -1})
@@ -211,7 +211,7 @@ def test_a_frame_fails_as_any_call_does(server, s):
     with s.trajectory("run.xyz") as trajectory:
         trajectory.write()
         server.delete("s")
-        with pytest.raises(carom.NotFound, match="^there is no session"):
+        with pytest.raises(carom.NotFound, match=r"^there is no session"):
             trajectory.write()
 
 
