@@ -2,8 +2,10 @@
 
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/pem.h>
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -52,6 +54,24 @@ SelfSigned::SelfSigned(const std::string& names, const std::string& key_type) {
   if (key_type == "ec") command.insert(command.end(), {"-pkeyopt", "ec_paramgen_curve:P-256"});
   const Outcome outcome = RunProgram(command);
   if (outcome.exit_code != 0) throw std::runtime_error("openssl made no certificate: " + outcome.err);
+}
+
+// Current releases of the program openssl refuse to date a certificate in the past.
+void SelfSigned::Expire() const {
+  constexpr long kDay = 24L * 60 * 60;
+  const auto open = [](const std::string& path, const char* mode) {
+    return std::shared_ptr<BIO>(BIO_new_file(path.c_str(), mode), BIO_free);
+  };
+  const std::shared_ptr<X509> signed_key(
+      PEM_read_bio_X509(open(certificate(), "r").get(), nullptr, nullptr, nullptr), X509_free);
+  const std::shared_ptr<EVP_PKEY> private_key(
+      PEM_read_bio_PrivateKey(open(key(), "r").get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  X509_gmtime_adj(X509_getm_notBefore(signed_key.get()), -2 * kDay);
+  X509_gmtime_adj(X509_getm_notAfter(signed_key.get()), -kDay);
+  if (X509_sign(signed_key.get(), private_key.get(), EVP_sha256()) == 0 ||
+      PEM_write_bio_X509(open(certificate(), "w").get(), signed_key.get()) == 0) {
+    throw std::runtime_error("the certificate could not be signed again");
+  }
 }
 
 }  // namespace carom::test

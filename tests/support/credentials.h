@@ -39,6 +39,8 @@ class SelfSigned {
   [[nodiscard]] std::vector<std::string> Flags() const {
     return {"--tls-cert", certificate(), "--tls-key", key()};
   }
+  // Replaces the certificate by one that ran out a day ago.
+  void Expire() const;
 
  private:
   TempFolder folder_;

@@ -75,6 +75,8 @@ Screen::Screen()
   environment_["DISPLAY"] = fmt::format(":{}", std::stoi(xvfb_.Out()));
   // Where the viewer keeps its tickets.
   environment_["XDG_STATE_HOME"] = folder_.path();
+  // As in any desktop session. Without it, current SDL has Wayland's library complain.
+  environment_["XDG_RUNTIME_DIR"] = folder_.path();
 }
 
 // Given the chance, Xvfb removes its socket.

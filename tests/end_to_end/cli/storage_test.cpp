@@ -89,7 +89,7 @@ TEST_F(CliStorage, AFullDiskIsNamedWithWhatBecameOfTheChange) {
 }
 
 TEST_F(CliStorage, AStepGoesOnAfterACrashAndTakesNoTickTwice) {
-  Ok({"fork", "s", "twin", "--ephemeral"});
+  Ok({"fork", "s", "twin", "--ephemeral", "--paused"});
   Ok({"step", "twin", "200000"});
   const Json hash = Json::parse(Ok({"state", "twin", "--json"})).at("hash");
   const Arguments command{"step", "s", "200000", "--request-id", "r"};

@@ -19,7 +19,7 @@ TEST(CliUsage, EverySubcommandHasHelpWithAnExample) {
     EXPECT_THAT(own.out.substr(own.out.find("Example")), HasSubstr("carom " + name));
     ++subcommands;
   }
-  EXPECT_EQ(subcommands, 50);
+  EXPECT_EQ(subcommands, 52);
 }
 
 TEST(CliUsage, BadUsageExitsWithTwoBeforeAnyCall) {

@@ -203,7 +203,10 @@ TEST_F(Quota, WithoutASecretOnlyALimitThatIsGivenBinds) {
            std::string::npos;
   };
   std::vector<Link> links;
-  while (links.size() < 1000) ASSERT_EQ(Ask(links.emplace_back(Another()), kList, "").code(), grpc::OK);
+  while (links.size() < 1000) {
+    const grpc::Status status = Ask(links.emplace_back(Another()), kList, "").status;
+    ASSERT_TRUE(status.ok()) << "link " << links.size() << ": " << status.error_message();
+  }
   EXPECT_TRUE(has_connections("1001"));
   links.clear();
   EXPECT_TRUE(WaitUntil([&] { return has_connections("1"); }));

@@ -23,13 +23,6 @@ const std::string kNewSecret = "another secret that only these tests know, 98765
   return WaitUntil([&] { return server.Log().find(words) != std::string::npos; });
 }
 
-void Expire(const SelfSigned& files) {
-  ASSERT_EQ(RunProgram({"openssl", "x509", "-in", files.certificate(), "-signkey", files.key(), "-days", "-1",
-                        "-out", files.certificate()})
-                .exit_code,
-            0);
-}
-
 TEST(Reload, SighupLeavesAServerWithNothingToReloadRunning) {
   Server server;
   server.process().Signal(SIGHUP);
@@ -129,7 +122,7 @@ TEST_F(Renewal, BadFilesAreNamedAndTheOldCertificateStays) {
   fs::copy_file(cut.key(), mismatched.key(), fs::copy_options::overwrite_existing);
   fs::resize_file(cut.certificate(), 200);
   fs::remove(missing.key());
-  Expire(expired);
+  expired.Expire();
   fs::copy_file(folder.Write("chain", ReadFile(weak_chain.certificate()) + ReadFile(weak.certificate())),
                 weak_chain.certificate(), fs::copy_options::overwrite_existing);
   for (const auto& [files, words] : {std::pair{&mismatched, "is not the key of"},
@@ -151,7 +144,7 @@ TEST_F(Renewal, BadFilesAreNamedAndTheOldCertificateStays) {
 
 TEST(Expiry, IsLoggedAsAnError) {
   const SelfSigned files;
-  Expire(files);
+  files.Expire();
   EXPECT_THAT(Server(files.Flags()).Log(), HasSubstr(R"("level":"error","message":"certificate expired")"));
 }
 
