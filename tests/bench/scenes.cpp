@@ -34,6 +34,15 @@ Vec3 Cell(std::int64_t index, std::int64_t side) {
   return Vec3(glm::i64vec3{index % side, index / (side * side), index / side % side}) + 0.5;
 }
 
+// A paddle that swings, and a sensor beside it.
+std::vector<physics::Collider> PaddleAt(const Vec3& position) {
+  physics::Collider paddle = physics::Block(Vec3{0.5}, position);
+  paddle.oscillation = {.amplitude = {1, 0, 0}, .frequency = 0.5};
+  physics::Collider sensor = physics::Block(Vec3{0.5}, position + Vec3{0, 0, -2});
+  sensor.sensor = true;
+  return {paddle, sensor};
+}
+
 }  // namespace
 
 Scene CubeScene(int count) {
@@ -112,6 +121,40 @@ Scene MixedGasScene(int count) {
   Scene scene = GasScene(count);
   physics::Random random(2);
   for (physics::ParticleSpec& ball : scene.particles) ball.body.radius *= 0.9 + 0.7 * random.Signed();
+  return scene;
+}
+
+Scene GasInGroupsScene(int count) {
+  Scene scene = GasScene(count);
+  scene.passing_groups = 250;
+  for (int i = 0; i < count; ++i) scene.particles[i].body.group = 1 + i % scene.passing_groups;
+  return scene;
+}
+
+Scene SleepersScene(int count) {
+  Scene scene{.slabs = {physics::Floor()},
+              .environment = physics::kEarth,
+              .untimed_ticks = 10,
+              .timed_ticks = 600,
+              .contains = [](const Vec3& position) { return position.y > 0; }};
+  const auto side = static_cast<int>(std::ceil(std::sqrt(count)));
+  for (int i = 0; i < count; ++i) {
+    const int row = i / side;
+    scene.particles.push_back(physics::Grain(Vec3{3 * (i % side), 1, 3 * row} * kRadius, kRadius, kGravel));
+  }
+  scene.particles.push_back(physics::Roller(Vec3{0, 1, -3} * kRadius, {2, 0, 0}, kRadius, kGravel));
+  return scene;
+}
+
+Scene SleepersAndPaddleScene(int count) {
+  Scene scene = SleepersScene(count);
+  scene.extras = PaddleAt({0, 1, -10});
+  return scene;
+}
+
+Scene CubeAndPaddleScene(int count) {
+  Scene scene = CubeScene(count);
+  scene.extras = PaddleAt({0, 0, -80});
   return scene;
 }
 

@@ -15,6 +15,8 @@ struct Scene {
   double floor_height = 0;
   physics::Environment environment;
   std::vector<physics::ParticleSpec> particles;
+  std::vector<physics::Collider> extras;  // Beside either.
+  int passing_groups = 0;                 // The balls of each of so many groups pass their own.
   int untimed_ticks = 0;
   bool begins_at_rest = false;  // The untimed ticks go on until then.
   int timed_ticks = 240;
@@ -38,5 +40,11 @@ struct Scene {
 [[nodiscard]] Scene GasWithGiantScene(int count);
 [[nodiscard]] Scene GasWithStraysScene(int count);
 [[nodiscard]] Scene MixedGasScene(int count);
+[[nodiscard]] Scene GasInGroupsScene(int count);
+
+// Little that happens, beside much that does not. With a count of 1, that little is alone.
+[[nodiscard]] Scene SleepersScene(int count);
+[[nodiscard]] Scene SleepersAndPaddleScene(int count);
+[[nodiscard]] Scene CubeAndPaddleScene(int count);
 
 }  // namespace carom::bench

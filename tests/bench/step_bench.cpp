@@ -71,6 +71,9 @@ Figures Measure(const Scene& scene, bool is_pile) {
                                                                  : scene.container.Shape())},
                                 scene.particles)
                     : MakeCrowd(scene.environment, scene.slabs, scene.particles);
+  for (const physics::Collider& collider : scene.extras) world.AddCollider(collider);
+  for (int group = 1; group <= scene.passing_groups; ++group)
+    world.SetPairRule(group, group, {.response = physics::Response::kPass});
   const double energy = TotalEnergy(world, scene);
   const Times untimed = TimeTicks(world, scene.untimed_ticks);
   for (constexpr physics::Tick kPatience = 3600; scene.begins_at_rest && !world.IsAtRest(); world.Step()) {
@@ -113,7 +116,11 @@ int Main(int argc, char** argv) {
                                                      {"pit-asleep", SleepingPitScene},
                                                      {"gas-giant", GasWithGiantScene},
                                                      {"gas-strays", GasWithStraysScene},
-                                                     {"gas-mixed", MixedGasScene}};
+                                                     {"gas-mixed", MixedGasScene},
+                                                     {"gas-groups", GasInGroupsScene},
+                                                     {"sleepers", SleepersScene},
+                                                     {"sleepers-paddle", SleepersAndPaddleScene},
+                                                     {"cube-paddle", CubeAndPaddleScene}};
   std::string name;
   int count = 0;
   int ticks = 0;

@@ -75,14 +75,30 @@ struct World::Parts {
     pipeline.Begin(filters);
   }
 
+  // Returns false if it yielded.
+  bool ContinueTick(const std::function<bool()>& should_yield) {
+    while (true) {
+      const StepPipeline::Outcome outcome = pipeline.Continue(should_yield);
+      if (outcome != StepPipeline::Outcome::kMustRestart) return outcome == StepPipeline::Outcome::kComplete;
+      const std::vector filters(pipeline.filters().begin(), pipeline.filters().end());
+      is_in_tick = false;
+      undo.Discard();
+      BeginTick(filters);
+    }
+  }
+
   void FinishTick() {
+    worked_on += pipeline.particle_count();
     undo.Commit();
     is_in_tick = false;
     are_still = are_still && pipeline.is_idle();
     pipeline.Finish(events);
     if (listener) listener->OnTick();
-    const bool extras_may_grow = (meter.extras() > 0 && pipeline.had_crowd()) ||
-                                 world.collider_index.has_sensors() || world.flight.space().is_periodic();
+    // A measure reads every particle, so it waits until the ticks have done as much.
+    const bool extras_may_grow =
+        (((meter.extras() > 0 && pipeline.had_crowd()) || world.collider_index.has_sensors()) &&
+         worked_on >= world.particles.size()) ||
+        world.flight.space().is_periodic();
     if (extras_may_grow && world.tick % kTicksBetweenMeasures == 0) MeasureExtras();
   }
 
@@ -108,7 +124,10 @@ struct World::Parts {
   // Whether readers see the world as of a whole tick.
   [[nodiscard]] bool ShowsWholeTick() const { return !is_in_tick || undo.is_hidden(); }
 
-  void MeasureExtras() { meter.SetExtras(world.particles.MeasureExtras()); }
+  void MeasureExtras() {
+    meter.SetExtras(world.particles.MeasureExtras());
+    worked_on = 0;
+  }
 
   MemoryMeter meter;
   WorldState world;
@@ -119,6 +138,7 @@ struct World::Parts {
   bool is_in_tick = false;
   bool are_still = false;  // Known to hold, since nothing has happened after AreParticlesStill found it.
   Slot mover = 0;
+  std::uint64_t worked_on = 0;  // Particle-ticks since the extras were measured.
 };
 
 World::World(double tick_rate, std::uint64_t seed) : parts_(std::make_unique<Parts>(tick_rate, seed)) {
@@ -140,7 +160,7 @@ bool World::Step(const StepOptions& options) {
   parts.SetBudget(options.budget);
   try {
     if (!parts.is_in_tick) parts.BeginTick(options.events);
-    const bool is_complete = parts.pipeline.Continue(options.should_yield);
+    const bool is_complete = parts.ContinueTick(options.should_yield);
     parts.SetBudget(nullptr);
     if (!is_complete) return false;
   } catch (...) {
@@ -485,8 +505,13 @@ bool World::AreParticlesStill() {
 
 bool World::IsAtRest() const {
   const WorldState& world = state();
+  const auto has_more_to_do = [&](Slot slot) {
+    return slot < slot_count() && IsOccupied(slot) &&
+           world.particles[slot].segment.duration != geometry::kInfinity;
+  };
+  if (has_more_to_do(parts_->mover)) return false;
   for (Slot slot = 0; slot < slot_count(); ++slot) {
-    if (IsOccupied(slot) && world.particles[slot].segment.duration != geometry::kInfinity) return false;
+    if (has_more_to_do(slot)) return false;
   }
   return !world.collider_index_is_stale && world.islands_to_wake.empty() &&
          std::ranges::all_of(world.colliders, [&](const auto& entry) { return world.IsIdle(entry.first); }) &&

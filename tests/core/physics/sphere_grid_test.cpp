@@ -40,16 +40,19 @@ std::vector<SweptBound> Box(const Vec3& half_extents) {
 }
 
 // Kind 0 meets every kind; each of the others meets every kind but its own.
-std::vector<SphereGrid::Kinds> Met() {
-  std::vector<SphereGrid::Kinds> met(5, SphereGrid::Kinds().set());
+std::vector<GroupSet> Met() {
+  std::vector<GroupSet> met(250, GroupSet().set());
   for (std::size_t kind = 1; kind < met.size(); ++kind) met[kind].reset(kind);
   return met;
 }
 
 struct Scene {
-  explicit Scene(std::vector<SweptBound> all, std::size_t kind_count = 1) : bounds(std::move(all)) {
+  explicit Scene(std::vector<SweptBound> all, std::size_t kind_count = 1, std::size_t clump = 0)
+      : bounds(std::move(all)) {
     for (std::size_t i = 0; i < bounds.size(); ++i) kinds.push_back(i % kind_count);
-    grid.Build(bounds, kinds);
+    kinds.insert(kinds.end(), clump, 1);
+    bounds.insert(bounds.end(), clump, Sphere(Vec3{0}, 0.05));
+    grid.Build(bounds, {kinds, met});
   }
 
   // Leaves out those that are further apart than `share` of their radii.
@@ -71,11 +74,11 @@ struct Scene {
   [[nodiscard]] Pairs FromOneSide(Closeness closeness) const {
     ScratchVector<IndexPair> found;
     ScratchVector<IndexPair> crowded;
-    grid.FindPairs(0, grid.size(), met, {closeness, {}, kNoLimit, 0, found, crowded});
+    grid.FindPairs(0, grid.size(), {closeness, {}, kNoLimit, 0, found, crowded});
     for (std::uint32_t place = grid.first_giant(); place < grid.size(); ++place) {
       const std::uint32_t giant = grid.IndexAt(place);
       ScratchVector<std::uint32_t> below;
-      EXPECT_TRUE(grid.FindBelowGiant(place, {closeness, met[kinds[giant]], kNoLimit, below}));
+      EXPECT_TRUE(grid.FindBelowGiant(place, {closeness, grid.kinds().MetBy(giant), kNoLimit, below}));
       for (const std::uint32_t other : below) found.push_back({giant, other});
     }
     Pairs pairs;
@@ -87,7 +90,7 @@ struct Scene {
     Pairs pairs;
     for (std::uint32_t index = 0; index < bounds.size(); ++index) {
       ScratchVector<std::uint32_t> found;
-      const SphereGrid::Search search{closeness, met[kinds[index]], kNoLimit, found};
+      const SphereGrid::Search search{closeness, grid.kinds().MetBy(index), kNoLimit, found};
       EXPECT_TRUE(grid.FindLarger(bounds[index], search) && grid.FindSmaller(bounds[index], search));
       for (const std::uint32_t other : found) {
         if (other > index) pairs.emplace_back(index, other);
@@ -117,7 +120,7 @@ struct Scene {
 
   std::vector<SweptBound> bounds;
   std::vector<Kind> kinds;
-  std::vector<SphereGrid::Kinds> met = Met();
+  std::vector<GroupSet> met = Met();
   SphereGrid grid;
 };
 
@@ -140,17 +143,38 @@ TEST(SphereGrid, FindsEachOverlapOnceInACubeASheetOrALine) {
 TEST(SphereGrid, LeavesOutTheKindsThatAreNotWanted) {
   std::vector<SweptBound> bounds = Clusters(0.05, 3);
   for (int i = 0; i < 6; ++i) bounds.push_back(Sphere({i * 0.5, 0, 0}, 1));
-  const Scene scene(bounds, 5);
-  ASSERT_LT(scene.ByBruteForce(Closeness::kReach, 1).size(),
-            Scene(bounds).ByBruteForce(Closeness::kReach, 1).size());
+  for (const std::size_t kinds : {3, 5}) {
+    const Scene scene(bounds, kinds);
+    ASSERT_LT(scene.ByBruteForce(Closeness::kReach, 1).size(),
+              Scene(bounds).ByBruteForce(Closeness::kReach, 1).size());
+    scene.ExpectEachPairOnceAtEveryVectorWidth();
+  }
+}
+
+TEST(SphereGrid, ManyKindsShareAGridButAClumpHasItsOwn) {
+  EXPECT_EQ(Scene(Box(Vec3{0.8}), 250).grid.level_count(), 1);
+  const Scene scene(Box(Vec3{0.8}), 250, 500);
+  EXPECT_EQ(scene.grid.level_count(), 2);
   scene.ExpectEachPairOnceAtEveryVectorWidth();
+}
+
+TEST(SphereGrid, ThoseThatPassDoNotCountTowardsALimit) {
+  const Scene scene(Box(Vec3{2}), 250, 30);
+  ASSERT_EQ(scene.grid.level_count(), 1);
+  ScratchVector<IndexPair> pairs;
+  ScratchVector<IndexPair> crowded;
+  scene.grid.FindPairs(0, scene.grid.size(), {Closeness::kReach, {}, 8, 4, pairs, crowded});
+  EXPECT_TRUE(crowded.empty());
+  ScratchVector<std::uint32_t> found;
+  EXPECT_TRUE(scene.grid.FindLarger(scene.bounds.back(),
+                                    {Closeness::kReach, scene.grid.kinds().MetBy(1200), 8, found}));
 }
 
 TEST(SphereGrid, BoundInAHeapKeepsAFewPairsAndIsNamed) {
   const Scene heap(Box(Vec3{0}));
   ScratchVector<IndexPair> pairs;
   ScratchVector<IndexPair> crowded;
-  heap.grid.FindPairs(0, 1200, heap.met, {Closeness::kReach, {}, 64, 4, pairs, crowded});
+  heap.grid.FindPairs(0, 1200, {Closeness::kReach, {}, 64, 4, pairs, crowded});
   EXPECT_EQ(crowded.size(), 1200 - 64);
   EXPECT_EQ(pairs.size(), 4 * (1200 - 64) + 63 * 64 / 2);
 }

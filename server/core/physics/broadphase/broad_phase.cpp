@@ -1,7 +1,5 @@
 #include "server/core/physics/broadphase/broad_phase.h"
 
-#include <bitset>
-
 #include "server/core/physics/crowd/sampling.h"
 #include "server/core/physics/crowd/tuning.h"
 #include "server/core/physics/execution/parallel.h"
@@ -53,8 +51,8 @@ SweptBound BoundFrom(const BallProxy& proxy, double start, double seconds, doubl
 bool BroadPhase::Open(double start, double end) {
   SetBounds(start, end);
   SetKinds();
-  grid_.Build(bounds_, kinds_);
-  if (proxies_.space().is_periodic())
+  grid_.Build(bounds_, {kinds_, proxies_.context.colliders.rules().met()});
+  if (proxies_.space().is_periodic() && !bounds_.empty())
     longest_reach_ = std::ranges::max(bounds_, {}, &SweptBound::reach).reach;
   typical_radius_ = Typical(proxies_.size(), [&](std::size_t index) { return proxies_[index].radius; });
   if (typical_travel_ > kShortTravel * typical_radius_ && IsCrowded()) return false;
@@ -78,31 +76,18 @@ void BroadPhase::FindWithinReach(std::span<const std::uint8_t> chosen, ScratchVe
 void BroadPhase::SetKinds() {
   const PairRules& rules = proxies_.context.colliders.rules();
   kinds_.clear();
-  met_by_kind_.assign(1, SphereGrid::Kinds().set());
-  if (!rules.has_passes()) return;
-  std::bitset<kMaxGroups> is_present;
-  ScratchVector<Group> present;
+  if (rules.met().empty()) return;
+  GroupSet present;
   for (const BallProxy& proxy : proxies_.list) {
-    if (!is_present[proxy.group]) present.push_back(proxy.group);
-    is_present.set(proxy.group);
+    present.set(proxy.group);
+    kinds_.push_back(proxy.group);
   }
-  std::ranges::sort(present);
-
-  const auto passes = [&](Group a, Group b) { return rules.Between(a, b).response == Response::kPass; };
-  std::array<SphereGrid::Kind, kMaxGroups> kind_of_group{};
-  for (const Group group : present) {
-    if (std::ranges::none_of(present, [&](Group other) { return passes(group, other); })) continue;
-    kind_of_group[group] = met_by_kind_.size();
-    met_by_kind_.push_back(met_by_kind_.front());
-  }
-  if (met_by_kind_.size() == 1) return;
-  for (const Group a : present) {
-    for (const Group b : present) {
-      if (passes(a, b)) met_by_kind_[kind_of_group[a]].reset(kind_of_group[b]);
-    }
-  }
-  kinds_.reserve(proxies_.size());
-  for (const BallProxy& proxy : proxies_.list) kinds_.push_back(kind_of_group[proxy.group]);
+  GroupSet passing;
+  for (Group group = 0; group + 1U < rules.met().size(); ++group)
+    passing[group] = present[group] && (present & ~rules.MetBy(group)).any();
+  if (passing.none()) return kinds_.clear();
+  const auto rest = static_cast<SphereGrid::Kind>(rules.met().size() - 1);
+  for (SphereGrid::Kind& kind : kinds_) kind = passing[kind] ? kind : rest;
 }
 
 void BroadPhase::BeginBounds(double start, double end, double typical_travel) {
@@ -213,7 +198,7 @@ void BroadPhase::FindPairsAcrossFaces(std::uint32_t first, std::uint32_t last,
     const ProxyIndex proxy = grid_.IndexAt(place);
     if (!search.chosen.empty() && search.chosen[proxy] == 0) continue;
     found.clear();
-    const SphereGrid::Kinds& kinds = KindsMetBy(proxy);
+    const KindFilter kinds = KindsMetBy(proxy);
     if (!FindAmongImages(&SphereGrid::FindLarger, bounds_[proxy],
                          {search.closeness, kinds, 2 * kMaxNeighbours + giant_count(), found}, false) ||
         !FindAmongImages(&SphereGrid::FindSmaller, bounds_[proxy],
@@ -252,7 +237,7 @@ bool BroadPhase::FindPairs(Closeness closeness, std::span<const std::uint8_t> ch
     ScratchVector<ProxyPair> crowded;
     found.clear();
     const PairSearch search{closeness, chosen, kMaxNeighbours, KeptInHeap(), found, crowded};
-    grid_.FindPairs(first, last, met_by_kind_, search);
+    grid_.FindPairs(first, last, search);
     FindBelowGiants(first, last, search);
     if (proxies_.space().is_periodic()) FindPairsAcrossFaces(first, last, search);
     for (const ProxyPair& pair : crowded) has_too_many_[pair.a] = 1;

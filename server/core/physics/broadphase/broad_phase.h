@@ -50,9 +50,7 @@ class BroadPhase {
         .Within(Closeness::kReach)
         .Overlaps(bounds_[pair.b].Within(Closeness::kReach), proxies_.space());
   }
-  [[nodiscard]] bool CanMeet(ProxyIndex a, ProxyIndex b) const {
-    return kinds_.empty() || KindsMetBy(a)[kinds_[b]];
-  }
+  [[nodiscard]] bool CanMeet(ProxyIndex a, ProxyIndex b) const { return KindsMetBy(a).Admits(b); }
   // Whether a shorter window would shrink the proxy's reach a good deal.
   [[nodiscard]] bool TravelsFar(ProxyIndex proxy) const;
   // How many pairs the few proxies with a great many neighbours may list between them.
@@ -74,9 +72,7 @@ class BroadPhase {
     bool wants_shorter_window = false;
   };
 
-  [[nodiscard]] const SphereGrid::Kinds& KindsMetBy(ProxyIndex proxy) const {
-    return met_by_kind_[kinds_.empty() ? 0 : kinds_[proxy]];
-  }
+  [[nodiscard]] KindFilter KindsMetBy(ProxyIndex proxy) const { return grid_.kinds().MetBy(proxy); }
   using GridSearch = bool (SphereGrid::*)(const SweptBound&, const SphereGrid::Search&) const;
   [[nodiscard]] bool Find(GridSearch search_grid, const SweptBound& bound,
                           const SphereGrid::Search& search) const {
@@ -109,9 +105,8 @@ class BroadPhase {
   ScratchVector<SweptBound> bounds_;
   ScratchVector<std::uint8_t> has_too_many_;
   ScratchVector<ProxyMode> modes_;  // A dense copy, since the proxies' own modes are far apart in memory.
-  // Each group that passes some proxy is a kind of its own. Kind 0 is the rest, which meet everyone.
+  // Each group that passes some proxy is a kind of its own, and the rest are one kind.
   ScratchVector<SphereGrid::Kind> kinds_;
-  ScratchVector<SphereGrid::Kinds> met_by_kind_;
   SphereGrid grid_;
   ScratchVector<PairsOfRun> runs_;
   ScratchVector<ProxyPair> approaching_;

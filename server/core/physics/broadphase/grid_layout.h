@@ -13,7 +13,7 @@ namespace carom::physics {
 
 class GridLayout {
  public:
-  using Kind = std::uint16_t;
+  using Kind = BoundKind;
 
   // The hashed grid for the bounds of one size and one kind, which have the places from `begin` to `end`.
   struct Level {
@@ -27,7 +27,7 @@ class GridLayout {
     SpatialHash hash;
   };
 
-  // See SphereGrid::Build.
+  // Bounds of no reach are left out. `kinds` has one for each bound; if it is empty, all are 0.
   void Build(std::span<const SweptBound> bounds, std::span<const Kind> kinds);
 
   [[nodiscard]] std::span<const SweptBound> bounds() const { return bounds_; }
@@ -35,6 +35,8 @@ class GridLayout {
   [[nodiscard]] const QuantizedBounds& quantized() const { return quantized_; }
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::uint32_t first_giant() const { return first_giant_; }
+  // The first place of each bucket, and then the end of the last.
+  [[nodiscard]] std::span<const std::uint32_t> bucket_starts() const { return bucket_starts_; }
 
  private:
   struct Sorted {

@@ -32,6 +32,7 @@ class Neighbours {
   // Whether it is cheaper to widen the reaches of so many more proxies than to open a new window.
   [[nodiscard]] bool HasRoomFor(std::size_t count) const { return widened_.size() + count <= most_widened_; }
 
+  [[nodiscard]] std::span<const std::pair<ProxyIndex, BoundingSphere>> widened() const { return widened_; }
   [[nodiscard]] BoundingSphere ReachOf(ProxyIndex proxy) { return ListOf(proxy).reach; }
   // Gives the proxy a new reach, and keeps the neighbours of the old. Returns the work that it took.
   std::uint64_t Widen(ProxyIndex proxy, const BoundingSphere& wanted);

@@ -88,6 +88,7 @@ struct RowScan {
       const int lane = std::countr_zero(overlapping);
       // Other rows share these buckets.
       if (((reach.centres[1][first + lane] ^ y) | (reach.centres[2][first + lane] ^ z)) >= kRow) continue;
+      if (!kinds.Admits(indices[first + lane])) continue;
       seen.latest = indices[first + lane];
       if ((close >> lane & 1) != 0) found.push_back(seen.latest);
       if (++seen.count >= limit) return false;
@@ -99,6 +100,7 @@ struct RowScan {
   const std::uint32_t* indices;
   SphereTest reach;
   SphereTest path;
+  KindFilter kinds;
   std::size_t limit;
   SearchTally seen;
   ScratchVector<std::uint32_t>& found;
@@ -164,8 +166,8 @@ HWY_INLINE std::uint32_t StepTo(const SpatialHash& hash, std::size_t row_ahead) 
 // The quick search, for a bound that is no larger than those in the grid. Returns false if the rows are too
 // long for it.
 HWY_INLINE bool TryScanningNear(const QuantizedBounds& bounds, const SpatialHash& hash,
-                                const QuantizedBound& bound, Closeness closeness, std::size_t limit,
-                                SearchTally& seen, ScratchVector<std::uint32_t>& found) {
+                                const QuantizedBound& bound, Closeness closeness, KindFilter kinds,
+                                std::size_t limit, SearchTally& seen, ScratchVector<std::uint32_t>& found) {
   const std::uint32_t first =
       hash.BucketOf(bound.centre[0], bound.centre[1], bound.centre[2]) - kRowCells / 2;
   NearRows<kRowsAhead.size() + 1> ahead;
@@ -188,7 +190,9 @@ HWY_INLINE bool TryScanningNear(const QuantizedBounds& bounds, const SpatialHash
   test.centre = bound.centre;
   test.radius = by_path ? bound.path_radius : bound.reach;
   const std::size_t before = found.size();
-  const auto emit = [&](std::uint32_t place) { found.push_back(bounds.indices()[place]); };
+  const auto emit = [&](std::uint32_t place) {
+    if (const std::uint32_t index = bounds.indices()[place]; kinds.Admits(index)) found.push_back(index);
+  };
   ahead.Test(test, emit);
   behind.Test(test, emit);
   found.resize(std::min(found.size(), before + (limit - seen.count)));
@@ -197,12 +201,18 @@ HWY_INLINE bool TryScanningNear(const QuantizedBounds& bounds, const SpatialHash
 }
 
 void ScanAround(const QuantizedBounds& bounds, const SpatialHash& hash, const QuantizedBound& bound,
-                Closeness closeness, std::size_t limit, SearchTally& seen,
+                Closeness closeness, KindFilter kinds, std::size_t limit, SearchTally& seen,
                 ScratchVector<std::uint32_t>& found) {
-  if (bound.reach < kCell && TryScanningNear(bounds, hash, bound, closeness, limit, seen, found)) return;
-  RowScan scan{
-      hash, bounds.indices(), MakeTest(bounds, Closeness::kReach), MakeTest(bounds, closeness), limit, seen,
-      found};
+  if (bound.reach < kCell && TryScanningNear(bounds, hash, bound, closeness, kinds, limit, seen, found))
+    return;
+  RowScan scan{hash,
+               bounds.indices(),
+               MakeTest(bounds, Closeness::kReach),
+               MakeTest(bounds, closeness),
+               kinds,
+               limit,
+               seen,
+               found};
   scan.reach.centre = scan.path.centre = bound.centre;
   scan.reach.radius = bound.reach;
   scan.path.radius = bound.path_radius;
@@ -230,12 +240,13 @@ void ScanAround(const QuantizedBounds& bounds, const SpatialHash& hash, const Qu
 constexpr std::uint32_t kOwnCells = 3;
 
 HWY_NOINLINE void ScanAhead(const QuantizedBounds& bounds, const SpatialHash& hash, std::uint32_t place,
-                            const PairSearch& search, ScratchVector<std::uint32_t>& found) {
+                            KindFilter kinds, const PairSearch& search, ScratchVector<std::uint32_t>& found) {
   found.clear();
   RowScan scan{hash,
                bounds.indices(),
                MakeTest(bounds, Closeness::kReach),
                MakeTest(bounds, search.closeness),
+               kinds,
                search.limit,
                {},
                found};
@@ -256,7 +267,7 @@ HWY_NOINLINE void ScanAhead(const QuantizedBounds& bounds, const SpatialHash& ha
 }
 
 void ScanPairs(const QuantizedBounds& bounds, const SpatialHash& given, std::uint32_t first,
-               std::uint32_t last, const PairSearch& search) {
+               std::uint32_t last, const BoundKinds& kinds, const PairSearch& search) {
   const SpatialHash hash = given;
   const std::uint32_t* indices = bounds.indices();
   SphereTest test = MakeTest(bounds, search.closeness);
@@ -272,9 +283,12 @@ void ScanPairs(const QuantizedBounds& bounds, const SpatialHash& given, std::uin
     for (std::size_t row = 0; row < kRowsAhead.size(); ++row)
       rows.Set(row + 1, hash, own + StepTo(hash, row) - kRowCells / 2, kRowCells);
     if (rows.AreShort(hash)) [[likely]] {
-      rows.Test(test, [&](std::uint32_t other) { search.pairs.push_back({indices[place], indices[other]}); });
+      rows.Test(test, [&](std::uint32_t other) {
+        if (kinds.MetBy(indices[place]).Admits(indices[other]))
+          search.pairs.push_back({indices[place], indices[other]});
+      });
     } else {
-      ScanAhead(bounds, hash, place, search, found);
+      ScanAhead(bounds, hash, place, kinds.MetBy(indices[place]), search, found);
     }
   }
 }
@@ -289,14 +303,14 @@ HWY_EXPORT(ScanPairs);
 HWY_EXPORT(ScanAround);
 
 void QuantizedBounds::FindPairs(const SpatialHash& hash, std::uint32_t first, std::uint32_t last,
-                                const PairSearch& search) const {
-  HWY_DYNAMIC_DISPATCH(ScanPairs)(*this, hash, first, last, search);
+                                const BoundKinds& kinds, const PairSearch& search) const {
+  HWY_DYNAMIC_DISPATCH(ScanPairs)(*this, hash, first, last, kinds, search);
 }
 
 void QuantizedBounds::FindAround(const SpatialHash& hash, const QuantizedBound& bound, Closeness closeness,
-                                 std::size_t limit, SearchTally& seen,
+                                 KindFilter kinds, std::size_t limit, SearchTally& seen,
                                  ScratchVector<std::uint32_t>& found) const {
-  HWY_DYNAMIC_DISPATCH(ScanAround)(*this, hash, bound, closeness, limit, seen, found);
+  HWY_DYNAMIC_DISPATCH(ScanAround)(*this, hash, bound, closeness, kinds, limit, seen, found);
 }
 
 }  // namespace carom::physics

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <span>
 
+#include "server/core/physics/broadphase/kinds.h"
 #include "server/core/physics/broadphase/swept_bound.h"
 #include "server/core/physics/crowd/index_pair.h"
 #include "server/core/physics/execution/working_memory.h"
@@ -121,12 +122,12 @@ class QuantizedBounds {
   }
 
   // Has each of these places look at half of the cells round it, so that each pair is found from one side.
-  void FindPairs(const SpatialHash& hash, std::uint32_t first, std::uint32_t last,
+  void FindPairs(const SpatialHash& hash, std::uint32_t first, std::uint32_t last, const BoundKinds& kinds,
                  const PairSearch& search) const;
 
   // Appends the index of each bound that is close to `bound`, which must span fewer cells than there are
   // buckets.
-  void FindAround(const SpatialHash& hash, const QuantizedBound& bound, Closeness closeness,
+  void FindAround(const SpatialHash& hash, const QuantizedBound& bound, Closeness closeness, KindFilter kinds,
                   std::size_t limit, SearchTally& seen, ScratchVector<std::uint32_t>& found) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "server/core/physics/cloud/obstacles.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace carom::physics {
@@ -19,7 +20,6 @@ SweptBound BoundOf(const BoundingSphere& ball) {
 }  // namespace
 
 void Obstacles::Gather(const WorldState& world, const geometry::Bounds& box, const Groups& groups) {
-  ScratchVector<SphereGrid::Kind> kinds;
   for (Slot slot = 0; slot < world.particles.slot_count(); ++slot) {
     if (!world.particles.IsOccupied(slot) || !groups[world.particles.GroupOf(slot)]) continue;
     const Particle& particle = world.particles[slot];
@@ -27,9 +27,11 @@ void Obstacles::Gather(const WorldState& world, const geometry::Bounds& box, con
     if (!ball.Overlaps({glm::clamp(ball.centre, box.low, box.high), 0})) continue;
     balls_.push_back(ball);
     bounds_.push_back(BoundOf(ball));
-    kinds.push_back(world.particles.GroupOf(slot));
+    groups_.push_back(world.particles.GroupOf(slot));
   }
-  if (!empty()) grid_.Build(bounds_, kinds);
+  // The obstacles never look for each other.
+  static constexpr std::array<GroupSet, kMaxGroups> kMeetNone{};
+  if (!empty()) grid_.Build(bounds_, {groups_, kMeetNone});
 }
 
 bool Obstacles::AnyOverlaps(const BoundingSphere& ball, const Groups& groups, double tolerance) {
@@ -50,7 +52,7 @@ bool Obstacles::Search(const BoundingSphere& ball, const Groups& groups, std::si
   near_.clear();
   if (empty()) return true;
   const SweptBound bound = BoundOf(ball);
-  const SphereGrid::Search search{Closeness::kReach, groups, limit, near_};
+  const SphereGrid::Search search{Closeness::kReach, {&groups, groups_.data()}, limit, near_};
   return grid_.FindLarger(bound, search) && grid_.FindSmaller(bound, search);
 }
 

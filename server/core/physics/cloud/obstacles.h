@@ -10,7 +10,7 @@ namespace carom::physics {
 
 class Obstacles {
  public:
-  using Groups = SphereGrid::Kinds;
+  using Groups = GroupSet;
 
   Obstacles() = default;
   Obstacles(const Obstacles&) = delete;
@@ -34,6 +34,7 @@ class Obstacles {
 
   std::vector<BoundingSphere> balls_;
   std::vector<SweptBound> bounds_;
+  std::vector<SphereGrid::Kind> groups_;
   SphereGrid grid_;
   ScratchVector<std::uint32_t> near_;
 };

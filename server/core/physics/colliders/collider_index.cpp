@@ -16,6 +16,9 @@ using geometry::Touch;
 // With no more colliders than this, testing each is quicker than walking a tree.
 constexpr std::size_t kFewColliders = 3;
 
+// No particle reaches this far along any axis.
+constexpr double kFarthest = 4 * kMaxCoordinate;
+
 // A smooth surface goes on in the pieces whose normals are this close to where it was heading.
 constexpr double kGoesOnCosine = 0.97;
 
@@ -37,6 +40,27 @@ geometry::MovingSphere ToLocal(const geometry::MovingSphere& sphere, const geome
 double ReachOf(const ColliderIndex::Entry& entry) {
   const std::optional<geometry::Bounds> extent = entry.collider.shape->Extent();
   return LargestMagnitude(entry.motion.pose.position()) + (extent ? extent->Reach() : 0);
+}
+
+geometry::Bounds Everywhere() { return {Vec3{-kFarthest}, Vec3{kFarthest}}; }
+
+// It is thin only for a plane that is about square to an axis.
+geometry::Bounds CoverOfPlane(const ColliderIndex::Entry& entry, double seconds) {
+  const geometry::MovingPose& motion = entry.motion;
+  geometry::Bounds cover = Everywhere();
+  if (motion.TopSpin(seconds) > 0) return cover;
+  const Vec3 normal = motion.pose.DirectionToWorld(entry.collider.shape->FrontOf(0));
+  const Vec3 slope = glm::abs(normal);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (slope[axis] < 0.9) continue;
+    const double middle = glm::dot(motion.pose.position(), normal) / normal[axis];
+    const double half = (motion.TopSpeed(seconds) * seconds + kTouchShareOfCoordinates * kFarthest +
+                         kFarthest * (slope[(axis + 1) % 3] + slope[(axis + 2) % 3])) /
+                        slope[axis];
+    cover.low[axis] = middle - half;
+    cover.high[axis] = middle + half;
+  }
+  return cover;
 }
 
 // Calls `use` with the pose at `time`, which for a fixed collider takes no work.
@@ -91,7 +115,7 @@ void Tidy(const geometry::Sphere& sphere, std::vector<Contact>& contacts) {
 
 }  // namespace
 
-void ColliderIndex::Layer::Build(const std::vector<Entry>& entries, double tick_seconds,
+void ColliderIndex::Layer::Build(std::vector<Entry>& entries, double tick_seconds,
                                  std::size_t least_for_tree) {
   always_tested.clear();
   tree_items.clear();
@@ -100,9 +124,11 @@ void ColliderIndex::Layer::Build(const std::vector<Entry>& entries, double tick_
     // Parts are found by their envelopes, which change within a tick.
     if (!entries[index].is_present || entries[index].part != kNone) continue;
     const std::optional<geometry::Bounds> extent = entries[index].collider.shape->Extent();
+    entries[index].cover = extent ? entries[index].motion.Cover(*extent, tick_seconds)
+                                  : CoverOfPlane(entries[index], tick_seconds);
     if (extent && indices.size() >= least_for_tree) {
       tree_items.push_back(index);
-      boxes.push_back(entries[index].motion.Cover(*extent, tick_seconds));
+      boxes.push_back(entries[index].cover);
     } else {
       always_tested.push_back(index);
     }
@@ -200,6 +226,12 @@ void ColliderIndex::SetEnvelope(std::uint32_t part, double speed, double time) {
     const Entry& entry = entries_[index];
     envelopes_[index] = Envelope(entry.collider, entry.motion.From(time), speed, tick_seconds_ - time);
   });
+}
+
+geometry::Bounds ColliderIndex::CoverOf(std::uint32_t index) const {
+  const Entry& entry = entries_[index];
+  if (!entry.is_present) return {};
+  return entry.part == kNone ? entry.cover : envelopes_[index].Cover().value_or(Everywhere());
 }
 
 bool ColliderIndex::PartMayReach(std::uint32_t part, const Vec3& position, double reach) const {

@@ -71,8 +71,9 @@ class ColliderIndex {
     std::uint32_t next_image = kNone;
     geometry::MovingPose motion;
     Collider collider;
-    Vec3 cell{0};   // The image's shift from the first.
-    Vec3 shift{0};  // Its shift from the collider itself.
+    Vec3 cell{0};            // The image's shift from the first.
+    Vec3 shift{0};           // Its shift from the collider itself.
+    geometry::Bounds cover;  // See CoverOf. It is not set for a part.
   };
 
   struct Piece {
@@ -116,6 +117,10 @@ class ColliderIndex {
   [[nodiscard]] const Vec3& lock() const { return lock_; }
   [[nodiscard]] bool has_driven() const { return !driven_.empty(); }
   [[nodiscard]] std::span<const std::uint32_t> driven() const { return driven_.indices; }
+  [[nodiscard]] std::span<const std::uint32_t> sensors() const { return sensors_.indices; }
+  // For a driven collider or a sensor: a box that holds, through this tick, all of it that a particle can get
+  // to.
+  [[nodiscard]] geometry::Bounds CoverOf(std::uint32_t index) const;
   [[nodiscard]] bool has_sensors() const { return !sensors_.empty(); }
   // An upper bound, for this tick and within `reach` of `position`, on the speed of the colliders that the
   // filter does not leave out.
@@ -188,7 +193,7 @@ class ColliderIndex {
  private:
   // Some of the entries, ready to be searched.
   struct Layer {
-    void Build(const std::vector<Entry>& entries, double tick_seconds, std::size_t least_for_tree);
+    void Build(std::vector<Entry>& entries, double tick_seconds, std::size_t least_for_tree);
     [[nodiscard]] bool empty() const { return indices.empty(); }
 
     template <class Callable>

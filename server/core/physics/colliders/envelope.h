@@ -31,6 +31,11 @@ class Envelope {
                                     : shape_->Measure(0, {local}).gap;
     return distance <= reach + travel_ * LeverNear(position, reach);
   }
+  // A box that the part stays in, unless it has no bounds.
+  [[nodiscard]] std::optional<geometry::Bounds> Cover() const {
+    if (!extent_) return std::nullopt;
+    return turns_ ? geometry::Bounds{pivot_, pivot_}.Padded(arm_) : pose_.ToWorld(*extent_).Padded(travel_);
+  }
   // An upper bound on the part's speed within `reach` of `position`.
   [[nodiscard]] double SpeedNear(const Vec3& position, double reach) const {
     return speed_ * LeverNear(position, reach);

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
+#include <span>
 #include <vector>
 
 #include "server/core/physics/model/types.h"
 
 namespace carom::physics {
+
+using GroupSet = std::bitset<kMaxGroups + 1>;  // The last bit is no group's.
 
 class PairRules {
  public:
@@ -14,11 +18,17 @@ class PairRules {
     const std::size_t index = IndexOf(first, second);
     if (index >= rules_.size()) rules_.resize(index + 1);
     rules_[index] = rule;
-    has_passes_ = has_passes_ || rule.response == Response::kPass;
+    const bool meets = rule.response != Response::kPass;
+    const std::size_t rows = std::size_t{2} + std::max(first, second);
+    if (meets && rows > met_.size()) return;
+    met_.resize(std::max(met_.size(), rows), kAll);
+    met_[first][second] = met_[second][first] = meets;
   }
 
-  // If false, no pair of groups passes through each other.
-  [[nodiscard]] bool has_passes() const { return has_passes_; }
+  // The groups that this one does not pass through.
+  [[nodiscard]] const GroupSet& MetBy(Group group) const { return group < met_.size() ? met_[group] : kAll; }
+  // MetBy for the first groups. If there are any, the last of them meets all.
+  [[nodiscard]] std::span<const GroupSet> met() const { return met_; }
 
   // If false, all rules between this group and lower ones, and those of every higher group, are the default.
   [[nodiscard]] bool Reaches(Group group) const { return IndexOf(group, 0) < rules_.size(); }
@@ -37,6 +47,7 @@ class PairRules {
 
  private:
   static constexpr PairRule kBounce{};
+  static inline const GroupSet kAll = GroupSet().set();
 
   // The rules form a triangular matrix, so that a few groups need only a few rules.
   static std::size_t IndexOf(Group first, Group second) {
@@ -45,7 +56,7 @@ class PairRules {
   }
 
   std::vector<PairRule> rules_;
-  bool has_passes_ = false;
+  std::vector<GroupSet> met_;
 };
 
 // The lower restitution counts, unless one side is a bumper. Of each other coefficient, the higher counts.

@@ -7,12 +7,6 @@
 namespace carom::physics {
 namespace {
 
-bool IsAwake(const BallProxy& proxy) {
-  const TickSegment& segment = proxy.segment;
-  return proxy.mode == ProxyMode::kPiled || segment.end < geometry::kInfinity ||
-         segment.arc.velocity != Vec3{0} || segment.arc.acceleration != Vec3{0};
-}
-
 bool FliesFreely(const Particle& particle, Tick tick) {
   return particle.path.motion == Motion::kFree && particle.segment.ending != SegmentEnding::kUnknown &&
          !particle.IsStuck() && particle.path.tick <= tick;
@@ -88,7 +82,7 @@ bool Proxies::AllowsBallistic() const {
     if (!is_ballistic || proxy.segment.end == 0) LoadUnusual(index, integrator);
     // A ball that has just come to rest counts as awake, since it may overlap another.
     awake =
-        awake || IsAwake(proxy) || (touched[index] != 0 && progress[index].change != PathChange::kSamePath);
+        awake || proxy.IsAwake() || (touched[index] != 0 && progress[index].change != PathChange::kSamePath);
   }
   return awake;
 }

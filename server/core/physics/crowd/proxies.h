@@ -43,6 +43,10 @@ struct alignas(2 * kCacheLine) BallProxy {
 
   [[nodiscard]] geometry::Arc At(double time) const { return segment.arc.From(time - segment.start); }
   [[nodiscard]] bool IsInPile() const { return mode == ProxyMode::kPiled || mode == ProxyMode::kAsleep; }
+  [[nodiscard]] bool IsAwake() const {
+    return mode == ProxyMode::kPiled || segment.end < geometry::kInfinity ||
+           segment.arc.velocity != Vec3{0} || segment.arc.acceleration != Vec3{0};
+  }
   [[nodiscard]] bool IsSwept() const { return mode <= ProxyMode::kJoining; }
 };
 

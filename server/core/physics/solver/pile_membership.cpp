@@ -94,6 +94,7 @@ void PileMembership::WakePilesOf(std::span<const ProxyIndex> sleepers, double ti
   for (const ProxyIndex proxy : sleepers) islands.push_back(proxies_.Read(proxy).island());
   std::ranges::sort(islands);
   CAROM_ASSERT(islands.front() != ParticleId{});
+  std::ranges::unique_copy(islands, std::back_inserter(woken_));
   for (ProxyIndex proxy = 0; proxy < proxies_.size(); ++proxy) {
     if (proxies_[proxy].mode != ProxyMode::kAsleep) continue;
     if (!std::ranges::binary_search(islands, proxies_.Read(proxy).island())) continue;

@@ -29,6 +29,8 @@ class PileMembership {
   void Finish(double end);
   // Wakes the piles of these sleeping proxies and those that parts have disturbed, as of `time`.
   void WakePilesOf(std::span<const ProxyIndex> sleepers, double time);
+  // The islands that have been woken since the last call.
+  [[nodiscard]] std::vector<ParticleId> TakeWoken() { return std::exchange(woken_, {}); }
 
  private:
   [[nodiscard]] bool WillMeet(ProxyPair pair, double seconds) const;
@@ -58,6 +60,7 @@ class PileMembership {
   PileSolver& solver_;
   Parts& parts_;
   ScratchVector<IslandState> states_;
+  std::vector<ParticleId> woken_;
   double start_ = 0;
   double end_ = 0;
 };

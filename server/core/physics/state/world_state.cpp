@@ -14,7 +14,8 @@ namespace {
 // A lifetime that is a whole number of ticks but for rounding does not get one more.
 constexpr double kLifetimeRoundingTicks = 1e-6;
 
-constexpr std::size_t kRunSize = 4096;
+constexpr std::size_t kRunSize = 2048;
+constexpr std::size_t kWatchedAhead = 8;
 
 void Launch(Particle& particle, const Flight& flight, Tick tick, const Vec3& position,
             const Vec3& wanted_velocity) {
@@ -39,7 +40,7 @@ ParticleId WorldState::Spawn(const ParticleSpec& spec) {
   }
   Particle particle{.id = id, .body = Stored(spec.body, traits), .spin = spec.state.spin};
   Launch(particle, flight, tick, spec.state.position, spec.state.velocity);
-  particles.Add(std::move(particle));
+  collider_watch.Note(particles.Add(std::move(particle)));
   return id;
 }
 
@@ -71,7 +72,7 @@ void WorldState::Relaunch(Slot slot, const Vec3& position, const Vec3& velocity)
   }
   Launch(particle, flight, tick, position, velocity);
   particles.SetDue(slot, tick);
-  particles.MarkChanged(slot);
+  NoteNewPath(slot);
 }
 
 void WorldState::Replan(Slot slot, const Flight& flown) {
@@ -90,7 +91,7 @@ void WorldState::Replan(Slot slot, const Flight& flown) {
     particle.segment.stuck_to = stuck_to;
   }
   particles.SetDue(slot, tick);
-  particles.MarkChanged(slot);
+  NoteNewPath(slot);
 }
 
 bool WorldState::StaysStuck(const Particle& particle) const {
@@ -122,6 +123,7 @@ void WorldState::ForgetStaleColliders(Particle& particle) {
 
 void WorldState::RebuildColliderIndex() {
   collider_index = ColliderIndex(colliders, rules, flight.space());
+  collider_watch = {};
   for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
     if (!particles.IsOccupied(slot)) continue;
     Particle& particle = particles[slot];
@@ -150,16 +152,17 @@ void WorldState::WakeIslands() {
 void WorldState::MarkNearbyParticlesDue() {
   const auto is_near = [&](const Particle& particle) {
     const geometry::Arc arc = flight.ArcAt(particle.path, tick);
-    const double reach =
-        particle.body.radius + arc.Travel(flight.tick_seconds()) + collider_index.ToleranceAt(arc.position);
+    const double reach = particle.body.radius + arc.Travel(flight.tick_seconds()) +
+                         2 * collider_index.ToleranceAt(arc.position);
     const bool still = IsStill(particle.path.motion);
     bool near = particle.IsStuck() &&
                 collider_index[collider_index.IndexOf(particle.segment.stuck_to)].motion.IsMoving();
     const auto consider = [&](std::uint32_t index) {
       const ColliderIndex::Entry& entry = collider_index[index];
-      near = near ||
-             ((!still || entry.motion.IsMoving()) &&
-              rules.AgainstCollider(particle.body.group, entry.collider.group).response != Response::kPass);
+      if (near || (still && !entry.motion.IsMoving()) || collider_index.Passes({particle.body}, entry))
+        return;
+      const geometry::Bounds cover = collider_index.CoverOf(index);
+      near = glm::distance(arc.position, glm::clamp(arc.position, cover.low, cover.high)) <= reach;
     };
     collider_index.DrivenNear(arc.position, reach, [&](std::uint32_t index) {
       const bool was_near = near;
@@ -177,13 +180,23 @@ void WorldState::MarkNearbyParticlesDue() {
     return std::pair{near, false};
   };
 
-  std::vector<std::vector<Slot>> to_replan(RunCount(particles.slot_count(), kRunSize));
-  InRuns(particles.slot_count(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
-    for (auto slot = static_cast<Slot>(first); slot < last; ++slot) {
+  const std::span<const Slot> watched =
+      collider_watch.Begin(collider_index, flight, tick, particles.slot_count());
+  std::vector<std::vector<Slot>> to_replan(RunCount(watched.size(), kRunSize));
+  InRuns(watched.size(), kRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
+    for (std::size_t next = first; next < last; ++next) {
+      if (next + kWatchedAhead < last) particles.Prefetch(watched[next + kWatchedAhead]);
+      const Slot slot = watched[next];
+      // A piled particle has a new path in every tick.
       if (!particles.IsOccupied(slot) || particles.Read(slot).path.motion == Motion::kPiled) continue;
       // A sensor only has to see the particle go by; a driven collider may change its path.
       const auto [near, driven] = is_near(particles.Read(slot));
-      if (near) particles.SetDue(slot, tick);
+      if (near) {
+        particles.SetDue(slot, tick);
+        collider_watch.Note(slot);
+      } else {
+        collider_watch.PutOff(slot, particles.Read(slot), collider_index, flight);
+      }
       if (driven) to_replan[run].push_back(slot);
     }
   });
@@ -203,7 +216,7 @@ void WorldState::WrapParticles() {
     const Vec3 position = flight.ArcAt(particles.Read(slot).path, tick).position;
     if (space.PeriodsFromOrigin(position) <= 0.5) continue;
     particles[slot].Wrap(space.Excess(position));
-    particles.MarkChanged(slot);
+    NoteNewPath(slot);
   }
 }
 
@@ -247,18 +260,17 @@ bool WorldState::IsIdle(ColliderId id) const {
 
 GroupSet WorldState::CollidingGroups() const {
   if (particles.size() < 2 && collider_index.parts().empty()) return {};
-  std::vector<Group> present;
+  GroupSet present;
   for (Group group = 0; group < kMaxGroups; ++group) {
-    if (particles.CountIn(group) > 0) present.push_back(group);
+    if (particles.CountIn(group) > 0) present.set(group);
   }
   GroupSet colliding;
-  for (const Group group : present) {
-    colliding[group] = std::ranges::any_of(present,
-                                           [&](Group other) {
-                                             return (other != group || particles.CountIn(group) > 1) &&
-                                                    rules.Between(group, other).response != Response::kPass;
-                                           }) ||
-                       std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
+  for (Group group = 0, left = present.count(); left > 0; ++group) {
+    if (!present[group]) continue;
+    --left;
+    GroupSet met = present & rules.MetBy(group);
+    if (particles.CountIn(group) == 1) met.reset(group);
+    colliding[group] = met.any() || std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
                          return rules.AgainstCollider(group, collider_index[part].collider.group).response !=
                                 Response::kPass;
                        });

@@ -1,13 +1,13 @@
 // Everything that a world is, and the changes that both commands and the tick make to it.
 #pragma once
 
-#include <bitset>
 #include <map>
 #include <set>
 
 #include "server/core/physics/colliders/collider_index.h"
 #include "server/core/physics/colliders/collider_set.h"
 #include "server/core/physics/colliders/pair_rules.h"
+#include "server/core/physics/state/collider_watch.h"
 #include "server/core/physics/storage/particle_store.h"
 
 namespace carom::physics {
@@ -18,8 +18,6 @@ struct PlacedEmitter {
   std::uint64_t emitted = 0;  // Including any for which there was no room.
   std::uint64_t random_state = 0;
 };
-
-using GroupSet = std::bitset<kMaxGroups + 1>;  // The last bit stands for an empty slot, and is never set.
 
 struct WorldState {
   // Among the islands to wake, this one stands for all.
@@ -34,6 +32,11 @@ struct WorldState {
   void Relaunch(Slot slot, const Vec3& position, const Vec3& velocity);
   // Keeps the motion, which `flown` describes, but forgets what was known to lie ahead.
   void Replan(Slot slot, const Flight& flown);
+
+  void NoteNewPath(Slot slot) {
+    particles.MarkChanged(slot);
+    collider_watch.Note(slot);
+  }
 
   // RebuildColliderIndex and WakeIslands are done once a tick, however many commands called for them.
   void RebuildColliderIndex();
@@ -71,6 +74,7 @@ struct WorldState {
   std::set<ColliderId> disturbed;  // Replaced or removed since the collider index was built.
   bool collider_index_is_stale = false;
   ColliderIndex collider_index;
+  ColliderWatch collider_watch;
   std::uint64_t motion_revision = 0;
   std::uint64_t body_revision = 0;
 

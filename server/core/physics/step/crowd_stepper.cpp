@@ -22,7 +22,8 @@ constexpr int kShortWindowsBeforeGrowth = 4;
 
 }  // namespace
 
-void CrowdStepper::Begin(std::span<const Slot> slots, std::span<const Slot> due) {
+void CrowdStepper::Begin(std::span<const Slot> due) {
+  const std::span<const Slot> slots = selection_.slots();
   CAROM_ASSERT(stage_ == Stage::kDone && std::ranges::is_sorted(slots) && std::ranges::includes(slots, due));
   proxies_.may_pile = false;
   proxies_.list.resize(slots.size());
@@ -63,6 +64,7 @@ bool CrowdStepper::Continue(const std::function<bool()>& should_yield) {
     } else {
       WriteBackAll();
     }
+    if (selection_.is_lacking()) break;
     if (stage_ < Stage::kWritingBack && should_yield && should_yield()) return false;
   }
   return true;
@@ -83,6 +85,8 @@ void CrowdStepper::OpenWindow() {
     solver_.BeginEmpty(end_);
   } else {
     membership_.AddTouching(now_, end_);
+    if (const auto woken = membership_.TakeWoken(); !selection_.has_all()) selection_.RequireIslands(woken);
+    if (selection_.is_lacking()) return;
     solver_.Begin(broad_phase_, now_, end_);
     scheduler_.PredictImpacts(broad_phase_, now_, end_);
   }
@@ -131,9 +135,24 @@ void CrowdStepper::CloseWindow() {
     window_ = std::min(2 * window_, proxies_.context.tick_seconds());
     short_windows_ = 0;
   }
+  RequireWhatWasReached();
   const bool has_time_left = now_ < proxies_.context.tick_seconds();
   if (has_time_left && MustEndTickEarly()) FreezeUntilNextTick();
   stage_ = has_time_left && !MustEndTickEarly() ? Stage::kOpening : Stage::kWritingBack;
+}
+
+void CrowdStepper::RequireWhatWasReached() {
+  const std::vector<ParticleId> woken = membership_.TakeWoken();
+  if (selection_.has_all()) return;
+  // A ball that is carried has left its reach, and the budget is that of the whole crowd.
+  if (MustEndTickEarly()) return selection_.RequireAll();
+  selection_.RequireIslands(woken);
+  selection_.RequireAroundParts();
+  for (ProxyIndex index = 0; index < proxies_.size(); ++index) {
+    if (proxies_[index].IsAwake() || proxies_[index].version > 1)
+      selection_.Require(broad_phase_.BoundOf(index).Within(Closeness::kReach));
+  }
+  for (const auto& [index, reach] : neighbours_.widened()) selection_.Require(reach);
 }
 
 // Whether the whole crowd must wait for the next tick: its budget is spent, or a collider has carried one

@@ -11,14 +11,17 @@
 
 #include "server/core/physics/impacts/impact_scheduler.h"
 #include "server/core/physics/solver/pile_membership.h"
+#include "server/core/physics/step/crowd_selection.h"
 
 namespace carom::physics {
 
 class CrowdStepper {
  public:
   // The context must hold the current tick whenever a method is called.
-  CrowdStepper(const TickContext& context, ParticleStore& particles, Parts& parts, double& pile_substep)
+  CrowdStepper(const TickContext& context, ParticleStore& particles, Parts& parts, double& pile_substep,
+               CrowdSelection& selection)
       : parts_(parts),
+        selection_(selection),
         proxies_(context, particles),
         broad_phase_(proxies_),
         neighbours_(proxies_, broad_phase_),
@@ -28,9 +31,10 @@ class CrowdStepper {
         boundary_(proxies_, broad_phase_, neighbours_, integrator_, solver_),
         scheduler_(proxies_, neighbours_, boundary_, solver_, parts, integrator_, report_) {}
 
-  // Takes the slots of the whole crowd, and those of them that are due, each in ascending order.
-  void Begin(std::span<const Slot> slots, std::span<const Slot> due);
-  // Returns false if it yielded before the end of the tick.
+  // Takes those of the selected slots that are due, in ascending order.
+  void Begin(std::span<const Slot> due);
+  // Returns false if it yielded before the end of the tick. If the selection turns out to be lacking, it
+  // stops there, and must not be used again.
   [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
   // Calls commit(slot, change) for each particle that has changed. Returns false if all are sure to be at
   // rest.
@@ -50,12 +54,14 @@ class CrowdStepper {
   [[nodiscard]] bool Collide(const std::function<bool()>& should_yield);
   void Solve();
   void CloseWindow();
+  void RequireWhatWasReached();
   [[nodiscard]] bool MustEndTickEarly() const;
   void FreezeUntilNextTick();
   void WriteBackAll();
   void WriteBack(ProxyIndex index, SweptIntegrator& integrator, Report& report);
 
   Parts& parts_;
+  CrowdSelection& selection_;
   Proxies proxies_;
   BroadPhase broad_phase_;
   Neighbours neighbours_;

@@ -64,37 +64,52 @@ void StepPipeline::Begin(std::span<const EventFilter> filters) {
 void StepPipeline::BeginCrowd() {
   const ParticleStore& particles = world_.particles;
   const GroupSet colliding = world_.CollidingGroups();
-  if (std::exchange(colliding_, colliding) != colliding) crowd_is_awake_ = true;
+  if (std::exchange(colliding_, colliding) != colliding) {
+    ForgetCrowd();
+    crowd_is_awake_ = true;
+  }
   crowd_takes_part_ = false;
   if (colliding.none()) return;
-  const auto is_colliding = [&](Slot slot) { return colliding[particles.GroupOf(slot)]; };
+  if (!selection_) selection_ = std::make_unique<CrowdSelection>(world_, parts_, colliding);
   crowd_due_.clear();
-  std::ranges::copy_if(due_, std::back_inserter(crowd_due_), is_colliding);
-  if (std::erase_if(due_, is_colliding) == 0 && !crowd_is_awake_ && !parts_.IsAnyMoving()) return;
-  // The list changes only when the groups do, or a particle comes, goes or changes.
-  const SlotListKey key{colliding, world_.next_particle_id, particles.size(), world_.body_revision};
-  if (std::exchange(slot_list_key_, key) != key) {
-    crowd_slots_.clear();
-    for (Slot slot = 0; slot < particles.slot_count(); ++slot) {
-      if (is_colliding(slot)) crowd_slots_.push_back(slot);
-    }
-  }
+  std::ranges::copy_if(due_, std::back_inserter(crowd_due_),
+                       [&](Slot slot) { return colliding[particles.GroupOf(slot)]; });
+  if (crowd_due_.empty() && !crowd_is_awake_ && !parts_.IsAnyMoving()) return;
+  for (const Slot slot : crowd_due_) selection_->Note(slot);
+  selection_->Choose();
+  // A dormant particle that is left out may still expire, or have a sensor pass it.
+  const auto is_left_out = [&](Slot slot) {
+    return !selection_->has_all() && !std::ranges::binary_search(selection_->slots(), slot);
+  };
+  std::erase_if(crowd_due_, is_left_out);
+  std::erase_if(due_, [&](Slot slot) { return colliding[particles.GroupOf(slot)] && !is_left_out(slot); });
   crowd_takes_part_ = true;
   if (!crowd_)
-    crowd_ = std::make_unique<CrowdStepper>(context_, world_.particles, parts_, world_.pile_substep);
-  crowd_->Begin(crowd_slots_, crowd_due_);
+    crowd_ =
+        std::make_unique<CrowdStepper>(context_, world_.particles, parts_, world_.pile_substep, *selection_);
+  crowd_->Begin(crowd_due_);
 }
 
-bool StepPipeline::Continue(const std::function<bool()>& should_yield) {
+void StepPipeline::ForgetCrowd() {
+  crowd_.reset();
+  selection_.reset();
+}
+
+StepPipeline::Outcome StepPipeline::Continue(const std::function<bool()>& should_yield) {
+  // The crowd goes first, since it may take the tick back.
+  if (crowd_takes_part_ && !crowd_->Continue(should_yield)) return Outcome::kYielded;
+  if (crowd_takes_part_ && selection_->is_lacking()) {
+    crowd_.reset();
+    selection_->Widen();
+    return Outcome::kMustRestart;
+  }
   const auto all_moved = [&] {
     return std::ranges::all_of(runs_, [](const DueRun& run) { return run.next == run.end; });
   };
-  if (!all_moved()) {
-    yielding_ = false;
-    InParallel(runs_.size(), [&](std::size_t index) { Integrate(runs_[index], should_yield); });
-    if (!all_moved()) return false;
-  }
-  return !crowd_takes_part_ || crowd_->Continue(should_yield);
+  if (all_moved()) return Outcome::kComplete;
+  yielding_ = false;
+  InParallel(runs_.size(), [&](std::size_t index) { Integrate(runs_[index], should_yield); });
+  return all_moved() ? Outcome::kComplete : Outcome::kYielded;
 }
 
 [[gnu::flatten]] void StepPipeline::Integrate(DueRun& run, const std::function<bool()>& should_yield) {
@@ -133,7 +148,7 @@ bool StepPipeline::Continue(const std::function<bool()>& should_yield) {
 
 void StepPipeline::Commit(Slot slot, PathChange change) {
   if (change == PathChange::kRemoved) world_.Remove(slot);
-  if (change == PathChange::kNewPath) world_.particles.MarkChanged(slot);
+  if (change == PathChange::kNewPath) world_.NoteNewPath(slot);
 }
 
 void StepPipeline::Finish(TickEvents& events) {
@@ -151,10 +166,13 @@ void StepPipeline::Finish(TickEvents& events) {
     world_.particles.ReleaseUndoLog();
   }
   if (crowd_takes_part_) {
-    crowd_is_awake_ = crowd_->Finish(report, [&](Slot slot, PathChange change) { Commit(slot, change); });
+    crowd_is_awake_ = crowd_->Finish(report, [&](Slot slot, PathChange change) {
+      Commit(slot, change);
+      selection_->Note(slot);
+    });
     ticks_without_crowd_ = 0;
   } else if (++ticks_without_crowd_ == kTicksToKeepCrowd) {
-    crowd_.reset();
+    ForgetCrowd();
   }
 
   if (parts_.Finish(world_.colliders, world_.tick + 1)) ++world_.motion_revision;
@@ -182,10 +200,8 @@ void StepPipeline::Release() {
   due_ = std::vector<Slot>();
   changes_ = ScratchVector<PathChange>();
   runs_ = ScratchVector<DueRun>();
-  crowd_.reset();
+  ForgetCrowd();
   crowd_is_awake_ = true;
-  // A tick that is given up may have listed particles that it emitted.
-  slot_list_key_ = {};
   world_.particles.ReleaseUndoLog();
 }
 

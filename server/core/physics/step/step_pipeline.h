@@ -8,7 +8,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "server/core/physics/parts/parts.h"
@@ -28,6 +27,10 @@ class StepPipeline {
   [[nodiscard]] std::uint32_t digest() const { return digest_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
   [[nodiscard]] bool had_crowd() const { return crowd_takes_part_; }
+  // How many particles the tick that has begun works on.
+  [[nodiscard]] std::size_t particle_count() const {
+    return due_.size() + (crowd_takes_part_ ? selection_->slots().size() : 0);
+  }
   // Whether the tick that has begun moves no particle.
   [[nodiscard]] bool is_idle() const { return due_.empty() && !crowd_takes_part_; }
 
@@ -36,8 +39,10 @@ class StepPipeline {
   // Brings the colliders up to date, emits, wakes piles, and finds the particles that are due.
   void Begin(std::span<const EventFilter> filters);
 
-  // Returns false if it yielded with particles still to move.
-  [[nodiscard]] bool Continue(const std::function<bool()>& should_yield);
+  // After kMustRestart, the caller takes back the tick's changes, and begins it again.
+  enum class Outcome : std::uint8_t { kComplete, kYielded, kMustRestart };
+  [[nodiscard]] Outcome Continue(const std::function<bool()>& should_yield);
+  [[nodiscard]] std::span<const EventFilter> filters() const { return context_.event_quotas.filters(); }
 
   // Removes the particles that have left, marks those that changed, and hands over what happened.
   void Finish(TickEvents& events);
@@ -54,6 +59,7 @@ class StepPipeline {
   };
 
   void BeginCrowd();
+  void ForgetCrowd();
   void Integrate(DueRun& run, const std::function<bool()>& should_yield);
   void Commit(Slot slot, PathChange change);
 
@@ -68,12 +74,11 @@ class StepPipeline {
   ScratchVector<DueRun> runs_;
   std::atomic<bool> yielding_ = false;
 
-  std::unique_ptr<CrowdStepper> crowd_;  // Null until it is needed, and again after a long sleep.
+  // Both are null until they are needed, and again after a long sleep.
+  std::unique_ptr<CrowdSelection> selection_;
+  std::unique_ptr<CrowdStepper> crowd_;
   Tick ticks_without_crowd_ = 0;
   bool crowd_takes_part_ = false;  // In this tick.
-  std::vector<Slot> crowd_slots_;
-  using SlotListKey = std::tuple<GroupSet, std::uint64_t, std::size_t, std::uint64_t>;
-  SlotListKey slot_list_key_;  // What `crowd_slots_` was listed for.
   std::vector<Slot> crowd_due_;
   // True when in doubt: a crowd that is all at rest finds that out, and does nothing.
   bool crowd_is_awake_ = true;

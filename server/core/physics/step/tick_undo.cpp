@@ -38,6 +38,7 @@ void TickUndo::Toggle() {
 void TickUndo::Discard() {
   if (!is_hidden_) Toggle();
   is_hidden_ = false;
+  world_.collider_watch.Rewind(world_.tick);
   world_.particles.DiscardChanges(ParticleId{world_.next_particle_id});
 }
 

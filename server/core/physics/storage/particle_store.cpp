@@ -35,14 +35,16 @@ std::shared_ptr<ParticleStore::Page> NewPage(const ParticleStore::Pages& pages) 
 
 }  // namespace
 
-void ParticleStore::Add(Particle particle) {
+Slot ParticleStore::Add(Particle particle) {
   const Tick due = particle.path.tick;
-  Put(free_slots_.empty() ? Grow() : free_slots_.back(), std::move(particle), due);
+  const Slot added = free_slots_.empty() ? Grow() : free_slots_.back();
+  Put(added, std::move(particle), due);
   if (!free_slots_.empty()) {
     if (undo_log_.is_open()) reused_slots_.push_back(free_slots_.back());
     free_slots_.pop_back();
   }
   ids_.Compact(size_, [&](Slot slot, ParticleId id) { return Read(slot).id == id; });
+  return added;
 }
 
 void ParticleStore::Append(Particle particle, Tick due) {

@@ -27,7 +27,7 @@ class ParticleStore {
 
   // The particle's id must be the highest yet. It is due at the tick where its path starts. Add and Append
   // both keep a copy of the particle's traits.
-  void Add(Particle particle);
+  Slot Add(Particle particle);
   // For restoring a store: adds a slot at the end, which may be empty.
   void Append(Particle particle, Tick due);
   // Must follow the last Append. Takes the empty slots, of which the last is used first.
