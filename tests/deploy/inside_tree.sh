@@ -7,6 +7,7 @@ cd "$(dirname "$0")/../.."
 
 # Without a display, ./run prints the classic scene's figures until it is stopped.
 : >run.log
+# shellcheck disable=SC2094 # Both only append.
 ./run >>run.log 2> >(tee -a run.log >&2) &
 until grep -q 'tick [1-9]' run.log; do
   kill -0 $! 2>/dev/null

@@ -1,5 +1,6 @@
 """Trajectory files, read back with ASE and VTK, and pictures."""
 
+import gc
 import os
 import resource
 import signal
@@ -258,6 +259,8 @@ def test_memory_does_not_grow_with_the_run(server, tmp_path):
     for ticks in (200, 2000):
         tracemalloc.start()
         run = s.run(ticks, output=tmp_path / "run.xyz")
+        # This also empties the lists in which Python keeps freed tuples.
+        gc.collect()
         peaks.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
     assert (len(run.ticks), run.samples) == (2001, []) and peaks[1] < peaks[0] + 20_000
