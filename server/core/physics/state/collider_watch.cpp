@@ -33,6 +33,11 @@ std::span<const Slot> ColliderWatch::Begin(const ColliderIndex& colliders, const
     next_looks_.clear();
   } else {
     next_looks_.resize(slot_count, static_cast<std::uint16_t>(tick));
+    // Those that were looked at in the last tick, and are again now, are mostly in a zone.
+    if (is_known)
+      looks_since_fit_ += std::ranges::count_if(looked_at_, [&](Slot slot) {
+        return slot < slot_count && next_looks_[slot] == static_cast<std::uint16_t>(tick);
+      });
     const bool must_fit = !is_known || looks_since_fit_ > kLooksBeforeFit * slot_count;
     if (must_fit) FitZones(colliders);
     looks_at_all = must_fit || !AreInZones(colliders);
@@ -43,7 +48,6 @@ std::span<const Slot> ColliderWatch::Begin(const ColliderIndex& colliders, const
     std::iota(looked_at_.begin(), looked_at_.end(), Slot{0});
   } else {
     FindEqual(next_looks_, 0, static_cast<std::uint16_t>(tick), looked_at_);
-    looks_since_fit_ += looked_at_.size();
     if (looked_at_.capacity() > slot_count / 2 && looked_at_.size() < slot_count / 8)
       looked_at_.shrink_to_fit();
   }
