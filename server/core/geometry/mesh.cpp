@@ -58,7 +58,8 @@ class MeshSweep {
 
   void Finish() {
     for (auto [time, piece] : std::span(waiting_).first(std::exchange(count_, 0))) {
-      if (time <= hit_.limit() && triangles_[piece].SweepFace(sphere_, time, piece, hit_))
+      if (time <= hit_.limit() && !IsUnderfoot(piece) &&
+          triangles_[piece].SweepFace(sphere_, time, piece, hit_))
         triangles_[piece].SweepRim(sphere_, time, piece, hit_);
     }
   }
@@ -68,6 +69,15 @@ class MeshSweep {
     double time;
     std::uint32_t piece;
   };
+
+  // A sphere that slides up to the edge of its face only grazes what lies beyond, which takes a sweep many
+  // steps to find out.
+  [[nodiscard]] bool IsUnderfoot(std::uint32_t piece) const {
+    return hit_.Rides([&](const RiddenPatch& floor) {
+      return floor.is_flat && piece != floor.piece &&
+             triangles_[piece].IsBelow(triangles_[floor.piece], sphere_.arc.position, sphere_.tolerance / 4);
+    });
+  }
 
   const Triangle* triangles_;
   const MovingSphere& sphere_;

@@ -73,12 +73,13 @@ struct MovingSphere {
   [[nodiscard]] Sphere At(double time) const { return {arc.PositionAt(time), radius, tolerance}; }
 };
 
-// A smooth patch that a sphere slides on. The slide keeps to the surface by itself, so a sweep leaves out the
-// patches around this one.
+// A piece that a sphere slides on. The slide keeps to the surface by itself, so a sweep leaves out the
+// patches around a smooth one, and may leave out what does not rise above a flat one.
 struct RiddenPatch {
   std::uint32_t owner = 0;
   std::uint32_t piece = 0;
   bool is_behind = false;
+  bool is_flat = false;  // If so, `is_behind` means nothing.
 };
 
 // Collects the earliest hit of a sweep over any number of shapes.

@@ -94,6 +94,7 @@ class SmoothMesh final : public Shape {
   // Whether the piece is more of the ground that the sphere slides on, rather than a bump or a ceiling.
   [[nodiscard]] bool Continues(const RiddenPatch& ridden, std::uint32_t piece, const MovingSphere& sphere,
                                double travel) const {
+    if (ridden.is_flat) return false;
     if (piece == ridden.piece) return true;
     if (faces_[piece].region != faces_[ridden.piece].region) return false;
     const Vec3 up = ridden.is_behind ? -FrontOf(ridden.piece) : FrontOf(ridden.piece);

@@ -94,6 +94,13 @@ bool Triangle::MayBeWithin(const Vec3& point, double range) const {
   return true;
 }
 
+bool Triangle::IsBelow(const Triangle& floor, const Vec3& point, double margin) const {
+  const auto height = [&](const Vec3& place) { return glm::dot(place - floor.corners_[0], floor.normal_); };
+  const double side = std::copysign(1.0, height(point));
+  return std::max({side * height(corners_[0]), side * height(corners_[1]), side * height(corners_[2])}) <=
+         margin;
+}
+
 Touch Triangle::MeasureFace(const Sphere& sphere) const {
   const double height = glm::dot(sphere.centre - corners_[0], normal_);
   return {.gap = std::abs(height) - sphere.radius, .normal = height < 0 ? -normal_ : normal_};

@@ -24,6 +24,9 @@ class alignas(32) Triangle {
   // False only if the point is further than `range` from it.
   [[nodiscard]] bool MayBeWithin(const Vec3& point, double range) const;
 
+  // Whether none of it rises by more than `margin` out of the plane of `floor`, on the side of `point`.
+  [[nodiscard]] bool IsBelow(const Triangle& floor, const Vec3& point, double margin) const;
+
   // Measure and TimeOnFace are those of Shape, for one piece.
   [[nodiscard]] Touch Measure(const Sphere& sphere) const;
   [[nodiscard]] double TimeOnFace(const MovingSphere& sphere) const;

@@ -248,7 +248,7 @@ class ParticleCheck {
       return false;
     if (!Within(path.arc.PositionAt(flown), 1e3 * kMaxCoordinate) && !(snapshot_.environment.drag > 0))
       return false;
-    if (segment.ending != SegmentEnding::kSingleHit || snapshot_.collider_index_is_stale) return true;
+    if (!segment.NamesPiece() || snapshot_.collider_index_is_stale) return true;
     return segment.collider < by_index_.size() &&
            segment.piece < by_index_[segment.collider]->collider.shape->PieceCount();
   }

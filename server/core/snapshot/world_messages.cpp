@@ -21,7 +21,8 @@ constexpr std::array kMotions{physics::Motion::kFree,       physics::Motion::kSl
                               physics::Motion::kResting,    physics::Motion::kStuck,
                               physics::Motion::kIntegrated, physics::Motion::kPiled};
 constexpr std::array kEndings{physics::SegmentEnding::kUnknown, physics::SegmentEnding::kClear,
-                              physics::SegmentEnding::kCoasted, physics::SegmentEnding::kSingleHit};
+                              physics::SegmentEnding::kCoasted, physics::SegmentEnding::kSingleHit,
+                              physics::SegmentEnding::kRolling};
 
 template <typename Stored>
 Stored NumberOf(const auto& table, auto value) {
@@ -130,6 +131,7 @@ void Store(const physics::ParticleSnapshot& particle, stored::Particle& message)
   message.set_ending(NumberOf<stored::Particle::Ending>(kEndings, segment.ending));
   message.set_hit_collider(segment.collider);
   message.set_hit_piece(segment.piece);
+  message.set_clear_ticks(segment.clear_ticks);
   message.set_stuck_to(static_cast<std::uint32_t>(segment.stuck_to));
   if (extras) StoreExtras(*extras, *message.mutable_ties());
 }
@@ -137,6 +139,7 @@ void Store(const physics::ParticleSnapshot& particle, stored::Particle& message)
 physics::ParticleSnapshot Load(const stored::Particle& message) {
   if (message.id() == 0) return {};
   Checker().Count("group", message.group(), 0, physics::kMaxGroups - 1);
+  Checker().Count("clear_ticks", message.clear_ticks(), 0, UINT8_MAX);
   const auto [position, velocity, acceleration] = LoadVectors<3>(message.arc(), "arc");
   return {
       .id = ParticleId{message.id()},
@@ -148,7 +151,8 @@ physics::ParticleSnapshot Load(const stored::Particle& message) {
                   .collider = message.hit_collider(),
                   .piece = message.hit_piece(),
                   .stuck_to = ColliderId{message.stuck_to()},
-                  .ending = ValueOf(kEndings, message.ending(), "ending")},
+                  .ending = ValueOf(kEndings, message.ending(), "ending"),
+                  .clear_ticks = static_cast<std::uint8_t>(message.clear_ticks())},
       .body = {.radius = message.radius(),
                .mass = message.mass(),
                .material = {message.restitution(), message.friction(), message.rolling_resistance(),

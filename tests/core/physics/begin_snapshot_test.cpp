@@ -14,7 +14,8 @@ auto Fields(const ParticleSnapshot& particle) {
   const auto& [id, path, segment, body, expiry, spin, extras] = particle;
   return std::tuple(id, path.arc.position, path.arc.velocity, path.arc.acceleration, path.tick, path.offset,
                     path.motion, segment.duration, segment.collider, segment.piece, segment.stuck_to,
-                    segment.ending, body.radius, body.group, expiry, spin, static_cast<bool>(extras));
+                    segment.ending, segment.clear_ticks, body.radius, body.group, expiry, spin,
+                    static_cast<bool>(extras));
 }
 
 bool AreEqual(const ParticleExtras& a, const ParticleExtras& b) {

@@ -55,6 +55,39 @@ TEST(Friction, BallRollsOverSeamsWithoutABump) {
   EXPECT_TRUE(Near(world.StateOf(0).position, {2, 0.02, 1}));
 }
 
+TEST(Friction, RollAcrossASlopeIsAParabolaWithItsSpinAndForceRightInEveryTick) {
+  const Vec3 acceleration{5.0 / 7 * kG * std::sin(0.2), 0, 0};
+  ParticleSpec ball = Roller({0, 0.05, 0}, {-1, 0, 0.5}, 0.05, {.friction = 0.5});
+  ball.body.mass = 3;
+  World world = MakeWorld(Tilted(0.2), {Floor()}, {ball});
+  while (world.tick() < 400) {
+    world.Step();
+    const geometry::Arc arc = geometry::Arc{ball.state.position, ball.state.velocity, acceleration}.From(
+        static_cast<double>(world.tick()) * kTick);
+    ASSERT_TRUE(Near(world.StateOf(0).position, arc.position));
+    ASSERT_TRUE(Near(world.StateOf(0).spin, glm::cross(Vec3{0, 1, 0}, arc.velocity) / 0.05));
+    ASSERT_TRUE(
+        Near(world.MeasureForces().on_colliders.at(0).force, 3.0 * (Tilted(0.2).gravity - acceleration)));
+  }
+}
+
+TEST(Friction, SteadyRollEndsOnTimeAtAnEdgeAWallOrAWallThatComes) {
+  const ParticleSpec ball = Roller({0, 0.05, 0}, {1, 0, 0}, 0.05, {.friction = 0.5});
+  World table = MakeWorld(kEarth, {Block({2.004, 1, 1}, {0, -1, 0})}, {ball});
+  Play(table, 2.5);
+  // A face bears a ball until its foot is a nanometre past the edge.
+  const double fall = 0.496 - 1e-9;
+  EXPECT_TRUE(Near(table.StateOf(0).position, {2.5, 0.05 - kG * fall * fall / 2, 0}));
+
+  for (const double speed : {0.0, 2.0}) {
+    World world =
+        MakeWorld(kEarth, {Floor(), Moving(Block({1, 1, 1}, {3.054, 0, 0}), {-speed, 0, 0})}, {ball});
+    const std::vector<Event> events = Play(world, 2.1);
+    ASSERT_FALSE(events.empty());
+    EXPECT_NEAR(events.front().time, 2.004 / (1 + speed), 1e-9);
+  }
+}
+
 TEST(Friction, BallRollsInAGroove) {
   // On two walls at 45 degrees it turns sqrt(2) times as fast, so its spin takes twice the energy.
   World world = MakeWorld(Tilted(0.1), {Wall({0, 1, 1}), Wall({0, 1, -1})},

@@ -62,6 +62,23 @@ std::uint64_t OneTickDigest() {
   return world.tick_digest();
 }
 
+// A few balls roll into a field of dormant ones in many groups, which a paddle comes to as well.
+std::uint64_t Lawn() {
+  constexpr Material kTurf{.restitution = 0.5, .friction = 0.4, .rolling_resistance = 0.03};
+  World world = MakeCrowd(
+      kEarth, {Place(TiledFloor(-3, 6, 9).Shape()), Moving(Block(Vec3{0.1}, {2, 0.1, -1}), {0, 0, 0.6})}, {});
+  for (int row = 0; row < 25; ++row) {
+    world.SetPairRule(row + 1, row + 1, {.response = Response::kPass});
+    for (int column = 0; column < 25; ++column) {
+      ParticleSpec ball = Grain({0.15 * row, 0.05, 0.15 * column}, 0.05, kTurf);
+      ball.body.group = row + 1;
+      world.Spawn(ball);
+    }
+  }
+  for (const double z : {0.4, 1.7, 3.1}) world.Spawn(Roller({-1, 0.05, z}, {2, 0, 0.1}, 0.05, kTurf));
+  return HashAfter(std::move(world), 150);
+}
+
 std::uint64_t Bowls() {
   const TestMesh bowl = Patch(12, 12, [](double u, double v) {
     const Vec3 flat{2 * u - 1, 0, 2 * v - 1};
@@ -127,13 +144,14 @@ std::uint64_t Records() {
 
 constexpr std::array kScenes{
     PinnedScene{"mixture", [] { return HashAfter(Mixture(), 120); }, kMixtureHash},
-    PinnedScene{"pit", Pit, 0x9DD4D2F9AE4FD2B7},
-    PinnedScene{"deep_pile", DeepPile, 0x415DBD5A0D01B153},
+    PinnedScene{"pit", Pit, 0x38AA54AE40F6CD26},
+    PinnedScene{"deep_pile", DeepPile, 0xBCCDA8D04CDB0CC},
     PinnedScene{"dense_clouds", DenseClouds, 9048257466035741358U},
     PinnedScene{"tick_digest", OneTickDigest, 1551753875},
+    PinnedScene{"lawn", Lawn, 0xD46ACDFB0DA7A231},
     PinnedScene{"bowls", Bowls, 0x418F7844C7077FFB},
     PinnedScene{"machine", [] { return HashAfter(Machine(), 120); }, 0xB398DC3D8080654E},
-    PinnedScene{"records", Records, 0xC66DFAFFD53AD5AC},
+    PinnedScene{"records", Records, 0xE8B9854AD0F2118},
 };
 
 }  // namespace pinned

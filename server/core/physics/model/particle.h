@@ -17,6 +17,7 @@ enum class SegmentEnding : std::uint8_t {
   kClear,      // Nothing: the sweep looked no further.
   kCoasted,    // Nothing, after whole ticks of flight with drag.
   kSingleHit,  // One piece of one fixed collider, and nothing else.
+  kRolling,    // The end of the tick, in a steady roll on one piece of one fixed collider.
   kSubstep,    // The end of a substep on a curved or moving surface. Never outlasts the tick.
 };
 
@@ -24,11 +25,17 @@ enum class SegmentEnding : std::uint8_t {
 // costs nothing until its segment ends.
 struct Segment {
   double duration = 0;  // From the start of the path.
-  // For kSingleHit: the collider's index in the ColliderIndex, and the piece.
+  // For kSingleHit and kRolling: the collider's index in the ColliderIndex, and the piece.
   std::uint32_t collider = 0;
   std::uint32_t piece = 0;
   ColliderId stuck_to{};  // Zero unless it is stuck.
   SegmentEnding ending = SegmentEnding::kUnknown;
+  std::uint8_t clear_ticks =
+      0;  // For kRolling: through how many more ticks its parabola is known to be clear.
+
+  [[nodiscard]] bool NamesPiece() const {
+    return ending == SegmentEnding::kSingleHit || ending == SegmentEnding::kRolling;
+  }
 };
 
 // What one contact in a pile bore when last solved, per second. The next solution starts from it.
@@ -94,8 +101,8 @@ struct alignas(kCacheLine) Particle {
     path.arc.position -= excess;
     MakeExtras().wrapped_by += excess;
     extras->still_at -= excess;
-    // It will now hit another image of that collider.
-    if (segment.ending == SegmentEnding::kSingleHit) segment.ending = SegmentEnding::kUnknown;
+    // It will now meet another image of that collider.
+    if (segment.NamesPiece()) segment.ending = SegmentEnding::kUnknown;
   }
 };
 static_assert(sizeof(Particle) == 3 * kCacheLine);

@@ -58,6 +58,8 @@ class ContactSolver {
   // The shortest move that ends every overlap.
   [[nodiscard]] Projection Separate(std::span<const Contact> contacts);
 
+  [[nodiscard]] bool has_lock() const { return flight_.lock() != Vec3{0}; }
+
   void CountWork(std::uint64_t operations) { work_ += operations; }
   // Returns how many half-spaces the solver has looked at, and resets that count.
   [[nodiscard]] std::uint64_t TakeWork();

@@ -30,6 +30,9 @@ constexpr double kLeastCurvedSlideShare = 0.1;
 // share of the speed times the square of the turn.
 constexpr double kTurningShare = 0.05;
 
+// A slower ball may be about to rest.
+constexpr double kLeastRollingSpeed = 10 * kStictionSpeed;
+
 struct ContactFriction {
   Vec3 normal{0};
   Vec3 friction{0};
@@ -87,6 +90,44 @@ double TimeToRoll(const Contact& contact, const FrictionSolution& frictionless, 
 
 }  // namespace
 
+std::optional<FrictionSolution> SolveSteadyRoll(const Contact& contact, const State& state, double radius,
+                                                const Vec3& pull, double seconds) {
+  using geometry::SquaredLength;
+  const Vec3& normal = contact.touch.normal;
+  const Material& material = contact.material;
+  const double load = -glm::dot(pull, normal);
+  const double speed = glm::length(state.velocity);
+  if (!contact.IsFixedFace() || contact.belt_velocity != Vec3{0} || material.friction == 0 || load <= 0 ||
+      speed <= kLeastRollingSpeed || speed > kMaxSpeed ||
+      std::abs(contact.Rate(state.velocity)) > kTangentAngle * speed ||
+      SquaredLength(contact.Slip(state.velocity, state.spin, radius)) > kStillSpeed * kStillSpeed) {
+    return std::nullopt;
+  }
+  const Vec3 along = pull + load * normal;
+  Vec3 acceleration = along / (1 + kInertiaShare);
+  if (material.rolling_resistance > 0) {
+    // The resistance is steady only while the ball keeps its heading.
+    const Vec3 heading = state.velocity / speed;
+    acceleration -= heading * (kResistanceLever * material.rolling_resistance * load / (1 + kInertiaShare));
+    if (glm::length(Across(along, heading)) > kClosingAngle * load ||
+        speed + glm::dot(acceleration, heading) * seconds <= kLeastRollingSpeed) {
+      return std::nullopt;
+    }
+  }
+  const Vec3 friction = acceleration - along;
+  if (glm::length(friction) > material.friction * load) return std::nullopt;
+
+  const double spin_response = 1 / (kInertiaShare * radius);
+  const double most_spinning = kResistanceLever * load * spin_response * material.spinning_resistance;
+  const double spinning = std::clamp(-glm::dot(state.spin, normal) / seconds, -most_spinning, most_spinning);
+  const Vec3 spin_rate = glm::cross(normal, acceleration) / radius + spinning * normal;
+  return FrictionSolution{.support = {acceleration, {{normal, load}}},
+                          .friction = friction,
+                          .spin_rate = spin_rate,
+                          .seconds = seconds,
+                          .shares = {{{friction, spin_rate - glm::cross(friction, normal) * spin_response}}}};
+}
+
 FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> contacts,
                                const FrictionSolution& frictionless, const State& state, double radius,
                                const Vec3& pull) {
@@ -111,6 +152,10 @@ FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> c
     converged +=
         kTurningShare * turn * turn * (glm::length(state.velocity) + glm::length(contact.surface_velocity));
   }
+
+  // On one fixed face, friction alone changes no load, so the first round finds it.
+  const bool is_direct = contacts.size() == 1 && contacts[0].IsFixedFace() && !solver.has_lock() &&
+                         contacts[0].material.rolling_resistance == 0;
 
   // Gauss-Seidel over the contacts, with the loads found afresh after each round.
   boost::container::small_vector<ContactFriction, 4> by_contact(contacts.size());
@@ -146,7 +191,7 @@ FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> c
     }
     solver.CountWork(contacts.size());
     forces.support = solver.Support(contacts, state.velocity, pull + forces.friction);
-    if (change * time <= converged) break;
+    if (change * time <= converged || is_direct) break;
   }
   for (std::size_t index = 0; index < forces.support.pushes.size(); ++index) {
     const ContactFriction& own = by_contact[forces.support.pushes[index].tag];

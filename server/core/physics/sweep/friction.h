@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "server/core/physics/sweep/contact_solver.h"
@@ -32,5 +33,11 @@ struct FrictionSolution {
 [[nodiscard]] FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> contacts,
                                              const FrictionSolution& frictionless, const State& state,
                                              double radius, const Vec3& pull);
+
+// What SolveFriction would give, in closed form, for a ball that rolls without slip on a fixed face and keeps
+// to one parabola for `seconds`. Otherwise nothing. The contact's tag is 0.
+[[nodiscard]] std::optional<FrictionSolution> SolveSteadyRoll(const Contact& contact, const State& state,
+                                                              double radius, const Vec3& pull,
+                                                              double seconds);
 
 }  // namespace carom::physics

@@ -115,6 +115,13 @@ bool TryCoasting(SweptBall& ball, const Arc& arc) {
   ball.particle->segment = {std::min(hit.time(), horizon), hit.owner(), hit.piece(), {}, ending};
 }
 
+// For a path that keeps to the face of `support`: how much of `duration` passes before it hits anything.
+double SweepAlongFace(const SweptBall& ball, const Contact& support, double duration) {
+  const geometry::RiddenPatch face{.owner = support.collider, .piece = support.touch.piece, .is_flat = true};
+  return std::min(ball.Sweep(ball.Along(ball.particle->path.arc), duration, false, {&face, 1}).time(),
+                  duration);
+}
+
 void PlanFlatSlide(SweptBall& ball, const FrictionSolution& forces, double plan_seconds) {
   StartPath(ball, forces.support.nearest, Motion::kSliding);
   const geometry::MovingSphere sphere = ball.Along(ball.particle->path.arc);
@@ -123,7 +130,8 @@ void PlanFlatSlide(SweptBall& ball, const FrictionSolution& forces, double plan_
     duration =
         std::min(duration, ball.colliders.TimeOnFace(ball.contacts[push.tag], sphere, ball.Now(), duration));
   }
-  ball.particle->segment = {.duration = std::min(ball.Sweep(sphere, duration).time(), duration)};
+  ball.particle->segment = {.duration =
+                                SweepAlongFace(ball, ball.contacts[forces.support.pushes[0].tag], duration)};
 }
 
 void PlanCurvedSlide(SweptBall& ball, const FrictionSolution& forces) {
@@ -138,7 +146,54 @@ void PlanCurvedSlide(SweptBall& ball, const FrictionSolution& forces) {
       .ending = SegmentEnding::kSubstep};
 }
 
+// Starts a path for the rest of the tick, if the ball rolls steadily on this contact.
+bool TryStartingRoll(SweptBall& ball, const Contact& contact) {
+  if (ball.IsIntegrated() || ball.flight.has_drag() || ball.flight.lock() != Vec3{0} ||
+      contact.response != Response::kBounce || ball.colliders[contact.collider].driven) {
+    return false;
+  }
+  const std::optional<FrictionSolution> forces =
+      SolveSteadyRoll(contact, ball.Present(), ball.sphere.radius, ball.Pull(0), ball.seconds_left);
+  if (!forces) return false;
+  ball.velocity = geometry::Across(ball.velocity, contact.touch.normal);
+  StartPath(ball, forces->support.nearest, Motion::kSliding);
+  ListSupportLoads({&contact, 1}, *forces, ball.sphere, ball.particle->body.mass, ball.BeginLoads());
+  ball.progress->spin_rate = forces->spin_rate;
+  return true;
+}
+
+Segment RollToEndOfTick(const SweptBall& ball, const Contact& contact, std::uint8_t clear_ticks) {
+  return {.duration = Within(ball, ball.seconds_left),
+          .collider = contact.collider,
+          .piece = contact.touch.piece,
+          .ending = SegmentEnding::kRolling,
+          .clear_ticks = clear_ticks};
+}
+
+// A steady roll is one parabola, so one sweep serves for many ticks. Each tick still has its own segment, at
+// whose end the spin and the loads are brought up to date.
+[[gnu::noinline]] void SweepRoll(SweptBall& ball, const Contact& contact) {
+  const geometry::MovingSphere sphere = ball.Along(ball.particle->path.arc);
+  const double rest = Within(ball, ball.seconds_left);
+  double clear = Horizon(ball, sphere.arc, ball.seconds_left);
+  if (contact.material.rolling_resistance > 0) {
+    const double speed = glm::length(ball.velocity);
+    const double stop =
+        geometry::TimeToClose(speed, glm::dot(sphere.arc.acceleration, ball.velocity) / speed, 0);
+    clear = std::min(clear, std::max(stop, rest));
+  }
+  clear = SweepAlongFace(ball, contact,
+                         std::min(clear, ball.colliders.TimeOnFace(contact, sphere, ball.Now(), clear)));
+  const double ticks = std::min((clear - rest) / ball.tick_seconds, double{UINT8_MAX});
+  ball.particle->segment = clear < rest ? Segment{.duration = clear}
+                                        : RollToEndOfTick(ball, contact, static_cast<std::uint8_t>(ticks));
+}
+
 void PlanOnContactsFor(SweptBall& ball, double plan_seconds) {
+  if (std::ranges::count(ball.contacts, false, &Contact::hidden) == 1) {
+    const Contact& contact = *std::ranges::find(ball.contacts, false, &Contact::hidden);
+    if (TryStartingRoll(ball, contact)) return SweepRoll(ball, contact);
+  }
   Vec3 pull = ball.Pull(plan_seconds);
   FrictionSolution forces{.support = ball.solver.Support(ball.contacts, ball.velocity, pull),
                           .spin_rate = ball.flight.SpinRate(ball.particle->body),
@@ -232,6 +287,25 @@ void PlanFlight(SweptBall& ball) { PlanUnderForces(ball, PlanFlightFor); }
 
 // Rare paths are never inlined: SweptIntegrator::Advance is flattened, and would take them all in.
 [[gnu::noinline]] void PlanOnContacts(SweptBall& ball) { PlanUnderForces(ball, PlanOnContactsFor); }
+
+[[gnu::flatten, gnu::noinline]] bool TryRollingOn(SweptBall& ball) {
+  const Segment segment = ball.particle->segment;
+  if (ball.seconds_left != ball.tick_seconds) return false;
+  const geometry::Touch touch = ball.colliders.Measure(segment.collider, segment.piece, ball.sphere, 0);
+  // Rounding may have moved it off the face.
+  if (touch.is_passing || touch.gap > ball.sphere.tolerance ||
+      touch.gap < -kSunkShare * ball.sphere.tolerance)
+    return false;
+  const Contact contact =
+      ball.colliders.MakeContact(segment.collider, touch, ball.sphere.centre, ball.Filter());
+  if (!TryStartingRoll(ball, contact)) return false;
+  if (segment.clear_ticks == 0) {
+    SweepRoll(ball, contact);
+  } else {
+    ball.particle->segment = RollToEndOfTick(ball, contact, segment.clear_ticks - 1);
+  }
+  return true;
+}
 
 [[gnu::noinline]] void PlanPause(SweptBall& ball) {
   StartPath(ball, Vec3{0}, Motion::kIntegrated);

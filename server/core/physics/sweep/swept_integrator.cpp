@@ -42,14 +42,19 @@ void SweptIntegrator::FinishSegment(Particle& particle, TickProgress& progress) 
     ++ball_.report.counters.lost;
     progress.change = PathChange::kRemoved;
   } else if (ball_.seconds_left == 0) {
+    const Segment ended = particle.segment;
     WaitForNextTick(clear ? SegmentEnding::kClear : SegmentEnding::kUnknown);
+    if (ended.ending == SegmentEnding::kRolling) {
+      particle.segment = ended;
+      particle.segment.duration = 0;
+    }
   } else if (++progress.segments > kMaxSegmentsPerTick || progress.work >= kMaxWorkPerTick) {
     RunOutOfBudget();
   } else if (particle.IsStuck()) {
     PlanRide(ball_);
   } else if (clear || TrySingleBounce(ball_)) {
     PlanFlight(ball_);
-  } else {
+  } else if (particle.segment.ending != SegmentEnding::kRolling || !TryRollingOn(ball_)) {
     ResolveContacts(ball_);
     if (particle.IsStuck()) {
       PlanRide(ball_);
