@@ -54,7 +54,9 @@ def serve(batch: Batch, weights: Floats | None, random: np.random.Generator) -> 
             wanted = targets(each, pucks, velocities, seen.colliders["red paddle"].positions)
             wanted[np.isnan(pucks[:, 0])] = np.nan
         scored = seen.counters["red"] + seen.counters["blue"] > 0
-        seen = batch.step(TICKS, [Move("red", wanted), Move("blue", -at_random(random, GAMES))], hold=scored).raise_failures()
+        seen = batch.step(
+            TICKS, [Move("red", wanted), Move("blue", -at_random(random, GAMES))], hold=scored
+        ).raise_failures()
     return (seen.counters["red"] - seen.counters["blue"]).astype(np.float64)
 
 

@@ -1,5 +1,6 @@
 #include "clients/cli/frames/poly_data.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <cstdint>
@@ -12,24 +13,26 @@ void PolyData::Save(const std::filesystem::path& path) const {
   std::vector<std::int32_t> ends(cells.size() / sizeof(std::int32_t) / corners);
   for (std::size_t i = 0; i < ends.size(); ++i) ends[i] = static_cast<std::int32_t>(i + 1) * corners;
 
-  std::string xml =
+  GrowingFile file(path);
+  file.Write(
       "<?xml version=\"1.0\"?>\n"
       "<VTKFile type=\"PolyData\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
-      "<PolyData>\n";
-  std::vector<std::string_view> blocks;
-  std::uint64_t offset = 0;
+      "<PolyData>\n");
   const auto add = [&](std::string_view element, const std::vector<Array>& arrays,
                        std::string_view more = "") {
-    xml += fmt::format("<{}>\n", element);
+    file.Write(fmt::format("<{}>\n", element));
     for (const Array& array : arrays) {
-      xml += fmt::format(R"(<DataArray Name="{}" type="{}" NumberOfComponents="{}")", array.name, array.type,
-                         array.components);
+      file.Write(fmt::format(R"(<DataArray Name="{}" type="{}" NumberOfComponents="{}")", array.name,
+                             array.type, array.components));
       if (element == "FieldData")
-        xml += fmt::format(R"( NumberOfTuples="{}")", array.bytes.size() / 8 / array.components);
-      xml += fmt::format(" format=\"appended\" offset=\"{}\"/>\n", offset);
-      offset += sizeof offset + blocks.emplace_back(array.bytes).size();
+        file.Write(fmt::format(R"( NumberOfTuples="{}")", array.bytes.size() / 8 / array.components));
+      // Appended data would be smaller, but ParaView 5.11 cannot read it with Expat 2.6 or later.
+      file.Write(" format=\"binary\">");
+      file.Write(absl::Base64Escape(
+          std::string(BytesOf(std::vector<std::uint64_t>{array.bytes.size()})).append(array.bytes)));
+      file.Write("</DataArray>\n");
     }
-    xml += fmt::format("{}</{}>\n", more, element);
+    file.Write(fmt::format("{}</{}>\n", more, element));
   };
   // VTK writes a string as the numbers of its bytes, and a zero.
   std::string strings = fmt::format(R"(<Array Name="{}" type="String" NumberOfTuples="{}" format="ascii">)",
@@ -40,20 +43,13 @@ void PolyData::Save(const std::filesystem::path& path) const {
   }
   add("FieldData", field_data, names.empty() ? "" : strings + "</Array>\n");
   const std::string_view kind = corners == 1 ? "Verts" : "Polys";
-  xml += fmt::format("<Piece NumberOfPoints=\"{}\" NumberOf{}=\"{}\">\n",
-                     points.size() / (3 * sizeof(double)), kind, ends.size());
+  file.Write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOf{}=\"{}\">\n",
+                         points.size() / (3 * sizeof(double)), kind, ends.size()));
   add("PointData", point_data);
   add("CellData", cell_data);
   add("Points", {{"position", "Float64", 3, points}});
   add(kind, {{"connectivity", "Int32", 1, cells}, {"offsets", "Int32", 1, BytesOf(ends)}});
-
-  GrowingFile file(path);
-  file.Write(xml + "</Piece>\n</PolyData>\n<AppendedData encoding=\"raw\">\n_");
-  for (const std::string_view block : blocks) {
-    file.Write(BytesOf(std::vector<std::uint64_t>{block.size()}));
-    file.Write(block);
-  }
-  file.Write("\n</AppendedData>\n</VTKFile>\n");
+  file.Write("</Piece>\n</PolyData>\n</VTKFile>\n");
   file.EndFrame();
 }
 

@@ -1,4 +1,4 @@
-// A .vtp file: VTK's XML format for points and triangles, with its arrays appended in binary.
+// A .vtp file: VTK's XML format for points and triangles, with its arrays in Base64.
 #pragma once
 
 #include <cstddef>

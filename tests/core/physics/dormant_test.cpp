@@ -23,6 +23,7 @@ std::vector<ParticleSpec> Field(int side, double spacing, double height, const M
 
 // A restored world has nothing cached, and so looks at every particle.
 void StepBesideARestoredTwin(World& world) {
+  ASSERT_EQ(Validate(world.Snapshot()), std::nullopt);
   World twin(world.Snapshot());
   for (World* each : {&world, &twin}) each->Step({.events = {EventFilter{}}});
   ASSERT_EQ(world.tick_digest(), twin.tick_digest()) << "tick " << world.tick();
@@ -114,6 +115,14 @@ TEST(Dormant, ABallThatIsLeftOutStillExpires) {
   EXPECT_TRUE(world.IsOccupied(7));
   world.Step();
   EXPECT_FALSE(world.IsOccupied(7));
+}
+
+TEST(Rolling, OntoAnImageOfItsColliderCanBeSavedAtEveryTick) {
+  World world =
+      MakeWorld({.gravity = kEarth.gravity, .period = {10, 0, 0}}, {Block({2, 0.5, 2}, {4.5, -0.5, 0})},
+                {Roller({3, kRadius, 0}, {1, 0, 0}, kRadius, {.friction = 0.5})});
+  while (world.tick() < 180) ASSERT_NO_FATAL_FAILURE(StepBesideARestoredTwin(world));
+  EXPECT_NEAR(world.StateOf(0).position.x, -4, 1e-9);
 }
 
 TEST(ColliderWatch, APlaneSeesEveryBallThatFallsThroughIt) {

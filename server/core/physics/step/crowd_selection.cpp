@@ -78,7 +78,7 @@ bool CrowdSelection::TakeAround(std::span<const BoundingSphere> regions) {
   found_.clear();
   for (const BoundingSphere& region : regions) {
     dormant_->FindNear(region, world_.flight.space(), found_);
-    if (found_.size() > crowd_size_) return false;
+    if (found_.size() > crowd_size_ / 2) return false;
   }
   for (const DormantIndex::Found& found : found_) chosen_.push_back(found.slot);
   std::ranges::sort(chosen_);
@@ -107,7 +107,8 @@ void CrowdSelection::RequireIslands(std::span<const ParticleId> islands) {
   dormant_->FindInIslands(sorted, found_);
   if (HasAllFound()) return;
   if (found_.size() > crowd_size_ / kCrowdPerAwake) return RequireAll();
-  for (const auto& [slot, ball] : found_) lacking_.push_back({ball.centre, kLikelyRadii * ball.radius});
+  for (const auto& [slot, island, ball] : found_)
+    lacking_.push_back({ball.centre, kLikelyRadii * ball.radius});
 }
 
 void CrowdSelection::RequireAroundParts() {

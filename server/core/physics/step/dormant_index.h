@@ -1,15 +1,16 @@
 // Keeps apart the crowd's dormant particles, which stay where they are until something disturbs them, and
 // finds them by place or by island.
 //
-// They lie in a few grids of falling size, which merge as the digits of a counter carry (Bentley and Saxe,
-// 1980). What a search returns follows from the world alone, but its order does not.
+// They lie in a few k-d trees of falling size, which merge as the digits of a counter carry (Bentley and
+// Saxe, 1980). What a search returns follows from the world alone, but its order does not.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <span>
 
-#include "server/core/physics/broadphase/sphere_grid.h"
+#include "server/core/physics/broadphase/swept_bound.h"
+#include "server/core/physics/colliders/pair_rules.h"
+#include "server/core/physics/execution/working_memory.h"
 #include "server/core/physics/storage/particle_store.h"
 
 namespace carom::physics {
@@ -18,6 +19,7 @@ class DormantIndex {
  public:
   struct Found {
     Slot slot;
+    ParticleId island;
     BoundingSphere ball;  // With a margin, within which another ball may act on it.
   };
 
@@ -35,7 +37,8 @@ class DormantIndex {
 
   // Both append to `found`, as things were at the latest ListAwake. In periodic space a particle may come
   // twice.
-  void FindNear(const BoundingSphere& region, const geometry::Space& space, ScratchVector<Found>& found);
+  void FindNear(const BoundingSphere& region, const geometry::Space& space,
+                ScratchVector<Found>& found) const;
   void FindInIslands(std::span<const ParticleId> sorted_islands, ScratchVector<Found>& found) const;
 
  private:
@@ -43,12 +46,15 @@ class DormantIndex {
   static constexpr std::uint8_t kLoose = 254;
   static constexpr std::uint8_t kOutside = 255;
 
+  // A node has a range of the entries, and its children 2n + 1 and 2n + 2 have the halves.
   struct Tier {
-    ScratchVector<Slot> slots;
-    ScratchVector<SweptBound> bounds;
-    ScratchVector<ParticleId> islands;
-    SphereGrid grid;
-    std::size_t left = 0;  // How many have not been taken out.
+    void Build(std::size_t node, std::span<Found> range);
+    void FindNear(std::size_t node, std::span<const Found> range, const BoundingSphere& region,
+                  ScratchVector<Found>& found) const;
+
+    ScratchVector<Found> entries;
+    ScratchVector<geometry::Bounds> boxes;  // By node.
+    std::size_t left = 0;                   // How many have not been taken out.
   };
 
   void Loosen(Slot slot);
@@ -61,8 +67,7 @@ class DormantIndex {
   const GroupSet groups_;
   ScratchVector<std::uint8_t> places_;
   ScratchVector<Slot> loose_;
-  std::deque<Tier> tiers_;
-  ScratchVector<std::uint32_t> near_;
+  ScratchVector<Tier> tiers_;
 };
 
 }  // namespace carom::physics

@@ -34,6 +34,11 @@ double Within(const SweptBall& ball, double seconds) {
   return seconds == ball.seconds_left ? ball.tick_seconds - ball.particle->path.offset : seconds;
 }
 
+// Whether a segment may name the collider. It must stay where it is, and a snapshot knows no images.
+bool CanBeNamed(const SweptBall& ball, std::uint32_t collider) {
+  return !ball.colliders[collider].driven && ball.colliders[collider].first_image == collider;
+}
+
 // How long the path that has just started can be one parabola.
 double Horizon(const SweptBall& ball, const Arc& arc, double plan_seconds) {
   const double ticks = ball.progress->interrupted ? kInterruptedHorizonTicks : kHorizonTicks;
@@ -107,10 +112,7 @@ bool TryCoasting(SweptBall& ball, const Arc& arc) {
   const double horizon = Horizon(ball, arc, plan_seconds);
   const FirstHit hit = ball.Sweep(ball.Along(arc), horizon);
   SegmentEnding ending = hit.found() ? SegmentEnding::kSingleHit : SegmentEnding::kClear;
-  const auto is_plain = [&](const ColliderIndex::Entry& entry) {
-    return !entry.driven && entry.first_image == hit.owner();
-  };
-  if (hit.simultaneous() || hit.overlapping() || (hit.found() && !is_plain(ball.colliders[hit.owner()])))
+  if (hit.simultaneous() || hit.overlapping() || (hit.found() && !CanBeNamed(ball, hit.owner())))
     ending = SegmentEnding::kUnknown;
   ball.particle->segment = {std::min(hit.time(), horizon), hit.owner(), hit.piece(), {}, ending};
 }
@@ -149,7 +151,7 @@ void PlanCurvedSlide(SweptBall& ball, const FrictionSolution& forces) {
 // Starts a path for the rest of the tick, if the ball rolls steadily on this contact.
 bool TryStartingRoll(SweptBall& ball, const Contact& contact) {
   if (ball.IsIntegrated() || ball.flight.has_drag() || ball.flight.lock() != Vec3{0} ||
-      contact.response != Response::kBounce || ball.colliders[contact.collider].driven) {
+      contact.response != Response::kBounce || !CanBeNamed(ball, contact.collider)) {
     return false;
   }
   const std::optional<FrictionSolution> forces =
