@@ -24,7 +24,7 @@ Trajectory::Trajectory(const client::Connection& connection, const std::vector<s
         IsVtk(path) || extension == ".xyz" || extension == ".extxyz",
         "a file that ends in .xyz or .extxyz, or in .pvd for VTK, and not " + files::Quote(path.string()));
     Require(seen.insert(std::filesystem::absolute(path).lexically_normal()).second,
-            files::Quote(path.string()) + " only once");
+            files::Quote(path.filename().string()) + " only once");
   }
   // A limit on the size of files should be an error like a full disk, not a signal.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -7,6 +7,7 @@
 
 #include "carom/v1/meshes.grpc.pb.h"
 #include "clients/cpp/rpc/address.h"
+#include "proto/abseil_locks.h"
 #include "proto/limits.h"
 
 namespace carom::client {
@@ -100,6 +101,7 @@ Channel::Link Channel::NewLink() const {
   const auto security = credentials_.authorities
                             ? grpc::SslCredentials({.pem_root_certs = *credentials_.authorities})
                             : grpc::InsecureChannelCredentials();
+  StopSearchForDeadlocks();
   return grpc::CreateCustomChannel("dns:///" + address(), security, arguments);
 }
 

@@ -2,7 +2,6 @@
 // idle and so delays the first call after a quiet spell by tens of milliseconds.
 #include "server/transport/grpc/grpc_server.h"
 
-#include <absl/synchronization/mutex.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -16,6 +15,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "proto/abseil_locks.h"
 #include "proto/limits.h"
 #include "server/runtime/log.h"
 #include "server/transport/grpc/grpc_call.h"
@@ -96,8 +96,7 @@ GrpcServer::GrpcServer(const std::string& ip, std::uint16_t port,
     : parts_(std::make_unique<Parts>()) {
   access::Authorizer& authorizer = context.authorizer;
   RouteLibraryLogs();
-  // Debian builds Abseil with its search for deadlocks on, which gRPC pays for at every lock.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  StopSearchForDeadlocks();
   std::set<std::string> services = ServicesOf(methods);
   services.insert(kHealthService);
   if (!authorizer.has_secret() && !authorizer.is_for_peers())

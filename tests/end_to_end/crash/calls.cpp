@@ -6,6 +6,7 @@
 #include "carom/v1/meshes.grpc.pb.h"
 #include "carom/v1/sessions.grpc.pb.h"
 #include "carom/v1/streams.grpc.pb.h"
+#include "proto/abseil_locks.h"
 #include "tests/support/wait.h"
 
 namespace carom::crash {
@@ -84,6 +85,7 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   // A shared pool would remember that an earlier server on this port had gone.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  StopSearchForDeadlocks();
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 }
 

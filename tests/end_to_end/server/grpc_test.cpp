@@ -10,6 +10,7 @@
 #include "carom/v1/meshes.grpc.pb.h"
 #include "carom/v1/sessions.grpc.pb.h"
 #include "carom/v1/streams.grpc.pb.h"
+#include "proto/abseil_locks.h"
 #include "proto/limits.h"
 #include "proto/mesh_hash.h"
 #include "tests/end_to_end/server/http_client.h"
@@ -35,6 +36,7 @@ struct Context : grpc::ClientContext {
 std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  StopSearchForDeadlocks();
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
 }
 

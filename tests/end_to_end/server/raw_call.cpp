@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <map>
 
+#include "proto/abseil_locks.h"
 #include "tests/support/process.h"
 
 namespace carom::test {
@@ -66,6 +67,7 @@ Link NewLink(const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  StopSearchForDeadlocks();
   return grpc::CreateCustomChannel((address.starts_with('[') ? "ipv6:" : "ipv4:") + address,
                                    grpc::InsecureChannelCredentials(), arguments);
 }

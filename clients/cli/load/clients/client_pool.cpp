@@ -2,7 +2,6 @@
 // waking up than the server does on the messages.
 #include "clients/cli/load/clients/client_pool.h"
 
-#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -165,10 +164,7 @@ class ClientTransport : public Transport, private Stream::Listener {
 
 class ClientPool::Impl {
  public:
-  explicit Impl(const client::Endpoint& server) : loop_(server) {
-    // Debian builds Abseil with its search for deadlocks on, which takes a tenth of the time here.
-    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  }
+  explicit Impl(const client::Endpoint& server) : loop_(server) {}
 
   // No operation may begin on a queue that has been shut down, so they all run to their end first.
   ~Impl() {
