@@ -66,7 +66,8 @@ def train(batch: Batch, random: np.random.Generator) -> Floats:
     for generation in range(GENERATIONS):
         candidates = random.normal(mean, spread, (CANDIDATES, 2, FEATURES))
         each = np.repeat(candidates, SERVES_EACH, axis=0)
-        scores = sum(serve(batch, each, random) for _ in range(3)).reshape(CANDIDATES, -1).mean(axis=1) / 3
+        goals = np.mean([serve(batch, each, random) for _ in range(3)], axis=0)
+        scores = goals.reshape(CANDIDATES, -1).mean(axis=1)
         best = candidates[np.argsort(-scores, kind="stable")[:ELITE]]
         mean, spread = best.mean(axis=0), best.std(axis=0) + 0.5 / (1 + generation)
         print(f"generation {generation}: {scores.mean():+.2f} goals a serve")
@@ -97,8 +98,8 @@ def play(server: carom.Connection, weights: Floats, friend: bool) -> int:
             if blue and frame.time >= next_serve:
                 match.set_state(puck.ids, [random.uniform(-0.4, 0.4), 0, 0], [0, 0, 0.8])
                 next_serve = frame.time + 3
-        print(f"live: the policy scored {frame.counters['red']}, and blue {frame.counters['blue']}")
-        return frame.counters["red"]
+    print(f"live: the policy scored {frame.counters['red']}, and blue {frame.counters['blue']}")
+    return frame.counters["red"]
 
 
 def main() -> None:

@@ -56,11 +56,13 @@ class _FrameProcess:
                 roots.write_bytes(endpoint.root_certificates)
                 environment["CAROM_TLS_CA"] = str(roots)
             self._log = owned.enter_context(tempfile.TemporaryFile())
-            self._requests, its_input = map(owned.enter_context, socket.socketpair())
+            self._requests, its_input = socket.socketpair()
+            owned.push(self._requests)
+            owned.push(its_input)
             # In a session of its own, Ctrl-C does not reach it in the middle of a frame.
             self._process = subprocess.Popen(
                 [programs.find("carom"), subcommand, "--each-line", *arguments],
-                stdin=its_input,
+                stdin=its_input.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=self._log,
                 env=environment,

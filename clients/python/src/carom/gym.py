@@ -55,7 +55,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     `render_size` is the width and the height of a picture.
     """
 
-    metadata = {"render_modes": _RENDER_MODES, **_AUTORESET}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": _RENDER_MODES, **_AUTORESET}  # noqa: RUF012
 
     def __init__(
         self,

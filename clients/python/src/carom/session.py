@@ -381,7 +381,8 @@ class Session:
             raise errors.InvalidArgument("measure: must be a function that takes the session")
         if measure is None and output is None:
             measure = type(self).state
-        with contextlib.nullcontext() if output is None else self.trajectory(output) as trajectory:
+        with contextlib.ExitStack() as files:
+            trajectory = None if output is None else files.enter_context(self.trajectory(output))
 
             def sample() -> list[Any]:
                 # The measure goes first, so that one that fails does not cost an earlier run its files.
