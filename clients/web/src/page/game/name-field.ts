@@ -10,10 +10,12 @@ const MAX_NAME_BYTES = 64; // The server's limit, in UTF-8.
 export const storedName = new TabStorageItem("name");
 
 export class NameField {
-  readonly input = textField({ placeholder: "What the others see", autofocus: "", enterkeyhint: "go" });
+  readonly input = textField({ placeholder: "What the others see", enterkeyhint: "go" });
   readonly root: HTMLElement;
 
   constructor(claims: Claims | undefined) {
+    // Within another page, such as a notebook, it must not take the keys unasked.
+    this.input.autofocus = window.top === window;
     const given = typeof claims?.name === "string" ? claims.name : "";
     this.input.value = given || (storedName.get() ?? "");
     this.input.readOnly = given !== "";
