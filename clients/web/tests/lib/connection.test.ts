@@ -113,6 +113,8 @@ test("a change whose reply is lost is applied once, and a deletion is not repeat
   };
   const { results } = await loseReply(() => connection.apply(session, SPAWN));
   assert.deepEqual([results[0].firstParticle, (await served.state()).particles.length], [1n, 1]);
+  await loseReply(() => connection.read(Sessions.method.step, { session, ticks: 3n }, () => {}));
+  assert.equal((await served.state()).tick, 3n);
   const deletion = loseReply(() => connection.call(deleteSession, { session }));
   await assert.rejects(deletion, { code: Code.Unknown, message: /the outcome is unknown/ });
 });
