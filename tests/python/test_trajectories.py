@@ -184,6 +184,7 @@ def test_a_run_that_cannot_start_leaves_the_files_alone(server, s):
     assert command_line(server, "dump", "s", "run.xyz", "run.csv").returncode == 2
     assert Path("run.xyz").read_text() == "earlier"
     s.pause()
+    tick = s.info().tick
     with pytest.raises(carom.InvalidArgument, match=r"^output: 'run.csv' must end in"):
         s.run(5, output="run.csv")
     with pytest.raises(carom.Error, match=r"nowhere/run.xyz: cannot be written: No such file"):
@@ -197,7 +198,7 @@ def test_a_run_that_cannot_start_leaves_the_files_alone(server, s):
         s.run(5, output="run.xyz", measure=lambda _: 1 / 0)
     with pytest.raises(carom.InvalidArgument, match=r'run.xyz" only once$'):
         s.run(5, output=["run.xyz", "run.xyz"])
-    assert (Path("run.xyz").read_text(), Path("new.xyz").exists(), s.info().tick) == ("earlier", False, 0)
+    assert (Path("run.xyz").read_text(), Path("new.xyz").exists(), s.info().tick) == ("earlier", False, tick)
 
 
 def test_a_sample_after_a_reset_has_its_own_tick(s):

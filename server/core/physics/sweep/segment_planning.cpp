@@ -117,11 +117,15 @@ bool TryCoasting(SweptBall& ball, const Arc& arc) {
   ball.particle->segment = {std::min(hit.time(), horizon), hit.owner(), hit.piece(), {}, ending};
 }
 
-// For a path that keeps to the face of `support`: how much of `duration` passes before it hits anything.
-double SweepAlongFace(const SweptBall& ball, const Contact& support, double duration) {
-  const geometry::RiddenPatch face{.owner = support.collider, .piece = support.touch.piece, .is_flat = true};
-  return std::min(ball.Sweep(ball.Along(ball.particle->path.arc), duration, false, {&face, 1}).time(),
-                  duration);
+// How much of `duration` passes before the path hits anything. It must keep to the face of `support`, if
+// there is one.
+double SweepAlongFace(const SweptBall& ball, const Contact* support, double duration) {
+  boost::container::static_vector<geometry::RiddenPatch, 1> face;
+  if (support != nullptr)
+    face.push_back({.owner = support->collider, .piece = support->touch.piece, .is_flat = true});
+  return std::min(
+      ball.Sweep(ball.Along(ball.particle->path.arc), duration, false, {face.data(), face.size()}).time(),
+      duration);
 }
 
 void PlanFlatSlide(SweptBall& ball, const FrictionSolution& forces, double plan_seconds) {
@@ -132,8 +136,10 @@ void PlanFlatSlide(SweptBall& ball, const FrictionSolution& forces, double plan_
     duration =
         std::min(duration, ball.colliders.TimeOnFace(ball.contacts[push.tag], sphere, ball.Now(), duration));
   }
-  ball.particle->segment = {.duration =
-                                SweepAlongFace(ball, ball.contacts[forces.support.pushes[0].tag], duration)};
+  // Friction may have lifted the ball off every support.
+  const Pushes& pushes = forces.support.pushes;
+  ball.particle->segment = {
+      .duration = SweepAlongFace(ball, pushes.empty() ? nullptr : &ball.contacts[pushes[0].tag], duration)};
 }
 
 void PlanCurvedSlide(SweptBall& ball, const FrictionSolution& forces) {
@@ -184,7 +190,7 @@ Segment RollToEndOfTick(const SweptBall& ball, const Contact& contact, std::uint
         geometry::TimeToClose(speed, glm::dot(sphere.arc.acceleration, ball.velocity) / speed, 0);
     clear = std::min(clear, std::max(stop, rest));
   }
-  clear = SweepAlongFace(ball, contact,
+  clear = SweepAlongFace(ball, &contact,
                          std::min(clear, ball.colliders.TimeOnFace(contact, sphere, ball.Now(), clear)));
   const double ticks = std::min((clear - rest) / ball.tick_seconds, double{UINT8_MAX});
   ball.particle->segment = clear < rest ? Segment{.duration = clear}
