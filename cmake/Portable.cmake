@@ -15,7 +15,8 @@ endif()
 
 include_directories(${CAROM_ROOT})
 add_compile_options(-O2 -ffile-prefix-map=${CAROM_ROOT}/= -ffp-contract=off -fno-math-errno)
-add_compile_definitions(NDEBUG CAROM_NO_THREADS XXH_INLINE_ALL)
+# On ARM, xxHash 0.8.1 would read its input in a way that breaks the rules of aliasing.
+add_compile_definitions(NDEBUG CAROM_NO_THREADS XXH_INLINE_ALL XXH_FORCE_MEMORY_ACCESS=0)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
   # Debian's Highway has no vectors of doubles there, and plain numbers are quicker than its emulated ones.
   add_compile_definitions(HWY_COMPILE_ONLY_SCALAR)
