@@ -28,6 +28,8 @@ std::optional<nlohmann::json> FindListening(const std::string& log) {
 
 Server::Server(std::vector<std::string> flags, Environment environment, std::vector<std::string> launcher)
     : flags_(std::move(flags)), environment_(std::move(environment)), launcher_(std::move(launcher)) {
+  for (std::string* address : {&address_, &http_address_})
+    *address = held_ports_.emplace_back(std::make_shared<DeadAddress>(/*is_shared=*/true))->address();
   Restart();
 }
 
@@ -56,7 +58,9 @@ void Server::Restart() {
 }
 
 // A socket that is bound but does not listen holds its port, and refuses everyone.
-DeadAddress::DeadAddress() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+DeadAddress::DeadAddress(bool is_shared) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const int reuses = is_shared ? 1 : 0;
+  setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &reuses, sizeof reuses);
   sockaddr_in endpoint{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof endpoint;
   auto* generic = reinterpret_cast<sockaddr*>(&endpoint);

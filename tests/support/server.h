@@ -1,6 +1,7 @@
 // A real caromd for a test to talk to.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "tests/support/process.h"
 
 namespace carom::test {
+
+class DeadAddress;
 
 // Listens on free loopback ports, answers once constructed, and is killed on destruction.
 class Server {
@@ -33,8 +36,10 @@ class Server {
   std::vector<std::string> flags_;
   Environment environment_;
   std::vector<std::string> launcher_;
-  std::string address_ = "127.0.0.1:0";
-  std::string http_address_ = "127.0.0.1:0";
+  // So that no other test is given them while the server is down.
+  std::vector<std::shared_ptr<DeadAddress>> held_ports_;
+  std::string address_;
+  std::string http_address_;
   TempFolder data_;
   std::optional<Process> process_;
 };
@@ -42,7 +47,8 @@ class Server {
 // A loopback address that refuses connections, and that no other program can take meanwhile.
 class DeadAddress {
  public:
-  DeadAddress();
+  // If it is shared, a server that is given the address can listen there.
+  explicit DeadAddress(bool is_shared = false);
   DeadAddress(const DeadAddress&) = delete;
   DeadAddress& operator=(const DeadAddress&) = delete;
   ~DeadAddress();
