@@ -249,6 +249,8 @@ void Watch(client::Follower& follower, const WatchOptions& options) {
     }
     Flush();
   }
+  // The last events may be of a frame that came after the last status.
+  whole.Update(follower.status());
   if (options.json) {
     PrintLine(whole.Json());
   } else if (!options.score) {

@@ -127,6 +127,12 @@ TEST_F(CliSessions, WatchSummarisesTheStreamAsJson) {
     Ok({"step", "s", "5"});
     return !watch.Out().empty();
   }));
+  // The figures count from the frame that the watch first sees, which may be the one with those events.
+  const Json later = ParseLines(Ok({"step", "s", "30", "--events"})).back();
+  ASSERT_TRUE(WaitUntil([&] {
+    const std::string out = watch.Out();
+    return ParseLines(out.substr(0, out.rfind('\n'))).back() == later;
+  }));
   watch.Signal(SIGINT);
   const Outcome outcome = watch.Wait();
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
