@@ -105,6 +105,7 @@ std::shared_ptr<const EventLog> StepCall::Finish(const Simulation& simulation, S
   std::shared_ptr<const EventLog> log = events_.Take();
   v1::StepResponse last = Header();
   last.set_stop(progress_.stop());
+  last.set_present_tick(simulation.world().tick());
   if (progress_.has_stop_event()) *last.mutable_stop_event() = progress_.stop_event();
   last.MergeFrom(Parse<v1::StepResponse>(results_));
   if (state.empty()) {

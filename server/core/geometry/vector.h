@@ -45,6 +45,10 @@ struct Bounds {
 
   [[nodiscard]] Bounds Padded(double margin) const { return {low - margin, high + margin}; }
 
+  // The point within that is nearest to `point`.
+  [[nodiscard]] Vec3 Nearest(const Vec3& point) const { return glm::clamp(point, low, high); }
+  [[nodiscard]] double DistanceTo(const Vec3& point) const { return glm::distance(point, Nearest(point)); }
+
   // The largest coordinate of any point within.
   [[nodiscard]] double Reach() const { return std::max(LargestMagnitude(low), LargestMagnitude(high)); }
 };

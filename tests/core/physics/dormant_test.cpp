@@ -117,14 +117,6 @@ TEST(Dormant, ABallThatIsLeftOutStillExpires) {
   EXPECT_FALSE(world.IsOccupied(7));
 }
 
-TEST(Rolling, OntoAnImageOfItsColliderCanBeSavedAtEveryTick) {
-  World world =
-      MakeWorld({.gravity = kEarth.gravity, .period = {10, 0, 0}}, {Block({2, 0.5, 2}, {4.5, -0.5, 0})},
-                {Roller({3, kRadius, 0}, {1, 0, 0}, kRadius, {.friction = 0.5})});
-  while (world.tick() < 180) ASSERT_NO_FATAL_FAILURE(StepBesideARestoredTwin(world));
-  EXPECT_NEAR(world.StateOf(0).position.x, -4, 1e-9);
-}
-
 TEST(ColliderWatch, APlaneSeesEveryBallThatFallsThroughIt) {
   for (const Vec3& normal : {Vec3{0, -1, 0}, Vec3{0.1, 1, 0}}) {
     Collider sensor = Wall(normal, {0, -20, 0});

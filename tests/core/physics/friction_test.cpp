@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "tests/core/physics/near.h"
+#include "server/core/physics/world_snapshot.h"
 #include "tests/core/physics/scenes.h"
 
 namespace carom::physics {
@@ -208,6 +209,19 @@ TEST(Fields, PlaneLockKeepsBallsInTheirPlanesAndKeepsEnergy) {
   for (Slot slot = 0; slot < 40; ++slot) EXPECT_NEAR(world.StateOf(slot).position.z, depths[slot], 1e-12);
   EXPECT_NEAR(world.Sum().kinetic_energy + world.Sum().potential_energy,
               before.kinetic_energy + before.potential_energy, 1e-7);
+}
+
+TEST(Rolling, OntoAnImageOfItsColliderCanBeSavedAtEveryTick) {
+  World world =
+      MakeWorld({.gravity = kEarth.gravity, .period = {10, 0, 0}}, {Block({2, 0.5, 2}, {4.5, -0.5, 0})},
+                {Roller({3, 0.05, 0}, {1, 0, 0}, 0.05, {.friction = 0.5})});
+  while (world.tick() < 180) {
+    ASSERT_EQ(Validate(world.Snapshot()), std::nullopt);
+    World twin(world.Snapshot());
+    for (World* each : {&world, &twin}) each->Step();
+    ASSERT_EQ(world.Hash(), twin.Hash()) << "tick " << world.tick();
+  }
+  EXPECT_NEAR(world.StateOf(0).position.x, -4, 1e-9);
 }
 
 }  // namespace

@@ -209,10 +209,10 @@ def seconds(name: str, value: Any) -> float:
 
 def names(name: str, value: str | Iterable[str]) -> list[str]:
     """One name or several, as a list."""
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        if not isinstance(value, str):
-            raise InvalidArgument(f"{name}: must be a name or a list of names, not {value!r:.60}")
+    if isinstance(value, str):
         return [str(value)]
+    if not isinstance(value, Iterable):
+        raise InvalidArgument(f"{name}: must be a name or a list of names, not {value!r:.60}")
     listed = list(value)
     for row, each in enumerate(listed):
         if not isinstance(each, str):

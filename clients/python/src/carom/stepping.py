@@ -56,6 +56,8 @@ class StepResult:
     # After the last tick, if they were asked for.
     state: State | None = None
     colliders: dict[str | int, forces.ColliderState] | None = None
+    # The session's tick as the step ended. It differs from `tick` if the last tick has reset the session.
+    present_tick: int = 0
 
     def __repr__(self) -> str:
         done = f"{counted(self.ticks_done, 'tick')} to tick {self.tick}"
@@ -193,12 +195,6 @@ class _Replies:
 def step(
     transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
 ) -> StepResult:
-    return _step(transport, request, meter, done_before)[0]
-
-
-def _step(
-    transport: Transport, request: sessions_pb2.StepRequest, meter: ProgressMeter, done_before: int
-) -> tuple[StepResult, list[sessions_pb2.GetStateResponse]]:
     reupload = commands.resolve_files(transport, request.commands).reupload if request.commands else None
     replies = _Replies(request.event_array, lambda done: meter.update(done_before + done))
     try:
@@ -235,7 +231,8 @@ def _step(
         tuple(reply.results),
         State(replies.state) if request.state.HasField("arrays") else None,
         forces.collider_states_in(replies.state) if request.state.colliders else None,
-    ), replies.state
+        reply.present_tick,
+    )
 
 
 def check_step(transport: Transport, request: sessions_pb2.StepRequest) -> None:
@@ -259,14 +256,12 @@ def run(
     `sample` returns a list of one sample to keep, or none.
     """
     into._add(first_tick, every, sample())
-    # After a reset at the end of a step, only the state tells the tick that a sample is of.
-    request.state.omit_particles = True
     done, total = 0, request.ticks
     stop: Stop = "ticks"
     with ProgressMeter(progress, total) as meter:
         while done < total and stop == "ticks":
             request.ticks = min(every, total - done)
-            result, state = _step(transport, request, meter, done)
+            result = step(transport, request, meter, done)
             done, stop = done + result.ticks_done, result.stop
             if len(result.events):
                 into._events.append(result.events)
@@ -278,5 +273,5 @@ def run(
             into.failed_batches += result.failed_batches
             into.failed_batch_count += result.failed_batch_count
             if result.ticks_done:
-                into._add(state[0].tick, every, sample())
+                into._add(result.present_tick, every, sample())
     into.stop = stop

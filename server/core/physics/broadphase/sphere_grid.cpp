@@ -1,7 +1,5 @@
 #include "server/core/physics/broadphase/sphere_grid.h"
 
-#include <boost/container/small_vector.hpp>
-
 namespace carom::physics {
 namespace {
 
@@ -79,13 +77,20 @@ inline void SphereGrid::SearchLevel(const Level& level, const SweptBound& bound,
 }
 
 template <class Chosen>
-SearchTally SphereGrid::SearchLevels(const SweptBound& bound, const Search& search,
-                                     const Chosen& is_chosen) const {
-  SearchTally seen;
+SphereGrid::Levels SphereGrid::ListLevels(const Chosen& is_chosen) const {
+  Levels chosen;
   for (const Level& level : layout_.levels()) {
-    if (seen.count < search.limit && is_chosen(level) &&
-        (IsShared(level) || search.kinds.AdmitsKind(level.kind)))
-      SearchLevel(level, bound, search, seen);
+    if (is_chosen(level)) chosen.push_back(&level);
+  }
+  return chosen;
+}
+
+inline SearchTally SphereGrid::SearchLevels(const Levels& levels, const SweptBound& bound,
+                                            const Search& search) const {
+  SearchTally seen;
+  for (const Level* level : levels) {
+    if (seen.count < search.limit && (IsShared(*level) || search.kinds.AdmitsKind(level->kind)))
+      SearchLevel(*level, bound, search, seen);
   }
   return seen;
 }
@@ -104,10 +109,8 @@ void SphereGrid::FindPairs(std::uint32_t first, std::uint32_t last, const PairSe
 void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint32_t last,
                                 const PairSearch& search) const {
   const std::uint32_t end = own.begin < first_giant() ? first_giant() : size();
-  boost::container::small_vector<const Level*, 8> above;
-  for (const Level& level : layout_.levels()) {
-    if (level.begin > own.begin && level.begin < end && MayMeet(own, level)) above.push_back(&level);
-  }
+  const Levels above = ListLevels(
+      [&](const Level& level) { return level.begin > own.begin && level.begin < end && MayMeet(own, level); });
   if (above.empty()) return;
   ScratchVector<std::uint32_t> found;
   for (std::uint32_t place = first; place < last; ++place) {
@@ -115,11 +118,7 @@ void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint
     if (!search.chosen.empty() && search.chosen[index] == 0) continue;
     found.clear();
     const Search around{search.closeness, kinds_.MetBy(index), search.limit, found};
-    SearchTally seen;
-    for (const Level* level : above) {
-      if (seen.count < search.limit && (IsShared(*level) || around.kinds.AdmitsKind(level->kind)))
-        SearchLevel(*level, layout_.bounds()[index], around, seen);
-    }
+    const SearchTally seen = SearchLevels(above, layout_.bounds()[index], around);
     if (seen.count >= search.limit) {
       search.crowded.push_back({index, seen.latest});
       found.resize(std::min(found.size(), search.kept));
@@ -130,17 +129,17 @@ void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint
 
 bool SphereGrid::FindBelowGiant(std::size_t place, const Search& search) const {
   const auto is_below = [&](const Level& level) { return level.begin < first_giant(); };
-  return SearchLevels(layout_.bounds()[IndexAt(place)], search, is_below).count < search.limit;
+  return SearchLevels(ListLevels(is_below), layout_.bounds()[IndexAt(place)], search).count < search.limit;
 }
 
 bool SphereGrid::FindLarger(const SweptBound& bound, const Search& search) const {
   const auto is_larger = [&](const Level& level) { return level.largest >= bound.reach; };
-  return SearchLevels(bound, search, is_larger).count < search.limit;
+  return SearchLevels(ListLevels(is_larger), bound, search).count < search.limit;
 }
 
 bool SphereGrid::FindSmaller(const SweptBound& bound, const Search& search) const {
   const auto is_smaller = [&](const Level& level) { return level.largest < bound.reach; };
-  return SearchLevels(bound, search, is_smaller).count < search.limit;
+  return SearchLevels(ListLevels(is_smaller), bound, search).count < search.limit;
 }
 
 }  // namespace carom::physics

@@ -6,6 +6,7 @@
 // way has grids of its own, and the others share theirs. A search may name a bound that is a little too far.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <span>
 
@@ -60,9 +61,11 @@ class SphereGrid {
                       const PairSearch& search) const;
   void SearchLevel(const Level& level, const SweptBound& bound, const Search& search,
                    SearchTally& seen) const;
+  using Levels = boost::container::small_vector<const Level*, 16>;
   template <class Chosen>
-  [[nodiscard]] SearchTally SearchLevels(const SweptBound& bound, const Search& search,
-                                         const Chosen& is_chosen) const;
+  [[nodiscard]] Levels ListLevels(const Chosen& is_chosen) const;
+  [[nodiscard]] SearchTally SearchLevels(const Levels& levels, const SweptBound& bound,
+                                         const Search& search) const;
 
   GridLayout layout_;
   BoundKinds kinds_;

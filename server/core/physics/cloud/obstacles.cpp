@@ -24,7 +24,7 @@ void Obstacles::Gather(const WorldState& world, const geometry::Bounds& box, con
     if (!world.particles.IsOccupied(slot) || !groups[world.particles.GroupOf(slot)]) continue;
     const Particle& particle = world.particles[slot];
     const BoundingSphere ball{world.flight.ArcAt(particle.path, world.tick).position, particle.body.radius};
-    if (!ball.Overlaps({glm::clamp(ball.centre, box.low, box.high), 0})) continue;
+    if (!ball.Overlaps({box.Nearest(ball.centre), 0})) continue;
     balls_.push_back(ball);
     bounds_.push_back(BoundOf(ball));
     groups_.push_back(world.particles.GroupOf(slot));

@@ -55,6 +55,11 @@ class Flight {
   [[nodiscard]] const Environment& environment() const { return environment_; }
   [[nodiscard]] double tick_seconds() const { return tick_seconds_; }
   [[nodiscard]] bool has_drag() const { return environment_.drag > 0; }
+  // With drag each tick is a parabola of its own. So many seconds of them stay this near to the first, whose
+  // acceleration has this size.
+  [[nodiscard]] double StrayAfter(double seconds, double acceleration) const {
+    return environment_.drag * acceleration * seconds * seconds * seconds / 6;
+  }
   // Balls of this group do not fly as every kFree one does, so their flight is kIntegrated.
   [[nodiscard]] bool Integrates(Group group) const { return integrated_groups_[group]; }
   [[nodiscard]] bool integrates_any() const { return integrated_ || !held_.empty(); }

@@ -120,10 +120,7 @@ Tick ColliderWatch::TicksClear(const Particle& particle, const ColliderIndex& co
   const geometry::Arc arc = flight.ArcAt(particle.path, tick);
   const double speed = glm::length(arc.velocity);
   const double acceleration = glm::length(arc.acceleration);
-  // With drag, t seconds of flight stay within drag * a * t³ / 6 of the first tick's parabola.
-  const auto stray = [&](double time) {
-    return flight.environment().drag * acceleration * time * time * time / 6;
-  };
+  const auto stray = [&](double time) { return flight.StrayAfter(time, acceleration); };
   const auto seconds = [&] { return static_cast<double>(ticks) * tick_seconds; };
   while (ticks > 1 && stray(seconds()) > particle.body.radius + speed * tick_seconds) ticks /= 2;
   const double reach = particle.body.radius +

@@ -161,8 +161,7 @@ void WorldState::MarkNearbyParticlesDue() {
       const ColliderIndex::Entry& entry = collider_index[index];
       if (near || (still && !entry.motion.IsMoving()) || collider_index.Passes({particle.body}, entry))
         return;
-      const geometry::Bounds cover = collider_index.CoverOf(index);
-      near = glm::distance(arc.position, glm::clamp(arc.position, cover.low, cover.high)) <= reach;
+      near = collider_index.CoverOf(index).DistanceTo(arc.position) <= reach;
     };
     collider_index.DrivenNear(arc.position, reach, [&](std::uint32_t index) {
       const bool was_near = near;
@@ -258,24 +257,25 @@ bool WorldState::IsIdle(ColliderId id) const {
   return true;
 }
 
-GroupSet WorldState::CollidingGroups() const {
+WorldState::Crowd WorldState::FindCrowd() const {
   if (particles.size() < 2 && collider_index.parts().empty()) return {};
   GroupSet present;
   for (Group group = 0; group < kMaxGroups; ++group) {
     if (particles.CountIn(group) > 0) present.set(group);
   }
-  GroupSet colliding;
+  Crowd crowd;
   for (Group group = 0, left = present.count(); left > 0; ++group) {
     if (!present[group]) continue;
     --left;
     GroupSet met = present & rules.MetBy(group);
     if (particles.CountIn(group) == 1) met.reset(group);
-    colliding[group] = met.any() || std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
+    crowd.groups[group] = met.any() || std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
                          return rules.AgainstCollider(group, collider_index[part].collider.group).response !=
                                 Response::kPass;
                        });
+    if (crowd.groups[group]) crowd.size += particles.CountIn(group);
   }
-  return colliding;
+  return crowd;
 }
 
 }  // namespace carom::physics

@@ -50,8 +50,12 @@ struct WorldState {
   // must all be still.
   [[nodiscard]] bool IsIdle(ColliderId id) const;
 
-  // The groups whose particles can meet another particle, or a part.
-  [[nodiscard]] GroupSet CollidingGroups() const;
+  // The particles that can meet another particle, or a part.
+  struct Crowd {
+    GroupSet groups;
+    std::size_t size = 0;
+  };
+  [[nodiscard]] Crowd FindCrowd() const;
 
   const double tick_rate;
   const std::uint64_t seed;

@@ -21,12 +21,10 @@ constexpr int kMostAttempts = 3;
 
 }  // namespace
 
-void CrowdSelection::Choose() {
+void CrowdSelection::Choose(std::size_t crowd_size) {
   if (std::exchange(is_widened_, false)) return;
   attempts_ = 0;
-  crowd_size_ = 0;
-  for (Group group = 0; group < kMaxGroups; ++group)
-    crowd_size_ += groups_[group] ? world_.particles.CountIn(group) : 0;
+  crowd_size_ = crowd_size;
   if (crowd_size_ < kLeastCrowdToChooseFrom) return TakeAll();
   if (!dormant_) dormant_.emplace(world_.particles, groups_);
   has_all_ = false;
@@ -93,14 +91,14 @@ bool CrowdSelection::HasAllFound() const {
 }
 
 void CrowdSelection::Require(const BoundingSphere& region) {
-  if (lacks_all_) return;
+  if (has_all_ || lacks_all_) return;
   found_.clear();
   dormant_->FindNear(region, world_.flight.space(), found_);
   if (!HasAllFound()) lacking_.push_back({region.centre, kWidening * region.radius});
 }
 
 void CrowdSelection::RequireIslands(std::span<const ParticleId> islands) {
-  if (islands.empty()) return;
+  if (has_all_ || lacks_all_ || islands.empty()) return;
   ScratchVector<ParticleId> sorted(islands.begin(), islands.end());
   std::ranges::sort(sorted);
   found_.clear();
@@ -112,7 +110,7 @@ void CrowdSelection::RequireIslands(std::span<const ParticleId> islands) {
 }
 
 void CrowdSelection::RequireAroundParts() {
-  for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+  for (std::uint32_t part = 0; !has_all_ && part < parts_.size(); ++part) {
     if (parts_[part].speed_bound > 0) Require(ReachOfPart(part));
   }
 }

@@ -28,7 +28,7 @@ class CrowdSelection {
   }
 
   // Chooses for the tick that has begun. After Widen, it keeps that choice.
-  void Choose();
+  void Choose(std::size_t crowd_size);
   [[nodiscard]] bool has_all() const { return has_all_; }
   // In ascending order.
   [[nodiscard]] std::span<const Slot> slots() const { return has_all_ ? all_ : chosen_; }
@@ -37,7 +37,7 @@ class CrowdSelection {
   void Require(const BoundingSphere& region);
   void RequireIslands(std::span<const ParticleId> islands);
   void RequireAroundParts();
-  void RequireAll() { lacks_all_ = true; }
+  void RequireAll() { lacks_all_ = !has_all_; }
   [[nodiscard]] bool is_lacking() const { return lacks_all_ || !lacking_.empty(); }
   // Takes what was lacking, for another attempt at the tick.
   void Widen();

@@ -85,7 +85,7 @@ void CrowdStepper::OpenWindow() {
     solver_.BeginEmpty(end_);
   } else {
     membership_.AddTouching(now_, end_);
-    if (const auto woken = membership_.TakeWoken(); !selection_.has_all()) selection_.RequireIslands(woken);
+    selection_.RequireIslands(membership_.TakeWoken());
     if (selection_.is_lacking()) return;
     solver_.Begin(broad_phase_, now_, end_);
     scheduler_.PredictImpacts(broad_phase_, now_, end_);
@@ -142,12 +142,12 @@ void CrowdStepper::CloseWindow() {
 }
 
 void CrowdStepper::RequireWhatWasReached() {
-  const std::vector<ParticleId> woken = membership_.TakeWoken();
-  if (selection_.has_all()) return;
   // A ball that is carried has left its reach, and the budget is that of the whole crowd.
-  if (MustEndTickEarly()) return selection_.RequireAll();
-  selection_.RequireIslands(woken);
+  if (MustEndTickEarly()) selection_.RequireAll();
+  selection_.RequireIslands(membership_.TakeWoken());
   selection_.RequireAroundParts();
+  // This spares a whole crowd a pass over its proxies.
+  if (selection_.has_all()) return;
   for (ProxyIndex index = 0; index < proxies_.size(); ++index) {
     if (proxies_[index].IsAwake() || proxies_[index].version > 1)
       selection_.Require(broad_phase_.BoundOf(index).Within(Closeness::kReach));

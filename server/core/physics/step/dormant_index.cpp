@@ -107,7 +107,7 @@ void DormantIndex::Tier::Build(std::size_t node, std::span<Found> range) {
 
 void DormantIndex::Tier::FindNear(std::size_t node, std::span<const Found> range,
                                   const BoundingSphere& region, ScratchVector<Found>& found) const {
-  if (!region.Overlaps({glm::clamp(region.centre, boxes[node].low, boxes[node].high), kBoxMargin})) return;
+  if (!region.Overlaps({boxes[node].Nearest(region.centre), kBoxMargin})) return;
   if (range.size() <= kDormantPerLeaf) {
     std::ranges::copy_if(range, std::back_inserter(found),
                          [&](const Found& entry) { return region.Overlaps(entry.ball); });

@@ -1,5 +1,5 @@
 // Keeps apart the crowd's dormant particles, which stay where they are until something disturbs them, and
-// finds them by place or by island.
+// finds them by place or by island. Other engines call this a tree of sleeping bodies.
 //
 // They lie in a few k-d trees of falling size, which merge as the digits of a counter carry (Bentley and
 // Saxe, 1980). What a search returns follows from the world alone, but its order does not.

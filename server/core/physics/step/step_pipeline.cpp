@@ -63,7 +63,8 @@ void StepPipeline::Begin(std::span<const EventFilter> filters) {
 
 void StepPipeline::BeginCrowd() {
   const ParticleStore& particles = world_.particles;
-  const GroupSet colliding = world_.CollidingGroups();
+  const WorldState::Crowd crowd = world_.FindCrowd();
+  const GroupSet& colliding = crowd.groups;
   if (std::exchange(colliding_, colliding) != colliding) {
     ForgetCrowd();
     crowd_is_awake_ = true;
@@ -76,7 +77,7 @@ void StepPipeline::BeginCrowd() {
                        [&](Slot slot) { return colliding[particles.GroupOf(slot)]; });
   if (crowd_due_.empty() && !crowd_is_awake_ && !parts_.IsAnyMoving()) return;
   for (const Slot slot : crowd_due_) selection_->Note(slot);
-  selection_->Choose();
+  selection_->Choose(crowd.size);
   // A dormant particle that is left out may still expire, or have a sensor pass it.
   const auto is_left_out = [&](Slot slot) {
     return !selection_->has_all() && !std::ranges::binary_search(selection_->slots(), slot);

@@ -88,6 +88,11 @@ double TimeToRoll(const Contact& contact, const FrictionSolution& frictionless, 
   return geometry::TimeToClose(speed, rate, 0);
 }
 
+// The fastest that a contact's rolling or spinning resistance can slow the spin.
+double MostBraking(double resistance, double load, double spin_response) {
+  return kResistanceLever * load * spin_response * resistance;
+}
+
 }  // namespace
 
 std::optional<FrictionSolution> SolveSteadyRoll(const Contact& contact, const State& state, double radius,
@@ -118,7 +123,7 @@ std::optional<FrictionSolution> SolveSteadyRoll(const Contact& contact, const St
   if (glm::length(friction) > material.friction * load) return std::nullopt;
 
   const double spin_response = 1 / (kInertiaShare * radius);
-  const double most_spinning = kResistanceLever * load * spin_response * material.spinning_resistance;
+  const double most_spinning = MostBraking(material.spinning_resistance, load, spin_response);
   const double spinning = std::clamp(-glm::dot(state.spin, normal) / seconds, -most_spinning, most_spinning);
   const Vec3 spin_rate = glm::cross(normal, acceleration) / radius + spinning * normal;
   return FrictionSolution{.support = {acceleration, {{normal, load}}},
@@ -171,11 +176,10 @@ FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> c
       const Vec3& normal = own.normal;
       const ContactFriction before = own;
 
-      const double torque = kResistanceLever * load * spin_response;
       const Vec3 turning = (state.spin - contact.surface_spin) / time + forces.spin_rate;
-      const double most_spinning = torque * contact.material.spinning_resistance;
+      const double most_spinning = MostBraking(contact.material.spinning_resistance, load, spin_response);
       own.rolling =
-          Shortened(own.rolling - Across(turning, normal), torque * contact.material.rolling_resistance);
+          Shortened(own.rolling - Across(turning, normal), MostBraking(contact.material.rolling_resistance, load, spin_response));
       own.spinning = std::clamp(own.spinning - glm::dot(turning, normal), -most_spinning, most_spinning);
       const Vec3 braking = own.rolling - before.rolling + (own.spinning - before.spinning) * normal;
       forces.spin_rate += braking;

@@ -69,11 +69,10 @@ void PlanStandstill(SweptBall& ball, Motion motion) {
                           : geometry::kInfinity};
 }
 
-// With drag each tick is a parabola of its own, but t seconds of them stay within drag * a * t³ / 6 of the
-// first. A sphere that is larger by that much shows how many ticks are sure to be clear.
+// A sphere that is larger by the stray under drag shows how many ticks are sure to be clear.
 bool TryCoasting(SweptBall& ball, const Arc& arc) {
-  const double jerk = ball.flight.environment().drag * glm::length(arc.acceleration);
-  const auto stray = [&](double seconds) { return jerk * seconds * seconds * seconds / 6; };
+  const double acceleration = glm::length(arc.acceleration);
+  const auto stray = [&](double seconds) { return ball.flight.StrayAfter(seconds, acceleration); };
   const double allowed_stray = ball.sphere.radius + 0.5 * glm::length(arc.velocity) * ball.tick_seconds;
   double seconds = kHorizonTicks * ball.tick_seconds;
   const double among_images = ball.colliders.TimeAmongImages(arc);

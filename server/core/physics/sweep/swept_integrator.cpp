@@ -42,12 +42,9 @@ void SweptIntegrator::FinishSegment(Particle& particle, TickProgress& progress) 
     ++ball_.report.counters.lost;
     progress.change = PathChange::kRemoved;
   } else if (ball_.seconds_left == 0) {
-    const Segment ended = particle.segment;
-    WaitForNextTick(clear ? SegmentEnding::kClear : SegmentEnding::kUnknown);
-    if (ended.ending == SegmentEnding::kRolling) {
-      particle.segment = ended;
-      particle.segment.duration = 0;
-    }
+    WaitForNextTick(particle.segment.ending == SegmentEnding::kRolling
+                        ? particle.segment
+                        : Segment{.ending = clear ? SegmentEnding::kClear : SegmentEnding::kUnknown});
   } else if (++progress.segments > kMaxSegmentsPerTick || progress.work >= kMaxWorkPerTick) {
     RunOutOfBudget();
   } else if (particle.IsStuck()) {
@@ -165,7 +162,7 @@ void SweptIntegrator::Arrive() {
   ball_.progress->change = PathChange::kNewPath;
 }
 
-void SweptIntegrator::WaitForNextTick(SegmentEnding ending) {
+void SweptIntegrator::WaitForNextTick(Segment ended) {
   Path& path = ball_.particle->path;
   const bool flying = path.motion == ball_.FlightMotion() && !ball_.particle->IsStuck();
   path = {
@@ -173,7 +170,9 @@ void SweptIntegrator::WaitForNextTick(SegmentEnding ending) {
       tick_ + 1,
       0,
       path.motion};
-  ball_.particle->segment = {.stuck_to = ball_.particle->segment.stuck_to, .ending = ending};
+  ended.duration = 0;
+  ended.stuck_to = ball_.particle->segment.stuck_to;
+  ball_.particle->segment = ended;
 }
 
 // Puts the ball at the start of the particle's path.
@@ -231,7 +230,7 @@ void SweptIntegrator::WaitOrRide() {
   }
   // Parts would pass through a ball that waits, so they must wait too.
   if (!ball_.colliders.parts().empty()) ball_.progress->is_carried = true;
-  WaitForNextTick(SegmentEnding::kUnknown);
+  WaitForNextTick({});
 }
 
 // The particle keeps its place on the carrier, unless a fixed surface is in the way and wins the pinch.

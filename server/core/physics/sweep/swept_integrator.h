@@ -52,7 +52,7 @@ class SweptIntegrator {
   void Arrive();
   void ReportLoads();
   void WrapIfFarOut();
-  void WaitForNextTick(SegmentEnding ending);
+  void WaitForNextTick(Segment ended);
   void RunOutOfBudget();
   void PinchIfCaught();
   void WaitOrRide();
