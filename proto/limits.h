@@ -11,6 +11,9 @@ inline constexpr std::size_t kMaxRequestBytes = std::size_t{16} << 20;
 // Streams are cut into messages of about this size, well under the 4 MiB that gRPC clients accept.
 inline constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
 
+// A session at rest sends a frame at least this often, by which its viewers know that the link is alive.
+inline constexpr double kRestingFrameSeconds = 5;
+
 // The channel argument by which current releases of gRPC time a keepalive ping. Older headers lack its name.
 inline constexpr char kPingTimeoutArgument[] = "grpc.http2.ping_timeout_ms";
 

@@ -40,6 +40,8 @@ struct FollowOptions {
   // With the key to a seat: while the match waits for players, the lobby may move this one to another that
   // waits too. The follower goes on there by itself: see FollowStatus::moved.
   bool movable = false;
+  // Lets the session rest while nothing moves. Frames, and so the tick, then come only every few seconds.
+  bool quiet_at_rest = false;
   // Another follower's cursor(), from which events go on.
   std::optional<v1::EventCursor> resume;
   // Sees each message before the follower applies it, on the stream's thread, and holds the stream up

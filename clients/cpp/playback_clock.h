@@ -11,6 +11,7 @@ struct Pace {
   double ticks_per_second = 60;
   double frames_per_second = 60;  // What the stream should deliver.
   bool paused = false;
+  bool resting = false;  // Its ticks go by, but few frames come.
 };
 
 // Frames come unevenly, and out of step with the display. This clock runs steadily, just far enough

@@ -28,7 +28,9 @@ class Encoder {
   struct Block {
     std::uint32_t first_slot = 0;
     std::uint32_t last_slot = 0;
-    std::array<std::vector<std::int64_t>, kColumnCount> columns;  // Empty where no update has a value.
+    std::uint32_t columns = 0;  // A bit for each that its updates have.
+    std::size_t count = 0;
+    std::vector<std::int64_t> values;  // Row by row, so that a small frame takes one allocation.
   };
 
   void StartChunk(const std::optional<Rules>& rules);

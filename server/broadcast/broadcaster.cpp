@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "proto/limits.h"
 #include "server/core/validation/limits.h"
 #include "server/runtime/random.h"
 
@@ -13,14 +14,17 @@ namespace carom::server {
 namespace {
 
 constexpr std::chrono::seconds kInfoInterval{1};
+// It leaves time for the session to wake, and for a viewer's rate.
+constexpr Seconds kRestingFrameInterval{kRestingFrameSeconds - 1.5};
 // For viewers that wait for a loader, when no tick comes sooner.
 constexpr std::chrono::milliseconds kRetryInterval{2};
 // Frames a second. A player who predicts computes every tick anyway, so more would only cost bytes.
 constexpr double kMaxPredictingRate = 60;
 
 bool SameClock(const v1::SessionInfo& a, const v1::SessionInfo& b) {
-  return a.paused() == b.paused() && a.waiting() == b.waiting() && a.time_scale() == b.time_scale() &&
-         a.overloaded() == b.overloaded() && a.stalled() == b.stalled() && a.stop_reason() == b.stop_reason();
+  return a.paused() == b.paused() && a.waiting() == b.waiting() && a.resting() == b.resting() &&
+         a.time_scale() == b.time_scale() && a.overloaded() == b.overloaded() && a.stalled() == b.stalled() &&
+         a.stop_reason() == b.stop_reason();
 }
 
 bool SameLobby(const v1::SessionInfo& a, const v1::SessionInfo& b) {
@@ -60,8 +64,8 @@ void Broadcaster::Add(const Subscription& subscription, OutboxPtr outbox) {
     events.emplace(subscription.events, subscription.max_events, !subscription.plain, budget_);
   }
   events->feed().set_hides_texts(outbox->identity().role != Role::kAdmin);
-  viewers_.push_back({std::move(outbox), subscription.plain, subscription.max_rate, *std::move(events), gap,
-                      std::move(view), subscription.uplink});
+  viewers_.push_back({std::move(outbox), subscription.plain, subscription.quiet_at_rest,
+                      subscription.max_rate, *std::move(events), gap, std::move(view), subscription.uplink});
 }
 
 std::shared_ptr<NamedView> Broadcaster::ViewFor(const Subscription& subscription, const Identity& caller) {
@@ -104,6 +108,8 @@ void Broadcaster::Prune() {
   if (std::ranges::all_of(viewers_, &Viewer::plain)) packets_.Stop();
   exact_.Prune();
 }
+
+bool Broadcaster::AllowsRest() const { return std::ranges::all_of(viewers_, &Viewer::quiet_at_rest); }
 
 void Broadcaster::CloseAll(const Status& status) {
   for (const Viewer& viewer : viewers_) viewer.outbox->Close(status);
@@ -194,12 +200,14 @@ bool Broadcaster::IsOwedFrames(const v1::SessionInfo& info, TimePoint moment) co
   });
 }
 
-// A stall, a stop and the release of an ack all come with no change to the world.
+// A stall, a stop, a rest and the release of an ack all come with no change to the world.
 bool Broadcaster::LacksSomething(const Viewer& viewer, const v1::SessionInfo& info) const {
   if (viewer.revision != revision() || viewer.info.stop_reason() != info.stop_reason()) return true;
   if (viewer.plain) return false;
+  if (info.resting() && (!viewer.info.resting() || clock_.Now() - viewer.info_sent > kRestingFrameInterval))
+    return true;
   if (viewer.uplink->has_exact_request() ||
-      viewer.exact.keyframe_due().value_or(TimePoint::max()) <= clock_.Now())
+      (viewer.exact.keyframe_due() && *viewer.exact.keyframe_due() <= clock_.Now()))
     return true;
   InputQueue* inputs = viewer.uplink->inputs();
   return viewer.info.stalled() != info.stalled() || (inputs != nullptr && inputs->HasAcksAfter(viewer.acks));

@@ -39,9 +39,16 @@ class Broadcaster {
   void Prune();
   void CloseAll(const Status& status);
   [[nodiscard]] std::size_t size() const { return viewers_.size(); }
+  // Whether no viewer needs the ticks in which nothing moves.
+  [[nodiscard]] bool AllowsRest() const;
 
   // Call it after each step and each batch.
   void MarkChanged() { changed_at_ = clock_.WallNow(); }
+  // Call it after each Simulation::Skip, which is no reason for a frame.
+  void MarkSkipped() {
+    MarkChanged();
+    ++skips_;
+  }
   // Call these before and after each tick, and after each reset.
   void RequestEvents(std::vector<physics::EventFilter>& wanted);
   void GatherEvents();
@@ -62,6 +69,7 @@ class Broadcaster {
   struct Viewer {
     OutboxPtr outbox;
     bool plain;
+    bool quiet_at_rest;
     double max_rate;
     ViewerEvents events;
     bool events_gap = false;
@@ -95,7 +103,7 @@ class Broadcaster {
     StateCopy::Maker state;
   };
 
-  [[nodiscard]] std::uint64_t revision() const { return simulation_.revision() + announcements_; }
+  [[nodiscard]] std::uint64_t revision() const { return simulation_.revision() + announcements_ - skips_; }
   [[nodiscard]] std::shared_ptr<NamedView> ViewFor(const Subscription& subscription, const Identity& caller);
   [[nodiscard]] std::optional<ViewerEvents> Resume(const v1::EventCursor& cursor);
   void ForEachFeed(const auto& visit);
@@ -123,6 +131,7 @@ class Broadcaster {
   Views views_;
   SharedBytes roster_;
   std::uint64_t announcements_ = 0;
+  std::uint64_t skips_ = 0;
   PacketSource packets_;
   ExactFeed exact_;
   DeferredFrames deferred_live_;

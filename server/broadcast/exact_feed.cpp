@@ -32,8 +32,11 @@ class ExactFeed::Log final : public physics::ChangeListener {
   explicit Log(MemoryReservation reservation) : reservation_(std::move(reservation)) {}
 
   void OnChange(const physics::Change& change) override { Append(change); }
-  void OnTick() override { Append(prediction::TickDone{}); }
+  void OnTick() override { AppendTick(prediction::TickDone{}); }
+  void OnSkip(physics::Tick ticks) override { AppendTick(prediction::Skipped{ticks}); }
 
+  // As they count for kMaxTicksPerFrame.
+  [[nodiscard]] std::uint64_t ticks() const { return ticks_; }
   [[nodiscard]] std::uint64_t end() const { return begin_ + bytes_.size(); }
   // Returns nothing if the records from there on are no longer kept.
   [[nodiscard]] std::optional<std::string_view> From(std::uint64_t position) const {
@@ -42,6 +45,11 @@ class ExactFeed::Log final : public physics::ChangeListener {
   }
 
  private:
+  void AppendTick(const prediction::Record& record) {
+    ++ticks_;
+    Append(record);
+  }
+
   void Append(const prediction::Record& record) {
     AppendRecord(record, bytes_);
     if (bytes_.size() <= kMaxLogBytes) return;
@@ -52,6 +60,7 @@ class ExactFeed::Log final : public physics::ChangeListener {
 
   MemoryReservation reservation_;
   std::uint64_t begin_ = 0;
+  std::uint64_t ticks_ = 0;
   std::string bytes_;
 };
 
@@ -68,7 +77,7 @@ std::string ExactFeed::Read(Reader& reader, int seat, std::uint64_t settled, Tim
   }
   const physics::World& world = simulation_.world();
   const bool follows_on = reader.log_ && reader.epoch_ == simulation_.epoch() &&
-                          world.tick() - reader.tick_ <= prediction::kMaxTicksPerFrame;
+                          reader.log_->ticks() - reader.logged_ticks_ <= prediction::kMaxTicksPerFrame;
   std::string bytes;
   if (const auto missed = follows_on ? reader.log_->From(reader.position_) : std::nullopt) {
     bytes = *missed;
@@ -76,7 +85,7 @@ std::string ExactFeed::Read(Reader& reader, int seat, std::uint64_t settled, Tim
     return {};
   }
   reader.position_ = reader.log_->end();
-  reader.tick_ = world.tick();
+  reader.logged_ticks_ = reader.log_->ticks();
 
   std::string rights = Encode(RightsOf(seat, simulation_.game(), simulation_.catalog(), world.tick_rate()));
   if (rights != reader.rights_) bytes += reader.rights_ = std::move(rights);
@@ -115,7 +124,7 @@ bool ExactFeed::AppendKeyframe(Reader& reader, TimePoint now, std::string& bytes
 
 void ExactFeed::AppendAnnouncement(Reader& reader, std::string& bytes) const {
   auto& known = reader.announced_;
-  std::erase_if(known, [&](const auto& entry) { return entry.first <= reader.tick_; });
+  std::erase_if(known, [&](const auto& entry) { return entry.first <= simulation_.world().tick(); });
   const std::size_t known_count = known.size();
   prediction::Announcement announcement;
   for (prediction::TimedChange& timed : AnnouncedChanges(simulation_.catalog(), simulation_.world())) {

@@ -37,7 +37,7 @@ class ExactFeed {
     std::shared_ptr<Log> log_;  // Null unless it has the world.
     std::uint64_t position_ = 0;
     std::uint64_t epoch_ = 0;
-    physics::Tick tick_ = 0;
+    std::uint64_t logged_ticks_ = 0;
     TimePoint next_keyframe_;
     std::string rights_;
     std::uint64_t settled_ = 0;

@@ -14,6 +14,10 @@ using google::protobuf::Arena;
 // About a mebibyte, with every column.
 constexpr std::size_t kParticlesPerArrayPage = 10'000;
 
+// A frame of one message with no more events than this is built at once. To hand its header to another
+// thread, which then finds none of it in its cache, would take longer.
+constexpr std::size_t kEventsBuiltAtOnce = 4;
+
 // A large header and setting get a message to themselves, so that none passes what gRPC clients accept.
 std::size_t LeadingPages(const google::protobuf::Message& header, const SharedBytes& setting) {
   return header.ByteSizeLong() + (setting ? setting->size() : 0) > kChunkBytes ? 1 : 0;
@@ -37,12 +41,23 @@ Message Finish(Response& response, std::size_t page, std::size_t pages, const Fr
   return message;
 }
 
+void ShareChunk(const std::shared_ptr<const replication::Packet>& packet, std::size_t chunk,
+                Message& message) {
+  if (!packet->chunks[chunk].empty())
+    message.Share(v1::Frame::kParticlesFieldNumber, SharedBytes(packet, &packet->chunks[chunk]));
+}
+
 }  // namespace
 
 Pages LiveFrame(v1::Frame header, FrameExtras extras, std::shared_ptr<const replication::Packet> packet,
                 std::shared_ptr<const EventLog> events) {
   const std::size_t lead = LeadingPages(header, extras.setting);
   const std::size_t pages = lead + packet->chunks.size();
+  if (pages == 1 && events->entries.size() <= kEventsBuiltAtOnce) {
+    Message message = Finish(header, 0, 1, extras, *events);
+    ShareChunk(packet, 0, message);
+    return {1, [message = std::move(message)](std::size_t) { return message; }};
+  }
   return {pages, [lead, pages, header = std::move(header), extras = std::move(extras),
                   packet = std::move(packet), events = std::move(events)](std::size_t page) {
             Arena arena;
@@ -54,10 +69,7 @@ Pages LiveFrame(v1::Frame header, FrameExtras extras, std::shared_ptr<const repl
             frame.clear_cursor();
             if (page + 1 == pages && header.has_cursor()) *frame.mutable_cursor() = header.cursor();
             Message message = Finish(frame, page, pages, extras, *events);
-            if (page >= lead && !packet->chunks[page - lead].empty()) {
-              message.Share(v1::Frame::kParticlesFieldNumber,
-                            SharedBytes(packet, &packet->chunks[page - lead]));
-            }
+            if (page >= lead) ShareChunk(packet, page - lead, message);
             return message;
           }};
 }

@@ -29,7 +29,7 @@ void InputQueue::Add(const v1::Input& input) {
     waiting_.pop_front();
   }
   waiting_.push_back({input, is_session_waiting_});
-  if (!is_session_waiting_ || IsLasting(input.intent())) return;
+  if (!std::exchange(may_session_rest_, false) && (!is_session_waiting_ || IsLasting(input.intent()))) return;
   const OutboxPtr stream = stream_.lock();
   lock.unlock();
   if (stream) stream->WakeSender();
@@ -77,6 +77,11 @@ std::vector<InputQueue::Due> InputQueue::TakeDue(
     due.push_back({input.sequence(), now - std::min(tick, now), std::move(*input.mutable_intent()), refusal});
   }
   return due;
+}
+
+bool InputQueue::AllowRest() {
+  const std::lock_guard lock(mutex_);
+  return may_session_rest_ = waiting_.empty() && !dropped_;
 }
 
 void InputQueue::OnReset() {

@@ -22,7 +22,7 @@ namespace carom::server {
 }
 
 // One ticket's inputs, from their arrival to their acks. The session comes for them before each tick, so
-// an input wakes it only to be refused while it waits for players. Safe on any thread.
+// an input wakes it only from a rest, or to be refused while it waits for players. Safe on any thread.
 class InputQueue {
  public:
   // As in InputAck.
@@ -51,6 +51,8 @@ class InputQueue {
   // Says whether the session waits for players. Removes and returns the inputs that it refuses for that:
   // those that are not lasting, and have been in the queue during the wait.
   [[nodiscard]] std::vector<Due> SetWaiting(bool is_waiting);
+  // Returns false if an input waits. Otherwise the next one wakes the session.
+  [[nodiscard]] bool AllowRest();
   // Refuses the waiting inputs, since their ticks are of the old epoch.
   void OnReset();
 
@@ -89,6 +91,7 @@ class InputQueue {
   std::uint64_t last_sequence_ = 0;
   std::uint64_t last_settled_ = 0;
   bool is_session_waiting_ = false;
+  bool may_session_rest_ = false;
   std::optional<Due> dropped_;  // The latest that was taken out of the queue unapplied.
   std::deque<Queued> waiting_;
   std::deque<Delayed> delayed_;  // The first is held.

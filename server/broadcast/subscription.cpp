@@ -37,6 +37,7 @@ Subscription ToSubscription(const v1::FollowRequest& request) {
   Subscription subscription = CheckedSubscription(request);
   Checker().Count("max_events", request.max_events(), 0, kMaxEventsPerFrame);
   if (request.max_events() != 0) subscription.max_events = request.max_events();
+  subscription.quiet_at_rest = request.quiet_at_rest();
   if (request.has_resume()) subscription.resume = request.resume();
   return subscription;
 }

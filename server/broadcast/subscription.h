@@ -13,6 +13,7 @@ namespace carom::server {
 struct Subscription {
   bool plain = false;   // Whole states in place of the live stream.
   double max_rate = 0;  // Frames a second; zero for no limit.
+  bool quiet_at_rest = false;
   std::optional<v1::EventFilter> events;
   std::size_t max_events = 0;
   std::optional<v1::View> view;

@@ -114,6 +114,11 @@ void Seating::SetWaiting(bool is_waiting) {
   while (has_inputs()) RefuseInput(due_.front().input.refusal->error, due_.front().input.refusal->reason);
 }
 
+bool Seating::AllowRest() {
+  return std::ranges::all_of(players_,
+                             [](const Roster::Player& player) { return player.inputs->AllowRest(); });
+}
+
 void Seating::CollectInputs() {
   const physics::World& world = simulation_.world();
   for (const Roster::Player& player : players_) {

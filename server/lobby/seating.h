@@ -48,6 +48,8 @@ class Seating {
 
   // While the session waits for players, this refuses the inputs that would be stale by the start.
   void SetWaiting(bool is_waiting);
+  // As in InputQueue, for all players.
+  [[nodiscard]] bool AllowRest();
   // Call it just before a tick. Then settle each NextCommand with Acknowledge or Refuse.
   void CollectInputs();
   [[nodiscard]] bool has_inputs() const { return !due_.empty(); }

@@ -30,8 +30,15 @@ void Pacer::Observe(TimePoint now) {
   }
 }
 
-TimePoint Pacer::deadline() const {
-  return After(origin_, Seconds(static_cast<double>(ticks_) / (tick_rate_ * time_scale_)));
+std::uint64_t Pacer::SkipDue(TimePoint now, std::uint64_t most) {
+  if (!IsDue(now)) return 0;
+  const std::uint64_t due = std::min(static_cast<std::uint64_t>(-TicksUntilDeadline(now)) + 1, most);
+  ticks_ += due;
+  return due;
+}
+
+TimePoint Pacer::deadline(std::uint64_t later) const {
+  return After(origin_, Seconds(static_cast<double>(ticks_ + later) / (tick_rate_ * time_scale_)));
 }
 
 double Pacer::TicksUntilDeadline(TimePoint moment) const {

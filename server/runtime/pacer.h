@@ -25,9 +25,11 @@ class Pacer {
   void Observe(TimePoint now);
   // Moves on to the next deadline.
   void BeginTick() { ++ticks_; }
+  // Moves past the deadlines that are due, but at most `most`. Returns how many.
+  [[nodiscard]] std::uint64_t SkipDue(TimePoint now, std::uint64_t most);
 
-  // When the next tick should begin, if the session is running.
-  [[nodiscard]] TimePoint deadline() const;
+  // When the next tick, or so many after it, should begin if the session is running.
+  [[nodiscard]] TimePoint deadline(std::uint64_t later = 0) const;
   // With a fraction, and zero while paused.
   [[nodiscard]] double TicksUntilDeadline(TimePoint moment) const;
   [[nodiscard]] bool IsDue(TimePoint now) const { return !paused_ && deadline() <= now; }

@@ -47,6 +47,7 @@ void BatchRunner::Schedule(const BatchPtr& batch, Outbox& caller) {
   response.set_scheduled(true);
   state_.idempotency.Record(batch->key, response, state_.idempotency.Reserve(*batch));
   state_.simulation.Schedule(batch);
+  state_.rest.Disturb();
   JournalBatch(batch, response);
   state_.journal_buffer.HoldReplyUntilDurable(caller);
   caller.Reply(Message(response));
@@ -131,6 +132,7 @@ void BatchRunner::OnRefused(BatchKind kind, const Batch& batch, const Status& st
 
 void BatchRunner::CountApplied(const BatchResult& result) {
   state_.broadcaster.MarkChanged();
+  state_.rest.Disturb();
   state_.metrics.commands.Increment(result.results.size());
   if (state_.step_many) state_.step_many->outcome.overlapping += result.Overlapping();
 }

@@ -38,6 +38,8 @@ void Replay::ReplayEntry(stored::Entry& entry) {
   switch (entry.kind_case()) {
     case stored::Entry::kTicks:
       return ReplayTicks(entry.ticks());
+    case stored::Entry::kIdleTicks:
+      return ReplayIdleTicks(entry.idle_ticks());
     case stored::Entry::kBatch:
       return ReplayBatch(*entry.mutable_batch());
     case stored::Entry::kDue:
@@ -68,15 +70,33 @@ void Replay::ReplayEntry(stored::Entry& entry) {
   throw store::Damage("the journal has an entry of a kind that this release does not know");
 }
 
+bool Replay::TakeTick(bool emitters_starved) {
+  if (should_stop_(report_)) return false;
+  TickListener nobody;
+  TickPipeline tick(simulation_, nobody, ReplayedTick{emitters_starved});
+  if (!tick.Continue([this] { return should_stop_(report_); })) {
+    simulation_.CancelTick();
+    return false;
+  }
+  ++report_.ticks;
+  return true;
+}
+
 void Replay::ReplayTicks(const stored::Ticks& ticks) {
   for (const std::uint32_t digest : ticks.digests()) {
-    if (should_stop_(report_)) return;
-    TickListener nobody;
-    TickPipeline tick(simulation_, nobody, ReplayedTick{ticks.emitters_starved()});
-    if (!tick.Continue([this] { return should_stop_(report_); })) return simulation_.CancelTick();
-    ++report_.ticks;
+    if (!TakeTick(ticks.emitters_starved())) return;
     if (simulation_.world().tick_digest() != digest) MarkDiverged();
   }
+}
+
+void Replay::ReplayIdleTicks(physics::Tick ticks) {
+  // Other arithmetic may have left something moving.
+  for (; ticks > simulation_.world().CountIdleTicks(); --ticks) {
+    MarkDiverged();
+    if (!TakeTick(false)) return;
+  }
+  if (ticks > 0) simulation_.Skip(ticks);
+  report_.ticks += ticks;
 }
 
 void Replay::ReplayBatch(stored::Batch& stored) {

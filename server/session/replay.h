@@ -40,7 +40,10 @@ class Replay {
  private:
   void LoadHead(const stored::Head& head);
   void ReplayEntry(stored::Entry& entry);
+  // Returns false if the replay is to stop.
+  [[nodiscard]] bool TakeTick(bool emitters_starved);
   void ReplayTicks(const stored::Ticks& ticks);
+  void ReplayIdleTicks(physics::Tick ticks);
   void ReplayBatch(stored::Batch& stored);
   void ReplayDue(const Status& status);
   [[nodiscard]] BatchResult Apply(const BatchPtr& batch);

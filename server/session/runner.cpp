@@ -81,6 +81,7 @@ bool Runner::BeginWork() {
   CAROM_ASSERT(!is_busy());
   const TimePoint now = state_.clock.Now();
   PollSeatsAndStore(now);
+  state_.rest.Review();
   if (!state_.run_state.Has(HaltReason::kStoreFailing) && CatchUp()) return true;
   if (state_.seating.ConfirmWelcomes() && !state_.run_state.pacer().paused()) {
     // A newcomer's first frame must not wait for a tick, which might end the round.
@@ -97,7 +98,7 @@ bool Runner::BeginWork() {
     if (!state_.stepper.FindWork(now)) return false;
     BeginStepperWork(now);
   } else {
-    if (!pacer.IsDue(now)) return false;
+    if (state_.rest.is_resting() || !pacer.IsDue(now)) return false;
     state_.metrics.tick_lateness_seconds.Observe(Seconds(now - pacer.deadline()).count());
     pacer.Observe(now);
     // The deadline has no jitter, so a viewer at a fraction of the tick rate gets evenly spaced ticks.
@@ -188,6 +189,7 @@ void Runner::AfterPhysics() {
   const Seconds cost = state_.run_state.meter().EndTick(*ticked_at_);
   state_.metrics.tick_seconds.Observe(cost.count());
   state_.broadcaster.MarkChanged();
+  state_.rest.AfterTick();
   checkpointer_.AfterPhysics(cost);
   if (!state_.info.stop_reason().empty()) state_.SetStopReason({});
   RecordShortfalls();
@@ -259,11 +261,13 @@ std::optional<TimePoint> Runner::PrepareToSleep() {
   if (pacer.paused() && state_.stepper.empty()) state_.run_state.meter().Restart(now);
   state_.RefreshInfo();
   const std::optional<TimePoint> expiry = state_.idempotency.Expire(now);
-  if (pacer.paused()) {
+  if (pacer.paused() || state_.rest.is_resting()) {
     checkpointer_.OnIdle();
-    return Earlier(
-        Earlier(state_.broadcaster.Publish(state_.info, now), Earlier(expiry, FreeSpareMemory(now))),
-        Earlier(state_.seating.roster().NextExpiry(), checkpointer_.NextCommit(now)));
+    std::optional<TimePoint> next = state_.broadcaster.Publish(state_.info, now);
+    for (const auto& time :
+         {expiry, FreeSpareMemory(now), state_.seating.roster().NextExpiry(), checkpointer_.NextCommit(now)})
+      next = Earlier(next, time);
+    return pacer.paused() ? next : Earlier(next, state_.rest.NextWake(now));
   }
   const TimePoint deadline = pacer.deadline();
   if (deadline - now < kMaxFrameDelay) return deadline;

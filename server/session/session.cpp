@@ -244,6 +244,7 @@ bool Session::Advance(const ShouldYield& should_yield) try {
     ContinueWork(should_yield);
     return true;
   }
+  runner_->state().rest.CatchUp();
   runner_->checkpointer().Commit();
   if (!std::exchange(mail_taken_, true)) {
     const std::lock_guard lock(mutex_);

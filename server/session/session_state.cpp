@@ -62,6 +62,7 @@ void SessionState::RefreshClockInfo() {
   }
   info.set_stalled(run_state.Has(HaltReason::kStoreFailing));
   info.set_paused(run_state.Has(HaltReason::kPaused) || info.stalled());
+  info.set_resting(rest.is_resting());
   info.set_time_scale(pacer.time_scale());
   info.set_overloaded(pacer.overloaded());
   info.set_measured_tick_rate(meter.rate());

@@ -10,6 +10,7 @@
 #include "server/lobby/seating.h"
 #include "server/persistence/idempotency_cache.h"
 #include "server/persistence/journal_buffer.h"
+#include "server/session/rest.h"
 #include "server/session/run_state.h"
 #include "server/session/shortfalls.h"
 #include "server/session/step_many_task.h"
@@ -66,6 +67,7 @@ struct SessionState {
   IdempotencyCache idempotency;
   Stepper stepper;
   Broadcaster broadcaster;
+  Rest rest{simulation, run_state, seating, broadcaster, journal_buffer, clock};
   StepManyTaskPtr step_many;  // Null unless one is under way.
 };
 

@@ -29,13 +29,17 @@ class TickMeter {
     const double weight =
         cost_ == Seconds(0) ? 1 : std::clamp(std::max(work_, cost_) / kWindow, kLeastWeight, 1.0);
     cost_ += (work_ - cost_) * weight;
-    ++window_ticks_;
+    Count(1, now);
+    return std::exchange(work_, Seconds(0));
+  }
+  // Counts ticks towards the rate alone.
+  void Count(std::uint64_t ticks, TimePoint now) {
+    window_ticks_ += ticks;
     if (const Seconds window = now - window_start_; window >= kWindow) {
       const double rate = static_cast<double>(window_ticks_) / window.count();
       Restart(now);
       rate_ = rate;
     }
-    return std::exchange(work_, Seconds(0));
   }
 
   // The rate and the cost allow for a very long tick that is still going on.

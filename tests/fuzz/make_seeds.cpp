@@ -74,6 +74,7 @@ v1::Scene Shrink(v1::Scene scene) {
 struct RecordList final : physics::ChangeListener {
   void OnChange(const physics::Change& change) override { prediction::AppendRecord(change, bytes); }
   void OnTick() override { prediction::AppendRecord(prediction::TickDone{}, bytes); }
+  void OnSkip(physics::Tick ticks) override { prediction::AppendRecord(prediction::Skipped{ticks}, bytes); }
 
   std::string bytes;
 };

@@ -138,6 +138,38 @@ TEST_F(Predicted, AnInputThatComesLateIsCorrectedAndAStallIsNot) {
   EXPECT_TRUE(GuessesExactly());
 }
 
+TEST_F(Predicted, AStrikeAfterALongRestShowsAtOnceAndIsNoCorrection) {
+  Open(kBilliards);
+  Advance(60);
+  for (int second = 0; second < 30; ++second) {
+    ASSERT_GE(simulation->CountIdleTicks(), 60);
+    simulation->Skip(60);
+    now += 1;
+    Draw();
+    EXPECT_EQ(picture.tick, ahead() + 1);
+  }
+  Send("strike { particle: 1 impulse: [1, 0, 0] }");
+  Draw();
+  EXPECT_GT(picture.balls[0].state.velocity.x, 0.9);
+  EXPECT_EQ(Advance(40), 0);
+  EXPECT_TRUE(GuessesExactly());
+  EXPECT_EQ(predictor.figures().mismatches, 0);
+}
+
+TEST_F(Predicted, WhatHappenedInAPresumedRestIsTakenWhenItsFramesCome) {
+  Open(kBilliards);
+  Advance(60);
+  is_stalled = true;
+  ASSERT_EQ(Apply("impulse { id: 1 impulse: [1, 0, 0] }"), "");
+  Advance(120);
+  EXPECT_EQ(picture.tick, ahead() + 1);
+  EXPECT_EQ(picture.balls[0].state.position.x, -0.5);
+  is_stalled = false;
+  Advance(10);
+  EXPECT_TRUE(GuessesExactly());
+  EXPECT_EQ(predictor.figures().mismatches, 0);
+}
+
 TEST_F(Predicted, ABallThatIsPutElsewhereDoesNotGlideThere) {
   Open(kTwoSteered);
   Advance(40);

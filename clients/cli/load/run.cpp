@@ -11,6 +11,7 @@
 #include "clients/cli/load/clients/client_pool.h"
 #include "clients/cli/load/clients/latency_probe.h"
 #include "clients/cli/load/clients/player.h"
+#include "clients/cli/load/clients/striker.h"
 #include "clients/cli/load/clients/viewer.h"
 #include "clients/cli/load/metrics_page.h"
 #include "clients/cli/load/session_set.h"
@@ -79,7 +80,13 @@ class LoadRun {
 
   std::unique_ptr<Client> MakeClient(const v1::FollowRequest& first_request, std::size_t index) {
     if (plan_.mode == Mode::kPlayers) {
-      return std::make_unique<Player>(sessions_.JoinOrCreate(plan_.scene), plan_.rate, index, timings_);
+      const v1::Ticket ticket = sessions_.JoinOrCreate(plan_.scene);
+      const auto moves = [&](const v1::Seat& seat) {
+        return seat.name() == ticket.member().seat() && !seat.colliders().empty();
+      };
+      if (std::ranges::any_of(plan_.scene.seats(), moves))
+        return std::make_unique<Player>(ticket, plan_.rate, index, timings_);
+      return std::make_unique<Striker>(ticket, plan_.rate, plan_.think_seconds, index, timings_);
     }
     if (plan_.mode == Mode::kLatency) {
       return std::make_unique<LatencyProbe>(sessions_.JoinOrCreate(LatencyProbe::Scene()), plan_.seconds,

@@ -18,9 +18,10 @@ enum class Mode { kPlayers, kViewers, kLatency };
 
 struct Plan {
   Mode mode = Mode::kPlayers;
-  v1::Scene scene;        // Unused for kLatency, which has a scene of its own.
-  std::size_t count = 1;  // How many matches, or how many viewers.
-  double rate = 20;       // Frames, and a player's moves, in a second.
+  v1::Scene scene;            // Unused for kLatency, which has a scene of its own.
+  std::size_t count = 1;      // How many matches, or how many viewers.
+  double rate = 20;           // Frames, and a player's moves, in a second.
+  double think_seconds = 20;  // Before a strike, on average.
   double warm_up_seconds = 3;
   double seconds = 30;
   std::string http_address;  // Empty: lateness is not measured.

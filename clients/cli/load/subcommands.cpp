@@ -35,6 +35,7 @@ struct LoadOptions {
   std::optional<std::uint64_t> viewers;
   std::optional<std::uint64_t> particles;
   std::optional<double> rate;
+  std::optional<double> think_seconds;
   bool json = false;
 };
 
@@ -68,6 +69,7 @@ void CheckUsage(const LoadOptions& options) {
   };
   const bool has_scene = !options.scene_path.empty();
   refuse_if(options.matches && mode != Mode::kPlayers, "--matches is only for players");
+  refuse_if(options.think_seconds && mode != Mode::kPlayers, "--think is only for players");
   refuse_if(options.viewers && mode != Mode::kViewers, "--viewers is only for viewers");
   refuse_if(options.particles && (mode != Mode::kViewers || has_scene),
             "--particles is only for viewers without --scene");
@@ -80,9 +82,10 @@ void CheckUsage(const LoadOptions& options) {
 void CheckSeats(const load::Plan& plan, const std::string& path) {
   if (plan.scene.seats().empty()) throw files::FileError(path, 0, "the scene has no seats for players");
   for (const v1::Seat& seat : plan.scene.seats()) {
-    if (seat.colliders().empty())
-      throw files::FileError(path, 0,
-                             "seat " + files::Quote(seat.name()) + " has no collider for a player to move");
+    if (seat.colliders().empty() && seat.strikes().empty()) {
+      throw files::FileError(
+          path, 0, "seat " + files::Quote(seat.name()) + " has no collider to move, and no right to strike");
+    }
   }
   if (const std::size_t players = plan.count * plan.scene.seats_size(); players > kMaxClients) {
     throw UsageError(
@@ -94,6 +97,7 @@ void CheckSeats(const load::Plan& plan, const std::string& path) {
 void Complete(LoadOptions& options) {
   load::Plan& plan = options.plan;
   plan.rate = options.rate.value_or(plan.rate);
+  plan.think_seconds = options.think_seconds.value_or(plan.think_seconds);
   if (plan.mode == Mode::kPlayers) {
     plan.count = options.matches.value_or(kDefaultMatches);
     CheckSeats(plan, options.scene_path);
@@ -161,6 +165,8 @@ Examples:
       StoreCount(options.particles, kMaxParticles));
   add("--rate", "HZ", "Frames, and a player's moves, in a second. Default: 20",
       StoreNumber(options.rate, 1, kMaxRate));
+  add("--think", "SECONDS", "How long a player thinks before a strike, on average. Default: 20",
+      StoreNumber(options.think_seconds, 0, kMaxSeconds));
   add("--seconds", "SECONDS", "How long to measure, up to 600. Default: 30",
       StoreNumber(plan.seconds, 1, kMaxSeconds));
   add("--warm-up", "SECONDS", "How long to run before that, up to 60. Default: 3",

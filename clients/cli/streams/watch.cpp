@@ -68,6 +68,7 @@ class StreamStats {
   [[nodiscard]] std::string Line() const {
     const v1::SessionInfo& info = last_.info;
     std::string remark = info.paused() ? "  paused" : (overloaded_ ? "  overloaded" : "");
+    if (info.resting()) remark = "  at rest";
     if (info.waiting() && !info.paused()) remark = "  waiting for players";
     if (!info.stop_reason().empty()) remark = "  stopped";
     if (info.stalled()) remark = "  stalled: the store cannot be written";
@@ -206,7 +207,8 @@ class ProblemPrinter {
 
 client::FollowOptions FollowOptionsOf(const WatchOptions& options, const std::string& key) {
   const v1::FollowRequest& request = options.request;
-  client::FollowOptions follow{.max_rate = request.max_rate(), .key = key};
+  client::FollowOptions follow{
+      .max_rate = request.max_rate(), .key = key, .quiet_at_rest = request.quiet_at_rest()};
   if (request.has_view()) follow.view = request.view();
   if (request.has_events()) follow.events = request.events();
   if (request.has_events() || (options.json && !options.score)) return follow;
@@ -303,6 +305,8 @@ Examples:
        }});
   watch.Field("--rate", options.request, "max_rate",
               "Ask for at most this many frames a second. Default: one a tick", "HZ");
+  watch.Field("--quiet-at-rest", options.request, "quiet_at_rest",
+              "Let the session rest while nothing moves, as the viewers do");
   watch.Field("--view-group", options.request, "view.groups", "Receive only the particles of these groups",
               "GROUP,...");
   watch.Field("--view-min", options.request, "view.region.min",

@@ -36,12 +36,13 @@ void PlaybackClock::Reset(std::uint64_t tick, const Pace& pace, Time now) {
 
 void PlaybackClock::Observe(std::uint64_t tick, const Pace& pace, Time now) {
   const bool advanced = static_cast<double>(tick) > latest_;
-  if (advanced && !pace_.paused) {
+  const bool has_stood = pace_.paused || pace_.resting;
+  if (advanced && !has_stood) {
     const double wait = Seconds(now - latest_arrival_);
     longest_wait_ = std::min(std::max(wait, longest_wait_ * std::exp(-wait / kMemorySeconds)),
                              1 / pace.frames_per_second + kMaxLatenessSeconds);
   }
-  if (advanced || pace_.paused) latest_arrival_ = now;
+  if (advanced || has_stood) latest_arrival_ = now;
   latest_ = static_cast<double>(tick);
   pace_ = pace;
 }

@@ -97,6 +97,7 @@ Channel::Link Channel::NewLink() const {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveTimeout.count());
   arguments.SetInt(kPingTimeoutArgument, kKeepaliveTimeout.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   if (loopback_) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   const auto security = credentials_.authorities
                             ? grpc::SslCredentials({.pem_root_certs = *credentials_.authorities})

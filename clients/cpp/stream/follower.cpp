@@ -26,6 +26,7 @@ v1::FollowRequest FollowRequestFor(const std::string& session, const FollowOptio
   if (options.resume) *request.mutable_resume() = *options.resume;
   request.set_key(options.key);
   request.set_movable(options.movable);
+  request.set_quiet_at_rest(options.quiet_at_rest);
   request.set_max_events(options.max_events);
   request.set_credits(std::max(options.window, 1U));
   return request;
@@ -140,7 +141,7 @@ class Follower::Impl {
 
   [[nodiscard]] Uplink::Seconds SilenceTimeout() const {
     if (pace_.paused || status_.frames == 0) return Uplink::kForever;
-    return silence_timeout_ + Uplink::Seconds(kSilenceGraceFrames / pace_.frames_per_second);
+    return silence_timeout_ + SilenceGrace(pace_);
   }
 
   void OnFrame(AssembledFrame& frame) {

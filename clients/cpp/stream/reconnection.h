@@ -9,6 +9,7 @@
 #include "carom/v1/state.pb.h"
 #include "clients/cpp/error.h"
 #include "clients/cpp/playback_clock.h"
+#include "proto/limits.h"
 
 namespace carom::client {
 
@@ -26,12 +27,18 @@ inline constexpr double kSilenceGraceFrames = 3;
 inline constexpr std::uint64_t kFramesToResetTimeout = 300;
 
 [[nodiscard]] inline Pace PaceOf(const v1::SessionInfo& info, double max_rate) {
-  Pace pace{.paused = info.paused() || info.waiting()};
+  Pace pace{.paused = info.paused() || info.waiting(), .resting = info.resting()};
   const double asked = info.tick_rate() * info.time_scale();
   const double speed = info.overloaded() && info.measured_tick_rate() > 0 ? info.measured_tick_rate() : asked;
   if (std::isnormal(speed) && speed > 0) pace.ticks_per_second = speed;
   pace.frames_per_second = max_rate > 0 ? std::min(max_rate, pace.ticks_per_second) : pace.ticks_per_second;
   return pace;
+}
+
+// How long a healthy stream of a running session may be silent, beyond the silence timeout.
+[[nodiscard]] inline std::chrono::duration<double> SilenceGrace(const Pace& pace) {
+  return std::chrono::duration<double>(kSilenceGraceFrames / pace.frames_per_second +
+                                       (pace.resting ? kRestingFrameSeconds : 0));
 }
 
 // Whether the code is one that gRPC reports when a connection or a proxy fails, as opposed to an answer from

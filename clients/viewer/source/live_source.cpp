@@ -20,7 +20,8 @@ client::FollowOptions StreamOptions(bool wait_for_session) {
           .events = filter,
           .max_events = kEventsPerFrame,
           .window = client::PlayerOptions().follow.window,
-          .wait_for_session = wait_for_session};
+          .wait_for_session = wait_for_session,
+          .quiet_at_rest = true};
 }
 
 }  // namespace

@@ -139,9 +139,10 @@ void DrawFigures(const LiveSource& source) {
   Figure("Tick", fmt::format("{}  ({:.1f} s)", info.tick(), source.time()));
   Figure("Particles", fmt::format("{}", info.particle_count()));
   Figure("Impacts", fmt::format("{}", info.impacts()));
-  Figure("Server", running ? fmt::format("{:.0f} ticks/s, {:.2f} ms each", info.measured_tick_rate(),
-                                         1e3 * info.tick_seconds())
-                           : "-");
+  const std::string work = info.resting() ? "at rest"
+                                          : fmt::format("{:.0f} ticks/s, {:.2f} ms each",
+                                                        info.measured_tick_rate(), 1e3 * info.tick_seconds());
+  Figure("Server", running ? work : "-");
   Figure("Lag", running ? fmt::format("{:.1f} ms", 1e3 * status.lag.count()) : "-");
   Figure("Bandwidth", fmt::format("{:.1f} kB/s at {:.0f} Hz", source.traffic().bytes_per_second / 1e3,
                                   source.traffic().frames_per_second));

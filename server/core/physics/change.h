@@ -108,6 +108,8 @@ class ChangeListener {
   virtual void OnChange(const Change& change) = 0;
   // A tick is complete.
   virtual void OnTick() = 0;
+  // See World::Skip.
+  virtual void OnSkip(Tick ticks) = 0;
 };
 
 class World;

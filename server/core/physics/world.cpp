@@ -19,6 +19,8 @@ constexpr std::size_t kEventsAlwaysKept = 64;
 // The extras of piles and of particles in sensors are measured so often. In between, those of piles are
 // estimated.
 constexpr Tick kTicksBetweenMeasures = 64;
+// A double holds every tick up to this one.
+constexpr Tick kLastExactTick = Tick{1} << 52;
 
 const Particle& ParticleIn(const WorldState& world, Slot slot) {
   CAROM_ASSERT(slot < world.particles.slot_count() && world.particles.IsOccupied(slot));
@@ -182,6 +184,14 @@ void World::CancelTick() {
   parts_->pipeline.Release();
   parts_->events = {};
   if (parts_->meter.extras() > 0) parts_->MeasureExtras();
+}
+
+void World::Skip(Tick ticks) {
+  CAROM_ASSERT(!parts_->is_in_tick && ticks > 0 && ticks <= CountIdleTicks());
+  parts_->world.tick += ticks;
+  parts_->world.impulses = {};
+  parts_->events = {};
+  if (parts_->listener) parts_->listener->OnSkip(ticks);
 }
 
 WorkingMemory World::working_memory() const { return {parts_->meter.used(), parts_->meter.extras()}; }
@@ -516,6 +526,24 @@ bool World::IsAtRest() const {
   return !world.collider_index_is_stale && world.islands_to_wake.empty() &&
          std::ranges::all_of(world.colliders, [&](const auto& entry) { return world.IsIdle(entry.first); }) &&
          std::ranges::all_of(world.emitters, [](const auto& entry) { return IsExhausted(entry.second); });
+}
+
+Tick World::CountIdleTicks() const {
+  const WorldState& world = state();
+  const auto moves = [&](const auto& entry) {
+    const PlacedCollider& placed = entry.second;
+    return placed.collider.belt_velocity != Vec3{0} || placed.collider.oscillation.IsActive() ||
+           (placed.driven && (StopOf(entry.first) || MotionOf(entry.first).IsMoving()));
+  };
+  if (world.pile_substep != 0 || std::ranges::any_of(world.colliders, moves) || !IsAtRest()) return 0;
+  Tick end = kLastExactTick;
+  for (Slot slot = 0; slot < slot_count(); ++slot) {
+    if (!IsOccupied(slot)) continue;
+    const Particle& particle = world.particles[slot];
+    if (!IsStill(particle.path.motion) || particle.spin != Vec3{0}) return 0;
+    end = std::min(end, NextDueTick(particle, world.flight.tick_seconds(), world.tick));
+  }
+  return end - std::min(end, world.tick);
 }
 
 std::uint64_t World::Hash() const {

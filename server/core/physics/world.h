@@ -76,6 +76,8 @@ class World {
   // Goes back to the last whole tick for good, if one is unfinished, and frees the latest events and the
   // memory that is kept for the next tick.
   void CancelTick();
+  // Does at once what so many steps would. They must be idle: see CountIdleTicks.
+  void Skip(Tick ticks);
 
   // The memory that the world takes beyond its slots and colliders, but for its events. Do not call it while
   // Step runs.
@@ -171,7 +173,7 @@ class World {
   [[nodiscard]] std::uint64_t body_revision() const;
   [[nodiscard]] SensorCount CountOf(ColliderId sensor) const;
 
-  // These, Snapshot and IsAtRest take time in proportion to the particles.
+  // These, Snapshot, IsAtRest and CountIdleTicks take time in proportion to the particles.
   [[nodiscard]] Forces MeasureForces() const;
   [[nodiscard]] std::vector<ContactForce> ListContacts() const;
   [[nodiscard]] Totals Sum() const;
@@ -179,6 +181,8 @@ class World {
   // No particle will move until a command makes it, and no emitter has more to give. Nor does any collider
   // move, unless it only spins on the spot out of every particle's reach.
   [[nodiscard]] bool IsAtRest() const;
+  // How many ticks from now on would change nothing but the tick's number, and show no motion of any kind.
+  [[nodiscard]] Tick CountIdleTicks() const;
   // Every particle rests or is stuck, whatever the colliders do. Asking after each tick costs next to
   // nothing.
   [[nodiscard]] bool AreParticlesStill();

@@ -9,7 +9,8 @@
 namespace carom::prediction {
 namespace {
 
-// If frames stop, the picture goes on until it is this far past the latest, and waits there.
+// If frames stop, the picture goes on until it is this far past the latest, and waits there unless
+// the world is idle.
 constexpr double kMaxLeadSeconds = 1;
 constexpr double kMaxLeadTicks = 500;
 // Seconds in which the picture gains its lead, and gives it up. Giving up 0.2 s slows it by a tenth.
@@ -130,7 +131,8 @@ bool Predictor::Sample(double tick, Picture& picture) {
   const physics::SerialScope serial;
   const physics::World& confirmed = rollback_->confirmed();
   const Timeline& timeline = rollback_->timeline();
-  tick = std::max(WithinReach(tick), static_cast<double>(std::min(timeline.begin() + 1, confirmed.tick())));
+  tick = Reach(tick);
+  tick = std::max(tick, static_cast<double>(std::min(timeline.begin() + 1, confirmed.tick())));
   if (tick == static_cast<double>(confirmed.tick())) {
     Timeline::Sample(confirmed, picture);
     return true;
@@ -159,17 +161,19 @@ const Preview* Predictor::PreviewStrike(const StrikeIntent& strike, double ahead
   if (!is_same || (preview_->is_timeless() ? previewed_revision_ != rollback_->revision()
                                            : preview_->preview().is_complete)) {
     if (is_same && preview_->preview().is_complete) earlier_preview_ = preview_->preview();
-    preview_.emplace(*rollback_, strike, static_cast<physics::Tick>(std::ceil(WithinReach(ahead))));
+    preview_.emplace(*rollback_, strike, static_cast<physics::Tick>(std::ceil(Reach(ahead))));
     previewed_revision_ = rollback_->revision();
   }
   preview_->Continue([&] { return clock_() >= deadline; });
   return preview_->preview().is_complete || !earlier_preview_ ? &preview_->preview() : &*earlier_preview_;
 }
 
-double Predictor::WithinReach(double tick) const {
+double Predictor::Reach(double tick) {
   const physics::World& world = rollback_->confirmed();
   // At a tick a second, a picture a tick past the next input is two seconds ahead.
   const double lead = std::min(kMaxLeadSeconds * world.tick_rate() + 2, kMaxLeadTicks);
+  if (tick > static_cast<double>(world.tick()) + lead)
+    rollback_->AssumeIdleUntil(static_cast<physics::Tick>(std::min(tick - lead / 2, 0x1p62)));
   return std::clamp(tick, 0.0, static_cast<double>(world.tick()) + lead);
 }
 

@@ -67,7 +67,8 @@ class Predictor {
   [[nodiscard]] bool Confirm(std::vector<Record> records);
   [[nodiscard]] bool Restart(Keyframe keyframe);
   void NoteTeleport(const physics::Change& change);
-  [[nodiscard]] double WithinReach(double tick) const;
+  // The nearest tick that may be guessed.
+  [[nodiscard]] double Reach(double tick);
   [[nodiscard]] bool IsOverBudget() { return budget_.IsSpent(clock_()); }
   void DropWorld();
   // Stops for a while, and for twice as long the next time.

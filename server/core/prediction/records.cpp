@@ -17,7 +17,9 @@ std::optional<std::vector<Record>> ReadRecords(std::string_view bytes, const Sha
   ArchiveReader reader(bytes, make_shape);
   while (!reader.is_at_end()) {
     reader.Read(records.emplace_back(TickDone{}));
-    if (std::holds_alternative<TickDone>(records.back()) && ++ticks > kMaxTicksPerFrame) return std::nullopt;
+    const bool is_tick =
+        std::holds_alternative<TickDone>(records.back()) || std::holds_alternative<Skipped>(records.back());
+    if (is_tick && ++ticks > kMaxTicksPerFrame) return std::nullopt;
   }
   return reader.has_failed() ? std::nullopt : std::optional(std::move(records));
 }

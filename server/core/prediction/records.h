@@ -35,6 +35,11 @@ struct Keyframe {
 
 struct TickDone {};
 
+// See World::Skip. It counts as one tick for kMaxTicksPerFrame.
+struct Skipped {
+  physics::Tick ticks = 0;
+};
+
 // The low bits of World::Hash. It ends each frame.
 struct Checksum {
   std::uint32_t bits = 0;
@@ -56,7 +61,8 @@ struct Announcement {
   std::vector<TimedChange> added;
 };
 
-using Record = std::variant<Keyframe, physics::Change, TickDone, Checksum, SeatRights, Settled, Announcement>;
+using Record =
+    std::variant<Keyframe, physics::Change, TickDone, Checksum, SeatRights, Settled, Announcement, Skipped>;
 
 void AppendRecord(const Record& record, std::string& bytes);
 [[nodiscard]] bool BeginsWithKeyframe(std::string_view bytes);

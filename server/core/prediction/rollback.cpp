@@ -8,6 +8,8 @@ namespace {
 
 // Confirmed ticks that stay in the timeline, for a display that runs behind the stream.
 constexpr physics::Tick kTicksOfHistory = 64;
+// The last of some skipped ticks are stepped, so that such a display has them.
+constexpr physics::Tick kSkippedTicksShown = 16;
 // A picture is up to two ticks past the player's next input.
 constexpr std::size_t kTicksWithStart = 2;
 
@@ -37,6 +39,11 @@ Rollback::Rollback(physics::WorldSnapshot snapshot) : confirmed_(std::move(snaps
 }
 
 bool Rollback::Confirm(Record record, const ShouldYield& should_yield) {
+  if (before_assuming_) {
+    confirmed_ = physics::World(*std::exchange(before_assuming_, std::nullopt));
+    RestartTimeline();
+  }
+  if (const auto* skipped = std::get_if<Skipped>(&record)) return ConfirmSkip(skipped->ticks, should_yield);
   if (const auto* change = std::get_if<physics::Change>(&record)) return ConfirmChange(*change);
   if (std::holds_alternative<TickDone>(record)) return ConfirmTick(should_yield);
   if (auto* announcement = std::get_if<Announcement>(&record))
@@ -81,6 +88,35 @@ bool Rollback::ConfirmTick(const ShouldYield& should_yield) {
                 [&](const TimedChange& due) { return due.tick <= confirmed_.tick(); });
   timeline_.ForgetBefore(confirmed_.tick() - std::min(confirmed_.tick(), kTicksOfHistory));
   return confirmed_.slot_count() <= kMaxPredictedSlots;
+}
+
+bool Rollback::ConfirmSkip(physics::Tick ticks, const ShouldYield& should_yield) {
+  if (ticks > confirmed_.CountIdleTicks()) return false;
+  if (ticks > kSkippedTicksShown) {
+    confirmed_.Skip(ticks - kSkippedTicksShown);
+    RestartTimeline();
+  }
+  for (physics::Tick left = std::min(ticks, kSkippedTicksShown); left > 0; --left) {
+    if (!ConfirmTick(should_yield)) return false;
+  }
+  return true;
+}
+
+void Rollback::AssumeIdleUntil(physics::Tick tick) {
+  for (const Input& input : expectations_.inputs) tick = std::min(tick, input.tick);
+  for (const TimedChange& announced : expectations_.announced) tick = std::min(tick, announced.tick);
+  if (tick <= confirmed_.tick() || !confirmed_changes_.empty() ||
+      tick - confirmed_.tick() > confirmed_.CountIdleTicks())
+    return;
+  if (!before_assuming_) before_assuming_ = confirmed_.Snapshot();
+  confirmed_.Skip(tick - confirmed_.tick());
+  RestartTimeline();
+}
+
+void Rollback::RestartTimeline() {
+  confirmed_changes_.clear();
+  DropGuess();
+  timeline_.Restart(confirmed_);
 }
 
 bool Rollback::ConfirmAnnouncement(Announcement announcement) {

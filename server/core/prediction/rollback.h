@@ -33,6 +33,9 @@ class Rollback {
   [[nodiscard]] bool Confirm(Record record, const ShouldYield& should_yield);
   // Takes all of the seat's inputs that have no ack, in order.
   void Expect(std::span<const Input> unacknowledged);
+  // A session at rest sends no frames. So if the confirmed world is idle until `tick`, and nothing is
+  // expected sooner, this takes it there. The next record takes it back.
+  void AssumeIdleUntil(physics::Tick tick);
   // Makes the timeline reach this tick. Returns false if a step yields.
   [[nodiscard]] bool GuessUntil(physics::Tick tick, const ShouldYield& should_yield);
 
@@ -54,13 +57,17 @@ class Rollback {
 
   [[nodiscard]] bool ConfirmChange(const physics::Change& change);
   [[nodiscard]] bool ConfirmTick(const ShouldYield& should_yield);
+  [[nodiscard]] bool ConfirmSkip(physics::Tick ticks, const ShouldYield& should_yield);
   [[nodiscard]] bool ConfirmAnnouncement(Announcement announcement);
+  // Call it when the confirmed world has jumped to another tick.
+  void RestartTimeline();
   void DropGuess();
   // Keeps as much of the guess as it can, but nothing from that tick's changes on.
   void DropGuessFrom(physics::Tick tick);
 
   physics::World confirmed_;
   std::string confirmed_changes_;  // As records: those made since its last step.
+  std::optional<physics::WorldSnapshot> before_assuming_;
   std::uint64_t settled_ = 0;
   Expectations expectations_;
   std::optional<physics::World> guess_;

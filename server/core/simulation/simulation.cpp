@@ -335,6 +335,24 @@ bool Simulation::IsAtRest() const {
          script.state().timers().empty() && world_.IsAtRest();
 }
 
+physics::Tick Simulation::CountIdleTicks() const {
+  const ScriptSlot& script = catalog_.script;
+  // Viewers count down to a round's restart by the tick.
+  if (catalog_.round.in_motion || catalog_.round.restart_at || rule_engine_.deferred_count() > 0 ||
+      !script.inbox.empty() || is_script_behind() || !script.state().failure().empty())
+    return 0;
+  physics::Tick due = schedule_.empty() ? physics::kNever : schedule_.begin()->first;
+  if (!script.state().timers().empty())
+    due = std::min<physics::Tick>(due, script.state().timers(0).at_tick());
+  // What is due at a tick is done in the step that leads to it.
+  return due > world_.tick() + 1 ? std::min(due - world_.tick() - 1, world_.CountIdleTicks()) : 0;
+}
+
+void Simulation::Skip(physics::Tick ticks) {
+  world_.Skip(ticks);
+  ++revision_;
+}
+
 const SharedBytes& Simulation::Setting() {
   if (setting_) return setting_;
   // A stalled viewer can hold on to an old one, so the bytes carry their own reservation.

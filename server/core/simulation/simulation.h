@@ -70,6 +70,9 @@ class Simulation {
   void FreeTickMemory() { CancelTick(); }
   // Nothing will move until a command makes it, or the next round begins.
   [[nodiscard]] bool IsAtRest() const;
+  // As in World, but idle ticks also have nothing for the rules, the script or the schedule to do.
+  [[nodiscard]] physics::Tick CountIdleTicks() const;
+  void Skip(physics::Tick ticks);
 
   // What its ticks take beyond the session's allowance, in bytes.
   [[nodiscard]] std::size_t extra_memory() const { return share_.extra(); }

@@ -4,8 +4,8 @@ set_target_properties(carom_test_scenes PROPERTIES UNITY_BUILD ${CAROM_UNITY})
 
 carom_add_test(physics_test
   SOURCES begin_snapshot_test.cpp cloud_test.cpp collision_test.cpp container_test.cpp cruel_test.cpp
-          dense_test.cpp dormant_test.cpp ensemble_test.cpp extremes_test.cpp flight_test.cpp friction_test.cpp moving_test.cpp
-          neighbours_test.cpp particle_store_test.cpp pile_test.cpp pinned_scenes.cpp pinned_test.cpp
+          dense_test.cpp dormant_test.cpp ensemble_test.cpp extremes_test.cpp flight_test.cpp friction_test.cpp
+          idle_test.cpp moving_test.cpp neighbours_test.cpp particle_store_test.cpp pile_test.cpp pinned_scenes.cpp pinned_test.cpp
           projection_test.cpp query_test.cpp
           reflection_test.cpp rolling_test.cpp sliding_test.cpp sphere_grid_test.cpp tick_digest_test.cpp
           undo_test.cpp world_test.cpp

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "tests/core/physics/near.h"
 #include "server/core/physics/world_snapshot.h"
+#include "tests/core/physics/near.h"
 #include "tests/core/physics/scenes.h"
 
 namespace carom::physics {

@@ -121,6 +121,7 @@ class RecordDigest final : public ChangeListener {
   }
   void OnChange(const Change& change) override { Add(change); }
   void OnTick() override { Add(prediction::TickDone{}); }
+  void OnSkip(Tick ticks) override { Add(prediction::Skipped{ticks}); }
 
   std::uint64_t digest = 0;
 };

@@ -77,6 +77,15 @@ TEST_F(Load, PlayersFillTheirMatchesAndHitThePuck) {
   EXPECT_THAT(figures["tick_lateness_missing"], HasSubstr("--http"));
 }
 
+TEST_F(Load, PlayersWithoutAColliderTakeTurnsToStrike) {
+  const Json figures = Figures({"players", "--scene", CAROM_EXAMPLES "/eight-ball.yaml", "--matches", "3",
+                                "--think", "1", "--seconds", "6"});
+  EXPECT_EQ(figures["clients"], 6);
+  EXPECT_GT(figures["acks_per_second"]["mean"], 0);
+  EXPECT_GT(figures["impacts_per_tick"], 0);
+  EXPECT_LT(figures["inputs_per_second"]["mean"], 1);
+}
+
 TEST_F(Load, PlayersPlayOnFromRoundToRound) {
   // A round lasts six ticks, and inputs come faster than ticks, so some wait at a restart.
   const std::string scene = folder_.Write("short.yaml", R"(

@@ -35,7 +35,7 @@ class Predicting : public WithServer {
     connection_.CreateSession("s", scene);
     for (int i = 0; i < player_count; ++i)
       players_.emplace_back(Connection(relay_.address()),
-                            connection_.Join(Parse<v1::JoinRequest>("session: 's'")));
+                            connection_.Join(Parse<v1::JoinRequest>("session: 's'")), options_);
     DrawUntil([&] {
       const FollowStatus status = own().follower().status();
       return std::ranges::all_of(players_, [](const Player& player) { return player.status().predicting; }) &&
@@ -109,6 +109,7 @@ class Predicting : public WithServer {
 
   test::Relay relay_{server_.address(),
                      {.delay = 65ms, .jitter = 20ms, .stall = 150ms, .between_stalls = 4s}};
+  PlayerOptions options_;
   std::list<Player> players_;
   std::vector<Drawn> drawn_;
 };
@@ -138,6 +139,20 @@ TEST_F(Predicting, InGolfAPuttShowsAtOnceAndIsNotCorrected) {
   EXPECT_GT(glm::length(BallIn(Draw(), "red").velocity), 1);
   Draw(240);
   ExpectNoCorrections();
+}
+
+TEST_F(Predicting, InEightBallAStrikeShowsAtOnceOnATableThatHasRestedInSilence) {
+  options_.follow.quiet_at_rest = true;
+  Open("eight-ball", 2, v1::Intent::kStrike);
+  // Each frame in a rest comes after the time for which a silent link would otherwise be given up.
+  DrawUntil([&] { return own().follower().status().info.resting() && drawn_.back().lead > 3.3; });
+  own().Send(Parse<v1::Intent>("strike { particle: 16 impulse: [0.3, 0, 0] }"));
+  EXPECT_GT(BallIn(Draw(), "cue").velocity.x, 1);
+  DrawUntil([&] { return own().status().acknowledged == 1; });
+  EXPECT_EQ(own().status().refused, 0);
+  Draw(60);
+  ExpectNoCorrections();
+  EXPECT_EQ(own().follower().status().reconnects, 0);
 }
 
 TEST_F(Predicting, InPinballAFlipShowsAtOnceAndAtTheBallsInstant) {

@@ -18,10 +18,28 @@ constexpr std::uint32_t kCreditBatch = kWindow / 2;
 // The longest silence that does not fail a client, beyond the two frame intervals that are normal.
 constexpr double kMaxSilenceSeconds = 10;
 
+std::minstd_rand RandomFor(std::size_t index) {
+  std::seed_seq seed{index};
+  return std::minstd_rand(seed);
+}
+
 }  // namespace
 
+v1::FollowRequest FirstRequestFor(const v1::Ticket& ticket, double rate) {
+  v1::FollowRequest request;
+  request.set_session(ticket.session());
+  request.set_key(ticket.key());
+  request.set_max_rate(rate);
+  request.set_quiet_at_rest(true);
+  request.mutable_events();
+  return request;
+}
+
 Client::Client(v1::FollowRequest first_request, std::size_t index, Timings& timings)
-    : first_request_(std::move(first_request)), timings_(timings), credit_batch_(1 + index % kCreditBatch) {
+    : first_request_(std::move(first_request)),
+      timings_(timings),
+      random_(RandomFor(index)),
+      credit_batch_(1 + index % kCreditBatch) {
   first_request_.set_credits(kWindow);
 }
 
@@ -71,7 +89,8 @@ Counts Client::EndMeasuring(TimePoint now) {
   Counts counts = counts_;
   if (!last_) return counts;
   // A session that has stopped sends nothing to say so.
-  const double overdue = Seconds(now - last_->arrived).count() - 2 * FrameInterval();
+  const double overdue = Seconds(now - last_->arrived).count() - 2 * FrameInterval() -
+                         (info_.resting() ? kRestingFrameSeconds : 0);
   counts.tick_span += std::max(overdue, 0.0);
   if (overdue > kMaxSilenceSeconds && is_live())
     Fail(fmt::format("no frame came for over {} s", kMaxSilenceSeconds));

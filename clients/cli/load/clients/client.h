@@ -3,8 +3,10 @@
 
 #include <deque>
 #include <optional>
+#include <random>
 #include <string>
 
+#include "carom/v1/lobby.pb.h"
 #include "carom/v1/sessions.pb.h"
 #include "carom/v1/streams.pb.h"
 #include "clients/cli/load/clients/counts.h"
@@ -25,6 +27,9 @@ class Transport {
   // Has OnWake called once, unless the stream breaks first.
   virtual void WakeAt(TimePoint time) = 0;
 };
+
+// What a player asks for, as on the page: every event, and no frames at rest.
+[[nodiscard]] v1::FollowRequest FirstRequestFor(const v1::Ticket& ticket, double rate);
 
 // The base class is a viewer that reads frames and returns credits, and decodes no particle.
 class Client {
@@ -69,12 +74,15 @@ class Client {
   // The stream may have ended within a frame.
   virtual void OnBreak() {}
 
-  // Sends an input, together with the credits that are owed. The intent must be a move, which makes earlier
-  // ones pointless.
+  // Sends an input, together with the credits that are owed. After a break, only the latest is sent again.
   void SendInput(v1::Intent intent, TimePoint now, Transport& transport);
 
   // Seconds from one frame to the next, if all is well.
   [[nodiscard]] double FrameInterval() const;
+  // A random number, from a series of this client's own.
+  [[nodiscard]] double Between(double low, double high) {
+    return std::uniform_real_distribution(low, high)(random_);
+  }
   [[nodiscard]] Counts& counts() { return counts_; }
   [[nodiscard]] Timings& timings() { return timings_; }
 
@@ -92,6 +100,7 @@ class Client {
 
   v1::FollowRequest first_request_;
   Timings& timings_;
+  std::minstd_rand random_;
   Counts counts_;
   std::string failure_;
   std::string break_reason_;

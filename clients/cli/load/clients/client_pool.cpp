@@ -121,7 +121,7 @@ class ClientTransport : public Transport, private Stream::Listener {
     if (silence_ <= silence_timeout_ || !client_.has_been_live()) return false;
     const client::Pace pace = client_.pace();
     if (pace.paused && client_.is_live()) return false;
-    return silence_ > silence_timeout_ + Seconds(client::kSilenceGraceFrames / pace.frames_per_second);
+    return silence_ > silence_timeout_ + client::SilenceGrace(pace);
   }
 
   void Break(Client::Break kind, const std::string& reason) {

@@ -15,27 +15,12 @@ constexpr double kAnticipation = 0.1;
 // Metres of noise in the aim, so that no two moves are alike and hits come off centre.
 constexpr double kAimJitter = 0.03;
 
-v1::FollowRequest FirstRequestFor(const v1::Ticket& ticket, double rate) {
-  v1::FollowRequest request;
-  request.set_session(ticket.session());
-  request.set_key(ticket.key());
-  request.set_max_rate(rate);
-  request.mutable_events();
-  return request;
-}
-
-std::minstd_rand RandomFor(std::size_t index) {
-  std::seed_seq seed{index};
-  return std::minstd_rand(seed);
-}
-
 }  // namespace
 
 Player::Player(const v1::Ticket& ticket, double rate, std::size_t index, Timings& timings)
     : Client(FirstRequestFor(ticket, rate), index, timings),
       seat_(ticket.member().seat()),
-      interval_(1 / rate),
-      random_(RandomFor(index)) {}
+      interval_(1 / rate) {}
 
 void Player::OnMessage(const v1::Frame& message, TimePoint now, Transport& transport) {
   if (message.has_setting()) FindHome(message.setting());
@@ -97,7 +82,5 @@ codec::Vec3 Player::Aim(TimePoint now) {
   const double ticks = ball_->age + (Seconds(now - ball_arrived_).count() + kAnticipation) * rules_.tick_rate;
   return path.PositionAt(codec::WeightsAfter(ticks, 1 / rules_.tick_rate, path.drag));
 }
-
-double Player::Between(double low, double high) { return std::uniform_real_distribution(low, high)(random_); }
 
 }  // namespace carom::cli::load

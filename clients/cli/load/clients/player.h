@@ -1,8 +1,6 @@
 // A player who lunges at the ball and falls back, with one move for each frame that it asks for.
 #pragma once
 
-#include <random>
-
 #include "carom/v1/lobby.pb.h"
 #include "clients/cli/load/clients/client.h"
 #include "proto/codec/decoder.h"
@@ -22,11 +20,9 @@ class Player : public Client {
   void OnMessage(const v1::Frame& message, TimePoint now, Transport& transport) override;
   void FindHome(const v1::Setting& setting);
   [[nodiscard]] codec::Vec3 Aim(TimePoint now);
-  [[nodiscard]] double Between(double low, double high);
 
   std::string seat_;
   double interval_;
-  std::minstd_rand random_;
   TimePoint next_move_;
   TimePoint next_turn_;
   bool lunging_ = false;

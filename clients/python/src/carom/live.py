@@ -29,6 +29,7 @@ class Stream:
     events: True, or a dict with any of groups, types and min_impulse.
     groups, region: only these particles; a region is {"min": [x, y, z], "max": [x, y, z]}.
     max_rate: the most frames a second. By default, one for each tick.
+    quiet_at_rest: lets the session rest while nothing moves. Frames then come only every few seconds.
     max_events: the most events in a frame. By default, the server's limit.
     window: how many messages may be on their way. More than 1 hides the round trip to a distant server.
     resume: the `cursor` of an earlier stream's frame, to go on with its events.
@@ -46,6 +47,7 @@ class Stream:
         groups: str | Iterable[str] = (),
         region: scene_pb2.Region | Fields | None = None,
         max_rate: float = 0,
+        quiet_at_rest: bool = False,
         max_events: int = 0,
         window: int = 1,
         resume: streams_pb2.EventCursor | None = None,
@@ -59,6 +61,7 @@ class Stream:
             "events": {} if events is True else None if events is False else events,
             "view": {"groups": groups, "region": region} if groups or region is not None else None,
             "max_rate": max_rate,
+            "quiet_at_rest": quiet_at_rest,
             "max_events": max_events,
             "credits": min(arrays.count("window", window, least=1), 2**32 - 1),
             "resume": resume,

@@ -30,6 +30,8 @@ _MIN_BACKOFF, _MAX_BACKOFF = 0.05, 1.0
 # The timeout doubles each time, as the cause may be a slow tick, and resets after many good frames.
 _MIN_IDLE_TIMEOUT, _MAX_IDLE_TIMEOUT = 3.0, 24.0
 _IDLE_TIMEOUT_FRAMES = 3
+# A session at rest sends a frame at least this often.
+_RESTING_FRAME_SECONDS = 5.0
 _FRAMES_TO_RESET_TIMEOUT = 300
 # Seconds: how often a waiting consumer checks the timeouts, and how long `close` waits for a thread.
 _POLL_INTERVAL = 0.25
@@ -226,7 +228,8 @@ class Follower:
         if info.paused or info.waiting:
             return math.inf
         speed = (info.overloaded and info.measured_tick_rate) or info.tick_rate * info.time_scale
-        return self._idle_timeout + _IDLE_TIMEOUT_FRAMES / min(speed, self._request.max_rate or speed)
+        grace = _IDLE_TIMEOUT_FRAMES / min(speed, self._request.max_rate or speed)
+        return self._idle_timeout + grace + (_RESTING_FRAME_SECONDS if info.resting else 0)
 
     def _grant(self, credits: int) -> None:
         """Tops the server's unused credits up to `credits` messages."""

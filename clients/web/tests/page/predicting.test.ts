@@ -39,6 +39,22 @@ inBrowser("predicting on the page", (test) => {
     await sees(page, "red", ({ x }) => x > 5);
   });
 
+  test("a key shows at once in a session that has long been at rest", async (rig) => {
+    const { server, page, loads } = await watched(rig);
+    await takeSeat(page, "Ann", "only");
+    await eventually(() => loads() === 1);
+    await page.getByText("predicting").waitFor({ state: "attached" });
+    await page.getByText("at rest").waitFor({ state: "attached" });
+    const connection = server.connect();
+    const tickNow = async () => (await connection.getSession("s")).info!.tick;
+    const rested = await tickNow();
+    await eventually(async () => (await tickNow()) > rested + 120n);
+
+    process.kill(server.pid, "SIGSTOP");
+    await page.keyboard.down("d");
+    await sees(page, "red", ({ x }) => x > 5);
+  });
+
   test("a camera that is set while the meshes are on their way is taken", async (rig) => {
     const server = await rig.serve();
     const speck = "{mesh: {vertices: [0, 0, 0, 0.01, 0, 0, 0, 0.01, 0], triangles: [0, 1, 2]}}";

@@ -109,8 +109,9 @@ void SphereGrid::FindPairs(std::uint32_t first, std::uint32_t last, const PairSe
 void SphereGrid::FindPairsAbove(const Level& own, std::uint32_t first, std::uint32_t last,
                                 const PairSearch& search) const {
   const std::uint32_t end = own.begin < first_giant() ? first_giant() : size();
-  const Levels above = ListLevels(
-      [&](const Level& level) { return level.begin > own.begin && level.begin < end && MayMeet(own, level); });
+  const Levels above = ListLevels([&](const Level& level) {
+    return level.begin > own.begin && level.begin < end && MayMeet(own, level);
+  });
   if (above.empty()) return;
   ScratchVector<std::uint32_t> found;
   for (std::uint32_t place = first; place < last; ++place) {

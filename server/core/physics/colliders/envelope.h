@@ -27,8 +27,7 @@ class Envelope {
   [[nodiscard]] bool MayReach(const Vec3& position, double reach) const {
     if (turns_ && glm::distance(position, pivot_) > arm_ + reach) return false;
     const Vec3 local = pose_.PointToLocal(position);
-    const double distance = extent_ ? extent_->DistanceTo(local)
-                                    : shape_->Measure(0, {local}).gap;
+    const double distance = extent_ ? extent_->DistanceTo(local) : shape_->Measure(0, {local}).gap;
     return distance <= reach + travel_ * LeverNear(position, reach);
   }
   // A box that the part stays in, unless it has no bounds.

@@ -1,8 +1,8 @@
 // Says which particles a tick must look at to find those near a sensor or a driven collider.
 //
 // Each such collider has a zone, or fat AABB: a box with room for it to move in. A particle is looked at when
-// its path changes, and again when it may reach a zone. A collider that leaves its zone gets a larger one, and
-// all are looked at. The watch only saves time: no result depends on it, and a snapshot leaves it out.
+// its path changes, and again when it may reach a zone. A collider that leaves its zone gets a larger one,
+// and all are looked at. The watch only saves time: no result depends on it, and a snapshot leaves it out.
 #pragma once
 
 #include <cstdint>

@@ -269,10 +269,11 @@ WorldState::Crowd WorldState::FindCrowd() const {
     --left;
     GroupSet met = present & rules.MetBy(group);
     if (particles.CountIn(group) == 1) met.reset(group);
-    crowd.groups[group] = met.any() || std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
-                         return rules.AgainstCollider(group, collider_index[part].collider.group).response !=
-                                Response::kPass;
-                       });
+    crowd.groups[group] =
+        met.any() || std::ranges::any_of(collider_index.parts(), [&](std::uint32_t part) {
+          return rules.AgainstCollider(group, collider_index[part].collider.group).response !=
+                 Response::kPass;
+        });
     if (crowd.groups[group]) crowd.size += particles.CountIn(group);
   }
   return crowd;

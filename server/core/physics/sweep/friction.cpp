@@ -178,8 +178,8 @@ FrictionSolution SolveFriction(ContactSolver& solver, std::span<const Contact> c
 
       const Vec3 turning = (state.spin - contact.surface_spin) / time + forces.spin_rate;
       const double most_spinning = MostBraking(contact.material.spinning_resistance, load, spin_response);
-      own.rolling =
-          Shortened(own.rolling - Across(turning, normal), MostBraking(contact.material.rolling_resistance, load, spin_response));
+      own.rolling = Shortened(own.rolling - Across(turning, normal),
+                              MostBraking(contact.material.rolling_resistance, load, spin_response));
       own.spinning = std::clamp(own.spinning - glm::dot(turning, normal), -most_spinning, most_spinning);
       const Vec3 braking = own.rolling - before.rolling + (own.spinning - before.spinning) * normal;
       forces.spin_rate += braking;

@@ -32,6 +32,8 @@ const MAX_BACKOFF_MS = 1000;
 const MIN_IDLE_TIMEOUT_MS = 3000;
 const MAX_IDLE_TIMEOUT_MS = 24_000;
 const IDLE_TIMEOUT_FRAMES = 3;
+// A session at rest sends a frame at least this often.
+const RESTING_FRAME_MS = 5000;
 // A paused session is asked whether it is still there after this long.
 const PROBE_INTERVAL_MS = 5000;
 // After this many frames on one stream, the idle timeout returns to its minimum.
@@ -54,6 +56,8 @@ export interface FollowOptions {
   key?: string;
   /** With `key`: the lobby may move the place to another match, and the follower then goes on there. */
   movable?: boolean;
+  /** Lets the session rest while nothing moves. Frames, and so the tick, then come only every few seconds. */
+  quietAtRest?: boolean;
   /** Another follower's `cursor`, from which events go on. */
   resume?: EventCursor;
   /**
@@ -234,11 +238,11 @@ export class Follower extends EventEmitter<FollowTopics> {
 
   // Returns or throws why the stream ended. Returns undefined if the next is to open at once.
   async #followOnce(): Promise<CaromError | undefined> {
-    const { maxRate, events, maxEvents, view, movable } = this.options;
+    const { maxRate, events, maxEvents, view, movable, quietAtRest } = this.options;
     const [session, key] = [this.#session, this.#key];
     const credits = Math.max(this.options.window ?? DEFAULT_WINDOW, 1);
     const exact = this.inputSource?.takeExact(true);
-    const request = { session, maxRate, events, maxEvents, view, key, movable, credits, exact };
+    const request = { session, maxRate, events, maxEvents, view, key, movable, quietAtRest, credits, exact };
     const assembler = new FrameAssembler();
     let frames = 0;
     const onMessage = (message: Frame, bytes: number) => {
@@ -247,10 +251,11 @@ export class Follower extends EventEmitter<FollowTopics> {
       if (assembled) this.#applyFrame(assembled, frames++ === 0);
       if (frames === FRAMES_TO_RESET_TIMEOUT) this.#idleTimeoutMs = MIN_IDLE_TIMEOUT_MS;
       uplink.onMessage();
-      const { paused, frameMs } = this.#pace;
+      const { paused, resting, frameMs } = this.#pace;
+      const graceMs = IDLE_TIMEOUT_FRAMES * frameMs + (resting ? RESTING_FRAME_MS : 0);
       if (frames === 0) uplink.setIdleTimeout(MAX_IDLE_TIMEOUT_MS, giveUp);
       else if (paused) uplink.setIdleTimeout(PROBE_INTERVAL_MS, probe);
-      else uplink.setIdleTimeout(this.#idleTimeoutMs + IDLE_TIMEOUT_FRAMES * frameMs, giveUp);
+      else uplink.setIdleTimeout(this.#idleTimeoutMs + graceMs, giveUp);
     };
     const giveUp = () => {
       // A socket that is still opening has a time limit of its own.

@@ -20,6 +20,8 @@ export interface Pace {
   /** The expected time between two frames. */
   frameMs: number;
   paused: boolean;
+  /** Its ticks go by, but few frames come. */
+  resting?: boolean;
 }
 
 export const PAUSED_PACE: Pace = { ticksPerMs: 0.06, frameMs: 1000 / 60, paused: true };
@@ -27,7 +29,7 @@ export const PAUSED_PACE: Pace = { ticksPerMs: 0.06, frameMs: 1000 / 60, paused:
 export function paceOf(info: SessionInfo, maxRate = 0): Pace {
   const speed = (info.overloaded && info.measuredTickRate) || info.tickRate * info.timeScale || 60;
   const frameMs = 1000 / Math.min(maxRate || Infinity, speed);
-  return { ticksPerMs: speed / 1000, frameMs, paused: info.paused || info.waiting };
+  return { ticksPerMs: speed / 1000, frameMs, paused: info.paused || info.waiting, resting: info.resting };
 }
 
 /**
@@ -51,12 +53,13 @@ export class PlaybackClock {
 
   observe(tick: number, pace: Pace, nowMs: number): void {
     const advanced = tick > this.latest;
-    if (advanced && !this.pace.paused) {
+    const hasStood = this.pace.paused || this.pace.resting;
+    if (advanced && !hasStood) {
       const wait = nowMs - this.arrivedAt;
       const remembered = this.#longestWaitMs * Math.exp(-wait / JITTER_DECAY_MS);
       this.#longestWaitMs = clamp(wait, remembered, pace.frameMs + MAX_LATENESS_MS);
     }
-    if (advanced || this.pace.paused) this.arrivedAt = nowMs;
+    if (advanced || hasStood) this.arrivedAt = nowMs;
     this.latest = tick;
     this.pace = pace;
   }

@@ -150,7 +150,7 @@ export class InputScheduler {
     const ready = this.#unsent > 0 ? -Infinity : this.#canMove() ? this.#nextMoveMs : Infinity;
     const inputs = Math.max(ready, this.#lastInputsMs + INPUT_INTERVAL_MS);
     const ping = lastPingMs + (this.#clock.isGuessing ? PING_INTERVAL_MS : LONGEST_PING_INTERVAL_MS);
-    return this.pace.paused ? inputs : Math.min(inputs, ping);
+    return this.pace.paused || this.pace.resting ? inputs : Math.min(inputs, ping);
   }
 
   takeInputs(nowMs: number): Input[] {
@@ -214,7 +214,9 @@ export class InputScheduler {
   #synchronise({ keyframe, tick, info, pong }: Frame, stream: StreamState, nowMs: number): void {
     const { pace } = stream;
     const timeScale = info?.timeScale ?? this.#timeScale;
-    if (keyframe || pace.paused !== this.pace.paused || timeScale !== this.#timeScale) {
+    // No pong corrects the clock in a rest, and a device that has slept may have stopped it.
+    const hasFallenBehind = this.pace.resting && this.#clock.at(nowMs) < Number(tick);
+    if (keyframe || pace.paused !== this.pace.paused || timeScale !== this.#timeScale || hasFallenBehind) {
       this.#clock = new InputClock(Number(tick), pace.ticksPerMs, stream.roundTripMs, nowMs);
       this.#nextMoveMs = -Infinity;
     }

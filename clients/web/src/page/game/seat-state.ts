@@ -22,6 +22,7 @@ const FOLLOW_OPTIONS = {
   events: { types: [IMPACT, PINCH, JOINED, DROPPED, RETURNED, LEFT] },
   maxEvents: 4,
   maxRate: 120,
+  quietAtRest: true,
 };
 // A scene's sounds need more. A watcher asks for these once it sees any; a player asks at once, since the
 // others would see a change of stream as a dropped connection.

@@ -46,7 +46,7 @@ export class StatsSection {
       ["Tick", `${formatCount(info.tick)} (${(Number(info.tick) / info.tickRate).toFixed(1)} s)`],
       ["Particles", formatCount(info.particleCount)],
       ["Impacts", formatCount(info.impacts)],
-      ["Server", running ? server : NONE],
+      ["Server", running ? (info.resting ? "at rest" : server) : NONE],
       ["Lag", running ? `${figures.lagMs.toFixed(0)} ms` : NONE],
       ["Round trip", roundTripOf(follower) ?? NONE],
       ["Bandwidth", `${kilobytes.toFixed(1)} kB/s at ${this.#frames.observe(figures.frames).toFixed(0)} Hz`],
