@@ -535,7 +535,7 @@ Tick World::CountIdleTicks() const {
     return placed.collider.belt_velocity != Vec3{0} || placed.collider.oscillation.IsActive() ||
            (placed.driven && (StopOf(entry.first) || MotionOf(entry.first).IsMoving()));
   };
-  if (world.pile_substep != 0 || std::ranges::any_of(world.colliders, moves) || !IsAtRest()) return 0;
+  if (std::ranges::any_of(world.colliders, moves) || !IsAtRest()) return 0;
   Tick end = kLastExactTick;
   for (Slot slot = 0; slot < slot_count(); ++slot) {
     if (!IsOccupied(slot)) continue;

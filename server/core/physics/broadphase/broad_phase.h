@@ -44,6 +44,8 @@ class BroadPhase {
     return Find(&SphereGrid::FindSmaller, bound, {Closeness::kReach, KindsMetBy(proxy), limit, found});
   }
 
+  // As the window began.
+  [[nodiscard]] std::size_t CountPiled() const { return std::ranges::count(modes_, ProxyMode::kPiled); }
   [[nodiscard]] const SweptBound& BoundOf(ProxyIndex proxy) const { return bounds_[proxy]; }
   [[nodiscard]] bool AreWithinReach(ProxyPair pair) const {
     return bounds_[pair.a]

@@ -57,6 +57,9 @@ struct ParticleExtras {
   ParticleId island{};  // In a sleeping pile: an id that all its particles share.
   Vec3 wrapped_by{0};   // The unwrapped position, less the position.
 
+  void PrefetchWarmStarts() const {
+    for (const WarmStartImpulse& warm_start : warm_starts) FetchAll(warm_start);
+  }
   [[nodiscard]] std::size_t Bytes() const {
     return sizeof(ParticleExtras) + (pinched_by.capacity() + sensors.capacity()) * sizeof(ColliderId) +
            warm_starts.capacity() * sizeof(WarmStartImpulse);

@@ -79,6 +79,7 @@ void PileBoundary::AdmitNearby(double now) {
   const SolverBodies& bodies = solver_.bodies();
   const double longest = std::max(solver_.control().longest(), solver_.control().substep().seconds);
   const double seconds = kAdmissionSubsteps * std::min(longest, end_ - now);
+  const bool is_large = bodies.listed() >= kLeastBallsToJoinEarly;
   std::size_t kept = 0;
   // Both lists grow as proxies are added to the solver.
   for (std::size_t next = 0; next < pairs_.size() || widened_ < solver_.escaping().size();) {
@@ -95,9 +96,12 @@ void PileBoundary::AdmitNearby(double now) {
     const SolverBody& body = bodies[pair.body];
     const geometry::Arc arc = outsider.At(now);
     const Vec3 offset = proxies_.space().Offset(arc.position, body.position);
-    if (!IsAboutToTouch({offset, arc.velocity - body.velocity}, outsider.radius, body.radius, seconds)) {
+    const double substep_rate = SubstepRateBeside(body, offset, arc.velocity, outsider.radius, seconds);
+    const bool joins_early = is_large && outsider.mode == ProxyMode::kFree && substep_rate * longest > 1;
+    if (!joins_early &&
+        !IsAboutToTouch({offset, arc.velocity - body.velocity}, outsider.radius, body.radius, seconds)) {
       pairs_[kept++] = pair;
-      solver_.control().AskFor(SubstepRateBeside(body, offset, arc.velocity, outsider.radius, seconds));
+      solver_.control().AskFor(substep_rate);
     } else if (outsider.mode == ProxyMode::kAsleep) {
       disturbed_.push_back(pair.outsider);
     } else {

@@ -31,8 +31,13 @@ bool PileMembership::NeedsSolver(ProxyPair pair) const {
   const BallProxy& b = proxies_[pair.b];
   if (a.mode != ProxyMode::kFree && b.mode != ProxyMode::kFree) return false;
   if (a.mode == ProxyMode::kInactive || b.mode == ProxyMode::kInactive) return false;
-  if (a.mode == ProxyMode::kPiled || b.mode == ProxyMode::kPiled)
-    return WillMeet(pair, solver_.control().longest());
+  if (a.mode == ProxyMode::kPiled || b.mode == ProxyMode::kPiled) {
+    // A fast ball would shorten the substeps by joining.
+    const BallProxy& free = a.mode == ProxyMode::kFree ? a : b;
+    const double substep = solver_.control().longest();
+    return (are_piles_large_ && free.At(start_).Travel(substep) < kTravelStepLimit * free.radius) ||
+           WillMeet(pair, substep);
+  }
   const double deep = a.radius + b.radius - kJoiningOverlap * ContactSize(a.radius, b.radius);
   return geometry::SquaredLength(proxies_.space().Offset(a.At(start_).position, b.At(start_).position)) <
              deep * deep ||
@@ -53,6 +58,7 @@ bool PileMembership::WillWake(ProxyPair pair) const {
 void PileMembership::AddTouching(double start, double end) {
   start_ = start;
   end_ = end;
+  are_piles_large_ = broad_phase_.CountPiled() >= kLeastBallsToJoinEarly;
   const std::span<const ProxyPair> pairs = broad_phase_.approaching();
   ScratchVector<ScratchVector<ProxyIndex>> found(RunCount(pairs.size(), kMembershipRunSize));
   InRuns(pairs.size(), kMembershipRunSize, [&](std::size_t run, std::size_t first, std::size_t last) {
@@ -186,9 +192,13 @@ void PileMembership::Arrive(std::uint32_t body, Report& report) {
     return proxies_.Remove(index);
   if (solved.is_captured) return Release(index, context.colliders[statics.captor].id);
 
+  const bool is_ready = extras.still_seconds >= sleep_seconds;
+  const bool is_late = !is_ready && extras.still_seconds >= kCalmTime / kSleepTime * sleep_seconds &&
+                       glm::length(solved.velocity) * sleep_seconds < travel;
   IslandState& state =
       states_[body] = {.is_piled = true,
-                       .is_awake = extras.still_seconds < sleep_seconds,
+                       .is_awake = !is_ready && !is_late,
+                       .is_late = is_late,
                        .may_delay_sleep = extras.still_seconds < kCorrectionSleepFactor * sleep_seconds};
   if (!solved.has_statics) return;
   bool is_moved = false;
@@ -255,6 +265,8 @@ void PileMembership::ReleaseOrPutToSleep() {
   for (std::uint32_t body = 0; body < bodies.size(); ++body) {
     IslandState& island = states_[islands.find_set(body)];
     island.stays |= states_[body].stays;
+    island.balls += states_[body].is_piled ? 1 : 0;
+    island.late_balls += states_[body].is_late ? 1 : 0;
     island.is_awake |= states_[body].is_awake || (states_[body].is_deep && states_[body].may_delay_sleep);
   }
 
@@ -265,7 +277,8 @@ void PileMembership::ReleaseOrPutToSleep() {
     CAROM_ASSERT(states_[root].is_piled && proxies_[index].mode == ProxyMode::kPiled);
     if (!states_[root].stays) {
       Release(index, {});
-    } else if (!states_[root].is_awake) {
+    } else if (!states_[root].is_awake &&
+ states_[root].late_balls <= states_[root].balls / kBallsPerLateSleeper) {
       Particle& particle = proxies_.ParticleOf(index);
       particle.extras->island = bodies.owners[root].id;
       particle.path.arc.velocity = particle.spin = Vec3{0};

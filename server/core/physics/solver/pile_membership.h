@@ -46,8 +46,12 @@ class PileMembership {
     bool is_piled = false;
     bool stays = false;  // The island stays a pile while any two in it bear on each other or overlap.
     bool is_awake = false;
+    bool is_late = false;  // See kBallsPerLateSleeper.
     bool is_deep = false;          // See kSleepingOverlap.
     bool may_delay_sleep = false;  // See kCorrectionSleepFactor.
+    // Only for the root of an island.
+    std::uint32_t balls = 0;
+    std::uint32_t late_balls = 0;
   };
 
   [[nodiscard]] ProxyIndex ProxyOf(std::uint32_t body) const { return solver_.bodies().owners[body].proxy; }
@@ -63,6 +67,7 @@ class PileMembership {
   std::vector<ParticleId> woken_;
   double start_ = 0;
   double end_ = 0;
+  bool are_piles_large_ = false;  // See kLeastBallsToJoinEarly.
 };
 
 }  // namespace carom::physics

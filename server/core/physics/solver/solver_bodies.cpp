@@ -8,7 +8,7 @@ namespace carom::physics {
 namespace {
 
 constexpr std::size_t kLoadsPerRun = 1024;
-constexpr std::size_t kLoadsAhead = 8;
+constexpr std::size_t kLoadsAhead = 12;
 
 }  // namespace
 
@@ -43,8 +43,11 @@ void SolverBodies::List(Proxies& proxies, BroadPhase& broad_phase, double start,
       if (body + kLoadsAhead < last) {
         FetchAll(proxies[proxy_of(body + kLoadsAhead)]);
         Fetch(&broad_phase.BoundOf(proxy_of(body + kLoadsAhead)));
+        FetchAll(proxies.Read(proxy_of(body + 3 * kLoadsAhead / 4)));
+        // The undo log copies these.
+        if (const auto& far = proxies.Read(proxy_of(body + kLoadsAhead / 2)).extras) FetchAll(*far);
+        if (const auto& near = proxies.Read(proxy_of(body + kLoadsAhead / 4)).extras) near->PrefetchWarmStarts();
       }
-      if (body + kLoadsAhead / 2 < last) FetchAll(proxies.Read(proxy_of(body + kLoadsAhead / 2)));
       const ProxyIndex index = proxy_of(body);
       Load(body, proxies, index, broad_phase.BoundOf(index).Within(Closeness::kReach), start);
       // A body in a heap lacks neighbours anyway, and must not ask for a wider reach in every substep.

@@ -23,6 +23,15 @@ void UndoLog::Open() {
 
 void UndoLog::MakeRoomForThreads() { lists_.resize(std::max(lists_.size(), ThreadCount())); }
 
+// The entries' extras, and their warm starts, lie scattered over the heap.
+inline void UndoLog::PrefetchExtras(List& list) {
+  constexpr std::size_t kAhead = 3;
+  if (list.size + 3 * kAhead >= list.blocks.size() * List::kBlockSize) return;
+  FetchAll(list[list.size + 3 * kAhead]);
+  if (const Boxed<ParticleExtras>& far = list[list.size + 2 * kAhead].extras) FetchAll(*far);
+  if (const Boxed<ParticleExtras>& near = list[list.size + kAhead].extras) near->PrefetchWarmStarts();
+}
+
 void UndoLog::Save(Slot slot, const Particle& particle, std::uint16_t due, bool is_marked) {
   CAROM_ASSERT(Lacks(slot) && ThreadIndex() < lists_.size());
   List& list = lists_[ThreadIndex()];
@@ -33,6 +42,7 @@ void UndoLog::Save(Slot slot, const Particle& particle, std::uint16_t due, bool 
   entry.id = particle.id;
   entry.spin = particle.spin;
   if (entry.extras && particle.extras) {
+    PrefetchExtras(list);
     // Reuses the memory, so that a pile does not allocate for each ball in each tick.
     *entry.extras = *particle.extras;
   } else if (entry.extras || particle.extras) {

@@ -61,6 +61,8 @@ class UndoLog {
     std::size_t size = 0;
   };
 
+  static void PrefetchExtras(List& list);
+
   bool is_open_ = false;
   std::uint8_t stamp_ = 0;            // The stamp of this tick; never zero while the log is open.
   std::vector<std::uint8_t> stamps_;  // By slot: the stamp of the tick that last saved it.
