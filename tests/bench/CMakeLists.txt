@@ -2,7 +2,7 @@ add_library(carom_bench_scenes STATIC EXCLUDE_FROM_ALL scenes.cpp)
 target_link_libraries(carom_bench_scenes PUBLIC carom_test_scenes)
 
 add_executable(step_bench EXCLUDE_FROM_ALL step_bench.cpp)
-target_link_libraries(step_bench PRIVATE carom_bench_scenes)
+target_link_libraries(step_bench PRIVATE carom_bench_scenes carom_replication)
 
 add_library(carom_bench_served STATIC EXCLUDE_FROM_ALL served.cpp)
 target_link_libraries(carom_bench_served PUBLIC carom_bench_scenes carom_client carom_test_support)

@@ -11,6 +11,8 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "proto/codec/decoder.h"
+#include "server/replication/publisher.h"
 #include "tests/bench/scenes.h"
 
 namespace carom::bench {
@@ -64,7 +66,7 @@ Figures DescribePile(const World& world, const Scene& scene) {
           {"awake", totals.moving}};
 }
 
-Figures Measure(const Scene& scene, bool is_pile) {
+World WorldOf(const Scene& scene) {
   World world = scene.slabs.empty()
                     ? MakeWorld(scene.environment,
                                 {physics::Place(scene.smooth > 0 ? scene.container.SmoothShape(scene.smooth)
@@ -74,6 +76,35 @@ Figures Measure(const Scene& scene, bool is_pile) {
   for (const physics::Collider& collider : scene.extras) world.AddCollider(collider);
   for (int group = 1; group <= scene.passing_groups; ++group)
     world.SetPairRule(group, group, {.response = physics::Response::kPass});
+  return world;
+}
+
+// What a viewer with a frame for every tick gets after its keyframe, at a precision of 1 mm.
+Figures MeasureStream(const Scene& scene) {
+  constexpr double kPrecision = 1e-3;
+  World world = WorldOf(scene);
+  TimeTicks(world, scene.untimed_ticks);
+  replication::Publisher publisher(world, kPrecision);
+  double bytes = 0;
+  double updates = 0;
+  for (int tick = 0; tick < scene.timed_ticks; ++tick) {
+    const replication::Version held = publisher.version();
+    world.Step();
+    publisher.Update(world, kPrecision);
+    codec::Changes changes;
+    const auto packet = publisher.Since(held);
+    for (const std::string& chunk : packet->chunks) {
+      bytes += static_cast<double>(chunk.size());
+      codec::Decode(chunk, changes);
+    }
+    updates += static_cast<double>(changes.updates.size());
+  }
+  return {{"bytes_per_particle_tick", bytes / scene.timed_ticks / world.slot_count()},
+          {"bytes_per_update", bytes / std::max(updates, 1.0)}};
+}
+
+Figures Measure(const Scene& scene, bool is_pile) {
+  World world = WorldOf(scene);
   const double energy = TotalEnergy(world, scene);
   const Times untimed = TimeTicks(world, scene.untimed_ticks);
   for (constexpr physics::Tick kPatience = 3600; scene.begins_at_rest && !world.IsAtRest(); world.Step()) {
@@ -125,6 +156,7 @@ int Main(int argc, char** argv) {
   int count = 0;
   int ticks = 0;
   int threads = 2;
+  bool stream = false;
   CLI::App app("Times the simulation's step on a benchmark scene.");
   app.add_option("scene", name, "The scene")->required()->check(CLI::IsMember(scenes));
   app.add_option("count", count, "Particles")
@@ -132,13 +164,14 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(std::size_t{1}, physics::kMaxParticles));
   app.add_option("--ticks", ticks, "Timed ticks, if not the scene's own number")->check(CLI::PositiveNumber);
   app.add_option("--threads", threads, "Threads")->check(CLI::PositiveNumber)->capture_default_str();
+  app.add_flag("--stream", stream, "Count the live stream's bytes instead");
   CLI11_PARSE(app, argc, argv);
 
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   Scene scene = scenes.at(name)(count);
   if (ticks > 0) scene.timed_ticks = ticks;
   Figures figures{{"scene", name}, {"count", count}, {"threads", threads}};
-  figures.update(Measure(scene, name.starts_with("pit")));
+  figures.update(stream ? MeasureStream(scene) : Measure(scene, name.starts_with("pit")));
   std::cout << figures << '\n';
   return 0;
 }

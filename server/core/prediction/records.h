@@ -17,7 +17,7 @@ namespace carom::prediction {
 
 // Stands for this physics and these records. A server gives exact state only to a client with the same.
 // It is a digest of test scenes, and the test fails with the new number whenever that must change.
-inline constexpr std::uint64_t kExactVersion = 0x29F84B01E7332A0F;
+inline constexpr std::uint64_t kExactVersion = 0xF4273DB8CEEAE455;
 
 // A larger world is not predicted.
 inline constexpr std::size_t kMaxPredictedParticles = 1000;

@@ -75,6 +75,49 @@ TEST(Piles, BallThatHasOnlyCreptDoesNotKeepThemAwake) {
   }
 }
 
+// Two layers of balls that touch, on a floor.
+World Raft(int side) {
+  World world = MakeCrowd(kEarth, {Floor()}, {});
+  for (int i = 0; i < 2 * side * side; ++i) {
+    const int column = i / 2;
+    const int row = column / side;
+    world.Spawn(Pebble({0.1 * (column % side), 0.05 + 0.1 * (i % 2), 0.1 * row}));
+  }
+  return world;
+}
+
+TEST(Piles, OnlyALargeOneSleepsWhileAFewOfItsBallsHaveJustStopped) {
+  const auto sleeps = [](int side, int late, double still_seconds, double speed) {
+    World raft = Raft(side);
+    Play(raft, 0.3);
+    WorldSnapshot snapshot = raft.Snapshot();
+    for (ParticleSnapshot& particle : snapshot.slots) particle.extras->still_seconds = 5;
+    for (int i = 0; i < late; ++i) snapshot.slots[2 * i + 1].extras->still_seconds = still_seconds;
+    // Away from its neighbours.
+    snapshot.slots[1].path.arc.velocity.x = -speed;
+    World world(std::move(snapshot));
+    world.Step();
+    return world.Sum().moving == 0;
+  };
+  EXPECT_TRUE(sleeps(17, 1, 0.2, 0));
+  EXPECT_FALSE(sleeps(15, 1, 0.2, 0));
+  EXPECT_FALSE(sleeps(17, 2, 0.2, 0));
+  EXPECT_FALSE(sleeps(17, 1, 0.05, 0));
+  EXPECT_FALSE(sleeps(17, 1, 0.2, 0.05));
+}
+
+TEST(Piles, BallThatSkimsALargeOneKeepsItsParabola) {
+  World world = Raft(23);
+  Play(world, 0.1);
+  // It leaves a gap of 3 mm at first, and comes down to that again after 0.1 s.
+  const geometry::Arc arc{{0.5, 0.253, 1}, {3, 0.05 * kG, 0}, kEarth.gravity};
+  const Slot slot = *world.Find(world.Spawn(Ball(arc.position, arc.velocity)));
+  for (int tick = 1; tick <= 6; ++tick) {
+    world.Step();
+    EXPECT_TRUE(Near(world.StateOf(slot).position, arc.PositionAt(tick * kTick), 1e-12));
+  }
+}
+
 TEST(Piles, WakeWhenTheirSupportGoesOrTheyAreHit) {
   const std::vector<std::function<void(World&)>> disturbances{
       [](World& world) { world.Remove(0); },

@@ -146,13 +146,13 @@ std::uint64_t Records() {
 constexpr std::array kScenes{
     PinnedScene{"mixture", [] { return HashAfter(Mixture(), 120); }, kMixtureHash},
     PinnedScene{"pit", Pit, 0x38AA54AE40F6CD26},
-    PinnedScene{"deep_pile", DeepPile, 0xBCCDA8D04CDB0CC},
+    PinnedScene{"deep_pile", DeepPile, 0x34DCD85F61C12AF5},
     PinnedScene{"dense_clouds", DenseClouds, 9048257466035741358U},
     PinnedScene{"tick_digest", OneTickDigest, 1551753875},
     PinnedScene{"lawn", Lawn, 0xD46ACDFB0DA7A231},
     PinnedScene{"bowls", Bowls, 0x418F7844C7077FFB},
     PinnedScene{"machine", [] { return HashAfter(Machine(), 120); }, 0xB398DC3D8080654E},
-    PinnedScene{"records", Records, 0xE8B9854AD0F2118},
+    PinnedScene{"records", Records, 0x2438812E61CE4A0E},
 };
 
 }  // namespace pinned

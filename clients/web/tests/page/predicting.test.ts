@@ -1,5 +1,6 @@
 // The page's use of the physics: who loads it, and what a player then sees.
 import assert from "node:assert/strict";
+import { Sessions } from "../../src/gen/carom/v1/sessions_pb.js";
 import { startRelay } from "../lib/relay.js";
 import { eventually } from "../support/wait.js";
 import { inBrowser, reaches, type Rig, takeSeat } from "./browser.js";
@@ -46,7 +47,8 @@ inBrowser("predicting on the page", (test) => {
     await page.getByText("predicting").waitFor({ state: "attached" });
     await page.getByText("at rest").waitFor({ state: "attached" });
     const connection = server.connect();
-    const tickNow = async () => (await connection.getSession("s")).info!.tick;
+    const tickNow = async () =>
+      (await connection.call(Sessions.method.getSession, { session: "s" })).info!.tick;
     const rested = await tickNow();
     await eventually(async () => (await tickNow()) > rested + 120n);
 

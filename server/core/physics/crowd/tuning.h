@@ -79,8 +79,8 @@ inline constexpr double kLeastCalmShare = 0.4;
 inline constexpr double kCalmTime = 1.4;
 inline constexpr std::size_t kLeastCalmBalls = 1000;
 
-// Beside so many piled balls, a free one joins as soon as it comes near them. To watch it, and to shorten every
-// ball's substeps for its sake, would cost far more than to solve it.
+// Beside so many piled balls, a free one joins as soon as it comes near them. To watch it, and to shorten
+// every ball's substeps for its sake, would cost far more than to solve it.
 inline constexpr std::size_t kLeastBallsToJoinEarly = 1000;
 
 // In a substep, two balls close by at most this much, or by kApproachShare of their gap. They may rebound
@@ -119,8 +119,8 @@ inline constexpr double kLeastSpinningShare = 0.02;
 inline constexpr double kSleepTravel = 0.1;
 inline constexpr double kSleepTime = 7;
 inline constexpr double kSleepSeconds = 0.5;
-// In a large pile some ball has always just slipped into another place. So one in this many may have been still
-// for only kCalmTime, if it is now too slow to go that far in the time for sleep.
+// In a large pile some ball has always just slipped into another place. So one in this many may have been
+// still for only kCalmTime, if it is now too slow to go that far in the time for sleep.
 inline constexpr std::uint32_t kBallsPerLateSleeper = 500;
 // With a deeper overlap than this, a pile stays awake kCorrectionSleepFactor times as long, in case there is
 // room to correct it.

@@ -278,7 +278,7 @@ void PileMembership::ReleaseOrPutToSleep() {
     if (!states_[root].stays) {
       Release(index, {});
     } else if (!states_[root].is_awake &&
- states_[root].late_balls <= states_[root].balls / kBallsPerLateSleeper) {
+               states_[root].late_balls <= states_[root].balls / kBallsPerLateSleeper) {
       Particle& particle = proxies_.ParticleOf(index);
       particle.extras->island = bodies.owners[root].id;
       particle.path.arc.velocity = particle.spin = Vec3{0};

@@ -46,7 +46,7 @@ class PileMembership {
     bool is_piled = false;
     bool stays = false;  // The island stays a pile while any two in it bear on each other or overlap.
     bool is_awake = false;
-    bool is_late = false;  // See kBallsPerLateSleeper.
+    bool is_late = false;          // See kBallsPerLateSleeper.
     bool is_deep = false;          // See kSleepingOverlap.
     bool may_delay_sleep = false;  // See kCorrectionSleepFactor.
     // Only for the root of an island.

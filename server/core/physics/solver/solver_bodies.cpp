@@ -46,7 +46,8 @@ void SolverBodies::List(Proxies& proxies, BroadPhase& broad_phase, double start,
         FetchAll(proxies.Read(proxy_of(body + 3 * kLoadsAhead / 4)));
         // The undo log copies these.
         if (const auto& far = proxies.Read(proxy_of(body + kLoadsAhead / 2)).extras) FetchAll(*far);
-        if (const auto& near = proxies.Read(proxy_of(body + kLoadsAhead / 4)).extras) near->PrefetchWarmStarts();
+        if (const auto& near = proxies.Read(proxy_of(body + kLoadsAhead / 4)).extras)
+          near->PrefetchWarmStarts();
       }
       const ProxyIndex index = proxy_of(body);
       Load(body, proxies, index, broad_phase.BoundOf(index).Within(Closeness::kReach), start);
