@@ -30,6 +30,9 @@ class PlaybackClock {
   [[nodiscard]] double Advance(Time now);
 
  private:
+  // How many seconds it runs behind the frames.
+  [[nodiscard]] double Delay() const;
+
   Pace pace_;
   double latest_ = 0;
   Time latest_arrival_;

@@ -15,6 +15,7 @@ void Subscribe(Session& session, Subscription subscription, const OutboxPtr& cal
   Session::Request add = [caller, wanted = std::move(subscription), newcomer](Runner& runner) {
     if (newcomer) runner.Welcome(*newcomer);
     runner.state().broadcaster.Add(wanted, caller);
+    runner.state().rest.Disturb();
   };
   // A welcome may change the session, so it waits for the end of a tick.
   session.Post(caller, std::move(add), newcomer ? Preemption::kNone : Preemption::kSuspend);

@@ -90,12 +90,16 @@ void Replay::ReplayTicks(const stored::Ticks& ticks) {
 }
 
 void Replay::ReplayIdleTicks(physics::Tick ticks) {
+  if (simulation_.revision() != revision_after_skip_) idle_ticks_ = simulation_.world().CountIdleTicks();
   // Other arithmetic may have left something moving.
-  for (; ticks > simulation_.world().CountIdleTicks(); --ticks) {
+  for (; ticks > idle_ticks_; --ticks) {
     MarkDiverged();
     if (!TakeTick(false)) return;
+    idle_ticks_ = simulation_.world().CountIdleTicks();
   }
   if (ticks > 0) simulation_.Skip(ticks);
+  idle_ticks_ -= ticks;
+  revision_after_skip_ = simulation_.revision();
   report_.ticks += ticks;
 }
 

@@ -56,6 +56,9 @@ class Replay {
   Simulation& simulation_;
   ShouldStop should_stop_;
   ReplayReport report_;
+  // A long rest has many entries, and to count its ticks for each would look at every particle.
+  physics::Tick idle_ticks_ = 0;
+  std::optional<std::uint64_t> revision_after_skip_;
 };
 
 }  // namespace carom::server

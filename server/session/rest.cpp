@@ -7,9 +7,10 @@
 namespace carom::server {
 namespace {
 
-// A rest is considered after this long a stillness, and taken only if it can last as long. That keeps a
-// session from going in and out between commands, and from looking at every particle in every tick.
-constexpr double kLeastSeconds = 0.25;
+// A rest is considered after this long a stillness, in which viewers' trails fade, and taken only if it can
+// last as long. That also keeps a session from going in and out between commands, and from looking at every
+// particle in every tick.
+constexpr double kLeastSeconds = 1;
 // Lists of sessions and the store lag by no more than this.
 constexpr std::chrono::seconds kWakeInterval{1};
 
@@ -32,7 +33,7 @@ void Rest::Review() {
   const physics::World& world = simulation_.world();
   const Pacer& pacer = run_state_.pacer();
   if (still_ticks_ > 0) {
-    const double least = kLeastSeconds * world.tick_rate() * pacer.time_scale();
+    const double least = kLeastSeconds * world.tick_rate() * std::max(pacer.time_scale(), 1.0);
     if (static_cast<double>(still_ticks_) < least) return;
     still_ticks_ = 0;
     if (pacer.paused() || !broadcaster_.AllowsRest()) return;

@@ -25,7 +25,8 @@ class Rest {
         clock_(clock) {}
 
   [[nodiscard]] bool is_resting() const { return idle_ticks_ > 0; }
-  // Call it after each batch, applied or scheduled, which ends a rest.
+  // Ends a rest. Call it after each batch, applied or scheduled, and for a new stream, which has clocks to
+  // set.
   void Disturb() { idle_ticks_ = still_ticks_ = 0; }
   void AfterTick() { still_ticks_ = simulation_.catalog().round.in_motion ? 0 : still_ticks_ + 1; }
 

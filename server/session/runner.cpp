@@ -264,10 +264,9 @@ std::optional<TimePoint> Runner::PrepareToSleep() {
   if (pacer.paused() || state_.rest.is_resting()) {
     checkpointer_.OnIdle();
     std::optional<TimePoint> next = state_.broadcaster.Publish(state_.info, now);
-    for (const auto& time :
-         {expiry, FreeSpareMemory(now), state_.seating.roster().NextExpiry(), checkpointer_.NextCommit(now)})
+    for (const auto& time : {expiry, FreeSpareMemory(now), state_.seating.roster().NextExpiry()})
       next = Earlier(next, time);
-    return pacer.paused() ? next : Earlier(next, state_.rest.NextWake(now));
+    return Earlier(next, pacer.paused() ? checkpointer_.NextCommit(now) : state_.rest.NextWake(now));
   }
   const TimePoint deadline = pacer.deadline();
   if (deadline - now < kMaxFrameDelay) return deadline;

@@ -24,8 +24,7 @@ class Resting : public StoredGame {
     Stream player = Play(Join().last(), kQuiet);
     Advance();
     Command("set_clock { paused: false }").last();
-    Advance(1s);
-    EXPECT_TRUE(Waiting(player).back().info().resting());
+    EXPECT_TRUE(Watch(player, 2s).back().info().resting());
     return player;
   }
 
@@ -55,43 +54,53 @@ TEST_F(Resting, ItCountsItsTicksWithoutTakingThemAndSendsOnlySignsOfLife) {
   const std::uint64_t taken = TicksTaken();
   const std::vector<v1::Frame> frames = Watch(player, 60s + 10ms);
   EXPECT_EQ(TicksTaken(), taken);
-  EXPECT_EQ(Describe().info().tick(), 61 * 60);
+  EXPECT_EQ(Describe().info().tick(), 62 * 60);
   EXPECT_NEAR(Describe().info().measured_tick_rate(), 60, 1);
   EXPECT_LE(frames.size(), 60 / 3.5);
-  std::uint64_t tick = 60;
+  std::uint64_t tick = 120;
   for (const v1::Frame& frame : frames) {
     EXPECT_TRUE(frame.particles().empty() && !frame.keyframe());
     EXPECT_LE(frame.tick() - std::exchange(tick, frame.tick()), 5 * 60);
   }
-  EXPECT_GE(tick, 56 * 60);
+  EXPECT_GE(tick, 57 * 60);
 }
 
 TEST_F(Resting, AnInputIsAppliedAtItsTickAndTheSessionThenRestsAgain) {
   const Stream player = Start();
   Watch(player, 10s + 10ms);
-  player.Send("inputs { sequence: 1 tick: 665 intent { strike { particle: 1 impulse: [1, 0, 0] } } }");
-  const std::vector<v1::Frame> frames = Watch(player, 3s);
-  EXPECT_EQ(frames.front().tick(), 661);
+  player.Send("inputs { sequence: 1 tick: 725 intent { strike { particle: 1 impulse: [1, 0, 0] } } }");
+  const std::vector<v1::Frame> frames = Watch(player, 4s);
+  EXPECT_EQ(frames.front().tick(), 721);
   EXPECT_FALSE(frames.front().info().resting());
-  ASSERT_EQ(frames.at(5).acks_size(), 1);
-  EXPECT_EQ(frames[5].acks(0).tick(), 665);
-  EXPECT_EQ(frames[5].acks(0).error(), "");
-  EXPECT_TRUE(frames.back().info().resting());
+  const auto has_paths = [](const v1::Frame& frame) { return !frame.particles().empty(); };
+  const auto moved = std::ranges::find_if(frames, has_paths);
+  ASSERT_NE(moved, frames.end());
+  EXPECT_EQ(moved->tick(), 726);
+  EXPECT_TRUE(Describe().info().resting());
   EXPECT_GT(State().particles(0).position(0), 0.05);
 }
 
 TEST_F(Resting, TimersScheduledBatchesAndLifetimesKeepTheirTicks) {
-  const Stream player = Start(R"( particles { position: [1, 0.05, 0] lifetime: 9 }
-    script { source: 'function on_start() carom.after(5.5, "t") end '
+  const Stream player = Start(R"( particles { position: [1, 0.05, 0] lifetime: 11 }
+    script { source: 'function on_start() carom.after(7.5, "t") end '
                      'function on_timer() carom.apply{change_counter = {name = "points", add = 1}} end' })");
-  Apply("at_tick: 200 commands { change_counter { name: 'points' add: 10 } }").last();
+  Apply("at_tick: 260 commands { change_counter { name: 'points' add: 10 } }").last();
   std::vector<std::uint64_t> changes;
   for (const v1::Frame& frame : Watch(player, 10s)) {
     if (frame.has_standing() || !frame.particles().empty()) changes.push_back(frame.tick());
   }
-  EXPECT_THAT(changes, testing::ElementsAre(200, 330, 540));
+  EXPECT_THAT(changes, testing::ElementsAre(260, 450, 660));
   EXPECT_EQ(Count(), 11);
-  EXPECT_LT(TicksTaken(), 100);
+  EXPECT_LT(TicksTaken(), 360);
+}
+
+TEST_F(Resting, ItEndsASecondBeforeATimersCommandSoThatPlayersCanForeseeIt) {
+  const Stream player = Start(R"( script { source:
+    'function on_start() carom.after(5, "serve", {impulse = {id = 1, impulse = {1, 0, 0}}}) end '
+    'function on_timer() end' })");
+  const std::vector<v1::Frame> frames = Watch(player, 3s - 10ms);
+  ASSERT_EQ(frames.size(), 60);
+  EXPECT_EQ(frames.front().tick(), 240);
 }
 
 TEST_F(Resting, AStreamThatDoesNotAllowItGetsEveryTick) {
@@ -101,20 +110,20 @@ TEST_F(Resting, AStreamThatDoesNotAllowItGetsEveryTick) {
   EXPECT_EQ(Watch(viewer, 2s).size(), 120);
   EXPECT_FALSE(Describe().info().resting());
   viewer.Drop();
-  Advance(1s);
+  Advance(2s);
   EXPECT_TRUE(Describe().info().resting());
 }
 
 TEST_F(Resting, APauseAndATimeScaleCountFromThePresentTick) {
   const Stream player = Start();
   Advance(2500ms + 1ms);
-  EXPECT_EQ(Command("set_clock { paused: true }").last().tick(), 210);
+  EXPECT_EQ(Command("set_clock { paused: true }").last().tick(), 270);
   Advance(5s);
   EXPECT_FALSE(Describe().info().resting());
   Command("set_clock { paused: false time_scale: 10 }").last();
   Advance(5s + 1us);
   EXPECT_TRUE(Describe().info().resting());
-  EXPECT_EQ(Describe().info().tick(), 210 + 3000);
+  EXPECT_EQ(Describe().info().tick(), 270 + 3000);
 }
 
 TEST_F(Resting, ItsTicksAreInTheJournal) {

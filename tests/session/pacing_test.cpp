@@ -13,6 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// It keeps a session from resting, in which a stall costs no ticks.
+const std::string kDrifter = " particles { velocity: [1, 0, 0] }";
+
 class Pacing : public Hosted {
  protected:
   Pacing() { Replace({.threads = 2}, nullptr, Time::kFake); }
@@ -33,7 +36,7 @@ TEST_F(Pacing, TenSecondsAreSixHundredTicks) {
 }
 
 TEST_F(Pacing, AStallIsMadeUpForOnlyAsFarAsAQuarterOfASecond) {
-  Create("tick_rate: 100").last();
+  Create("tick_rate: 100" + kDrifter).last();
   SetClock("paused: false");
   Advance();
   clock->Jump(250ms);
@@ -83,7 +86,7 @@ TEST_F(Pacing, RandomPausesTimeScalesAndStallsAgreeWithAModel) {
     };
     const int rate = kTickRates[seed % kTickRates.size()];
     PacingModel model{static_cast<double>(rate)};
-    Create(fmt::format("tick_rate: {}", rate)).last();
+    Create(fmt::format("tick_rate: {}", rate) + kDrifter).last();
     for (int turn = 0; turn < 200; ++turn) {
       const std::uint64_t choice = random() % 8;
       if (choice == 0) {

@@ -160,7 +160,7 @@ void InputQueue::RecoverFromRestart(double clock_before, Time now) {
 
 void InputQueue::Synchronise(const AssembledFrame& frame, const Pace& pace, Time now) {
   const double time_scale = frame.info ? frame.info->time_scale() : time_scale_;
-  // No pong corrects the clock in a rest, and a device that has slept may have stopped it.
+  // Few pongs correct the clock in a rest, and a device that has slept may have stopped it.
   const bool has_fallen_behind = pace_.resting && clock_.At(now) < static_cast<double>(latest_);
   if (frame.header->keyframe || pace.paused != pace_.paused || time_scale != time_scale_ ||
       has_fallen_behind) {
@@ -265,7 +265,7 @@ void InputQueue::FillRequest(v1::FollowRequest& request, Time now) {
       last_inputs_ = now;
     }
   }
-  if (IsRunning() && !pace_.resting && now >= last_ping_ + kPingInterval) {
+  if (IsRunning() && now >= last_ping_ + kPingInterval) {
     request.set_ping(now.time_since_epoch().count());
     last_ping_ = now;
   }

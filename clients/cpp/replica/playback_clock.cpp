@@ -44,7 +44,13 @@ void PlaybackClock::Observe(std::uint64_t tick, const Pace& pace, Time now) {
   }
   if (advanced || has_stood) latest_arrival_ = now;
   latest_ = static_cast<double>(tick);
+  // There is nothing to show of a rest.
+  if (pace_.resting) shown_ = std::max(shown_, latest_ - Delay() * pace.ticks_per_second);
   pace_ = pace;
+}
+
+double PlaybackClock::Delay() const {
+  return kDelayFactor * std::max(longest_wait_, 1 / pace_.frames_per_second) + kDelayMarginSeconds;
 }
 
 double PlaybackClock::Advance(Time now) {
@@ -52,8 +58,7 @@ double PlaybackClock::Advance(Time now) {
   shown_at_ = std::max(now, shown_at_);
 
   const double speed = pace_.ticks_per_second;
-  const double delay =
-      kDelayFactor * std::max(longest_wait_, 1 / pace_.frames_per_second) + kDelayMarginSeconds;
+  const double delay = Delay();
   const double goal =
       pace_.paused ? latest_ : std::min(latest_ + (Seconds(now - latest_arrival_) - delay) * speed, latest_);
   const double steady = shown_ + elapsed * speed;

@@ -29,7 +29,8 @@ inline constexpr std::uint64_t kFramesToResetTimeout = 300;
 [[nodiscard]] inline Pace PaceOf(const v1::SessionInfo& info, double max_rate) {
   Pace pace{.paused = info.paused() || info.waiting(), .resting = info.resting()};
   const double asked = info.tick_rate() * info.time_scale();
-  const double speed = info.overloaded() && info.measured_tick_rate() > 0 ? info.measured_tick_rate() : asked;
+  const bool is_slow = info.overloaded() && !info.resting() && info.measured_tick_rate() > 0;
+  const double speed = is_slow ? info.measured_tick_rate() : asked;
   if (std::isnormal(speed) && speed > 0) pace.ticks_per_second = speed;
   pace.frames_per_second = max_rate > 0 ? std::min(max_rate, pace.ticks_per_second) : pace.ticks_per_second;
   return pace;

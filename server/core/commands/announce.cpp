@@ -5,9 +5,6 @@
 namespace carom {
 namespace {
 
-// No prediction reaches further.
-constexpr double kAnnouncedSeconds = 1;
-
 std::optional<physics::Change> ChangeOf(const v1::Command& command, const Catalog& catalog) {
   if (const v1::ApplyImpulse& it = command.impulse(); command.has_impulse())
     return physics::change::ApplyImpulse{physics::ParticleId{it.id()}, ToVec3(it.impulse()),

@@ -8,7 +8,10 @@
 
 namespace carom {
 
-// The commands of the script's timers that are due within the next second, in their order.
+// No prediction reaches further.
+inline constexpr double kAnnouncedSeconds = 1;
+
+// The commands of the script's timers that are due within kAnnouncedSeconds, in their order.
 [[nodiscard]] std::vector<prediction::TimedChange> AnnouncedChanges(const Catalog& catalog,
                                                                     const physics::World& world);
 

@@ -9,6 +9,7 @@
 
 #include "server/core/base/assert.h"
 #include "server/core/base/long_work.h"
+#include "server/core/commands/announce.h"
 #include "server/core/validation/limits.h"
 
 namespace carom {
@@ -342,8 +343,11 @@ physics::Tick Simulation::CountIdleTicks() const {
       !script.inbox.empty() || is_script_behind() || !script.state().failure().empty())
     return 0;
   physics::Tick due = schedule_.empty() ? physics::kNever : schedule_.begin()->first;
-  if (!script.state().timers().empty())
-    due = std::min<physics::Tick>(due, script.state().timers(0).at_tick());
+  for (const stored::ScriptTimer& timer : script.state().timers()) {
+    // Only frames can tell players of a command ahead of its tick.
+    const physics::Tick notice = timer.has_command() ? TicksIn(kAnnouncedSeconds, world_.tick_rate()) : 0;
+    due = std::min<physics::Tick>(due, timer.at_tick() - std::min<physics::Tick>(notice, timer.at_tick()));
+  }
   // What is due at a tick is done in the step that leads to it.
   return due > world_.tick() + 1 ? std::min(due - world_.tick() - 1, world_.CountIdleTicks()) : 0;
 }

@@ -27,7 +27,8 @@ export interface Pace {
 export const PAUSED_PACE: Pace = { ticksPerMs: 0.06, frameMs: 1000 / 60, paused: true };
 
 export function paceOf(info: SessionInfo, maxRate = 0): Pace {
-  const speed = (info.overloaded && info.measuredTickRate) || info.tickRate * info.timeScale || 60;
+  const speed =
+    (info.overloaded && !info.resting && info.measuredTickRate) || info.tickRate * info.timeScale || 60;
   const frameMs = 1000 / Math.min(maxRate || Infinity, speed);
   return { ticksPerMs: speed / 1000, frameMs, paused: info.paused || info.waiting, resting: info.resting };
 }
@@ -51,6 +52,10 @@ export class PlaybackClock {
     this.#shownAt = arrivedAt;
   }
 
+  get #delayMs(): number {
+    return DELAY_FACTOR * Math.max(this.#longestWaitMs, this.pace.frameMs) + DELAY_MARGIN_MS;
+  }
+
   observe(tick: number, pace: Pace, nowMs: number): void {
     const advanced = tick > this.latest;
     const hasStood = this.pace.paused || this.pace.resting;
@@ -60,6 +65,8 @@ export class PlaybackClock {
       this.#longestWaitMs = clamp(wait, remembered, pace.frameMs + MAX_LATENESS_MS);
     }
     if (advanced || hasStood) this.arrivedAt = nowMs;
+    // There is nothing to show of a rest.
+    if (this.pace.resting) this.#shown = Math.max(this.#shown, tick - this.#delayMs * pace.ticksPerMs);
     this.latest = tick;
     this.pace = pace;
   }
@@ -69,8 +76,8 @@ export class PlaybackClock {
     const elapsed = Math.max(nowMs - this.#shownAt, 0);
     this.#shownAt += elapsed;
 
-    const { ticksPerMs, frameMs, paused } = this.pace;
-    const delay = DELAY_FACTOR * Math.max(this.#longestWaitMs, frameMs) + DELAY_MARGIN_MS;
+    const { ticksPerMs, paused } = this.pace;
+    const delay = this.#delayMs;
     const goal = this.latest + (paused ? 0 : Math.min(nowMs - this.arrivedAt - delay, 0) * ticksPerMs);
     const steady = this.#shown + elapsed * ticksPerMs;
     const farBehind = goal - steady > (JUMP_MS + delay) * ticksPerMs;

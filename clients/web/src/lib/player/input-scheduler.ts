@@ -214,7 +214,7 @@ export class InputScheduler {
   #synchronise({ keyframe, tick, info, pong }: Frame, stream: StreamState, nowMs: number): void {
     const { pace } = stream;
     const timeScale = info?.timeScale ?? this.#timeScale;
-    // No pong corrects the clock in a rest, and a device that has slept may have stopped it.
+    // Few pongs correct the clock in a rest, and a device that has slept may have stopped it.
     const hasFallenBehind = this.pace.resting && this.#clock.at(nowMs) < Number(tick);
     if (keyframe || pace.paused !== this.pace.paused || timeScale !== this.#timeScale || hasFallenBehind) {
       this.#clock = new InputClock(Number(tick), pace.ticksPerMs, stream.roundTripMs, nowMs);
