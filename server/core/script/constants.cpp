@@ -11,18 +11,20 @@ namespace carom::script {
 namespace {
 
 // Nothing is ever freed in a sandbox, so an address stands for one object.
-std::uint64_t IdentityOf(lua_State* lua, int index) {
-  const int type = lua_type(lua, index);
-  std::uint64_t bits = 0;
-  if (lua_isinteger(lua, index) != 0) {
-    bits = lua_tointeger(lua, index);
-  } else if (type == LUA_TNUMBER) {
-    bits = std::bit_cast<std::uint64_t>(lua_tonumber(lua, index));
-  } else {
-    bits = type == LUA_TBOOLEAN ? lua_toboolean(lua, index)
-                                : std::bit_cast<std::uintptr_t>(lua_topointer(lua, index));
-  }
-  return physics::Digest(bits, static_cast<std::uint64_t>(type));
+std::uint64_t IdentityOf(lua_State* lua, int index, int type) {
+  if (type == LUA_TBOOLEAN) return lua_toboolean(lua, index);
+  if (type != LUA_TNUMBER) return std::bit_cast<std::uintptr_t>(lua_topointer(lua, index));
+  return lua_isinteger(lua, index) != 0 ? lua_tointeger(lua, index)
+                                        : std::bit_cast<std::uint64_t>(lua_tonumber(lua, index));
+}
+
+// Of an object, a key and a value on top of the stack.
+std::uint64_t DigestOfMember(lua_State* lua) {
+  const int key_type = lua_type(lua, -2);
+  const int value_type = lua_type(lua, -1);
+  return physics::Digest(IdentityOf(lua, -3, LUA_TTABLE), IdentityOf(lua, -2, key_type),
+                         IdentityOf(lua, -1, value_type),
+                         static_cast<std::uint64_t>(key_type << 8 | value_type));
 }
 
 // Takes the table or function on top of the stack. Calls `visit` with each key and value of it on top
@@ -51,7 +53,7 @@ std::uint64_t DigestOfList(lua_State* lua, const auto& visit) {
   std::uint64_t sum = 0;
   for (lua_Integer index = 1; lua_rawgeti(lua, -1, index) != LUA_TNIL; ++index, lua_pop(lua, 1)) {
     ForEachMember(lua, index == 1, [&] {
-      sum += physics::Digest(IdentityOf(lua, -1), IdentityOf(lua, -2), IdentityOf(lua, -3));
+      sum += DigestOfMember(lua);
       visit();
     });
   }

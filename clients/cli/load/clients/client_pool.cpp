@@ -18,6 +18,10 @@ namespace {
 
 // How often each stream is checked for a silence, or for the end of its back-off.
 constexpr std::chrono::milliseconds kWatchInterval{25};
+// With very many streams it is this long for each, up to the second number, or the checks would be a load
+// too.
+constexpr std::chrono::microseconds kWatchIntervalPerStream{100};
+constexpr std::chrono::milliseconds kLongestWatchInterval{200};
 // A longer gap between two checks is this program's own delay, and no silence of the server's.
 constexpr std::chrono::milliseconds kLongestWatchStep{250};
 // Real clients try for ever. A run's sessions expire after this long without them.
@@ -176,10 +180,12 @@ class ClientPool::Impl {
   void Launch(Client& client) { transports_.emplace_back(client, loop_, wakes_); }
 
   void RunUntil(TimePoint end, const std::stop_token& stop) {
+    const auto interval = std::clamp<std::chrono::microseconds>(
+        std::ssize(transports_) * kWatchIntervalPerStream, kWatchInterval, kLongestWatchInterval);
     for (TimePoint now = Clock::now(); now < end && !stop.stop_requested(); now = Clock::now()) {
-      if (now >= watched_at_ + kWatchInterval) Watch(now);
+      if (now >= watched_at_ + interval) Watch(now);
       while (!wakes_.empty() && wakes_.begin()->first <= now) wakes_.begin()->second->Wake(now);
-      Serve(std::min({end, watched_at_ + kWatchInterval, wakes_.empty() ? end : wakes_.begin()->first}));
+      Serve(std::min({end, watched_at_ + interval, wakes_.empty() ? end : wakes_.begin()->first}));
     }
   }
 

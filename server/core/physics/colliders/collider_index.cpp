@@ -15,6 +15,8 @@ using geometry::Touch;
 
 // With no more colliders than this, testing each is quicker than walking a tree.
 constexpr std::size_t kFewColliders = 3;
+// For the rounding of a box, as a share of its coordinates.
+constexpr double kBoxMargin = 1e-7;
 
 // No particle reaches this far along any axis.
 constexpr double kFarthest = 4 * kMaxCoordinate;
@@ -115,26 +117,29 @@ void Tidy(const geometry::Sphere& sphere, std::vector<Contact>& contacts) {
 
 }  // namespace
 
-void ColliderIndex::Layer::Build(std::vector<Entry>& entries, double tick_seconds,
-                                 std::size_t least_for_tree) {
+void ColliderIndex::Layer::Build(std::vector<Entry>& entries, double tick_seconds) {
   always_tested.clear();
+  few.clear();
   tree_items.clear();
   std::vector<geometry::Bounds> boxes;
   for (const std::uint32_t index : indices) {
     // Parts are found by their envelopes, which change within a tick.
     if (!entries[index].is_present || entries[index].part != kNone) continue;
-    const std::optional<geometry::Bounds> extent = entries[index].collider.shape->Extent();
-    entries[index].cover = extent ? entries[index].motion.Cover(*extent, tick_seconds)
-                                  : CoverOfPlane(entries[index], tick_seconds);
-    if (extent && indices.size() >= least_for_tree) {
+    Entry& entry = entries[index];
+    const std::optional<geometry::Bounds> extent = entry.collider.shape->Extent();
+    entry.cover = extent ? entry.motion.Cover(*extent, tick_seconds) : CoverOfPlane(entry, tick_seconds);
+    if (extent && indices.size() > kFewColliders) {
       tree_items.push_back(index);
-      boxes.push_back(entries[index].cover);
+      boxes.push_back(entry.cover);
+    } else if (extent && (entry.driven || entry.collider.sensor)) {
+      few.emplace_back(index, entry.cover.Padded(kBoxMargin * entry.cover.Reach()));
     } else {
       always_tested.push_back(index);
     }
   }
-  tree = geometry::Bvh(static_cast<std::uint32_t>(boxes.size()),
-                       [&](std::uint32_t item) { return boxes[item]; });
+  if (!boxes.empty())
+    tree = geometry::Bvh(static_cast<std::uint32_t>(boxes.size()),
+                         [&](std::uint32_t item) { return boxes[item]; });
 }
 
 ColliderIndex::ColliderIndex(const ColliderSet& colliders, PairRules rules, const geometry::Space& space)
@@ -160,8 +165,8 @@ ColliderIndex::ColliderIndex(const ColliderSet& colliders, PairRules rules, cons
     if (!entry.driven) fixed_reach_ = std::max(fixed_reach_, ReachOf(entry));
   }
   reach_ = fixed_reach_;
-  fixed_.Build(entries_, 0, kFewColliders + 1);
-  sensors_.Build(entries_, 0, 1);
+  fixed_.Build(entries_, 0);
+  sensors_.Build(entries_, 0);
 }
 
 void ColliderIndex::AddImages(std::uint32_t first) {
@@ -208,7 +213,7 @@ void ColliderIndex::BeginTick(const ColliderSet& colliders, Tick tick, const Fli
       if (index == entry.first_image) Place(index, colliders.at(entry.id).MotionAt(tick, tick_seconds));
       reach_ = std::max(reach_, ReachOf(entry));
     }
-    if (any_driven) layer->Build(entries_, tick_seconds, 1);
+    if (any_driven) layer->Build(entries_, tick_seconds);
   }
   for (std::uint32_t part = 0; part < parts_.size(); ++part) SetEnvelope(part, 0, 0);
 }

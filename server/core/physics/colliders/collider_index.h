@@ -193,18 +193,22 @@ class ColliderIndex {
  private:
   // Some of the entries, ready to be searched.
   struct Layer {
-    void Build(std::vector<Entry>& entries, double tick_seconds, std::size_t least_for_tree);
+    void Build(std::vector<Entry>& entries, double tick_seconds);
     [[nodiscard]] bool empty() const { return indices.empty(); }
 
     template <class Callable>
     void Near(const Vec3& position, double reach, const Callable& visit) const {
       for (const std::uint32_t index : always_tested) visit(index);
+      for (const auto& [index, box] : few) {
+        if (geometry::LargestMagnitude(position - box.Nearest(position)) <= reach) visit(index);
+      }
       if (!tree_items.empty())
         tree.Near(position, reach, [&](std::uint32_t item) { visit(tree_items[item]); });
     }
 
     std::vector<std::uint32_t> indices;
     std::vector<std::uint32_t> always_tested;
+    std::vector<std::pair<std::uint32_t, geometry::Bounds>> few;  // Too few to be worth a tree.
     std::vector<std::uint32_t> tree_items;
     geometry::Bvh tree;
   };

@@ -101,13 +101,10 @@ bool WorldState::StaysStuck(const Particle& particle) const {
       Response::kStick)
     return true;
   // The particle may be stuck to another that is stuck to that collider.
-  for (Group group = 0; group < kMaxGroups; ++group) {
-    if (group != colliders.at(id).collider.group && particles.CountIn(group) > 0 &&
-        rules.Between(particle.body.group, group).response == Response::kStick) {
-      return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(particles.present_groups(), [&](Group group) {
+    return group != colliders.at(id).collider.group &&
+           rules.Between(particle.body.group, group).response == Response::kStick;
+  });
 }
 
 void WorldState::ForgetStaleColliders(Particle& particle) {
@@ -260,13 +257,9 @@ bool WorldState::IsIdle(ColliderId id) const {
 WorldState::Crowd WorldState::FindCrowd() const {
   if (particles.size() < 2 && collider_index.parts().empty()) return {};
   GroupSet present;
-  for (Group group = 0; group < kMaxGroups; ++group) {
-    if (particles.CountIn(group) > 0) present.set(group);
-  }
+  for (const Group group : particles.present_groups()) present.set(group);
   Crowd crowd;
-  for (Group group = 0, left = present.count(); left > 0; ++group) {
-    if (!present[group]) continue;
-    --left;
+  for (const Group group : particles.present_groups()) {
     GroupSet met = present & rules.MetBy(group);
     if (particles.CountIn(group) == 1) met.reset(group);
     crowd.groups[group] =

@@ -75,11 +75,12 @@ void ParticleStore::FitListsToPages() {
 void ParticleStore::SetGroup(Slot slot, Group group) {
   if (const Group before = std::exchange(groups_[slot], group); before != kEmpty) {
     --size_;
-    --group_sizes_[before];
+    if (--group_sizes_[before] == 0) std::erase(present_groups_, before);
   }
   if (group == kEmpty) return;
   ++size_;
-  ++group_sizes_[group];
+  if (group_sizes_[group]++ == 0)
+    present_groups_.insert(std::ranges::lower_bound(present_groups_, group), group);
 }
 
 void ParticleStore::Put(Slot slot, Particle particle, Tick due) {

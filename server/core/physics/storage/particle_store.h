@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "server/core/physics/model/particle.h"
@@ -76,6 +77,8 @@ class ParticleStore {
   // The particle's group, without reading the particle itself.
   [[nodiscard]] Group GroupOf(Slot slot) const { return groups_[slot]; }
   [[nodiscard]] std::size_t CountIn(Group group) const { return group_sizes_[group]; }
+  // Those that have a particle, in ascending order.
+  [[nodiscard]] std::span<const Group> present_groups() const { return present_groups_; }
   [[nodiscard]] std::optional<Slot> Find(ParticleId id) const;
 
   // Threads may do this for different slots at once.
@@ -104,6 +107,7 @@ class ParticleStore {
   std::vector<std::uint16_t> due_;
   std::vector<Group> groups_;
   std::array<std::size_t, kMaxGroups> group_sizes_{};
+  std::vector<Group> present_groups_;
   std::vector<std::uint64_t> changed_;
   std::vector<Slot> free_slots_;
   IdIndex ids_;
