@@ -17,7 +17,7 @@ struct Executors {
   explicit Executors(std::size_t threads, std::shared_ptr<Clock> time = MakeSystemClock())
       : parallelism(tbb::global_control::max_allowed_parallelism, threads),
         clock(std::move(time)),
-        workers(threads),
+        workers(threads, Urgency::kUrgent),
         loaders(threads) {}
   ~Executors() { Stop(); }
 

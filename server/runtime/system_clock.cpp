@@ -6,6 +6,8 @@
 #include <thread>
 #include <utility>
 
+#include "server/runtime/time_slice.h"
+
 namespace carom::server {
 
 namespace {
@@ -37,6 +39,7 @@ class SystemClock final : public Clock {
 
  private:
   void Run() {
+    ShortenTimeSlice();
     while (context_.run_one() != 0) {
       const TimePoint woke = SteadyClock::now();
       context_.poll();

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "server/runtime/time_slice.h"
+
 namespace carom::server {
 namespace {
 
@@ -15,10 +17,13 @@ constexpr std::chrono::milliseconds kLongestNeglect{4};
 
 }  // namespace
 
-WorkerPool::WorkerPool(std::size_t width) : width_(width) {
+WorkerPool::WorkerPool(std::size_t width, Urgency threads) : width_(width) {
   for (std::size_t i = 0; i < width + kSpareThreads; ++i) {
     // An arena each, so that a thread which waits for its own tasks never picks up another job's.
-    threads_.emplace_back([this] { tbb::task_arena(static_cast<int>(width_)).execute([this] { Work(); }); });
+    threads_.emplace_back([this, threads] {
+      if (threads == Urgency::kUrgent) ShortenTimeSlice();
+      tbb::task_arena(static_cast<int>(width_)).execute([this] { Work(); });
+    });
   }
   // Waits until each is in its arena. In a pool that stopped at once, a late thread could otherwise get the
   // memory of an early one's arena from oneTBB's own allocator, which ThreadSanitizer takes for a race.

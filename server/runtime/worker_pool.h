@@ -23,7 +23,8 @@ enum class Urgency { kNormal, kUrgent };
 // not throw. While a job is in LongWork, a spare thread takes its place, so the jobs behind it do not wait.
 class WorkerPool final : LongWork::Listener {
  public:
-  explicit WorkerPool(std::size_t width);
+  // Urgent threads get the processor sooner when it is busy.
+  explicit WorkerPool(std::size_t width, Urgency threads = Urgency::kNormal);
   ~WorkerPool() { Stop(); }
 
   void Post(std::function<void()> job, Urgency urgency = Urgency::kNormal);
