@@ -9,7 +9,7 @@
 namespace carom::server {
 namespace {
 
-// A tenth or so of the kernel's own, and still many small ticks.
+// Well under the kernel's own, and still many small ticks.
 constexpr std::uint64_t kSliceNanoseconds = 300'000;
 
 // As in sched_setattr(2). The C library declares it only from 2.41 on.
