@@ -165,7 +165,7 @@ Scene PitScene(int count) {
   Scene scene = Between(corner, {1.5, Cell(count, kSide).y * kSpacing + 2, 1.5});
   scene.environment = physics::kEarth;
   scene.untimed_ticks = 120;
-  scene.timed_ticks = 180;
+  scene.timed_ticks = 90;
   physics::Random random(1);
   for (int i = 0; i < count; ++i) {
     scene.particles.push_back(physics::Ball(
