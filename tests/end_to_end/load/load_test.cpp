@@ -78,8 +78,9 @@ TEST_F(Load, PlayersFillTheirMatchesAndHitThePuck) {
 }
 
 TEST_F(Load, PlayersWithoutAColliderTakeTurnsToStrike) {
-  const Json figures = Figures({"players", "--scene", CAROM_EXAMPLES "/eight-ball.yaml", "--matches", "3",
-                                "--think", "1", "--seconds", "6"});
+  const std::string scene = CAROM_EXAMPLES "/eight-ball.yaml";
+  const Json figures =
+      Figures({"players", "--scene", scene, "--matches", "3", "--think", "1", "--seconds", "6"});
   EXPECT_EQ(figures["clients"], 6);
   EXPECT_GT(figures["acks_per_second"]["mean"], 0);
   EXPECT_GT(figures["impacts_per_tick"], 0);
