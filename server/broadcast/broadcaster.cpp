@@ -159,7 +159,7 @@ void Broadcaster::SetRoster(const v1::Roster& roster) {
 
 std::optional<TimePoint> Broadcaster::Publish(const v1::SessionInfo& info, TimePoint moment) {
   if (viewers_.empty()) return std::nullopt;
-  packets_.Update(pacer_.paused());
+  packets_.Update(pacer_.paused(), info.resting());
   FrameCache cache{.info = info,
                    .moment = moment,
                    .work = FrameWorkBudget(pacer_, Seconds(info.tick_seconds()), clock_.Now()),

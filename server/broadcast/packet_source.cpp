@@ -9,7 +9,7 @@ namespace carom::server {
 namespace {
 
 // After this long, nearly every moving particle would have to be copied again anyway.
-constexpr std::chrono::seconds kCopyLifetime{10};
+constexpr std::chrono::seconds kCopyLifetime{2};
 // Viewers wait this long for a session to have spare time, and then get a slice in every tick.
 constexpr std::chrono::milliseconds kLongestWait{500};
 
@@ -23,12 +23,12 @@ PacketPtr WithReservation(const PacketPtr& packet, MemoryBudget& budget) {
 
 }  // namespace
 
-void PacketSource::Update(bool is_paused) {
+void PacketSource::Update(bool is_paused, bool is_resting) {
   if (is_paused) waiting_since_.reset();
   if (copy_ && (is_paused || executors_.clock->Now() - copy_used_at_ > kCopyLifetime))
     Discard(std::move(copy_));
   // In real time the publisher sees every tick, so that even slow viewers get each bounce's true time.
-  if (publisher_ && !is_paused) UpdatePublisher();
+  if (publisher_ && !is_paused && !is_resting) UpdatePublisher();
 }
 
 void PacketSource::Stop() {

@@ -49,8 +49,9 @@ class PacketSource {
   PacketSource(Simulation& simulation, MemoryBudget& budget, Executors& executors)
       : simulation_(simulation), budget_(budget), executors_(executors) {}
 
-  // Brings the publisher up to date, if there is one, and frees a copy that is no longer used.
-  void Update(bool is_paused);
+  // Brings the publisher up to date, if there is one and the session ticks. Frees a copy that is no longer
+  // used.
+  void Update(bool is_paused, bool is_resting);
   // Frees everything, until the next order.
   void Stop();
 

@@ -43,6 +43,7 @@ class PathTable {
   void Reserve(physics::Slot slot_count);
   // New slots are empty.
   void Resize(physics::Slot slot_count) { entries_.resize(slot_count); }
+  [[nodiscard]] physics::Slot slot_count() const { return static_cast<physics::Slot>(entries_.size()); }
   void Prefetch(physics::Slot slot) const { FetchAll(entries_[slot]); }
   [[nodiscard]] bool IsEmpty(physics::Slot slot) const {
     return entries_[slot].motion == codec::Motion::kRemoved;

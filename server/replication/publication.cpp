@@ -52,6 +52,16 @@ codec::Identity ToCodec(const Identity& identity) {
 
 }  // namespace
 
+Identity Publication::IdentityOf(Slot slot) const {
+  if (world_ == nullptr) return identities_[slot];
+  const physics::Body body = world_->BodyOf(slot);
+  return {world_->IdOf(slot), body.radius, body.color, body.group};
+}
+
+void Publication::PrefetchIdentity(Slot slot) const {
+  world_ == nullptr ? Fetch(&identities_[slot]) : world_->Prefetch(slot);
+}
+
 // The last term is for the list that a search makes.
 std::size_t Publication::bytes() const {
   return paths_.bytes() + (slot_count() / kSlotsPerPage + 1) * SlotVersions::kBytesPerPage +
@@ -77,13 +87,13 @@ Packet Publication::Since(Version held, View* view, Threads threads) {
 
 void Publication::Reserve(Slot slot_count) {
   paths_.Reserve(slot_count);
-  identities_.reserve(slot_count);
+  if (world_ == nullptr) identities_.reserve(slot_count);
   changes_.Reserve(slot_count);
 }
 
 void Publication::Resize(Slot slot_count) {
   paths_.Resize(slot_count);
-  identities_.resize(slot_count);
+  if (world_ == nullptr) identities_.resize(slot_count);
   changes_.Resize(slot_count);
 }
 
@@ -116,7 +126,7 @@ std::vector<std::string> Publication::EncodeKeyframe(const View* view, Threads t
     for (auto slot = static_cast<Slot>(first); slot < last; ++slot) {
       if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) continue;
       codec::Update update = paths_.UpdateOf(slot, tick_);
-      update.identity = ToCodec(identities_[slot]);
+      update.identity = ToCodec(IdentityOf(slot));
       encoder.Add(update);
     }
   };
@@ -143,7 +153,7 @@ void Publication::AddChanges(std::span<const Slot> slots, Version held, const Vi
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (i + kPrefetchDistance < slots.size()) {
       paths_.Prefetch(slots[i + kPrefetchDistance]);
-      if (view != nullptr || first_unknown) Fetch(&identities_[slots[i + kPrefetchDistance]]);
+      if (view != nullptr || first_unknown) PrefetchIdentity(slots[i + kPrefetchDistance]);
     }
     const Slot slot = slots[i];
     if (view != nullptr ? !view->Shows(slot) : paths_.IsEmpty(slot)) {
@@ -151,9 +161,9 @@ void Publication::AddChanges(std::span<const Slot> slots, Version held, const Vi
       continue;
     }
     codec::Update update = paths_.UpdateOf(slot, tick_);
-    if ((first_unknown && identities_[slot].id >= *first_unknown) || identities_version_ > held ||
+    if ((first_unknown && IdentityOf(slot).id >= *first_unknown) || identities_version_ > held ||
         (view != nullptr && view->CrossedSince(held, slot)))
-      update.identity = ToCodec(identities_[slot]);
+      update.identity = ToCodec(IdentityOf(slot));
     encoder.Add(update);
   }
 }

@@ -1,4 +1,4 @@
-// All that a publisher has published, from which packets are made without the world.
+// All that a publisher has published, from which packets are made.
 #pragma once
 
 #include <cstddef>
@@ -40,22 +40,22 @@ struct Identity {
   double radius = 0;
   physics::Color color = physics::kNoColor;
   physics::Group group = 0;
-
-  bool operator==(const Identity&) const = default;
 };
 
 // Whether an encoding may use the other threads of its oneTBB arena, which ticks need too.
 enum class Threads : std::uint8_t { kOne, kAll };
 
-// For one thread at a time. A Publisher or a PublicationCopy fills it.
+// For one thread at a time. A Publisher or a PublicationCopy fills it. A publisher's own reads identities
+// from the world, which must not have changed since the latest update. A copy needs no world.
 class Publication {
  public:
   [[nodiscard]] Version version() const { return version_; }
   [[nodiscard]] physics::Tick tick() const { return tick_; }
-  [[nodiscard]] physics::Slot slot_count() const { return static_cast<physics::Slot>(identities_.size()); }
+  [[nodiscard]] physics::Slot slot_count() const { return paths_.slot_count(); }
   [[nodiscard]] const PathTable& paths() const { return paths_; }
   // The slot must not be empty.
-  [[nodiscard]] const Identity& IdentityOf(physics::Slot slot) const { return identities_[slot]; }
+  [[nodiscard]] Identity IdentityOf(physics::Slot slot) const;
+  void PrefetchIdentity(physics::Slot slot) const;
   // The memory that a copy takes.
   [[nodiscard]] std::size_t bytes() const;
 
@@ -96,6 +96,7 @@ class Publication {
   Version identities_version_ = kNoVersion;  // The latest that has changed a particle's identity.
   physics::Tick tick_ = 0;
   PathTable paths_;
+  const physics::World* world_ = nullptr;  // Null in a copy, which has `identities_` instead.
   std::vector<Identity> identities_;
   SlotVersions changes_;  // When each slot's path was last published or removed.
   std::deque<NewIds> new_ids_;

@@ -55,12 +55,14 @@ std::size_t PublicationCopy::CopyRange(const Publication& original, Slot first, 
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (i + kPrefetchDistance < slots.size()) {
       original.paths_.Prefetch(slots[i + kPrefetchDistance]);
+      if (with_identities) original.PrefetchIdentity(slots[i + kPrefetchDistance]);
       copy_.paths_.Prefetch(slots[i + kPrefetchDistance]);
       copy_.changes_.Prefetch(slots[i + kPrefetchDistance]);
     }
     const Slot slot = slots[i];
     copy_.paths_.CopySlot(original.paths_, slot);
-    if (with_identities) copy_.identities_[slot] = original.identities_[slot];
+    if (with_identities && !original.paths_.IsEmpty(slot))
+      copy_.identities_[slot] = original.IdentityOf(slot);
     copy_.changes_.CopySlot(original.changes_, slot);
   }
   return slots.size();

@@ -35,16 +35,12 @@ void ReleaseSpare(std::vector<Slot>& slots) {
   if (slots.capacity() > 8 * slots.size() + kAlwaysKept) slots.shrink_to_fit();
 }
 
-Identity IdentityOf(const World& world, Slot slot) {
-  const physics::Body body = world.BodyOf(slot);
-  return {world.IdOf(slot), body.radius, body.color, body.group};
-}
-
 }  // namespace
 
 class Publisher::Parts {
  public:
   Parts(World& world, double precision, Version first_version, Slot slots) {
+    publication_.world_ = &world;
     publication_.first_version_ = first_version;
     publication_.version_ = first_version - 1;
     if (slots < world.slot_count()) {
@@ -57,6 +53,7 @@ class Publisher::Parts {
   void Update(World& world, double precision, Slot more_slots) {
     CAROM_ASSERT(precision >= kMinPrecision && precision <= kMaxPrecision &&
                  world.tick() >= publication_.tick_);
+    publication_.world_ = &world;
     const Slot old_count = publication_.slot_count();
     is_complete_ = is_complete_ || world.slot_count() - old_count <= more_slots;
     const Slot count = is_complete_ ? world.slot_count() : old_count + more_slots;
@@ -65,8 +62,8 @@ class Publisher::Parts {
     world.TakeChangedSlots(candidates_);
     published_.clear();
 
-    bodies_changed_ = std::exchange(body_revision_, world.body_revision()) != world.body_revision();
-    if (bodies_changed_) publication_.identities_version_ = publication_.version_ + 1;
+    const bool bodies_changed = body_revision_ != world.body_revision();
+    if (bodies_changed) publication_.identities_version_ = publication_.version_ + 1;
     const bool new_rules = publication_.paths_.SetRules(world.flight(), world.tick_rate(), precision);
     if (new_rules) publication_.rules_version_ = publication_.version_ + 1;
     if (new_rules || world.tick() - publication_.tick_ > kMaxAge) {
@@ -88,7 +85,8 @@ class Publisher::Parts {
     ReleaseSpare(candidates_);
     if (first_unseen_id_ != world.next_particle_id()) NoteNewIds();
     first_unseen_id_ = world.next_particle_id();
-    if (!new_rules && !bodies_changed_ && published_.empty() && count == old_count &&
+    body_revision_ = world.body_revision();
+    if (!new_rules && !bodies_changed && published_.empty() && count == old_count &&
         world.tick() == publication_.tick_)
       return;
     ++publication_.version_;
@@ -188,9 +186,9 @@ class Publisher::Parts {
   bool Review(const World& world, Slot slot, const TruePath& actual, bool may_keep) {
     const bool is_new = world.next_particle_id() != first_unseen_id_ && world.IdOf(slot) >= first_unseen_id_;
     PathTable& paths = publication_.paths_;
-    const bool is_other = bodies_changed_ && publication_.identities_[slot] != IdentityOf(world, slot);
+    const bool is_other =
+        body_revision_ != world.body_revision() && world.MayHaveNewBody(slot, body_revision_);
     if (is_new || is_other || !may_keep) paths.Remove(slot);
-    if (paths.IsEmpty(slot)) publication_.identities_[slot] = IdentityOf(world, slot);
     Expiry expiry = kNever;
     const bool is_accurate = paths.IsStillAccurate(slot, actual, world.tick(), expiry);
     expiries_.Set(slot, is_accurate ? expiry : paths.Publish(slot, actual, world.tick()));
@@ -210,7 +208,6 @@ class Publisher::Parts {
   bool is_complete_ = false;
   physics::ParticleId first_unseen_id_{};
   std::uint64_t body_revision_ = 0;
-  bool bodies_changed_ = false;  // Since the update before.
   SlotTimers expiries_;
   std::vector<Slot> candidates_;
   std::vector<Slot> published_;

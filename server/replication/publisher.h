@@ -16,7 +16,8 @@ inline constexpr physics::Slot kAllSlots = ~physics::Slot{0};
 // Keeps one published path for each particle, and replaces it when the particle changes course or the
 // viewers' copy would drift past the precision. It never affects the simulation.
 //
-// Call it from one thread at a time, and only between ticks. Packets may go to any thread.
+// Call it from one thread at a time, and only between ticks. Once the world has changed, update it before
+// asking for a packet or copying its publication. Packets may go to any thread.
 class Publisher {
  public:
   // Publishes the first `slots` of the world, in time proportional to them. From here on, nothing else may

@@ -6,7 +6,6 @@
 
 #include "proto/codec/trajectory.h"
 #include "server/core/base/assert.h"
-#include "server/core/base/prefetch.h"
 #include "server/replication/publication.h"
 
 namespace carom::replication {
@@ -70,7 +69,7 @@ void View::Classify(std::span<const Slot> slots, const Publication& publication)
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (i + kPrefetchDistance < slots.size()) {
       const Slot ahead = slots[i + kPrefetchDistance];
-      Fetch(&publication.IdentityOf(ahead));
+      publication.PrefetchIdentity(ahead);
       publication.paths().Prefetch(ahead);
       rechecks_.Prefetch(ahead);
     }
@@ -80,7 +79,7 @@ void View::Classify(std::span<const Slot> slots, const Publication& publication)
 
 void View::Classify(Slot slot, const Publication& publication) {
   const PathTable& paths = publication.paths();
-  const Identity& body = publication.IdentityOf(slot);
+  const Identity body = paths.IsEmpty(slot) ? Identity() : publication.IdentityOf(slot);
   bool shown = false;
   physics::Tick recheck = kNever;
   if (!paths.IsEmpty(slot) && filter_.groups[body.group]) {

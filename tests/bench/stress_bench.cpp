@@ -97,7 +97,7 @@ void Memory(int count) {
     Figures figures{{"case", "memory"}, {"count", count}, {"store", stores}, {"empty_mb", empty / 1e6}};
     figures["bytes_per_particle"] = least_in(3s);
     const Timekeeper viewer(server.address(), "cube");
-    std::this_thread::sleep_for(2s);
+    std::this_thread::sleep_for(6s);
     figures["with_a_viewer"] = least_in(3s);
     figures["at_the_peak"] = (StatusBytes(server, "VmHWM") - empty) / count;
     std::cout << figures << '\n' << std::flush;

@@ -59,6 +59,33 @@ TEST_F(Publishing, ViewerThatMissesThousandsOfSpawnsLearnsOfEach) {
   EXPECT_EQ(viewer_.keyframes(), 1);
 }
 
+TEST_F(Publishing, ANewColorIsSentForThatParticleAlone) {
+  world_.Spawn({}, {.count = 200, .spread = Vec3{5}, .speed = 10});
+  ReviewedRun(1);
+  physics::Color color = 0x123456;
+  for (const physics::Slot slot : {7, 0, 7}) {
+    physics::Body body = world_.BodyOf(slot);
+    body.color = ++color;
+    world_.SetBody(slot, body);
+    // This marks every particle as changed.
+    world_.AddCollider({geometry::MakeSphere(1000, Fill::kHollow)});
+    EXPECT_EQ(ReviewedRun(1), 1);
+  }
+}
+
+// A particle keeps only 16 bits of the count of changes.
+TEST_F(Publishing, ANewColorIsSentHoweverManyChangesFollowIt) {
+  world_.Spawn({}, {.count = 2, .spread = Vec3{5}});
+  for (const int others : {65'535, 65'536, 65'537}) {
+    ReviewedRun(1);
+    physics::Body body = world_.BodyOf(0);
+    body.color = others;
+    world_.SetBody(0, body);
+    for (int i = 0; i < others; ++i) world_.SetBody(1, body);
+    EXPECT_EQ(ReviewedRun(1), 2);
+  }
+}
+
 TEST_F(Publishing, FreeFlightCostsNothingForSecondsOnEnd) {
   world_.SetEnvironment({kGravity, {2, 0, 0}, 0.01});
   world_.Spawn({}, {.count = 200, .spread = Vec3{5}, .speed = 10});

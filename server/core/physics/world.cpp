@@ -253,7 +253,7 @@ void World::SetBody(Slot slot, const Body& body) {
   const State now = StateOf(slot);
   world.particles.SetBody(slot, body);
   world.Relaunch(slot, now.position, now.velocity);
-  ++world.body_revision;
+  world.particles[slot].body.revision = static_cast<std::uint16_t>(++world.body_revision);
 }
 
 EmitterId World::AddEmitter(const Emitter& emitter) {
@@ -420,6 +420,10 @@ bool World::IsOccupied(Slot slot) const {
 std::optional<Slot> World::Find(ParticleId id) const { return state().particles.Find(id); }
 ParticleId World::IdOf(Slot slot) const { return ParticleIn(state(), slot).id; }
 Body World::BodyOf(Slot slot) const { return ParticleIn(state(), slot).body.Unpacked(); }
+bool World::MayHaveNewBody(Slot slot, std::uint64_t revision) const {
+  const std::uint64_t now = body_revision();
+  return static_cast<std::uint16_t>(now - ParticleIn(state(), slot).body.revision) < now - revision;
+}
 void World::Prefetch(Slot slot) const { state().particles.Prefetch(slot); }
 const Path& World::PathOf(Slot slot) const { return ParticleIn(state(), slot).path; }
 WorldSnapshot World::Snapshot() const {

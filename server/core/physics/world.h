@@ -171,6 +171,8 @@ class World {
   [[nodiscard]] std::uint64_t motion_revision() const;
   // Rises with each SetBody.
   [[nodiscard]] std::uint64_t body_revision() const;
+  // It is true of each particle whose body has changed since that revision, and seldom of another.
+  [[nodiscard]] bool MayHaveNewBody(Slot slot, std::uint64_t revision) const;
   [[nodiscard]] SensorCount CountOf(ColliderId sensor) const;
 
   // These, Snapshot, IsAtRest and CountIdleTicks take time in proportion to the particles.

@@ -73,6 +73,7 @@ struct StoredBody {
   const Traits* traits = &kPlainTraits;
   Color color = kNoColor;
   Group group = 0;
+  std::uint16_t revision = 0;  // The low bits of the world's body_revision, as its latest change left that.
 
   [[nodiscard]] const Material& material() const { return traits->material; }
   [[nodiscard]] Body Unpacked() const { return {radius, mass, material(), color, group}; }
@@ -82,8 +83,7 @@ struct StoredBody {
   return {body.radius, body.mass, &traits, body.color, body.group};
 }
 
-// Three cache lines. With what the live stream keeps for it, one more word would take a particle past 256
-// bytes.
+// Three cache lines, which leaves one for its timers and the live stream in a budget of 256 bytes.
 struct alignas(kCacheLine) Particle {
   Path path;
   Segment segment;
