@@ -38,6 +38,10 @@ Outcome Server::Stop() {
   return process_->Wait();
 }
 
+bool Server::Logs(std::string_view words) const {
+  return WaitUntil([&] { return Log().find(words) != std::string::npos; });
+}
+
 void Server::Restart() {
   std::vector<std::string> command = launcher_;
   command.push_back(ProgramPath("caromd"));

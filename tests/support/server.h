@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tests/support/process.h"
@@ -25,7 +26,10 @@ class Server {
   [[nodiscard]] const std::string& http_address() const { return http_address_; }
 
   [[nodiscard]] Process& process() { return *process_; }
+  // A thread of its own writes the log, so it may lack the line about something that has already been seen.
   [[nodiscard]] std::string Log() const { return process_->Err(); }
+  // Waits for the words to appear in the log.
+  [[nodiscard]] bool Logs(std::string_view words) const;
 
   // Sends SIGTERM, and waits for the end.
   Outcome Stop();

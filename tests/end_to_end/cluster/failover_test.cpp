@@ -148,7 +148,7 @@ TEST_F(Failover, AHandoverKeepsEveryBitAndReplaysNothing) {
 
   EXPECT_GE(Describe(holder + 1).info().tick(), last.tick());
   ASSERT_TRUE(Advances(holder + 1));
-  EXPECT_THAT(cluster[cluster.HolderOf("yard")].Log(), HasSubstr(R"("ticks_replayed":0,)"));
+  EXPECT_TRUE(cluster[cluster.HolderOf("yard")].Logs(R"("ticks_replayed":0,)"));
   const auto state = cluster.Get<v1::GetStateResponse>(holder + 1, kSessions + "GetState", "session: 'yard'");
 
   Cluster undisturbed(1);

@@ -160,7 +160,7 @@ TEST_F(Oversized, SoIsAHealthCheck) {
   RawCall call(link, "/grpc.health.v1.Health/Check", "");
   call.WriteBytes(std::string(std::size_t{15} << 20, 'x'));
   EXPECT_FALSE(call.Finish().ok());
-  EXPECT_TRUE(WaitUntil([&] { return server.Log().find(kComplaint) != std::string::npos; }));
+  EXPECT_TRUE(server.Logs(kComplaint));
 }
 
 TEST_F(Oversized, SoIsAViewersHeader) {

@@ -227,9 +227,7 @@ TEST_F(Grpc, OverloadShowsInInfoLogAndMetrics) {
   EXPECT_TRUE(WaitUntil([&] { return Info().overloaded(); }));
   EXPECT_THAT(Metrics(), HasSubstr("carom_session_overloaded{session=\"monster\"} 1\n"));
   EXPECT_THAT(Metrics(), HasSubstr("carom_session_particles{session=\"monster\"} 100000\n"));
-  EXPECT_TRUE(WaitUntil([&] {
-    return server.Log().find(R"("message":"session overloaded","session":"monster")") != std::string::npos;
-  }));
+  EXPECT_TRUE(server.Logs(R"("message":"session overloaded","session":"monster")"));
 }
 
 TEST_F(Grpc, SigtermStopsItDespiteFrozenViewersAndAMonstrousTick) {

@@ -113,7 +113,7 @@ TEST_F(LocalUsers, ARequestWhoseSocketHasBeenClosedIsNobodys) {
     RawSocket(server.http_address()).Send("GET /metrics HTTP/1.1\r\n\r\n");
   }
   server.process().Signal(SIGCONT);
-  EXPECT_TRUE(WaitUntil([&] { return server.Log().find("request refused") != std::string::npos; }));
+  EXPECT_TRUE(server.Logs("request refused"));
 }
 
 // There the server's own user and all others look alike.

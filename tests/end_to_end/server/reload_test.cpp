@@ -19,14 +19,10 @@ using ::testing::Not;
 
 const std::string kNewSecret = "another secret that only these tests know, 9876543210";
 
-[[nodiscard]] bool Logs(const Server& server, const std::string& words) {
-  return WaitUntil([&] { return server.Log().find(words) != std::string::npos; });
-}
-
 TEST(Reload, SighupLeavesAServerWithNothingToReloadRunning) {
   Server server;
   server.process().Signal(SIGHUP);
-  ASSERT_TRUE(Logs(server, "reloading"));
+  ASSERT_TRUE(server.Logs("reloading"));
   EXPECT_EQ(Ask(NewLink(server.address()), kSessions + "ListSessions", "").code(), grpc::OK);
   EXPECT_EQ(server.Stop().exit_code, 0);
 }
@@ -43,12 +39,12 @@ TEST(Reload, ANewSecretHoldsForNewCallsAndOpenStreamsGoOn) {
 
   folder.Write("secret", "too short");
   server.process().Signal(SIGHUP);
-  ASSERT_TRUE(Logs(server, R"("secret not reloaded","error":"--secret-file: the file is shorter)"));
+  ASSERT_TRUE(server.Logs(R"("secret not reloaded","error":"--secret-file: the file is shorter)"));
   EXPECT_THAT(HttpGet(server.http_address(), "/metrics", before), HasSubstr("\ncarom_reload_failing 1\n"));
 
   folder.Write("secret", kNewSecret);
   server.process().Signal(SIGHUP);
-  ASSERT_TRUE(Logs(server, "secret reloaded"));
+  ASSERT_TRUE(server.Logs("secret reloaded"));
   EXPECT_EQ(Ask(link, kSessions + "ListSessions", before).code(), grpc::UNAUTHENTICATED);
   EXPECT_EQ(Ask(link, kSessions + "Apply", after, "session: 'game' commands { spawn {} }").code(), grpc::OK);
   EXPECT_THAT(HttpGet(server.http_address(), "/metrics", after), HasSubstr("\ncarom_reload_failing 0\n"));
@@ -106,7 +102,7 @@ TEST_F(Renewal, BothPortsTakeUpANewCertificateUnaskedAndStreamsGoOn) {
 
   const SelfSigned second("IP:127.0.0.1", "rsa:2048");
   Install(second);
-  ASSERT_TRUE(Logs(server, "certificate reloaded"));
+  ASSERT_TRUE(server.Logs("certificate reloaded"));
   ExpectBothPortsToServe(second);
   EXPECT_NE(Carom(first, {"list"}).exit_code, 0);
   EXPECT_THAT(Metrics(second), HasSubstr("carom_session_viewers{session=\"game\"} 1\n"));
@@ -132,20 +128,20 @@ TEST_F(Renewal, BadFilesAreNamedAndTheOldCertificateStays) {
                                      {&weak_chain, "key too small"}}) {
     Install(*files);
     server.process().Signal(SIGHUP);
-    ASSERT_TRUE(Logs(server, words));
+    ASSERT_TRUE(server.Logs(words));
     ExpectBothPortsToServe(first);
     EXPECT_THAT(Metrics(first), HasSubstr("\ncarom_reload_failing 1\n"));
   }
   Install(first);
   server.process().Signal(SIGHUP);
-  ASSERT_TRUE(Logs(server, "certificate reloaded"));
+  ASSERT_TRUE(server.Logs("certificate reloaded"));
   EXPECT_THAT(Metrics(first), HasSubstr("\ncarom_reload_failing 0\n"));
 }
 
 TEST(Expiry, IsLoggedAsAnError) {
   const SelfSigned files;
   files.Expire();
-  EXPECT_THAT(Server(files.Flags()).Log(), HasSubstr(R"("level":"error","message":"certificate expired")"));
+  EXPECT_TRUE(Server(files.Flags()).Logs(R"("level":"error","message":"certificate expired")"));
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ TEST_P(EachHarm, SetsItsSessionAsideWhileTheOthersRun) {
   EXPECT_THAT(list.sessions(0).set_aside(), HasSubstr(report));
   EXPECT_EQ(list.sessions(1).set_aside(), "");
   EXPECT_EQ(Metric("carom_sessions_set_aside"), 1);
-  EXPECT_THAT(server_->Log(), AllOf(HasSubstr("session set aside"), HasSubstr(report)));
+  EXPECT_TRUE(server_->Logs("session set aside") && server_->Logs(report)) << server_->Log();
   EXPECT_TRUE(BecomesHealthy());
 
   Do(kSessions + "DeleteSession", "session: 'hurt'");

@@ -83,7 +83,7 @@ TEST_P(EachFault, StallsStoredSessionsUntilItEndsAndLosesNothing) {
   ASSERT_TRUE(Stalls("running") && Stalls("paused"));
   EXPECT_TRUE(Info("running").paused());
   EXPECT_GE(Metric("carom_store_failures_total"), 1);
-  EXPECT_THAT(server_->Log(), AllOf(HasSubstr("store failing"), HasSubstr(cause)));
+  EXPECT_TRUE(server_->Logs("store failing") && server_->Logs(cause)) << server_->Log();
 
   const v1::GetStateResponse stalled = State("running");
   EXPECT_THAT(Try(kApply, Increment("running", "refused")), IsRefused(cause));
@@ -101,7 +101,7 @@ TEST_P(EachFault, StallsStoredSessionsUntilItEndsAndLosesNothing) {
   EXPECT_TRUE(Advances("running"));
   EXPECT_TRUE(Info("paused").paused());
   EXPECT_EQ(Info("paused").tick(), 0);
-  EXPECT_THAT(server_->Log(), HasSubstr("store working"));
+  EXPECT_TRUE(server_->Logs("store working")) << server_->Log();
   Do(kApply, Increment("running", "during"));
   EXPECT_EQ(Count("running"), 2);
 
