@@ -45,12 +45,11 @@ inBrowser("predicting on the page", (test) => {
     await takeSeat(page, "Ann", "only");
     await eventually(() => loads() === 1);
     await page.getByText("predicting").waitFor({ state: "attached" });
-    await page.getByText("at rest").waitFor({ state: "attached" });
     const connection = server.connect();
-    const tickNow = async () =>
-      (await connection.call(Sessions.method.getSession, { session: "s" })).info!.tick;
-    const rested = await tickNow();
-    await eventually(async () => (await tickNow()) > rested + 120n);
+    const info = async () => (await connection.call(Sessions.method.getSession, { session: "s" })).info!;
+    await eventually(async () => (await info()).resting);
+    const rested = (await info()).tick;
+    await eventually(async () => (await info()).tick > rested + 120n);
 
     process.kill(server.pid, "SIGSTOP");
     await page.keyboard.down("d");
