@@ -29,7 +29,7 @@ export async function sumo(turns: number) {
   const [seat] = await Seat.take("sumo", 1, "steer");
   const before = seat.ball("red").velocity[0];
   seat.player.hold("stick", intent({ steer: { force: [6, 0, 0] } }));
-  const gained = seat.ball("red", (await seat.draw()).particles).velocity[0] - before;
+  const gained = seat.ball("red", (await seat.drawAfterInput()).particles).velocity[0] - before;
   for (let turn = 0; turn < turns; turn++) {
     const ball = seat.ball("red", (await seat.draw(30)).particles);
     const force = ball?.position.map((x, axis) => -3 * (x + ball.velocity[axis]));
@@ -63,7 +63,7 @@ export async function pinball() {
   seat.drawn = [await seat.draw(30)];
   const down = flipper();
   flip(55, 0);
-  const turned = length(rotationBetween(down, flipper((await seat.draw()).colliders)));
+  const turned = length(rotationBetween(down, flipper((await seat.drawAfterInput()).colliders)));
   for (let turn = 0; turn < 8; turn++) {
     await seat.draw(20);
     flip(55 * (turn % 2), 3);
@@ -87,7 +87,7 @@ export async function hockey() {
   const [seat, other] = await Seat.take("hockey", 2, "move");
   const x = (name: string, { colliders }: Drawn) => seat.collider(name, colliders)?.position[0] ?? 0;
   seat.player.move({ position: [0.5, 0, 0.8] });
-  const moved = x("red paddle", await seat.draw());
+  const moved = x("red paddle", await seat.drawAfterInput());
   await seat.untilAcknowledged();
   await seat.draw(40);
   seat.drawn = [seat.shown];

@@ -12,7 +12,10 @@ import {
   Player,
 } from "../../src/lib/index.js";
 
+const LEAST_FRAME_MS = 10;
+
 export interface Drawn {
+  startMs: number;
   tick: number;
   particles: ParticleState[];
   colliders: MovingCollider[];
@@ -72,6 +75,13 @@ export class Seat {
     return this.shown;
   }
 
+  /** The next picture, unless that follows a late one too closely for an input to have had much effect. */
+  async drawAfterInput(): Promise<Drawn> {
+    const inputMs = performance.now();
+    await this.until(() => this.shown.startMs >= inputMs + LEAST_FRAME_MS);
+    return this.shown;
+  }
+
   async until(holds: () => boolean): Promise<void> {
     while (!holds()) await this.draw();
   }
@@ -101,6 +111,7 @@ export class Seat {
     const figures = player.predictionFigures!;
     const ticksRerun = figures.rollbacks === rollbacks ? 0 : Math.ceil(tick) - latestTick;
     this.drawn.push({
+      startMs: start,
       tick,
       particles,
       colliders,
