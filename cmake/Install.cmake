@@ -66,6 +66,7 @@ endfunction()
 # The player's inner parts need the core's headers, and no other header needs them.
 carom_install_headers(${PROJECT_SOURCE_DIR} clients/cpp PATTERN player EXCLUDE)
 carom_install_headers(${PROJECT_SOURCE_DIR} proto/codec)
+install(FILES proto/limits.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/carom/proto COMPONENT dev)
 carom_install_headers(${CAROM_GENERATED} carom/v1)
 
 set(cmake_package ${CMAKE_INSTALL_LIBDIR}/cmake/Carom)
